@@ -1,0 +1,29 @@
+"""What the commands share: the --format option and safe printing."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from nightkeep.lint.output import log_safe
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def format_option(*more: str) -> Callable[[_Command], _Command]:
+    choices = click.Choice(["text", "json", *more])
+    return click.option(
+        "--format", "output_format", type=choices, default="text", help="How to print the result."
+    )
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    """Print lines that may hold a user's text, with control characters spelt out."""
+    click.echo("\n".join(map(log_safe, text.split("\n"))), err=err)
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))

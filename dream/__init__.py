@@ -1,0 +1,1 @@
+"""Finding lasting facts in daily notes, and proposing them as commits to review."""

@@ -1,0 +1,1 @@
+"""Which snapshots git wants judged, installing the hooks, and the ways back from a refusal."""

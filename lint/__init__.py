@@ -1,0 +1,1 @@
+"""Rules, their findings, fixes and output formats."""

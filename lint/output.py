@@ -1,0 +1,110 @@
+"""A report as text, JSON, GitHub annotations or SARIF."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from nightkeep.lint.finding import Finding, Report
+from nightkeep.workspace.text import encode, plural, printable
+
+
+def as_text(report: Report) -> str:
+    return "\n".join([*map(_finding_text, report.findings), summary(report)])
+
+
+def summary(report: Report) -> str:
+    errors = sum(finding.severity == "error" for finding in report.findings)
+    counts = [(errors, "error"), (len(report.findings) - errors, "warning")]
+    verdict = ", ".join(plural(*count) for count in counts if count[0]) or "no findings"
+    return printable(f"nightkeep checked {report.checked}: {verdict}.")
+
+
+def log_safe(line: str) -> str:
+    """GitHub's runner obeys `::command` at the start of a line, and `##[command]` anywhere in one."""
+    shown = printable(line).replace("##[", "##\\[")
+    return f"./{shown}" if shown.lstrip().startswith("::") else shown
+
+
+def _finding_text(finding: Finding) -> str:
+    commit = f" (commit {finding.commit[:10]})" if finding.commit else ""
+    lines = [
+        f"{finding.path}:{finding.line}: {finding.severity}[{finding.rule}] {finding.message}{commit}",
+        *(f"  | {line}" for line in finding.excerpt),
+        f"  = help: {finding.remedy}",
+    ]
+    return "".join(log_safe(line) + "\n" for line in lines)
+
+
+def as_json(report: Report) -> str:
+    import json
+
+    findings = [
+        {key: value for key, value in finding._asdict().items() if key != "keys" and value is not None}
+        for finding in report.findings
+    ]
+    return json.dumps({"findings": findings, "checked": report.checked}, indent=2)
+
+
+def as_github(report: Report) -> str:
+    return "\n".join([*map(_annotation, report.findings), log_safe(summary(report))])
+
+
+def _annotation(finding: Finding) -> str:
+    def escaped(text: str) -> str:
+        return printable(text).replace("%", "%25")
+
+    path = escaped(finding.path).replace(":", "%3A").replace(",", "%2C")
+    body = "%0A".join(map(escaped, _message_lines(finding)))
+    return f"::{finding.severity} file={path},line={finding.line},title={finding.rule}::{body}"
+
+
+def _message_lines(finding: Finding) -> list[str]:
+    commit = f" (commit {finding.commit[:10]})" if finding.commit else ""
+    return [finding.message + commit, *(f"| {line}" for line in finding.excerpt), finding.remedy]
+
+
+def as_sarif(report: Report) -> str:
+    import json
+    from importlib.metadata import version
+    from urllib.parse import quote
+
+    from nightkeep.lint.catalog import rule_module
+
+    manuals = {name: rule_module(name).__doc__ or "" for name in sorted({f.rule for f in report.findings})}
+    rules = [
+        {"id": name, "shortDescription": {"text": manual.partition("\n")[0]}, "help": {"text": manual}}
+        for name, manual in manuals.items()
+    ]
+    results = [
+        {
+            "ruleId": finding.rule,
+            "level": finding.severity,
+            # SARIF reads braces as placeholders and brackets as links.
+            "message": {
+                "text": "\n".join(map(printable, _message_lines(finding))).translate(
+                    {ord("{"): "{{", ord("}"): "}}", ord("["): "\\[", ord("]"): "\\]"}
+                )
+            },
+            "locations": [
+                {
+                    "physicalLocation": {
+                        "artifactLocation": {"uri": quote(encode(finding.path))},
+                        "region": {"startLine": finding.line},
+                    }
+                }
+            ],
+        }
+        for finding in report.findings
+    ]
+    driver = {"name": "nightkeep", "version": version("nightkeep"), "rules": rules}
+    return json.dumps(
+        {"version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": results}]}, indent=2
+    )
+
+
+FORMATS: dict[str, Callable[[Report], str]] = {
+    "text": as_text,
+    "json": as_json,
+    "github": as_github,
+    "sarif": as_sarif,
+}

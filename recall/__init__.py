@@ -1,0 +1,1 @@
+"""Search over entries, embeddings, and the record of what was searched."""

@@ -1,0 +1,108 @@
+"""A real git repository to test in, and the real commands to run on it."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import chdir
+from pathlib import Path
+from typing import NamedTuple
+
+from click.testing import CliRunner
+
+from nightkeep.cli.app import nightkeep
+from nightkeep.workspace.repository import Repo
+
+PROJECT = Path(__file__).parent.parent
+NIGHTKEEP = str(Path(sys.executable).with_name("nightkeep"))
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Sandbox:
+    def __init__(self, path):
+        self.path = Path(path)
+
+    @classmethod
+    def create(cls, path, *options):
+        Path(path).mkdir(parents=True, exist_ok=True)
+        sandbox = cls(path)
+        sandbox.git("init", "-q", "-b", "main", *options)
+        return sandbox
+
+    def clone(self, path, *options):
+        self.git("clone", "-q", *options, self.path.as_uri(), str(path))
+        return Sandbox(path)
+
+    def run(self, *command, stdin="", env=None):
+        """Any program, as a process of its own."""
+        done = subprocess.run(
+            command,
+            cwd=self.path,
+            input=stdin,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+        )
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    def git(self, *arguments, **options):
+        outcome = self.run("git", *arguments, **options)
+        assert outcome.code == 0, outcome.text
+        return outcome.out.strip()
+
+    def nightkeep(self, *arguments, stdin=None, env=None):
+        """The real command line, in this process for speed. `run(NIGHTKEEP, ...)` starts a new one."""
+        with chdir(self.path):
+            result = CliRunner().invoke(nightkeep, arguments, input=stdin, env=env, catch_exceptions=False)
+        return Outcome(result.exit_code, result.stdout, result.stderr)
+
+    def findings(self, *arguments):
+        """Every finding of `check` or `lint`, as (rule, severity, path, line)."""
+        outcome = self.nightkeep(*arguments, "--format", "json")
+        assert outcome.code in (0, 1), outcome.text
+        return [(f["rule"], f["severity"], f["path"], f["line"]) for f in outcome.json["findings"]]
+
+    def open(self):
+        with chdir(self.path):
+            return Repo()
+
+    def write(self, files):
+        """Text or bytes by path; None deletes."""
+        for name, content in files.items():
+            path = self.path / name
+            if content is None:
+                path.unlink()
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def append(self, name, text):
+        with (self.path / name).open("ab") as file:
+            file.write(text.encode())
+
+    def read(self, name):
+        return (self.path / name).read_bytes().decode()
+
+    def stage(self, files=None):
+        self.write(files or {})
+        self.git("add", "-A")
+
+    def commit(self, files=None, message="Update memory"):
+        """Commit everything without running hooks, and give the commit's id."""
+        self.stage(files)
+        self.git("commit", "-q", "--no-verify", "--allow-empty", "-m", message)
+        return self.git("rev-parse", "HEAD")

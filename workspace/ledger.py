@@ -1,0 +1,78 @@
+"""The tracked, append-only record of deliberate removals and decisions. docs/ledger.md has the format."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from nightkeep.workspace.errors import NightkeepError
+from nightkeep.workspace.snapshot import Snapshot
+from nightkeep.workspace.text import decode, split_lines
+
+LEDGER_PATH = ".nightkeep/ledger.jsonl"
+LEDGER_VERSION = 1
+
+Record = dict[str, Any]
+
+# What each kind must hold. A record may hold more, and a kind that is not listed is carried along unread.
+_REQUIRED: dict[str, dict[str, type]] = {
+    "removal": {"path": str, "entries": dict, "reason": str},
+    "note-removal": {"path": str, "content": str, "reason": str},
+    "waiver": {"path": str, "content": str, "rules": list},
+    "decision": {"id": str, "workspace": str, "decision": str},
+}
+
+
+def new_record(kind: str, **fields: Any) -> Record:
+    return {
+        "v": LEDGER_VERSION,
+        "kind": kind,
+        "at": datetime.now(UTC).isoformat(timespec="seconds"),
+        **fields,
+    }
+
+
+def with_records(ledger: bytes | None, records: Iterable[Record]) -> bytes:
+    """A ledger's bytes with more records at the end."""
+    kept = ledger or b""
+    if kept and not kept.endswith(b"\n"):
+        kept += b"\n"
+    return kept + "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def read_ledger(snapshot: Snapshot, *, skip_damaged: bool = False) -> tuple[Record, ...]:
+    """`skip_damaged` is for a change's old side, so that the commit that mends a line can pass."""
+    return parse_ledger(snapshot.read(LEDGER_PATH) or b"", skip_damaged=skip_damaged)
+
+
+@lru_cache(maxsize=8)
+def parse_ledger(data: bytes, *, skip_damaged: bool = False) -> tuple[Record, ...]:
+    records = []
+    for number, line in enumerate(split_lines(decode(data)), 1):
+        if record := _record(line, number):
+            records.append(record)
+        elif line.strip() and not skip_damaged:
+            raise NightkeepError(
+                f"{LEDGER_PATH}: line {number} is cut off or damaged",
+                "Complete or delete that line, and leave the others as they are.",
+            )
+    return tuple(records)
+
+
+def _record(line: str, number: int) -> Record | None:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(record, dict) or not isinstance(record.get("v"), int):
+        return None
+    if record["v"] > LEDGER_VERSION:
+        raise NightkeepError(
+            f"{LEDGER_PATH}: line {number} has version {record['v']}; this release reads {LEDGER_VERSION}",
+            "Upgrade nightkeep.",
+        )
+    required = {"kind": str, **_REQUIRED.get(str(record.get("kind")), {})}
+    return record if all(isinstance(record.get(key), kind) for key, kind in required.items()) else None

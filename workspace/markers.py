@@ -1,0 +1,16 @@
+"""How a promotion is known again: the comment on its entry, and the trailer on its commit."""
+
+import re
+from urllib.parse import quote
+
+PROMOTION_TRAILER = "Nightkeep-Promotion"
+DREAMS_BRANCH = "nightkeep/dreams"
+# Not OpenClaw's heading: it deletes the sections that bear its own.
+PROMOTIONS_HEADING = "Kept from daily notes"
+
+PROMOTION_MARKER = re.compile(r"<!-- nightkeep:(?P<id>[0-9a-f]{12}) (?P<source>[^\s<>]+) -->")
+
+
+def promotion_marker(promotion_id: str, inner_path: str, line: int) -> str:
+    """The path is escaped, so that no file name can end the comment."""
+    return f"<!-- nightkeep:{promotion_id} {quote(inner_path, errors='surrogateescape')}:{line} -->"
