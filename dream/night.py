@@ -38,3 +38,4 @@ class Night(NamedTuple):
     themes: tuple[str, ...]
     near_misses: tuple[NearMiss, ...]
     noise: Mapping[str, Mapping[str, int]]  # why entries were dropped, then how many from each note
+    why_nothing: str = ""  # for a night without proposals

@@ -1,0 +1,152 @@
+"""Whether two statements say the same thing. Review uses this too, so it imports no scikit-learn."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from hashlib import blake2b
+from typing import Literal
+
+from nightkeep.dream.night import Proposal
+from nightkeep.dream.prose import plain
+from nightkeep.dream.wording import Wording, is_unspaced, split_words, wording
+from nightkeep.workspace.document import Document
+from nightkeep.workspace.errors import NightkeepError
+from nightkeep.workspace.snapshot import Snapshot
+from nightkeep.workspace.text import encode
+
+Difference = Literal["subject", "number", "name", "negation", "word"]
+
+FINGERPRINT_VERSION = "v1"
+MAX_BLOCK_CHARS = 4000  # longer text is a paste, not a statement
+_CLAUSE_END = re.compile(r"[.!?;:](?: |$)|[。！？；：]| \| ")
+
+
+def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
+    """Dice's coefficient."""
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+
+
+def coverage(ours: frozenset[str], theirs: frozenset[str]) -> float:
+    """The share of `ours` that `theirs` holds."""
+    return len(ours & theirs) / (len(ours) or 1)
+
+
+def clash(ours: Wording, theirs: Wording) -> Difference | None:
+    """What makes two look-alikes different facts: each says something in the place where the other differs."""
+    only_ours, only_theirs = ours.terms - theirs.terms, theirs.terms - ours.terms
+    swaps = _swaps(ours, theirs) if only_ours and only_theirs else []
+    if 0 in swaps:
+        return "subject"
+    if ours.numbers & only_ours and theirs.numbers & only_theirs:
+        return "number"
+    if ours.names & only_ours and theirs.names & only_theirs:
+        return "name"
+    if ours.negated != theirs.negated:
+        return "negation"
+    own_words = sum(word in only_ours for word in ours.words) + sum(w in only_theirs for w in theirs.words)
+    return (
+        "word" if len(swaps) == 1 and own_words <= (4 if is_unspaced(ours.words[swaps[0]]) else 2) else None
+    )
+
+
+def _swaps(ours: Wording, theirs: Wording) -> list[int]:
+    """Where one word stands in for another, between words that both share."""
+    steps = SequenceMatcher(None, ours.words, theirs.words, autojunk=False).get_opcodes()
+    return [
+        start
+        for action, start, stop, other_start, other_stop in steps
+        if action == "replace"
+        and len(steps) > 1
+        and max(stop - start, other_stop - other_start) <= (3 if is_unspaced(ours.words[start]) else 1)
+        and not theirs.terms.issuperset(ours.words[start:stop])
+        and not ours.terms.issuperset(theirs.words[other_start:other_stop])
+    ]
+
+
+def may_merge(ours: Wording, theirs: Wording) -> bool:
+    """Not if either has a number, a name or a negation that the other lacks."""
+    return (
+        ours.numbers == theirs.numbers
+        and ours.names <= theirs.terms
+        and theirs.names <= ours.terms
+        and clash(ours, theirs) is None
+    )
+
+
+def fingerprint(text: str) -> str:
+    """Sorted 16-bit hashes: enough to know a rewording again, too little to read the text back."""
+    said = wording(plain(text))
+    groups = ("".join(sorted(_hashes(terms))) for terms in (said.terms, said.numbers, said.names))
+    return ":".join([FINGERPRINT_VERSION, *groups, "-" if said.negated else "+"])
+
+
+def resembles(text: str, fingerprint: str) -> bool:
+    version, *fields = fingerprint.split(":")
+    if version != FINGERPRINT_VERSION or len(fields) != 4:
+        raise NightkeepError(
+            "the ledger holds a fingerprint that this release cannot read",
+            "Upgrade nightkeep, or undo the edit that damaged that line.",
+        )
+    terms, numbers, names = (frozenset(re.findall("....", field)) for field in fields[:3])
+    said = wording(plain(text))
+    ours = _hashes(said.terms)
+    if said.negated != (fields[3] == "-"):
+        return False
+    if (numbers - ours and _hashes(said.numbers) - terms) or (names - ours and _hashes(said.names) - terms):
+        return False
+    is_held = min(len(ours), len(terms)) >= 4 and max(coverage(ours, terms), coverage(terms, ours)) >= 0.85
+    return is_held or overlap(ours, terms) >= 0.65
+
+
+def _hashes(terms: Iterable[str]) -> frozenset[str]:
+    return frozenset(blake2b(encode(term), digest_size=2).hexdigest() for term in terms)
+
+
+def is_in_memory(text: str, document: Document) -> bool:
+    """Whether an entry says this in the same or nearly the same words. Strict: a yes settles a proposal."""
+    said = wording(plain(text))
+    for entry in document.entries:
+        if entry.kind in ("comment", "code") or len(entry.text) > MAX_BLOCK_CHARS:
+            continue
+        whole = plain(entry.text)
+        if coverage(said.terms, wording(f"{' '.join(entry.headings[-1:])} {whole}").terms) < 0.85:
+            continue
+        for part in (whole, *(plain(block.text) for block in entry.blocks), *_CLAUSE_END.split(whole)):
+            kept = wording(part)
+            if (
+                coverage(said.terms, kept.terms) >= 0.6
+                and said.numbers <= kept.terms
+                and not clash(said, kept)
+            ):
+                return True
+    return False
+
+
+def source_stands(proposal: Proposal, snapshot: Snapshot) -> bool:
+    """Whether one of its notes, or that note's overflow, still holds each of its clauses, on any line."""
+    wanted = _clauses(proposal.text)
+    folder, _, name = proposal.sources[0].path.rpartition("/")
+    folder = folder.removesuffix("/overflow")
+    paths = [f"{folder}/{name}", f"{folder}/overflow/{name}", *(source.path for source in proposal.sources)]
+    for path in dict.fromkeys(paths):
+        document = snapshot.document(path)
+        if document is None:
+            continue
+        standing: set[str] = set()
+        titles = []
+        for block in document.blocks:
+            if block.kind == "heading":
+                titles.append(" ".join(_clauses(block.text[:MAX_BLOCK_CHARS])))
+            elif block.kind in ("text", "row") and len(block.text) <= MAX_BLOCK_CHARS:
+                for text in (block.text, *block.text.split("\n")):
+                    standing.update(() if "~~" in text else _clauses(text))
+        if all(clause in standing or any(clause in title for title in titles) for clause in wanted):
+            return True
+    return False
+
+
+def _clauses(text: str) -> list[str]:
+    clauses = (" ".join(split_words(clause)) for clause in _CLAUSE_END.split(plain(text)))
+    return [clause for clause in clauses if clause]

@@ -1,0 +1,96 @@
+"""A statement's words, in the forms in which two statements are compared.
+
+Fingerprints in users' ledgers are made from these terms, so a change here needs a new fingerprint version.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+# Scripts without spaces are read a character at a time: Thai, Lao, kana and Han.
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(r"\d+(?:[.:]\d+)*|[^\W_\u0e00-\u0eff\u3040-\u9fff]+(?:'[a-z]{1,2}\b)?|[^\W_]")
+_CODE = re.compile(r"`([^`]+)`")
+_SENTENCE_START = re.compile(r"(?:^|[.!?:;—] )\W*(\w+)")
+_ENDING = re.compile(r"(?<=\w{3})(?:'s|ing|ed|es|s|e)$")
+_STEM_LENGTH = 6
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+FUNCTION_WORDS = _set("""
+    a an the and or but of to in on at by for with from as is are was were be been it its this that these
+    those i we you he she they his her their our my your do does did has have had so than then if when will
+    would should must can into via per also only just always all any each every there which who what
+    der die das den dem des ein eine einen und oder ist sind für mit von zu im auf bei als wird werden immer
+    el la los las un una y o de del en es son para por con que se al siempre os um uma e é da na em com sempre
+    и в на с по для что это из к у о а всегда
+    的 了 是 在 和 与 及 也 都 就 要 把 被 将 会 应 该 需 必 须 个 这 那 时 请 得 地
+""")
+NEGATIONS = _set("""
+    not no never don't doesn't didn't isn't aren't can't cannot won't shouldn't mustn't dont without avoid
+    avoids nor neither dislikes hates stop stopped nicht nie niemals kein keine keinen ohne nunca jamás sin
+    ni não sem jamais не нет никогда нельзя без 不 没 别 勿 禁 无 未 非
+""")
+_NUMBER_WORDS = _set("""
+    two three four five six seven eight nine ten eleven twelve twenty thirty hundred once twice
+    monday tuesday wednesday thursday friday saturday sunday
+    mondays tuesdays wednesdays thursdays fridays saturdays sundays 二 两 三 四 五 六 七 八 九 十 百 千
+""")
+
+
+class Wording(NamedTuple):
+    words: tuple[str, ...]  # stems in order, without function words and negations
+    terms: frozenset[str]  # those, and each pair of neighbouring characters in an unspaced script
+    numbers: frozenset[str]
+    names: frozenset[str]
+    negated: bool
+
+
+def split_words(text: str) -> list[str]:
+    return _WORD.findall(text if text.isascii() else unicodedata.normalize("NFKC", text).replace("’", "'"))
+
+
+def is_unspaced(word: str) -> bool:
+    return "\u3040" <= word <= "\u9fff" or "\u0e00" <= word <= "\u0eff"
+
+
+@lru_cache(maxsize=1 << 16)
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word)[:_STEM_LENGTH] if word.replace("'", "").isalpha() else word
+
+
+@lru_cache(maxsize=1 << 13)
+def wording(text: str, more_negations: frozenset[str] = frozenset()) -> Wording:
+    spelt = split_words(text)
+    folded = [word.lower() for word in spelt]
+    negations = NEGATIONS | more_negations if more_negations else NEGATIONS
+    content = [word for word in folded if word not in FUNCTION_WORDS and word not in negations]
+    words = tuple(map(_stem, content))
+    pairs = [] if text.isascii() else [a + b for a, b in pairwise(words) if is_unspaced(a) and is_unspaced(b)]
+    numbers = frozenset(_stem(word) for word in content if word[0].isdigit() or word in _NUMBER_WORDS)
+    terms = frozenset((*words, *pairs))
+    return Wording(
+        words, terms, numbers, (_names(text, spelt) & terms) - numbers, not negations.isdisjoint(folded)
+    )
+
+
+def _names(text: str, spelt: list[str]) -> frozenset[str]:
+    """Capitals inside a sentence, identifiers, code, and Latin words in Chinese."""
+    openers = set(_SENTENCE_START.findall(text))
+    is_mostly_unspaced = not text.isascii() and sum(map(is_unspaced, spelt)) * 2 > len(spelt)
+    names = [
+        word
+        for word in spelt
+        if (is_mostly_unspaced and word.isascii())
+        or (word[0].isupper() and word.partition("'")[0] not in openers)
+        or not (word.isalpha() or "'" in word)
+    ]
+    names += split_words(" ".join(_CODE.findall(text)))
+    return frozenset(_stem(name.lower()) for name in names)
