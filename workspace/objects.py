@@ -1,0 +1,99 @@
+"""Blobs, trees and commits, made as `git commit` would make them. Nothing here moves a ref."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import pygit2
+from pygit2.enums import FileMode
+
+from nightkeep.workspace.errors import NightkeepError, Refusal
+from nightkeep.workspace.repository import Repo
+from nightkeep.workspace.snapshot import File, GitSnapshot
+from nightkeep.workspace.text import decode, encode
+
+
+def store_blob(repo: Repo, path: str, data: bytes) -> File:
+    """Through git, since libgit2 runs no clean filter and would store an encrypted file's plain text."""
+    current = GitSnapshot.head(repo).file(path)
+    if current and current.is_link:
+        raise Refusal(
+            f"{path} is a symbolic link, and a commit of its text would replace the link",
+            "Put the file itself in the repository.",
+        )
+    options = ["-c", "core.safecrlf=false"]
+    driver = repo.git_text("check-attr", "-z", "filter", "--", path).split("\0")[2]
+    if driver not in ("unspecified", "unset", "set"):
+        # Without this, git stores the text unfiltered when the filter is missing or fails.
+        options += ["-c", f"filter.{driver}.required=true"]
+        if not any(f"filter.{driver}.{key}" in repo.objects.config for key in ("clean", "process")):
+            raise NightkeepError(
+                f"{path} must be stored through the git filter '{driver}', which is not set up here",
+                "Set that filter up in this clone (for git-crypt: `git-crypt unlock`).",
+            )
+    blob = repo.git_text(*options, "hash-object", "-w", "--stdin", f"--path={path}", stdin=data)
+    return File(blob, current.mode if current else FileMode.BLOB)
+
+
+def store_tree(repo: Repo, base: pygit2.Tree | None, files: Mapping[str, File | None]) -> pygit2.Oid:
+    """`base` with `files` laid over it. None deletes a file."""
+    builder = repo.objects.TreeBuilder() if base is None else repo.objects.TreeBuilder(base)
+    items: dict[str, File | None] = {}
+    below: dict[str, dict[str, File | None]] = {}
+    for path, file in files.items():
+        name, _, rest = path.partition("/")
+        if rest:
+            below.setdefault(name, {})[rest] = file
+        else:
+            items[name] = file
+    for name, inner_files in below.items():
+        folder = builder.get(name)
+        if folder is not None and not isinstance(folder, pygit2.Tree) and name not in items:
+            raise Refusal(f"{name} is committed as a file or link, where a folder is needed", "Rename it.")
+        tree = store_tree(repo, folder if isinstance(folder, pygit2.Tree) else None, inner_files)
+        is_empty = not len(repo.objects[tree].peel(pygit2.Tree))
+        items[name] = items.get(name) if is_empty else File(str(tree), FileMode.TREE)
+    for name, file in items.items():
+        if file:
+            builder.insert(name, file.id, file.mode)
+        elif builder.get(name) is not None:
+            builder.remove(name)
+    return builder.write()
+
+
+def store_commit(
+    repo: Repo,
+    tree: pygit2.Oid,
+    parents: Sequence[pygit2.Oid],
+    message: str,
+    *,
+    env: Mapping[str, str] | None = None,
+) -> pygit2.Commit:
+    """Signed if the user signs commits. `env` may set git's author variables."""
+    signing, identity = _commit_setup(repo)
+    arguments = [*signing, *(word for parent in parents for word in ("-p", str(parent))), str(tree)]
+    text = encode(message.replace("\0", " ").strip() + "\n")
+    commit = repo.git_text(
+        "-c",
+        "i18n.commitEncoding=UTF-8",
+        "commit-tree",
+        *arguments,
+        stdin=text,
+        env=identity | {**(env or {})},
+    )
+    return repo.commit(commit)
+
+
+@lru_cache(maxsize=1)
+def _commit_setup(repo: Repo) -> tuple[list[str], dict[str, str]]:
+    signs = repo.git_text("config", "--type=bool", "--default=false", "commit.gpgSign") == "true"
+    identity = {}
+    for role in ("AUTHOR", "COMMITTER"):
+        # OpenClaw runs `git init` and sets no identity.
+        if repo.run("var", f"GIT_{role}_IDENT").returncode:
+            name = decode(repo.run("config", "user.name").stdout).strip()
+            email = decode(repo.run("config", "user.email").stdout).strip()
+            identity[f"GIT_{role}_NAME"] = name or "nightkeep"
+            identity[f"GIT_{role}_EMAIL"] = email or "nightkeep@localhost"
+    return ["-S"] if signs else [], identity
