@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -10,8 +11,10 @@ from pygit2.enums import FileMode
 
 from nightkeep.workspace.errors import NightkeepError, Refusal
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import File, GitSnapshot
+from nightkeep.workspace.snapshot import EMPTY_TREE, File, GitSnapshot
 from nightkeep.workspace.text import decode, encode
+
+_KINDS: dict[int, str] = {FileMode.TREE: "tree", FileMode.COMMIT: "commit"}
 
 
 def store_blob(repo: Repo, path: str, data: bytes) -> File:
@@ -36,10 +39,12 @@ def store_blob(repo: Repo, path: str, data: bytes) -> File:
     return File(blob, current.mode if current else FileMode.BLOB)
 
 
-def store_tree(repo: Repo, base: pygit2.Tree | None, files: Mapping[str, File | None]) -> pygit2.Oid:
+def store_tree(repo: Repo, base: pygit2.Tree | None, files: Mapping[str, File | None]) -> str:
     """`base` with `files` laid over it. None deletes a file."""
-    builder = repo.objects.TreeBuilder() if base is None else repo.objects.TreeBuilder(base)
-    items: dict[str, File | None] = {}
+    found = {os.fsdecode(item.raw_name or b""): item for item in base or ()}
+    items: dict[str, File | None] = {
+        name: File(str(item.id), item.filemode or 0) for name, item in found.items()
+    }
     below: dict[str, dict[str, File | None]] = {}
     for path, file in files.items():
         name, _, rest = path.partition("/")
@@ -48,23 +53,29 @@ def store_tree(repo: Repo, base: pygit2.Tree | None, files: Mapping[str, File | 
         else:
             items[name] = file
     for name, inner_files in below.items():
-        folder = builder.get(name)
-        if folder is not None and not isinstance(folder, pygit2.Tree) and name not in items:
-            raise Refusal(f"{name} is committed as a file or link, where a folder is needed", "Rename it.")
-        tree = store_tree(repo, folder if isinstance(folder, pygit2.Tree) else None, inner_files)
-        is_empty = not len(repo.objects[tree].peel(pygit2.Tree))
-        items[name] = items.get(name) if is_empty else File(str(tree), FileMode.TREE)
-    for name, file in items.items():
-        if file:
-            builder.insert(name, file.id, file.mode)
-        elif builder.get(name) is not None:
-            builder.remove(name)
-    return builder.write()
+        folder = found.get(name)
+        if not isinstance(folder, pygit2.Tree):
+            if items.get(name) and any(inner_files.values()):
+                raise Refusal(
+                    f"{name} is committed as a file or link, where a folder is needed", "Rename it."
+                )
+            folder = None
+        if (tree := store_tree(repo, folder, inner_files)) != EMPTY_TREE:
+            items[name] = File(tree, FileMode.TREE)
+        elif folder is not None and name not in files:
+            items[name] = None
+    # pygit2's TreeBuilder takes no name that is not UTF-8.
+    rows = "".join(
+        f"{file.mode:o} {_KINDS.get(file.mode, 'blob')} {file.id}\t{name}\0"
+        for name, file in items.items()
+        if file
+    )
+    return repo.git_text("mktree", "-z", "--missing", stdin=os.fsencode(rows))
 
 
 def store_commit(
     repo: Repo,
-    tree: pygit2.Oid,
+    tree: str,
     parents: Sequence[pygit2.Oid],
     message: str,
     *,
@@ -72,7 +83,7 @@ def store_commit(
 ) -> pygit2.Commit:
     """Signed if the user signs commits. `env` may set git's author variables."""
     signing, identity = _commit_setup(repo)
-    arguments = [*signing, *(word for parent in parents for word in ("-p", str(parent))), str(tree)]
+    arguments = [*signing, *(word for parent in parents for word in ("-p", str(parent))), tree]
     text = encode(message.replace("\0", " ").strip() + "\n")
     commit = repo.git_text(
         "-c",
