@@ -46,7 +46,7 @@ class Rule(NamedTuple):
     level: Level
     roles: tuple[Role, ...]
     # Every problem in one file. In a change, those that the old file had too are left out.
-    check: Callable[[Subject], Iterable[Problem]]
+    check: Callable[[Subject], Iterable[Problem]] = lambda subject: ()
     # Takes the place of `check` in a change, for a rule that judges the difference. Yields (path, problem).
     compare: Callable[[Change], Iterable[tuple[str, Problem]]] | None = None
     is_pinned: bool = False  # a change cannot relax it for itself

@@ -64,7 +64,11 @@ def _parse(data: bytes, rule_names: tuple[str, ...]) -> Config:
         workspaces = tuple(map(_folder, _typed(top["workspaces"], tuple[str, ...], "workspaces")))
         if not workspaces:
             raise ConfigError("workspaces is empty, so nothing would be checked")
-    return Config(defaults, workspaces, _typed(top.get("signers"), tuple[str, ...], "signers"), overrides)
+    signers = _typed(top.get("signers"), tuple[str, ...], "signers")
+    for key in signers:
+        if len(key.split()) < 2 or not key.startswith(("ssh-", "ecdsa-", "sk-")):
+            raise ConfigError("signers must be SSH public keys, each as in its .pub file")
+    return Config(defaults, workspaces, signers, overrides)
 
 
 def _overlay(group: _Group, values: object, prefix: str, rule_names: tuple[str, ...]) -> _Group:

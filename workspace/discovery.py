@@ -97,6 +97,9 @@ class Layout:
     def workspaces(self) -> list[Workspace]:
         return [self._workspace(folder) for folder in self._folders(".") if self.is_workspace(folder)]
 
+    def has_workspace(self) -> bool:
+        return any(map(self.is_workspace, self._folders(".")))
+
     def files(self, workspace: Workspace) -> list[MemoryFile]:
         """A workspace's memory files, in order of path."""
         root, snapshot = workspace.root, self.snapshot

@@ -62,6 +62,20 @@ def parse_ledger(data: bytes, *, skip_damaged: bool = False) -> tuple[Record, ..
     return tuple(records)
 
 
+def damaged_lines(data: bytes) -> dict[int, str]:
+    lines = enumerate(split_lines(decode(data)), 1)
+    return {number: line for number, line in lines if line.strip() and not _record(line, number)}
+
+
+def dropped_records(old: bytes, new: bytes) -> list[str]:
+    """The lines of `old` whose records `new` lacks."""
+    kept = set(split_lines(decode(new)))
+    gone = [
+        (line, _record(line, n)) for n, line in enumerate(split_lines(decode(old)), 1) if line not in kept
+    ]
+    return [line for line, record in gone if record and record not in parse_ledger(new, skip_damaged=True)]
+
+
 def _record(line: str, number: int) -> Record | None:
     try:
         record = json.loads(line)

@@ -1,0 +1,63 @@
+"""The span that a CI job was started for, from GitHub's or GitLab's variables."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from nightkeep.hooks.span import Span, pushed_span, since_adoption, span_of
+from nightkeep.workspace.errors import NightkeepError
+from nightkeep.workspace.repository import FETCH_REMEDY, Repo
+
+_BY_HAND = "Give the range yourself: `nightkeep check --range A..B`."
+
+
+def ci_span(repo: Repo) -> Span:
+    if repo.objects.is_shallow:
+        raise NightkeepError("this clone is shallow, so lost entries cannot be seen", FETCH_REMEDY)
+    try:
+        if os.environ.get("GITHUB_EVENT_NAME"):
+            return _github(repo)
+        if os.environ.get("CI_COMMIT_SHA"):
+            return _gitlab(repo)
+    except (KeyError, TypeError, ValueError) as error:
+        raise NightkeepError(f"the CI event is incomplete: {error}", _BY_HAND) from None
+    raise NightkeepError("found neither GitHub's nor GitLab's variables", _BY_HAND)
+
+
+def _github(repo: Repo) -> Span:
+    name = os.environ["GITHUB_EVENT_NAME"]
+    event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+    if name.startswith("pull_request"):
+        return _proposed(repo, event["pull_request"]["base"]["sha"], event["pull_request"]["head"]["sha"])
+    if name == "merge_group":
+        return _proposed(repo, event["merge_group"]["base_sha"], event["merge_group"]["head_sha"])
+    if name == "push":
+        default = event.get("repository", {}).get("default_branch", "")
+        if event.get("deleted"):
+            return span_of(repo, repo.commit("HEAD"), [repo.commit("HEAD")])
+        return _pushed(
+            repo, event.get("ref") or os.environ["GITHUB_REF"], event["before"], event["after"], default
+        )
+    return since_adoption(span_of(repo, repo.commit("HEAD"), []))
+
+
+def _gitlab(repo: Repo) -> Span:
+    tip = os.environ["CI_COMMIT_SHA"]
+    if base := os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"):
+        return _proposed(repo, base, tip)
+    ref, default = os.environ.get("CI_COMMIT_REF_NAME", "HEAD"), os.environ.get("CI_DEFAULT_BRANCH", "")
+    return _pushed(repo, ref, os.environ.get("CI_COMMIT_BEFORE_SHA", ""), tip, default)
+
+
+def _proposed(repo: Repo, base: str, head: str) -> Span:
+    return since_adoption(span_of(repo, repo.commit(head), [repo.commit(base)]))
+
+
+def _pushed(repo: Repo, ref: str, before: str, after: str, default_branch: str) -> Span:
+    """A new branch is judged from where it leaves the default one; a new default branch, from its root."""
+    is_side_branch = default_branch and ref.removeprefix("refs/heads/") != default_branch
+    return pushed_span(
+        repo, ref, before, after, [f"refs/remotes/origin/{default_branch}"] if is_side_branch else []
+    )

@@ -1,0 +1,43 @@
+"""Judging the right thing under the pre-commit framework, which starts one command for every occasion."""
+
+from __future__ import annotations
+
+import os
+
+from nightkeep.hooks.history import check_span
+from nightkeep.hooks.span import pushed_span, since_adoption, span_of
+from nightkeep.hooks.staged import check_staged
+from nightkeep.lint.files import lint_files
+from nightkeep.lint.finding import Report
+from nightkeep.lint.judge import LOSS_RULES, judge
+from nightkeep.lint.uncommitted import working_change
+from nightkeep.workspace.errors import NightkeepError
+from nightkeep.workspace.repository import FETCH_REMEDY, Repo
+from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot
+
+
+def check_for_framework(repo: Repo, rule_names: tuple[str, ...]) -> Report:
+    start, end = os.environ.get("PRE_COMMIT_FROM_REF", ""), os.environ.get("PRE_COMMIT_TO_REF", "")
+    if ref := os.environ.get("PRE_COMMIT_REMOTE_BRANCH"):  # pre-push; the first push of all has no range
+        published = [f"refs/remotes/{os.environ.get('PRE_COMMIT_REMOTE_NAME', 'origin')}/"]
+        span = pushed_span(repo, ref, start, end or os.environ["PRE_COMMIT_LOCAL_BRANCH"], published)
+        return check_span(repo, span, rule_names)
+    if start and end:
+        return check_span(repo, span_of(repo, repo.commit(end), [repo.commit(start)]), rule_names)
+    # git sets GIT_INDEX_FILE for a commit's hooks, even when only the message is amended.
+    if "GIT_INDEX_FILE" in os.environ or GitSnapshot.staged(repo).edits:
+        return check_staged(repo, rule_names)
+    return _check_everything(repo, rule_names)
+
+
+def _check_everything(repo: Repo, rule_names: tuple[str, ...]) -> Report:
+    """`--all-files` with nothing staged. A loss shows only against an earlier version, so take the last."""
+    report = lint_files(WorkingSnapshot(repo), (), rule_names)
+    loss_rules = tuple(name for name in LOSS_RULES if name in (rule_names or LOSS_RULES))
+    if not loss_rules or repo.head is None:
+        return report
+    if repo.objects.is_shallow and not repo.head.parents:
+        raise NightkeepError("this clone is shallow, so lost entries cannot be seen", FETCH_REMEDY)
+    last = check_span(repo, since_adoption(span_of(repo, repo.head, repo.head.parents[:1])), loss_rules)
+    findings = [*report.findings, *judge(working_change(repo), loss_rules), *last.findings]
+    return Report(findings, f"{report.checked}, and losses since the commit before HEAD")

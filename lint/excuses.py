@@ -1,0 +1,105 @@
+"""Sorting a change's losses into those that are allowed, those of OpenClaw's making, and faults."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from nightkeep.lint.change import Change, Step
+from nightkeep.lint.loss import Loss, find_losses
+from nightkeep.lint.openclaw_pruning import pruned_lines
+from nightkeep.lint.removals import allowed_by, copies_in, entry_hash, removals_of, unspent
+from nightkeep.lint.statements import Words, statements
+from nightkeep.workspace.discovery import MemoryFile
+from nightkeep.workspace.document import Document
+from nightkeep.workspace.ledger import read_ledger
+from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTION_TRAILER
+from nightkeep.workspace.snapshot import GitSnapshot
+
+_EMPTY = Document(b"")
+
+
+class Verdict(NamedTuple):
+    faults: list[Loss]
+    pruned: list[Loss]
+
+
+def sort_losses(change: Change, step: Step, file: MemoryFile, old: Document, new: Document) -> Verdict:
+    losses = _unrecorded(change, step, file, old, new)
+    if change.base is not None:
+        inherited = _judged_elsewhere(change, change.base, step, file)
+        losses = [loss for loss in losses if loss.cause != "inserted" and loss.statement.key not in inherited]
+    if not losses or _reverts_a_promotion(step.old, file, losses, old, new):
+        return Verdict([], [])
+    pruned: set[int] = set()
+    if file.role == "memory":
+        before, after = (
+            side.document(file.workspace.diary_path(side)) or _EMPTY for side in (step.old, change.new)
+        )
+        removed = {loss.statement.block.line for loss in losses if loss.cause == "removed"}
+        pruned = pruned_lines(old, new, removed, (before, after), file.workspace.settings)
+    return Verdict(
+        [loss for loss in losses if loss.statement.block.line not in pruned],
+        [loss for loss in losses if loss.statement.block.line in pruned],
+    )
+
+
+def _unrecorded(change: Change, step: Step, file: MemoryFile, old: Document, new: Document) -> list[Loss]:
+    settings = file.workspace.settings
+    losses = find_losses(old, new, settings)
+    records = removals_of(file.path, read_ledger(change.new, skip_damaged=True)) if losses else []
+    if not records:
+        return losses
+    wanted = {entry_hash(loss.statement.block) for loss in losses}
+    losses = find_losses(old, new, settings, allowed_by(unspent(records, step.old, file.path, wanted), new))
+
+    # Purging a secret from history leaves a stand-in where the entry was, under another hash.
+    known = read_ledger(step.old, skip_damaged=True)
+    redacted = {
+        key
+        for record in records
+        if record.get("redacted") and record not in known
+        for key in record["entries"]
+    }
+    is_purged = change.new.commit and not change.new.edits and change.only is None and change.base is None
+    return [] if is_purged and len(losses) <= len(redacted - copies_in(old).keys()) else losses
+
+
+def _judged_elsewhere(change: Change, base: GitSnapshot, step: Step, file: MemoryFile) -> set[Words]:
+    """What the other line of history lost is judged in its own commits."""
+    settings = file.workspace.settings
+    shared = base.document(file.path) or _EMPTY
+    if change.is_rewind:
+        return {item.key for item in statements(shared, settings)}
+    inherited = set()
+    for other in change.steps:
+        if other is not step:
+            theirs = other.old.document(file.path) or _EMPTY
+            strict = settings._replace(mutable_sections=())
+            inherited |= {loss.statement.key for loss in find_losses(shared, theirs, settings)}
+            inherited |= {loss.statement.key for loss in find_losses(shared, theirs, strict)}
+    return inherited
+
+
+def _reverts_a_promotion(
+    snapshot: GitSnapshot, file: MemoryFile, losses: list[Loss], old: Document, new: Document
+) -> bool:
+    """Is the change just what `git revert` of one promotion's commit would make?"""
+    entries = [loss.statement for loss in losses if loss.statement.block.kind != "heading"]
+    markers = [PROMOTION_MARKER.search(entry.block.text) for entry in entries]
+    if not markers or not markers[0] or not all(markers) or snapshot.commit is None:
+        return False
+    if any(loss.cause != "removed" for loss in losses) or copies_in(new) - copies_in(old):
+        return False
+    repo, lost = snapshot.repo, {loss.statement.key for loss in losses}
+    trailer = f"--grep={PROMOTION_TRAILER}: {markers[0]['id']}"
+    for name in repo.git_text("rev-list", "--fixed-strings", trailer, str(snapshot.commit.id), "--").split():
+        commit = repo.commit(name)
+        sides = (GitSnapshot(repo, commit), GitSnapshot(repo, next(iter(commit.parents), None)))
+        after, before = (
+            {item.key for item in statements(side.document(file.path) or _EMPTY, file.workspace.settings)}
+            for side in sides
+        )
+        added = after - before
+        if lost <= added and all(form == "heading" for form, _ in added - lost):
+            return True
+    return False

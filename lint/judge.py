@@ -1,0 +1,97 @@
+"""Running the rules on a change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from nightkeep.lint.catalog import load_rules
+from nightkeep.lint.change import Change
+from nightkeep.lint.finding import Finding
+from nightkeep.lint.problems import as_finding, introduced_problems, level_of
+from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.workspace.discovery import Layout, MemoryFile
+from nightkeep.workspace.document import Document
+from nightkeep.workspace.errors import LimitError
+from nightkeep.workspace.ledger import read_ledger
+from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.snapshot import GitSnapshot
+
+LOSS_RULES = ("memory-append-only", "note-overwritten", "ledger-rewritten")
+WAIVABLE_RULES = ("note-too-long", "dream-residue")  # what `backup` may commit on the record
+
+
+def judge(change: Change, rule_names: tuple[str, ...] = ()) -> list[Finding]:
+    subjects = list(subjects_of(change))
+    findings = [
+        as_finding(rule, level, path, problem)
+        for rule in load_rules(rule_names)
+        for path, settings, problem in _problems(rule, change, subjects)
+        if (level := level_of(rule, settings)) != "off"
+    ]
+    findings.sort(key=lambda finding: (finding.path, finding.line))
+    return [_waived(finding, change.new) for finding in findings]
+
+
+def subjects_of(change: Change) -> Iterator[Subject]:
+    """Each file that the change wrote, under the new side's settings."""
+    for file in change.written_files():
+        settings = change.config.settings_for(file.workspace.root)
+        file = file._replace(workspace=file.workspace._replace(settings=settings))
+        # OpenClaw's state is judged by its path alone, and can be large.
+        document = None if file.role == "state" else change.new.document(file.path)
+        yield Subject(file, document or Document(b""), change.new, tuple(_earlier_versions(change, file)))
+
+
+def _earlier_versions(change: Change, file: MemoryFile) -> Iterator[Document]:
+    for step in change.steps:
+        path = file.path
+        if not step.old.file(path):  # a renamed file brings its old problems along
+            content = change.new.file(path)
+            renamed = (
+                other
+                for other in step.paths
+                if step.old.file(other) == content and not change.new.file(other)
+            )
+            path = next(renamed, path)
+        if file.role == "state" or step.old.is_link(path):
+            if step.old.file(path):
+                yield Document(b"")
+            continue
+        with suppress(LimitError):  # the change that brings a file back under a limit must be able to pass
+            if document := step.old.document(path):
+                yield document
+
+
+def _problems(rule: Rule, change: Change, subjects: list[Subject]) -> Iterator[tuple[str, Settings, Problem]]:
+    config = change.old_config if rule.is_pinned else change.config
+    if rule.compare:
+        for path, problem in rule.compare(change):
+            located = (
+                Layout(side, change.old_config).locate(path) for side in (change.steps[0].old, change.new)
+            )
+            file = next(filter(None, located), None)
+            yield path, config.settings_for(file.workspace.root) if file else config.defaults, problem
+        return
+    for subject in subjects:
+        settings = config.settings_for(subject.file.workspace.root)
+        if subject.file.role in rule.roles and level_of(rule, settings) != "off":
+            for problem in introduced_problems(rule, subject):
+                yield subject.file.path, settings, problem
+
+
+def _waived(finding: Finding, new: GitSnapshot) -> Finding:
+    if finding.severity == "error" and finding.rule in WAIVABLE_RULES:
+        from nightkeep.lint.removals import content_hash
+
+        wanted = ("waiver", finding.path, content_hash(new.read(finding.path) or b""))
+        for record in read_ledger(new, skip_damaged=True):
+            if (
+                record["kind"],
+                record.get("path"),
+                record.get("content"),
+            ) == wanted and finding.rule in record["rules"]:
+                return finding._replace(
+                    severity="warning", message=f"{finding.message}; backed up on the record"
+                )
+    return finding

@@ -1,0 +1,58 @@
+"""A record in the ledger was removed, edited or damaged.
+
+`.nightkeep/ledger.jsonl` says which removals were meant and which proposals were refused, so its past must
+stand. Records may be added, and a merge may interleave them. A line that is cut off may be deleted.
+
+Bad:
+
+```json .nightkeep/ledger.jsonl before
+{"v": 1, "kind": "removal", "path": "MEMORY.md", "entries": {}, "reason": "Sold the boat"}
+```
+
+```json .nightkeep/ledger.jsonl
+{"v": 1, "kind": "removal", "path": "MEMORY.md", "entries": {}, "reason": "Tidying"}
+```
+
+Good:
+
+```json .nightkeep/ledger.jsonl
+{"v": 1, "kind": "removal", "path": "MEMORY.md", "entries": {}, "reason": "Sold the boat"}
+{"v": 1, "kind": "removal", "path": "MEMORY.md", "entries": {}, "reason": "Tidying"}
+```
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from nightkeep.lint.rule import Problem, Rule
+from nightkeep.workspace.ledger import LEDGER_PATH, damaged_lines, dropped_records
+from nightkeep.workspace.text import plural
+
+if TYPE_CHECKING:
+    from nightkeep.lint.change import Change
+
+
+def compare(change: Change) -> Iterator[tuple[str, Problem]]:
+    steps = [step for step in change.steps if LEDGER_PATH in step.paths]
+    if not steps:
+        return
+    new = change.new.read(LEDGER_PATH) or b""
+    old_damage: set[str] = set()
+    for step in steps:
+        old = step.old.read(LEDGER_PATH) or b""
+        old_damage.update(damaged_lines(old).values())
+        if dropped := dropped_records(old, new):
+            message = f"{plural(len(dropped), 'record')} removed or edited"
+            remedy = f"Run `{change.restore_command(step)}`, which puts the records back."
+            yield LEDGER_PATH, Problem(1, message, remedy, tuple(dropped), tuple(dropped))
+    for number, line in damaged_lines(new).items():
+        if line not in old_damage:
+            problem = Problem(
+                number, "the line is cut off or damaged", "Complete or delete it.", (line,), (line,)
+            )
+            yield LEDGER_PATH, problem
+
+
+RULE = Rule("ledger-rewritten", "error", (), compare=compare, is_pinned=True)

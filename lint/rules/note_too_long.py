@@ -1,0 +1,52 @@
+"""A daily note is over its line limit.
+
+A good note is 10 to 30 lines. OpenClaw loads only the start of one, and bulk buries the few lines worth
+keeping. Lines are counted as `wc -l` counts them. A commit is refused only if it makes the note longer and
+leaves it over the limit, so an old long note can still be edited or shortened. Transcripts that OpenClaw
+writes itself (`# Session: ...`) have a limit of their own, which is off by default.
+
+Settings: `max_note_lines`, `max_transcript_lines`.
+
+Bad:
+
+```yaml .nightkeep.yaml before
+max_note_lines: 3
+```
+
+```markdown memory/2026-03-02.md
+- 08:00 checked the mail
+- Moved the seed order to Friday.
+- 09:00 checked the calendar
+- 10:00 checked the weather
+```
+
+Good:
+
+```markdown memory/2026-03-02.md
+- Moved the seed order to Friday.
+```
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from nightkeep.lint.notes import is_transcript, line_count
+from nightkeep.lint.rule import Problem, Rule, Subject
+
+
+def check(subject: Subject) -> Iterator[Problem]:
+    settings, length = subject.settings, line_count(subject.document)
+    limit = settings.max_transcript_lines if is_transcript(subject.document) else settings.max_note_lines
+    if limit is not None and length > limit:
+        yield Problem(
+            limit + 1,
+            f"the note has {length:,} lines, and the limit is {limit}",
+            "Log only what changed, in two or three lines. "
+            "`nightkeep lint --fix` moves older entries to memory/overflow/.",
+            # One key for each line too many, so that a change introduces the problem only by growth.
+            keys=tuple(range(limit, length)),
+        )
+
+
+RULE = Rule("note-too-long", "error", ("note",), check)

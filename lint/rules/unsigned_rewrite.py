@@ -1,0 +1,49 @@
+"""A commit records a removal or changes the config, and no allowed signer signed it.
+
+A local hook stops accidents, not an agent with a shell: it could skip the hook, or run `nightkeep rewrite`
+itself. List the operator's SSH public keys under `signers:`, keep the private keys away from the agent, and
+CI and the server accept removals, and changes to the config, only in commits that one of those keys signed.
+The list comes from the old side. Without a list the rule does nothing. A staged change has no signature
+yet, so only commits are judged.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from nightkeep.lint.rule import Problem, Rule
+from nightkeep.workspace.config import CONFIG_PATH
+from nightkeep.workspace.ledger import LEDGER_PATH, read_ledger
+
+if TYPE_CHECKING:
+    from nightkeep.lint.change import Change
+
+_REMEDY = (
+    "Set `gpg.format=ssh`, `user.signingKey` and `commit.gpgSign=true`, then `git commit --amend --no-edit`."
+)
+
+
+def compare(change: Change) -> Iterator[tuple[str, Problem]]:
+    commit, signers = change.new.commit, change.old_config.signers
+    if not signers or commit is None or change.new.edits or change.is_rewind:
+        return
+    paths = change.own_paths()
+    deeds = {CONFIG_PATH: "changes the config"} if CONFIG_PATH in paths else {}
+    if LEDGER_PATH in paths and _records_a_removal(change):
+        deeds[LEDGER_PATH] = "records a removal"
+    if deeds:
+        from nightkeep.workspace.signatures import is_signed_by
+
+        if not is_signed_by(change.new.repo, commit, signers):
+            for path, deed in deeds.items():
+                yield path, Problem(1, f"the commit {deed}, and no allowed signer signed it", _REMEDY)
+
+
+def _records_a_removal(change: Change) -> bool:
+    known = [record for step in change.steps for record in read_ledger(step.old, skip_damaged=True)]
+    ledger = read_ledger(change.new, skip_damaged=True)
+    return any(record["kind"] in ("removal", "note-removal") and record not in known for record in ledger)
+
+
+RULE = Rule("unsigned-rewrite", "error", (), compare=compare, is_pinned=True, is_mendable=False)
