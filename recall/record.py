@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import date, timedelta
 from hashlib import sha1
 from typing import TYPE_CHECKING
@@ -18,6 +18,11 @@ if TYPE_CHECKING:
     from nightkeep.workspace.openclaw_state import Recall
 
 KEPT_DAYS = 180
+# A stray match that merely filled the list is no sign of use.
+_MOST_RESULTS = 6
+_LEAST_RELEVANCE = 0.15
+_LEAST_SHARE_OF_BEST = 0.6
+_SNIPPET_CHARS = 800
 _STORE = "searches-1"
 # The same query on the same day is one use, however often a heartbeat repeats it.
 _TABLE = """
@@ -28,13 +33,14 @@ _TABLE = """
 """
 
 
-def record_search(repo: Repo, query: str, results: Iterable[Result], today: date) -> None:
+def record_search(repo: Repo, query: str, results: Sequence[Result], today: date) -> None:
     # The query is kept as OpenClaw's hash of it, so one that was put to both counts once.
     asked = sha1(encode(" ".join(query.lower().split())), usedforsecurity=False).hexdigest()[:12]
+    least = max([_LEAST_RELEVANCE, *(result.relevance * _LEAST_SHARE_OF_BEST for result in results)])
     rows = [
-        (str(today), *map(encode, (result.workspace, found.path, found.text)), asked, found.line, found.end)
-        for result in results
-        for found in [result.passage]
+        (str(today), *map(encode, (root, source.path, found.text[:_SNIPPET_CHARS])), asked, *found[:2])
+        for root, source, found, relevance, _ in results[:_MOST_RESULTS]
+        if relevance >= least
     ]
 
     def add(store: sqlite3.Connection) -> None:
