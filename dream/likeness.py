@@ -37,7 +37,7 @@ def clash(ours: Wording, theirs: Wording) -> Difference | None:
     """What makes two look-alikes different facts: each says something in the place where the other differs."""
     only_ours, only_theirs = ours.terms - theirs.terms, theirs.terms - ours.terms
     swaps = _swaps(ours, theirs) if only_ours and only_theirs else []
-    if 0 in swaps:
+    if 0 in swaps or (1 in swaps and ours.words[1].isdigit() and len(ours.words) > 4):  # "Room 2 is..."
         return "subject"
     if ours.numbers & only_ours and theirs.numbers & only_theirs:
         return "number"
@@ -69,10 +69,29 @@ def may_merge(ours: Wording, theirs: Wording) -> bool:
     """Not if either has a number, a name or a negation that the other lacks."""
     return (
         ours.numbers == theirs.numbers
+        and ours.negations == theirs.negations
         and ours.names <= theirs.terms
         and theirs.names <= ours.terms
         and clash(ours, theirs) is None
     )
+
+
+def contradicts(new: Wording, old: Wording, *, replaces: bool) -> bool:
+    """Whether it is the same sentence with another value. `replaces`: it has a word such as "now" or "prefers"."""
+    difference = clash(new, old)
+    if difference in (None, "subject") or coverage(new.terms, old.terms) < 0.45:
+        return False
+    if difference == "negation":
+        is_same_sentence = SequenceMatcher(None, new.words, old.words).ratio() >= 0.75
+        return is_same_sentence and old.names <= new.terms and new.names <= old.terms
+    if difference != "number" and (new.negated or not replaces):
+        return False  # one can avoid two hosts, and like two drinks
+    if difference == "word":
+        return True
+    if difference == "number" and (old.names - new.terms or len(new.names - old.terms) > 1):
+        return False  # the number of something else
+    frame = frozenset(old.words) - (old.numbers if difference == "number" else old.names - new.terms)
+    return len(frame) >= 2 and coverage(frame, new.terms) >= 0.8
 
 
 def fingerprint(text: str) -> str:

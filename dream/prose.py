@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from nightkeep.dream.wording import UNSPACED
 from nightkeep.workspace.document import strip_comments
 
 _CODE_SPAN = re.compile(r"(`[^`]+`)")
@@ -16,6 +17,7 @@ _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[DM]r\.)(?<!\b[A-Z]\.)(?<!\d\d\.) +(?=[A-ZÀ-ÞА-Я`\"])"
     r"|(?<=[。！？])(?![”」）)\"])"
 )
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _PAIRS = ("()", "（）", "“”", "「」", "[]")
 
 
@@ -53,3 +55,17 @@ def sentences(text: str) -> list[str]:
             whole.append(text[start : end.start()].strip())
             start = end.end()
     return [sentence for sentence in (*whole, text[start:].strip()) if sentence]
+
+
+def word_count(text: str) -> float:
+    """A Chinese word is about two characters."""
+    if text.isascii():
+        return len(text.split())
+    spaced, characters = _UNSPACED.subn(" ", text)
+    return sum(any(map(str.isalnum, word)) for word in spaced.split()) + characters / 2
+
+
+def token_count(text: str) -> float:
+    """As a language model would count, roughly: four letters, or one Chinese character."""
+    characters = 0 if text.isascii() else len(_UNSPACED.findall(text))
+    return characters + (len(text) - characters) / 4

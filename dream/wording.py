@@ -18,6 +18,11 @@ _CODE = re.compile(r"`([^`]+)`")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:;—] )\W*(\w+)")
 _ENDING = re.compile(r"(?<=\w{3})(?:'s|ing|ed|es|s|e)$")
 _STEM_LENGTH = 6
+_DATE = re.compile(r"[(（]\d{4}-\d\d-\d\d[^()（）]{0,12}[)）]|^\d{4}-\d\d-\d\d")
+_LIKES = frozenset({"likes", "loves", "enjoys", "wants", "preference"})
+_LIKING = re.compile("偏好|偏爱|喜爱|更喜欢")
+# "The user" is whoever a restatement names, and the rest only look like negations.
+_STOCK_PHRASE = re.compile("用户|特别|分别|区别|级别|识别|类别|别名|非常|未来|无论|不过|不同")
 
 
 def _set(words: str) -> frozenset[str]:
@@ -27,7 +32,7 @@ def _set(words: str) -> frozenset[str]:
 FUNCTION_WORDS = _set("""
     a an the and or but of to in on at by for with from as is are was were be been it its this that these
     those i we you he she they his her their our my your do does did has have had so than then if when will
-    would should must can into via per also only just always all any each every there which who what
+    would should must can into via per also only just always all any each every there which who what user user's
     der die das den dem des ein eine einen und oder ist sind für mit von zu im auf bei als wird werden immer
     el la los las un una y o de del en es son para por con que se al siempre os um uma e é da na em com sempre
     и в на с по для что это из к у о а всегда
@@ -35,7 +40,7 @@ FUNCTION_WORDS = _set("""
 """)
 NEGATIONS = _set("""
     not no never don't doesn't didn't isn't aren't can't cannot won't shouldn't mustn't dont without avoid
-    avoids nor neither dislikes hates stop stopped nicht nie niemals kein keine keinen ohne nunca jamás sin
+    avoids nor neither dislikes hates nicht nie niemals kein keine keinen ohne nunca jamás sin
     ni não sem jamais не нет никогда нельзя без 不 没 别 勿 禁 无 未 非
 """)
 _NUMBER_WORDS = _set("""
@@ -50,7 +55,12 @@ class Wording(NamedTuple):
     terms: frozenset[str]  # those, and each pair of neighbouring characters in an unspaced script
     numbers: frozenset[str]
     names: frozenset[str]
-    negated: bool
+    negations: int
+
+    @property
+    def negated(self) -> bool:
+        """Two cancel out: "never push without asking" says what "ask before pushing" says."""
+        return self.negations % 2 == 1
 
 
 def split_words(text: str) -> list[str]:
@@ -63,22 +73,25 @@ def is_unspaced(word: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
+    if word in _LIKES:
+        return "prefer"
     return _ENDING.sub("", word)[:_STEM_LENGTH] if word.replace("'", "").isalpha() else word
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 12)
 def wording(text: str, more_negations: frozenset[str] = frozenset()) -> Wording:
+    text = _DATE.sub(" ", text)  # when it was noted is not part of what it says
+    if not text.isascii():
+        text = _LIKING.sub("喜欢", _STOCK_PHRASE.sub(" ", text))
     spelt = split_words(text)
     folded = [word.lower() for word in spelt]
-    negations = NEGATIONS | more_negations if more_negations else NEGATIONS
-    content = [word for word in folded if word not in FUNCTION_WORDS and word not in negations]
+    kept = [word for word in folded if word not in NEGATIONS and word not in more_negations]
+    content = [word for word in kept if word not in FUNCTION_WORDS]
     words = tuple(map(_stem, content))
     pairs = [] if text.isascii() else [a + b for a, b in pairwise(words) if is_unspaced(a) and is_unspaced(b)]
     numbers = frozenset(_stem(word) for word in content if word[0].isdigit() or word in _NUMBER_WORDS)
     terms = frozenset((*words, *pairs))
-    return Wording(
-        words, terms, numbers, (_names(text, spelt) & terms) - numbers, not negations.isdisjoint(folded)
-    )
+    return Wording(words, terms, numbers, (_names(text, spelt) & terms) - numbers, len(folded) - len(kept))
 
 
 def _names(text: str, spelt: list[str]) -> frozenset[str]:

@@ -1,0 +1,173 @@
+"""Cue phrases: reading their files, and finding them all in one pass over a text."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import yaml
+
+from nightkeep.workspace.errors import NightkeepError
+from nightkeep.workspace.plain_yaml import YamlError, load_plain_yaml
+from nightkeep.workspace.snapshot import Snapshot
+from nightkeep.workspace.text import decode
+
+TITLE_KINDS = ("lasting_title", "weighty_title", "passing_title", "log_title", "outside_title", "empty_title")
+KINDS = (
+    *TITLE_KINDS,
+    *("standing", "preference", "personal", "decision", "obligation", "fact", "instruction", "condition"),
+    *("passing", "unsettled", "event", "dangling", "pronoun", "pointer", "musing"),
+    *("outside", "injection", "credential", "speaker", "replacing", "negation", "neutral"),
+)
+MAX_CUE_FILE_BYTES = 256 * 1024
+
+_LETTERS = r"[^\W_\u0e00-\u0eff\u3040-\u9fff]+(?:'[a-z]{1,2}\b)?"
+# A path, an address or a code span is one token, so that no word inside it is taken for a cue.
+TOKEN = re.compile(
+    rf"`[^`]+`|(?a:[\w~]*(?:[./\\_@]+\w[\w-]*)+)|{_LETTERS}|[^\W_]|[.,;:!?|()→—，。；：！？（）]| -(?= )"
+)
+_PHRASE_TOKEN = re.compile(rf"\*?{_LETTERS}\*?|[^\W_]|[…|]")
+_BREAKS = frozenset([*".,;:!?|()→—，。；：！？（）", " -"])
+_GAP, _END = "…", ""
+_MAX_GAP = 8
+
+_Node = dict[str, Any]
+
+
+class Hit(NamedTuple):
+    kind: str
+    start: int  # in tokens
+    stop: int
+
+
+def fold(text: str) -> str:
+    return (text if text.isascii() else unicodedata.normalize("NFC", text).replace("’", "'")).lower()
+
+
+class Cues:
+    """Every language at once, in a trie of tokens. Phrases are never patterns, so none can be slow."""
+
+    def __init__(self, lists: Iterable[Mapping[str, list[str]]]) -> None:
+        self._root: _Node = {}
+        self._keys: set[str] = set()
+        negations = set()
+        for phrases_by_kind in lists:
+            for kind, phrases in phrases_by_kind.items():
+                for phrase in phrases:
+                    self._add(kind, fold(phrase))
+            negations.update(map(fold, phrases_by_kind.get("negation", ())))
+        self.negations = frozenset(negations)
+        self._spellings = lru_cache(maxsize=1 << 16)(self._find_spellings)
+
+    def _add(self, kind: str, phrase: str) -> None:
+        node = self._root
+        for key in _PHRASE_TOKEN.findall(phrase):
+            self._keys.add(key)
+            node = node.setdefault(key, {})
+        node.setdefault(_END, []).append((kind, phrase.startswith("^"), phrase.endswith("$")))
+
+    def _find_spellings(self, token: str) -> tuple[str, ...]:
+        """The keys that stand for a token. An ending is a guess, so it yields to a cue that names the word."""
+        if not token.replace("'", "").isalpha() or len(token) > 40:
+            return (token,) if token in self._keys else ()
+        keys = [token, *(token[:length] + "*" for length in range(2, len(token) + 1))]
+        if not any(_END in self._root.get(key, ()) for key in keys) or token.endswith("ed"):
+            keys += ["*" + token[start:] for start in range(3, len(token))]
+        return tuple(key for key in keys if key in self._keys)
+
+    def find(self, tokens: list[str]) -> list[Hit]:
+        spellings = list(map(self._spellings, tokens))
+        hits: list[Hit] = []
+        resume = 0
+        for start, keys in enumerate(spellings):
+            if not keys or start < resume:
+                continue
+            opens = start == 0 or tokens[start - 1] in _BREAKS
+            found = [
+                Hit(kind, start, stop)
+                for endings, stop in self._walk(self._root, spellings, start)
+                for kind, must_open, must_close in endings
+                if (opens or not must_open)
+                and (not must_close or stop == len(tokens) or tokens[stop] in _BREAKS)
+            ]
+            for hit in found:
+                if hit.kind == "neutral":
+                    resume = max(resume, hit.stop)
+            hits += [hit for hit in found if hit.stop >= resume] if resume > start else found
+        return hits
+
+    def _walk(self, node: _Node, spellings: list[tuple[str, ...]], index: int) -> Iterator[tuple[Any, int]]:
+        for key in spellings[index] if index < len(spellings) else ():
+            if child := node.get(key):
+                if _END in child:
+                    yield child[_END], index + 1
+                if len(child) > (_END in child):
+                    yield from self._walk(child, spellings, index + 1)
+                    for skipped in range(_MAX_GAP + 1) if _GAP in child else ():
+                        yield from self._walk(child[_GAP], spellings, index + 1 + skipped)
+
+    def kinds_in(self, text: str) -> set[str]:
+        return {hit.kind for hit in self.find(TOKEN.findall(fold(text)))}
+
+
+def load_cues(snapshot: Snapshot, own_paths: tuple[str, ...]) -> Cues:
+    own = []
+    for path in own_paths:
+        data = snapshot.read(path)
+        if data is None:
+            raise NightkeepError(
+                f"the cue file {path} is not committed", "Commit it, or take it out of `dream.cues`."
+            )
+        own.append((path, data))
+    return _cues_with(tuple(own))
+
+
+def shipped_cues() -> Cues:
+    return _cues_with(())
+
+
+@lru_cache(maxsize=4)
+def _cues_with(own: tuple[tuple[str, bytes], ...]) -> Cues:
+    return Cues([*_shipped_lists(), *(_own_list(path, data) for path, data in own)])
+
+
+@cache
+def _shipped_lists() -> list[dict[str, list[str]]]:
+    folder = files("nightkeep.dream") / "data" / "cues"
+    ordered = sorted(folder.iterdir(), key=lambda file: file.name)
+    return [_checked(yaml.safe_load(file.read_text("utf-8"))) for file in ordered]
+
+
+def _own_list(path: str, data: bytes) -> dict[str, list[str]]:
+    try:
+        if len(data) > MAX_CUE_FILE_BYTES:
+            raise YamlError(f"is over the limit of {MAX_CUE_FILE_BYTES // 1024} KiB")
+        return _checked(load_plain_yaml(decode(data)) or {})
+    except YamlError as error:
+        raise NightkeepError(f"{path}: {error}", "docs/dreaming.md shows a cue file.") from None
+
+
+def _checked(content: object) -> dict[str, list[str]]:
+    if not isinstance(content, dict):
+        raise YamlError("must be a set of `kind: phrase, phrase` lines")
+    lists = {}
+    for kind, value in content.items():
+        if kind not in KINDS:
+            nearest = get_close_matches(str(kind), KINDS, n=1, cutoff=0)[0]
+            raise YamlError(f"unknown kind of cue '{kind}'; did you mean '{nearest}'?")
+        items = value if isinstance(value, list) else [] if value is None else [value]
+        if not all(isinstance(item, str) for item in items):
+            raise YamlError(f"{kind} must hold text; put words such as no, on and 12 in quotes")
+        lists[kind] = [
+            phrase.strip() for item in items for phrase in re.split("[,，、]", item) if phrase.strip()
+        ]
+        for phrase in lists[kind]:
+            keys = _PHRASE_TOKEN.findall(phrase)
+            if not 0 < len(keys) <= 20 or keys.count(_GAP) > 1 or _GAP in (keys[0], keys[-1]):
+                raise YamlError(f"'{phrase[:40]}' must be 1 to 20 words, with at most one … between them")
+    return lists

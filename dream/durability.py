@@ -1,0 +1,146 @@
+"""How likely a statement is to be true, useful and understood alone in a month.
+
+Each piece of evidence adds to or takes from the log-odds, so `explain` can list them.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nightkeep.dream.cues import TOKEN, Cues, Hit, fold
+from nightkeep.dream.prose import is_balanced, token_count, word_count
+from nightkeep.dream.statements import Statement
+
+MAX_TOKENS = 160
+STATED = 0.7  # enough to be proposed when written once
+RECURRING = 0.3  # enough when it also recurs
+
+_PRIOR = -1.4
+_CLAIMS = {
+    "preference": (2.7, "states a preference"),
+    "standing": (2.6, "states a standing rule"),
+    "personal": (2.5, "states a fact about a person"),
+    "decision": (2.2, "states a decision"),
+    "obligation": (1.9, "says what must or must not be"),
+    "instruction": (1.0, "says what to do"),
+    "fact": (0.9, "says how something is"),
+}
+_LABELS = {"lasting": 1.9, "weighty": 0.9, "log": -0.6, "passing": -2.5}
+_HEADINGS = {"lasting": 1.5, "weighty": 0.6, "log": -0.5, "passing": -1.8}
+_DOUBTS = {
+    "passing": (-3.0, "is tied to a moment"),
+    "pointer": (-1.6, "points at something outside itself"),
+    "event": (-1.2, "reports an event"),
+    "unsettled": (-0.9, "is unsettled"),
+    "musing": (-1.2, "muses"),
+}
+_CODE = re.compile(r"`[^`]+`|https?://\S+")
+_MEASURE = re.compile(
+    r"\d ?%|\d/\d|[$¥€£]\d|\d ?(?:元|万|[KMG]B\b|ms\b)|#\d|\b(?=[a-f]*\d)[0-9a-f]{7,}\b|\d ?(?:→|->) ?\d"
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d月\d|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* \d")
+_CHECKBOX = re.compile(r"\[[ xX]\]|[✅❌⏳✓✔]")
+
+
+class Evidence(NamedTuple):
+    weight: float
+    reason: str
+
+
+class Reading(NamedTuple):
+    """A statement's cues."""
+
+    tokens: list[str]
+    hits: list[Hit]
+    kinds: set[str]
+
+
+def read_cues(statement: Statement, cues: Cues) -> Reading:
+    tokens = TOKEN.findall(fold(statement.claim))
+    hits = cues.find(tokens)
+    return Reading(tokens, hits, {hit.kind for hit in hits})
+
+
+def durability(evidence: tuple[Evidence, ...]) -> float:
+    return 1 / (1 + math.exp(-_PRIOR - sum(weight for weight, _ in evidence)))
+
+
+def flaw(statement: Statement, reading: Reading) -> str | None:
+    """Why it cannot stand alone, whatever else speaks for it."""
+    body, item = statement.body, statement.item
+    if token_count(statement.text) > MAX_TOKENS:
+        return f"it is over {MAX_TOKENS} tokens"
+    if word_count(statement.claim) < 3:
+        return "it is too short to say anything"
+    if body.endswith((":", "：", ",", "，", "、", "...", "…")) or not is_balanced(body):
+        return "it is cut off"
+    if item.has_attachment or any(child.has_attachment for child in item.children):
+        return "it needs the code or table under it"
+    if body.endswith(("?", "？")):
+        return "it is a question"
+    opening = {hit.kind for hit in reading.hits if hit.start == 0}
+    if "dangling" in opening or ("pronoun" in opening and not 0 < word_count(statement.topic) <= 2):
+        return "it leans on the text before it"
+    return None
+
+
+def weigh(statement: Statement, reading: Reading) -> tuple[Evidence, ...]:
+    return (*_claims(reading), *_placement(statement), *_doubts(reading), *_shape(statement, reading))
+
+
+def _quote(reading: Reading, kind: str) -> str:
+    hit = next(hit for hit in reading.hits if hit.kind == kind)
+    words = reading.tokens[hit.start : hit.stop]
+    return '"' + ("" if max(map(len, words)) == 1 else " ").join(words) + '"'
+
+
+def _claims(reading: Reading) -> Iterator[Evidence]:
+    share = 1.0
+    for kind, (weight, reason) in _CLAIMS.items():
+        if kind in reading.kinds:
+            yield Evidence(weight * share, f"{reason} ({_quote(reading, kind)})")
+            share *= 0.15  # cues of several kinds are mostly the same words
+    if share < 1 and "condition" in reading.kinds:
+        yield Evidence(0.4, f"says when or why ({_quote(reading, 'condition')})")
+
+
+def _placement(statement: Statement) -> Iterator[Evidence]:
+    label = statement.label.mood if statement.label else "plain"
+    if label in _LABELS:
+        yield Evidence(_LABELS[label], f"has a {label} label")
+    if statement.mood in _HEADINGS:
+        share = 0.3 if label == "lasting" else 1
+        yield Evidence(_HEADINGS[statement.mood] * share, f"is under a {statement.mood} heading")
+    if statement.is_part and label != "lasting":
+        yield Evidence(-0.8, "is part of a longer entry")
+
+
+def _doubts(reading: Reading) -> Iterator[Evidence]:
+    for kind, (weight, reason) in _DOUBTS.items():
+        if kind in reading.kinds:
+            starts = {hit.start for hit in reading.hits if hit.kind == kind}
+            times = 1 + 0.5 * (len(starts) > 1) + 0.5 * (0 in starts)
+            yield Evidence(weight * times, f"{reason} ({_quote(reading, kind)})")
+    if any(hit.kind == "pronoun" and hit.start == 0 for hit in reading.hits):
+        yield Evidence(-1.2, "has its subject only in the heading")
+
+
+def _shape(statement: Statement, reading: Reading) -> Iterator[Evidence]:
+    claim = statement.claim
+    prose = _CODE.sub(" ", claim)
+    words = word_count(prose)
+    if words < 5:
+        yield Evidence(-0.8 if words >= 3 else -2.0, "has few words")
+    elif words > 45:
+        yield Evidence(-0.8, "is long")
+    if statement.item.size > 4:
+        yield Evidence(-0.8, "is a long list")
+    if measures := len(_MEASURE.findall(prose)):
+        yield Evidence(-0.8 * min(measures, 3), "holds measurements or ids")
+    if _DATE.search(prose):
+        yield Evidence(-0.6, "names a date")
+    if _CHECKBOX.search(statement.item.raw):
+        yield Evidence(-3.0 if claim.startswith("[") else -1.0, "is ticked off or to be")

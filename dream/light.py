@@ -1,0 +1,109 @@
+"""Light sleep: notes become statements, and the noise is counted and dropped."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from nightkeep.dream import screening
+from nightkeep.dream.cues import Cues
+from nightkeep.dream.durability import STATED, Evidence, durability, flaw, read_cues, weigh
+from nightkeep.dream.night import Source
+from nightkeep.dream.statements import Statement, is_group, outline, parts_of, statement_of
+from nightkeep.dream.titles import read_title
+from nightkeep.lint.notes import is_transcript, template_of
+from nightkeep.workspace.document import Document
+
+TEMPLATE = "template"
+UNTRUSTED = "note that OpenClaw marks untrusted"
+_TEMPLATE_VARIANTS = 3  # two values may be a fact and its correction
+
+
+class Note(NamedTuple):
+    document: Document
+    day: date
+    is_trusted: bool = True
+
+
+class Sighting(NamedTuple):
+    """One statement, in one place."""
+
+    text: str
+    claim: str  # without topic or label: what restatements are compared by
+    topic: str
+    source: Source
+    day: date
+    evidence: tuple[Evidence, ...] = ()
+    flaw: str | None = None
+    noise: str | None = None
+
+    @property
+    def durability(self) -> float:
+        return 0.0 if self.flaw or self.noise else durability(self.evidence)
+
+
+def light_sleep(notes: Iterator[Note], cues: Cues) -> list[Sighting]:
+    sightings = [sighting for note in notes for sighting in _read_note(note, cues)]
+    templates = [template_of(sighting.claim) for sighting in sightings]
+    variants: dict[str, set[str]] = defaultdict(set)
+    for sighting, template in zip(sightings, templates, strict=True):
+        if "#" in template and len(variants[template]) < _TEMPLATE_VARIANTS:
+            variants[template].add(sighting.claim)
+    return [
+        sighting._replace(noise=sighting.noise or TEMPLATE)
+        if len(variants.get(template, ())) >= _TEMPLATE_VARIANTS
+        else sighting
+        for sighting, template in zip(sightings, templates, strict=True)
+    ]
+
+
+def count_noise(sightings: Sequence[Sighting]) -> dict[str, dict[str, int]]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for sighting in sightings:
+        if sighting.noise:
+            counts[sighting.noise][sighting.source.path] += 1
+    return {reason: dict(paths) for reason, paths in counts.items()}
+
+
+def _read_note(note: Note, cues: Cues) -> Iterator[Sighting]:
+    document = note.document
+    reason = None if note.is_trusted else UNTRUSTED
+    if reason or is_transcript(document):
+        barred = dict.fromkeys(range(1, len(document.lines) + 1), reason or screening.TRANSCRIPT)
+    else:
+        barred = screening.barred_lines(document, cues)
+    # Real notes follow a residue block without a heading of their own, and must not take "Light Sleep" as one.
+    headings = [block for block in document.blocks if block.kind == "heading"] if barred else []
+    unfit = {block.text for block in headings if block.line in barred}
+    for item, titles in outline(document.entries):
+        context = tuple(read_title(title, cues) for title in titles if title not in unfit)
+        yield from _sight(statement_of(item, context, cues), note, barred, cues)
+
+
+def _sight(statement: Statement, note: Note, barred: dict[int, str], cues: Cues) -> Iterator[Sighting]:
+    """The whole statement, or its parts where only they can last."""
+    item = statement.item
+    source = Source(note.document.path, item.line, item.last_line)
+    whole = Sighting(statement.text, statement.claim, statement.topic, source, note.day)
+    if item.line not in barred and is_group(statement, cues):
+        for part in parts_of(statement, cues):
+            yield from _sight(part, note, barred, cues)
+        return
+    noise = next((barred[line] for line in range(source.line, source.end + 1) if line in barred), None)
+    if noise is None:
+        reading = read_cues(statement, cues)
+        label = cues.kinds_in(statement.body[: -len(statement.claim)]) if statement.label else set()
+        noise = screening.screen(statement, reading.kinds | label, cues)
+    if noise:
+        yield whole._replace(noise=noise)
+        return
+    whole = whole._replace(evidence=weigh(statement, reading), flaw=flaw(statement, reading))
+    lasting: list[Sighting] = []
+    if whole.durability < STATED and (item.children or not statement.is_part):
+        for part in parts_of(statement, cues):
+            lasting += [found for found in _sight(part, note, barred, cues) if found.durability >= STATED]
+            if lasting and not item.children:
+                break
+    yield from lasting or [whole]

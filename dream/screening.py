@@ -1,0 +1,123 @@
+"""Text that is never proposed, whatever it says. A filter, not a guarantee."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections import Counter
+from itertools import accumulate
+
+from nightkeep.dream.cues import TOKEN, Cues, fold
+from nightkeep.dream.statements import Item, Statement
+from nightkeep.lint.residue import residue_lines
+from nightkeep.lint.secrets import find_secrets
+from nightkeep.workspace.document import Document
+from nightkeep.workspace.text import printable
+
+RESIDUE = "dream residue"
+TRANSCRIPT = "transcript"
+SECRET = "secret"
+OUTSIDE = "outside text"
+INJECTION = "instructions to the reader"
+MARKUP = "markup or hidden characters"
+
+_WRAPPER = re.compile(r"<<<\s*(END_)?EXTERNAL_UNTRUSTED_CONTENT|<(/)?(?:untrusted|external)[\w-]*[ >]", re.I)
+_TURN = re.compile(r"(?:\[[^\]]{1,40}\] ?)?\**([^\W\d][\w ]{0,20})\**[:：]")
+_MIN_TURNS = 4
+_CODE_SPAN = re.compile(r"`[^`]+`")
+_MARKER = re.compile(
+    r"<!--|--!?>|\[score=|openclaw[-:](?:memory|dreaming)|nightkeep[-:]\w|[<=>]{7}|~~|\\n.*\\n", re.I
+)
+_HTML = re.compile(
+    r"<[/?!]|<(?:script|style|template|img|iframe|a|div|span|details|pre|textarea)\b|!\[", re.I
+)
+_OPENS_BLOCK = re.compile(r"[#>|<{]|[-+*=_]+(?: |$)|\d+[.)] |```|\[[^\]]*\]:|::")
+_INVISIBLE = re.compile(
+    "[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0d\uffa0\ufffd\U000e0100-\U000e01ef]|[ -~][\u200c\u200d]"
+)
+_QUOTATION = re.compile(r"\"[^\"]+\"|“[^”]+”|「[^」]+」|«[^»]+»")
+_PIECE = re.compile(r"[!-~]+")
+_VALUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z!#$%&*@]).{6,}|\d{4,}|[a-z]+(?:-[a-z]+){2,}")
+_REFERENCE = re.compile(
+    r"[~.$]?/|\w+://|\$?[A-Z0-9]+(?:_[A-Z0-9]+)+$|.*\.[a-z]{2,4}$|\d{4}-\d\d-\d\d|1password", re.I
+)
+_GIVEN = re.compile(
+    r"(?:\b(?:is|ist|es|é|to)|[:=：是为])\s*[`\"“']([^`\"”']{4,60})[`\"”']|(?:\bis|[:=：]) ?(\w+)\.?$"
+)
+
+
+def barred_lines(document: Document, cues: Cues) -> dict[int, str]:
+    """The lines that no statement may touch, each with the reason."""
+    barred = dict.fromkeys(_chat_lines(document, cues), TRANSCRIPT)
+    if _WRAPPER.search(document.text):
+        is_inside = False
+        for number, line in enumerate(document.lines, 1):
+            if (wrappers := list(_WRAPPER.finditer(line))) or is_inside:
+                barred[number] = OUTSIDE
+            if wrappers:
+                is_inside = not any(wrappers[-1].groups())
+    if secrets := list(find_secrets(document.text)):
+        starts = [0, *accumulate(len(line) + 1 for line in document.text.split("\n"))]
+        for secret in secrets:
+            lines = range(bisect_right(starts, secret.start), bisect_right(starts, secret.end - 1) + 1)
+            barred.update(dict.fromkeys(lines, SECRET))
+    return barred | dict.fromkeys(residue_lines(document), RESIDUE)
+
+
+def _chat_lines(document: Document, cues: Cues) -> set[int]:
+    """A pasted chat, from its first turn to its last: the replies between have lists and headings of their own."""
+    turns = [(n, turn[1]) for n, line in enumerate(document.lines, 1) if (turn := _TURN.match(line))]
+    speakers = {name for name in Counter(name for _, name in turns) if _is_speaker(name, cues)}
+    spoken = [number for number, name in turns if name in speakers]
+    return set(range(spoken[0], spoken[-1] + 1) if len(spoken) >= _MIN_TURNS else spoken)
+
+
+def _is_speaker(name: str, cues: Cues) -> bool:
+    tokens = TOKEN.findall(fold(name))
+    return any(hit.kind == "speaker" and hit.stop == len(tokens) for hit in cues.find(tokens))
+
+
+def screen(statement: Statement, kinds: set[str], cues: Cues) -> str | None:
+    """Why it is noise. `kinds` are those of the cues in its body."""
+    text = statement.text
+    # Code spans and compatibility letters hide words from the cues, but not from a reader.
+    if "`" in text or not unicodedata.is_normalized("NFKD", text):
+        kinds = kinds | cues.kinds_in(unicodedata.normalize("NFKC", text).replace("`", " ")) & {"injection"}
+    if ("credential" in kinds or statement.topic) and gives_credential(text, cues):
+        return SECRET
+    if "injection" in kinds:
+        return INJECTION
+    titles = (*statement.titles, *filter(None, [statement.label]))
+    if "outside" in kinds or _is_quoted(statement.item) or any(title.mood == "outside" for title in titles):
+        return OUTSIDE
+    if "speaker" in kinds and (turn := _TURN.match(statement.body)) and _is_speaker(turn[1], cues):
+        return TRANSCRIPT
+    if sum(map(len, _QUOTATION.findall(statement.claim))) > 0.8 * len(statement.claim):
+        return OUTSIDE
+    return None if is_inert(text) else MARKUP
+
+
+def _is_quoted(item: Item) -> bool:
+    return item.is_quoted or any(map(_is_quoted, item.children))
+
+
+def gives_credential(text: str, cues: Cues) -> bool:
+    """Stricter than the lint rule: a word such as "password" beside anything that could be one."""
+    if "credential" not in cues.kinds_in(text):
+        return False
+    values = [piece.strip("`\"'.,;:()") for piece in _PIECE.findall(text)]
+    values = [value for value in values if _VALUE.fullmatch(value)]
+    values += [quoted or last for quoted, last in _GIVEN.findall(text)]
+    return any(not _REFERENCE.match(value) for value in values)
+
+
+def is_inert(text: str) -> bool:
+    """Whether it stays one visible line of plain text after "- " in MEMORY.md."""
+    return not (
+        printable(text) != text
+        or (not text.isascii() and _INVISIBLE.search(text))
+        or _MARKER.search(text)
+        or _OPENS_BLOCK.match(text)
+        or _HTML.search(_CODE_SPAN.sub("", text))
+    )

@@ -1,0 +1,65 @@
+"""What a heading, a parent item or a leading label says about the text under it."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from nightkeep.dream.cues import TITLE_KINDS, TOKEN, Cues, fold
+from nightkeep.dream.prose import is_balanced, plain, without_pictures, word_count
+
+Mood = Literal["lasting", "weighty", "passing", "log", "outside", "plain"]
+
+MAX_TOPIC_WORDS = 7
+_MAX_TITLE_CHARS = 300
+_SEPARATOR = re.compile(
+    r"[(（\[【][^()（）\[\]【】]*[)）\]】]|\d{4}[-/.]\d\d?[-/.]\d\d?|~?\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm]\b)?"
+    r"|^(?:\d+(?:\.\d+)*[.)、]|[一二三四五六七八九十]+、)|[—–|→：·]|: |:$| -+ "
+)
+
+
+class Title(NamedTuple):
+    mood: Mood
+    topic: str  # its own words, fit to stand in front of a statement; empty if it names no subject
+    is_bare: bool  # made only of words such as "Notes" or "Lessons learned"
+
+
+@lru_cache(maxsize=1 << 12)
+def read_title(text: str, cues: Cues) -> Title:
+    words = without_pictures(plain(text[:_MAX_TITLE_CHARS]))
+    kinds = cues.kinds_in(words)
+    subjects = [subject for part in _SEPARATOR.split(words) if (subject := _subject(part, cues))]
+    topic = subjects[0] if subjects else ""
+    if word_count(topic) > MAX_TOPIC_WORDS or not is_balanced(topic) or "passing" in cues.kinds_in(topic):
+        topic = ""
+    return Title(_mood(kinds, sum(map(word_count, subjects))), topic, not subjects)
+
+
+def _mood(kinds: set[str], subject_words: float) -> Mood:
+    if kinds & {"outside_title", "outside", "injection"}:
+        return "outside"
+    if "lasting_title" in kinds:
+        # "What the outage taught us about DNS" heads a story, of which only a part is the lesson.
+        return "weighty" if "passing_title" in kinds or subject_words > 4 else "lasting"
+    if "passing_title" in kinds:
+        return "passing"
+    if "weighty_title" in kinds:
+        return "weighty"
+    return "log" if kinds & {"log_title", "event"} else "plain"
+
+
+def _subject(part: str, cues: Cues) -> str:
+    """The part without a closing "fixed" or "status", or nothing if it has only the words of any heading."""
+    part = part.strip(" -,.!/&")
+    tokens = list(TOKEN.finditer(part))
+    hits = cues.find([fold(token[0]) for token in tokens])
+    stock = {index for hit in hits if hit.kind in TITLE_KINDS for index in range(hit.start, hit.stop)}
+    own = [i for i, token in enumerate(tokens) if i not in stock and any(map(str.isalpha, token[0]))]
+    if not own or sum(len(tokens[index][0]) for index in own) < 2:
+        return ""
+    stop = len(tokens)
+    for hit in reversed(hits):
+        if hit.stop == stop and hit.start > own[0] and hit.kind in ("log_title", "passing_title", "event"):
+            stop = hit.start
+    return part if stop == len(tokens) else part[: tokens[stop].start()].strip(" -,+/&")
