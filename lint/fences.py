@@ -8,7 +8,8 @@ _FENCES = ("```", "~~~")
 
 
 def has_fences(document: Document) -> bool:
-    return any(line.lstrip(" \t>-*").startswith(_FENCES) for line in document.lines)
+    is_possible = b"```" in document.data or b"~~~" in document.data
+    return is_possible and any(line.lstrip(" \t>-*").startswith(_FENCES) for line in document.lines)
 
 
 def is_example(document: Document, line: int) -> bool:
@@ -18,3 +19,16 @@ def is_example(document: Document, line: int) -> bool:
         return False
     is_closed = block.end > block.line and document.lines[block.end - 1].lstrip(" \t>").startswith(_FENCES)
     return is_closed or not block.fenced
+
+
+def heading_lines(document: Document) -> list[int]:
+    """The lines that are `#` headings. Only a file with code in it, and so perhaps comments, is parsed."""
+    lines = document.lines
+    numbers = [
+        number for number, line in enumerate(lines, 1) if line[:1] == "#" and line.lstrip("#")[:1].isspace()
+    ]
+    return (
+        [number for number in numbers if not is_example(document, number)]
+        if has_fences(document)
+        else numbers
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from nightkeep.lint.cache import CleanCache
 from nightkeep.lint.catalog import load_rules, read_config
 from nightkeep.lint.finding import Finding, Report
 from nightkeep.lint.problems import as_finding, level_of, problems_in
@@ -11,42 +12,79 @@ from nightkeep.lint.rule import Subject
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import NightkeepError
-from nightkeep.workspace.snapshot import Snapshot
+from nightkeep.workspace.repository import Repo
+from nightkeep.workspace.snapshot import Snapshot, WorkingSnapshot, is_within
 from nightkeep.workspace.text import plural
+
+
+class NothingToLint(NightkeepError):
+    pass
 
 
 def select_files(snapshot: Snapshot, paths: Sequence[str] = ()) -> list[MemoryFile]:
     """The memory files at or below `paths`, or all of them. Finding none is an error, not a pass."""
     files = Layout(snapshot, read_config(snapshot)).all_files()
     if not files:
-        raise NightkeepError(
+        raise NothingToLint(
             "found no workspace: no MEMORY.md, and no dated notes in a memory/ folder",
             "Run nightkeep in the agent's repository, or list the folders under `workspaces:` in the config.",
         )
     selected: dict[str, MemoryFile] = {}
     for path in paths or ["."]:
-        below = {file.path: file for file in files if path == "." or f"{file.path}/".startswith(f"{path}/")}
+        below = {file.path: file for file in files if is_within(file.path, [path])}
         if not below:
-            raise NightkeepError(f"{path} is not a memory file, and holds none")
+            raise NothingToLint(f"{path} is not a memory file, and holds none")
         selected |= below
     return list(selected.values())
 
 
-def lint_file(snapshot: Snapshot, file: MemoryFile, rule_names: tuple[str, ...] = ()) -> list[Finding]:
+def lint_file(
+    snapshot: Snapshot, file: MemoryFile, rule_names: tuple[str, ...] = (), cache: CleanCache | None = None
+) -> list[Finding]:
     # OpenClaw's state is judged by its path alone, and can be large.
     document = None if file.role == "state" else snapshot.document(file.path)
     subject = Subject(file, document or Document(b""), snapshot)
-    return [
-        as_finding(rule, level, file.path, problem)
-        for rule in load_rules(rule_names)
-        if file.role in rule.roles and (level := level_of(rule, subject.settings)) != "off"
-        for problem in problems_in(rule, subject)
-    ]
+    key = cache.key(subject) if cache else ""
+    clean = cache.clean_rules(key) if cache else set()
+    findings = []
+    for rule in load_rules(rule_names):
+        if (
+            rule.name not in clean
+            and file.role in rule.roles
+            and (level := level_of(rule, subject.settings)) != "off"
+        ):
+            problems = problems_in(rule, subject)
+            findings += [as_finding(rule, level, file.path, problem) for problem in problems]
+            if not problems:
+                clean.add(rule.name)
+    if cache:
+        cache.record(key, clean)
+    return findings
 
 
 def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[str, ...] = ()) -> Report:
     files = select_files(snapshot, paths)
-    findings = [finding for file in files for finding in lint_file(snapshot, file, rule_names)]
+    # Some rules say more of the files on disk than of a commit's, so the two cannot share verdicts.
+    cache = CleanCache(snapshot.repo) if isinstance(snapshot, WorkingSnapshot) else None
+    findings = [finding for file in files for finding in lint_file(snapshot, file, rule_names, cache)]
+    if cache:
+        cache.save(is_whole=not paths)
     findings.sort(key=lambda finding: (finding.path, finding.line))
     workspaces = {file.workspace.root for file in files}
     return Report(findings, f"{plural(len(files), 'file')} in {plural(len(workspaces), 'workspace')}")
+
+
+def lint_working_files(repo: Repo, paths: Sequence[str] = ()) -> Report:
+    """What is wrong in them, and what they have lost since HEAD, which may be the whole workspace."""
+    from nightkeep.lint.uncommitted import uncommitted_losses
+
+    snapshot, losses = WorkingSnapshot(repo), uncommitted_losses(repo, paths)
+    try:
+        report = lint_files(snapshot, paths)
+    except NothingToLint:
+        if not losses:
+            raise
+        report = Report([], "the working files against HEAD")
+    return report._replace(
+        findings=sorted([*losses, *report.findings], key=lambda finding: (finding.path, finding.line))
+    )

@@ -1,17 +1,18 @@
-"""The shapes of credentials. A pattern runs only on text that holds one of its cues, in lower case."""
+"""The shapes of credentials. A pattern runs only on lines that hold one of its cues, in lower case."""
 
 from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-# How sure a match is: by its shape alone, or only if its value looks like a random key or a password.
+# What a match must be to count: anything ("shape"), random ("token", whose cue is part of it, and "key",
+# whose cue is a label), unlike a word ("password"), or just no placeholder or reference ("literal").
 Proof = Literal["shape", "token", "key", "password", "literal"]
 
 
 class Shape(NamedTuple):
     kind: str
     cues: tuple[str, ...]
-    pattern: str  # its last matched group is the secret
+    pattern: str  # its group is the secret
     proof: Proof = "token"
 
 
@@ -28,7 +29,10 @@ def _prefixed(kind: str, prefixes: str, length: int, tail: str = _TAIL) -> Shape
 
 _ASIDE = r"(?: ?[(（][^()（）\n]{1,40}[)）])?"
 _GAP = r"""[ \t\xa0\u3000*`"'“”‘’「」\\]{0,8}"""
-_FOR = r"(?: (?:for|of|on|to|für|para|de|от|для)(?: [^\s:=]{1,40}){1,4}?)?"
+_FOR = (
+    r"(?: (?:for|of|on|to|für|para|de|от|для)(?: [^\s:=,;|-][^\s:=,;]{0,40}){1,4}?"
+    r"| root| admin| found| value)?"
+)
 _VERB = (
     r"(?:(?:is|was|has been) )?(?:now |still )?(?:(?:re)?set|changed|updated|rotated) to"
     r"|is(?: now| still)?|was|ist|lautet|es"
@@ -38,9 +42,13 @@ _KEY_LABEL = (
     r"(?:key|token|secret|credentials?|cookie|sessdata|ct0|密钥|密鑰|秘钥|令牌|授权码|токен|ключ|schlüssel)"
 )
 _PASSWORD_LABEL = (
-    r"(?:pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd|pw)|_pass|密码|密碼|口令|пароль|contraseña|senha)"
+    r"(?:pass(?:words?|wd|phrase|code|wort)|(?<![a-z])(?:pwd|pw)|_pass"
+    r"|密码|密碼|口令|пароль|contraseña|senha)"
 )
-_PASSWORD_CUES = ("pass", "pw", "密码", "密碼", "口令", "пароль", "contraseña", "senha")
+_PASSWORD_CUES = (
+    *("passw", "passphrase", "passcode", "_pass", "pwd", "pw:", "pw ", "pw=", "pw*"),
+    *("密码", "密碼", "口令", "пароль", "contraseña", "senha"),
+)
 _KEY_CUES = (
     *("key", "token", "secret", "credential", "cookie", "sessdata", "ct0"),
     *("密钥", "密鑰", "秘钥", "令牌", "授权码", "токен", "ключ", "schlüssel"),
@@ -73,6 +81,7 @@ SHAPES = (
         "Discord bot token",
         ("discord", "token"),
         rf"{_START}([MNO]{_TAIL}{{23,27}}\.{_TAIL}{{6}}\.{_TAIL}{{27,}})",
+        "key",
     ),
     Shape(
         "signed token (JWT)",
@@ -94,14 +103,16 @@ SHAPES = (
     Shape(
         "password in a command",
         ("sshpass", "mysql", "curl ", "--password"),
-        r"(?:sshpass -p ?|--password |mysql(?:dump)? [^\n]{0,80}?(?<= )-p|curl [^\n]{0,80}?-u ['\"]?[^\s:]{1,80}:)"
+        r"(?:sshpass -p ?|--password |mysql(?:dump)? [^\n]{0,80}?(?<= )-p"
+        r"|curl [^\n]{0,80}?-u ['\"]?[^\s:]{1,80}:)"
         rf"['\"]?({_WORD}{{4,}})",
         "literal",
     ),
     Shape(
         "key or token",
         _KEY_CUES,
-        rf"(?i){_KEY_LABEL}{_GAP}{_ASIDE}{_FOR}{_GAP}(?:{_IS}{_GAP}|(?<=[ `]))([a-z0-9][a-z0-9_.~+/%-]{{15,}}=*)",
+        rf"(?i){_KEY_LABEL}{_GAP}{_ASIDE}{_FOR}{_GAP}(?:{_IS}{_GAP}|(?<=[ `]))"
+        rf"([a-z0-9][a-z0-9_.~+/%-]{{15,}}=*)",
         "key",
     ),
     Shape(
@@ -114,14 +125,35 @@ SHAPES = (
         "password",
         _PASSWORD_CUES,
         # With no "is" between them, only a value that mixes letters and digits stands out from the prose.
-        rf"(?i)(?:pass(?:word|wd|phrase)[ `\"']{{1,3}}|密[码碼][ `\"']{{0,3}})"
-        rf"(?=[a-z!#$%&*@_]{{0,40}}\d)([a-z0-9][a-z0-9!#$%&*@_^+.-]{{5,}})",
+        r"(?i)(?:pass(?:word|wd|phrase)[ `\"']{1,3}|密[码碼][ `\"']{0,3})"
+        r"(?=[a-z!#$%&*@_]{0,40}\d)([a-z0-9][a-z0-9!#$%&*@_^+.-]{5,})",
         "password",
     ),
     Shape(
         "password",
-        ("pass",),
-        r"(?i)app(?:lication)?[ -]password\W{1,8}(?-i:([a-z]{4}(?: [a-z]{4}){3}))(?![ \w])",
+        ("app password", "app-password", "application password"),
+        r"(?i)app(?:lication)?[ -]password(?: is)?\W{1,8}(?-i:([a-z]{4}(?: [a-z]{4}){3}))(?![ \w])",
+        "shape",
+    ),
+    Shape(
+        "password",
+        _PASSWORD_CUES,
+        # Quotes, or the form of an environment variable, mark even plain words as the value itself.
+        rf"(?i:{_PASSWORD_LABEL}[*\"' ]{{0,4}}{_FOR} ?(?!\||→|->){_IS})"
+        rf"[* ]{{0,4}}[`\"'“「]([!#-&(-_a-~]{{6,80}})[`\"'”」]",
+        "literal",
+    ),
+    Shape("password", ("password=", "passwd="), r"PASS(?:WOR|W)D=([a-z]{6,})(?!\S)", "literal"),
+    Shape(
+        "password",
+        ("passphrase",),
+        r"(?i)passphrase(?: is|:)[* ]{1,4}[`\"“]([a-z -]{12,100})[`\"”]",
+        "literal",
+    ),
+    Shape(
+        "PIN",
+        ("pin:", "pin is", "pin code", "pin码"),
+        r"(?<![A-Za-z])PIN(?: code|码)?(?: is|[:：是为])\W{0,4}(\d{4,8})\b",
         "shape",
     ),
 )

@@ -1,0 +1,95 @@
+"""Which rules found nothing in which content, so that `lint` need not ask them again.
+
+It holds hashes and rule names and no text: a rule that found something is simply run again.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+from contextlib import suppress
+from hashlib import blake2b
+from pathlib import Path
+
+from nightkeep.lint.rule import Subject
+from nightkeep.workspace import blocks
+from nightkeep.workspace.repository import Repo
+
+# These look only at a file's bytes, role and settings. Any other rule is run every time.
+CONTENT_RULES = frozenset(
+    {
+        "conflict-marker",
+        "dream-residue",
+        "duplicate-entry",
+        "entry-too-long",
+        "escaped-newlines",
+        "hidden-text",
+        "line-too-long",
+        "not-utf8",
+        "promoted-junk",
+        "repeated-status",
+        "secret",
+        "status-block-too-long",
+    }
+)
+_FOLDER = "lint"
+
+
+class CleanCache:
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._code = _code_stamp()
+        self._stored: dict[str, str] = {}
+        self._seen: dict[str, str] = {}
+        with suppress(OSError):
+            checksum, _, body = (
+                (repo.common_dir / "nightkeep" / _FOLDER / "clean").read_bytes().partition(b"\n")
+            )
+            if checksum == _digest(self._code + body).encode():
+                self._stored = {
+                    key: names
+                    for key, _, names in (line.partition(" ") for line in body.decode().splitlines())
+                }
+
+    def key(self, subject: Subject) -> str:
+        return _digest(ascii((subject.file.role, subject.settings)).encode() + b"\0" + subject.document.data)
+
+    def clean_rules(self, key: str) -> set[str]:
+        return set(self._stored.get(key, "").split())
+
+    def record(self, key: str, clean_rules: set[str]) -> None:
+        self._seen[key] = " ".join(sorted(clean_rules & CONTENT_RULES))
+
+    def save(self, *, is_whole: bool) -> None:
+        """After a run over all files, what it did not see is gone for good."""
+        entries = self._seen if is_whole else self._stored | self._seen
+        if entries == self._stored:
+            return
+        body = "".join(f"{key} {names}\n" for key, names in entries.items()).encode()
+        with suppress(OSError):  # a read-only repository or a full disk costs only time
+            # The checksum covers a write that is cut short, or mixed with another run's.
+            (self._repo.private_dir(_FOLDER) / "clean").write_bytes(
+                _digest(self._code + body).encode() + b"\n" + body
+            )
+
+
+def forget_cache(repo: Repo) -> None:
+    shutil.rmtree(repo.private_dir(_FOLDER))
+
+
+def _digest(data: bytes) -> str:
+    return blake2b(data, digest_size=16).hexdigest()
+
+
+def _code_stamp() -> bytes:
+    """Changes with any upgrade or edit of the rules, or of the parser below them."""
+    here = Path(__file__).parent
+    files = [
+        item for folder in (here, here / "rules", Path(blocks.__file__).parent) for item in os.scandir(folder)
+    ]
+    stamps = [
+        (item.name, item.stat().st_mtime_ns, item.stat().st_size)
+        for item in files
+        if item.name.endswith(".py")
+    ]
+    return ascii(sorted(stamps)).encode()

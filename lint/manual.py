@@ -1,0 +1,82 @@
+"""The rules' manuals, which are their modules' docstrings, for the terminal and for docs/rules.md."""
+
+from __future__ import annotations
+
+import re
+from difflib import get_close_matches
+
+from nightkeep.lint.catalog import rule_module, rule_names
+from nightkeep.lint.rule import MARKDOWN, Rule
+from nightkeep.workspace.errors import NightkeepError
+
+_EXAMPLE_FENCE = re.compile(r"^( ?`{3,}[\w-]+) (\S+)( before)?$", re.MULTILINE)
+_ROLE_NAMES = {
+    "memory": "`MEMORY.md`",
+    "note": "daily notes",
+    "overflow": "`memory/overflow/`",
+    "topic": "topic files in `memory/`",
+    "diary": "`DREAMS.md`",
+    "report": "`memory/dreaming/`",
+    "state": "`memory/.dreams/`",
+    "protected": "files that `protect:` names",
+}
+_INTRODUCTION = """\
+# Rules
+
+<!-- Generated from lint/rules/ by `nightkeep rules --format markdown > docs/rules.md`. -->
+
+`nightkeep check` reports what a change introduces, and `nightkeep lint` reports everything in the working
+files. An error makes either exit 1; a warning does not. The text below is also in the terminal:
+
+```sh
+nightkeep rules
+nightkeep rules dream-residue
+```
+
+Set a rule to `error`, `warning` or `off` in `.nightkeep.yaml`:
+
+```yaml
+rules:
+  entry-too-long: off
+  hidden-text: error
+```
+
+Some examples lower a limit to stay short.
+"""
+
+
+def find_rule(name: str) -> Rule:
+    if name not in rule_names():
+        nearest = get_close_matches(name.lower(), rule_names(), n=1, cutoff=0)[0]
+        raise NightkeepError(
+            f"there is no rule '{name}'", f"Did you mean '{nearest}'? `nightkeep rules` lists them."
+        )
+    rule: Rule = rule_module(name).RULE
+    return rule
+
+
+def summary_of(rule: Rule) -> str:
+    return _docstring(rule).partition("\n")[0]
+
+
+def manual_of(rule: Rule) -> str:
+    files = (
+        "all memory files" if rule.roles == MARKDOWN else ", ".join(_ROLE_NAMES[role] for role in rule.roles)
+    )
+    facts = f"Default: {rule.level}." + (f" Applies to {files}." if files else "")
+    summary, _, body = _docstring(rule).partition("\n\n")
+    return f"## {rule.name}\n\n{summary}\n\n{facts}\n\n{_EXAMPLE_FENCE.sub(_captioned, body)}"
+
+
+def rules_page(rules: tuple[Rule, ...]) -> str:
+    rows = [f"| [{rule.name}](#{rule.name}) | {rule.level} | {summary_of(rule)} |" for rule in rules]
+    table = "\n".join(["| Rule | Default | Finds |", "|---|---|---|", *rows])
+    return "\n\n".join([_INTRODUCTION.rstrip(), table, *map(manual_of, rules)])
+
+
+def _docstring(rule: Rule) -> str:
+    return (rule_module(rule.name).__doc__ or "").strip()
+
+
+def _captioned(fence: re.Match[str]) -> str:
+    return f"`{fence[2]}`{', already committed' if fence[3] else ''}\n{fence[1]}"

@@ -1,0 +1,62 @@
+"""A file holds the markers of an unfinished merge.
+
+A sync job that runs `git add -A` in the middle of a merge commits them, and every host then loads both
+sides as memory. Keep the entries of both sides and delete the marker lines. The merge driver that
+`nightkeep init` sets up resolves most conflicts in MEMORY.md by itself.
+
+Inside a code block the markers may be an example, so there they are only a warning. A line of `=======`
+alone is a heading's underline, and passes.
+
+Bad:
+
+ ```markdown memory/2026-03-02.md
+ <<<<<<< HEAD
+ - Booked the dentist for Tuesday.
+ =======
+ - Renewed the domain.
+ >>>>>>> origin/main
+ ```
+
+Good:
+
+```markdown memory/2026-03-02.md
+- Booked the dentist for Tuesday.
+- Renewed the domain.
+```
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from nightkeep.lint.fences import is_example
+from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
+from nightkeep.workspace.document import Document
+
+
+def marker_lines(document: Document) -> list[int]:
+    if b"<<<<<<<" not in document.data and b">>>>>>> " not in document.data:
+        return []
+    return [
+        number
+        for number, line in enumerate(document.lines, 1)
+        if line.startswith(("<<<<<<< ", ">>>>>>> ")) or line.rstrip() == "<<<<<<<"
+    ]
+
+
+def check(subject: Subject) -> Iterator[Problem]:
+    document = subject.document
+    is_open = False
+    for number in marker_lines(document):
+        opens = document.lines[number - 1].startswith("<")
+        if opens or not is_open:
+            yield Problem(
+                number,
+                "marker of an unfinished merge",
+                "Keep what both sides wrote, and delete the <<<<<<<, ======= and >>>>>>> lines.",
+                is_mild=is_example(document, number),
+            )
+        is_open = opens
+
+
+RULE = Rule("conflict-marker", "error", MARKDOWN, check)

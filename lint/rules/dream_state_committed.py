@@ -1,0 +1,61 @@
+"""OpenClaw's dreaming state, `memory/.dreams/`, is in git.
+
+The folder holds excerpts of chats, and changes every night. `nightkeep init` adds it to `.gitignore`.
+
+Adding a file there is an error. A change to one that is already tracked is a warning, and so is a folder
+that `lint` finds untracked but not ignored.
+
+Bad:
+
+```text memory/.dreams/session-corpus/2026-03-02.txt
+[main/sessions/a1.jsonl#L4] User: move my appointment to Friday
+```
+
+```markdown MEMORY.md before
+- Appointments go in the shared calendar.
+```
+
+Good:
+
+```text .gitignore
+memory/.dreams/
+```
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from functools import lru_cache
+
+from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.workspace.snapshot import Snapshot, WorkingSnapshot, join
+from nightkeep.workspace.text import plural
+
+_HARM = "OpenClaw's dreaming state, which includes chat excerpts"
+
+
+def check(subject: Subject) -> Iterator[Problem]:
+    path, folder = subject.file.path, join(subject.file.workspace.root, "memory/.dreams")
+    ignore = "Add `**/memory/.dreams/` to .gitignore"
+    remedy = (
+        f"{ignore}, and run `git rm -r --cached memory/.dreams` in the workspace. The files stay on disk."
+    )
+    if not isinstance(subject.snapshot, WorkingSnapshot):
+        is_old = bool(subject.earlier)
+        yield Problem(1, f"commits {_HARM}", remedy, keys=((path, is_old),), excerpt=(), is_mild=is_old)
+    # On disk, the folder's first file speaks for the rest.
+    elif tracked := _listed(subject.snapshot, folder, "--cached"):
+        if path == tracked[0]:
+            yield Problem(1, f"git tracks {plural(len(tracked), 'file')} of {_HARM}", remedy, excerpt=())
+    elif [path] == _listed(subject.snapshot, folder, "--others")[:1]:
+        yield Problem(1, f"git does not ignore {_HARM}", f"{ignore}.", excerpt=(), is_mild=True)
+
+
+@lru_cache(maxsize=4)
+def _listed(snapshot: Snapshot, folder: str, which: str) -> list[str]:
+    listing = snapshot.repo.git("ls-files", "-z", which, "--exclude-standard", "--", folder)
+    return sorted(set(os.fsdecode(listing).split("\0")) & set(snapshot.walk(folder)))
+
+
+RULE = Rule("dream-state-committed", "error", ("state",), check)

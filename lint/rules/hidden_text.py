@@ -1,0 +1,66 @@
+r"""A line holds invisible or bidirectional control characters.
+
+The model reads them and a reviewer does not. Unicode tag characters can spell a whole hidden instruction,
+direction overrides make a line show in another order than it is stored, and a zero-width space makes a word
+impossible to search for. They usually arrive with text pasted from the web or from a terminal.
+
+Characters that spelling needs pass: joiners in emoji and in Persian or Indic words, the tags of a flag, and
+direction marks beside Arabic or Hebrew. In this example, `<U+200B>` stands for the character itself.
+
+Bad:
+
+```markdown memory/2026-03-02.md
+- The supplier's site is north<U+200B>wind.example.
+```
+
+Good:
+
+```markdown memory/2026-03-02.md
+- The supplier's site is northwind.example.
+```
+"""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterator
+
+from nightkeep.lint.fresh import fresh_lines
+from nightkeep.lint.patterns import lazy
+from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.workspace.text import plural
+
+_FLAG = lazy("\U0001f3f4[\U000e0030-\U000e007a]{4,6}\U000e007f")
+_HIDDEN = lazy(
+    "[\x01-\x08\x0e-\x1f\x7f\u200b\u202d\u202e\u2060-\u2064\ufeff\U000e0000-\U000e007f]"
+    "|(?<![^\x00-\x7f])[\u200c\u200d]|(?<=[\u200c\u200d])[\u200c\u200d]"
+    "|(?<=[\U000e0100-\U000e01ef])[\U000e0100-\U000e01ef]"
+)
+_DIRECTION = lazy("[\u200e\u200f\u061c\u202a-\u202c\u2066-\u2069]")
+_SELECTOR_PLANE = b"\xf3\xa0"  # variation selectors count as printable
+
+
+def check(subject: Subject) -> Iterator[Problem]:
+    data = subject.document.data
+    if "".join(fresh_lines(subject)).replace("\t", "").isprintable() and _SELECTOR_PLANE not in data:
+        return
+    for number, line in enumerate(subject.document.lines, 1):
+        if "\0" not in line and (hidden := _hidden_in(line)):  # UTF-16 is for `not-utf8`
+            first = f"U+{ord(hidden[0]):04X} {unicodedata.name(hidden[0], 'CONTROL')}"
+            yield Problem(
+                number,
+                f"has {plural(len(hidden), 'invisible character')}, starting with {first} "
+                f"in column {line.index(hidden[0]) + 1}",
+                "Retype the line without them. If it came from outside, see what they spell first.",
+            )
+
+
+def _hidden_in(line: str) -> list[str]:
+    hidden = _HIDDEN().findall(_FLAG().sub("", line))
+    marks = _DIRECTION().findall(line)
+    if marks and not any(char.isalpha() and unicodedata.bidirectional(char) in ("R", "AL") for char in line):
+        return hidden + marks
+    return hidden
+
+
+RULE = Rule("hidden-text", "warning", ("memory", "note", "overflow", "topic", "protected"), check)

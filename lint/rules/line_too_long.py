@@ -1,0 +1,52 @@
+"""One line holds what should be a paragraph, a list or a file of its own.
+
+A limit on lines means nothing if a report can be put on one. A pasted log or a blob of JSON also uses up the
+little that OpenClaw loads of a note. Transcripts that OpenClaw writes itself are not judged, and dream
+residue is left to its own rule.
+
+Settings: `max_line_chars`.
+
+Bad:
+
+```yaml .nightkeep.yaml before
+max_line_chars: 60
+```
+
+```markdown memory/2026-03-02.md
+- Errands: posted the parcel; bought stamps; collected the keys; paid the plumber; booked the van.
+```
+
+Good:
+
+```markdown memory/2026-03-02.md
+- Collected the keys and booked the van.
+```
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from nightkeep.lint.fresh import fresh_lines
+from nightkeep.lint.notes import is_transcript
+from nightkeep.lint.residue import residue_lines
+from nightkeep.lint.rule import Problem, Rule, Subject
+
+
+def check(subject: Subject) -> Iterator[Problem]:
+    document, limit = subject.document, subject.settings.max_line_chars
+    if max(map(len, fresh_lines(subject)), default=0) <= limit or is_transcript(document):
+        return
+    from unicodedata import normalize
+
+    for number, line in enumerate(document.lines, 1):
+        length = len(normalize("NFC", line.rstrip())) if len(line) > limit else 0
+        if length > limit and number not in residue_lines(document):
+            yield Problem(
+                number,
+                f"this line has {length:,} characters, over the limit of {limit:,}",
+                "Say it in a sentence or two, and keep the bulk in a file of its own.",
+            )
+
+
+RULE = Rule("line-too-long", "warning", ("memory", "note"), check)

@@ -1,0 +1,89 @@
+"""A daily note's name has an impossible, misspelt or far-off date.
+
+OpenClaw finds a note by `YYYY-MM-DD` at the start of its name. Under any other spelling, or under the wrong
+year, the agent does not load it the next day and no dream reads it. A suffix, as in `2026-03-02-trip.md`, is
+fine.
+
+A date is far off when it is more than a day ahead, or when a commit adds the note more than 90 days late.
+A first commit, and one that adds three or more old notes, is an import and passes.
+
+Bad:
+
+```markdown MEMORY.md before
+- Notes are written in English.
+```
+
+```markdown memory/2026-3-2.md
+- Renewed the domain.
+```
+
+Good:
+
+```markdown memory/reading-list.md
+- A topic file needs no date.
+```
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime
+
+from nightkeep.lint.patterns import lazy
+from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.workspace.snapshot import GitSnapshot, join, parent_of
+
+_DAYS_AHEAD = 1  # covers every time zone
+_DAYS_LATE = 90
+_IMPORT_SIZE = 3
+_DATE_LIKE = lazy(
+    r"(?:20\d\d([-_./ –‑])\d\d?\1\d{1,3}|20\d\d[-_]?[01]\d[0-3]\d|20\d\d年\d\d?月\d\d?"
+    r"|\d\d?[-_.]\d\d?[-_.]20\d\d|(?:\d\d|\d{3}|\d{5})-[01]\d-[0-3]\d)(?!\d)|(?i:yyyy-mm-dd)\.|\$\(date"
+)
+
+
+def check(subject: Subject) -> Iterator[Problem]:
+    if fault := _fault(subject):
+        remedy = "Rename it to memory/YYYY-MM-DD.md, by the day it is about; `date +%F` gives today's."
+        yield Problem(1, fault, remedy, keys=(fault,), excerpt=())
+
+
+def _fault(subject: Subject) -> str | None:
+    file = subject.file
+    folder, _, name = file.inner_path.rpartition("/")
+    if file.role == "topic":
+        is_misspelt = folder == "memory" and _DATE_LIKE().match(name)
+        return "the date in this name is not written as YYYY-MM-DD" if is_misspelt else None
+    if file.day is None:
+        return f"{name[:10]} is not a date"
+    today = _day_of_change(subject)
+    if (file.day - today).days > _DAYS_AHEAD:
+        return f"{file.day} is in the future"
+    if subject.earlier == () and (today - file.day).days > _DAYS_LATE and not _is_import(subject, today):
+        return f"a note for {file.day} is added on {today}"
+    return None
+
+
+def _day_of_change(subject: Subject) -> date:
+    snapshot = subject.snapshot
+    if isinstance(snapshot, GitSnapshot) and snapshot.commit and not snapshot.edits:
+        return datetime.fromtimestamp(snapshot.commit.author.time, UTC).date()
+    return datetime.now(UTC).date()
+
+
+def _is_import(subject: Subject, today: date) -> bool:
+    new, folder = subject.snapshot, parent_of(subject.file.path)
+    assert isinstance(new, GitSnapshot)
+    parent = new.commit if new.edits or not new.commit else next(iter(new.commit.parents), None)
+    known = GitSnapshot(new.repo, parent).children(folder)
+    if not known:
+        return True
+    days = (
+        subject.file._replace(path=join(folder, name)).day
+        for name in new.children(folder).keys() - known.keys()
+    )
+    late = (day for day in days if day and (today - day).days > _DAYS_LATE)
+    return len(list(zip(late, range(_IMPORT_SIZE), strict=False))) == _IMPORT_SIZE
+
+
+RULE = Rule("note-name", "warning", ("note", "topic"), check)

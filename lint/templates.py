@@ -1,0 +1,69 @@
+"""The lines of a note that a timer writes over and over."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+
+from nightkeep.lint.fences import has_fences, is_example
+from nightkeep.lint.notes import is_transcript, template_of
+from nightkeep.lint.patterns import lazy
+from nightkeep.lint.residue import residue_lines
+from nightkeep.workspace.document import Document
+
+MIN_REPEATS = 4
+_SHORTEST = 16  # letters, of which a Chinese character is worth three
+_LONGEST_QUIET_LINE = 40
+# What templates differ in, roughly: deleting these is far quicker than working out each line's template.
+_VARIABLE = b"0123456789abcdefpmtz-*+:.,/) \t\r"
+_NOT_PROSE = ("#", "|", "<", '"')
+_URL = lazy(r"https?://\S+")
+_TIMED = lazy(r"(?i)\d:\d\d|heartbeat|status|check|心跳|状态|检查")
+_NOTHING_NEW = lazy(
+    r"\b(?:no (?:changes?|updates?|news)|nothing (?:new|changed|to report)|unchanged"
+    r"|keine änderung|sin cambios)"
+    r"|[无没沒][有]?(?:新)?(?:变化|變化|变更|更新|变动)|без изменений"
+)
+
+
+def repeated_templates(document: Document) -> dict[str, list[int]]:
+    """Each template that the note restates, with its lines."""
+    rough = document.data.lower().translate(None, _VARIABLE).split(b"\n")
+    suspects = {line for line, count in Counter(rough).items() if count >= MIN_REPEATS and len(line) > 3}
+    if not suspects or is_transcript(document):
+        return {}
+    residue = residue_lines(document)
+    groups = defaultdict(list)
+    for number, line in enumerate(document.lines, 1):
+        if (
+            rough[number - 1] in suspects
+            and number not in residue
+            and not line.lstrip().startswith(_NOT_PROSE)
+        ):
+            groups[template_of(line)].append(number)
+    repeated = {
+        template: lines
+        for template, lines in groups.items()
+        if len(lines) >= MIN_REPEATS and _is_status(template) and not _is_series(document, lines)
+    }
+    if repeated and has_fences(document):
+        repeated = {
+            template: [n for n in lines if not is_example(document, n)]
+            for template, lines in repeated.items()
+        }
+    return {template: lines for template, lines in repeated.items() if len(lines) >= MIN_REPEATS}
+
+
+def _is_status(template: str) -> bool:
+    letters = sum(3 if char >= "\u2e80" else 1 for char in _URL().sub("", template[:300]) if char.isalpha())
+    is_quiet = letters <= _LONGEST_QUIET_LINE and _NOTHING_NEW().search(template)
+    is_label = template.rstrip("*").endswith((":", "：")) or (
+        template.startswith("**") and template.endswith("**")
+    )
+    return letters >= _SHORTEST and not is_quiet and not is_label
+
+
+def _is_series(document: Document, lines: list[int]) -> bool:
+    """Untimed lines that each have their own numbers, like "Merged pull request 12", are different facts."""
+    texts = [document.lines[number - 1].strip() for number in lines]
+    is_list = lines[-1] - lines[0] < 2 * len(lines)
+    return is_list and len(set(texts)) == len(texts) and not _TIMED().search(texts[0])
