@@ -17,6 +17,13 @@ from nightkeep.workspace.text import decode, encode
 _KINDS: dict[int, str] = {FileMode.TREE: "tree", FileMode.COMMIT: "commit"}
 
 
+@lru_cache(maxsize=256)
+def filter_of(repo: Repo, path: str) -> str | None:
+    """The name of the clean filter, such as git-crypt, that git would store this file through."""
+    driver = repo.git_text("check-attr", "-z", "filter", "--", path).split("\0")[2]
+    return None if driver in ("unspecified", "unset", "set") else driver
+
+
 def store_blob(repo: Repo, path: str, data: bytes) -> File:
     """Through git, since libgit2 runs no clean filter and would store an encrypted file's plain text."""
     current = GitSnapshot.head(repo).file(path)
@@ -26,8 +33,7 @@ def store_blob(repo: Repo, path: str, data: bytes) -> File:
             "Put the file itself in the repository.",
         )
     options = ["-c", "core.safecrlf=false"]
-    driver = repo.git_text("check-attr", "-z", "filter", "--", path).split("\0")[2]
-    if driver not in ("unspecified", "unset", "set"):
+    if driver := filter_of(repo, path):
         # Without this, git stores the text unfiltered when the filter is missing or fails.
         options += ["-c", f"filter.{driver}.required=true"]
         if not any(f"filter.{driver}.{key}" in repo.objects.config for key in ("clean", "process")):

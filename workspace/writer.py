@@ -19,7 +19,7 @@ from nightkeep.workspace.openclaw_state import trust_of
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import WorkingSnapshot
 
-__all__ = ["REINDEX_REMINDER", "HandOver", "forget_copies", "needs_hand_over", "write_file"]
+__all__ = ["REINDEX_REMINDER", "HandOver", "forget_copies", "keep_copy", "needs_hand_over", "write_file"]
 
 REINDEX_REMINDER = "If OpenClaw's gateway is not running, `openclaw memory index` updates its search."
 COPY_DAYS = 30
@@ -45,7 +45,7 @@ def write_file(
             if not force and needs_hand_over(repo, workspace_root, path):
                 message = request_for(posixpath.relpath(path, workspace_root), old, new)
                 raise HandOver(path, message, is_stale=trust_of(repo, workspace_root, path).state == "stale")
-            copy = _keep_copy(repo, path, old)
+            copy = keep_copy(repo, path, old)
             location.parent.mkdir(parents=True, exist_ok=True)
             if swap_bytes(location, old, new, carry_appends=attempt >= _STRICT_ATTEMPTS):
                 return True
@@ -59,7 +59,7 @@ def write_file(
 def needs_hand_over(repo: Repo, workspace_root: str, path: str) -> bool:
     """Whether an edit from outside would cost the file OpenClaw's trust. It can be lost only once."""
     inner_path = posixpath.relpath(path, workspace_root).lower()
-    is_watched = inner_path in ("memory.md", "user.md") or inner_path.startswith("memory/")
+    is_watched = inner_path.endswith(("memory.md", "user.md")) or inner_path.startswith("memory/")
     return is_watched and trust_of(repo, workspace_root, path).state in ("current", "stale")
 
 
@@ -80,7 +80,7 @@ def _locate(repo: Repo, path: str) -> Path:
     return location
 
 
-def _keep_copy(repo: Repo, path: str, data: bytes) -> Path:
+def keep_copy(repo: Repo, path: str, data: bytes) -> Path:
     folder = repo.private_dir("copies")
     for earlier in folder.iterdir():
         if earlier.stat().st_mtime < time.time() - COPY_DAYS * 86_400:

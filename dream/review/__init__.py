@@ -1,0 +1,1 @@
+"""Proposals as commits on nightkeep/dreams, and the decisions on them."""

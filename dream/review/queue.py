@@ -1,0 +1,116 @@
+"""The review queue: what is on nightkeep/dreams, set against what HEAD shows to be decided."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from nightkeep.dream.likeness import is_in_memory
+from nightkeep.dream.review.branch import DiaryEntry, Promotion, read_branch
+from nightkeep.dream.review.commit_message import PROMOTION_ID
+from nightkeep.dream.review.decisions import DECLINED, Decisions, Fact, State
+from nightkeep.dream.review.diary_entry import proposals_named
+from nightkeep.lint.catalog import read_config
+from nightkeep.workspace.discovery import Layout, Workspace
+from nightkeep.workspace.errors import NightkeepError
+from nightkeep.workspace.repository import Repo
+from nightkeep.workspace.snapshot import GitSnapshot
+from nightkeep.workspace.text import decode, shorten
+
+MIN_ID_CHARS = 4
+
+
+class Queue:
+    """As of one HEAD and one tip of the branch."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.head = GitSnapshot.head(repo)
+        self.config = read_config(self.head)
+        self.workspaces = {found.root: found for found in Layout(self.head, self.config).workspaces()}
+        self.branch = read_branch(repo)
+        self.decisions = Decisions(self.head, self.workspaces)
+        self.promotions = {
+            item.proposal.id: item for item in self.branch.items if isinstance(item, Promotion)
+        }
+
+    def workspace(self, root: str) -> Workspace:
+        return Workspace(root, self.config.settings_for(root))
+
+    def state(self, promotion_id: str) -> State:
+        return self.decisions.state(promotion_id, is_queued=promotion_id in self.promotions)
+
+    @cached_property
+    def moot(self) -> set[str]:
+        """Undecided or waiting, but MEMORY.md has come to say it anyway, or its workspace is gone."""
+        ids = set()
+        for promotion_id, (proposal, _, _) in self.promotions.items():
+            if self.state(promotion_id) in ("pending", "waiting"):
+                memory = self.head.document(self.workspace(proposal.workspace).memory_path(self.head))
+                if proposal.workspace not in self.workspaces or (
+                    memory and is_in_memory(proposal.text, memory)
+                ):
+                    ids.add(promotion_id)
+        return ids
+
+    def having(self, *states: State) -> list[Promotion]:
+        return [
+            promotion
+            for promotion_id, promotion in self.promotions.items()
+            if self.state(promotion_id) in states and promotion_id not in self.moot
+        ]
+
+    def fact(self, promotion_id: str) -> Fact | None:
+        return self._on_branch.get(promotion_id) or self.decisions.fact(promotion_id)
+
+    def declined(self) -> list[Fact]:
+        ids = sorted(filter(lambda name: self.state(name) in DECLINED, self._ids))
+        return [fact for fact in map(self.fact, ids) if fact]
+
+    def fingerprints(self, root: str) -> list[str]:
+        """Of what must not be proposed again: the declined, and the originals of what was reworded."""
+        records = self.decisions.records
+        reworded = [
+            Fact(name, record["workspace"], "")
+            for name, record in records.items()
+            if record["decision"] == "accepted"
+        ]
+        marks = [self.decisions.fingerprints(fact) for fact in self.declined() if fact.workspace == root]
+        originals = [self.decisions.fingerprints(fact)[:-1] for fact in reworded if fact.workspace == root]
+        return [mark for group in (*marks, *originals) for mark in group]
+
+    def resolve(self, typed: str) -> str:
+        """The whole id for an abbreviated one, or for the hash of a promotion's commit."""
+        typed, known = typed.strip().lower(), self._ids
+        if not re.fullmatch(f"[0-9a-f]{{{MIN_ID_CHARS},40}}", typed):
+            raise NightkeepError(
+                f"'{shorten(typed, 40)}' is not an id",
+                f"Give at least the first {MIN_ID_CHARS} digits of one that `nightkeep review --list` shows.",
+            )
+        matches = sorted(name for name in known if name.startswith(typed))
+        if not matches:
+            message = self.repo.run("cat-file", "commit", typed).stdout
+            matches = sorted(known.intersection(PROMOTION_ID.findall(decode(message))))
+        if not matches:
+            raise NightkeepError(
+                f"no proposal has the id {typed}", "`nightkeep review --list` shows the ids."
+            )
+        if len(matches) > 1:
+            raise NightkeepError(f"{typed} could be {' or '.join(matches)}", "Give more digits.")
+        return matches[0]
+
+    @cached_property
+    def _ids(self) -> set[str]:
+        return self.decisions.ids | self._on_branch.keys()
+
+    @cached_property
+    def _on_branch(self) -> dict[str, Fact]:
+        facts = {
+            name: Fact(name, item.workspace, text)
+            for item in self.branch.items
+            if isinstance(item, DiaryEntry)
+            for name, text in proposals_named(item.text).items()
+        }
+        for proposal, _, _ in (*self.branch.struck, *self.promotions.values()):
+            facts[proposal.id] = Fact(proposal.id, proposal.workspace, proposal.text)
+        return facts
