@@ -70,6 +70,6 @@ def chosen_roots(repo: Repo, roots: Collection[str], folders: Sequence[str]) -> 
             raise NightkeepError(f"{folder} is not a workspace", f"The workspaces here: {known}")
         chosen.append(named[0])
     for here in spellings(repo, str(Path.cwd())):
-        around = [root for root in roots if f"{here}/".startswith(f"{root}/")]
+        around = [root for root in roots if root != "." and f"{here}/".startswith(f"{root}/")]
         chosen = chosen or sorted(around)[-1:]
     return sorted(set(chosen or roots))

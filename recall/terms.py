@@ -22,7 +22,7 @@ _STOP_WORDS = frozenset(
 _CHINESE_QUESTION = re.compile("什 么 时 候|为 什 么|什 么|怎 么|如 何|哪 里|哪 个|多 少|是 否")
 _WORD = re.compile(r"[^\W_]+")
 _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{6,}")
-_LONE_CHARACTER_WEIGHT = 0.3
+_PART_OF_A_WORD = 0.3
 
 
 class Term(NamedTuple):
@@ -69,8 +69,11 @@ def _terms(chunks: list[str]) -> list[Term]:
     for is_run, group in groupby(chunks, lambda chunk: _is_unspaced(chunk[0]) and chunk.isalnum()):
         run = list(group)
         if is_run:  # most Chinese words are two characters long
-            terms += [Term(f"{first} {second}") for first, second in pairwise(run)]
-            terms += [Term(char, _LONE_CHARACTER_WEIGHT) for char in run]
+            terms += [
+                Term(" ".join(pair), 1 if _STOP_WORDS.isdisjoint(pair) else _PART_OF_A_WORD)
+                for pair in pairwise(run)
+            ]
+            terms += [Term(char, _PART_OF_A_WORD if len(run) > 1 else 1) for char in run]
         else:
             terms += [term for chunk in run for term in _chunk_terms(chunk)]
     return terms
