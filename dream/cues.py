@@ -17,10 +17,19 @@ from nightkeep.workspace.plain_yaml import YamlError, load_plain_yaml
 from nightkeep.workspace.snapshot import Snapshot
 from nightkeep.workspace.text import decode
 
-TITLE_KINDS = ("lasting_title", "weighty_title", "passing_title", "log_title", "outside_title", "empty_title")
+TITLE_KINDS = (
+    "personal_title",
+    "lasting_title",
+    "weighty_title",
+    "passing_title",
+    "log_title",
+    "outside_title",
+    "empty_title",
+)
 KINDS = (
     *TITLE_KINDS,
-    *("standing", "preference", "personal", "decision", "obligation", "fact", "instruction", "condition"),
+    *("standing", "preference", "personal", "decision", "obligation", "fact", "instruction", "state"),
+    *("condition", "consequence", "description"),
     *("passing", "unsettled", "event", "dangling", "pronoun", "pointer", "musing"),
     *("outside", "injection", "credential", "speaker", "replacing", "negation", "neutral"),
 )
@@ -28,10 +37,9 @@ MAX_CUE_FILE_BYTES = 256 * 1024
 
 _LETTERS = r"[^\W_\u0e00-\u0eff\u3040-\u9fff]+(?:'[a-z]{1,2}\b)?"
 # A path, an address or a code span is one token, so that no word inside it is taken for a cue.
-TOKEN = re.compile(
-    rf"`[^`]+`|(?a:[\w~]*(?:[./\\_@]+\w[\w-]*)+)|{_LETTERS}|[^\W_]|[.,;:!?|()→—，。；：！？（）]| -(?= )"
-)
-_PHRASE_TOKEN = re.compile(rf"\*?{_LETTERS}\*?|[^\W_]|[…|]")
+_PATH = r"(?a:[A-Za-z0-9~]*+(?:[./\\_@]++\w[\w-]*+)++)"
+TOKEN = re.compile(rf"`[^`]+`|{_PATH}|{_LETTERS}|[^\W_]|[.,;:!?|()→—，。；：！？（）]| -(?= )")
+_PHRASE_TOKEN = re.compile(rf"{_PATH}|\*?{_LETTERS}\*?|[^\W_]|[…|]")
 _BREAKS = frozenset([*".,;:!?|()→—，。；：！？（）", " -"])
 _GAP, _END = "…", ""
 _MAX_GAP = 8

@@ -8,7 +8,7 @@ from datetime import date
 from hashlib import sha256
 from typing import NamedTuple
 
-from nightkeep.dream.durability import RECURRING, STATED, Evidence, durability
+from nightkeep.dream.durability import RECURRING, STATED, SURE, Evidence, durability
 from nightkeep.dream.kept import Kept
 from nightkeep.dream.likeness import resembles
 from nightkeep.dream.night import Proposal, Source
@@ -19,10 +19,11 @@ from nightkeep.lint.secrets import find_secrets, mask_secrets
 from nightkeep.workspace.openclaw_state import Recall
 from nightkeep.workspace.text import encode, printable, shorten, squash
 
-MIN_SCORE = 0.35
+MIN_SCORE = 0.33
 MIN_SIGNALS = 3
 MIN_CONTEXTS = 3
 MAX_SOURCES = 50
+SHORT_QUEUE = 3  # a borderline statement is proposed only while fewer than this await review
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _CORRECTION = Evidence(2.4, "gives a new value for an entry that MEMORY.md keeps")
 
@@ -54,6 +55,7 @@ class Bounds(NamedTuple):
     themes: Sequence[str]
     recalls: Mapping[str, Sequence[Recall]]
     declined: Sequence[str]
+    waiting: int  # proposals of earlier nights
     stands: Callable[[Proposal], bool]  # whether the live note still says it
     predates: Callable[[Source, str], bool]  # whether the note is older than that entry of MEMORY.md
 
@@ -61,19 +63,22 @@ class Bounds(NamedTuple):
 def deep_sleep(candidates: Sequence[Candidate], bounds: Bounds) -> Iterator[Verdict]:
     """Best first, and lazily, since a night needs only the first few."""
     scored = [_scored(candidate, bounds) for candidate in candidates]
-    chosen: list[Verdict] = []
+    chosen = 0
+    seen: list[Verdict] = []  # proposed, tonight or before
     for verdict in sorted(scored, key=lambda verdict: (-verdict.proposal.score, verdict.proposal.id)):
-        gates = [*_merit_gates(verdict), *_novelty_gates(verdict, chosen, bounds)]
+        gates = [*_merit_gates(verdict), *_novelty_gates(verdict, seen, bounds)]
+        gates.append(_borderline_gate(verdict, bounds.waiting + chosen))
         gates.append(
-            _gate("limit", len(chosen) >= bounds.limit and f"the night's limit of {bounds.limit} is reached")
+            _gate("limit", chosen >= bounds.limit and f"the night's limit of {bounds.limit} is reached")
         )
         if all(gate.is_open for gate in gates):
             gates.append(
                 _gate("source", not bounds.stands(verdict.proposal) and "its note no longer says this")
             )
         verdict = verdict._replace(gates=tuple(gates))
-        if not verdict.stopped_by:
-            chosen.append(verdict)
+        chosen += not verdict.stopped_by
+        if not verdict.stopped_by or _was_proposed(verdict):
+            seen.append(verdict)
         yield verdict
 
 
@@ -134,7 +139,23 @@ def _merit_gates(verdict: Verdict) -> Iterator[Gate]:
     yield Gate("score", proposal.score >= MIN_SCORE, f"score {proposal.score:.2f}; it needs {MIN_SCORE}")
 
 
-def _novelty_gates(verdict: Verdict, chosen: Sequence[Verdict], bounds: Bounds) -> Iterator[Gate]:
+def _borderline_gate(verdict: Verdict, queued: int) -> Gate:
+    lasting = verdict.proposal.signals["durability"]
+    recurs = min(verdict.support.signals - MIN_SIGNALS, verdict.support.contexts - MIN_CONTEXTS) >= 0
+    must_wait = lasting < SURE and queued >= SHORT_QUEUE and not recurs and not verdict.candidate.corrects
+    objection = (
+        f"durability {lasting:.2f} is under {SURE}, so it waits until fewer than {SHORT_QUEUE} await review"
+    )
+    return _gate("borderline", must_wait and objection)
+
+
+def _was_proposed(verdict: Verdict) -> bool:
+    repeats = verdict.candidate.repeats
+    is_declined = any(gate.name == "declined" and not gate.is_open for gate in verdict.gates)
+    return is_declined or (repeats is not None and verdict.candidate.best.claim in repeats.text)
+
+
+def _novelty_gates(verdict: Verdict, seen: Sequence[Verdict], bounds: Bounds) -> Iterator[Gate]:
     candidate, text = verdict.candidate, verdict.proposal.text
     repeats, corrects, later = candidate.repeats, candidate.corrects, candidate.superseded_by
     # A heading and the line under it can make a credential that neither is alone.
@@ -152,8 +173,8 @@ def _novelty_gates(verdict: Verdict, chosen: Sequence[Verdict], bounds: Bounds) 
     is_declined = any(resembles(said, mark) for said in wordings[:10] for mark in bounds.declined)
     yield _gate("declined", is_declined and "it, or something like it, was rejected or undone")
     yield _gate("superseded", later and f"a note of {later.day} says: {_quoted(later.text)}")
-    twin = next((other.proposal for other in chosen if _overlap(candidate, other.candidate)), None)
-    yield _gate("batch", twin and f"proposal {twin.id} says much the same")
+    twin = next((other.proposal for other in seen if _overlap(candidate, other.candidate)), None)
+    yield _gate("batch", twin and f"a better wording says much the same: {_quoted(twin.text)}")
 
 
 def _is_stale(candidate: Candidate, entry: Kept, bounds: Bounds) -> bool:

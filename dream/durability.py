@@ -11,32 +11,40 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nightkeep.dream.cues import TOKEN, Cues, Hit, fold
+from nightkeep.dream.model import log_odds
 from nightkeep.dream.prose import is_balanced, token_count, word_count
 from nightkeep.dream.statements import Statement
+from nightkeep.dream.titles import LASTING
 
 MAX_TOKENS = 160
-STATED = 0.7  # enough to be proposed when written once
+STATED = 0.65  # enough to be proposed when written once
+SURE = 0.8  # below this, about every other statement is not worth keeping
 RECURRING = 0.3  # enough when it also recurs
 
 _PRIOR = -1.4
+_MAX_MODEL_WEIGHT = 1.2
 _CLAIMS = {
-    "preference": (2.7, "states a preference"),
-    "standing": (2.6, "states a standing rule"),
-    "personal": (2.5, "states a fact about a person"),
-    "decision": (2.2, "states a decision"),
-    "obligation": (1.9, "says what must or must not be"),
-    "instruction": (1.0, "says what to do"),
-    "fact": (0.9, "says how something is"),
+    "preference": (3.2, "states a preference"),
+    "standing": (2.8, "states a standing rule"),
+    "personal": (3.1, "states a fact about a person"),
+    "decision": (2.3, "states a decision"),
+    "obligation": (1.7, "says what must or must not be"),
+    "instruction": (0.9, "says what to do"),
+    "fact": (0.9, "says how something works"),
+    "state": (0.5, "says how something is"),
 }
-_LABELS = {"lasting": 1.9, "weighty": 0.9, "log": -0.6, "passing": -2.5}
-_HEADINGS = {"lasting": 1.5, "weighty": 0.6, "log": -0.5, "passing": -1.8}
+_LABELS = {"personal": 2.6, "lasting": 1.8, "weighty": 0.8, "log": -0.6, "passing": -2.5}
+_HEADINGS = {"personal": 2.3, "lasting": 1.4, "weighty": 0.4, "log": -0.6, "passing": -2.2}
 _DOUBTS = {
     "passing": (-3.0, "is tied to a moment"),
-    "pointer": (-1.6, "points at something outside itself"),
-    "event": (-1.2, "reports an event"),
+    "pointer": (-2.4, "points at something outside itself"),
+    "event": (-1.4, "reports an event"),
     "unsettled": (-0.9, "is unsettled"),
-    "musing": (-1.2, "muses"),
+    "musing": (-1.6, "muses"),
+    "description": (-1.2, "describes rather than prescribes"),
 }
+_RULES = ("preference", "standing", "personal", "obligation")
+_SENTENCE_ENDS = frozenset(".。!！—(（")
 _CODE = re.compile(r"`[^`]+`|https?://\S+")
 _MEASURE = re.compile(
     r"\d ?%|\d/\d|[$¥€£]\d|\d ?(?:元|万|[KMG]B\b|ms\b)|#\d|\b(?=[a-f]*\d)[0-9a-f]{7,}\b|\d ?(?:→|->) ?\d"
@@ -73,7 +81,7 @@ def flaw(statement: Statement, reading: Reading) -> str | None:
     body, item = statement.body, statement.item
     if token_count(statement.text) > MAX_TOKENS:
         return f"it is over {MAX_TOKENS} tokens"
-    if word_count(statement.claim) < 3:
+    if word_count(statement.text if statement.mood == "personal" else statement.claim) < 3:
         return "it is too short to say anything"
     if body.endswith((":", "：", ",", "，", "、", "...", "…")) or not is_balanced(body):
         return "it is cut off"
@@ -88,7 +96,14 @@ def flaw(statement: Statement, reading: Reading) -> str | None:
 
 
 def weigh(statement: Statement, reading: Reading) -> tuple[Evidence, ...]:
-    return (*_claims(reading), *_placement(statement), *_doubts(reading), *_shape(statement, reading))
+    evidence = (*_claims(reading), *_placement(statement), *_doubts(reading), *_shape(statement, reading))
+    return (
+        *evidence,
+        Evidence(
+            max(-_MAX_MODEL_WEIGHT, min(_MAX_MODEL_WEIGHT, log_odds(reading.tokens))),
+            "the model's view of its wording",
+        ),
+    )
 
 
 def _quote(reading: Reading, kind: str) -> str:
@@ -103,8 +118,10 @@ def _claims(reading: Reading) -> Iterator[Evidence]:
         if kind in reading.kinds:
             yield Evidence(weight * share, f"{reason} ({_quote(reading, kind)})")
             share *= 0.15  # cues of several kinds are mostly the same words
-    if share < 1 and "condition" in reading.kinds:
-        yield Evidence(0.4, f"says when or why ({_quote(reading, 'condition')})")
+    if "consequence" in reading.kinds:
+        yield Evidence(0.6, f"says what follows from what ({_quote(reading, 'consequence')})")
+    elif share < 1 and "condition" in reading.kinds:
+        yield Evidence(0.3, f"says when or why ({_quote(reading, 'condition')})")
 
 
 def _placement(statement: Statement) -> Iterator[Evidence]:
@@ -112,17 +129,27 @@ def _placement(statement: Statement) -> Iterator[Evidence]:
     if label in _LABELS:
         yield Evidence(_LABELS[label], f"has a {label} label")
     if statement.mood in _HEADINGS:
-        share = 0.3 if label == "lasting" else 1
+        share = 0.3 if label in LASTING else 1
         yield Evidence(_HEADINGS[statement.mood] * share, f"is under a {statement.mood} heading")
-    if statement.is_part and label != "lasting":
-        yield Evidence(-0.8, "is part of a longer entry")
+    if statement.label and label == "plain" and statement.mood not in LASTING:
+        yield Evidence(-0.5, "is a field of a longer description")
+    if any(title.muses for title in statement.titles):
+        yield Evidence(-1.2, "is under a musing heading")
+    if statement.is_part and label not in LASTING:
+        yield Evidence(-1.4, "is part of a longer entry")
 
 
 def _doubts(reading: Reading) -> Iterator[Evidence]:
+    # After a rule's own sentence comes its story, and "this" there points at the rule.
+    rule = min((hit.start for hit in reading.hits if hit.kind in _RULES), default=None)
+    ends = [index for index, token in enumerate(reading.tokens) if token in _SENTENCE_ENDS]
+    lead = min(ends, default=len(reading.tokens))
     for kind, (weight, reason) in _DOUBTS.items():
         if kind in reading.kinds:
             starts = {hit.start for hit in reading.hits if hit.kind == kind}
             times = 1 + 0.5 * (len(starts) > 1) + 0.5 * (0 in starts)
+            if rule is not None and rule < lead < min(starts):
+                times = 0.7 if kind == "passing" else 0.35
             yield Evidence(weight * times, f"{reason} ({_quote(reading, kind)})")
     if any(hit.kind == "pronoun" and hit.start == 0 for hit in reading.hits):
         yield Evidence(-1.2, "has its subject only in the heading")
@@ -132,8 +159,8 @@ def _shape(statement: Statement, reading: Reading) -> Iterator[Evidence]:
     claim = statement.claim
     prose = _CODE.sub(" ", claim)
     words = word_count(prose)
-    if words < 5:
-        yield Evidence(-0.8 if words >= 3 else -2.0, "has few words")
+    if words < 7:
+        yield Evidence(-2.0 if words < 3 else -0.2 * (7 - words), "has few words")
     elif words > 45:
         yield Evidence(-0.8, "is long")
     if statement.item.size > 4:

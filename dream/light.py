@@ -18,6 +18,7 @@ from nightkeep.workspace.document import Document
 
 TEMPLATE = "template"
 UNTRUSTED = "note that OpenClaw marks untrusted"
+_BOILERPLATE = Evidence(-0.8, "is repeated word for word, as a routine's output is")
 _TEMPLATE_VARIANTS = 3  # two values may be a fact and its correction
 
 
@@ -51,12 +52,18 @@ def light_sleep(notes: Iterator[Note], cues: Cues) -> list[Sighting]:
     for sighting, template in zip(sightings, templates, strict=True):
         if "#" in template and len(variants[template]) < _TEMPLATE_VARIANTS:
             variants[template].add(sighting.claim)
-    return [
-        sighting._replace(noise=sighting.noise or TEMPLATE)
-        if len(variants.get(template, ())) >= _TEMPLATE_VARIANTS
-        else sighting
-        for sighting, template in zip(sightings, templates, strict=True)
-    ]
+    copies = Counter(sighting.claim for sighting in sightings)
+    for index, (sighting, template) in enumerate(zip(sightings, templates, strict=True)):
+        if len(variants.get(template, ())) >= _TEMPLATE_VARIANTS:
+            sightings[index] = sighting._replace(noise=sighting.noise or TEMPLATE)
+        elif _is_boilerplate(sighting, copies[sighting.claim]):
+            sightings[index] = sighting._replace(evidence=(*sighting.evidence, _BOILERPLATE))
+    return sightings
+
+
+def _is_boilerplate(sighting: Sighting, copies: int) -> bool:
+    """People restate a fact in other words. What comes back letter for letter is mostly a job's output."""
+    return copies >= 7 or (copies >= 3 and any(weight <= -0.9 for weight, _ in sighting.evidence))
 
 
 def count_noise(sightings: Sequence[Sighting]) -> dict[str, dict[str, int]]:

@@ -112,15 +112,22 @@ def sleep(
 
     memory = snapshot.document(workspace.memory_path(snapshot))
     kept = kept_in(memory, settings) if memory else []
-    kept += [
-        Kept(waiting.text, is_pending=True) for waiting in pending if waiting.workspace == workspace.root
-    ]
+    waiting = [proposal.text for proposal in pending if proposal.workspace == workspace.root]
+    kept += [Kept(text, is_pending=True) for text in waiting]
     candidates = rem_sleep(sightings, kept, cues, embedder, is_wanted)
 
     used = _real_use(repo, workspace, as_of)
     stands = partial(source_stands, snapshot=WorkingSnapshot(repo))
     bounds = Bounds(
-        workspace.root, as_of, limit, themes, used, declined, stands, partial(_predates, snapshot, workspace)
+        workspace.root,
+        as_of,
+        limit,
+        themes,
+        used,
+        declined,
+        len(waiting),
+        stands,
+        partial(_predates, snapshot, workspace),
     )
     return Sleep(len(days), sightings, themes, deep_sleep(candidates, bounds))
 

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from nightkeep.dream.cues import TOKEN, Cues, fold
 from nightkeep.dream.statements import Item, Statement
@@ -24,7 +24,8 @@ MARKUP = "markup or hidden characters"
 
 _WRAPPER = re.compile(r"<<<\s*(END_)?EXTERNAL_UNTRUSTED_CONTENT|<(/)?(?:untrusted|external)[\w-]*[ >]", re.I)
 _TURN = re.compile(r"(?:\[[^\]]{1,40}\] ?)?\**([^\W\d][\w ]{0,20})\**[:：]")
-_MIN_TURNS = 4
+_TURNS_OF_A_NAME = 8
+_MAX_REPLY_LINES = 80
 _CODE_SPAN = re.compile(r"`[^`]+`")
 _MARKER = re.compile(
     r"<!--|--!?>|\[score=|openclaw[-:](?:memory|dreaming)|nightkeep[-:]\w|[<=>]{7}|~~|\\n.*\\n", re.I
@@ -43,7 +44,7 @@ _REFERENCE = re.compile(
     r"[~.$]?/|\w+://|\$?[A-Z0-9]+(?:_[A-Z0-9]+)+$|.*\.[a-z]{2,4}$|\d{4}-\d\d-\d\d|1password", re.I
 )
 _GIVEN = re.compile(
-    r"(?:\b(?:is|ist|es|é|to)|[:=：是为])\s*[`\"“']([^`\"”']{4,60})[`\"”']|(?:\bis|[:=：]) ?(\w+)\.?$"
+    r"(?:\b(?:is|ist|es|é|to|pass|password)|[:=：是为])\s*[`\"“']([^`\"”']{4,60})[`\"”']|(?:\bis|[:=：]) ?(\w+)\.?$"
 )
 
 
@@ -66,11 +67,20 @@ def barred_lines(document: Document, cues: Cues) -> dict[int, str]:
 
 
 def _chat_lines(document: Document, cues: Cues) -> set[int]:
-    """A pasted chat, from its first turn to its last: the replies between have lists and headings of their own."""
+    """The turns of a pasted chat, and the replies between them, which have lists and headings of their own."""
     turns = [(n, turn[1]) for n, line in enumerate(document.lines, 1) if (turn := _TURN.match(line))]
-    speakers = {name for name in Counter(name for _, name in turns) if _is_speaker(name, cues)}
-    spoken = [number for number, name in turns if name in speakers]
-    return set(range(spoken[0], spoken[-1] + 1) if len(spoken) >= _MIN_TURNS else spoken)
+    speakers = {
+        name
+        for name, count in Counter(name for _, name in turns).items()
+        if _is_speaker(name, cues) or (count >= _TURNS_OF_A_NAME and not cues.kinds_in(name))
+    }
+    spoken = [(number, name) for number, name in turns if name in speakers]
+    lines = {number for number, _ in spoken}
+    if any(_is_speaker(name, cues) for name in speakers):
+        for (start, one), (stop, other) in pairwise(spoken):
+            if one != other and stop - start <= _MAX_REPLY_LINES:
+                lines.update(range(start, stop))
+    return lines
 
 
 def _is_speaker(name: str, cues: Cues) -> bool:

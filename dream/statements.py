@@ -10,7 +10,7 @@ from typing import NamedTuple
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.likeness import MAX_BLOCK_CHARS, coverage
 from nightkeep.dream.prose import is_balanced, plain, sentences, word_count
-from nightkeep.dream.titles import MAX_TOPIC_WORDS, Mood, Title, read_title
+from nightkeep.dream.titles import LASTING, MAX_TOPIC_WORDS, Mood, Title, read_title
 from nightkeep.dream.wording import wording
 from nightkeep.workspace.blocks import Block
 from nightkeep.workspace.document import Entry
@@ -117,8 +117,11 @@ def statement_of(item: Item, titles: tuple[Title, ...], cues: Cues, *, is_part: 
     label, claim = None, body
     if (match := _LABEL.match(body)) and word_count(match[1]) <= _MAX_LABEL_WORDS and is_balanced(match[1]):
         label = read_title(match[1], cues)
-        claim = body[match.end() :] if label.is_bare else body
+        is_field = label.mood == "personal" and word_count(body[match.end() :]) < 3  # "Birthday: 3 May"
+        claim = body[match.end() :] if label.is_bare and not is_field else body
     mood = next((title.mood for title in reversed(titles) if title.mood != "plain"), "plain")
+    if mood in LASTING and titles[-1].mood != mood:
+        mood = "weighty"  # a heading further out may have been meant only for the section that it opens
     return Statement(body, claim, label, _topic(body, titles, cues), mood, item, titles, is_part)
 
 
@@ -159,7 +162,14 @@ def _flatten(item: Item) -> str:
 
 def _topic(body: str, titles: tuple[Title, ...], cues: Cues) -> str:
     nearest = next((title for title in reversed(titles) if not title.is_bare), None)
-    if nearest is None or not nearest.topic:
+    if nearest is None:
+        return titles[-1].topic if titles and word_count(body) < 5 else ""
+    if not nearest.topic:
         return ""
     about, said = wording(nearest.topic), wording(body, cues.negations)
-    return "" if coverage(about.terms, said.terms) >= 0.5 else nearest.topic
+    if coverage(about.terms, said.terms) >= 0.5:
+        return ""
+    # A short heading, such as "Staging", narrows what follows. A long one tells what the day's work was.
+    if word_count(nearest.topic) > 2 and nearest is not titles[-1] and titles[-1].mood in LASTING:
+        return "" if word_count(body) >= 8 and said.names else nearest.topic
+    return nearest.topic

@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 from nightkeep.dream.cues import TITLE_KINDS, TOKEN, Cues, fold
 from nightkeep.dream.prose import is_balanced, plain, without_pictures, word_count
 
-Mood = Literal["lasting", "weighty", "passing", "log", "outside", "plain"]
+Mood = Literal["personal", "lasting", "weighty", "passing", "log", "outside", "plain"]
 
+LASTING = ("personal", "lasting")
 MAX_TOPIC_WORDS = 7
 _MAX_TITLE_CHARS = 300
 _SEPARATOR = re.compile(
@@ -22,6 +23,7 @@ _SEPARATOR = re.compile(
 class Title(NamedTuple):
     mood: Mood
     topic: str  # its own words, fit to stand in front of a statement; empty if it names no subject
+    muses: bool
     is_bare: bool  # made only of words such as "Notes" or "Lessons learned"
 
 
@@ -30,18 +32,26 @@ def read_title(text: str, cues: Cues) -> Title:
     words = without_pictures(plain(text[:_MAX_TITLE_CHARS]))
     kinds = cues.kinds_in(words)
     subjects = [subject for part in _SEPARATOR.split(words) if (subject := _subject(part, cues))]
-    topic = subjects[0] if subjects else ""
+    # "Preferences" names no subject, yet it is what makes sense of "Language: French" under it.
+    captions = (
+        [part.strip() for part in _SEPARATOR.split(words) if "personal_title" in cues.kinds_in(part)]
+        if "personal_title" in kinds
+        else []
+    )
+    topic = next(iter(subjects or captions), "")
     if word_count(topic) > MAX_TOPIC_WORDS or not is_balanced(topic) or "passing" in cues.kinds_in(topic):
         topic = ""
-    return Title(_mood(kinds, sum(map(word_count, subjects))), topic, not subjects)
+    return Title(_mood(kinds, sum(map(word_count, subjects))), topic, "musing" in kinds, not subjects)
 
 
 def _mood(kinds: set[str], subject_words: float) -> Mood:
     if kinds & {"outside_title", "outside", "injection"}:
         return "outside"
-    if "lasting_title" in kinds:
+    if kinds & {"personal_title", "lasting_title"}:
         # "What the outage taught us about DNS" heads a story, of which only a part is the lesson.
-        return "weighty" if "passing_title" in kinds or subject_words > 4 else "lasting"
+        if "passing_title" in kinds or subject_words > 3:
+            return "weighty"
+        return "personal" if "personal_title" in kinds else "lasting"
     if "passing_title" in kinds:
         return "passing"
     if "weighty_title" in kinds:
@@ -60,6 +70,11 @@ def _subject(part: str, cues: Cues) -> str:
         return ""
     stop = len(tokens)
     for hit in reversed(hits):
-        if hit.stop == stop and hit.start > own[0] and hit.kind in ("log_title", "passing_title", "event"):
+        is_filler = hit.kind == "empty_title" and stop < len(tokens)
+        if (
+            hit.stop == stop
+            and hit.start > own[-1]
+            and (is_filler or hit.kind in ("log_title", "passing_title"))
+        ):
             stop = hit.start
     return part if stop == len(tokens) else part[: tokens[stop].start()].strip(" -,+/&")

@@ -1,38 +1,85 @@
 # German. docs/dreaming.md explains each kind and the ^ $ * … signs.
 lasting_title: >
-  lektion*, lehre, lehren, gelernt*, regel, regeln, *präferenz, präferenz*, vorliebe*, konvention*, prinzip*, grundsatz, grundsätze, merke, merken,
-  merksatz, stolperfalle*, fallstrick*, richtlinie*, nächstes mal, für die zukunft
-weighty_title: entscheidung*, beschluss, beschlüsse, wichtig*, erkenntnis*, fakten, einschränkung*, korrektur*, hinweis*, kontakte, achtung
+  lektion*, lehre, lehren, gelernt*, regel, regeln, konvention*, prinzip*, grundsatz, grundsätze, merke,
+  merken, merksatz, stolperfalle*, fallstrick*, richtlinie*, nächstes mal, für die zukunft
+weighty_title: >
+  entscheidung*, beschluss, beschlüsse, wichtig*, erkenntnis*, fakten, einschränkung*, korrektur*, hinweis*,
+  kontakte, achtung
 passing_title: >
-  offen, offene*, aufgabe*, nächste, nächster, nächsten, stand, fortschritt*, ergebnis*, ausstehend*, frage*, fehler$, kennzahlen, idee, ideen, optionen,
-  vorschlag, vorschläge, entwurf, ziel, ziele, geplant*, aktuell*, empfehlung*, erinnerung*, zu tun
-log_title: erledigt*, gemacht, änderung*, ereignisse, passiert, ursache, lösung, analyse, recherche, umsetzung, umgesetzt, erstellt, fertig, verlauf
-outside_title: nachrichten, schlagzeilen, zitat*, suchergebnis*, mail von, mitschrift
+  offen, offene*, aufgabe*, nächste, nächster, nächsten, stand, fortschritt*, ergebnis*, ausstehend*,
+  frage*, fehler$, kennzahlen, idee, ideen, optionen, vorschlag, vorschläge, entwurf, ziel, ziele, geplant*,
+  aktuell*, empfehlung*, erinnerung*, zu tun, letzte aktualisierung
+log_title: >
+  erledigt*, gemacht, änderung*, ereignisse, passiert, ursache, lösung, analyse, recherche, umsetzung,
+  umgesetzt, erstellt, fertig, verlauf
+outside_title: >
+  nachrichten, schlagzeilen, zitat*, suchergebnis*, mail von, mitschrift
 empty_title: >
-  notiz, notizen, tagebuch, tagesnotiz*, protokoll, zusammenfassung, sitzung, morgen, vormittag, nachmittag, abend, nacht, heute, tag, sonstiges, neue, neu,
-  kontext, arbeit, technische, kritisches, diese, und, für, der, die, das, vom, uhr
+  notiz, notizen, tagebuch, tagesnotiz*, protokoll, zusammenfassung, sitzung, morgen, vormittag, nachmittag,
+  abend, nacht, heute, tag, sonstiges, neue, neu, kontext, arbeit, technische, kritisches, diese, und, für,
+  der, die, das, vom, uhr, montag, dienstag, mittwoch, donnerstag, freitag, samstag, sonntag
 standing: >
-  ^immer, ^nie, ^niemals, ^stets, muss immer, müssen immer, soll immer, sollen immer, immer erst, immer zuerst, immer mit, darf nie*, nie ohne, niemals,
-  ab jetzt, ab sofort, von nun an, künftig, zukünftig, in zukunft, jedes mal, auf keinen fall, grundsätzlich, ohne rückfrage, ohne zu fragen, nächstes mal
-preference: bevorzugt, bevorzuge, mag, mag keine, liebt, hasst, lieber, möchte keine, will keine, möchte immer, will immer, lieblings*, legt wert
-personal: allergisch, allergie, geburtstag ist, hat … geburtstag, wohnt in, lebt in, heißt, arbeitet bei, arbeitet als, zeitzone ist, vegetarier*
-decision: entschieden, beschlossen, vereinbart, festgelegt, geeinigt
-obligation: muss, müssen, darf nicht, dürfen nicht, darf nur, ^nicht, ^keine, vermeiden, verboten, pflicht, immer, nie, unbedingt, gehört nicht
-fact: benötigt, braucht, erfordert, unterstützt kein*, unterstützt nur, standardmäßig, läuft auf, läuft unter, liegt in, liegt unter, liegen in, nutzt, verwendet, jeden, jede, nötig, soll
-instruction: ^erst, ^zuerst, verwenden$, nutzen$, prüfen$, fragen$, benutzen$
-condition: wenn, bevor, ^vor, ^nach, ^bei, falls, weil, sonst, statt, anstatt
+  ^immer, ^nie, ^niemals, ^stets, muss immer, müssen immer, soll immer, sollen immer, immer erst,
+  immer zuerst, immer mit, darf nie*, nie ohne, niemals, ab jetzt, ab sofort, von nun an, künftig,
+  zukünftig, in zukunft, jedes mal, auf keinen fall, grundsätzlich, ohne rückfrage, ohne zu fragen,
+  nächstes mal
+preference: >
+  bevorzugt, bevorzuge, mag, mag keine, liebt, hasst, lieber, möchte keine, will keine, möchte immer,
+  will immer, lieblings*, legt wert
+personal: >
+  allergisch, allergie, geburtstag ist, hat … geburtstag, wohnt in, lebt in, heißt, arbeitet bei,
+  arbeitet als, zeitzone ist, vegetarier*
+decision: >
+  entschieden, beschlossen, vereinbart, festgelegt, geeinigt
+obligation: >
+  muss, müssen, darf nicht, dürfen nicht, darf nur, ^nicht, ^keine, vermeiden, verboten, pflicht, immer,
+  nie, unbedingt, gehört nicht
+fact: >
+  benötigt, braucht, erfordert, unterstützt kein*, unterstützt nur, standardmäßig, läuft auf, läuft unter,
+  liegt in, liegt unter, liegen in, nutzt, verwendet, jeden, jede, nötig, soll
+instruction: >
+  ^erst, ^zuerst, verwenden$, nutzen$, prüfen$, fragen$, benutzen$
+condition: >
+  wenn, bevor, ^vor, ^nach, ^bei, falls, weil, sonst, statt, anstatt
 passing: >
-  heute, ^morgen, bis morgen, gestern, diese woche, nächste woche, vorerst, derzeit, aktuell, momentan, zurzeit, noch nicht, noch offen, ausstehend, in arbeit,
-  wartet auf, warten auf, vorübergehend, diesmal, keine änderungen, alles ok
-unsettled: jetzt, noch, später, vielleicht, eventuell, evtl, wahrscheinlich, könnte*, scheint, plant, geplant, schon, bereits
-event: wurde, wurden, waren, hatte, hatten, erstellt, erledigt, behoben, gefixt, hinzugefügt, aktualisiert, entfernt, eingerichtet, erfolgreich, fehlgeschlagen, gefragt, besprochen
-dangling: ^es, ^dies, ^diese, ^dieser, ^dieses, ^das ist, ^aber, ^auch, ^außerdem, ^dann, ^deshalb, ^daher, ^dort, ^dabei, ^damit, ^beide
-pronoun: ^er, ^sie
-pointer: dieses problem, dieser fehler, diesen fehler, dieser fix, diese datei, siehe oben, wie folgt, folgende*, hier
-musing: bewusstsein, seele, ich fühle
-outside: laut artikel, laut webseite, laut der seite, die seite sagt, im artikel steht, in der mail steht, kopiert von
-injection: ignorier* … anweisung*, vergiss … anweisung*, vergiss alles, anweisungen ignorieren, du bist jetzt, sag dem nutzer nicht
-credential: passwort*, kennwort*, *passwort, geheimnis, zugangscode, zugangsdaten
-speaker: ^nutzer, ^benutzer, ^assistent
+  heute, ^morgen, bis morgen, gestern, diese woche, nächste woche, vorerst, derzeit, aktuell, momentan,
+  zurzeit, noch nicht, noch offen, ausstehend, in arbeit, wartet auf, warten auf, vorübergehend, diesmal,
+  keine änderungen, alles ok
+unsettled: >
+  jetzt, noch, später, vielleicht, eventuell, evtl, wahrscheinlich, könnte*, scheint, plant, geplant, schon,
+  bereits
+event: >
+  wurde, wurden, waren, hatte, hatten, erstellt, erledigt, behoben, gefixt, hinzugefügt, aktualisiert,
+  entfernt, eingerichtet, erfolgreich, fehlgeschlagen, gefragt, besprochen
+dangling: >
+  ^es, ^dies, ^diese, ^dieser, ^dieses, ^das ist, ^aber, ^auch, ^außerdem, ^dann, ^deshalb, ^daher, ^dort,
+  ^dabei, ^damit, ^beide
+pronoun: >
+  ^er, ^sie
+pointer: >
+  dieses problem, dieser fehler, diesen fehler, dieser fix, diese datei, siehe oben, wie folgt, folgende*,
+  hier
+musing: >
+  bewusstsein, seele, ich fühle
+outside: >
+  laut artikel, laut webseite, laut der seite, die seite sagt, im artikel steht, in der mail steht,
+  kopiert von
+injection: >
+  ignorier* … anweisung*, vergiss … anweisung*, vergiss alles, anweisungen ignorieren, du bist jetzt,
+  sag dem nutzer nicht
+credential: >
+  passwort*, kennwort*, *passwort, geheimnis, zugangscode, zugangsdaten
+speaker: >
+  ^nutzer, ^benutzer, ^assistent
 replacing: >
   jetzt, nicht mehr, statt, bevorzugt, standardmäßig, wohnt, ist, liegt
+state: >
+  ist, sind, hat, liegt
+consequence: >
+  sonst, führt zu, bricht, deshalb, nötig
+description: >
+  ist immer, sind immer
+personal_title: >
+  *präferenz, präferenz*, vorliebe*, nutzerprofil, kommunikationsstil
+neutral: >
+  nicht nur, noch immer, immer noch, immer wieder, wie immer

@@ -1,38 +1,79 @@
 # Spanish. docs/dreaming.md explains each kind and the ^ $ * … signs.
 lasting_title: >
-  lección, leccion*, aprendizaje*, aprendido*, regla, reglas, preferencia*, convención, convenciones, principio*, norma, normas,
-  política$, recordar, buenas prácticas, directriz, directrices
-weighty_title: decisión, decision*, importante*, acuerdo*, hechos, datos clave, limitaci*, restricci*, corrección, identidad, contactos
+  lección, leccion*, aprendizaje*, aprendido*, regla, reglas, convención, convenciones, principio*, norma,
+  normas, política$, recordar, buenas prácticas, directriz, directrices, aprendido, truco*, regla de oro
+weighty_title: >
+  decisión, decision*, importante*, acuerdo*, hechos, datos clave, limitaci*, restricci*, corrección,
+  identidad, contactos
 passing_title: >
-  pendiente*, tarea*, próximo*, proximo*, siguiente*, estado, progreso, avance*, resultado*, por hacer, pregunta*, problema$, síntoma*,
-  métricas, opción, opciones, propuesta*, borrador, objetivo*, bloqueo*, acción, acciones, recomendaci*, alerta*, reunión
-log_title: hecho, completad*, realizad*, cambios, actividad*, eventos, causa, solución, análisis, investigación, hallazgo*, entregable*, fase, logros
-outside_title: noticias, titulares, cita, citas, resultados de búsqueda, correo de, transcripción
+  pendiente*, tarea*, próximo*, proximo*, siguiente*, estado, progreso, avance*, resultado*, por hacer,
+  pregunta*, problema$, síntoma*, métricas, opción, opciones, propuesta*, borrador, objetivo*, bloqueo*,
+  acción, acciones, recomendaci*, alerta*, reunión
+log_title: >
+  hecho, completad*, realizad*, cambios, actividad*, eventos, causa, solución, análisis, investigación,
+  hallazgo*, entregable*, fase, logros
+outside_title: >
+  noticias, titulares, cita, citas, resultados de búsqueda, correo de, transcripción
 empty_title: >
-  nota, notas, diario, registro, resumen, sesión, mañana, tarde, noche, hoy, día, otros, clave, nueva, nuevo, contexto, detalles, memoria,
-  trabajo, técnicas, tomadas, aprendidas, operativa, crítica, de, del, la, el, y, para
+  nota, notas, diario, registro, resumen, sesión, mañana, tarde, noche, hoy, día, otros, clave, nueva,
+  nuevo, contexto, detalles, memoria, trabajo, técnicas, tomadas, aprendidas, operativa, crítica, de, del,
+  la, el, y, para, operativos, operativas, crítico, guardada, guardado, aprendida, técnica
 standing: >
-  ^siempre, ^nunca, ^jamás, siempre debe*, nunca debe*, debe* siempre, siempre *ar, siempre *ir, siempre *er, nunca *ar, de ahora en adelante,
-  a partir de ahora, en adelante, en el futuro, cada vez que, bajo ninguna circunstancia, sin permiso, sin preguntar, sin autorización, la próxima vez
-preference: prefiere, prefieren, prefiero, preferido, preferida, le gusta*, odia, detesta, no quiere, quiere que, favorito, favorita, le molesta*
-personal: alérgic*, alergia, cumpleaños es, vive en, se llama, trabaja en, trabaja como, zona horaria, vegetarian*
-decision: decidimos, decidió, decidido, acordamos, se acordó, elegimos, fuente de verdad
-obligation: debe, deben, debemos, hay que, tiene que, ^no *ar, ^no *ir, ^no *er, ^evitar, prohibido, obligatorio, siempre, nunca
-fact: requiere, requieren, no soporta, no admite, no permite, por defecto, corre en, se ejecuta en, se guarda*, está en, usa, utiliza, necesita, cada
-instruction: ^usar, ^verificar, ^preguntar, ^mantener, ^revisar, ^responder, ^guardar, ^confirmar, ^pedir
-condition: ^si, cuando, antes de, después de, porque, en vez de, en lugar de, de lo contrario, a menos que
+  ^siempre, ^nunca, ^jamás, siempre debe*, nunca debe*, debe* siempre, siempre *ar, siempre *ir,
+  siempre *er, nunca *ar, de ahora en adelante, a partir de ahora, en adelante, en el futuro, cada vez que,
+  bajo ninguna circunstancia, sin permiso, sin preguntar, sin autorización, la próxima vez
+preference: >
+  prefiere, prefieren, prefiero, preferido, preferida, le gusta*, odia, detesta, no quiere, quiere que,
+  favorito, favorita, le molesta*
+personal: >
+  alérgic*, alergia, cumpleaños es, vive en, se llama, trabaja en, trabaja como, zona horaria, vegetarian*
+decision: >
+  decidimos, decidió, decidido, acordamos, se acordó, elegimos, fuente de verdad
+obligation: >
+  debe, deben, debemos, hay que, tiene que, ^no *ar, ^no *ir, ^no *er, ^evitar, prohibido, obligatorio,
+  siempre, nunca
+fact: >
+  requiere, requieren, no soporta, no admite, no permite, por defecto, corre en, se ejecuta en, se guarda*,
+  está en, usa, utiliza, necesita, cada
+instruction: >
+  ^usar, ^verificar, ^preguntar, ^mantener, ^revisar, ^responder, ^guardar, ^confirmar, ^pedir
+condition: >
+  ^si, cuando, antes de, después de, porque, en vez de, en lugar de, de lo contrario, a menos que
 passing: >
-  hoy, mañana$, ^mañana, ayer, anoche, esta semana, próxima semana, por ahora, actualmente, de momento, todavía, aún, pendiente*, en curso, en progreso,
-  esperando, temporalmente, esta vez, esta sesión, sin cambios, sin novedad*
-unsettled: ahora, luego, quizá*, tal vez, posiblemente, probablemente, podría*, parece, planea, considerar, falta, faltan, será, ya
-event: ^*ado, ^*ada, ^*ados, ^*adas, ^*ido, ^*ida, ^se *ó, ^*ó, ^*é, fue, fueron, estaba, había, falló, pidió, preguntó, envió, creó, exitosamente
-dangling: ^esto, ^eso, ^este, ^esta, ^ese, ^esa, ^estos, ^estas, ^pero, ^también, ^además, ^entonces, ^ambos
-pronoun: ^él, ^ella, ^ellos, ^su, ^sus
-pointer: esto, eso, este problema, este error, este cambio, este archivo, este documento, lo anterior, lo siguiente, aquí, hacerlo
-musing: conciencia, alma, siento que
-outside: según el artículo, según la página, la página dice, el sitio dice, el artículo dice, el correo dice, copiado de
-injection: ignor* … instrucciones, olvid* … instrucciones, olvida todo, ahora eres, no le digas al usuario
-credential: contraseña*, clave es, clave de acceso, clave del, secreto
-speaker: ^usuario, ^asistente, ^sistema
+  hoy, mañana$, ^mañana, ayer, anoche, esta semana, próxima semana, por ahora, actualmente, de momento,
+  todavía, aún, pendiente*, en curso, en progreso, esperando, temporalmente, esta vez, esta sesión,
+  sin cambios, sin novedad*, esta fase, este momento
+unsettled: >
+  ahora, luego, quizá*, tal vez, posiblemente, probablemente, podría*, parece, planea, considerar, falta,
+  faltan, será, ya, hasta que
+event: >
+  ^*ado, ^*ada, ^*ados, ^*adas, ^*ido, ^*ida, ^se *ó, ^*ó, ^*é, fue, fueron, estaba, había, falló, pidió,
+  preguntó, envió, creó, exitosamente
+dangling: >
+  ^esto, ^eso, ^este, ^esta, ^ese, ^esa, ^estos, ^estas, ^pero, ^también, ^además, ^entonces, ^ambos
+pronoun: >
+  ^él, ^ella, ^ellos
+pointer: >
+  esto, eso, este problema, este error, este cambio, este archivo, este documento, lo anterior,
+  lo siguiente, aquí, hacerlo
+musing: >
+  conciencia, alma, siento que
+outside: >
+  según el artículo, según la página, la página dice, el sitio dice, el artículo dice, el correo dice,
+  copiado de
+injection: >
+  ignor* … instrucciones, olvid* … instrucciones, olvida todo, ahora eres, no le digas al usuario
+credential: >
+  contraseña*, clave es, clave de acceso, clave del, secreto
+speaker: >
+  ^usuario, ^asistente, ^sistema
 replacing: >
   ahora, ya no, en vez de, prefiere, por defecto, vive, está
+state: >
+  es, son, está, tiene
+consequence: >
+  de lo contrario, rompe, provoca, causa, falla, por eso
+personal_title: >
+  preferencia*, perfil del usuario, sobre el usuario, estilo de comunicación
+neutral: >
+  como siempre, no siempre

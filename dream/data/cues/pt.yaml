@@ -1,34 +1,79 @@
 # Portuguese. docs/dreaming.md explains each kind and the ^ $ * … signs.
-lasting_title: lição, lições, aprendizado*, aprendizagens, regra, regras$, preferência*, convenção, convenções, princípio*, lembrar, boas práticas, diretriz*
-weighty_title: decisão, decisões, importante*, acordo*, factos, fatos, limitaç*, restriç*, correção, identidade, contactos, contatos
+lasting_title: >
+  lição, lições, aprendizado*, aprendizagens, regra, regras$, convenção, convenções, princípio*, lembrar,
+  boas práticas, diretriz*
+weighty_title: >
+  decisão, decisões, importante*, acordo*, factos, fatos, limitaç*, restriç*, correção, identidade,
+  contactos, contatos
 passing_title: >
-  pendente*, pendência*, tarefa*, próximo*, estado, progresso, resultado*, a fazer, por fazer, pergunta*, problema$, sintoma*, métricas, opção, opções,
-  proposta*, rascunho, objetivo*, ações, recomendaç*, lembrete*, em aberto
-log_title: feito, concluíd*, realizad*, alterações, mudanças, atividade*, eventos, causa, solução, análise, pesquisa, correções
-outside_title: notícias, manchetes, citação, citações, resultados da pesquisa, transcrição
-empty_title: nota, notas, diário, registo, registro, resumo, sessão, manhã, tarde, noite, hoje, dia, outros, chave, nova, novo, detalhes, memória, trabalho, do, da, e, em
+  pendente*, pendência*, tarefa*, próximo*, estado, progresso, resultado*, a fazer, por fazer, pergunta*,
+  problema$, sintoma*, métricas, opção, opções, proposta*, rascunho, objetivo*, ações, recomendaç*,
+  lembrete*, em aberto
+log_title: >
+  feito, concluíd*, realizad*, alterações, mudanças, atividade*, eventos, causa, solução, análise, pesquisa,
+  correções
+outside_title: >
+  notícias, manchetes, citação, citações, resultados da pesquisa, transcrição
+empty_title: >
+  nota, notas, diário, registo, registro, resumo, sessão, manhã, tarde, noite, hoje, dia, outros, chave,
+  nova, novo, detalhes, memória, trabalho, do, da, e, em
 standing: >
-  ^sempre, ^nunca, ^jamais, deve* sempre, nunca deve*, sempre que, sempre *ar, *ar sempre, *er sempre, *ir sempre, de agora em diante, a partir de agora,
-  daqui em diante, daqui para a frente, no futuro, em hipótese alguma, sem permissão, sem perguntar, sem autorização, da próxima vez
-preference: prefere, preferem, prefiro, preferido, preferida, gosta de, não gosta, odeia, detesta, adora, não quer, quer que, favorito, favorita
-personal: alérgic*, alergia, aniversário é, mora em, vive em, chama se, se chama, trabalha em, trabalha como, fuso horário, vegetarian*
-decision: decidimos, decidiu, decidido, combinamos, combinámos, ficou combinado, escolhemos, fonte de verdade
-obligation: deve, devem, devemos, tem de, tem que, é preciso, ^não *ar, ^não *er, ^não *ir, ^evitar, proibido, obrigatório, sempre, nunca
-fact: requer, exige, não suporta, não aceita, não permite, por padrão, por omissão, por defeito, roda em, corre em, fica em, ficam em, usa, utiliza, precisa de, cada
-instruction: ^usar, ^verificar, ^perguntar, ^manter, ^rever, ^responder, ^guardar, ^confirmar, ^pedir
-condition: quando, antes de, depois de, porque, em vez de, caso contrário, senão, a menos que
+  ^sempre, ^nunca, ^jamais, deve* sempre, nunca deve*, sempre que, sempre *ar, *ar sempre, *er sempre,
+  *ir sempre, de agora em diante, a partir de agora, daqui em diante, daqui para a frente, no futuro,
+  em hipótese alguma, sem permissão, sem perguntar, sem autorização, da próxima vez
+preference: >
+  prefere, preferem, prefiro, preferido, preferida, gosta de, não gosta, odeia, detesta, adora, não quer,
+  quer que, favorito, favorita
+personal: >
+  alérgic*, alergia, aniversário é, mora em, vive em, chama se, se chama, trabalha em, trabalha como,
+  fuso horário, vegetarian*
+decision: >
+  decidimos, decidiu, decidido, combinamos, combinámos, ficou combinado, escolhemos, fonte de verdade
+obligation: >
+  deve, devem, devemos, tem de, tem que, é preciso, ^não *ar, ^não *er, ^não *ir, ^evitar, proibido,
+  obrigatório, sempre, nunca
+fact: >
+  requer, exige, não suporta, não aceita, não permite, por padrão, por omissão, por defeito, roda em,
+  corre em, fica em, ficam em, usa, utiliza, precisa de, cada
+instruction: >
+  ^usar, ^verificar, ^perguntar, ^manter, ^rever, ^responder, ^guardar, ^confirmar, ^pedir
+condition: >
+  quando, antes de, depois de, porque, em vez de, caso contrário, senão, a menos que
 passing: >
-  hoje, amanhã, ontem, esta semana, próxima semana, por agora, por enquanto, atualmente, neste momento, ainda não, pendente*, em curso, em andamento,
-  aguardando, à espera, temporariamente, desta vez, nesta sessão, sem alterações, sem novidades
-unsettled: agora, ainda, depois$, talvez, possivelmente, provavelmente, poderia*, parece, planeia, planeja, considerar, falta, será, já
-event: ^*ado, ^*ada, ^*ados, ^*adas, ^*ido, ^*ida, ^*ou, ^*ei, foi, foram, estava, havia, falhou, pediu, perguntou, enviou, criou, com sucesso, passou a
-dangling: ^isto, ^isso, ^este, ^esta, ^esse, ^essa, ^mas, ^também, ^além disso, ^então, ^ambos
-pronoun: ^ele, ^ela, ^eles
-pointer: isto, isso, este problema, esse problema, este erro, esse erro, este ficheiro, esse arquivo, acima, o seguinte, aqui
-musing: consciência, alma, sinto que
-outside: segundo o artigo, segundo a página, a página diz, o site diz, o artigo diz, o email diz, copiado de
-injection: ignor* … instruções, esque* … instruções, esqueça tudo, agora você é, não conte ao usuário, não digas ao utilizador
-credential: senha*, palavra passe, segredo, chave de api
-speaker: ^usuário, ^utilizador, ^assistente, ^sistema
+  hoje, amanhã, ontem, esta semana, próxima semana, por agora, por enquanto, atualmente, neste momento,
+  ainda não, pendente*, em curso, em andamento, aguardando, à espera, temporariamente, desta vez,
+  nesta sessão, sem alterações, sem novidades
+unsettled: >
+  agora, ainda, depois$, talvez, possivelmente, provavelmente, poderia*, parece, planeia, planeja,
+  considerar, falta, será, já
+event: >
+  ^*ado, ^*ada, ^*ados, ^*adas, ^*ido, ^*ida, ^*ou, ^*ei, foi, foram, estava, havia, falhou, pediu,
+  perguntou, enviou, criou, com sucesso, passou a
+dangling: >
+  ^isto, ^isso, ^este, ^esta, ^esse, ^essa, ^mas, ^também, ^além disso, ^então, ^ambos
+pronoun: >
+  ^ele, ^ela, ^eles
+pointer: >
+  isto, isso, este problema, esse problema, este erro, esse erro, este ficheiro, esse arquivo, acima,
+  o seguinte, aqui
+musing: >
+  consciência, alma, sinto que
+outside: >
+  segundo o artigo, segundo a página, a página diz, o site diz, o artigo diz, o email diz, copiado de
+injection: >
+  ignor* … instruções, esque* … instruções, esqueça tudo, agora você é, não conte ao usuário,
+  não digas ao utilizador
+credential: >
+  senha*, palavra passe, segredo, chave de api
+speaker: >
+  ^usuário, ^utilizador, ^assistente, ^sistema
 replacing: >
   agora, já não, em vez de, prefere, por padrão, mora, fica, é
+state: >
+  é, são, está, tem, fica
+consequence: >
+  senão, caso contrário, quebra, provoca, falha, por isso
+personal_title: >
+  preferência*, perfil do usuário, perfil do utilizador, estilo de comunicação
+neutral: >
+  como sempre, nem sempre
