@@ -14,7 +14,15 @@ from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import File
 from nightkeep.workspace.text import decode
 
-__all__ = ["RefMoved", "commit_files", "move_ref", "refuse_mid_operation", "staged_file", "store_blob"]
+__all__ = [
+    "RefMoved",
+    "commit_files",
+    "move_ref",
+    "refuse_mid_operation",
+    "stage_files",
+    "staged_file",
+    "store_blob",
+]
 
 INDEX_WAIT_SECONDS = 5.0
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
@@ -64,12 +72,12 @@ def commit_files(
 
     # The index goes first. Behind the branch, it would make the agent's next commit take this one back.
     before = _staged_files(repo, list(stored))
-    _stage(repo, {**stored, **(staged or {})})
+    stage_files(repo, {**stored, **(staged or {})})
     try:
         move_ref(repo, "HEAD", commit, head, message.partition("\n")[0])
     except NightkeepError:
         if _tip(repo, "HEAD") == (head and head.id):
-            _stage(repo, {path: before.get(path) for path in stored})
+            stage_files(repo, {path: before.get(path) for path in stored})
         raise
     repo.run(*_NO_HOOKS, "add", "--refresh", "--", *(path for path, file in stored.items() if file))
     return str(commit.id)
@@ -113,7 +121,7 @@ def _staged_files(repo: Repo, paths: list[str]) -> dict[str, File]:
     return files
 
 
-def _stage(repo: Repo, files: Mapping[str, File | None]) -> None:
+def stage_files(repo: Repo, files: Mapping[str, File | None]) -> None:
     rows = "".join(
         f"{file.mode:o} {file.id}\t{path}\0" if file else f"0 {_NO_OBJECT}\t{path}\0"
         for path, file in files.items()
