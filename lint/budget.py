@@ -42,7 +42,7 @@ def memory_cut(document: Document, settings: Settings) -> Cut:
         middle = units[2 * head : 2 * (length - tail)].decode("utf-16-le", "surrogatepass")
         first = (before + middle[: len(middle) - len(middle.lstrip())]).count("\n") + 1
         lost = range(first, first + middle.strip().count("\n") + 1)
-    if getattr(settings, "load_lines", None) and (count := text.count("\n") + 1) > settings.load_lines:
+    if settings.load_lines and (count := text.count("\n") + 1) > settings.load_lines:
         lost = range(min(lost.start or count, settings.load_lines + 1), count + 1)
     return Cut(length, cap, lost)
 
@@ -50,7 +50,7 @@ def memory_cut(document: Document, settings: Settings) -> Cut:
 def loading_settings(snapshot: Snapshot, workspace: Workspace) -> Settings:
     """Its settings, with `load_cap` lowered to what the files loaded first leave of the total."""
     settings = workspace.settings
-    left = 60_000
+    left = settings.load_total
     for name in _LOADED_FIRST:
         if document := snapshot.document(join(workspace.root, name)):
             cap = min(settings.load_cap, _USER_CAP) if name == "USER.md" else settings.load_cap
@@ -64,4 +64,5 @@ def _kept_lengths(length: int, settings: Settings) -> tuple[int, int]:
         room = max(0, settings.load_cap - len(_NOTICE.format(head, tail, length)))
         head = int(room * settings.load_head)
         tail = min(int(room * settings.load_tail), room - head)
-    return head, tail
+    excess = head + tail + len(_NOTICE.format(head, tail, length)) - settings.load_cap
+    return head, max(0, tail - max(0, excess))

@@ -20,7 +20,7 @@ _MOST_COMPARISONS = 40  # for one entry, which keeps a file of near-copies linea
 
 _TERM = lazy(r"[^\x00-\u2e7f\W]|[^\W\u2e80-\U0010ffff]+(?:[-.:/'][^\W\u2e80-\U0010ffff]+)*")
 _FIELD = lazy(r"[^:：\n]{1,24}(?:：|:\s)")
-_ENDING = lazy(r"(?<=[a-z]{3})(?:'s|(?<!s)s|ing|ed|ly|es?)$")
+_ENDING = lazy(r"(?<=[a-z]{3})(?:'s|(?<!s)s|ing|i?e[ds]|e|y)$")
 _FILLERS = frozenset(
     [
         "a",

@@ -62,9 +62,7 @@ def residue_lines(document: Document) -> frozenset[int]:
     """The 1-based lines that are dream residue. Blank lines never are."""
     if not may_hold_residue(document.text):
         return frozenset()
-    numbers = [number for number, line in enumerate(document.lines, 1) if line.strip()]
-    scan = _Scan([document.lines[number - 1] for number in numbers])
-    found = [numbers[index] for index in scan.residue()]
+    found = _Scan(document.lines).residue()
     is_fenced = bool(found) and has_fences(document)
     return frozenset(
         number
@@ -87,8 +85,9 @@ class _Scan:
     """One pass over the lines that are not blank."""
 
     def __init__(self, lines: list[str]) -> None:
-        self.lines = lines
-        self.plain = [_plain(line) for line in lines]
+        self.numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
+        self.lines = [lines[number - 1] for number in self.numbers]
+        self.plain = [_plain(line) for line in self.lines]
 
     def residue(self) -> list[int]:
         found: list[int] = []
@@ -114,7 +113,7 @@ class _Scan:
             else:
                 headings, context = [], "text"
             index = stop
-        return found
+        return [self.numbers[index] for index in found]
 
     def _phases(self, headings: list[int]) -> list[int]:
         return [index for index in headings if self.plain[index].endswith("sleep")]
@@ -127,7 +126,8 @@ class _Scan:
         if ":" not in text or text.startswith(">"):
             return 0
         if _is_one_line_record(text, context):
-            return 1 + self._fields(index + 1, owner=index)[0]
+            length, signs = self._fields(index + 1, owner=index)
+            return 1 + (length if len(signs) == length else 0)
         if text.startswith("candidate:"):
             return self._candidate_length(index, context)
         length, signs = self._fields(index, owner=index)
@@ -139,7 +139,8 @@ class _Scan:
         while start < len(self.lines) and self._continues(start, index):
             start += 1
         length, signs = self._fields(start, owner=index)
-        if len(signs) >= (2 if context == "text" else 1):
+        is_whole = start == index + 1 or "confidence" in signs
+        if is_whole and len(signs) >= (2 if context == "text" else 1):
             return start - index + length
         has_own_fields = start < len(self.lines) and _indent(self.lines[start]) > _indent(self.lines[index])
         return int(context == "marker" and not has_own_fields)
@@ -148,6 +149,7 @@ class _Scan:
         """Whether this is more of a candidate's text, wrapped by a formatter."""
         line, text = self.lines[index], self.plain[index]
         is_text = not line.lstrip().startswith(("- ", "* ", "+ ", "```", "~~~"))
+        is_text &= self.numbers[index] == self.numbers[index - 1] + 1
         is_record = text.startswith("candidate:") or _FIELD().match(text)
         return _indent(line) > _indent(self.lines[owner]) and is_text and not is_record
 
@@ -157,7 +159,7 @@ class _Scan:
         for index in range(start, min(start + len(_VALUES), len(self.lines))):
             text = self.plain[index]
             field = _FIELD().match(text) if text.startswith(_OPENERS) else None
-            if not field or field[1] in names:
+            if not field or field[1] in names or _indent(self.lines[index]) != _indent(self.lines[start]):
                 break
             names.add(field[1])
             if _MACHINE_FIELD().match(text):

@@ -70,7 +70,8 @@ def _changes(value: str) -> int:
 
 
 def _is_camel_case(value: str) -> bool:
-    return bool(re.fullmatch(r"(?:[A-Z]?[a-z]{2,}+[._/]?)+(?:V?\d{1,3})?", value))
+    has_long_words = sum(map(str.isupper, value)) * 4 <= len(value)
+    return has_long_words and bool(re.fullmatch(r"(?:[A-Z]?[a-z]++[._/]?)++(?:V?\d{1,3})?", value))
 
 
 def _looks_random(value: str) -> bool:

@@ -9,6 +9,7 @@ from nightkeep.lint.notes import is_transcript, template_of
 from nightkeep.lint.patterns import lazy
 from nightkeep.lint.residue import residue_lines
 from nightkeep.workspace.document import Document
+from nightkeep.workspace.text import BOM
 
 MIN_REPEATS = 4
 _SHORTEST = 16  # letters, of which a Chinese character is worth three
@@ -27,7 +28,7 @@ _NOTHING_NEW = lazy(
 
 def repeated_templates(document: Document) -> dict[str, list[int]]:
     """Each template that the note restates, with its lines."""
-    rough = document.data.lower().translate(None, _VARIABLE).split(b"\n")
+    rough = document.data.removeprefix(BOM).lower().translate(None, _VARIABLE).split(b"\n")
     suspects = {line for line, count in Counter(rough).items() if count >= MIN_REPEATS and len(line) > 3}
     if not suspects or is_transcript(document):
         return {}
