@@ -12,6 +12,8 @@ from nightkeep.dream.review.queue import Queue
 from nightkeep.dream.review.requests import open_requests
 from nightkeep.lint.secrets import mask_secrets
 from nightkeep.workspace.clock import now
+from nightkeep.workspace.errors import Refusal
+from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.text import plural, printable, shorten
 
 
@@ -71,6 +73,22 @@ def list_declined(queue: Queue, output_format: str) -> None:
     for row in rows:
         _say_line(f"{row['id']}  {row['decision']:<8}  {shorten(row['text'])}".rstrip())
     say("\n`nightkeep reject --lift ID` lets one be proposed again." if rows else "Nothing is declined.")
+
+
+def print_message(queue: Queue) -> None:
+    """Each agent must get its own workspace's message and no other."""
+    here = queue.repo.relative(".")
+    requests = open_requests(queue)
+    chosen = [request for request in requests if request.workspace == here or len(queue.workspaces) == 1]
+    if not chosen:
+        waiting = " or ".join(request.workspace for request in requests)
+        raise Refusal(
+            "no message is waiting for this workspace's agent",
+            f"Run this in {waiting}, with `nightkeep -C DIR`." if waiting else "",
+        )
+    if chosen[0].trust == "stale":
+        raise HandOver(chosen[0].path, chosen[0].message, is_stale=True)
+    say(mask_secrets(chosen[0].message))
 
 
 def _say_line(line: str) -> None:

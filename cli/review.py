@@ -6,7 +6,7 @@ import click
 
 from nightkeep.cli.common import format_option, say
 from nightkeep.cli.decision_report import force_option, report
-from nightkeep.cli.queue_report import list_declined, list_pending
+from nightkeep.cli.queue_report import list_declined, list_pending, print_message
 from nightkeep.dream.review.deciding import decide
 from nightkeep.dream.review.queue import Queue
 from nightkeep.dream.review.rebuild import refuse_if_checked_out
@@ -17,9 +17,10 @@ from nightkeep.workspace.repository import Repo
 @click.command()
 @click.option("--list", "only_list", is_flag=True, help="List the pending proposals, and change nothing.")
 @click.option("--declined", is_flag=True, help="List what was rejected, undone or reverted.")
+@click.option("--message", is_flag=True, help="Print only the message that is waiting to go to the agent.")
 @force_option
 @format_option()
-def review(only_list: bool, declined: bool, force: bool, output_format: str) -> int:
+def review(only_list: bool, declined: bool, message: bool, force: bool, output_format: str) -> int:
     """Walk through the proposals, as `git add -p` walks through hunks.
 
     Without a terminal it lists them.
@@ -30,6 +31,9 @@ def review(only_list: bool, declined: bool, force: bool, output_format: str) -> 
       nightkeep review --list --format json
     """
     repo = Repo()
+    if message:
+        print_message(Queue(repo))
+        return 0
     if declined:
         list_declined(Queue(repo), output_format)
         return 0

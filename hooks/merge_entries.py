@@ -33,7 +33,7 @@ def _keys(units: list[Unit]) -> list[str]:
 def _merge(base: list[Unit], our_units: list[Unit], their_units: list[Unit]) -> list[Unit]:
     ours, theirs = Side(base, our_units), Side(base, their_units)
     _drop_repeats(base, ours, theirs)
-    needed = ours.parents_of_added() | theirs.parents_of_added()
+    needed = ours.needed_parents() | theirs.needed_parents()
     merged = woven(ours.added[0], theirs.added[0])
     for index, unit in enumerate(base):
         our_version, their_version = ours.version_of(index), theirs.version_of(index)

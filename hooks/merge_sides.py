@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from difflib import SequenceMatcher
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 
 from nightkeep.hooks.merge_units import Unit
 from nightkeep.lint.alignment import align
@@ -29,6 +29,7 @@ class Side:
             olds = [index for index in range(old + 1, old_stop) if base[index].key not in self.moved]
             news = [index for index in range(new + 1, new_stop) if units[index].key not in self.moved]
             self.successor |= _edits(base, units, olds, news)
+        self.edited = [units[new] for old, new in self.successor.items() if old not in matched]
         self.origin = {new: old for old, new in self.successor.items()}
         self.added: dict[int, list[Unit]] = defaultdict(list)  # by how many units of the base lie above
         place = 0
@@ -41,10 +42,10 @@ class Side:
     def version_of(self, index: int) -> Unit | None:
         return self.units[self.successor[index]] if index in self.successor else None
 
-    def parents_of_added(self) -> set[int]:
-        """The base's units, such as headings, that this side's additions stand under."""
+    def needed_parents(self) -> set[int]:
+        """The base's units, such as headings, that this side's additions and edits stand under."""
         parents = set()
-        for unit in (unit for units in self.added.values() for unit in units):
+        for unit in chain(self.edited, *self.added.values()):
             while unit.parent is not None and unit.parent not in parents:
                 parents.add(unit.parent)
                 unit = self.units[unit.parent]
@@ -95,7 +96,8 @@ def woven(ours: list[Unit], theirs: list[Unit]) -> list[Unit]:
             cursor = position[name] + 1
             ahead.discard(name)
             continue
-        while cursor < len(ours) and ours[cursor].rank >= unit.rank and our_names[cursor] not in ahead:
+        rank = 0 if unit.kind == "heading" and unit.parent is None else unit.rank  # it belongs under nothing
+        while cursor < len(ours) and ours[cursor].rank >= rank and our_names[cursor] not in ahead:
             cursor += 1
         before[cursor].append(unit)
     return [unit for index in range(len(ours) + 1) for unit in (*before[index], *ours[index : index + 1])]

@@ -10,6 +10,7 @@ from __future__ import annotations
 import errno
 import fcntl
 import os
+import re
 import signal
 import sys
 import time
@@ -17,6 +18,7 @@ from pathlib import Path
 
 _LEASE_WAIT = 0.05
 _QUIET = 0.02
+_BLANKS_START = b" \t \t  \t"  # no writer spells white space so
 
 
 def swap_bytes(location: Path, old: bytes, new: bytes, *, carry_appends: bool) -> bool:
@@ -104,4 +106,9 @@ def _overwrite(descriptor: int, data: bytes) -> None:
 
 
 def _blanks(count: int) -> bytes:
-    return b"\n".rjust(count) if count else b""
+    return _BLANKS_START.ljust(count)[: count - 1] + b"\n" if count else b""
+
+
+def without_blanks(data: bytes) -> bytes:
+    """Take out what a killed write left behind."""
+    return re.sub(_BLANKS_START + b" *\n", b"", data)

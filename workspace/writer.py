@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from nightkeep.workspace.errors import NightkeepError, Refusal
 from nightkeep.workspace.hand_over import HandOver, request_for
-from nightkeep.workspace.live_file import swap_bytes
+from nightkeep.workspace.live_file import swap_bytes, without_blanks
 from nightkeep.workspace.lock import exclusive
 from nightkeep.workspace.openclaw_state import trust_of
 from nightkeep.workspace.repository import Repo
@@ -39,7 +39,7 @@ def write_file(
     with exclusive(repo):
         for attempt in range(_ATTEMPTS):
             old = WorkingSnapshot(repo).read(path) or b""
-            new = edit(old)
+            new = edit(without_blanks(old))
             if new == old:
                 return False
             if not force and needs_hand_over(repo, workspace_root, path):

@@ -43,15 +43,14 @@ class Queue:
     @cached_property
     def moot(self) -> set[str]:
         """Undecided or waiting, but MEMORY.md has come to say it anyway, or its workspace is gone."""
-        ids = set()
-        for promotion_id, (proposal, _, _) in self.promotions.items():
-            if self.state(promotion_id) in ("pending", "waiting"):
-                memory = self.head.document(self.workspace(proposal.workspace).memory_path(self.head))
-                if proposal.workspace not in self.workspaces or (
-                    memory and is_in_memory(proposal.text, memory)
-                ):
-                    ids.add(promotion_id)
-        return ids
+        facts = (
+            self._on_branch[name] for name in self.promotions if self.state(name) in ("pending", "waiting")
+        )
+        return {fact.id for fact in facts if fact.workspace not in self.workspaces or self._is_said(fact)}
+
+    def _is_said(self, fact: Fact) -> bool:
+        memory = self.head.document(self.workspace(fact.workspace).memory_path(self.head))
+        return memory is not None and bool(fact.text) and is_in_memory(fact.text, memory)
 
     def having(self, *states: State) -> list[Promotion]:
         return [
@@ -65,7 +64,13 @@ class Queue:
 
     def declined(self) -> list[Fact]:
         ids = sorted(filter(lambda name: self.state(name) in DECLINED, self._ids))
-        return [fact for fact in map(self.fact, ids) if fact]
+        # An agent that is handed a promotion may write it down without the marker.
+        unseen = {
+            name for name in ids if self.state(name) == "removed" and name not in self.decisions.commits
+        }
+        return [
+            fact for fact in map(self.fact, ids) if fact and not (fact.id in unseen and self._is_said(fact))
+        ]
 
     def fingerprints(self, root: str) -> list[str]:
         """Of what must not be proposed again: the declined, and the originals of what was reworded."""

@@ -53,8 +53,8 @@ def rebuild(queue: Queue, kept: Sequence[Item], new: Sequence[Item] = ()) -> Non
     for item in items:
         is_in_place = item.commit is not None and item.commit.parent_ids == [tip.id]
         tip = item.commit if item.commit and is_in_place else _commit(queue, tip, item, base)
-    if branch.tip is None or tip.id != branch.tip.id:
-        old = branch.tip if branch.is_local else None
+    old = branch.tip if branch.is_local else None
+    if old is None or tip.id != old.id:
         move_ref(queue.repo, DREAMS_REF, tip, old, "update the queue" if items else EMPTIED)
 
 
