@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -42,7 +42,7 @@ TOKEN = re.compile(rf"`[^`]+`|{_PATH}|{_LETTERS}|[^\W_]|[.,;:!?|()→—，。�
 _PHRASE_TOKEN = re.compile(rf"{_PATH}|\*?{_LETTERS}\*?|[^\W_]|[…|]")
 _BREAKS = frozenset([*".,;:!?|()→—，。；：！？（）", " -"])
 _GAP, _END = "…", ""
-_MAX_GAP = 8
+_MAX_GAP = 9
 
 _Node = dict[str, Any]
 
@@ -80,44 +80,41 @@ class Cues:
         node.setdefault(_END, []).append((kind, phrase.startswith("^"), phrase.endswith("$")))
 
     def _find_spellings(self, token: str) -> tuple[str, ...]:
-        """The keys that stand for a token. An ending is a guess, so it yields to a cue that names the word."""
+        """The keys that stand for a token. An ending is a guess, so it yields to a cue that has the word."""
         if not token.replace("'", "").isalpha() or len(token) > 40:
             return (token,) if token in self._keys else ()
         keys = [token, *(token[:length] + "*" for length in range(2, len(token) + 1))]
-        if not any(_END in self._root.get(key, ()) for key in keys) or token.endswith("ed"):
+        if not any(_END in self._root.get(key, ()) for key in keys):
             keys += ["*" + token[start:] for start in range(3, len(token))]
         return tuple(key for key in keys if key in self._keys)
 
     def find(self, tokens: list[str]) -> list[Hit]:
-        spellings = list(map(self._spellings, tokens))
+        spellings = [*map(self._spellings, tokens), ()]
         hits: list[Hit] = []
-        resume = 0
+        resume = 0  # a neutral phrase hides the cues that lie within it
         for start, keys in enumerate(spellings):
             if not keys or start < resume:
                 continue
-            opens = start == 0 or tokens[start - 1] in _BREAKS
-            found = [
-                Hit(kind, start, stop)
-                for endings, stop in self._walk(self._root, spellings, start)
-                for kind, must_open, must_close in endings
-                if (opens or not must_open)
-                and (not must_close or stop == len(tokens) or tokens[stop] in _BREAKS)
-            ]
-            for hit in found:
-                if hit.kind == "neutral":
-                    resume = max(resume, hit.stop)
-            hits += [hit for hit in found if hit.stop >= resume] if resume > start else found
+            first = len(hits)
+            paths = [(self._root, start)]
+            for node, index in paths:
+                for key in spellings[index]:
+                    if (child := node.get(key)) is None:
+                        continue
+                    stop = index + 1
+                    for kind, must_open, must_close in child.get(_END, ()):
+                        if must_open and start and tokens[start - 1] not in _BREAKS:
+                            continue
+                        if not must_close or stop == len(tokens) or tokens[stop] in _BREAKS:
+                            hits.append(Hit(kind, start, stop))
+                            resume = max(resume, stop) if kind == "neutral" else resume
+                    if spellings[stop]:
+                        paths.append((child, stop))
+                    if _GAP in child:
+                        paths += [(child[_GAP], at) for at in range(stop, min(stop + _MAX_GAP, len(tokens)))]
+            if resume > start:
+                hits[first:] = [hit for hit in hits[first:] if hit.stop >= resume]
         return hits
-
-    def _walk(self, node: _Node, spellings: list[tuple[str, ...]], index: int) -> Iterator[tuple[Any, int]]:
-        for key in spellings[index] if index < len(spellings) else ():
-            if child := node.get(key):
-                if _END in child:
-                    yield child[_END], index + 1
-                if len(child) > (_END in child):
-                    yield from self._walk(child, spellings, index + 1)
-                    for skipped in range(_MAX_GAP + 1) if _GAP in child else ():
-                        yield from self._walk(child[_GAP], spellings, index + 1 + skipped)
 
     def kinds_in(self, text: str) -> set[str]:
         return {hit.kind for hit in self.find(TOKEN.findall(fold(text)))}
@@ -148,7 +145,7 @@ def _cues_with(own: tuple[tuple[str, bytes], ...]) -> Cues:
 def _shipped_lists() -> list[dict[str, list[str]]]:
     folder = files("nightkeep.dream") / "data" / "cues"
     ordered = sorted(folder.iterdir(), key=lambda file: file.name)
-    return [_checked(yaml.safe_load(file.read_text("utf-8"))) for file in ordered]
+    return [_checked(yaml.load(file.read_text("utf-8"), yaml.CSafeLoader)) for file in ordered]
 
 
 def _own_list(path: str, data: bytes) -> dict[str, list[str]]:

@@ -8,14 +8,15 @@ from datetime import date
 from hashlib import sha256
 from typing import NamedTuple
 
+from nightkeep.dream.cues import shipped_cues
 from nightkeep.dream.durability import RECURRING, STATED, SURE, Evidence, durability
 from nightkeep.dream.kept import Kept
 from nightkeep.dream.likeness import resembles
 from nightkeep.dream.night import Proposal, Source
 from nightkeep.dream.rem import Candidate
-from nightkeep.dream.screening import is_inert
+from nightkeep.dream.screening import is_inert, without_secrets
 from nightkeep.dream.signals import Support, score_of, signals_of, support_of
-from nightkeep.lint.secrets import find_secrets, mask_secrets
+from nightkeep.lint.secrets import find_secrets
 from nightkeep.workspace.openclaw_state import Recall
 from nightkeep.workspace.text import encode, printable, shorten, squash
 
@@ -106,7 +107,7 @@ def _scored(candidate: Candidate, bounds: Bounds) -> Verdict:
 
 
 def _cited(entry: str) -> str:
-    text = printable(mask_secrets(entry))
+    text = printable(without_secrets(entry, shipped_cues()))
     return text if is_inert(text) else text.replace("<", "‹").replace(">", "›")
 
 
@@ -173,7 +174,7 @@ def _novelty_gates(verdict: Verdict, seen: Sequence[Verdict], bounds: Bounds) ->
     is_declined = any(resembles(said, mark) for said in wordings[:10] for mark in bounds.declined)
     yield _gate("declined", is_declined and "it, or something like it, was rejected or undone")
     yield _gate("superseded", later and f"a note of {later.day} says: {_quoted(later.text)}")
-    twin = next((other.proposal for other in seen if _overlap(candidate, other.candidate)), None)
+    twin = next((other.proposal for other in seen if candidate.overlaps(other.candidate)), None)
     yield _gate("batch", twin and f"a better wording says much the same: {_quoted(twin.text)}")
 
 
@@ -185,10 +186,5 @@ def _is_stale(candidate: Candidate, entry: Kept, bounds: Bounds) -> bool:
     )
 
 
-def _overlap(ours: Candidate, theirs: Candidate) -> bool:
-    pairs = ((ours, theirs), (theirs, ours))
-    return any(sighting.claim in one.overlaps for one, other in pairs for sighting in other.sightings)
-
-
 def _quoted(text: str) -> str:
-    return f'"{shorten(mask_secrets(text), 80)}"'
+    return f'"{shorten(without_secrets(text, shipped_cues()), 80)}"'

@@ -97,6 +97,8 @@ def flaw(statement: Statement, reading: Reading) -> str | None:
 
 def weigh(statement: Statement, reading: Reading) -> tuple[Evidence, ...]:
     evidence = (*_claims(reading), *_placement(statement), *_doubts(reading), *_shape(statement, reading))
+    if sum(weight for weight, _ in evidence) < -2:
+        return evidence  # beyond the model's reach
     return (
         *evidence,
         Evidence(

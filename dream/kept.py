@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from nightkeep.dream.likeness import MAX_BLOCK_CHARS
+from nightkeep.dream.cues import Cues
+from nightkeep.dream.light import Sighting
+from nightkeep.dream.likeness import MAX_BLOCK_CHARS, clash, contradicts, is_other_fact
 from nightkeep.dream.prose import plain, sentences
+from nightkeep.dream.wording import Wording, terms_of, wording
 from nightkeep.lint.statements import is_mutable_heading
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.settings import Settings
 
+if TYPE_CHECKING:
+    from nightkeep.dream.similarity import Neighbour
+
+REPEATS = 0.5
+REPEATS_IN_MEANING = 0.66
 _SHORT_SECTION_CHARS = 500
 _OPENCLAW_TRAILER = re.compile(r" \[score=[^\]]*\]| Source: \S+#L\S+")
 
@@ -22,6 +30,10 @@ class Kept(NamedTuple):
     heading: str = ""
     can_be_corrected: bool = False  # one statement, outside the sections that are edited in place
     is_pending: bool = False  # not in MEMORY.md yet, but proposed
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return terms_of(self.text) | wording(self.heading).terms
 
 
 def kept_in(memory: Document, settings: Settings) -> list[Kept]:
@@ -42,8 +54,51 @@ def _pieces(memory: Document, settings: Settings) -> Iterator[Kept]:
             texts = [_OPENCLAW_TRAILER.sub("", plain(block)) for block in blocks]
             for text in texts:
                 yield Kept(text, heading, is_fixed)
-                yield from (Kept(sentence, heading, is_fixed) for sentence in sentences(text))
-            yield Kept(" ".join(texts)[:MAX_BLOCK_CHARS], heading)
+                if len(said := sentences(text)) > 1:
+                    yield from (Kept(sentence, heading, is_fixed) for sentence in said)
+            if len(texts) > 1:
+                yield Kept(" ".join(texts)[:MAX_BLOCK_CHARS], heading)
             section += texts
         if sum(map(len, section)) <= _SHORT_SECTION_CHARS:
             yield Kept(" ".join(section), heading)
+
+
+def find_in_kept(
+    sighting: Sighting, nearest: Sequence[tuple[Neighbour, Kept]], cues: Cues
+) -> tuple[Kept | None, Kept | None]:
+    """The entry that it repeats, or else the one that it corrects."""
+    ours = wording(sighting.claim, cues.negations)
+    corrects = None
+    others: list[str] = []
+    # Single statements first: a whole section holds the words of a correction too.
+    for near, entry in sorted(nearest, key=lambda pair: not (pair[1].can_be_corrected or pair[1].is_pending)):
+        if not near.meaning and near.held < 0.4:
+            continue
+        theirs = wording(_without_label(entry.text, ours), cues.negations)
+        # A long entry holds many words by chance.
+        least = REPEATS + 0.08 * min(3, max(0, len(theirs.terms) / len(ours.terms) - 2)) if ours.terms else 1
+        is_held = near.held >= least or (near.holds >= 0.7 and len(theirs.words) >= 4)
+        if not (is_held or near.meaning) or (
+            not entry.can_be_corrected and any(t in entry.text for t in others)
+        ):
+            continue
+        if entry.can_be_corrected and contradicts(ours, theirs, replaces=True):
+            replaces = "replacing" in cues.kinds_in(sighting.claim)
+            if contradicts(ours, theirs, replaces=replaces) and _is_about(sighting, entry):
+                corrects = corrects or entry
+        elif (near.meaning and not clash(ours, theirs)) or not is_other_fact(ours, theirs):
+            return entry, None
+        others.append(entry.text)
+    return None, corrects
+
+
+def _is_about(sighting: Sighting, entry: Kept) -> bool:
+    """A bare "Port is 22" under a heading corrects only an entry about the same thing."""
+    is_bare = bool(sighting.topic) and len(wording(sighting.claim).words) < 4
+    return not is_bare or not terms_of(sighting.topic).isdisjoint(entry.terms)
+
+
+def _without_label(text: str, ours: Wording) -> str:
+    """An entry may have a topic or "Correction:" in front that the note's own words lack."""
+    label, _, rest = text.partition(": ")
+    return rest if len(rest) > len(label) and ours.terms.isdisjoint(terms_of(label)) else text

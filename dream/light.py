@@ -39,10 +39,10 @@ class Sighting(NamedTuple):
     evidence: tuple[Evidence, ...] = ()
     flaw: str | None = None
     noise: str | None = None
+    durability: float = 0  # none at all with a flaw, or as noise
 
-    @property
-    def durability(self) -> float:
-        return 0.0 if self.flaw or self.noise else durability(self.evidence)
+    def weighed(self, evidence: tuple[Evidence, ...]) -> Sighting:
+        return self._replace(evidence=evidence, durability=0 if self.flaw else durability(evidence))
 
 
 def light_sleep(notes: Iterator[Note], cues: Cues) -> list[Sighting]:
@@ -55,9 +55,9 @@ def light_sleep(notes: Iterator[Note], cues: Cues) -> list[Sighting]:
     copies = Counter(sighting.claim for sighting in sightings)
     for index, (sighting, template) in enumerate(zip(sightings, templates, strict=True)):
         if len(variants.get(template, ())) >= _TEMPLATE_VARIANTS:
-            sightings[index] = sighting._replace(noise=sighting.noise or TEMPLATE)
-        elif _is_boilerplate(sighting, copies[sighting.claim]):
-            sightings[index] = sighting._replace(evidence=(*sighting.evidence, _BOILERPLATE))
+            sightings[index] = sighting._replace(noise=sighting.noise or TEMPLATE, durability=0)
+        elif not sighting.noise and _is_boilerplate(sighting, copies[sighting.claim]):
+            sightings[index] = sighting.weighed((*sighting.evidence, _BOILERPLATE))
     return sightings
 
 
@@ -81,7 +81,7 @@ def _read_note(note: Note, cues: Cues) -> Iterator[Sighting]:
         barred = dict.fromkeys(range(1, len(document.lines) + 1), reason or screening.TRANSCRIPT)
     else:
         barred = screening.barred_lines(document, cues)
-    # Real notes follow a residue block without a heading of their own, and must not take "Light Sleep" as one.
+    # Real notes follow residue without a heading of their own, and must not take "Light Sleep" for one.
     headings = [block for block in document.blocks if block.kind == "heading"] if barred else []
     unfit = {block.text for block in headings if block.line in barred}
     for item, titles in outline(document.entries):
@@ -106,7 +106,7 @@ def _sight(statement: Statement, note: Note, barred: dict[int, str], cues: Cues)
     if noise:
         yield whole._replace(noise=noise)
         return
-    whole = whole._replace(evidence=weigh(statement, reading), flaw=flaw(statement, reading))
+    whole = whole._replace(flaw=flaw(statement, reading)).weighed(weigh(statement, reading))
     lasting: list[Sighting] = []
     if whole.durability < STATED and (item.children or not statement.is_part):
         for part in parts_of(statement, cues):

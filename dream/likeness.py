@@ -10,7 +10,7 @@ from typing import Literal
 
 from nightkeep.dream.night import Proposal
 from nightkeep.dream.prose import plain
-from nightkeep.dream.wording import Wording, is_unspaced, split_words, wording
+from nightkeep.dream.wording import Wording, is_unspaced, split_words, terms_of, wording
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.snapshot import Snapshot
@@ -34,35 +34,53 @@ def coverage(ours: frozenset[str], theirs: frozenset[str]) -> float:
 
 
 def clash(ours: Wording, theirs: Wording) -> Difference | None:
-    """What makes two look-alikes different facts: each says something in the place where the other differs."""
-    only_ours, only_theirs = ours.terms - theirs.terms, theirs.terms - ours.terms
-    swaps = _swaps(ours, theirs) if only_ours and only_theirs else []
-    if 0 in swaps or (1 in swaps and ours.words[1].isdigit() and len(ours.words) > 4):  # "Room 2 is..."
-        return "subject"
-    if ours.numbers & only_ours and theirs.numbers & only_theirs:
+    """What makes two look-alikes different facts: each has its own word where the other differs."""
+    our_gaps, their_gaps = _gaps(ours, theirs), _gaps(theirs, ours)
+    swaps = [
+        place
+        for place, words in our_gaps.items()
+        if place in their_gaps
+        and max(len(words), len(their_gaps[place])) <= (3 if is_unspaced(words[0]) else 1)
+    ]
+    for before, after in swaps:
+        # "Room 2 is..." is another subject than "Room 1 is...".
+        if not before or (before == ours.words[0] and after and our_gaps[before, after][0].isdigit()):
+            return "subject"
+    if ours.numbers - theirs.terms and theirs.numbers - ours.terms:
         return "number"
-    if ours.names & only_ours and theirs.names & only_theirs:
+    if ours.names - theirs.terms and theirs.names - ours.terms:
         return "name"
     if ours.negated != theirs.negated:
         return "negation"
-    own_words = sum(word in only_ours for word in ours.words) + sum(w in only_theirs for w in theirs.words)
-    return (
-        "word" if len(swaps) == 1 and own_words <= (4 if is_unspaced(ours.words[swaps[0]]) else 2) else None
-    )
+    return "word" if swaps and len(our_gaps) == len(their_gaps) == 1 else None
 
 
-def _swaps(ours: Wording, theirs: Wording) -> list[int]:
-    """Where one word stands in for another, between words that both share."""
-    steps = SequenceMatcher(None, ours.words, theirs.words, autojunk=False).get_opcodes()
-    return [
-        start
-        for action, start, stop, other_start, other_stop in steps
-        if action == "replace"
-        and len(steps) > 1
-        and max(stop - start, other_stop - other_start) <= (3 if is_unspaced(ours.words[start]) else 1)
-        and not theirs.terms.issuperset(ours.words[start:stop])
-        and not ours.terms.issuperset(theirs.words[other_start:other_stop])
-    ]
+def _gaps(ours: Wording, theirs: Wording) -> dict[tuple[str, str], list[str]]:
+    """Each run of words that `theirs` lacks, by the shared words on either side of it."""
+    gaps, before, run = {}, "", []
+    for word in (*ours.words, ""):
+        if word and word not in theirs.terms:
+            run.append(word)
+            continue
+        if run and (before or word):
+            gaps[before, word] = run
+        before, run = word, []
+    return gaps
+
+
+def refills(ours: Wording, theirs: Wording) -> bool:
+    """Whether they are one frame, such as "always ... before a deploy", with different things in it."""
+    places = _gaps(ours, theirs).keys()
+    return bool(places) and places == _gaps(theirs, ours).keys()
+
+
+def is_other_fact(ours: Wording, theirs: Wording) -> bool:
+    """Loose paraphrases differ here and there. A difference within a like sentence makes another fact."""
+    if refills(ours, theirs):
+        return True
+    difference = clash(ours, theirs)
+    least = 0.3 if difference in ("number", "subject") else 0.6
+    return difference is not None and overlap(frozenset(ours.words), frozenset(theirs.words)) >= least
 
 
 def may_merge(ours: Wording, theirs: Wording) -> bool:
@@ -77,9 +95,9 @@ def may_merge(ours: Wording, theirs: Wording) -> bool:
 
 
 def contradicts(new: Wording, old: Wording, *, replaces: bool) -> bool:
-    """Whether it is the same sentence with another value. `replaces`: it has a word such as "now" or "prefers"."""
-    difference = clash(new, old)
-    if difference in (None, "subject") or coverage(new.terms, old.terms) < 0.45:
+    """Whether it is the same sentence with another value. `replaces`: it has a word such as "now"."""
+    difference = clash(new, old) if coverage(new.terms, old.terms) >= 0.45 else None
+    if difference in (None, "subject"):
         return False
     if difference == "negation":
         is_same_sentence = SequenceMatcher(None, new.words, old.words).ratio() >= 0.75
@@ -130,7 +148,7 @@ def is_in_memory(text: str, document: Document) -> bool:
         if entry.kind in ("comment", "code") or len(entry.text) > MAX_BLOCK_CHARS:
             continue
         whole = plain(entry.text)
-        if coverage(said.terms, wording(f"{' '.join(entry.headings[-1:])} {whole}").terms) < 0.85:
+        if coverage(said.terms, terms_of(f"{' '.join(entry.headings[-1:])} {whole}")) < 0.85:
             continue
         for part in (whole, *(plain(block.text) for block in entry.blocks), *_CLAUSE_END.split(whole)):
             kept = wording(part)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from functools import partial
 from typing import NamedTuple
@@ -16,8 +18,8 @@ from nightkeep.dream.light import Note, Sighting, count_noise, light_sleep
 from nightkeep.dream.likeness import source_stands
 from nightkeep.dream.night import NearMiss, Night, Proposal, Source
 from nightkeep.dream.rem import rem_sleep
+from nightkeep.dream.screening import without_secrets
 from nightkeep.dream.themes import find_themes
-from nightkeep.lint.secrets import mask_secrets
 from nightkeep.recall.record import searches
 from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.openclaw_state import Recall, recalls, untrusted_paths
@@ -37,6 +39,17 @@ class Sleep(NamedTuple):
     sightings: list[Sighting]
     themes: tuple[str, ...]
     verdicts: Iterator[Verdict]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A night makes many objects and hardly a cycle, and searching them for one takes a fifth of its time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def plan_night(
@@ -77,6 +90,7 @@ def plan_night(
     return night._replace(why_nothing=_why_nothing(notes_read, sightings, settled, limit, days))
 
 
+@_collector_paused()
 def sleep(
     repo: Repo,
     snapshot: Snapshot,
@@ -96,7 +110,7 @@ def sleep(
     if embeddings:
         from nightkeep.recall.embeddings import load_embedder
 
-        embedder = load_embedder(repo, settings.embeddings, mask=mask_secrets)
+        embedder = load_embedder(repo, settings.embeddings, mask=partial(without_secrets, cues=cues))
         embedder.embed([])  # a model that does not work is an error on a quiet night too
 
     days = {
@@ -117,7 +131,8 @@ def sleep(
     candidates = rem_sleep(sightings, kept, cues, embedder, is_wanted)
 
     used = _real_use(repo, workspace, as_of)
-    stands = partial(source_stands, snapshot=WorkingSnapshot(repo))
+    is_past = isinstance(snapshot, GitSnapshot) and snapshot.commit != repo.head
+    stands = partial(source_stands, snapshot=snapshot if is_past else WorkingSnapshot(repo))
     bounds = Bounds(
         workspace.root,
         as_of,

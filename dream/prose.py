@@ -14,7 +14,8 @@ _PICTURES = re.compile(
     "[\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\ufe0f\u20e3\U0001f000-\U0001faff][\ufe0f\u200d]*"
 )
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[DM]r\.)(?<!\b[A-Z]\.)(?<!\d\d\.) +(?=[A-ZÀ-ÞА-Я`\"])"
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[DM]r\.)(?<!\b[A-Z]\.)(?<!\d\d\.)"
+    r" +(?=[A-ZÀ-ÞА-Я`\"])"
     r"|(?<=[。！？])(?![”」）)\"])"
 )
 _UNSPACED = re.compile(f"[{UNSPACED}]")

@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 from nightkeep.dream.cues import TOKEN, Cues, fold
 from nightkeep.dream.statements import Item, Statement
 from nightkeep.lint.residue import residue_lines
-from nightkeep.lint.secrets import find_secrets
+from nightkeep.lint.secrets import MASK, find_secrets, mask_secrets
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.text import printable
 
@@ -44,7 +44,8 @@ _REFERENCE = re.compile(
     r"[~.$]?/|\w+://|\$?[A-Z0-9]+(?:_[A-Z0-9]+)+$|.*\.[a-z]{2,4}$|\d{4}-\d\d-\d\d|1password", re.I
 )
 _GIVEN = re.compile(
-    r"(?:\b(?:is|ist|es|é|to|pass|password)|[:=：是为])\s*[`\"“']([^`\"”']{4,60})[`\"”']|(?:\bis|[:=：]) ?(\w+)\.?$"
+    r"(?:\b(?:is|ist|es|é|to|pass|password)|[:=：是为])\s*[`\"“']([^`\"”']{4,60})[`\"”']"
+    r"|(?:\bis|[:=：]) ?(\w+)\.?$"
 )
 
 
@@ -67,7 +68,7 @@ def barred_lines(document: Document, cues: Cues) -> dict[int, str]:
 
 
 def _chat_lines(document: Document, cues: Cues) -> set[int]:
-    """The turns of a pasted chat, and the replies between them, which have lists and headings of their own."""
+    """The turns of a pasted chat, and the replies between them, which have lists of their own."""
     turns = [(n, turn[1]) for n, line in enumerate(document.lines, 1) if (turn := _TURN.match(line))]
     speakers = {
         name
@@ -120,6 +121,11 @@ def gives_credential(text: str, cues: Cues) -> bool:
     values = [value for value in values if _VALUE.fullmatch(value)]
     values += [quoted or last for quoted, last in _GIVEN.findall(text)]
     return any(not _REFERENCE.match(value) for value in values)
+
+
+def without_secrets(text: str, cues: Cues) -> str:
+    """A password in prose has no clear edges, so the whole text goes."""
+    return MASK if gives_credential(text, cues) else mask_secrets(text)
 
 
 def is_inert(text: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -12,47 +12,54 @@ if TYPE_CHECKING:
     from nightkeep.recall.embeddings import Embedder
 
 _ROWS_AT_ONCE = 32
-_MAX_NEIGHBOURS = 100
 
-Neighbours = list[tuple[int, float]]  # nearest first
+
+class Neighbour(NamedTuple):
+    row: int
+    held: float = 0  # the share of our text's weight that this one holds
+    holds: float = 0  # the share of its weight that ours holds
+    meaning: float = 0  # by embeddings: 0 is chance for the model, and 1 is the same
 
 
 class TermSpace:
-    """Texts as sets of terms, each weighted by how rare it is in this workspace."""
+    """Texts as sets of terms, each term weighted by how rare it is in this workspace."""
 
     def __init__(self, term_sets: Iterable[frozenset[str]]) -> None:
-        # Rows sum to 1, so a row's product with a mask of terms is the share of it that those terms hold.
-        self._vectorizer = TfidfVectorizer(analyzer=sorted, norm="l1")
-        self._rows = self._vectorizer.fit_transform(term_sets)
+        self._rows = TfidfVectorizer(analyzer=sorted, norm=None).fit_transform(term_sets)
+        self._weights = np.asarray(self._rows.sum(axis=1)).ravel()
 
-    def holders(self, rows: Sequence[int], among: range, least: float) -> Iterator[Neighbours]:
-        """For each row, the texts that hold at least that share of its weight."""
+    def neighbours(self, rows: Sequence[int], among: range, most: int) -> Iterator[list[Neighbour]]:
+        """For each row, the nearest texts, numbered from the start of `among`."""
         masks = self._rows[among.start : among.stop].sign().T.tocsr()
         for start in range(0, len(rows), _ROWS_AT_ONCE):
-            shares = self._rows[rows[start : start + _ROWS_AT_ONCE]] @ masks
-            for first, last in zip(shares.indptr, shares.indptr[1:], strict=False):
-                yield _nearest(shares.indices[first:last], shares.data[first:last], least)
+            batch = rows[start : start + _ROWS_AT_ONCE]
+            shared = self._rows[batch] @ masks
+            for row, first, last in zip(batch, shared.indptr, shared.indptr[1:], strict=False):
+                near = shared.data[first:last] >= 0.3 * self._weights[row]
+                columns, weights = shared.indices[first:last][near], shared.data[first:last][near]
+                held = (weights / self._weights[row]).round(6)
+                holds = (weights / self._weights[among.start + columns]).round(6)
+                order = np.lexsort((columns, -(2 * held + holds)))[:most]
+                order = order[np.maximum(held, holds)[order] >= 0.45]
+                yield list(
+                    map(Neighbour, columns[order].tolist(), held[order].tolist(), holds[order].tolist())
+                )
 
-    def share(self, ours: frozenset[str], theirs: frozenset[str]) -> float:
-        """The share of the weight of `ours` that `theirs` holds."""
-        columns, rarity = self._vectorizer.vocabulary_, self._vectorizer.idf_
-        weights = {term: rarity[columns[term]] for term in sorted(ours) if term in columns}
-        held = sum(weight for term, weight in weights.items() if term in theirs)
-        return float(held / (sum(weights.values()) or 1))
 
-
-def paraphrases(
-    embedder: Embedder, texts: Sequence[str], others: Sequence[str], least: float
-) -> Iterator[Neighbours]:
-    """For each text, the others that mean nearly the same. 0 is chance for this model, and 1 is the same."""
+def add_paraphrases(
+    found: list[list[Neighbour]],
+    embedder: Embedder,
+    texts: Sequence[str],
+    others: Sequence[str],
+    least: float,
+) -> None:
+    """Give each text's neighbours their likeness in meaning, and add those that share few words."""
     ours, theirs = embedder.embed(texts), embedder.embed(others)
     chance = max(embedder.chance_likeness, 0)
-    for row in ours:
-        yield _nearest(np.arange(len(others)), (theirs @ row - chance) / (1 - chance), least)
-
-
-def _nearest(columns: np.ndarray, values: np.ndarray, least: float) -> Neighbours:
-    near = values >= least
-    columns, values = columns[near], values[near].round(6)
-    order = np.lexsort((columns, -values))[:_MAX_NEIGHBOURS]
-    return list(zip(columns[order].tolist(), values[order].tolist(), strict=True))
+    for near, vector in zip(found, ours, strict=False):
+        likeness = (theirs @ vector - chance) / (1 - chance)
+        by_row = {neighbour.row: neighbour for neighbour in near}
+        for row in np.argsort(-likeness, kind="stable")[:10].tolist():
+            if likeness[row] >= least:
+                by_row[row] = by_row.get(row, Neighbour(row))._replace(meaning=float(likeness[row]))
+        near[:] = by_row.values()

@@ -122,7 +122,10 @@ def statement_of(item: Item, titles: tuple[Title, ...], cues: Cues, *, is_part: 
     mood = next((title.mood for title in reversed(titles) if title.mood != "plain"), "plain")
     if mood in LASTING and titles[-1].mood != mood:
         mood = "weighty"  # a heading further out may have been meant only for the section that it opens
-    return Statement(body, claim, label, _topic(body, titles, cues), mood, item, titles, is_part)
+    topic = _topic(body, titles, cues)
+    if word_count(topic) > 2 and label and label.mood == "personal":
+        topic = ""  # a preference holds beyond the work during which it came up
+    return Statement(body, claim, label, topic, mood, item, titles, is_part)
 
 
 def parts_of(whole: Statement, cues: Cues) -> Iterator[Statement]:

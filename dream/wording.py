@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,10 +17,10 @@ UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(r"\d+(?:[.:]\d+)*|[^\W_\u0e00-\u0eff\u3040-\u9fff]+(?:'[a-z]{1,2}\b)?|[^\W_]")
 _CODE = re.compile(r"`([^`]+)`")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:;—] )\W*(\w+)")
-_ENDING = re.compile(r"(?<=\w{3})(?:'s|ing|ed|es|s|e)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:'s|ing|ed|es|ly|s|e)$")
 _STEM_LENGTH = 6
 _DATE = re.compile(r"[(（]\d{4}-\d\d-\d\d[^()（）]{0,12}[)）]|^\d{4}-\d\d-\d\d")
-_LIKES = frozenset({"likes", "loves", "enjoys", "wants", "preference"})
+_LIKES = frozenset({"likes", "loves", "enjoys", "wants", "preference", "dislikes", "hates"})
 _LIKING = re.compile("偏好|偏爱|喜爱|更喜欢")
 # "The user" is whoever a restatement names, and the rest only look like negations.
 _STOCK_PHRASE = re.compile("用户|特别|分别|区别|级别|识别|类别|别名|非常|未来|无论|不过|不同")
@@ -32,7 +33,8 @@ def _set(words: str) -> frozenset[str]:
 FUNCTION_WORDS = _set("""
     a an the and or but of to in on at by for with from as is are was were be been it its this that these
     those i we you he she they his her their our my your do does did has have had so than then if when will
-    would should must can into via per also only just always all any each every there which who what user user's
+    would should must can into via per also only just always all any each every there which
+    who what user user's
     der die das den dem des ein eine einen und oder ist sind für mit von zu im auf bei als wird werden immer
     el la los las un una y o de del en es son para por con que se al siempre os um uma e é da na em com sempre
     и в на с по для что это из к у о а всегда
@@ -59,7 +61,7 @@ class Wording(NamedTuple):
 
     @property
     def negated(self) -> bool:
-        """Two cancel out: "never push without asking" says what "ask before pushing" says."""
+        """Two cancel out: "never push without asking" says to ask."""
         return self.negations % 2 == 1
 
 
@@ -73,25 +75,40 @@ def is_unspaced(word: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
+    """Nothing for a word that does not tell statements apart."""
     if word in _LIKES:
         return "prefer"
+    if word in FUNCTION_WORDS or word in NEGATIONS:
+        return ""
     return _ENDING.sub("", word)[:_STEM_LENGTH] if word.replace("'", "").isalpha() else word
+
+
+def _bare(text: str) -> str:
+    text = _DATE.sub(" ", text) if "-" in text else text  # when it was noted is not part of what it says
+    return text if text.isascii() else _LIKING.sub("喜欢", _STOCK_PHRASE.sub(" ", text))
+
+
+def _terms(words: Sequence[str], text: str) -> frozenset[str]:
+    if text.isascii():
+        return frozenset(words)
+    return frozenset((*words, *(a + b for a, b in pairwise(words) if is_unspaced(a) and is_unspaced(b))))
+
+
+def terms_of(text: str) -> frozenset[str]:
+    """A wording's terms, at a fraction of its cost."""
+    return _terms([*filter(None, map(_stem, split_words(_bare(text).lower())))], text)
 
 
 @lru_cache(maxsize=1 << 12)
 def wording(text: str, more_negations: frozenset[str] = frozenset()) -> Wording:
-    text = _DATE.sub(" ", text)  # when it was noted is not part of what it says
-    if not text.isascii():
-        text = _LIKING.sub("喜欢", _STOCK_PHRASE.sub(" ", text))
+    text = _bare(text)
     spelt = split_words(text)
     folded = [word.lower() for word in spelt]
-    kept = [word for word in folded if word not in NEGATIONS and word not in more_negations]
-    content = [word for word in kept if word not in FUNCTION_WORDS]
-    words = tuple(map(_stem, content))
-    pairs = [] if text.isascii() else [a + b for a, b in pairwise(words) if is_unspaced(a) and is_unspaced(b)]
-    numbers = frozenset(_stem(word) for word in content if word[0].isdigit() or word in _NUMBER_WORDS)
-    terms = frozenset((*words, *pairs))
-    return Wording(words, terms, numbers, (_names(text, spelt) & terms) - numbers, len(folded) - len(kept))
+    words = tuple(filter(None, (_stem(word) for word in folded if word not in more_negations)))
+    terms = _terms(words, text)
+    numbers = frozenset(_stem(word) for word in folded if word[0].isdigit() or word in _NUMBER_WORDS)
+    negations = sum(word in NEGATIONS or word in more_negations for word in folded)
+    return Wording(words, terms, numbers, (_names(text, spelt) & terms) - numbers, negations)
 
 
 def _names(text: str, spelt: list[str]) -> frozenset[str]:

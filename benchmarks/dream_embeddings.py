@@ -1,0 +1,66 @@
+"""What embeddings gain, on the invented pairs in dream_data/pairs.tsv: `python benchmarks/dream_embeddings.py`.
+
+Each pair is a workspace, twice: with both texts in notes, and with the first in MEMORY.md. A paraphrase
+should be proposed once and not at all; a near miss must stay a statement of its own.
+"""
+
+import csv
+import tempfile
+from collections import Counter
+from contextlib import chdir
+from datetime import date
+from pathlib import Path
+
+from synthetic import commit_all
+
+from nightkeep.dream.plan import sleep
+from nightkeep.workspace.discovery import Workspace
+from nightkeep.workspace.repository import Repo
+from nightkeep.workspace.settings import Config, Settings
+from nightkeep.workspace.snapshot import GitSnapshot
+
+PAIRS = Path(__file__).parent / "dream_data" / "pairs.tsv"
+DAY = date(2030, 1, 2)
+
+
+def outcomes(repo: Repo, number: int, embeddings: bool) -> list[str]:
+    def verdicts(root: str) -> list:
+        place = (repo, GitSnapshot.head(repo), Workspace(root, Settings()), Config())
+        return list(sleep(*place, DAY, True, 10, embeddings, (), (), lambda sighting: True).verdicts)
+
+    both = verdicts(f"notes-{number}")
+    found = {
+        "merged": len(both) == 1,
+        "merged or held back": len(both) == 1 or both[0].candidate.overlaps(both[1].candidate),
+        "found in MEMORY.md": verdicts(f"memory-{number}")[0].candidate.repeats,
+    }
+    return [name for name, happened in found.items() if happened]
+
+
+def main() -> None:
+    with PAIRS.open(encoding="utf-8", newline="") as file:
+        pairs = list(csv.DictReader(file, delimiter="\t"))
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for number, pair in enumerate(pairs):
+            for path, text in {
+                f"notes-{number}/memory/2030-01-01.md": pair["first"],
+                f"notes-{number}/memory/2030-01-02.md": pair["second"],
+                f"memory-{number}/MEMORY.md": pair["first"],
+                f"memory-{number}/memory/2030-01-02.md": pair["second"],
+            }.items():
+                Path(path).parent.mkdir(parents=True, exist_ok=True)
+                Path(path).write_text(f"- {text}\n", "utf-8")
+        commit_all(Path(folder))
+        repo = Repo()
+        for kind, total in Counter(pair["kind"] for pair in pairs).items():
+            numbers = [number for number, pair in enumerate(pairs) if pair["kind"] == kind]
+            for embeddings in (False, True):
+                counts = Counter(name for number in numbers for name in outcomes(repo, number, embeddings))
+                shown = ", ".join(f"{name} {count}" for name, count in sorted(counts.items()))
+                print(
+                    f"{total} × {kind}, {'embeddings' if embeddings else 'TF-IDF'}: {shown or 'all kept apart'}"
+                )
+
+
+if __name__ == "__main__":
+    main()
