@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from nightkeep.lint.output import log_safe
+
+if TYPE_CHECKING:
+    from nightkeep.workspace.hand_over import HandOver
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -27,3 +30,11 @@ def say(text: str = "", *, err: bool = False) -> None:
 
 def say_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
+
+
+def say_hand_over(hand_over: HandOver) -> None:
+    """The message stands between two rules, so that it is easy to copy whole."""
+    from nightkeep.lint.secrets import mask_secrets
+
+    rule = "-" * 72
+    say(f"{hand_over.cause}.\n{hand_over.remedy}\n{rule}\n{mask_secrets(hand_over.message)}\n{rule}")

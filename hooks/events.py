@@ -25,7 +25,7 @@ def check_receive(repo: Repo, updates: str) -> Report:
 
 
 def check_rewrite(repo: Repo, command: str, rewrites: str) -> Report:
-    """post-rewrite gives `OLD NEW` for each commit that a rebase or an amend kept, and none for one dropped."""
+    """post-rewrite gives `OLD NEW` for each commit that was kept, and nothing for one that was dropped."""
     old_tip = "ORIG_HEAD" if command == "rebase" else rewrites.split()[0]
     for state in ("rebase-merge", "rebase-apply"):
         if (saved := repo.git_dir / state / "orig-head").exists():

@@ -109,7 +109,7 @@ def _with_stricter(findings: list[Finding], stricter: Iterable[Finding]) -> list
 def _unless_mended(change: Change, findings: list[Finding], tip: GitSnapshot) -> Iterator[Finding]:
     """A fault is mended if the tip, judged as though it came straight after the parents, does not have it."""
     errors = sorted((finding for finding in findings if finding.severity == "error"), key=lambda f: f.rule)
-    mended = set()
+    mended: set[Finding] = set()
     if errors and (tip.edits or tip.commit != change.new.commit):
         direct = Change.between([step.old for step in change.steps], tip, change.base)
         for name, group in groupby(errors, key=lambda finding: finding.rule):

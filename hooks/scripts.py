@@ -58,6 +58,14 @@ def install_hook(folder: Path, name: str) -> bool:
     return kept.exists()
 
 
+def uninstall_hook(folder: Path, name: str) -> None:
+    script, kept = folder / name, folder / (name + KEPT_SUFFIX)
+    if is_ours(script):
+        script.unlink()
+        if os.path.lexists(kept):
+            kept.replace(script)
+
+
 def _script(name: str, kept: Path) -> str:
     feed = """printf '%s' "$input" | """ if name in _READS_INPUT else ""
     lines = [

@@ -10,7 +10,7 @@ from typing import Any
 
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.snapshot import Snapshot
-from nightkeep.workspace.text import decode, split_lines
+from nightkeep.workspace.text import decode, encode, split_lines
 
 LEDGER_PATH = ".nightkeep/ledger.jsonl"
 LEDGER_VERSION = 1
@@ -37,10 +37,12 @@ def new_record(kind: str, **fields: Any) -> Record:
 
 def with_records(ledger: bytes | None, records: Iterable[Record]) -> bytes:
     """A ledger's bytes with more records at the end."""
-    kept = ledger or b""
-    if kept and not kept.endswith(b"\n"):
-        kept += b"\n"
-    return kept + "".join(json.dumps(record) + "\n" for record in records).encode()
+    return with_lines(ledger or b"", map(json.dumps, records))
+
+
+def with_lines(ledger: bytes, lines: Iterable[str]) -> bytes:
+    ending = b"\n" if ledger and not ledger.endswith(b"\n") else b""
+    return ledger + ending + encode("".join(f"{line}\n" for line in lines))
 
 
 def read_ledger(snapshot: Snapshot, *, skip_damaged: bool = False) -> tuple[Record, ...]:

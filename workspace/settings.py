@@ -38,6 +38,8 @@ class Settings(NamedTuple):
     load_cap: int = 20_000
     load_head: float = 0.75
     load_tail: float = 0.25
+    load_total: int = 60_000  # what all the files that it loads at the start share
+    load_lines: int | None = None  # for agents that load only the first lines
     timezone: str | None = None
     dream: DreamSettings = DreamSettings()
     embeddings: EmbeddingSettings = EmbeddingSettings()

@@ -9,9 +9,8 @@ from __future__ import annotations
 import os
 import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import pygit2
@@ -33,6 +32,11 @@ def join(folder: str, name: str) -> str:
 
 def parent_of(path: str) -> str:
     return posixpath.dirname(path) or "."
+
+
+def is_within(path: str, places: Sequence[str]) -> bool:
+    """Whether a path is at or below one of the places that a user named. Naming none means all."""
+    return not places or any(place == "." or f"{path}/".startswith(f"{place}/") for place in places)
 
 
 class File(NamedTuple):
@@ -269,10 +273,12 @@ class WorkingSnapshot(Snapshot):
         return (self._root / path).is_symlink()
 
     def read(self, path: str) -> bytes | None:
-        location = Path(os.path.realpath(self._root / path))
-        if not location.is_relative_to(self._root) or location.is_relative_to(self._root / ".git"):
+        # Strings, since pathlib would be most of the time of a warm search or lint.
+        top = os.path.join(self._root, "")
+        location = os.path.realpath(top + path)
+        is_inside = location.startswith(top) and not f"{location}/".startswith(f"{top}.git/")
+        if not is_inside or not os.path.isfile(location):
             return None
-        if not location.is_file():
-            return None
-        _refuse_if_large(path, location.stat().st_size)
-        return location.read_bytes()
+        _refuse_if_large(path, os.path.getsize(location))
+        with open(location, "rb", buffering=0) as file:
+            return file.read()
