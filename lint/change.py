@@ -10,7 +10,7 @@ from nightkeep.lint.catalog import read_config
 from nightkeep.workspace.config import ConfigError
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.settings import Config
-from nightkeep.workspace.snapshot import GitSnapshot, join, parent_of
+from nightkeep.workspace.snapshot import GitSnapshot, Snapshot, join, parent_of
 
 _IDENTITY_FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md")
 
@@ -108,7 +108,7 @@ class Change(NamedTuple):
         )
 
 
-def usable_config(snapshot: GitSnapshot) -> Config:
+def usable_config(snapshot: Snapshot) -> Config:
     """A broken config counts as none, so that the commit that mends it can be judged."""
     with suppress(ConfigError):
         return read_config(snapshot)

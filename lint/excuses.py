@@ -8,7 +8,7 @@ from nightkeep.lint.change import Change, Step
 from nightkeep.lint.loss import Loss, find_losses
 from nightkeep.lint.openclaw_pruning import pruned_lines
 from nightkeep.lint.removals import allowed_by, copies_in, entry_hash, removals_of, unspent
-from nightkeep.lint.statements import Words, statements
+from nightkeep.lint.statements import statements
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.ledger import read_ledger
@@ -20,16 +20,16 @@ _EMPTY = Document(b"")
 
 class Verdict(NamedTuple):
     faults: list[Loss]
-    pruned: list[Loss]
+    pruned: list[Loss]  # by OpenClaw
+    reverted: list[Loss]  # one promotion
 
 
 def sort_losses(change: Change, step: Step, file: MemoryFile, old: Document, new: Document) -> Verdict:
     losses = _unrecorded(change, step, file, old, new)
     if change.base is not None:
-        inherited = _judged_elsewhere(change, change.base, step, file)
-        losses = [loss for loss in losses if loss.cause != "inserted" and loss.statement.key not in inherited]
+        losses = _own_losses(change, change.base, step, file, losses)
     if not losses or _reverts_a_promotion(step.old, file, losses, old, new):
-        return Verdict([], [])
+        return Verdict([], [], losses)
     pruned: set[int] = set()
     if file.role == "memory":
         before, after = (
@@ -40,6 +40,7 @@ def sort_losses(change: Change, step: Step, file: MemoryFile, old: Document, new
     return Verdict(
         [loss for loss in losses if loss.statement.block.line not in pruned],
         [loss for loss in losses if loss.statement.block.line in pruned],
+        [],
     )
 
 
@@ -64,20 +65,26 @@ def _unrecorded(change: Change, step: Step, file: MemoryFile, old: Document, new
     return [] if is_purged and len(losses) <= len(redacted - copies_in(old).keys()) else losses
 
 
-def _judged_elsewhere(change: Change, base: GitSnapshot, step: Step, file: MemoryFile) -> set[Words]:
-    """What the other line of history lost is judged in its own commits."""
+def _own_losses(
+    change: Change, base: GitSnapshot, step: Step, file: MemoryFile, losses: list[Loss]
+) -> list[Loss]:
+    """Of a merge or a force push. What the other line of history lost is judged in its own commits."""
     settings = file.workspace.settings
     shared = base.document(file.path) or _EMPTY
+    in_base = {item.key for item in statements(shared, settings)}
+    losses = [loss for loss in losses if loss.cause != "inserted"]
     if change.is_rewind:
-        return {item.key for item in statements(shared, settings)}
-    inherited = set()
-    for other in change.steps:
-        if other is not step:
-            theirs = other.old.document(file.path) or _EMPTY
-            strict = settings._replace(mutable_sections=())
-            inherited |= {loss.statement.key for loss in find_losses(shared, theirs, settings)}
-            inherited |= {loss.statement.key for loss in find_losses(shared, theirs, strict)}
-    return inherited
+        return [loss for loss in losses if loss.statement.key not in in_base]
+    lost_by_others = {
+        loss.statement.key
+        for other in change.steps
+        if other is not step
+        for view in (settings, settings._replace(mutable_sections=()))  # their status edits too
+        for loss in find_losses(shared, other.old.document(file.path) or _EMPTY, view)
+    }
+    # Both sides may have added the same entries in different orders, and only one order can stand.
+    losses = [loss for loss in losses if loss.cause != "moved" or loss.statement.key in in_base]
+    return [loss for loss in losses if loss.statement.key not in lost_by_others]
 
 
 def _reverts_a_promotion(

@@ -33,7 +33,7 @@ def copies_in(document: Document | None) -> Counter[str]:
 def removal_record(
     path: str, old: Document, new: Document, settings: Settings, reason: str, *, redacted: bool = False
 ) -> Record | None:
-    """Each entry goes in with the number of copies that stay, so leave to move one is not leave to remove it."""
+    """Each entry goes in with the number of copies that stay: leave to move one is not leave to drop it."""
     staying = copies_in(new)
     hashes = [entry_hash(loss.statement.block) for loss in find_losses(old, new, settings)]
     if redacted:

@@ -1,4 +1,4 @@
-"""An append-only file as the guard sees it: the words of each block, and whether they are live and protected."""
+"""An append-only file as the guard sees it: each block's words, and whether they are live and protected."""
 
 from __future__ import annotations
 
@@ -21,7 +21,8 @@ _LAYOUT_CHARACTERS = "-=*_|: \t"
 _STAMP_HINTS = ("updated", "modified", "更新", "ktualisier", "обновл", "tualiza", "stand")
 _STAMP = (
     r"[\W_]*(?:(?P<plain>updated|stand|aktualisiert|обновлено|a[c]?tualizado)"
-    r"|last[ _-]?(?:updated|modified)|(?:最后|最後|最近|上次)更新(?:时间|時間|日期|于)?|更新(?:时间|時間|日期|于)"
+    r"|last[ _-]?(?:updated|modified)"
+    r"|(?:最后|最後|最近|上次)更新(?:时间|時間|日期|于)?|更新(?:时间|時間|日期|于)"
     r"|zuletzt aktualisiert|letzte aktualisierung|последнее обновление|[uú]ltima a[c]?tualiza\w+)"
     r"(?:[\s*_]*[:：|].{0,24}?|[\s*_]*(?:(?:on|at|am|em) )?(?:[a-z]{3,9}\.? (?=\d\d?,? \d{4}))?)\d"
 )

@@ -11,27 +11,28 @@ from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.draft import Draft, uncommitted_paths
 from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot, is_within
 
 
-def working_change(repo: Repo) -> Change:
-    """Holds the memory files and the ledger. A file that was made a link counts as deleted."""
+def working_contents(repo: Repo) -> dict[str, bytes | None]:
+    """Of the memory files and the ledger, where they differ from HEAD. One made a link counts as deleted."""
     head, working = GitSnapshot.head(repo), WorkingSnapshot(repo)
-    config = usable_config(head)
-    layouts = [Layout(side, config) for side in (head, working)]
-    contents = {
+    layouts = [Layout(side, usable_config(head)) for side in (head, working)]
+    return {
         path: None if working.is_link(path) else working.read(path)
         for path in uncommitted_paths(repo)
         if path == LEDGER_PATH
         or any((file := layout.locate(path)) and file.role != "state" for layout in layouts)
     }
-    return Change.between([head], Draft(head, contents))
+
+
+def working_change(repo: Repo) -> Change:
+    head = GitSnapshot.head(repo)
+    return Change.between([head], Draft(head, working_contents(repo)))
 
 
 def uncommitted_losses(repo: Repo, paths: Sequence[str] = ()) -> list[Finding]:
     """What the working files at or below `paths` have lost since HEAD."""
-    return [
-        finding
-        for finding in judge(working_change(repo), LOSS_RULES)
-        if not paths or any(path == "." or f"{finding.path}/".startswith(f"{path}/") for path in paths)
-    ]
+    change = working_change(repo)
+    findings = judge(change, LOSS_RULES) if change.steps[0].paths else []
+    return [finding for finding in findings if is_within(finding.path, paths)]

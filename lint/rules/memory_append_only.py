@@ -97,7 +97,7 @@ def _judge_file(change: Change, step: Step, file: MemoryFile, path: str) -> Iter
         return
     from nightkeep.lint.excuses import sort_losses  # most commits never get this far
 
-    faults, pruned = sort_losses(change, step, file, old, new)
+    faults, pruned, _ = sort_losses(change, step, file, old, new)
     if pruned:
         yield _problem(pruned, f"OpenClaw pruned {_count(pruned)}", "git still has them.")._replace(
             is_mild=True

@@ -1,0 +1,155 @@
+import json
+
+import pytest
+
+from nightkeep.workspace.ledger import LEDGER_PATH
+from support import Sandbox
+
+MEMORY = "".join(
+    f"- The {thing} is kept in the cellar.\n" for thing in ("rye", "salt", "oil", "yeast", "honey")
+)
+SALT = "- The salt is kept in the cellar.\n"
+PRUNED = MEMORY.replace(SALT, "")
+TOKEN = "ghp_" + "k7Qz2Lm9Xv4Rt8Bn3Wc6Yd1Fg5Hj0PsAeUiO"
+
+
+@pytest.fixture
+def start(repo):
+    repo.write({"MEMORY.md": MEMORY})
+    repo.nightkeep("init")
+    return repo.commit()
+
+
+def rewrite(repo, *options, **more):
+    return repo.nightkeep("rewrite", "-m", "No longer true", *options, **more)
+
+
+def test_the_edit_and_its_record_are_one_commit(repo, start):
+    repo.stage({"other.txt": "staged work"})
+    repo.write({"MEMORY.md": PRUNED})
+    outcome = rewrite(repo, stdin="y\n")
+    assert (outcome.code, "- The salt is kept in the cellar." in outcome.out) == (0, True)
+    assert repo.git("show", "--format=%s", "--name-only").split("\n") == [
+        "Rewrite memory: No longer true",
+        "",
+        LEDGER_PATH,
+        "MEMORY.md",
+    ]
+    assert repo.git("status", "--short") == "A  other.txt"
+    assert json.loads(repo.read(LEDGER_PATH))["reason"] == "No longer true"
+    assert "salt" not in repo.read(LEDGER_PATH)
+    assert repo.findings("check", "--range", f"{start}..HEAD") == []
+
+
+def test_a_squash_merge_accepts_that_edit_and_no_more(repo, start):
+    repo.git("switch", "-qc", "prune")
+    repo.write({"MEMORY.md": PRUNED})
+    rewrite(repo, "--yes")
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "--squash", "prune")
+    assert repo.nightkeep("check").code == 0
+    repo.stage({"MEMORY.md": PRUNED.replace("oil", "lard")})
+    assert repo.nightkeep("check").code == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "stdin", "complaint"),
+    [
+        pytest.param(PRUNED, (), "n\n", "--yes", id="declined"),
+        pytest.param(PRUNED, (), "", "--yes", id="nobody to ask"),
+        pytest.param(SALT, ("--yes",), "", "80%", id="large"),
+        pytest.param(MEMORY, ("--yes",), "", "no edit", id="no edit"),
+        pytest.param(PRUNED + f"- Token {TOKEN}\n", ("--yes",), "", "error[secret]", id="secret"),
+    ],
+)
+def test_refusals_commit_nothing(repo, start, text, options, stdin, complaint):
+    repo.write({"MEMORY.md": text})
+    outcome = rewrite(repo, *options, stdin=stdin)
+    assert (outcome.code, complaint in outcome.err, TOKEN in outcome.text) == (1, True, False)
+    assert (repo.git("rev-parse", "HEAD"), repo.read("MEMORY.md")) == (start, text)
+    assert not (repo.path / LEDGER_PATH).exists()
+
+
+def test_a_reason_and_a_commit_are_needed(repo):
+    repo.write({"MEMORY.md": MEMORY})
+    assert repo.nightkeep("rewrite").code == rewrite(repo).code == 2
+
+
+def test_a_reason_cannot_forge_a_trailer(repo, start):
+    repo.write({"MEMORY.md": PRUNED})
+    repo.nightkeep("rewrite", "--yes", "-m", "x\n\nSigned-off-by: Odile")
+    assert repo.git("log", "-1", "--format=%b") == ""
+
+
+def test_retiring_a_workspace_and_its_notes(repo, start):
+    files = ["old/MEMORY.md", *(f"old/memory/2026-03-0{day}.md" for day in range(1, 6))]
+    repo.commit(dict.fromkeys(files, MEMORY))
+    repo.write({**dict.fromkeys(files), "MEMORY.md": PRUNED})
+    outcome = rewrite(repo, "old", "--yes", "--allow-large", "--format", "json")
+    assert len(outcome.json["going"]) == 6
+    assert repo.git("status", "--short") == "M MEMORY.md"
+    assert repo.findings("check", "--range", "HEAD~1..HEAD") == []
+
+
+def test_a_loss_that_is_already_committed_can_be_recorded(repo, start):
+    repo.commit({"MEMORY.md": PRUNED + SALT})
+    assert "nightkeep rewrite --from" in repo.nightkeep("check", "--range", f"{start}..HEAD").out
+    assert rewrite(repo, "--yes", "--from", start).code == 0
+    assert repo.nightkeep("check", "--range", f"{start}..HEAD").code == 0
+
+
+def test_amend_mends_a_typo_until_it_is_pushed(repo, start, tmp_path):
+    repo.commit({"MEMORY.md": MEMORY + "- Teh van is blue.\n"}, "Add the van")
+    repo.write({"MEMORY.md": MEMORY + "- The van is blue.\n"})
+    assert repo.nightkeep("rewrite", "--amend", "--yes").code == 0
+    assert repo.git("log", "--format=%s", f"{start}..") == "Add the van"
+    assert repo.git("diff", "--name-only", start, "HEAD") == "MEMORY.md"
+    repo.git("remote", "add", "origin", str(Sandbox.create(tmp_path / "server", "--bare").path))
+    repo.git("push", "origin", "main")
+    repo.write({"MEMORY.md": MEMORY + "- The van is red.\n"})
+    assert "has been pushed" in repo.nightkeep("rewrite", "--amend", "--yes").err
+
+
+def test_edit_keeps_what_the_agent_appends_meanwhile(repo, start):
+    editor = f"""sh -c 'sed -i.bak /salt/d "$0"; echo "- Meanwhile." >> {repo.path}/MEMORY.md'"""
+    assert rewrite(repo, "--edit", "--yes", env={"VISUAL": editor}).code == 0
+    assert (repo.read("MEMORY.md"), repo.git("show", "HEAD:MEMORY.md")) == (
+        PRUNED + "- Meanwhile.\n",
+        PRUNED.strip(),
+    )
+
+
+def test_tidy_drops_exact_duplicates(repo, start):
+    repo.commit({"MEMORY.md": MEMORY + SALT})
+    assert rewrite(repo, "--tidy", "--yes").code == 0
+    assert repo.read("MEMORY.md") == MEMORY
+    assert repo.findings("check", "--range", "HEAD~1..HEAD") == []
+    assert "nothing to tidy" in rewrite(repo, "--tidy").out
+
+
+@pytest.mark.parametrize("purge", ["amend", "replace text"])
+def test_redaction_clears_every_copy_and_lets_the_purge_through(repo, start, tmp_path, purge):
+    private = "- Tobiah sleeps at 12 Quillfeather Lane.\n"
+    server = Sandbox.create(tmp_path / "server", "--bare")
+    server.nightkeep("init")
+    repo.git("remote", "add", "origin", str(server.path))
+    repo.commit({"MEMORY.md": MEMORY + private})
+    repo.git("push", "origin", "main")
+    repo.write({"MEMORY.md": private})
+    for command in (["restore"], ["lint"], ["search", "Quillfeather"]):
+        repo.nightkeep(*command)
+
+    repo.write({"MEMORY.md": MEMORY})
+    outcome = rewrite(repo, "--redact", "--yes")
+    assert (outcome.code, "Quillfeather" in outcome.text) == (0, False)
+    kept = [path for path in (repo.path / ".git/nightkeep").rglob("*") if path.is_file()]
+    assert not [path for path in kept if b"quillfeather" in path.read_bytes().lower()]
+    assert repo.nightkeep("search", "--lost", "Tobiah", "--format", "json").json["results"] == []
+
+    ledger = repo.read(LEDGER_PATH)
+    repo.git("reset", "--hard", start)
+    if purge == "replace text":
+        repo.commit({"MEMORY.md": MEMORY + "- Tobiah sleeps at ***REMOVED***.\n"})
+    repo.commit({"MEMORY.md": MEMORY, LEDGER_PATH: ledger})
+    repo.git("push", "--force", "origin", "main")
+    assert "Quillfeather" not in server.git("log", "-p", "main")
