@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 FOLDERS := cli dream hooks lint recall workspace
 
-.PHONY: demo test coverage check
+.PHONY: demo test coverage check bench
 
 demo: $(VENV)/.installed
 	@$(BIN)/nightkeep demo
@@ -13,6 +13,9 @@ test: $(VENV)/.installed-dev
 
 coverage:
 	$(MAKE) test PYTEST_ARGS="--cov --cov-fail-under=95"
+
+bench: $(VENV)/.installed
+	$(BIN)/python benchmarks/speed.py
 
 check: $(VENV)/.installed-dev build/types
 	$(BIN)/ruff check .

@@ -80,10 +80,20 @@ def write_workspace(folder: Path, days: int, memory_lines: int, seed: int = 0) -
 
 
 def commit_all(folder: Path) -> None:
-    git(folder, "init", "-q", "-b", "main")
+    if not (folder / ".git").exists():
+        git(folder, "init", "-q", "-b", "main")
     git(folder, "add", "-A")
     git(folder, "commit", "-q", "--no-verify", "-m", "Write the workspace")
     git(folder, "gc", "-q")
+
+
+def adopt(folder: Path, nightkeep: str) -> None:
+    """As a user would have it: the config that `init` writes, committed."""
+    git(folder, "config", "core.hooksPath", ".git/hooks")
+    git(folder, "config", "user.name", "Benchmark")
+    git(folder, "config", "user.email", "benchmark@example.com")
+    subprocess.run([nightkeep, "init"], cwd=folder, stdout=subprocess.DEVNULL, check=True)
+    commit_all(folder)
 
 
 def build(folder: Path, years: int) -> None:
