@@ -23,6 +23,9 @@ _CHINESE_QUESTION = re.compile("什 么 时 候|为 什 么|什 么|怎 么|如 
 _WORD = re.compile(r"[^\W_]+")
 _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{6,}")
 _PART_OF_A_WORD = 0.3
+# Both keep a repetitive query on a repetitive line from costing the product of their lengths.
+_LONGEST_PHRASE_WORDS = 8
+_MOST_TRIES = 100
 
 
 class Term(NamedTuple):
@@ -84,7 +87,8 @@ def _chunk_terms(chunk: str) -> list[Term]:
     words = _WORD.findall(chunk.replace("'s", "").replace("’s", ""))
     if len(words) <= 1:
         return [_word_term(word) for word in words]
-    return [Term(chunk), *(Term(word, 1 / len(words)) for word in words if not word.isdigit())]
+    whole = Term(chunk if len(words) <= _LONGEST_PHRASE_WORDS else " ".join(words[-_LONGEST_PHRASE_WORDS:]))
+    return [whole, *(Term(word, 1 / len(words)) for word in words if not word.isdigit())]
 
 
 def _word_term(word: str) -> Term:
@@ -97,11 +101,12 @@ def _word_term(word: str) -> Term:
 
 def holds_exactly(text: str, phrase: str) -> bool:
     """Whether `phrase` is in `text`, other than inside a longer word. Both are `searchable` already."""
-    start = text.find(phrase)
-    while start >= 0:
+    start = -1
+    for _ in range(_MOST_TRIES):
+        if (start := text.find(phrase, start + 1)) < 0:
+            break
         stop = start + len(phrase)
         edges = (text[start - 1 : start] + phrase[0], phrase[-1] + text[stop : stop + 1])
         if not any(len(edge) == 2 and edge.isalnum() for edge in edges):
             return True
-        start = text.find(phrase, start + 1)
     return False

@@ -74,6 +74,7 @@ def test_a_result_is_a_whole_entry_with_its_place(repo):
         ("9f3c2ab", "Went back to 9f3c2ab71d04e8.", "Deployed 9f3d1cc."),
         ('"database is locked"', "Sync said: database is **locked**, again.", "Locked database."),
         ("C++", "The firmware is in C++ for now.", "Shelf C."),
+        ("a/b/c/d/e/f/g/h/i.md", "Kept in a/b/c/d/e/f/g/h/i.md now.", "a/b/c/d/e/f/g/h/j.md"),
         ("🔥", "Marked with🔥for later.", "Marked."),
         ("->", "Stage -> live.", "Stage, live."),
         ("to be", "What is to be.", "Nothing."),
