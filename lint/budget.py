@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.document import Document
+from nightkeep.workspace.errors import LimitError
 from nightkeep.workspace.settings import Settings
 from nightkeep.workspace.snapshot import Snapshot, join
-from nightkeep.workspace.text import utf16_length
+from nightkeep.workspace.text import decode, utf16_length
 
 NEARLY_FULL = 0.8
 
@@ -52,9 +54,10 @@ def loading_settings(snapshot: Snapshot, workspace: Workspace) -> Settings:
     settings = workspace.settings
     left = settings.load_total
     for name in _LOADED_FIRST:
-        if document := snapshot.document(join(workspace.root, name)):
+        with suppress(LimitError):  # OpenClaw does not read a file that large either
+            text = decode(snapshot.read(join(workspace.root, name)) or b"")
             cap = min(settings.load_cap, _USER_CAP) if name == "USER.md" else settings.load_cap
-            left -= min(utf16_length(document.text.rstrip()), cap, left)
+            left -= min(utf16_length(text.rstrip()), cap, left)
     return settings._replace(load_cap=min(settings.load_cap, left))
 
 

@@ -17,6 +17,7 @@ from nightkeep.workspace.document import Document
 Context = Literal["text", "heading", "marker"]
 
 _CUES = ("openclaw:dreaming", "confidence", "staged", "surfac", "candidate", "notable", "durable", "recalls")
+_ODD_VALUE_WORDS = 3  # a model sometimes garbles a field; anything longer is the agent's own remark
 _SOURCE = r"\S{1,300}\.(?:md|txt|jsonl)(?::|#l)\d+"
 _VALUES = {
     "confidence": r"[01]\.\d+",
@@ -31,7 +32,7 @@ _MARKER = lazy(r"<!-- ?openclaw:dreaming:(?!diary)[\w-]+:(start|end) ?-->")
 _PHASE = lazy(r"#{1,6} (?:light|rem|deep) sleep")
 _SECTION = lazy(r"#{1,6} (?:reflections|possible lasting truths)")
 _FIELD = lazy(rf"({'|'.join(_VALUES)}):")
-_MACHINE_FIELD = lazy(_SIGN)
+_MACHINE_FIELD = lazy(rf"evidence: ?{_VALUES['evidence']}|(?:{_SIGN})\W*$")
 _INLINE_FIELD = lazy(rf"(?:^|[-;,|(\[] ?|(?<!`) )(?={_SIGN}|note: reflection\b)(\w+)")
 _THEME = lazy(r"(?:reflections: )?theme: .{1,200} kept surfacing across \d+ memor")
 _TRUTH = lazy(rf"\[confidence=[01]\.\d+ evidence={_SOURCE}(?:-\d+)?\]")
@@ -40,12 +41,13 @@ _SUMMARY = lazy(
     r"|(?:ranked|promoted|not promoted:) \d+ candidate\(s\)|repaired recall artifacts:"
 )
 _PROMOTED = lazy(r"\[score=\d\.\d+ (?:signals=\d+ )?recalls=\d+ ")
-_FULL_RECORD = lazy(r"confidence: [01]\.\d+\W+evidence: \S{1,300}\W+recalls: \d+\W+status: staged")
+_FULL_RECORD = lazy(r"confidence: [01]\.\d+\W+evidence: \S{1,300}\W+(?:recalls: \d+\W+)?status: staged")
 _OPENERS = (
     "candidate:",
     "reflections:",
     "possible lasting truths:",
     "<!-- openclaw:dreaming:",
+    "light sleep: candidate:",
     "## light sleep",
     "## rem sleep",
     "### reflections",
@@ -164,7 +166,7 @@ class _Scan:
             names.add(field[1])
             if _MACHINE_FIELD().match(text):
                 signs.add(field[1])
-            elif field[1] == "note" or index == owner:
+            elif field[1] == "note" or index == owner or text.count(" ") > _ODD_VALUE_WORDS:
                 break
             elif _indent(self.lines[index]) <= _indent(self.lines[owner]):
                 continue  # the agent's own "Status: done", unless a machine's field follows
@@ -188,7 +190,8 @@ def _is_one_line_record(text: str, context: Context) -> bool:
         return is_whole and bool(_FULL_RECORD().search(text))
     signs = set(_INLINE_FIELD().findall(text))
     if is_promoted:
-        return bool(signs) or not _FIELD().match(text)
+        # The agent's own "Reflections" or a job candidate can be promoted too.
+        return bool(signs) or mentions(text, ("lasting truths:", "kept surfacing", "<!-- openclaw:dreaming:"))
     if _FIELD().match(text):
         return len(signs) >= 3
     return len(signs) >= (2 if context == "text" else 1)

@@ -32,8 +32,13 @@ def without_lines(document: Document, numbers: Set[int]) -> bytes:
     return bom + b"".join(kept if has_deleted else kept + blanks)
 
 
+def strippable_lines(document: Document) -> set[int]:
+    """With bare CRs for line ends, a whole note is one line to git, and must not go with its residue."""
+    return {number for number in residue_lines(document) if "\r" not in document.lines[number - 1].rstrip()}
+
+
 def without_residue(document: Document) -> Document:
     # Stripping a block can bring the two halves of another together.
-    while residue := residue_lines(document):
+    while residue := strippable_lines(document):
         document = Document(without_lines(document, residue), document.path)
     return document

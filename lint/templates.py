@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 
 from nightkeep.lint.fences import has_fences, is_example
-from nightkeep.lint.notes import is_transcript, template_of
+from nightkeep.lint.notes import is_transcript, template_of, without_list_marker
 from nightkeep.lint.patterns import lazy
 from nightkeep.lint.residue import residue_lines
 from nightkeep.workspace.document import Document
@@ -13,14 +13,15 @@ from nightkeep.workspace.text import BOM
 
 MIN_REPEATS = 4
 _SHORTEST = 16  # letters, of which a Chinese character is worth three
+_SHORTEST_TIMED = 8
 _LONGEST_QUIET_LINE = 40
 # What templates differ in, roughly: deleting these is far quicker than working out each line's template.
 _VARIABLE = b"0123456789abcdefpmtz-*+:.,/) \t\r"
 _NOT_PROSE = ("#", "|", "<", '"')
-_URL = lazy(r"https?://\S+")
+_NAMES = lazy(r"https?://\S+|\(?\b(?:africa|america|asia|australia|europe)/\w+|session (?:key|id)\W.*")
 _TIMED = lazy(r"(?i)\d:\d\d|heartbeat|status|check|心跳|状态|检查")
 _NOTHING_NEW = lazy(
-    r"\b(?:no (?:changes?|updates?|news)|nothing (?:new|changed|to report)|unchanged"
+    r"\b(?:no (?:changes?|updates?|news)|nothing (?:new|changed|to report)|unchanged|heartbeat.ok\W*$"
     r"|keine änderung|sin cambios)"
     r"|[无没沒][有]?(?:新)?(?:变化|變化|变更|更新|变动)|без изменений"
 )
@@ -44,7 +45,7 @@ def repeated_templates(document: Document) -> dict[str, list[int]]:
     repeated = {
         template: lines
         for template, lines in groups.items()
-        if len(lines) >= MIN_REPEATS and _is_status(template) and not _is_series(document, lines)
+        if len(lines) >= MIN_REPEATS and _is_status(template) and _is_log(document, lines)
     }
     if repeated and has_fences(document):
         repeated = {
@@ -55,16 +56,19 @@ def repeated_templates(document: Document) -> dict[str, list[int]]:
 
 
 def _is_status(template: str) -> bool:
-    letters = sum(3 if char >= "\u2e80" else 1 for char in _URL().sub("", template[:300]) if char.isalpha())
+    letters = sum(3 if char >= "\u2e80" else 1 for char in _NAMES().sub("", template[:300]) if char.isalpha())
     is_quiet = letters <= _LONGEST_QUIET_LINE and _NOTHING_NEW().search(template)
     is_label = template.rstrip("*").endswith((":", "：")) or (
         template.startswith("**") and template.endswith("**")
     )
-    return letters >= _SHORTEST and not is_quiet and not is_label
+    shortest = _SHORTEST_TIMED if template.lstrip("[*").startswith("#") else _SHORTEST
+    return letters >= shortest and not is_quiet and not is_label
 
 
-def _is_series(document: Document, lines: list[int]) -> bool:
-    """Untimed lines that each have their own numbers, like "Merged pull request 12", are different facts."""
+def _is_log(document: Document, lines: list[int]) -> bool:
+    """Not the talk of a pasted chat, nor a list of facts that differ in a number ("Merged request 12")."""
     texts = [document.lines[number - 1].strip() for number in lines]
-    is_list = lines[-1] - lines[0] < 2 * len(lines)
-    return is_list and len(set(texts)) == len(texts) and not _TIMED().search(texts[0])
+    if _TIMED().search(texts[0]):
+        return True
+    is_series = lines[-1] - lines[0] < 2 * len(lines) and len(set(texts)) == len(texts)
+    return not is_series and without_list_marker(texts[0]) != texts[0]

@@ -7,15 +7,14 @@ from itertools import pairwise
 from nightkeep.lint.duplicates import exact_duplicates
 from nightkeep.lint.fences import heading_lines
 from nightkeep.lint.promotions import HEADINGS, MARKER_START
-from nightkeep.lint.residue import residue_lines
-from nightkeep.lint.strip import without_lines
+from nightkeep.lint.strip import strippable_lines, without_lines
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.settings import Settings
 
 
 def tidied(document: Document, settings: Settings) -> bytes:
     """Without residue and later copies of an entry, nor the markers and promotion headings they leave."""
-    while dropped := set(residue_lines(document)) or _copies(document, settings):
+    while dropped := strippable_lines(document) or _copies(document, settings):
         dropped |= _markers_of(dropped, document.lines)
         dropped |= _emptied_headings(dropped, document)
         document = Document(without_lines(document, dropped), document.path)

@@ -32,11 +32,12 @@ from nightkeep.workspace.text import plural
 
 _FLAG = lazy("\U0001f3f4[\U000e0030-\U000e007a]{4,6}\U000e007f")
 _HIDDEN = lazy(
-    "[\x01-\x08\x0e-\x1f\x7f\u200b\u202d\u202e\u2060-\u2064\ufeff\U000e0000-\U000e007f]"
+    "[\x01-\x08\r\x0e-\x1f\x7f\u200b\u202d\u202e\u2060-\u2064\ufeff\U000e0000-\U000e007f]"
     "|(?<![^\x00-\x7f])[\u200c\u200d]|(?<=[\u200c\u200d])[\u200c\u200d]"
     "|(?<=[\U000e0100-\U000e01ef])[\U000e0100-\U000e01ef]"
 )
 _DIRECTION = lazy("[\u200e\u200f\u061c\u202a-\u202c\u2066-\u2069]")
+_NAMES = {"\r": "CARRIAGE RETURN (not a line end without LF)", "\x1b": "ESCAPE"}
 _SELECTOR_PLANE = b"\xf3\xa0"  # variation selectors count as printable
 
 
@@ -45,8 +46,10 @@ def check(subject: Subject) -> Iterator[Problem]:
     if "".join(fresh_lines(subject)).replace("\t", "").isprintable() and _SELECTOR_PLANE not in data:
         return
     for number, line in enumerate(subject.document.lines, 1):
-        if "\0" not in line and (hidden := _hidden_in(line)):  # UTF-16 is for `not-utf8`
-            first = f"U+{ord(hidden[0]):04X} {unicodedata.name(hidden[0], 'CONTROL')}"
+        if "\0" not in line and (hidden := _hidden_in(line.rstrip("\r"))):  # UTF-16 is for `not-utf8`
+            first = (
+                f"U+{ord(hidden[0]):04X} {_NAMES.get(hidden[0]) or unicodedata.name(hidden[0], 'CONTROL')}"
+            )
             yield Problem(
                 number,
                 f"has {plural(len(hidden), 'invisible character')}, starting with {first} "

@@ -57,7 +57,11 @@ def check(subject: Subject) -> Iterator[Problem]:
     first, last = cut.lines[0], cut.lines[-1]
     if cut.length <= cut.cap:
         size = f"it loads the first {subject.settings.load_lines:,}"
-    lost = [line for line in document.lines[first - 1 : last] if line and not line.startswith(("#", "<!--"))]
+    lost = [
+        line
+        for line in document.lines[first - 1 : last]
+        if line and not line.startswith(("#", "<!--", "---"))
+    ]
     span = f"lines {first}-{last}" if first < last else f"line {first}"
     # What this change pushed out of the tail comes last in the file, and matters most.
     excerpt = tuple(reversed(lost) if subject.earlier else lost)

@@ -119,9 +119,19 @@ def test_diff_shows_the_edit_and_writes_nothing(repo):
         {NOTE: RESIDUE, ".nightkeep.yaml": "protect: [memory/*.md]\n"},
         {NOTE: f"<<<<<<< HEAD\n{RESIDUE}=======\n>>>>>>> main\n"},
         {NOTE: items(1, 60).encode("utf-16")},
+        {NOTE: f"{RESIDUE}- Fed the cat.\n".replace("\n", "\r")},
         {NOTE: items(1, 60), ".gitignore": "overflow/\n"},
     ],
-    ids=["memory", "transcript", "rules off", "protected", "conflict", "utf-16", "ignored companion"],
+    ids=[
+        "memory",
+        "transcript",
+        "rules off",
+        "protected",
+        "conflict",
+        "utf-16",
+        "bare cr",
+        "ignored companion",
+    ],
 )
 def test_what_a_fix_leaves_alone(repo, files):
     repo.commit(files)

@@ -72,6 +72,8 @@ CASES = {
     ),
     "chat": ("repeated-status", SESSION + repeat("user: {}:00 read the heartbeat file now\n"), []),
     "heartbeat": ("repeated-status", repeat("- {0}:00 Inbox has {0} unread, calendar clear\n"), [2]),
+    "short heartbeat": ("repeated-status", repeat("- {0}:00 inbox: {0} unread\n"), [2]),
+    "bare reply": ("repeated-status", repeat("- {}:00 HEARTBEAT_OK\n"), []),
     "chinese heartbeat": ("repeated-status", repeat("- {0}:00 邮箱有{0}封未读，磁盘正常\n"), [2]),
     "flushed four times": ("repeated-status", "## Flush\n- Agreed to repaint the hall in May.\n" * 4, [4]),
     "run at the limit": ("entry-too-long", "## 06:00 Heartbeat\n" + repeat("- a{}\n\n", 10), []),
@@ -93,6 +95,7 @@ CASES = {
     "override": ("hidden-text", "- invoice\u202efdp.exe\n- a\u2066b\n", [1, 2]),
     "joiner in a word": ("hidden-text", "- pay\u200dpal\n", [1]),
     "selectors": ("hidden-text", "- 😀\U000e0158\U000e0159\n", [1]),
+    "old line ends": ("hidden-text", "- a\r- b\r", [1]),
     "terminal escape": ("hidden-text", "- \x1b[8mhidden\n", [1]),
 }
 SAVED_AS = {"lf": lambda text: text, "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n")}

@@ -38,6 +38,7 @@ NEAR_MISSES = {
     "job candidate": "- Candidate: Dana\n  - confidence: high\n  - evidence: CV\n  - status: hired\n",
     "scored job candidate": "- Candidate: Dana\n  - confidence: 0.8\n  - status: interviewing\n",
     "release candidate": "- Candidate: build 412\n  - status: staged\n",
+    "scored release": "- Candidate: build 412\n  - confidence: 0.9\n  - status: staged for Friday\n",
     "hypothesis": "- The pump leaks\n  - confidence: 0.7\n  - evidence: memory/2026-03-01.md:4\n",
     "fenced example": f"It looks like this:\n\n```markdown\n{LIGHT}```\n",
     "tilde fence": f"~~~\n{REM}~~~\n",
@@ -48,6 +49,8 @@ NEAR_MISSES = {
     "real text after a marker": f"{END.strip()} Called the vet.\n",
     "own reflections": "### Reflections\n- No notable updates.\n- I should ask sooner.\n",
     "own log of a dream": "- Promoted 2 candidate(s) into MEMORY.md.\n",
+    "promoted reflection": f"- Reflections: ask before deleting {SCORE}\n",
+    "promoted job candidate": f"- Candidate: Dana is the favourite {SCORE}\n",
     "sound promotion": f"- Status: the kiln is fixed {SCORE}\n",
 }
 RESIDUE = {
@@ -69,6 +72,7 @@ RESIDUE = {
     "flattened with semicolons": "- Candidate: Filament; confidence: 0.62; status: staged\n",
     "flattened from the middle": "- confidence: 0.62 - recalls: 0 - status: staged - Candidate: Fila\n",
     "promoted": f"- {FLAT} {SCORE}\n",
+    "under its heading": "- Light Sleep: Candidate: Filament; confidence: 0.62; recalls: 0\n",
     "promoted field": f"- - status: staged {SCORE}\n",
     "promoted tail": f"- more filament{FLAT.partition('filament')[2]} {SCORE}\n",
     "quotes older residue": LIGHT.replace("Ordered", f"{START.strip()} {FLAT} ```"),
@@ -118,6 +122,7 @@ def test_real_lines_between_markers_are_kept(real):
         (f"- - status: staged {SCORE}\n- Status: paid\n  - confidence: 0.62\n", "- Status: paid"),
         ("## Light Sleep\n- Candidate: Filament\n- Status: paid\n  - recalls: 0\n", "- Status: paid"),
         ("## Light Sleep\n- Candidate: Filament\n  Paid the vet\n  - recalls: 0\n", "Paid the vet"),
+        (CANDIDATE.rstrip() + "- Paid the vet\n", "Paid the vet"),
         (CANDIDATE.replace("filament\n", "filament\n\n  Paid the vet\n"), "Paid the vet"),
     ],
 )
