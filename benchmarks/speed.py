@@ -1,4 +1,4 @@
-"""nightkeep's speed against its baselines: `python benchmarks/speed.py [check] [range] [lint] [dream] [search]`.
+"""Speed against the baselines: `python benchmarks/speed.py [check] [range] [lint] [dream] [search]`.
 
 gitlint, markdownlint-cli2 and rumdl are timed where they are on the PATH.
 """

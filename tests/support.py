@@ -15,6 +15,14 @@ from nightkeep.workspace.repository import Repo
 
 PROJECT = Path(__file__).parent.parent
 NIGHTKEEP = str(Path(sys.executable).with_name("nightkeep"))
+TOKEN = "ghp_" + "k7Qz2Lm9Xv4Rt8Bn3Wc6Yd1Fg5Hj0PsAeUiO"  # invented; split to spare secret scanners
+RESIDUE = """\
+## Light Sleep
+- Candidate: Heartbeat OK
+  - confidence: 0.62
+  - evidence: memory/2026-03-01.md:1-1
+  - status: staged
+"""
 
 
 class Outcome(NamedTuple):

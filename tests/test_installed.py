@@ -7,10 +7,9 @@ import sysconfig
 import pytest
 import yaml
 
-from support import PROJECT, Sandbox
+from support import PROJECT, RESIDUE, Sandbox
 
 PRE_COMMIT = (sys.executable, "-m", "pre_commit")
-RESIDUE = "## Light Sleep\n- Candidate: x\n  - confidence: 0.62\n  - evidence: memory/a.md:1-1\n  - status: staged\n"
 GUARDS = ("memory-append-only", "note-too-long", "dream-residue")
 
 
@@ -52,7 +51,7 @@ def test_the_published_hooks(repo, source):
 
 
 def dependencies():
-    """This environment's packages, so that each new one need not download them. Its own nightkeep stays out."""
+    """This environment's packages, without its nightkeep, to spare each new one the download."""
     return {"PYTHONPATH": sysconfig.get_path("purelib"), "PIP_IGNORE_INSTALLED": "1"}
 
 

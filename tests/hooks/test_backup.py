@@ -3,11 +3,10 @@ from datetime import date
 import pytest
 
 from nightkeep.workspace.ledger import LEDGER_PATH
+from support import RESIDUE, TOKEN
 
 MEMORY = "- Rye sells best.\n- The van is blue.\n"
 NOTE = f"memory/{date.today()}.md"
-TOKEN = "ghp_" + "k7Qz2Lm9Xv4Rt8Bn3Wc6Yd1Fg5Hj0PsAeUiO"
-RESIDUE = "## Light Sleep\n- Candidate: x\n  - confidence: 0.62\n  - evidence: memory/a.md:1-1\n  - status: staged\n"
 OLD_NOTES = {f"memory/2026-03-0{day}.md": f"- Day {day} was slow.\n" for day in range(1, 6)}
 
 

@@ -3,10 +3,10 @@ import json
 import pytest
 
 from nightkeep.workspace.ledger import LEDGER_PATH
+from support import TOKEN
 
 MEMORY = "- Rye sells best.\n- The van is blue.\n"
 NOTE = "memory/2026-03-02.md"
-TOKEN = "ghp_" + "k7Qz2Lm9Xv4Rt8Bn3Wc6Yd1Fg5Hj0PsAeUiO"
 ZERO = "0" * 40
 
 
@@ -80,7 +80,7 @@ def test_a_repo_without_a_workspace_does_not_pass(repo):
 
 @pytest.fixture
 def pushed(repo, tmp_path):
-    """main has an old wipe, then the config, then a fact; `side` wipes again. Gives CI's clone and the ids."""
+    """CI's clone, and the ids. main has an old wipe, the config, then a fact; `side` wipes again."""
     repo.commit({"MEMORY.md": "- Ancient.\n"})
     ids = {"old mess": repo.commit({"MEMORY.md": MEMORY})}
     ids["adoption"] = repo.commit({".nightkeep.yaml": "# defaults\n"})

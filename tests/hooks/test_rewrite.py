@@ -3,14 +3,13 @@ import json
 import pytest
 
 from nightkeep.workspace.ledger import LEDGER_PATH
-from support import Sandbox
+from support import TOKEN, Sandbox
 
 MEMORY = "".join(
     f"- The {thing} is kept in the cellar.\n" for thing in ("rye", "salt", "oil", "yeast", "honey")
 )
 SALT = "- The salt is kept in the cellar.\n"
 PRUNED = MEMORY.replace(SALT, "")
-TOKEN = "ghp_" + "k7Qz2Lm9Xv4Rt8Bn3Wc6Yd1Fg5Hj0PsAeUiO"
 
 
 @pytest.fixture

@@ -58,7 +58,12 @@ def history(*lines):
     )
 
 
-MERGED = "## Consolidated Memory (2026-03-03)\n\n<!-- openclaw-memory-promotion:k -->\n- Use `rye`. Source: memory/a.md#L1\n"
+MERGED = """\
+## Consolidated Memory (2026-03-03)
+
+<!-- openclaw-memory-promotion:k -->
+- Use `rye`. Source: memory/a.md#L1
+"""
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import pytest
 
 from nightkeep.workspace.ledger import LEDGER_PATH
+from support import RESIDUE
 
 NOTE = "memory/2026-03-02.md"
 
@@ -49,17 +50,17 @@ def test_renaming_an_old_long_note_passes(repo):
 
 
 def test_limits_and_levels_are_per_workspace(repo):
-    config = "overrides:\n  b: {max_note_lines: 80}\n  c: {rules: {note-too-long: warning}}\n  d: {rules: {note-too-long: off}}\n"
+    config = """overrides:
+      b: {max_note_lines: 80}
+      c: {rules: {note-too-long: warning}}
+      d: {rules: {note-too-long: off}}
+    """
     repo.stage({".nightkeep.yaml": config, **{f"{root}/{NOTE}": lines(60) for root in "abcd"}})
     found = repo.findings("check", "--rule", "note-too-long")
     assert [(severity, path[0]) for _, severity, path, _ in found] == [("error", "a"), ("warning", "c")]
 
 
 DAY = "# Monday\n\n- [ ] Ring the glazier about the pane.\n- Moved the seed order to Friday.\n"
-RESIDUE = (
-    "## Light Sleep\n<!-- openclaw:dreaming:light:start -->\n- Candidate: x\n  - confidence: 0.62\n"
-    "  - evidence: memory/2026-03-01.md:1-1\n  - recalls: 0\n  - status: staged\n<!-- openclaw:dreaming:light:end -->\n"
-)
 
 
 @pytest.mark.parametrize(

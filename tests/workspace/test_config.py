@@ -49,7 +49,8 @@ def test_a_linked_config_is_refused(repo):
 
 
 def test_overrides_build_on_the_defaults(repo):
-    text = "\ufeffprotect: USER.md\r\nrules: {secret: off}\r\ndream: {days: 7}\r\noverrides:\r\n  ./a/: {dream: {limit: 2}}\r\n"
+    text = "\ufeffprotect: USER.md\r\nrules: {secret: off}\r\ndream: {days: 7}\r\n"
+    text += "overrides:\r\n  ./a/: {dream: {limit: 2}}\r\n"
     repo.write({".nightkeep.yaml": text})
     settings = read_config(WorkingSnapshot(repo.open())).settings_for("a")
     assert (settings.protect, settings.rules, settings.dream[:2]) == (("USER.md",), {"secret": "off"}, (7, 2))
