@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,14 @@ from nightkeep.workspace.text import plural, printable, shorten
 from nightkeep.workspace.writer import REINDEX_REMINDER
 
 _RULE = "-" * 72
+_CURRENT = """\
+OpenClaw stops loading that file after an edit from outside, so the agent must
+make this one. Send it this message in your own chat with it:"""
+_STALE = """\
+That file was changed outside the agent's tools, so OpenClaw will stop loading it
+at the agent's next edit, this one included. See docs/openclaw.md before you send
+the message below. To write the change now instead, run
+{commands}."""
 
 force_option = click.option(
     "--force", is_flag=True, help="Write MEMORY.md even if OpenClaw will then stop loading it."
@@ -68,31 +77,28 @@ def print_decided(decided: Decided) -> None:
 
 def print_requests(requests: Sequence[Request]) -> None:
     for request in requests:
-        path, count = printable(request.path), len(request.additions) + len(request.removals)
-        commands = [
-            f"`nightkeep {command} {' '.join(ids)}{'' if request.trust != 'stale' else ' --force'}`"
-            for command, ids in (("accept", request.additions), ("undo", request.removals))
-            if ids
-        ]
-        say(f"\n{plural(count, 'decision')} on record {'has' if count == 1 else 'have'} yet to reach {path}.")
-        if request.trust not in ("current", "stale"):
-            say(f"Run {' and '.join(commands)} to finish.")
-            continue
+        count = len(request.additions) + len(request.removals)
+        say(f"\nOn record, and not yet in {printable(request.path)}: {plural(count, 'decision')}.")
         if request.trust == "stale":
-            say(
-                "It was changed outside OpenClaw after the agent last wrote it, so OpenClaw will stop\n"
-                "loading it at the agent's next edit, this one included. See docs/openclaw.md first.\n"
-                f"{' and '.join(commands)} would write it now. Or send the agent this:"
-            )
+            say(_STALE.format(commands=_commands(request, " --force")))
+        elif request.trust == "current":
+            say(_CURRENT)
         else:
-            say("OpenClaw stops loading it after an edit from outside, so send the agent this, as its owner:")
+            say(f"Run {_commands(request)} to finish.")
+            continue
         say(f"\n{_RULE}\n{mask_secrets(request.message)}\n{_RULE}\n")
-        say("Then `nightkeep review` commits the agent's edit, unless the agent or `backup` already has.")
+        say("The agent's next commit takes its edit along, or `nightkeep review` commits it.")
+
+
+def _commands(request: Request, options: str = "") -> str:
+    wanted = (("accept", request.additions), ("undo", request.removals))
+    return " and ".join(f"`nightkeep {command} {' '.join(ids)}{options}`" for command, ids in wanted if ids)
 
 
 def _print_outcome(outcome: Outcome, *, with_remedy: bool) -> None:
-    text = printable(shorten(mask_secrets(outcome.fact.text), 100))
-    say(f"{outcome.result.replace('-', ' '):<11} {outcome.fact.id}  {text}".rstrip())
+    lead = f"{outcome.result.replace('-', ' '):<11} {outcome.fact.id}  "
+    room = max(40, shutil.get_terminal_size((120, 0)).columns - len(lead))
+    say((lead + printable(shorten(mask_secrets(outcome.fact.text), room))).rstrip())
     if outcome.detail:
         say(f"  = note: {printable(mask_secrets(outcome.detail))}")
     if outcome.remedy and with_remedy:

@@ -58,7 +58,7 @@ def list_pending(queue: Queue, output_format: str) -> None:
     else:
         say("No proposal is pending. `nightkeep dream` looks for more.")
     if applied := len(waiting) - sum(len(request.additions) for request in requests):
-        say(f"{applied} accepted and written, but not committed. `nightkeep backup` commits the file.")
+        say(f"{applied} accepted and written, but not committed. `nightkeep review` in a terminal does that.")
     print_requests(requests)
 
 

@@ -23,11 +23,14 @@ def merge_markdown(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool
     data = (BOM if ours.startswith(BOM) else b"") + data
     if any(unit.kind == "conflict" for unit in units):
         return data, False
-    return (data, True) if [unit.key for unit in units_of(data)] == _keys(units) else None
+    reads_back = [unit.key for unit in units_of(data)] == [unit.key for unit in units]
+    return (data, True) if reads_back and not _doubles_a_line(data, base, ours, theirs) else None
 
 
-def _keys(units: list[Unit]) -> list[str]:
-    return [unit.key for unit in units]
+def _doubles_a_line(*versions: bytes) -> bool:
+    """An edit that joins two entries into one can hide a line from the other side's."""
+    merged, base, ours, theirs = (Counter(filter(None, map(str.strip, lines_in(data)))) for data in versions)
+    return bool(merged - (ours | theirs | (ours + theirs - base)))
 
 
 def _merge(base: list[Unit], our_units: list[Unit], their_units: list[Unit]) -> list[Unit]:

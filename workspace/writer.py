@@ -21,7 +21,7 @@ from nightkeep.workspace.snapshot import WorkingSnapshot
 
 __all__ = ["REINDEX_REMINDER", "HandOver", "forget_copies", "keep_copy", "needs_hand_over", "write_file"]
 
-REINDEX_REMINDER = "If OpenClaw's gateway is not running, `openclaw memory index` updates its search."
+REINDEX_REMINDER = "If OpenClaw's gateway is stopped, `openclaw memory index` updates its search."
 COPY_DAYS = 30
 _ATTEMPTS = 20
 _STRICT_ATTEMPTS = 2  # after these, lines appended meanwhile are carried over without a new edit

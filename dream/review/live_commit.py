@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from nightkeep.workspace.commits import RefMoved, commit_files, staged_file, store_blob
 from nightkeep.workspace.errors import NightkeepError, Refusal
-from nightkeep.workspace.ledger import LEDGER_PATH, Record, parse_ledger, with_records
+from nightkeep.workspace.ledger import LEDGER_PATH, Record, parse_ledger, read_ledger, with_records
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.workspace.writer import write_file
@@ -41,6 +41,7 @@ def commit_records(repo: Repo, records: Sequence[Record], message: str) -> None:
     """Add to the ledger, in a commit of its own."""
     if WorkingSnapshot(repo).is_link(LEDGER_PATH):
         raise Refusal(f"{LEDGER_PATH} is a symbolic link", "Make it a plain file.")
+    read_ledger(WorkingSnapshot(repo))  # a damaged line is named before anything is written
     committed = GitSnapshot.head(repo).read(LEDGER_PATH) or b""
     before = WorkingSnapshot(repo).read(LEDGER_PATH)
     known, ours = set(committed.splitlines()), with_records(b"", records).splitlines()

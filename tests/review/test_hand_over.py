@@ -3,6 +3,7 @@ import re
 import pytest
 from openclaw_fixture import OpenClaw
 from review_support import (
+    FACTS,
     MEMORY,
     assert_clean,
     assert_guard_passes,
@@ -11,6 +12,7 @@ from review_support import (
     dream,
     dreamt,
     marked,
+    note,
     pending,
     succeed,
     trailers,
@@ -129,3 +131,22 @@ def test_a_database_that_cannot_be_read_stops_the_write(repo, agent):
     agent.database.write_bytes(b"not a database" * 100)
     assert repo.nightkeep("accept", name).code == 2
     assert (repo.read("MEMORY.md"), repo.git("rev-parse", "HEAD")) == (MEMORY, head)
+
+
+def test_each_agent_gets_only_its_own_message(repo):
+    for name, fact in zip("ab", FACTS, strict=False):
+        OpenClaw(repo.path / "agents" / name).agent_writes("MEMORY.md", MEMORY)
+        repo.commit(note([fact], folder=f"agents/{name}/"))
+    assert repo.nightkeep("review", "--message").code == 1
+    assert repo.nightkeep("dream", "--apply").code == 1
+    assert "Run this in agents/a or agents/b" in repo.nightkeep("review", "--message").err
+
+    message = succeed(repo, "-C", "agents/b", "review", "--message").out
+    assert (message.startswith("Please edit MEMORY.md"), FACTS[1] in message, FACTS[0] in message) == (
+        True,
+        True,
+        False,
+    )
+    repo.append("agents/b/MEMORY.md", "- From outside.\n")
+    stale = repo.nightkeep("-C", "agents/b", "review", "--message")
+    assert (stale.code, stale.out) == (1, "")

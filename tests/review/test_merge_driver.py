@@ -136,6 +136,11 @@ def test_what_entries_cannot_merge_is_left_to_git(repo, ours):
     assert run_driver(repo, A, ours, A + "- t\n")[0] == 1
 
 
+def test_a_line_that_one_side_joined_to_another_entry_is_not_doubled(repo):
+    code, merged = run_driver(repo, "one\n### two\n", "one\n<div>\n### two\n", "### two\nthree\n")
+    assert code == 1 or merged.count("two") == 1
+
+
 def test_many_identical_lines(repo):
     base = "- same\n" * 5_000
     assert run_driver(repo, base, base + "- o\n", base + "- t\n") == (0, base + "- o\n- t\n")
