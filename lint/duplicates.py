@@ -21,80 +21,16 @@ _MOST_COMPARISONS = 40  # for one entry, which keeps a file of near-copies linea
 _TERM = lazy(r"[^\x00-\u2e7f\W]|[^\W\u2e80-\U0010ffff]+(?:[-.:/'][^\W\u2e80-\U0010ffff]+)*")
 _FIELD = lazy(r"[^:：\n]{1,24}(?:：|:\s)")
 _ENDING = lazy(r"(?<=[a-z]{3})(?:'s|(?<!s)s|ing|i?e[ds]|e|y)$")
-_FILLERS = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "been",
-        "being",
-        "has",
-        "have",
-        "had",
-        "do",
-        "does",
-        "it",
-        "its",
-        "this",
-        "that",
-        "these",
-        "those",
-        "of",
-        "in",
-        "on",
-        "at",
-        "to",
-        "for",
-        "with",
-        "by",
-        "as",
-        "and",
-        "also",
-        "that",
-        "which",
-        "who",
-        "will",
-        "should",
-        "must",
-        "please",
-        "their",
-        "his",
-        "her",
-        "they",
-        "we",
-        "very",
-        "just",
-    ]
-) | frozenset("的了是在和与把被都也就要会将得地着过很还请用")
-_NEGATIONS = frozenset(
-    [
-        "no",
-        "not",
-        "never",
-        "don't",
-        "doesn't",
-        "isn't",
-        "can't",
-        "won't",
-        "without",
-        "nicht",
-        "kein",
-        "не",
-        "нет",
-        "不",
-        "没",
-        "别",
-        "勿",
-        "无",
-        "未",
-        "非",
-    ]
+_FILLER_WORDS = """
+    a an the is are was were be been being has have had do does it its this that these those of in on at to
+    for with by as and also which who will should must please their his her they we very just
+    的 了 是 在 和 与 把 被 都 也 就 要 会 将 得 地 着 过 很 还 请 用
+"""
+_NEGATION_WORDS = (
+    "no not never don't doesn't isn't can't won't without nicht kein не нет 不 没 别 勿 无 未 非"
 )
+_FILLERS = frozenset(_FILLER_WORDS.split())
+_NEGATIONS = frozenset(_NEGATION_WORDS.split())
 _DIRECTIONS = frozenset(["over", "than", "before", "after", "instead", "not", "from", "比", "先", "而"])
 
 

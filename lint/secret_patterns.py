@@ -43,11 +43,11 @@ _KEY_LABEL = (
 )
 _PASSWORD_LABEL = (
     r"(?:pass(?:words?|wd|phrase|code|wort)|(?<![a-z])(?:pwd|pw)|_pass"
-    r"|密码|密碼|口令|пароль|contraseña|senha)"
+    r"|密码|密碼|口令|пароль|contrase(?:ñ|n\u0303?)a|senha)"
 )
 _PASSWORD_CUES = (
     *("passw", "passphrase", "passcode", "_pass", "pwd", "pw:", "pw ", "pw=", "pw*"),
-    *("密码", "密碼", "口令", "пароль", "contraseña", "senha"),
+    *("密码", "密碼", "口令", "пароль", "contrase", "senha"),
 )
 _KEY_CUES = (
     *("key", "token", "secret", "credential", "cookie", "sessdata", "ct0"),

@@ -46,8 +46,12 @@ def check(subject: Subject) -> Iterator[Problem]:
     from nightkeep.lint.duplicates import exact_duplicates, reworded_duplicates
 
     document, settings = subject.document, subject.settings
+    copies: dict[tuple[int, str], list[int]] = {}
     for entry, original, words in exact_duplicates(document, settings):
-        yield Problem(entry.line, f"repeats line {original.line}", f"{_REMEDY} --tidy`.", keys=(words,))
+        copies.setdefault((original.line, words), []).append(entry.line)
+    for (first, words), lines in copies.items():
+        count = f", which now has {len(lines):,} copies" if len(lines) > 1 else ""
+        yield Problem(lines[-1], f"repeats line {first}{count}", f"{_REMEDY} --tidy`.", (words,) * len(lines))
     if isinstance(subject.snapshot, WorkingSnapshot):
         for entry, original, words in reworded_duplicates(document, settings):
             excerpt = (entry.text, original.text)

@@ -88,6 +88,12 @@ def test_bom_line_ends_front_matter_and_odd_bytes_are_kept(repo):
     assert (repo.path / NOTE).read_bytes() == saved(f"{top}\n{POINTER}\n{items(18, 60)}")
 
 
+def test_a_note_that_is_long_only_by_blank_lines_needs_no_companion(repo):
+    repo.write({NOTE: "One.\n" + "\n" * 60 + "Two.\n"})
+    assert "blank lines" in repo.nightkeep("lint", "--fix").out
+    assert repo.read(NOTE) == "One.\n\nTwo.\n"
+
+
 def test_a_secret_is_neither_copied_nor_shown(repo):
     repo.commit({NOTE: RESIDUE + PASSWORD + items(1, 60)})
     for options in (["--diff"], ["--diff", "--format", "json"], ["--fix"]):

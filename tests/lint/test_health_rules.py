@@ -38,6 +38,7 @@ CASES = {
     "mutable copy": ("duplicate-entry", f"{FACT}## Current status\n{FACT}", []),
     "copy": ("duplicate-entry", f"## A\n{FACT}## B\n{FACT.replace('Invoices', '**invoices**')}", [4]),
     "promoted copy": ("duplicate-entry", FACT + FACT.strip() + SCORE, [2]),
+    "many copies": ("duplicate-entry", FACT * 5, [5]),
     "short copy": ("duplicate-entry", "- Likes tea\n- Likes tea\n", [2]),
     "chinese copy": ("duplicate-entry", "- 发票每月一号寄出。\n## 其他\n- 发票每月一号寄出\n", [3]),
     "sound promotion": (
@@ -123,6 +124,17 @@ def found(repo, rule, command="lint"):
         ("Noor prefers green tea over black coffee", "Noor prefers black coffee over green tea", False),
         ("Deploy the shop site on Friday evenings", "Never deploy the shop site on Friday evenings", False),
         ("The staging database listens on port 5433", "The staging database listens on port 5434", False),
+        ("Backups run nightly", "Backups run nightly, and the office server keeps thirty of them", False),
+        (
+            "The old office server backs up mail and files",
+            "The old office server backs up mail and files at 9",
+            False,
+        ),
+        (
+            "The old office server backs up",
+            "The old office server backs up mail, photos and all the files",
+            False,
+        ),
         ("Postgres 每天凌晨自动备份一次", "Postgres 只允许内网机器连接", False),
         ("Noor prefers short replies in the morning", "In the morning, Noor prefers a short reply", True),
         ("Backups run nightly on the office server", "The office server runs the backups nightly", True),

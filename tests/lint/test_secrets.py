@@ -48,6 +48,9 @@ SECRETS = [
         for prefix in ["sk-", "sk-ant-api03-", "xoxb-", "AIza", "glpat-", "hf_"]
     ),
     ("令牌{}已保存", TOKEN),
+    ("GitHub token: {}", TOKEN),
+    ("THE WIFI PASSWORD IS {}", "Plum4471"),
+    ("Contrasen\u0303a:\xa0{}", "Plum4471"),
     ("İİİİİİİİİİİİ\n{}", TOKEN),
     ("id {}", "AKIA" + RANDOM[:16].upper()),
     ("https://api.telegram.org/bot{}/getMe", "123456789:AA" + RANDOM[:33]),
