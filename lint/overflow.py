@@ -47,7 +47,7 @@ def split_note(note: Document, limit: int) -> Split:
         head, rest = _joined(parts, kept[:top]), _joined(parts, kept[top:])
         if not moved_before(cut) or pointer in note.data:
             return head + rest
-        gap = newline if head and not head.endswith(b"\n" + newline) else b""
+        gap = newline if head and head.splitlines()[-1].strip() else b""
         return head + gap + pointer + newline + (newline + rest if rest else b"")
 
     def moved_before(cut: int) -> list[int]:

@@ -34,7 +34,7 @@ def without_lines(document: Document, numbers: Set[int]) -> bytes:
 
 def strippable_lines(document: Document) -> set[int]:
     """With bare CRs for line ends, a whole note is one line to git, and must not go with its residue."""
-    return {number for number in residue_lines(document) if "\r" not in document.lines[number - 1].rstrip()}
+    return {number for number in residue_lines(document) if "\r" not in document.lines[number - 1].strip()}
 
 
 def without_residue(document: Document) -> Document:

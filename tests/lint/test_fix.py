@@ -94,6 +94,12 @@ def test_a_note_that_is_long_only_by_blank_lines_needs_no_companion(repo):
     assert repo.read(NOTE) == "One.\n\nTwo.\n"
 
 
+def test_a_note_that_cannot_fit_settles_after_one_run(repo):
+    repo.write({NOTE: "# Monday\n\r\n- Old\n" + PASSWORD * 51})
+    assert "Fixed" in repo.nightkeep("lint", "--fix").out
+    assert "Fixed" not in repo.nightkeep("lint", "--fix").out
+
+
 def test_a_secret_is_neither_copied_nor_shown(repo):
     repo.commit({NOTE: RESIDUE + PASSWORD + items(1, 60)})
     for options in (["--diff"], ["--diff", "--format", "json"], ["--fix"]):

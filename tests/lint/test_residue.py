@@ -130,6 +130,10 @@ def test_a_real_line_inside_a_broken_record_is_kept(text, real):
     assert real in stripped(text)
 
 
+def test_a_stray_carriage_return_does_not_shield_a_marker():
+    assert stripped(f"- a\n\r{END}") == "- a\n"
+
+
 def test_an_unclosed_fence_hides_nothing():
     assert stripped(f"```sh\nls\n\n{LIGHT}") == "```sh\nls\n"
 
