@@ -151,9 +151,12 @@ class _LooseStatements:
         unsaid, parts = Counter(original.lines), []
         for line in original.lines:
             waiting = self._by_first_line[line]
-            if waiting and Counter(waiting[-1].lines) <= unsaid:
+            if waiting and unsaid[line] > 0:
+                said = Counter(waiting[-1].lines)
+                if any(unsaid[words] < count for words, count in said.items()):
+                    break
                 parts.append(waiting.pop())
-                unsaid -= Counter(parts[-1].lines)
+                unsaid.subtract(said)
         return parts
 
 

@@ -6,19 +6,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from nightkeep.lint.catalog import load_rules
-from nightkeep.lint.change import Change
+from nightkeep.lint.change import Change, Step
 from nightkeep.lint.finding import Finding
 from nightkeep.lint.problems import as_finding, introduced_problems, level_of
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.workspace.discovery import Layout, MemoryFile
+from nightkeep.workspace.discovery import Layout, MemoryFile, Role
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import LimitError
 from nightkeep.workspace.ledger import read_ledger
 from nightkeep.workspace.settings import Settings
-from nightkeep.workspace.snapshot import GitSnapshot
+from nightkeep.workspace.snapshot import File, GitSnapshot
 
 LOSS_RULES = ("memory-append-only", "note-overwritten", "ledger-rewritten")
 WAIVABLE_RULES = ("note-too-long", "dream-residue")  # what `backup` may commit on the record
+
+_Departed = dict[tuple[File | None, Role], str]  # the old path of each file that is gone, by content and role
 
 
 def judge(change: Change, rule_names: tuple[str, ...] = ()) -> list[Finding]:
@@ -35,25 +37,27 @@ def judge(change: Change, rule_names: tuple[str, ...] = ()) -> list[Finding]:
 
 def subjects_of(change: Change) -> Iterator[Subject]:
     """Each file that the change wrote, under the new side's settings."""
+    departed = [_departed(change, step) for step in change.steps]
     for file in change.written_files():
         settings = change.config.settings_for(file.workspace.root)
         file = file._replace(workspace=file.workspace._replace(settings=settings))
         # OpenClaw's state is judged by its path alone, and can be large.
         document = None if file.role == "state" else change.new.document(file.path)
-        yield Subject(file, document or Document(b""), change.new, tuple(_earlier_versions(change, file)))
+        earlier = tuple(_earlier_versions(change, file, departed))
+        yield Subject(file, document or Document(b""), change.new, earlier)
 
 
-def _earlier_versions(change: Change, file: MemoryFile) -> Iterator[Document]:
-    for step in change.steps:
+def _departed(change: Change, step: Step) -> _Departed:
+    deletions = Step(step.old, [path for path in step.paths if not change.new.file(path)])
+    gone = change._replace(only=None).altered_files(deletions)
+    return {(step.old.file(file.path), file.role): file.path for file in gone}
+
+
+def _earlier_versions(change: Change, file: MemoryFile, departed: list[_Departed]) -> Iterator[Document]:
+    for step, old_paths in zip(change.steps, departed, strict=True):
         path = file.path
         if not step.old.file(path):  # a renamed file brings its old problems along
-            content = change.new.file(path)
-            renamed = (
-                other
-                for other in step.paths
-                if step.old.file(other) == content and not change.new.file(other)
-            )
-            path = next(renamed, path)
+            path = old_paths.get((change.new.file(path), file.role), path)
         if file.role == "state" or step.old.is_link(path):
             if step.old.file(path):
                 yield Document(b"")

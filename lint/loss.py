@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from nightkeep.lint.alignment import align
 from nightkeep.lint.statements import Statement, Words, bare_words, is_mutable_heading, statements
-from nightkeep.workspace.blocks import Piece
+from nightkeep.workspace.blocks import MAX_NESTING, Piece
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.settings import Settings
 
@@ -39,7 +39,7 @@ class Comparison(NamedTuple):
 def find_losses(
     old: Document, new: Document, settings: Settings, may_go: Callable[[Statement], bool] | None = None
 ) -> list[Loss]:
-    if _only_grew(old, new, settings):
+    if _only_appended(old.data, new.data) or _only_grew(old, new, settings):
         return []
     before = [item for item in statements(old, settings) if not (may_go and may_go(item))]
     losses = compare(before, statements(new, settings), settings).losses
@@ -155,8 +155,17 @@ def _without(
     return left
 
 
+def _only_appended(old: bytes, new: bytes) -> bool:
+    """Whole lines at the end change nothing above them unless they close a comment, so parse nothing."""
+    if not (new.startswith(old) and old.endswith(b"\n")) or old.rfind(b"<!--") > old.rfind(b"-->"):
+        return False
+    # What may be nested past the limit goes to the parser, to be refused before it is committed.
+    lines = new[len(old) :].split(b"\n")
+    return all(len(line) - len(line.lstrip(b" \t>-*+.)0123456789")) < MAX_NESTING // 2 for line in lines)
+
+
 def _only_grew(old: Document, new: Document, settings: Settings) -> bool:
-    """Settle the everyday case from the pieces that differ, without parsing the rest."""
+    """Settle an insertion from the pieces that differ, without parsing the rest."""
     if settings.position == "end":
         return False
     start = _shared_run(old.pieces, new.pieces)

@@ -34,6 +34,9 @@ class Statement(NamedTuple):
     lines: tuple[Words, ...]
     is_mutable: bool
 
+    def __hash__(self) -> int:
+        return hash((self.block.line, self.key))  # not every line, of which a paragraph may have 100,000
+
 
 def section_name(title: str) -> str:
     """A heading without its emoji, emphasis, date and letter case."""

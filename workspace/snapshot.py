@@ -31,7 +31,7 @@ def join(folder: str, name: str) -> str:
 
 
 def parent_of(path: str) -> str:
-    return posixpath.dirname(path) or "."
+    return path.rpartition("/")[0] or "."
 
 
 def is_within(path: str, places: Sequence[str]) -> bool:
@@ -87,6 +87,20 @@ def _refuse_if_large(path: str, size: int) -> None:
         )
 
 
+def _load(repo: Repo, object_id: pygit2.Oid | str, kind: type[_Object], path: str) -> _Object:
+    found = repo.objects.get(object_id)
+    if not isinstance(found, kind):
+        raise NightkeepError(f"the content of {path} ({object_id}) is not in this clone", FETCH_REMEDY)
+    return found
+
+
+@lru_cache(maxsize=16)
+def _blob(repo: Repo, blob_id: str, path: str) -> bytes:
+    if blob_id in repo.objects.odb:
+        _refuse_if_large(path, repo.objects.odb.read_header(blob_id)[1])
+    return _load(repo, blob_id, pygit2.Blob, path).data
+
+
 class GitSnapshot(Snapshot):
     """A commit's tree (none, for the time before the first commit) with `edits` laid over it."""
 
@@ -97,6 +111,8 @@ class GitSnapshot(Snapshot):
         self.commit = commit
         self.edits = edits or {}
         self._trees: dict[str, pygit2.Tree | None] = {}
+        self._files: dict[str, File | None] = dict(self.edits)
+        self._filtered_folders: dict[str, bool] = {}
         self._listings: dict[str, dict[str, bool]] = {}
         self._edited_names: dict[str, set[str]] = {}
         for path in self.edits:
@@ -132,10 +148,12 @@ class GitSnapshot(Snapshot):
         return cls(repo, head, edits)
 
     def file(self, path: str) -> File | None:
-        if path in self.edits:
-            return self.edits[path]
-        item = self._item(path)
-        return File(str(item.id), item.filemode or 0) if isinstance(item, pygit2.Blob) else None
+        if path not in self._files:
+            item = self._item(path)
+            self._files[path] = (
+                File(str(item.id), item.filemode or 0) if isinstance(item, pygit2.Blob) else None
+            )
+        return self._files[path]
 
     def children(self, folder: str) -> dict[str, bool]:
         if folder not in self._listings:
@@ -192,7 +210,7 @@ class GitSnapshot(Snapshot):
         return {os.fsdecode(item.raw_name or b""): item for item in items if item.filemode != FileMode.COMMIT}
 
     def _item(self, path: str) -> pygit2.Object | None:
-        tree, name = self._tree(parent_of(path)), posixpath.basename(path)
+        tree, name = self._tree(parent_of(path)), path.rpartition("/")[2]
         return tree[name] if tree is not None and name and name in tree else None
 
     def _tree(self, folder: str) -> pygit2.Tree | None:
@@ -200,37 +218,34 @@ class GitSnapshot(Snapshot):
             return None
         if folder not in self._trees:
             if folder == ".":
-                self._trees[folder] = self._load(self.commit.tree_id, pygit2.Tree, folder)
+                self._trees[folder] = _load(self.repo, self.commit.tree_id, pygit2.Tree, folder)
             else:
                 item = self._item(folder)
                 self._trees[folder] = (
-                    self._load(item.id, pygit2.Tree, folder) if isinstance(item, pygit2.Tree) else None
+                    _load(self.repo, item.id, pygit2.Tree, folder) if isinstance(item, pygit2.Tree) else None
                 )
         return self._trees[folder]
 
-    def _load(self, object_id: pygit2.Oid | str, kind: type[_Object], path: str) -> _Object:
-        found = self.repo.objects.get(object_id)
-        if not isinstance(found, kind):
-            raise NightkeepError(f"the content of {path} ({object_id}) is not in this clone", FETCH_REMEDY)
-        return found
-
     def _stored(self, path: str) -> bytes | None:
         file = self.file(path)
-        if file is None or file.is_link:
-            return None
-        if file.id in self.repo.objects.odb:
-            _refuse_if_large(path, self.repo.objects.odb.read_header(file.id)[1])
-        return self._load(file.id, pygit2.Blob, path).data
+        return None if file is None or file.is_link else _blob(self.repo, file.id, path)
+
+    def _may_be_filtered(self, folder: str) -> bool:
+        if folder not in self._filtered_folders:
+            above = (
+                b"filter" in self.repo.local_attributes
+                if folder == "."
+                else self._may_be_filtered(parent_of(folder))
+            )
+            self._filtered_folders[folder] = above or b"filter" in (
+                self._stored(join(folder, ".gitattributes")) or b""
+            )
+        return self._filtered_folders[folder]
 
     def _filter_driver(self, path: str) -> str | None:
         """The clean filter (git-crypt, LFS) that stands between this file's text and its blob."""
-        local = self.repo.local_attributes
-        folder = path
-        while b"filter" not in local:
-            if folder == ".":
-                return None
-            folder = parent_of(folder)
-            local = self._stored(join(folder, ".gitattributes")) or b""
+        if not self._may_be_filtered(parent_of(path)):
+            return None
         if self.edits or self.commit is None:
             driver = self.repo.objects.get_attr(path, "filter", AttrCheck.INDEX_ONLY)
         else:
