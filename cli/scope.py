@@ -26,8 +26,11 @@ workspace_option = click.option(
 
 def layout_at(repo: Repo, revision: str | None) -> Layout:
     """The working files, or a commit's."""
-    snapshot = WorkingSnapshot(repo) if revision is None else GitSnapshot.at(repo, _commit(repo, revision))
-    return Layout(snapshot, read_config(snapshot))
+    if revision is None:
+        return Layout(working := WorkingSnapshot(repo), read_config(working))
+    from nightkeep.lint.change import usable_config  # nobody can mend the config of an old commit
+
+    return Layout(then := GitSnapshot.at(repo, _commit(repo, revision)), usable_config(then))
 
 
 def _commit(repo: Repo, revision: str) -> str:

@@ -59,7 +59,7 @@ def gather(repo: Repo, folders: Sequence[str]) -> Status:
     }
     gatherer = _Gatherer(layout)
     workspaces = [gatherer.health(known[root]) for root in chosen_roots(repo, known, folders)]
-    return Status(workspaces, hook_health(repo), list(gatherer.unchecked.values()))
+    return Status(workspaces, gatherer.hooks, list(gatherer.unchecked.values()))
 
 
 class _Gatherer:
@@ -69,6 +69,7 @@ class _Gatherer:
         self.queue: list[Pending] | None = self.attempt(lambda: pending(self.repo))
         self.accepted = self.attempt(lambda: waiting(self.repo)) or []
         self.repairs = self.attempt(lambda: working_repairs(self.repo, None)) or []
+        self.hooks = hook_health(self.repo)
         self.unguarded = self._commits_before_set_up()
         self.changed = self._changed_paths()
 
@@ -124,8 +125,14 @@ class _Gatherer:
 
     def _commits_before_set_up(self) -> set[str]:
         """Most histories are full of edits from before the guard, and those need nobody's attention."""
-        touching = self.repo.head and self.repo.git_text("rev-list", "HEAD", "--", CONFIG_PATH).split()
-        return set(self.repo.git_text("rev-list", f"{touching[-1]}^@", "--").split()) if touching else set()
+        if self.repo.head is None:
+            return set()
+        if touching := self.repo.git_text("rev-list", "HEAD", "--", CONFIG_PATH).split():
+            return set(self.repo.git_text("rev-list", f"{touching[-1]}^@", "--").split())
+        # A guard with no config at all has left no sign of when it came.
+        if any(hook.is_firing for hook in self.hooks) and self.snapshot.read(CONFIG_PATH) is None:
+            return set()
+        return set(self.repo.git_text("rev-list", "HEAD", "--").split())
 
     def _changed_paths(self) -> list[str]:
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")

@@ -36,7 +36,9 @@ def print_status(status: Status, advice: Sequence[Advice]) -> None:
     console.width = min(console.width, WIDTH)
     is_shared = len(status.workspaces) > 1
     sections = {
-        f"Note length, {WEEKS} weeks ({_TOO_LONG} too long, {_NO_NOTE} no note)": _lengths(status, is_shared),
+        f"Note length, {WEEKS} weeks to the last note ({_TOO_LONG} too long, {_NO_NOTE} no note)": _lengths(
+            status, is_shared
+        ),
         "Noisiest lines in those weeks": _templates(status, is_shared),
         "Lost without a record": _losses(status),
         "Set-up": _set_up(status),
@@ -132,9 +134,10 @@ def _losses(status: Status) -> Table:
         if not health.lost:
             continue
         earlier = len(health.lost) - len(health.lost_under_guard)
-        when = f", {earlier:,} before nightkeep was set up" if earlier else ""
+        share = f"{earlier:,} of them " if health.lost_under_guard else ""
+        when = f", {share}before nightkeep was set up" if earlier else ""
         table.add_row(_text(f"{health.memory_path}: {plural(len(health.lost), 'entry', 'entries')}{when}"))
-        for entry in health.lost_under_guard[:_SHOWN]:
+        for entry in health.lost[:_SHOWN]:
             table.add_row(_one_line(f"| {entry.commit[:10]} {entry.text}"))
     if table.row_count:
         table.add_row(Text("`nightkeep search --lost QUERY` finds them.", "dim"))

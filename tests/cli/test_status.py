@@ -117,10 +117,13 @@ def test_the_next_command_brings_back_what_was_lost(guarded):
 def test_losses_from_before_the_guard_are_counted_but_ask_for_nothing(repo):
     repo.commit({"MEMORY.md": KILN + VAN})
     repo.commit({"MEMORY.md": VAN})
+    assert "MEMORY.md: 1 entry, before nightkeep was set up" in screen(repo)
     repo.nightkeep("init")
-    repo.commit()
     assert facts(repo, "--strict")["workspaces"][0]["lost"][0]["before_set_up"]
-    assert "MEMORY.md: 1 entry, 1 before nightkeep was set up" in screen(repo)
+    repo.write({".nightkeep.yaml": None})
+    assert not facts(repo, "--strict", code=1)["workspaces"][0]["lost"][0]["before_set_up"]
+    repo.commit({".nightkeep.yaml": "", "MEMORY.md": "- Rent is due.\n"})
+    assert "MEMORY.md: 2 entries, 1 of them before nightkeep was set up" in screen(repo)
 
 
 @pytest.mark.parametrize("damage", [VAN, None], ids=["entry dropped", "workspace deleted"])

@@ -42,6 +42,22 @@ def test_at_searches_memory_as_it_was(repo, monkeypatch):
     assert repo.nightkeep("search", "--at", "HEAD", "--lost", "van").code == 2
 
 
+def test_a_broken_config_stops_a_search_of_today_but_not_of_its_commit(repo):
+    broken = repo.commit({"MEMORY.md": VAN, ".nightkeep.yaml": "no_such_key: 1\n"})
+    assert "unknown key" in repo.nightkeep("search", "van").err
+    repo.commit({".nightkeep.yaml": None})
+    assert len(results(repo, "--at", broken, "van")) == 1
+
+
+def test_rewrite_redact_clears_what_search_had_stored(repo):
+    repo.commit({"MEMORY.md": VAN * 5 + "- Ines visits the Harbour clinic.\n"})
+    assert len(results(repo, "clinic")) == len(results(repo, "--at", "HEAD", "clinic")) == 1
+    repo.write({"MEMORY.md": VAN * 5})
+    assert repo.nightkeep("rewrite", "--redact", "--yes", "-m", "Private").code == 0
+    assert lost(repo, "clinic") == []
+    assert not any(b"clinic" in path.read_bytes() for path in repo.path.glob(".git/nightkeep/recall/*"))
+
+
 def test_at_works_in_a_bare_repository(repo, tmp_path):
     repo.commit({"MEMORY.md": VAN})
     assert len(results(repo.clone(tmp_path / "bare", "--bare"), "--at", "HEAD", "van")) == 1
