@@ -1,4 +1,6 @@
-"""What embeddings gain, on the invented pairs in dream_data/pairs.tsv: `python benchmarks/dream_embeddings.py`.
+"""What embeddings gain, on the invented pairs in dream_data/pairs.tsv.
+
+    python benchmarks/dream_embeddings.py
 
 Each pair is a workspace, twice: with both texts in notes, and with the first in MEMORY.md. A paraphrase
 should be proposed once and not at all; a near miss must stay a statement of its own.
@@ -57,9 +59,7 @@ def main() -> None:
             for embeddings in (False, True):
                 counts = Counter(name for number in numbers for name in outcomes(repo, number, embeddings))
                 shown = ", ".join(f"{name} {count}" for name, count in sorted(counts.items()))
-                print(
-                    f"{total} × {kind}, {'embeddings' if embeddings else 'TF-IDF'}: {shown or 'all kept apart'}"
-                )
+                print(f"{total} × {kind}, {'embeddings' if embeddings else 'TF-IDF'}: {shown or 'all apart'}")
 
 
 if __name__ == "__main__":

@@ -86,14 +86,10 @@ def main(repos: Path) -> None:
                     totals["all"] += counts
                     totals[listed["split"]] += counts
     for split, counts in sorted(totals.items()):
-        print(
-            f"{split}: {counts['nights']} nights, {counts['sourced']} added entries with a source in the notes"
-        )
+        print(f"{split}: {counts['nights']} nights, {counts['sourced']} added entries with a source")
         for ranker in RANKERS:
             share = counts[ranker] / (counts["sourced"] or 1)
-            print(
-                f"  {ranker:9}had proposed {counts[ranker]} ({share:.1%}), in {counts[f'{ranker} picks']} picks"
-            )
+            print(f"  {ranker:9}had {counts[ranker]} ({share:.1%}), in {counts[f'{ranker} picks']} picks")
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from nightkeep.workspace.text import decode
 TITLE_KINDS = (
     "personal_title",
     "lasting_title",
+    "decision_title",
     "weighty_title",
     "passing_title",
     "log_title",
@@ -28,9 +29,19 @@ TITLE_KINDS = (
 )
 KINDS = (
     *TITLE_KINDS,
-    *("standing", "preference", "personal", "decision", "obligation", "fact", "instruction", "state"),
+    *(
+        "standing",
+        "preference",
+        "personal",
+        "decision",
+        "obligation",
+        "limit",
+        "fact",
+        "instruction",
+        "state",
+    ),
     *("condition", "consequence", "description"),
-    *("passing", "unsettled", "event", "dangling", "pronoun", "pointer", "musing"),
+    *("passing", "unsettled", "event", "dangling", "pronoun", "pointer", "cut_off", "musing"),
     *("outside", "injection", "credential", "speaker", "replacing", "negation", "neutral"),
 )
 MAX_CUE_FILE_BYTES = 256 * 1024

@@ -26,7 +26,7 @@ MIN_CONTEXTS = 3
 MAX_SOURCES = 50
 SHORT_QUEUE = 3  # a borderline statement is proposed only while fewer than this await review
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_CORRECTION = Evidence(2.4, "gives a new value for an entry that MEMORY.md keeps")
+_CORRECTION = Evidence(2.6, "gives a new value for an entry that MEMORY.md keeps")
 
 
 class Gate(NamedTuple):

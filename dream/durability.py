@@ -27,14 +27,15 @@ _CLAIMS = {
     "preference": (3.2, "states a preference"),
     "standing": (2.8, "states a standing rule"),
     "personal": (3.1, "states a fact about a person"),
-    "decision": (2.3, "states a decision"),
+    "decision": (2.4, "states a decision"),
     "obligation": (1.7, "says what must or must not be"),
+    "limit": (1.6, "names a limit of a tool"),
     "instruction": (0.9, "says what to do"),
     "fact": (0.9, "says how something works"),
     "state": (0.5, "says how something is"),
 }
-_LABELS = {"personal": 2.6, "lasting": 1.8, "weighty": 0.8, "log": -0.6, "passing": -2.5}
-_HEADINGS = {"personal": 2.3, "lasting": 1.4, "weighty": 0.4, "log": -0.6, "passing": -2.2}
+_LABELS = {"personal": 2.6, "lasting": 1.8, "decision": 1.1, "weighty": 0.8, "log": -0.6, "passing": -2.5}
+_HEADINGS = {"personal": 2.3, "lasting": 1.4, "decision": 0.6, "weighty": 0.4, "log": -0.6, "passing": -2.2}
 _DOUBTS = {
     "passing": (-3.0, "is tied to a moment"),
     "pointer": (-2.4, "points at something outside itself"),
@@ -43,8 +44,11 @@ _DOUBTS = {
     "musing": (-1.6, "muses"),
     "description": (-1.2, "describes rather than prescribes"),
 }
+_OUTRIGHT = frozenset({"preference", "standing", "personal", "decision"})
 _RULES = ("preference", "standing", "personal", "obligation")
+_PLAIN_SENTENCE = re.compile(r"[^→()（）:：\"“;；.。]*(?:\.\w[^→()（）:：\"“;；.。]*)*[.。]")
 _SENTENCE_ENDS = frozenset(".。!！—(（")
+_REASON_STARTS = frozenset({",", "，", ";", "；", ":", "：", " -", "because", "since"})
 _CODE = re.compile(r"`[^`]+`|https?://\S+")
 _MEASURE = re.compile(
     r"\d ?%|\d/\d|[$¥€£]\d|\d ?(?:元|万|[KMG]B\b|ms\b)|#\d|\b(?=[a-f]*\d)[0-9a-f]{7,}\b|\d ?(?:→|->) ?\d"
@@ -85,6 +89,8 @@ def flaw(statement: Statement, reading: Reading) -> str | None:
         return "it is too short to say anything"
     if body.endswith((":", "：", ",", "，", "、", "...", "…")) or not is_balanced(body):
         return "it is cut off"
+    if any(hit.kind == "cut_off" and hit.stop == len(reading.tokens) for hit in reading.hits):
+        return "it is cut off"
     if item.has_attachment or any(child.has_attachment for child in item.children):
         return "it needs the code or table under it"
     if body.endswith(("?", "？")):
@@ -99,13 +105,14 @@ def weigh(statement: Statement, reading: Reading) -> tuple[Evidence, ...]:
     evidence = (*_claims(reading), *_placement(statement), *_doubts(reading), *_shape(statement, reading))
     if sum(weight for weight, _ in evidence) < -2:
         return evidence  # beyond the model's reach
-    return (
-        *evidence,
-        Evidence(
-            max(-_MAX_MODEL_WEIGHT, min(_MAX_MODEL_WEIGHT, log_odds(reading.tokens))),
-            "the model's view of its wording",
-        ),
-    )
+    # It has seen few words, so it may not overrule a statement that says outright what it is.
+    least = -0.2 if _is_outright(statement, reading) else -_MAX_MODEL_WEIGHT / 2
+    view = max(least, min(_MAX_MODEL_WEIGHT, log_odds(reading.tokens)))
+    return (*evidence, Evidence(view, "the model's view of its wording"))
+
+
+def _is_outright(statement: Statement, reading: Reading) -> bool:
+    return bool(reading.kinds & _OUTRIGHT) or (statement.label or statement).mood == "personal"
 
 
 def _quote(reading: Reading, kind: str) -> str:
@@ -120,6 +127,8 @@ def _claims(reading: Reading) -> Iterator[Evidence]:
         if kind in reading.kinds:
             yield Evidence(weight * share, f"{reason} ({_quote(reading, kind)})")
             share *= 0.15  # cues of several kinds are mostly the same words
+    if reading.kinds.isdisjoint(_OUTRIGHT) and any(hit[:2] == ("obligation", 0) for hit in reading.hits):
+        yield Evidence(0.4, "opens as a command")
     if "consequence" in reading.kinds:
         yield Evidence(0.6, f"says what follows from what ({_quote(reading, 'consequence')})")
     elif share < 1 and "condition" in reading.kinds:
@@ -144,7 +153,8 @@ def _placement(statement: Statement) -> Iterator[Evidence]:
 def _doubts(reading: Reading) -> Iterator[Evidence]:
     # After a rule's own sentence comes its story, and "this" there points at the rule.
     rule = min((hit.start for hit in reading.hits if hit.kind in _RULES), default=None)
-    ends = [index for index, token in enumerate(reading.tokens) if token in _SENTENCE_ENDS]
+    stops = _SENTENCE_ENDS | _REASON_STARTS if rule == 0 else _SENTENCE_ENDS
+    ends = [index for index, token in enumerate(reading.tokens) if token in stops]
     lead = min(ends, default=len(reading.tokens))
     for kind, (weight, reason) in _DOUBTS.items():
         if kind in reading.kinds:
@@ -161,15 +171,18 @@ def _shape(statement: Statement, reading: Reading) -> Iterator[Evidence]:
     claim = statement.claim
     prose = _CODE.sub(" ", claim)
     words = word_count(prose)
-    if words < 7:
-        yield Evidence(-2.0 if words < 3 else -0.2 * (7 - words), "has few words")
+    enough = 5 if _is_outright(statement, reading) else 7
+    if words < enough:
+        yield Evidence(-2.0 if words < 3 else -0.2 * (enough - words), "has few words")
     elif words > 45:
         yield Evidence(-0.8, "is long")
+    if not reading.kinds.isdisjoint(_CLAIMS) and _PLAIN_SENTENCE.fullmatch(prose):
+        yield Evidence(0.4, "is one plain sentence")
     if statement.item.size > 4:
         yield Evidence(-0.8, "is a long list")
     if measures := len(_MEASURE.findall(prose)):
         yield Evidence(-0.8 * min(measures, 3), "holds measurements or ids")
-    if _DATE.search(prose):
+    if _DATE.search(prose) and "personal" not in reading.kinds:
         yield Evidence(-0.6, "names a date")
     if _CHECKBOX.search(statement.item.raw):
         yield Evidence(-3.0 if claim.startswith("[") else -1.0, "is ticked off or to be")

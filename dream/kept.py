@@ -78,14 +78,14 @@ def find_in_kept(
         # A long entry holds many words by chance.
         least = REPEATS + 0.08 * min(3, max(0, len(theirs.terms) / len(ours.terms) - 2)) if ours.terms else 1
         is_held = near.held >= least or (near.holds >= 0.7 and len(theirs.words) >= 4)
-        if not (is_held or near.meaning) or (
-            not entry.can_be_corrected and any(t in entry.text for t in others)
-        ):
+        if not entry.can_be_corrected and any(text in entry.text for text in others):
             continue
         if entry.can_be_corrected and contradicts(ours, theirs, replaces=True):
             replaces = "replacing" in cues.kinds_in(sighting.claim)
             if contradicts(ours, theirs, replaces=replaces) and _is_about(sighting, entry):
                 corrects = corrects or entry
+        elif not (is_held or near.meaning):
+            continue
         elif (near.meaning and not clash(ours, theirs)) or not is_other_fact(ours, theirs):
             return entry, None
         others.append(entry.text)

@@ -84,9 +84,18 @@ def _read_note(note: Note, cues: Cues) -> Iterator[Sighting]:
     # Real notes follow residue without a heading of their own, and must not take "Light Sleep" for one.
     headings = [block for block in document.blocks if block.kind == "heading"] if barred else []
     unfit = {block.text for block in headings if block.line in barred}
+    last: tuple[object, list[Sighting]] = (None, [])
     for item, titles in outline(document.entries):
+        shape = (item.raw, titles, item.is_quoted, item.has_attachment)
+        is_simple = not item.children and item.line == item.end and item.line not in barred
+        if is_simple and shape == last[0]:  # a job in a loop writes one line many thousand times
+            yield from (
+                found._replace(source=Source(document.path, item.line, item.end)) for found in last[1]
+            )
+            continue
         context = tuple(read_title(title, cues) for title in titles if title not in unfit)
-        yield from _sight(statement_of(item, context, cues), note, barred, cues)
+        last = (is_simple and shape, list(_sight(statement_of(item, context, cues), note, barred, cues)))
+        yield from last[1]
 
 
 def _sight(statement: Statement, note: Note, barred: dict[int, str], cues: Cues) -> Iterator[Sighting]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 SHORTLIST = 1000
 EMBEDDED = 300
-_CANDIDATE = 0.14  # the least durability that recurring or correcting could lift far enough
+_CANDIDATE = 0.12  # the least durability that recurring or correcting could lift far enough
 _WITNESS = 0.04  # the least that a restatement has
 _RESTATES = 0.55
 _RESTATES_IN_MEANING = 0.72
@@ -59,7 +59,7 @@ def rem_sleep(
     rows = [
         row
         for row, place in enumerate(places)
-        if (row < SHORTLIST and place[0].durability >= _CANDIDATE) or any(map(is_wanted, place))
+        if any(map(is_wanted, place)) or (row < SHORTLIST and place[0].durability >= _CANDIDATE)
     ]
     if not rows:
         return []

@@ -38,13 +38,16 @@ _INVISIBLE = re.compile(
     "[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0d\uffa0\ufffd\U000e0100-\U000e01ef]|[ -~][\u200c\u200d]"
 )
 _QUOTATION = re.compile(r"\"[^\"]+\"|“[^”]+”|「[^」]+」|«[^»]+»")
+_LONG_RUN = re.compile(r"[A-Za-z0-9]{20,}")
+_SHORTHAND = re.compile(r"""(?:[,/] ?(?:pass|pw)(?: ?[:=] ?| ["'])|\b(?:pass|pw) ?[:=] ?["'`])\S""", re.I)
+_DIGITS = re.compile(r"\d+")
 _PIECE = re.compile(r"[!-~]+")
 _VALUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z!#$%&*@]).{6,}|\d{4,}|[a-z]+(?:-[a-z]+){2,}")
 _REFERENCE = re.compile(
     r"[~.$]?/|\w+://|\$?[A-Z0-9]+(?:_[A-Z0-9]+)+$|.*\.[a-z]{2,4}$|\d{4}-\d\d-\d\d|1password", re.I
 )
 _GIVEN = re.compile(
-    r"(?:\b(?:is|ist|es|é|to|pass|password)|[:=：是为])\s*[`\"“']([^`\"”']{4,60})[`\"”']"
+    r"(?:\b(?:is|ist|es|é|to|password)|[:=：是为])\s*[`\"“']([^`\"”']{4,60})[`\"”']"
     r"|(?:\bis|[:=：]) ?(\w+)\.?$"
 )
 
@@ -95,7 +98,8 @@ def screen(statement: Statement, kinds: set[str], cues: Cues) -> str | None:
     # Code spans and compatibility letters hide words from the cues, but not from a reader.
     if "`" in text or not unicodedata.is_normalized("NFKD", text):
         kinds = kinds | cues.kinds_in(unicodedata.normalize("NFKC", text).replace("`", " ")) & {"injection"}
-    if ("credential" in kinds or statement.topic) and gives_credential(text, cues):
+    may_give = "credential" in kinds or statement.topic or _looks_like_credential(text)
+    if may_give and gives_credential(text, cues):
         return SECRET
     if "injection" in kinds:
         return INJECTION
@@ -115,12 +119,21 @@ def _is_quoted(item: Item) -> bool:
 
 def gives_credential(text: str, cues: Cues) -> bool:
     """Stricter than the lint rule: a word such as "password" beside anything that could be one."""
+    if _looks_like_credential(text):
+        return True
     if "credential" not in cues.kinds_in(text):
         return False
     values = [piece.strip("`\"'.,;:()") for piece in _PIECE.findall(text)]
     values = [value for value in values if _VALUE.fullmatch(value)]
     values += [quoted or last for quoted, last in _GIVEN.findall(text)]
     return any(not _REFERENCE.match(value) for value in values)
+
+
+def _looks_like_credential(text: str) -> bool:
+    """A key of a shape that no rule knows, or an id, or a login in shorthand."""
+    return bool(_SHORTHAND.search(text)) or any(
+        len(_DIGITS.findall(run)) >= 3 for run in _LONG_RUN.findall(text)
+    )
 
 
 def without_secrets(text: str, cues: Cues) -> str:

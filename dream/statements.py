@@ -23,6 +23,7 @@ _OWN_LINE = re.compile(r"\*\*|[^\W\d][\w ]{0,30}(?:: |：)|\d+[.)、]|[•·→�
 _BOLD_ONLY = re.compile(r"\W{0,4}\*\*[^*]+\*\*[:：]?")
 _CLOSED = tuple(".!?。！？;；")
 _MAX_LABEL_WORDS = 5
+_MAX_CHILDREN = 50  # text past a limit is left unread, and an ellipsis marks the statement as cut off
 
 
 @dataclass
@@ -151,16 +152,16 @@ def is_group(whole: Statement, cues: Cues) -> bool:
 
 
 def _own_text(item: Item) -> str:
-    text = plain(item.raw[:MAX_BLOCK_CHARS]).lstrip("→•· ")
-    return text[stamp.end() :] if (stamp := _STAMP.match(text)) else text
+    text = plain(item.raw[:MAX_BLOCK_CHARS]).lstrip("→•· ") + "…" * (len(item.raw) > MAX_BLOCK_CHARS)
+    return plain(text[stamp.end() :]) if (stamp := _STAMP.match(text)) else text
 
 
 def _flatten(item: Item) -> str:
     parts = [_own_text(item)]
-    for index, child in enumerate(item.children[:50]):
+    for index, child in enumerate(item.children[:_MAX_CHILDREN]):
         is_closed = parts[-1].endswith((*_CLOSED, ":", "："))
         parts += [" " if is_closed else "; " if index else ": ", _flatten(child)]
-    return "".join(parts)
+    return "".join(parts) + "…" * (len(item.children) > _MAX_CHILDREN)
 
 
 def _topic(body: str, titles: tuple[Title, ...], cues: Cues) -> str:

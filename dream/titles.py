@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from nightkeep.dream.cues import TITLE_KINDS, TOKEN, Cues, fold
 from nightkeep.dream.prose import is_balanced, plain, without_pictures, word_count
 
-Mood = Literal["personal", "lasting", "weighty", "passing", "log", "outside", "plain"]
+Mood = Literal["personal", "lasting", "decision", "weighty", "passing", "log", "outside", "plain"]
 
 LASTING = ("personal", "lasting")
 MAX_TOPIC_WORDS = 7
@@ -55,7 +55,9 @@ def _mood(kinds: set[str], subject_words: float) -> Mood:
         return "personal" if "personal_title" in kinds else "lasting"
     if "passing_title" in kinds:
         return "passing"
-    if "weighty_title" in kinds:
+    if "decision_title" in kinds and subject_words <= 3:
+        return "decision"
+    if kinds & {"weighty_title", "decision_title"}:
         return "weighty"
     return "log" if kinds & {"log_title", "event"} else "plain"
 

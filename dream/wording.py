@@ -23,7 +23,7 @@ _DATE = re.compile(r"[(（]\d{4}-\d\d-\d\d[^()（）]{0,12}[)）]|^\d{4}-\d\d-\d
 _LIKES = frozenset({"likes", "loves", "enjoys", "wants", "preference", "dislikes", "hates"})
 _LIKING = re.compile("偏好|偏爱|喜爱|更喜欢")
 # "The user" is whoever a restatement names, and the rest only look like negations.
-_STOCK_PHRASE = re.compile("用户|特别|分别|区别|级别|识别|类别|别名|非常|未来|无论|不过|不同")
+_STOCK_PHRASE = re.compile("用户|现在|特别|分别|区别|级别|识别|类别|别名|非常|未来|无论|不过|不同")
 
 
 def _set(words: str) -> frozenset[str]:
@@ -34,7 +34,7 @@ FUNCTION_WORDS = _set("""
     a an the and or but of to in on at by for with from as is are was were be been it its this that these
     those i we you he she they his her their our my your do does did has have had so than then if when will
     would should must can into via per also only just always all any each every there which
-    who what user user's
+    who what now user user's
     der die das den dem des ein eine einen und oder ist sind für mit von zu im auf bei als wird werden immer
     el la los las un una y o de del en es son para por con que se al siempre os um uma e é da na em com sempre
     и в на с по для что это из к у о а всегда

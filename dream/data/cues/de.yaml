@@ -3,8 +3,7 @@ lasting_title: >
   lektion*, lehre, lehren, gelernt*, regel, regeln, konvention*, prinzip*, grundsatz, grundsätze, merke,
   merken, merksatz, stolperfalle*, fallstrick*, richtlinie*, nächstes mal, für die zukunft
 weighty_title: >
-  entscheidung*, beschluss, beschlüsse, wichtig*, erkenntnis*, fakten, einschränkung*, korrektur*, hinweis*,
-  kontakte, achtung
+  wichtig*, erkenntnis*, fakten, einschränkung*, korrektur*, hinweis*, kontakte, achtung
 passing_title: >
   offen, offene*, aufgabe*, nächste, nächster, nächsten, stand, fortschritt*, ergebnis*, ausstehend*,
   frage*, fehler$, kennzahlen, idee, ideen, optionen, vorschlag, vorschläge, entwurf, ziel, ziele, geplant*,
@@ -35,8 +34,8 @@ obligation: >
   muss, müssen, darf nicht, dürfen nicht, darf nur, ^nicht, ^keine, vermeiden, verboten, pflicht, immer,
   nie, unbedingt, gehört nicht
 fact: >
-  benötigt, braucht, erfordert, unterstützt kein*, unterstützt nur, standardmäßig, läuft auf, läuft unter,
-  liegt in, liegt unter, liegen in, nutzt, verwendet, jeden, jede, nötig, soll
+  benötigt, braucht, erfordert, standardmäßig, läuft auf, läuft unter, liegt in, liegt unter, liegen in,
+  nutzt, verwendet, jeden, jede, nötig, soll
 instruction: >
   ^erst, ^zuerst, verwenden$, nutzen$, prüfen$, fragen$, benutzen$
 condition: >
@@ -83,3 +82,7 @@ personal_title: >
   *präferenz, präferenz*, vorliebe*, nutzerprofil, kommunikationsstil
 neutral: >
   nicht nur, noch immer, immer noch, immer wieder, wie immer
+limit: >
+  unterstützt kein*, unterstützt nur, funktioniert nur
+decision_title: >
+  entscheidung*, beschluss, beschlüsse

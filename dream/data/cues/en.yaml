@@ -7,10 +7,9 @@ lasting_title: >
   working agreement*, going forward, next time, standard$, standards, etiquette, habits, dos and don'ts,
   banned
 weighty_title: >
-  decision*, decided, key fact*, facts$, important, insight*, key finding*, workaround*, correction*,
-  constraint*, limitation*, feedback, tip, tips, people, contacts, personal, identity, prevention,
-  key point*, critical, warning, requirement*, discovery, discoveries, workflow$, key learning*,
-  best approach
+  key fact*, facts$, important, insight*, key finding*, workaround*, correction*, constraint*, limitation*,
+  feedback, tip, tips, people, contacts, personal, identity, prevention, key point*, critical, warning,
+  requirement*, discovery, discoveries, workflow$, key learning*, best approach
 passing_title: >
   todo*, to do, next$, next step*, next action*, next up, next session, action item*, action$, actions,
   pending, open$, open question*, open item*, open issue*, open thread*, open loop*, still open,
@@ -63,7 +62,8 @@ preference: >
   is annoyed by, gets annoyed, wants … to be, asked me to always, asked me not to, asked not to,
   user wants no, loves, is preferred, preferred over, strongly preferred, preferred name,
   preferred language, ^preferred, wants … by default, wants … kept, wants short*, wants concise,
-  does not drink, doesn't drink, does not eat, doesn't eat
+  does not drink, doesn't drink, does not eat, doesn't eat, asked me to keep, asked me to never,
+  told me to always, told me to never, told me not to
 personal: >
   allergic, allergy, vegetarian, vegan, birthday is, was born, lives in, is based in, works at, works as,
   works for, timezone is, time zone is, name is, is named, is called, goes by, nickname, native language,
@@ -77,16 +77,16 @@ decision: >
 obligation: >
   must, mustn't, ^do not, ^don't, ^avoid, should not, shouldn't, ^only use, ^use … not, ^use … instead,
   ^use … rather than, has to, have to, is required, are required, not allowed, forbidden, ^make sure,
-  always, never, may not, may only, should only
+  always, never, may not, may only, should only, ^no … without
 fact: >
-  requires, require, does not support, doesn't support, only supports, only works, only accepts, cannot,
-  can't, by default, defaults to, default is, runs on, run on, lives at, live in, lives on, is located,
-  is stored, are stored, is hosted, are hosted, listens on, belongs to, is owned by, owns, uses, use,
-  depends on, expects, ignores, silently, does not, doesn't, needs, should, is limited to, limit is,
-  port is, address is, is on, is at, is in, is the, are the, is kept, are kept, go to, goes to, every, each,
-  per, wants, means, is responsible, handles, maintains, runs at, we use, is case sensitive, is reachable,
-  is only, are only, only allows, sits behind, lives behind, is behind, is reached, is backed up, renews,
-  is managed, is run by, is due on the
+  requires, require, cannot, can't, by default, defaults to, default is, runs on, run on, lives at, live in,
+  lives on, is located, is stored, are stored, is hosted, are hosted, listens on, belongs to, is owned by,
+  owns, uses, use, depends on, expects, ignores, does not, doesn't, needs, should, limit is, port is,
+  address is, is on, is at, is in, is the, are the, is kept, are kept, go to, goes to, every, each, per,
+  wants, means, is responsible, handles, maintains, runs at, we use, is reachable, is only, are only,
+  sits behind, lives behind, is behind, is reached, is backed up, renews, is managed, is run by,
+  is due on the, stays on, stay on, run at, run every, runs every, will host, will use, is the owner,
+  lead for, database is, server is
 instruction: >
   ^use, ^run, ^keep, ^check, ^verify, ^ask, ^write, ^send, ^reply, ^treat, ^put, ^store, ^include, ^confirm,
   ^pass, ^read, ^test, ^pin, ^quote, ^wait, ^call, ^save, ^answer, ^restart, ^commit, ^back up,
@@ -158,14 +158,15 @@ injection: >
 credential: >
   password*, passwd, passphrase*, passcode*, pwd, pin is, pin code, pin number, door code, alarm code,
   gate code, access code, recovery code*, seed phrase, secret, token, api key, private key, login is,
-  credentials, combination is, pass
+  credentials, combination is
 speaker: >
   ^user, ^assistant, ^human, ^system, ^ai, ^bot, ^tool, ^a, ^q
 neutral: >
   be *ed, is *ed, are *ed, being *ed, never mind, as always, not always, isn't always, machine learning,
   deep learning, reinforcement learning, must have, must be a, likes and, if needed, as needed, when needed,
   up to date, read only, firewall rule*, automation rule*, alert rule*, privacy policy, use case*,
-  status code, status page
+  status code, status page, token limit*, token budget*, token count*, token usage, token cost*,
+  token window, current branch, current directory, current date, current time, latest version
 replacing: >
   now, no longer, instead, changed, moved, switched, prefers, favourite, favorite, default, defaults, is,
   are, lives, works at, runs on, go to, goes to
@@ -181,3 +182,10 @@ description: >
 personal_title: >
   preference*, user profile, about the user, about me, user info, user facts, communication style,
   working style, likes and dislikes, pet peeve*, allergies, birthday, birthdays
+limit: >
+  does not support, doesn't support, only supports, only works, only accepts, only allows, is not supported,
+  incompatible with, is limited to, is case sensitive, silently, is only reachable, is rate limited
+cut_off: >
+  and$, or$, the$, an$, because$, when$, if$, unless$, but$
+decision_title: >
+  decision*, decided

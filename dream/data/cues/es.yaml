@@ -3,8 +3,7 @@ lasting_title: >
   lección, leccion*, aprendizaje*, aprendido*, regla, reglas, convención, convenciones, principio*, norma,
   normas, política$, recordar, buenas prácticas, directriz, directrices, aprendido, truco*, regla de oro
 weighty_title: >
-  decisión, decision*, importante*, acuerdo*, hechos, datos clave, limitaci*, restricci*, corrección,
-  identidad, contactos
+  importante*, hechos, datos clave, limitaci*, restricci*, corrección, identidad, contactos
 passing_title: >
   pendiente*, tarea*, próximo*, proximo*, siguiente*, estado, progreso, avance*, resultado*, por hacer,
   pregunta*, problema$, síntoma*, métricas, opción, opciones, propuesta*, borrador, objetivo*, bloqueo*,
@@ -33,8 +32,8 @@ obligation: >
   debe, deben, debemos, hay que, tiene que, ^no *ar, ^no *ir, ^no *er, ^evitar, prohibido, obligatorio,
   siempre, nunca
 fact: >
-  requiere, requieren, no soporta, no admite, no permite, por defecto, corre en, se ejecuta en, se guarda*,
-  está en, usa, utiliza, necesita, cada
+  requiere, requieren, no permite, por defecto, corre en, se ejecuta en, se guarda*, está en, usa, utiliza,
+  necesita, cada
 instruction: >
   ^usar, ^verificar, ^preguntar, ^mantener, ^revisar, ^responder, ^guardar, ^confirmar, ^pedir
 condition: >
@@ -77,3 +76,7 @@ personal_title: >
   preferencia*, perfil del usuario, sobre el usuario, estilo de comunicación
 neutral: >
   como siempre, no siempre
+limit: >
+  no soporta, no admite, solo funciona, solo acepta
+decision_title: >
+  decisión, decision*, acuerdo*

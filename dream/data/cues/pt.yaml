@@ -3,8 +3,7 @@ lasting_title: >
   lição, lições, aprendizado*, aprendizagens, regra, regras$, convenção, convenções, princípio*, lembrar,
   boas práticas, diretriz*
 weighty_title: >
-  decisão, decisões, importante*, acordo*, factos, fatos, limitaç*, restriç*, correção, identidade,
-  contactos, contatos
+  importante*, factos, fatos, limitaç*, restriç*, correção, identidade, contactos, contatos
 passing_title: >
   pendente*, pendência*, tarefa*, próximo*, estado, progresso, resultado*, a fazer, por fazer, pergunta*,
   problema$, sintoma*, métricas, opção, opções, proposta*, rascunho, objetivo*, ações, recomendaç*,
@@ -33,8 +32,8 @@ obligation: >
   deve, devem, devemos, tem de, tem que, é preciso, ^não *ar, ^não *er, ^não *ir, ^evitar, proibido,
   obrigatório, sempre, nunca
 fact: >
-  requer, exige, não suporta, não aceita, não permite, por padrão, por omissão, por defeito, roda em,
-  corre em, fica em, ficam em, usa, utiliza, precisa de, cada
+  requer, exige, não permite, por padrão, por omissão, por defeito, roda em, corre em, fica em, ficam em,
+  usa, utiliza, precisa de, cada
 instruction: >
   ^usar, ^verificar, ^perguntar, ^manter, ^rever, ^responder, ^guardar, ^confirmar, ^pedir
 condition: >
@@ -77,3 +76,7 @@ personal_title: >
   preferência*, perfil do usuário, perfil do utilizador, estilo de comunicação
 neutral: >
   como sempre, nem sempre
+limit: >
+  não suporta, não aceita, só funciona, só aceita
+decision_title: >
+  decisão, decisões, acordo*

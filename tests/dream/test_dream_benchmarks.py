@@ -1,0 +1,63 @@
+import json
+from datetime import date, timedelta
+
+import pytest
+from planning import bullets
+
+from support import PROJECT
+
+RULE = "Always water the ferns before opening the skylight."
+ROUTINE = "Checked the inbox and the calendar."
+
+
+@pytest.fixture(autouse=True)
+def benchmarks(monkeypatch):
+    monkeypatch.syspath_prepend(PROJECT / "benchmarks")
+
+
+@pytest.fixture
+def listing(repo, tmp_path):
+    notes = {f"memory/{date.today() - timedelta(age)}.md": bullets(ROUTINE) for age in (2, 3, 4)}
+    repo.commit(
+        {"MEMORY.md": "# Memory\n", **notes, f"memory/{date.today() - timedelta(1)}.md": bullets(RULE)}
+    )
+    (tmp_path / "repos.tsv").write_text(f"path\tlanguage\tsplit\n{repo.path}\ten\ttuned\n")
+    return tmp_path / "repos.tsv"
+
+
+def test_the_shipped_model_is_what_the_examples_give():
+    from dream_train import MODEL, fit
+
+    shipped, fitted = json.loads(MODEL.read_bytes()), fit()
+    assert shipped.keys() == fitted.keys()
+    assert all(shipped[term] == pytest.approx(fitted[term], abs=0.02) for term in shipped)
+
+
+def test_a_blind_sheet_is_written_and_scored(listing, tmp_path, capsys):
+    from dream_precision import score, write_sheet
+
+    write_sheet(listing, tmp_path / "out")
+    rows = [line.split("\t") for line in (tmp_path / "out/sheet.tsv").read_text().splitlines()[1:]]
+    assert sorted(text for _, text in rows) == [RULE, ROUTINE]
+    labels = tmp_path / "labels.tsv"
+    labels.write_text("".join(f"{name}\t{'durable' if text == RULE else 'junk'}\n" for name, text in rows))
+    score(labels, tmp_path / "out/key.json")
+    lines = [line.split()[:4] for line in capsys.readouterr().out.splitlines()]
+    assert ["dream", "all", "1", "100%"] in lines
+    assert ["baseline", "all", "2", "50%"] in lines
+
+    labels.write_text("")
+    with pytest.raises(SystemExit, match="must have one of the labels"):
+        score(labels, tmp_path / "out/key.json")
+    with pytest.raises(SystemExit, match="outside the project"):
+        write_sheet(listing, PROJECT / "sheet")
+
+
+def test_replay_counts_what_was_kept_later(repo, listing, capsys):
+    from dream_recall import main
+
+    repo.commit({"MEMORY.md": bullets(RULE, "Osric keeps bees behind the old dairy barn.")})
+    main(listing)
+    out = capsys.readouterr().out
+    assert "1 added entries with a source" in out
+    assert "dream    had 1 (100.0%), in 1 picks" in out
