@@ -7,13 +7,14 @@ import os
 import re
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from nightkeep.workspace.errors import NightkeepError
 
 _DATABASE = "state/openclaw.sqlite"
+_RETRIES = 4
 _ROWS = """
     SELECT value_json FROM plugin_state_entries
     WHERE plugin_id = :plugin AND namespace = :namespace
@@ -46,18 +47,30 @@ def plugin_records(workspace: Path, plugin: str, namespace: str, prefix: str = "
     records = []
     for path in databases(workspace):
         try:
-            with closing(_open_read_only(path)) as database:
-                if database.execute("PRAGMA table_info(plugin_state_entries)").fetchone():
-                    records += [json.loads(value) for (value,) in database.execute(_ROWS, wanted)]
+            records += [json.loads(value) for (value,) in _rows(path, wanted)]
         except (sqlite3.Error, ValueError) as error:
             raise _unreadable(path, error) from None
     return [record for record in records if isinstance(record, dict)]
 
 
+def _rows(path: Path, wanted: dict[str, object]) -> list[tuple[str]]:
+    def read() -> list[tuple[str]]:
+        with closing(_open_read_only(path)) as database:
+            has_table = database.execute("PRAGMA table_info(plugin_state_entries)").fetchone()
+            return database.execute(_ROWS, wanted).fetchall() if has_table else []
+
+    for _ in range(_RETRIES):  # a read fails if OpenClaw opens or closes the database at that moment
+        with suppress(sqlite3.Error):
+            return read()
+        time.sleep(0.05)
+    return read()
+
+
 def _open_read_only(path: Path) -> sqlite3.Connection:
-    # Even read-only, SQLite would leave -wal and -shm files beside a database that nobody has open.
-    is_in_use = any(Path(f"{path}{suffix}").exists() for suffix in ("-wal", "-journal"))
-    return sqlite3.connect(f"{path.as_uri()}?mode=ro{'' if is_in_use else '&immutable=1'}", uri=True)
+    # With mode=ro alone, SQLite still writes to a -shm file, and leaves new ones beside a closed database.
+    beside = {suffix for suffix in ("-wal", "-shm", "-journal") if Path(f"{path}{suffix}").exists()}
+    option = "&readonly_shm=1" if "-shm" in beside else "" if beside else "&immutable=1"
+    return sqlite3.connect(f"{path.as_uri()}?mode=ro{option}", uri=True)
 
 
 def _exists(path: Path) -> bool:

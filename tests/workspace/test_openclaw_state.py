@@ -1,5 +1,7 @@
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from datetime import date
 
@@ -12,6 +14,14 @@ from nightkeep.workspace.openclaw_state import Recall, recalls, trust_of, untrus
 
 NOTE = "memory/2026-03-01.md"
 JSON_STORE = "memory/.dreams/short-term-recall.json"
+GATEWAY = """
+import sqlite3, sys
+database = sqlite3.connect(sys.argv[1], isolation_level=None)
+database.execute("UPDATE plugin_state_entries SET value_json = replace(value_json, 'agent', 'untrusted')")
+database.execute("BEGIN IMMEDIATE")
+print(flush=True)
+sys.stdin.read()
+"""
 
 
 def state(repo, root=".", path="MEMORY.md"):
@@ -105,13 +115,19 @@ def test_reading_leaves_the_state_folder_as_it_was(repo):
     assert {path: path.read_bytes() for path in openclaw.database.parent.iterdir()} == before
 
 
-def test_sees_what_a_running_gateway_has_not_checkpointed(repo):
+@pytest.mark.parametrize("has_crashed", [False, True])
+def test_sees_what_a_gateway_has_not_checkpointed_and_touches_nothing(repo, has_crashed):
     openclaw = OpenClaw(repo.path)
-    with closing(sqlite3.connect(openclaw.database)) as gateway:
-        gateway.execute("SELECT * FROM plugin_state_entries").fetchall()
-        openclaw.agent_writes("MEMORY.md", "- A fact.\n")
-        gateway.execute("BEGIN IMMEDIATE")
-        assert state(repo) == "current"
+    openclaw.agent_writes("MEMORY.md", "- A fact.\n")
+    command = [sys.executable, "-c", GATEWAY, openclaw.database]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as gateway:
+        gateway.stdout.readline()
+        if has_crashed:
+            gateway.kill()
+            gateway.wait()
+        before = {path: path.read_bytes() for path in openclaw.database.parent.iterdir()}
+        assert state(repo) == "untrusted"
+        assert {path: path.read_bytes() for path in openclaw.database.parent.iterdir()} == before
 
 
 def test_an_expired_record_and_a_database_without_the_table_say_nothing(repo):
