@@ -115,17 +115,20 @@ def _key(block: Block, lines: tuple[Words, ...]) -> Words:
 
 def _commented_lines(document: Document, blocks: list[Block]) -> Iterator[int]:
     """Lines that start inside an HTML comment. Markdown ends one with its list item; readers do not."""
-    opened_at, is_certain = 0, False
+    opened_at, is_certain, is_dangling = 0, False, False
     for block in blocks:
         if block.kind == "code" or ("<!--" not in block.text and "-->" not in block.text):
             continue
         for number, line in enumerate(block.text.split("\n"), block.line):
-            for mark in re.findall(r"`[^`]*`|(<!--|-->)", line):
+            for mark in re.findall(r"`[^`]*`|<!-->|(<!--|-->)", line):
                 if mark == "-->" and opened_at:
                     yield from range(opened_at + 1, number + 1)
                     opened_at = 0
                 elif mark == "<!--" and not (opened_at and is_certain):
                     # In running text, an opener that is never closed is just text.
                     opened_at, is_certain = number, block.kind in ("comment", "html")
+                    is_dangling = line.rstrip().endswith("<!--")
+        if not (is_certain or is_dangling):  # a mention in a sentence, which no later arrow closes
+            opened_at = 0
     if opened_at and is_certain:
         yield from range(opened_at + 1, len(document.lines) + 1)

@@ -146,7 +146,7 @@ def _leaf(tokens: list[Token], index: int) -> tuple[Kind, str] | None:
             content = tokens[index + 1].content
             # Agents put a --- separator right under a sentence, which Markdown reads as an underline.
             is_title = token.markup.startswith("#") or (
-                "\n" not in content and len(content) <= 40 and content[-1] not in ".。!！"
+                "\n" not in content and len(content) <= 40 and content[-1:] not in ".。!！"
             )
             return ("heading" if is_title and token.level == 0 else "text"), content
         case "tr_open":

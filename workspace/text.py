@@ -23,6 +23,8 @@ def split_lines(text: str) -> list[str]:
     lines = text.replace("\r\n", "\n").split("\n")
     if not lines[-1]:
         lines.pop()
+    else:
+        lines[-1] = lines[-1].removesuffix("\r")  # so that finishing a cut-off CRLF changes no line
     return lines
 
 
