@@ -42,6 +42,8 @@ _SUMMARY = lazy(
 )
 _PROMOTED = lazy(r"\[score=\d\.\d+ (?:signals=\d+ )?recalls=\d+ ")
 _FULL_RECORD = lazy(r"confidence: [01]\.\d+\W+evidence: \S{1,300}\W+(?:recalls: \d+\W+)?status: staged")
+_QUOTED_CANDIDATE = lazy(r"candidate: (?:[-#]|(?:candidate|reflections|user|assistant):)")
+_DREAM_PHRASES = ("lasting truths:", "kept surfacing", "no strong patterns", "<!-- openclaw:dreaming:")
 _OPENERS = (
     "candidate:",
     "reflections:",
@@ -191,7 +193,7 @@ def _is_one_line_record(text: str, context: Context) -> bool:
     signs = set(_INLINE_FIELD().findall(text))
     if is_promoted:
         # The agent's own "Reflections" or a job candidate can be promoted too.
-        return bool(signs) or mentions(text, ("lasting truths:", "kept surfacing", "<!-- openclaw:dreaming:"))
+        return bool(signs or _QUOTED_CANDIDATE().match(text)) or mentions(text, _DREAM_PHRASES)
     if _FIELD().match(text):
         return len(signs) >= 3
     return len(signs) >= (2 if context == "text" else 1)

@@ -75,6 +75,12 @@ SHAPES = (
     _prefixed("cloud token", "dop_v1_ tskey- ATATT shpat_ hvs. glsa_", 24),
     Shape("cloud access key", ("akia", "asia"), rf"{_START}((?:AKIA|ASIA)[A-Z0-9]{{16}})(?![A-Za-z0-9])"),
     _prefixed("cloud access key", "LTAI AKID", 16, "[A-Za-z0-9]"),
+    Shape(
+        "API key",
+        ("key", "密钥", "智谱", "zhipu", "glm"),
+        r"([0-9a-f]{32}\.(?=[a-z\d]{0,15}[A-Z])[A-Za-z\d]{16})(?![A-Za-z\d])",
+        "key",
+    ),
     Shape("SendGrid key", ("sg.",), rf"{_START}(SG\.{_TAIL}{{20,24}}\.{_TAIL}{{39,}})"),
     Shape("Telegram bot token", (":aa",), rf"(?<!\d)(\d{{8,10}}:AA{_TAIL}{{30,}})"),
     Shape(

@@ -73,6 +73,8 @@ RESIDUE = {
     "flattened from the middle": "- confidence: 0.62 - recalls: 0 - status: staged - Candidate: Fila\n",
     "promoted": f"- {FLAT} {SCORE}\n",
     "under its heading": "- Light Sleep: Candidate: Filament; confidence: 0.62; recalls: 0\n",
+    "promoted filler": f"- Reflections: No strong patterns surfaced. {SCORE}\n",
+    "promoted without fields": f"- Candidate: - [ ] Order filament ## Notes {SCORE}\n",
     "promoted field": f"- - status: staged {SCORE}\n",
     "promoted tail": f"- more filament{FLAT.partition('filament')[2]} {SCORE}\n",
     "quotes older residue": LIGHT.replace("Ordered", f"{START.strip()} {FLAT} ```"),

@@ -48,6 +48,7 @@ SECRETS = [
         for prefix in ["sk-", "sk-ant-api03-", "xoxb-", "AIza", "glpat-", "hf_"]
     ),
     ("令牌{}已保存", TOKEN),
+    ("API Key{}", f"{HEX}.{RANDOM[:16]}"),
     ("GitHub token: {}", TOKEN),
     ("THE WIFI PASSWORD IS {}", "Plum4471"),
     ("Contrasen\u0303a:\xa0{}", "Plum4471"),
