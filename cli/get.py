@@ -63,7 +63,7 @@ def _document(layout: Layout, typed: str, revision: str | None) -> Document:
         if document := layout.snapshot.document(file.path):
             return document
         if layout.snapshot.is_link(file.path):
-            raise NightkeepError(f"{file.path} is a symbolic link to something that this repository lacks")
+            raise NightkeepError(f"{file.path} is a symbolic link that is not followed", "Give its target.")
     if revision is not None:
         raise NightkeepError(f"there is no {files[0].path} at {revision}")
     raise NightkeepError(f"there is no {files[0].path}", "`--at REV` reads a file that has since gone.")
