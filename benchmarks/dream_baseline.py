@@ -28,7 +28,7 @@ def statements(snapshot: Snapshot, workspace: Workspace, first: date, last: date
 
 def most_recurring(found: list[Sighting], limit: int, without: frozenset[str] = frozenset()) -> list[str]:
     """`without` holds earlier picks, which are not made again."""
-    if not found:
+    if not found or not limit:
         return []
     rows = TfidfVectorizer(analyzer=sorted).fit_transform(terms_of(one.claim) for one in found)
     matches = []

@@ -26,7 +26,7 @@ from nightkeep.workspace.snapshot import GitSnapshot
 
 SAME = 0.6
 MIN_TERMS = 5
-RANKERS = ("dream", "baseline")
+RANKERS = ("dream", "baseline", "matched")  # the last is the baseline, held to as many picks as dream
 
 
 def entries(snapshot: GitSnapshot, path: str) -> set[frozenset[str]]:
@@ -65,6 +65,7 @@ def replay(repo: Repo, workspace: Workspace) -> Counter[str]:
         )
         picks["dream"] += [proposal.text for proposal in night.proposals]
         picks["baseline"] += most_recurring(said, settings.limit, frozenset(picks["baseline"]))
+        picks["matched"] += most_recurring(said, len(night.proposals), frozenset(picks["matched"]))
         sources = [terms_of(one.text) for one in said]
         sourced = [entry for entry in added if is_among(entry, sources)]
         counts.update(nights=1, sourced=len(sourced))

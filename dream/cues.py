@@ -74,7 +74,7 @@ class Cues:
     def __init__(self, lists: Iterable[Mapping[str, list[str]]]) -> None:
         self._root: _Node = {}
         self._keys: set[str] = set()
-        negations = set()
+        negations: set[str] = set()
         for phrases_by_kind in lists:
             for kind, phrases in phrases_by_kind.items():
                 for phrase in phrases:
@@ -95,7 +95,8 @@ class Cues:
         if not token.replace("'", "").isalpha() or len(token) > 40:
             return (token,) if token in self._keys else ()
         keys = [token, *(token[:length] + "*" for length in range(2, len(token) + 1))]
-        if not any(_END in self._root.get(key, ()) for key in keys):
+        kinds = {ending[0] for key in keys for ending in self._root.get(key, {}).get(_END, ())}
+        if kinds <= {*TITLE_KINDS, "replacing"}:
             keys += ["*" + token[start:] for start in range(3, len(token))]
         return tuple(key for key in keys if key in self._keys)
 

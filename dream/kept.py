@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.light import Sighting
-from nightkeep.dream.likeness import MAX_BLOCK_CHARS, clash, contradicts, is_other_fact
+from nightkeep.dream.likeness import MAX_BLOCK_CHARS, clash, contradicts, is_other_fact, overlap, shared_words
 from nightkeep.dream.prose import plain, sentences
 from nightkeep.dream.wording import Wording, terms_of, wording
 from nightkeep.lint.statements import is_mutable_heading
@@ -19,7 +19,7 @@ from nightkeep.workspace.settings import Settings
 if TYPE_CHECKING:
     from nightkeep.dream.similarity import Neighbour
 
-REPEATS = 0.5
+_REPEATS = 0.5
 REPEATS_IN_MEANING = 0.66
 _SHORT_SECTION_CHARS = 500
 _OPENCLAW_TRAILER = re.compile(r" \[score=[^\]]*\]| Source: \S+#L\S+")
@@ -72,24 +72,32 @@ def find_in_kept(
     others: list[str] = []
     # Single statements first: a whole section holds the words of a correction too.
     for near, entry in sorted(nearest, key=lambda pair: not (pair[1].can_be_corrected or pair[1].is_pending)):
-        if not near.meaning and near.held < 0.4:
-            continue
         theirs = wording(_without_label(entry.text, ours), cues.negations)
-        # A long entry holds many words by chance.
-        least = REPEATS + 0.08 * min(3, max(0, len(theirs.terms) / len(ours.terms) - 2)) if ours.terms else 1
-        is_held = near.held >= least or (near.holds >= 0.7 and len(theirs.words) >= 4)
         if not entry.can_be_corrected and any(text in entry.text for text in others):
             continue
         if entry.can_be_corrected and contradicts(ours, theirs, replaces=True):
             replaces = "replacing" in cues.kinds_in(sighting.claim)
             if contradicts(ours, theirs, replaces=replaces) and _is_about(sighting, entry):
                 corrects = corrects or entry
-        elif not (is_held or near.meaning):
+        elif not is_near(near, ours, theirs):
             continue
-        elif (near.meaning and not clash(ours, theirs)) or not is_other_fact(ours, theirs):
+        elif not is_other_fact(ours, theirs) or (near.meaning and not clash(ours, theirs)):
             return entry, None
         others.append(entry.text)
     return None, corrects
+
+
+def is_near(near: Neighbour, ours: Wording, theirs: Wording) -> bool:
+    """Near enough to be a repeat. People trim and reword as they keep, so this errs toward yes."""
+    # A long text holds many words by chance.
+    excess = min(3, max(0, len(theirs.terms) / (len(ours.terms) or 1) - 2))
+    if near.meaning or near.held >= _REPEATS + 0.08 * excess:
+        return True
+    shared = shared_words(ours, theirs)
+    if shared >= 4:
+        return near.holds >= 0.6 or overlap(ours.terms, theirs.terms) >= 0.38
+    is_whole_rule = theirs.terms <= ours.terms and (shared >= 3 or (shared >= 2 and theirs.is_command))
+    return is_whole_rule and ours.negated == theirs.negated
 
 
 def _is_about(sighting: Sighting, entry: Kept) -> bool:

@@ -44,15 +44,21 @@ def clash(ours: Wording, theirs: Wording) -> Difference | None:
     ]
     for before, after in swaps:
         # "Room 2 is..." is another subject than "Room 1 is...".
-        if not before or (before == ours.words[0] and after and our_gaps[before, after][0].isdigit()):
+        opens = not before and not (ours.is_command or theirs.is_command)
+        if opens or (before == ours.words[0] and after and our_gaps[before, after][0].isdigit()):
             return "subject"
     if ours.numbers - theirs.terms and theirs.numbers - ours.terms:
         return "number"
     if ours.names - theirs.terms and theirs.names - ours.terms:
         return "name"
-    if ours.negated != theirs.negated:
+    if (_denials(ours, theirs) + _denials(theirs, ours)) % 2:
         return "negation"
     return "word" if swaps and len(our_gaps) == len(their_gaps) == 1 else None
+
+
+def _denials(ours: Wording, theirs: Wording) -> int:
+    """Only of words that both have: "..., or the glaze won't set" denies nothing that the other says."""
+    return sum(not denied or not denied.isdisjoint(theirs.terms) for denied in ours.negations)
 
 
 def _gaps(ours: Wording, theirs: Wording) -> dict[tuple[str, str], list[str]]:
@@ -76,18 +82,39 @@ def refills(ours: Wording, theirs: Wording) -> bool:
 
 def is_other_fact(ours: Wording, theirs: Wording) -> bool:
     """Loose paraphrases differ here and there. A difference within a like sentence makes another fact."""
-    if refills(ours, theirs):
-        return True
     difference = clash(ours, theirs)
-    least = 0.3 if difference in ("number", "subject") else 0.6
-    return difference is not None and overlap(frozenset(ours.words), frozenset(theirs.words)) >= least
+    if difference == "subject":
+        return overlap(ours.terms, theirs.terms) >= 0.3
+    if refills(ours, theirs):
+        # One plain word in a long sentence is more often a synonym than another fact.
+        size = _size(ours.words)
+        return (
+            difference not in (None, "word") or size <= 6 or _size(set(ours.words) - theirs.terms) >= size / 4
+        )
+    if difference == "number" and _size(ours.words) <= 9:
+        return overlap(ours.terms, theirs.terms) >= 0.45
+    return difference is not None and _differ_little(ours, theirs)
+
+
+def shared_words(ours: Wording, theirs: Wording) -> float:
+    return _size(theirs.terms.intersection(ours.words))
+
+
+def _size(words: Iterable[str]) -> float:
+    return sum(0.5 if is_unspaced(word) else 1 for word in words)
+
+
+def _differ_little(ours: Wording, theirs: Wording) -> bool:
+    """A negation or a name in a clause that only one of them has is detail, not disagreement."""
+    size = _size(set(ours.words) ^ set(theirs.words))
+    return size <= (2 if ours.negated != theirs.negated else 4) and overlap(ours.terms, theirs.terms) >= 0.5
 
 
 def may_merge(ours: Wording, theirs: Wording) -> bool:
     """Not if either has a number, a name or a negation that the other lacks."""
     return (
         ours.numbers == theirs.numbers
-        and ours.negations == theirs.negations
+        and len(ours.negations) == len(theirs.negations)
         and ours.names <= theirs.terms
         and theirs.names <= ours.terms
         and clash(ours, theirs) is None
@@ -100,9 +127,11 @@ def contradicts(new: Wording, old: Wording, *, replaces: bool) -> bool:
     if difference in (None, "subject"):
         return False
     if difference == "negation":
-        is_same_sentence = SequenceMatcher(None, new.words, old.words).ratio() >= 0.75
+        is_same_sentence = (
+            _differ_little(new, old) and SequenceMatcher(None, new.words, old.words).ratio() >= 0.7
+        )
         return is_same_sentence and old.names <= new.terms and new.names <= old.terms
-    if difference != "number" and (new.negated or not replaces):
+    if difference != "number" and (new.negated or not replaces or not _differ_little(new, old)):
         return False  # one can avoid two hosts, and like two drinks
     if difference == "word":
         return True

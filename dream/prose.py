@@ -44,7 +44,9 @@ def is_balanced(text: str) -> bool:
     if text.count("`") % 2:
         return False
     outside = _CODE_SPAN.sub("", text)
-    return outside.count('"') % 2 == 0 and all(outside.count(a) <= outside.count(b) for a, b in _PAIRS)
+    return outside.count('"') % 2 == 0 and all(
+        outside.count(pair[0]) <= outside.count(pair[1]) for pair in _PAIRS
+    )
 
 
 def sentences(text: str) -> list[str]:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
+from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from nightkeep.dream.cues import Cues
-from nightkeep.dream.kept import REPEATS, REPEATS_IN_MEANING, Kept, find_in_kept
+from nightkeep.dream.kept import REPEATS_IN_MEANING, Kept, find_in_kept, is_near
 from nightkeep.dream.light import Sighting
-from nightkeep.dream.likeness import contradicts, is_other_fact, may_merge, overlap, refills
+from nightkeep.dream.likeness import contradicts, is_other_fact, may_merge, overlap, refills, shared_words
 from nightkeep.dream.wording import terms_of, wording
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Candidate(NamedTuple):
     repeats: Kept | None = None
     corrects: Kept | None = None
     superseded_by: Sighting | None = None
-    look_alikes: frozenset[str] = frozenset()  # claims that are near it, but not so as to merge
+    look_alikes: Mapping[str, Neighbour] = MappingProxyType({})  # by claim; near, but not so as to merge
 
     @property
     def best(self) -> Sighting:
@@ -38,9 +39,15 @@ class Candidate(NamedTuple):
 
     def overlaps(self, other: Candidate) -> bool:
         """Whether a reader would take the two for one statement said twice."""
-        pairs = ((self, other), (other, self))
-        is_near = any(seen.claim in one.look_alikes for one, two in pairs for seen in two.sightings)
-        return is_near and not is_other_fact(wording(self.best.claim), wording(other.best.claim))
+        for one, two in ((self, other), (other, self)):
+            for claim in one.look_alikes.keys() & {sighting.claim for sighting in two.sightings}:
+                ours, theirs = wording(one.best.claim), wording(claim)
+                if is_near(one.look_alikes[claim], ours, theirs) and not is_other_fact(ours, theirs):
+                    return True
+        # Two lines under one heading can say one thing and share little more than that heading.
+        ours, theirs = wording(self.best.text), wording(other.best.text)
+        is_close = shared_words(ours, theirs) >= 4 and overlap(ours.terms, theirs.terms) >= 0.45
+        return is_close and not is_other_fact(ours, theirs)
 
 
 def rem_sleep(
@@ -69,7 +76,7 @@ def rem_sleep(
     claims = [place[0].claim for place in places]
     space = TermSpace(chain(map(terms_of, claims), (entry.terms for entry in kept)))
     in_notes = list(space.neighbours(rows, range(len(places)), most=40))
-    in_kept = list(space.neighbours(rows, range(len(places), len(places) + len(kept)), most=6))
+    in_kept = list(space.neighbours(rows, range(len(places), len(places) + len(kept)), most=8))
     if embedder:
         shortlist = [claims[row] for row in rows[:EMBEDDED]]
         add_paraphrases(in_notes, embedder, shortlist, claims[:EMBEDDED], REPEATS_IN_MEANING)
@@ -94,7 +101,7 @@ def _gather(
     """Each restatement is compared with the best wording itself, so that no chain drifts away from it."""
     best, sightings = own[0], list(own)
     ours = wording(best.claim, cues.negations)
-    look_alikes, rivals = set(), []
+    look_alikes, rivals = {}, []
     for near, place in others:
         if place is own:
             continue
@@ -111,11 +118,10 @@ def _gather(
             has_other_value = ours.numbers != theirs.numbers or ours.negated != theirs.negated
             if has_other_value and contradicts(theirs, ours, replaces=False):
                 rivals += place
-        if near.meaning or max(near.held, near.holds) >= REPEATS:
-            look_alikes.add(place[0].claim)
+        look_alikes[place[0].claim] = near
     last_day = max(sighting.day for sighting in sightings)
     later = next((rival for rival in rivals if rival.day > last_day), None)
-    return Candidate(tuple(sightings), superseded_by=later, look_alikes=frozenset(look_alikes))
+    return Candidate(tuple(sightings), superseded_by=later, look_alikes=look_alikes)
 
 
 def _share_topic(ours: Sighting, theirs: Sighting) -> bool:

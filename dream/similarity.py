@@ -35,12 +35,12 @@ class TermSpace:
             batch = rows[start : start + _ROWS_AT_ONCE]
             shared = self._rows[batch] @ masks
             for row, first, last in zip(batch, shared.indptr, shared.indptr[1:], strict=False):
-                near = shared.data[first:last] >= 0.3 * self._weights[row]
+                near = shared.data[first:last] >= 0.18 * self._weights[row]
                 columns, weights = shared.indices[first:last][near], shared.data[first:last][near]
                 held = (weights / self._weights[row]).round(6)
                 holds = (weights / self._weights[among.start + columns]).round(6)
-                order = np.lexsort((columns, -(2 * held + holds)))[:most]
-                order = order[np.maximum(held, holds)[order] >= 0.45]
+                order = np.lexsort((columns, -(1.5 * held + holds)))[:most]
+                order = order[np.maximum(held, holds)[order] >= 0.3]
                 yield list(
                     map(Neighbour, columns[order].tolist(), held[order].tolist(), holds[order].tolist())
                 )

@@ -120,7 +120,7 @@ def statement_of(item: Item, titles: tuple[Title, ...], cues: Cues, *, is_part: 
         label = read_title(match[1], cues)
         is_field = label.mood == "personal" and word_count(body[match.end() :]) < 3  # "Birthday: 3 May"
         claim = body[match.end() :] if label.is_bare and not is_field else body
-    mood = next((title.mood for title in reversed(titles) if title.mood != "plain"), "plain")
+    mood: Mood = next((title.mood for title in reversed(titles) if title.mood != "plain"), "plain")
     if mood in LASTING and titles[-1].mood != mood:
         mood = "weighty"  # a heading further out may have been meant only for the section that it opens
     topic = _topic(body, titles, cues)

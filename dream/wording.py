@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 # Scripts without spaces are read a character at a time: Thai, Lao, kana and Han.
@@ -35,7 +35,8 @@ FUNCTION_WORDS = _set("""
     those i we you he she they his her their our my your do does did has have had so than then if when will
     would should must can into via per also only just always all any each every there which
     who what now user user's
-    der die das den dem des ein eine einen und oder ist sind für mit von zu im auf bei als wird werden immer
+    der die das den dem des ein eine einen und oder ist sind für mit von zu im auf bei als hat nur
+    wird werden immer
     el la los las un una y o de del en es son para por con que se al siempre os um uma e é da na em com sempre
     и в на с по для что это из к у о а всегда
     的 了 是 在 和 与 及 也 都 就 要 把 被 将 会 应 该 需 必 须 个 这 那 时 请 得 地
@@ -45,6 +46,7 @@ NEGATIONS = _set("""
     avoids nor neither dislikes hates nicht nie niemals kein keine keinen ohne nunca jamás sin
     ni não sem jamais не нет никогда нельзя без 不 没 别 勿 禁 无 未 非
 """)
+_COMMAND_OPENERS = _set("always never do don't avoid immer nie niemals siempre sempre nunca всегда никогда")
 _NUMBER_WORDS = _set("""
     two three four five six seven eight nine ten eleven twelve twenty thirty hundred once twice
     monday tuesday wednesday thursday friday saturday sunday
@@ -57,12 +59,13 @@ class Wording(NamedTuple):
     terms: frozenset[str]  # those, and each pair of neighbouring characters in an unspaced script
     numbers: frozenset[str]
     names: frozenset[str]
-    negations: int
+    negations: tuple[frozenset[str], ...]  # for each, the words that follow it
+    is_command: bool  # so its first word is a verb, not a subject
 
     @property
     def negated(self) -> bool:
         """Two cancel out: "never push without asking" says to ask."""
-        return self.negations % 2 == 1
+        return len(self.negations) % 2 == 1
 
 
 def split_words(text: str) -> list[str]:
@@ -107,8 +110,13 @@ def wording(text: str, more_negations: frozenset[str] = frozenset()) -> Wording:
     words = tuple(filter(None, (_stem(word) for word in folded if word not in more_negations)))
     terms = _terms(words, text)
     numbers = frozenset(_stem(word) for word in folded if word[0].isdigit() or word in _NUMBER_WORDS)
-    negations = sum(word in NEGATIONS or word in more_negations for word in folded)
-    return Wording(words, terms, numbers, (_names(text, spelt) & terms) - numbers, negations)
+    negations = tuple(
+        frozenset(islice(filter(None, map(_stem, folded[index + 1 : index + 8])), 2))
+        for index, word in enumerate(folded)
+        if word in NEGATIONS or word in more_negations
+    )
+    is_command = bool(folded) and folded[0] in _COMMAND_OPENERS
+    return Wording(words, terms, numbers, (_names(text, spelt) & terms) - numbers, negations, is_command)
 
 
 def _names(text: str, spelt: list[str]) -> frozenset[str]:

@@ -53,6 +53,7 @@ def test_lasting_when_written_once(text):
     "text",
     [
         "Fixed the skylight motor and pushed the change.",
+        "Added a check that must run before each deploy.",
         "Must call the plumber tomorrow.",
         "It should always be restarted after that.",
         "This fix must never be reverted.",
@@ -106,6 +107,18 @@ def test_not_lasting(text):
         ),
         (f"**Cause:** the vent was stuck today.\n**Lesson:** {RULE}\n", [f"Lesson: {RULE}"]),
         (f"- The fronds scorched today. Lesson: {RULE}\n", [f"Lesson: {RULE}"]),
+        (f"## Greenhouse status\n### Lessons\n- {RULE}\n", [f"Greenhouse: {RULE}"]),
+        (
+            f"## Rebuilt glasshouse roof vents\n### Rules\n- Always ask Osric {'to help ' * 3}lift.\n",
+            [f"Always ask Osric {'to help ' * 3}lift."],
+        ),
+        ("## Decisions\n- Use Caddy for the internal sites.\n", ["Use Caddy for the internal sites."]),
+        ("## Pending decisions\n- Use Caddy for the internal sites.\n", []),
+        (
+            "## Osric\n- He prefers aisle seats on long flights.\n",
+            ["Osric: He prefers aisle seats on long flights."],
+        ),
+        ("- Always pack:\n" + "".join(f"  - {chr(0x4E00 + n)}\n" for n in range(60)), []),
         (f"## Next steps\n- {RULE}\n", []),
         ("Always start the pump with:\n\n```\npump --start\n```\n", []),
         ("- Always start the pump with the script\n  ```\n  pump --start\n  ```\n", []),

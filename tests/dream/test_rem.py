@@ -104,6 +104,20 @@ def test_another_fact_is_no_correction(repo, old, new):
     assert (proposal.text, proposal.corrects) == (new, None)
 
 
+@pytest.mark.parametrize(
+    ("kept", "noted"),
+    [
+        ("Always reply in Welsh.", "Tamsin wants me to always reply in Welsh, even to English mail."),
+        (
+            "Kiln: check the cone and the vent before each firing.",
+            "Lesson: always check the vent and cone before firing the kiln, or the glaze won't set.",
+        ),
+    ],
+)
+def test_what_memory_has_in_fewer_words_is_not_proposed(repo, kept, noted):
+    assert "1 already in MEMORY.md" in plan(repo, {"MEMORY.md": bullets(kept), **daily(noted)}).why_nothing
+
+
 def test_a_note_does_not_correct_what_memory_learnt_after_it(repo):
     repo.commit(daily("Always keep till receipts for 30 days."))
     assert proposed(repo, {"MEMORY.md": bullets("Always keep till receipts for 90 days.")}) == []
