@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 import pygit2
@@ -47,6 +48,7 @@ class Branch(NamedTuple):
     items: tuple[Item, ...] = ()  # oldest first
     struck: tuple[Promotion, ...] = ()  # taken back by a later commit on the branch
     by_people: tuple[pygit2.Commit, ...] = ()
+    checked_at: str = ""  # the commit whose MEMORY.md is known to hold none of the promotions
 
 
 def read_branch(repo: Repo) -> Branch:
@@ -58,15 +60,16 @@ def read_branch(repo: Repo) -> Branch:
     tip = repo.commit(ref.name)
     # After an amend or a rebase of the main line, HEAD no longer hides the commits below the queue.
     bases = {str(entry.oid_new) for entry in ref.log() if (entry.message or "").endswith(EMPTIED)}
-    base, items, struck, by_people = str(tip.id), [], [], []
+    base, checked_at = str(tip.id), ""
+    items, struck, by_people = [], [], []
     for name in repo.git_text("rev-list", "--first-parent", f"{repo.head.id}..{tip.id}", "--").split():
         if name in bases:
             break
         commit = repo.commit(name)
         base = str(next(iter(commit.parent_ids), ""))
         if seal := seal_of(decode(commit.raw_message)):
-            bases.add(seal.base)
-        item, is_intact = _read(repo, commit, seal.digest) if seal else (None, False)
+            bases.add(checked_at := seal.base)
+        item, is_intact = _read(repo, name, seal.digest) if seal else (None, False)
         if not is_intact:
             by_people.append(commit)
         if isinstance(item, Promotion) and by_people:
@@ -75,7 +78,9 @@ def read_branch(repo: Repo) -> Branch:
             item = reworded
         if item:
             items.append(item)
-    return Branch(tip, local is not None, base, tuple(reversed(items)), tuple(struck), tuple(by_people))
+    return Branch(
+        tip, local is not None, base, tuple(reversed(items)), tuple(struck), tuple(by_people), checked_at
+    )
 
 
 def sides_of(repo: Repo, commit: pygit2.Commit) -> tuple[GitSnapshot, GitSnapshot]:
@@ -87,8 +92,10 @@ def lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
     return {line.strip() for line in split_lines(decode(snapshot.read(path) or b""))} - {""}
 
 
-def _read(repo: Repo, commit: pygit2.Commit, expected: str) -> tuple[Item | None, bool]:
+@lru_cache(maxsize=1024)  # a command reads the branch again after each step
+def _read(repo: Repo, name: str, expected: str) -> tuple[Item | None, bool]:
     """What a commit with a seal adds, and whether it is still just as nightkeep made it."""
+    commit = repo.commit(name)
     message, (old, new) = decode(commit.raw_message), sides_of(repo, commit)
     paths = new.paths_changed_from(old)
     path = next((p for p in paths if posixpath.basename(p).lower() in ("memory.md", "dreams.md")), None)

@@ -122,7 +122,8 @@ class _Batch:
                 f"it was {state}", f"`nightkeep reject --lift {fact.id}` lets `dream` propose it again."
             )
         proposal = self.queue.promotions[fact.id].proposal
-        if not (final := self.draft.add(proposal, wording)):
+        is_said = fact.id in self.queue.moot and fact.workspace in self.queue.workspaces
+        if is_said or not (final := self.draft.add(proposal, wording)):
             return Outcome(fact, "unchanged", "MEMORY.md says it already")
         if final != proposal:
             self.reworded[fact.id] = final

@@ -54,7 +54,10 @@ class Draft:
         if spans_of(working_memory(queue, workspace), proposal.id):
             return memory
         is_waiting = bool(spans_of(memory, proposal.id))
-        if not is_waiting and is_in_memory(final.text, memory):
+        is_said = (
+            queue.has_come_to_say(memory, final) if final == proposal else is_in_memory(final.text, memory)
+        )
+        if is_said and not is_waiting:
             return None
         refuse_unfit_text(final.text)
         if queue.state(proposal.id) == "pending":

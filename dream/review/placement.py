@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from io import BytesIO
+from itertools import takewhile
 
 from nightkeep.dream.review.promotion import ids_in, spans_of
 from nightkeep.lint.alignment import align
@@ -74,7 +76,7 @@ def without_promotion(data: bytes, promotion_id: str, *, keep_heading: bool = Fa
 
 
 def has_heading(document: Document) -> bool:
-    return any(map(_is_ours, document.blocks))
+    return _our_heading(document) is not None
 
 
 def _is_alone(document: Document, heading: Block, span: range) -> bool:
@@ -88,14 +90,19 @@ def _is_alone(document: Document, heading: Block, span: range) -> bool:
 
 def _anywhere(document: Document) -> list[tuple[int, bool]]:
     """Places to try: the number of lines above each, and whether it needs the heading."""
-    headings = [block for block in document.blocks if block.kind == "heading"]
-    if ours := next(filter(_is_ours, reversed(headings)), None):
-        stop = next((block.line for block in headings if block.line > ours.line), len(document.lines) + 1)
-        items = [block.end for block in document.blocks if ours.line < block.line < stop and block.depth]
+    if ours := _our_heading(document):
+        below = (block for block in _blocks_from(document, ours.line) if block.line > ours.line)
+        items = [
+            block.end for block in takewhile(lambda block: block.kind != "heading", below) if block.depth
+        ]
         return [(max(items, default=ours.end), False), (ours.end, False)]
     # A fence that is never closed would swallow the end of the file.
-    above_last = [block.line - 1 for block in (*headings[1:][-1:], *document.blocks[-1:])]
-    return [(index, True) for index in (len(document.lines), *above_last)]
+    heading = _heading_above(document, len(document.lines) + 1)
+    last = [
+        *([heading] if heading and heading.level > 1 else []),
+        *document.blocks_in(document.pieces[-1:])[-1:],
+    ]
+    return [(index, True) for index in (len(document.lines), *(block.line - 1 for block in last))]
 
 
 def _at_end(document: Document, committed: bytes | None) -> list[tuple[int, bool]]:
@@ -133,9 +140,21 @@ def _filled(document: Document) -> dict[int, str]:
     return {number: line.rstrip() for number, line in enumerate(document.lines, 1) if line.strip()}
 
 
+# These three parse only the pieces that they need: a night's commits each have a new version of the file.
+def _our_heading(document: Document) -> Block | None:
+    pieces = [piece for piece in document.pieces if PROMOTIONS_HEADING.casefold() in piece.text.casefold()]
+    return next(filter(_is_ours, reversed(document.blocks_in(pieces))), None)
+
+
 def _heading_above(document: Document, line: int) -> Block | None:
-    headings = (block for block in reversed(document.blocks) if block.kind == "heading")
-    return next((block for block in headings if block.line < line), None)
+    pieces = (piece for piece in reversed(document.pieces) if piece.offset < line)
+    blocks = (block for piece in pieces for block in reversed(document.blocks_in([piece])))
+    return next((block for block in blocks if block.kind == "heading" and block.line < line), None)
+
+
+def _blocks_from(document: Document, line: int) -> Iterator[Block]:
+    first = max(index for index, piece in enumerate(document.pieces) if piece.offset < line)
+    return (block for piece in document.pieces[first:] for block in document.blocks_in([piece]))
 
 
 def _is_ours(block: Block) -> bool:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from nightkeep.dream.likeness import is_in_memory
+from nightkeep.dream.night import Proposal
 from nightkeep.dream.review.branch import DiaryEntry, Promotion, read_branch
 from nightkeep.dream.review.commit_message import PROMOTION_ID
 from nightkeep.dream.review.decisions import DECLINED, Decisions, Fact, State
 from nightkeep.dream.review.diary_entry import proposals_named
 from nightkeep.lint.catalog import read_config
 from nightkeep.workspace.discovery import Layout, Workspace
+from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot
-from nightkeep.workspace.text import decode, shorten
+from nightkeep.workspace.text import decode, encode, shorten
 
 MIN_ID_CHARS = 4
 
@@ -30,6 +32,7 @@ class Queue:
         self.workspaces = {found.root: found for found in Layout(self.head, self.config).workspaces()}
         self.branch = read_branch(repo)
         self.decisions = Decisions(self.head, self.workspaces)
+        self._memories: dict[str, Document] = {}
         self.promotions = {
             item.proposal.id: item for item in self.branch.items if isinstance(item, Promotion)
         }
@@ -43,14 +46,34 @@ class Queue:
     @cached_property
     def moot(self) -> set[str]:
         """Undecided or waiting, but MEMORY.md has come to say it anyway, or its workspace is gone."""
-        facts = (
-            self._on_branch[name] for name in self.promotions if self.state(name) in ("pending", "waiting")
-        )
-        return {fact.id for fact in facts if fact.workspace not in self.workspaces or self._is_said(fact)}
+        return {
+            name
+            for name, (proposal, _, _) in self.promotions.items()
+            if self.state(name) in ("pending", "waiting")
+            and (
+                proposal.workspace not in self.workspaces
+                or self.has_come_to_say(self.memory(proposal.workspace), proposal)
+            )
+        }
 
-    def _is_said(self, fact: Fact) -> bool:
-        memory = self.head.document(self.workspace(fact.workspace).memory_path(self.head))
-        return memory is not None and bool(fact.text) and is_in_memory(fact.text, memory)
+    def memory(self, root: str) -> Document:
+        """As committed."""
+        if root not in self._memories:
+            path = self.workspace(root).memory_path(self.head)
+            self._memories[root] = self.head.document(path) or Document(b"", path)
+        return self._memories[root]
+
+    def has_come_to_say(self, memory: Document, proposal: Proposal) -> bool:
+        """Reads only what is new since the queue was built, as the rest was compared then."""
+        checked = self._checked and self._checked.document(memory.path)
+        return is_in_memory(proposal.text, _new_parts(memory, checked) if checked else memory)
+
+    @cached_property
+    def _checked(self) -> GitSnapshot | None:
+        try:
+            return None if self.branch.by_people else GitSnapshot.at(self.repo, self.branch.checked_at)
+        except NightkeepError:  # rewritten away, or beyond a shallow clone
+            return None
 
     def having(self, *states: State) -> list[Promotion]:
         return [
@@ -69,7 +92,10 @@ class Queue:
             name for name in ids if self.state(name) == "removed" and name not in self.decisions.commits
         }
         return [
-            fact for fact in map(self.fact, ids) if fact and not (fact.id in unseen and self._is_said(fact))
+            fact
+            for fact in map(self.fact, ids)
+            if fact
+            and not (fact.id in unseen and fact.text and is_in_memory(fact.text, self.memory(fact.workspace)))
         ]
 
     def fingerprints(self, root: str) -> list[str]:
@@ -119,3 +145,15 @@ class Queue:
         for proposal, _, _ in (*self.branch.struck, *self.promotions.values()):
             facts[proposal.id] = Fact(proposal.id, proposal.workspace, proposal.text)
         return facts
+
+
+@lru_cache(maxsize=4)
+def _new_parts(memory: Document, earlier: Document) -> Document:
+    """The pieces that `earlier` lacks, each under its heading."""
+    old, heading, parts = {piece.text for piece in earlier.pieces}, "", []
+    for piece in memory.pieces:
+        if piece.text.startswith("#"):
+            heading = piece.text.partition("\n")[0]
+        if piece.text not in old:
+            parts += [heading, piece.text]
+    return Document(encode("\n".join(parts)))

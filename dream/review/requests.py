@@ -5,9 +5,8 @@ from __future__ import annotations
 import posixpath
 from typing import NamedTuple
 
-from nightkeep.dream.likeness import is_in_memory
 from nightkeep.dream.night import Proposal
-from nightkeep.dream.review.placement import HEADING_LINE, has_heading
+from nightkeep.dream.review.placement import HEADING_LINE, with_promotion
 from nightkeep.dream.review.promotion import entry_line, ids_in, spans_of
 from nightkeep.dream.review.queue import Queue
 from nightkeep.dream.review.settling import working_memory
@@ -15,6 +14,8 @@ from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.hand_over import request, task
 from nightkeep.workspace.openclaw_state import trust_of
+from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.text import shorten
 
 
 class Request(NamedTuple):
@@ -38,7 +39,7 @@ def unwritten(queue: Queue, workspace: Workspace, memory: Document) -> list[Prop
         for proposal, _, _ in queue.having("waiting")
         if proposal.workspace == workspace.root
         and not spans_of(memory, proposal.id)
-        and not is_in_memory(proposal.text, memory)
+        and not queue.has_come_to_say(memory, proposal)
     ]
 
 
@@ -49,13 +50,7 @@ def _request(queue: Queue, workspace: Workspace, reworded: dict[str, Proposal]) 
     removals = {name: spans for name in undone if (spans := spans_of(memory, name))}
     tasks = []
     if additions:
-        lines = list(map(entry_line, additions))
-        place = f'at the end of the section "{HEADING_LINE}"'
-        if not has_heading(memory):
-            place, lines = "at the end of the file", [HEADING_LINE, "", *lines]
-        elif workspace.settings.position == "end":
-            place = "at the end of the file"
-        tasks.append(task(f"Add these lines {place}, exactly as they are, with their comments:", lines))
+        tasks.append(_adding(memory, additions, workspace.settings))
     if removals:
         lines = [memory.lines[number - 1] for spans in removals.values() for number in spans[0]]
         tasks.append(task("Delete these lines. Their removal is on record, so the commit will pass:", lines))
@@ -64,3 +59,17 @@ def _request(queue: Queue, workspace: Workspace, reworded: dict[str, Proposal]) 
     trust = trust_of(queue.repo, workspace.root, memory.path).state
     message = request(posixpath.basename(memory.path), tasks)
     return Request(workspace.root, memory.path, [p.id for p in additions], list(removals), trust, message)
+
+
+def _adding(memory: Document, additions: list[Proposal], settings: Settings) -> str:
+    """Names the place that nightkeep would use, in words that stay true if the agent writes meanwhile."""
+    lines = list(map(entry_line, additions))
+    new = Document(with_promotion(memory.data, lines[0], settings))
+    below = [line for line in new.lines[spans_of(new, additions[0].id)[0][-1] :] if line.strip()]
+    place = f'at the end of the section "{HEADING_LINE}"'
+    if new.lines.count(HEADING_LINE) > memory.lines.count(HEADING_LINE):
+        place = f'just above the line "{shorten(below[0])}"' if below else "at the end of the file"
+        lines = [HEADING_LINE, "", *lines]
+    elif settings.position == "end":
+        place = "at the end of the file"
+    return task(f"Add these lines {place}, exactly as they are, with their comments:", lines)

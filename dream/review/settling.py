@@ -37,7 +37,8 @@ def settle(
     """Write the `chosen` to MEMORY.md or take them out, and commit. Gives each commit that it made, by id."""
     queue, commits = Queue(repo), {}
     waiting = {item.proposal.id: item for item in queue.having("waiting")}
-    waiting |= {name: Promotion(new, waiting[name].night) for name, new in (reworded or {}).items()}
+    for name in waiting.keys() & (reworded := reworded or {}):
+        waiting[name] = Promotion(reworded[name], waiting[name].night)
     undone = {name: root for name, root in queue.decisions.kept.items() if queue.state(name) == "undone"}
     for name in dict.fromkeys([*chosen, *waiting, *undone]):
         with suppress(HandOver):

@@ -150,3 +150,32 @@ def test_each_agent_gets_only_its_own_message(repo):
     repo.append("agents/b/MEMORY.md", "- From outside.\n")
     stale = repo.nightkeep("-C", "agents/b", "review", "--message")
     assert (stale.code, stale.out) == (1, "")
+
+
+@pytest.mark.parametrize(
+    ("ending", "position", "place"),
+    [
+        ("\n## Tools\n\n```sh\nls\n", "anywhere", 'just above the line "## Tools"'),
+        ("\n## Kept from daily notes\n\n## Current status\n", "anywhere", "at the end of the section"),
+        (
+            "\n## Kept from daily notes\n\n## Current status\n",
+            "end",
+            "the file, exactly as they are, with their comments:\n\n```markdown\n## Kept",
+        ),
+    ],
+)
+def test_the_message_names_a_place_where_the_entry_is_live_and_protected(
+    repo, agent, ending, position, place
+):
+    agent.agent_appends("MEMORY.md", ending)
+    dreamt(repo, 1, memory=None, files={".nightkeep.yaml": f"position: {position}\n"})
+    assert place in repo.nightkeep("accept", "--all").out
+
+
+def test_a_stale_file_is_current_again_with_the_agent_s_bytes(repo, agent):
+    dreamt(repo, 1)
+    repo.append("MEMORY.md", "- From outside.\n")
+    assert "changed outside" in repo.nightkeep("accept", "--all").out
+    repo.git("restore", "MEMORY.md")
+    agent.agent_appends("MEMORY.md", "\n" + fenced(repo))
+    assert agent.loads()

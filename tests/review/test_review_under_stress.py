@@ -107,9 +107,8 @@ class Review(RuleBasedStateMachine):
 
 
 def test_any_sequence_of_dreams_decisions_and_appends(tmp_path):
-    examples = int(os.environ.get("STATEFUL_EXAMPLES", 10))
     run_state_machine_as_test(
-        lambda: Review(tmp_path), settings=settings(max_examples=examples, stateful_step_count=15)
+        lambda: Review(tmp_path), settings=settings(max_examples=10, stateful_step_count=15)
     )
 
 
