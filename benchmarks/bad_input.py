@@ -1,6 +1,6 @@
 """Every command on each outsize or damaged input, under caps: `python benchmarks/bad_input.py [INPUT...]`.
 
-Prints each exit code with its CPU seconds, and fails on a crash, a run past a cap or an exit 2 without a cause.
+Prints each exit code and its CPU time. Fails on a crash, a run past a cap, or an exit 2 without a cause.
 """
 
 import os

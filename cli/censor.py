@@ -5,9 +5,7 @@ The rules are lint's, and are imported only when a file has to be read: a warm s
 
 from __future__ import annotations
 
-import os
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 
 from nightkeep.recall.terms import words_of
 from nightkeep.workspace.blocks import Block
@@ -47,14 +45,6 @@ def for_display(document: Document, redactions: Redactions | None = None) -> lis
 def masked_lines(document: Document) -> list[str]:
     """Masked as a whole, since a line of a private key is known only by the lines around it."""
     return masked("\n".join(document.lines)).split("\n") if document.lines else []
-
-
-@cache
-def rules_version() -> str:
-    """Changes with the installed code, so that an index never outlives the rules that masked it."""
-    top = Path(__file__).parent.parent
-    files = [item for name in ("cli", "lint", "recall", "workspace") for item in os.scandir(top / name)]
-    return str(sorted((item.name, item.stat().st_mtime_ns) for item in files if item.is_file()))
 
 
 class Redactions:

@@ -81,9 +81,10 @@ def rewrite(
     if not plan.contents and not plan.records:
         if not tidy:
             raise Refusal("there is no edit to record", "Edit MEMORY.md first, or use --edit or --tidy.")
-        say_json({"commit": None, "going": []}) if output_format == "json" else say(
-            "There is nothing to tidy."
-        )
+        if output_format == "json":
+            say_json({"commit": None, "going": [], "hand_overs": []})
+        else:
+            say("There is nothing to tidy.")
         return 0
     for going in plan.going:
         say(_listing(going, redact), err=output_format == "json")

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from nightkeep.lint.catalog import read_config
-from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.discovery import Layout, NoWorkspace
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot
@@ -61,10 +61,7 @@ def spellings(repo: Repo, typed: str) -> list[str]:
 def chosen_roots(repo: Repo, roots: Collection[str], folders: Sequence[str]) -> list[str]:
     """The workspaces named; else the nested one that the current folder is in; else all of them."""
     if not roots:
-        raise NightkeepError(
-            "found no workspace: no MEMORY.md, and no dated notes in a memory/ folder",
-            "Run nightkeep in the agent's repository, or list the folders under `workspaces:` in the config.",
-        )
+        raise NoWorkspace
     chosen = []
     for folder in folders:
         named = [root for root in spellings(repo, folder) if root in roots]

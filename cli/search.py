@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nightkeep.cli.censor import Redactions, for_search, masked, rules_version
+from nightkeep.cli.censor import Redactions, for_search, masked
 from nightkeep.cli.common import format_option, say, say_json
 from nightkeep.cli.scope import at_option, chosen_roots, layout_at, workspace_option
 from nightkeep.cli.search_report import result_json, results_text
@@ -18,6 +18,7 @@ from nightkeep.recall.sources import file_sources
 from nightkeep.workspace.clock import now
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.errors import NightkeepError
+from nightkeep.workspace.installation import code_stamp
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.settings import EmbeddingSettings
 from nightkeep.workspace.snapshot import GitSnapshot
@@ -69,7 +70,7 @@ def search(
     layout = layout_at(repo, revision)
     redactions = Redactions(repo) if lost or revision is not None else None
     past = str(sorted(redactions.hashes)) if redactions else ""
-    asking = Search(repo, query, lambda view: rules_version() + ("" if view == "now" else past))
+    asking = Search(repo, query, lambda view: code_stamp() + ("" if view == "now" else past))
     # Today's settings say where text may be sent; an old commit's do not.
     config = layout.config if revision is None or repo.objects.is_bare else layout_at(repo, None).config
     embedder_of = _embedders(repo, lambda root: config.settings_for(root).embeddings, embeddings)

@@ -12,12 +12,12 @@ from nightkeep.lint.finding import Finding
 from nightkeep.lint.judge import LOSS_RULES, WAIVABLE_RULES, judge
 from nightkeep.lint.removals import content_hash
 from nightkeep.lint.secrets import find_secrets
-from nightkeep.workspace.commits import commit_files
+from nightkeep.workspace.commits import commit_files, refuse_mid_operation
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError
-from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.discovery import Layout, NoWorkspace
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.draft import Draft, uncommitted_paths
-from nightkeep.workspace.errors import LimitError, NightkeepError, Refusal
+from nightkeep.workspace.errors import LimitError, Refusal
 from nightkeep.workspace.ledger import LEDGER_PATH, Record, new_record, with_records
 from nightkeep.workspace.lock import exclusive
 from nightkeep.workspace.repository import Repo
@@ -62,12 +62,12 @@ def back_up(repo: Repo) -> Backup:
 
 def _commit(plan: _Plan, files: dict[str, bytes | None], waivers: list[Record]) -> str:
     repo, message = plan.head.repo, f"Back up {plural(len(files), 'memory file')}\n"
+    refuse_mid_operation(repo)
     if waivers:
-        files[LEDGER_PATH] = with_records(plan.draft().read(LEDGER_PATH), waivers)
-    commit = commit_files(repo, files, message, parent=str(plan.head.commit.id) if plan.head.commit else None)
-    if waivers:
+        # On disk first: a ledger that lagged behind HEAD would get the agent's next commit refused.
         write_file(repo, ".", LEDGER_PATH, lambda ledger: with_records(ledger, waivers))
-    return commit
+        files[LEDGER_PATH] = with_records(plan.draft().read(LEDGER_PATH), waivers)
+    return commit_files(repo, files, message, parent=str(plan.head.commit.id) if plan.head.commit else None)
 
 
 class _Plan:
@@ -78,7 +78,7 @@ class _Plan:
         config = usable_config(self.head if self.head.file(CONFIG_PATH) else self.working)
         self.layouts = [Layout(side, config) for side in (self.working, self.head)]
         if not any(layout.has_workspace() for layout in self.layouts):
-            raise NightkeepError("found no workspace to back up", "Run this in the agent's repository.")
+            raise NoWorkspace
         for path in uncommitted_paths(repo):
             try:
                 if self._belongs(path):

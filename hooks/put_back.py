@@ -115,8 +115,14 @@ def _place(
         edit.insertions[line] += [text for item in items for text in chunks[item]]
 
     entries = list(takewhile(lambda item: item.block.kind != "heading", run))
-    if previous < 0 and following is None and not run[-1].is_mutable:
-        entries = run  # nothing survives, so what is new goes last
+    if (
+        previous < 0 and following is None
+    ):  # nothing survives, so what is new goes last, but not into a status
+        entries = list(run)
+        while entries and entries[-1].is_mutable:
+            entries.pop()
+        if len(entries) < len(run):
+            del entries[-1:]  # the status section's heading
     index = previous + 1
     stop = following if following is not None and following > previous else None
     while (

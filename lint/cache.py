@@ -5,14 +5,12 @@ It holds hashes and rule names and no text: a rule that found something is simpl
 
 from __future__ import annotations
 
-import os
 import shutil
 from contextlib import suppress
 from hashlib import blake2b
-from pathlib import Path
 
 from nightkeep.lint.rule import Subject
-from nightkeep.workspace import blocks
+from nightkeep.workspace.installation import code_stamp
 from nightkeep.workspace.repository import Repo
 
 # These look only at a file's bytes, role and settings. Any other rule is run every time.
@@ -38,7 +36,7 @@ _FOLDER = "lint"
 class CleanCache:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._code = _code_stamp()
+        self._code = code_stamp().encode()
         self._stored: dict[str, str] = {}
         self._seen: dict[str, str] = {}
         with suppress(OSError):
@@ -79,17 +77,3 @@ def forget_cache(repo: Repo) -> None:
 
 def _digest(data: bytes) -> str:
     return blake2b(data, digest_size=16).hexdigest()
-
-
-def _code_stamp() -> bytes:
-    """Changes with any upgrade or edit of the rules, or of the parser below them."""
-    here = Path(__file__).parent
-    files = [
-        item for folder in (here, here / "rules", Path(blocks.__file__).parent) for item in os.scandir(folder)
-    ]
-    stamps = [
-        (item.name, item.stat().st_mtime_ns, item.stat().st_size)
-        for item in files
-        if item.name.endswith(".py")
-    ]
-    return ascii(sorted(stamps)).encode()

@@ -9,7 +9,7 @@ from nightkeep.lint.catalog import load_rules, read_config
 from nightkeep.lint.finding import Finding, Report
 from nightkeep.lint.problems import as_finding, level_of, problems_in
 from nightkeep.lint.rule import Subject
-from nightkeep.workspace.discovery import Layout, MemoryFile
+from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.repository import Repo
@@ -25,10 +25,7 @@ def select_files(snapshot: Snapshot, paths: Sequence[str] = ()) -> list[MemoryFi
     """The memory files at or below `paths`, or all of them. Finding none is an error, not a pass."""
     files = Layout(snapshot, read_config(snapshot)).all_files()
     if not files:
-        raise NothingToLint(
-            "found no workspace: no MEMORY.md, and no dated notes in a memory/ folder",
-            "Run nightkeep in the agent's repository, or list the folders under `workspaces:` in the config.",
-        )
+        raise NoWorkspace
     selected: dict[str, MemoryFile] = {}
     for path in paths or ["."]:
         below = {file.path: file for file in files if is_within(file.path, [path])}
@@ -81,7 +78,7 @@ def lint_working_files(repo: Repo, paths: Sequence[str] = ()) -> Report:
     snapshot, losses = WorkingSnapshot(repo), uncommitted_losses(repo, paths)
     try:
         report = lint_files(snapshot, paths)
-    except NothingToLint:
+    except (NoWorkspace, NothingToLint):
         if not losses:
             raise
         report = Report([], "the working files against HEAD")

@@ -8,6 +8,7 @@ from datetime import date
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
+from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.settings import Config, Settings
 from nightkeep.workspace.snapshot import Snapshot, WorkingSnapshot, join, parent_of
 
@@ -44,6 +45,14 @@ _NEVER_WORKSPACES = frozenset(
 )
 _COPIES = frozenset({"archive", "archives", "backup", "backups", ".openclaw-repair"})
 _AGENT_FOLDERS = ("agents", "workspaces")
+
+
+class NoWorkspace(NightkeepError):
+    def __init__(self) -> None:
+        super().__init__(
+            "found no workspace: no MEMORY.md, and no dated notes in a memory/ folder",
+            "Run nightkeep in the agent's repository, or list the folders under `workspaces:` in the config.",
+        )
 
 
 class Workspace(NamedTuple):

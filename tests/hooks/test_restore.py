@@ -40,9 +40,9 @@ NOTE = "memory/2026-03-02.md"
             "- A.\n- B.\n", "\ufeff- B.\r\n- C.\r\n", "\ufeff- A.\r\n- B.\r\n- C.\r\n", id="windows"
         ),
         pytest.param(
-            "- A.\n\n## Current status\n- Oven: warm\n",
+            "# Memory\n- A.\n\n## Current status\n- Oven: warm\n",
             "- New.\n",
-            "- A.\n- New.\n\n## Current status\n- Oven: warm\n",
+            "# Memory\n- A.\n- New.\n\n## Current status\n- Oven: warm\n",
             id="nothing new lands under a mutable heading",
         ),
         pytest.param(

@@ -166,7 +166,7 @@ def test_an_upgrade_rebuilds_the_index(repo, monkeypatch):
     with monkeypatch.context() as older_rules:
         older_rules.setattr(search_command, "for_search", lambda document, redactions: type(document)(b""))
         assert texts(repo, "van") == []
-    monkeypatch.setattr(search_command, "rules_version", lambda: "a later release")
+    monkeypatch.setattr(search_command, "code_stamp", lambda: "a later release")
     assert texts(repo, "van") == ["The van is green."]
 
 
