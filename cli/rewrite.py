@@ -105,7 +105,7 @@ def rewrite(
         )
     else:
         _report(repo, plan, commit, hand_overs, redact)
-    return 0
+    return 1 if hand_overs else 0
 
 
 def _prepare(repo: Repo, paths: list[str], *, tidy: bool, edit: bool) -> Prepared:
