@@ -10,7 +10,7 @@ from nightkeep.dream.review.forgetting import forget_entries
 from nightkeep.dream.review.queue import Queue
 from nightkeep.workspace.repository import Repo
 
-__all__ = ["Pending", "declined", "forget_entries", "pending", "waiting"]
+__all__ = ["Pending", "forget_entries", "pending", "waiting"]
 
 
 class Pending(NamedTuple):
@@ -25,8 +25,3 @@ def pending(repo: Repo) -> list[Pending]:
 def waiting(repo: Repo) -> list[Pending]:
     """Accepted, and not yet in the committed MEMORY.md: usually handed to the agent."""
     return [Pending(proposal, night) for proposal, night, _ in Queue(repo).having("waiting")]
-
-
-def declined(repo: Repo, workspace_root: str) -> list[str]:
-    """The fingerprints that `dream` gives the planner."""
-    return Queue(repo).fingerprints(workspace_root)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from functools import cached_property, lru_cache
 
-from nightkeep.dream.likeness import is_in_memory
+from nightkeep.dream.likeness import fingerprint, is_in_memory
 from nightkeep.dream.night import Proposal
 from nightkeep.dream.review.branch import DiaryEntry, Promotion, read_branch
 from nightkeep.dream.review.commit_message import PROMOTION_ID
 from nightkeep.dream.review.decisions import DECLINED, Decisions, Fact, State
 from nightkeep.dream.review.diary_entry import proposals_named
+from nightkeep.dream.review.pruned import pruned_entries
 from nightkeep.lint.catalog import read_config
 from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.document import Document
@@ -99,7 +100,7 @@ class Queue:
         ]
 
     def fingerprints(self, root: str) -> list[str]:
-        """Of what must not be proposed again: the declined, and the originals of what was reworded."""
+        """Of what must not be proposed again: the declined, the pruned, and reworded ones' originals."""
         records = self.decisions.records
         reworded = [
             Fact(name, record["workspace"], "")
@@ -108,7 +109,8 @@ class Queue:
         ]
         marks = [self.decisions.fingerprints(fact) for fact in self.declined() if fact.workspace == root]
         originals = [self.decisions.fingerprints(fact)[:-1] for fact in reworded if fact.workspace == root]
-        return [mark for group in (*marks, *originals) for mark in group]
+        pruned = map(fingerprint, pruned_entries(self.head, self.workspace(root).memory_path(self.head)))
+        return [mark for group in (*marks, *originals, pruned) for mark in group]
 
     def resolve(self, typed: str) -> str:
         """The whole id for an abbreviated one, or for the hash of a promotion's commit."""

@@ -19,9 +19,9 @@ from review_support import (
     trailers,
 )
 
-from nightkeep.dream.queue import declined as declined_fingerprints
 from nightkeep.dream.queue import forget_entries
 from nightkeep.dream.review.deciding import Choice, decide
+from nightkeep.dream.review.queue import Queue
 from nightkeep.workspace.errors import Refusal
 
 REWORDED = "Marta always wants her invoices to be sent as a PDF attachment."
@@ -213,7 +213,7 @@ def test_the_original_of_a_reworded_promotion_does_not_come_back(repo):
     assert "- Accounts: attach bills in portable format. <!--" in repo.read("MEMORY.md")
     repo.commit(note([REWORDED], ago=0))
     assert dream(repo) == {}
-    assert len(declined_fingerprints(repo.open(), ".")) == 1
+    assert len(Queue(repo.open()).fingerprints(".")) == 1
 
 
 @pytest.mark.parametrize("wording", ["Ends --> early", "The key is ghp_" + "a1B2c3D4e5F6" * 3, "```sh"])
@@ -280,3 +280,10 @@ def test_redacted_text_leaves_the_branch_and_the_diary(repo):
     repo.git("branch", "-f", DREAMS, by_hand)
     with pytest.raises(Refusal, match="still holds the text"):
         forget_entries(repo.open(), [FACTS[2]])
+
+
+def test_an_entry_that_was_pruned_on_purpose_is_not_proposed_from_its_note(repo):
+    repo.commit({"MEMORY.md": f"{MEMORY}- {FACTS[0]}\n", **note(FACTS[:2])})
+    repo.write({"MEMORY.md": MEMORY})
+    succeed(repo, "rewrite", "--yes", "--allow-large", "--redact", "-m", "Private")
+    assert list(dream(repo).values()) == [FACTS[1]]
