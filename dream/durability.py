@@ -112,7 +112,8 @@ def weigh(statement: Statement, reading: Reading) -> tuple[Evidence, ...]:
 
 
 def _is_outright(statement: Statement, reading: Reading) -> bool:
-    return bool(reading.kinds & _OUTRIGHT) or (statement.label or statement).mood == "personal"
+    moods = (statement.mood, statement.label and statement.label.mood)
+    return bool(reading.kinds & _OUTRIGHT) or "personal" in moods
 
 
 def _quote(reading: Reading, kind: str) -> str:
