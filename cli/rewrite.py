@@ -6,18 +6,20 @@ import click
 
 from nightkeep.cli.common import format_option, say, say_hand_over, say_json
 from nightkeep.hooks.rewrite import LARGE_SHARE, Going, Rewrite, commit_rewrite, other_faults, plan_rewrite
+from nightkeep.lint.change import usable_config
 from nightkeep.lint.files import select_files
 from nightkeep.lint.finding import Report
 from nightkeep.lint.output import as_text
 from nightkeep.lint.secrets import mask_secrets
 from nightkeep.lint.tidy import tidied
+from nightkeep.lint.uncommitted import uncommitted_losses
 from nightkeep.workspace.commits import refuse_mid_operation
-from nightkeep.workspace.discovery import MemoryFile
+from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import Refusal
 from nightkeep.workspace.openclaw_state import trust_of
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot, is_within
 from nightkeep.workspace.text import plural, printable, shorten
 from nightkeep.workspace.writer import REINDEX_REMINDER, HandOver, write_file
 
@@ -67,24 +69,30 @@ def rewrite(
         raise click.UsageError("give the reason with -m")
     repo = Repo()
     refuse_mid_operation(repo)
-    wanted = [repo.relative(path) for path in paths]
+    wanted = [repo.relative(path) for path in paths] or _workspace_here(repo)
     prepared = _prepare(repo, wanted, tidy=tidy, edit=edit) if tidy or edit else []
     plan = plan_rewrite(
         repo,
         reason or "Amended",
-        paths=wanted,
+        paths=[file.path for file, _, _ in prepared] or wanted,
         edits={file.path: new for file, _, new in prepared},
         since=GitSnapshot.at(repo, revision) if revision else None,
         amend=amend,
         redact=redact,
     )
-    if not plan.contents and not plan.records:
-        if not tidy:
+    if not (prepared if tidy or edit else plan.contents or plan.records):
+        if redact:  # a secret that was never committed may still be in a copy
+            _forget(repo, plan._replace(going=[]))
+        elif not tidy:
             raise Refusal("there is no edit to record", "Edit MEMORY.md first, or use --edit or --tidy.")
         if output_format == "json":
             say_json({"commit": None, "going": [], "hand_overs": []})
         else:
-            say("There is nothing to tidy.")
+            say(
+                "Cleared nightkeep's copies and caches; there is no edit to commit."
+                if redact
+                else "There is nothing to tidy."
+            )
         return 0
     for going in plan.going:
         say(_listing(going, redact), err=output_format == "json")
@@ -108,11 +116,25 @@ def rewrite(
     return 1 if hand_overs else 0
 
 
+def _workspace_here(repo: Repo) -> list[str]:
+    """Inside one of several workspaces, the others' losses are not the operator's edit."""
+    here, head = repo.relative("."), GitSnapshot.head(repo)
+    roots = (workspace.root for workspace in Layout(head, usable_config(head)).workspaces())
+    return sorted(root for root in roots if root != "." and is_within(here, [root]))[-1:]
+
+
 def _prepare(repo: Repo, paths: list[str], *, tidy: bool, edit: bool) -> Prepared:
     working = WorkingSnapshot(repo)
     files = [file for file in select_files(working, paths) if file.role == "memory" or file.path in paths]
     if edit and len(files) != 1:
         raise click.UsageError("name the one file to edit")
+    if any(
+        finding.severity == "error" for finding in uncommitted_losses(repo, [file.path for file in files])
+    ):
+        raise Refusal(
+            "entries are already missing from the working file, and would be recorded with this edit",
+            "Run `nightkeep restore` first, or a plain `nightkeep rewrite` if they should go.",
+        )
     prepared = []
     for file in files:
         old = working.document(file.path) or Document(b"")

@@ -5,25 +5,26 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
-from nightkeep.hooks.restore import repairs_for
+from nightkeep.hooks.backup_secrets import without_new_secrets
+from nightkeep.hooks.recording import commit_on_record
+from nightkeep.hooks.restore import Repair, mended, repairs_for, uncommitted_repairs
 from nightkeep.lint.catalog import read_config
 from nightkeep.lint.change import Change, usable_config
 from nightkeep.lint.finding import Finding
 from nightkeep.lint.judge import LOSS_RULES, WAIVABLE_RULES, judge
 from nightkeep.lint.removals import content_hash
-from nightkeep.lint.secrets import find_secrets
-from nightkeep.workspace.commits import commit_files, refuse_mid_operation
+from nightkeep.lint.secrets import mask_secrets
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError
 from nightkeep.workspace.discovery import Layout, NoWorkspace
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.draft import Draft, uncommitted_paths
 from nightkeep.workspace.errors import LimitError, Refusal
-from nightkeep.workspace.ledger import LEDGER_PATH, Record, new_record, with_records
+from nightkeep.workspace.ledger import LEDGER_PATH, Record, new_record
 from nightkeep.workspace.lock import exclusive
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot, parent_of
-from nightkeep.workspace.text import plural
-from nightkeep.workspace.writer import keep_copy, write_file
+from nightkeep.workspace.text import decode, encode, plural
+from nightkeep.workspace.writer import keep_copy
 
 
 class Concern(NamedTuple):
@@ -41,33 +42,25 @@ class Backup(NamedTuple):
 def back_up(repo: Repo) -> Backup:
     with exclusive(repo):
         plan = _Plan(repo)
-        plan.leave_out_secrets()
-        plan.put_back_losses()
+        plan.put_back_losses(uncommitted_repairs(plan.change()))
+        if plan.leave_out_secrets():  # a line that went with a secret may have been an old entry's
+            plan.put_back_losses(list(repairs_for(plan.change(), may_reorder=True)))
         waivers = plan.waive_or_hold_the_rest()
+        plan.report_overwritten_notes()
+        files = {path: data for path, data in plan.contents.items() if plan.is_changed(path)}
+        commit = None
+        try:
+            if files:
+                commit = commit_on_record(
+                    plan.head, files, waivers, f"Back up {plural(len(files), 'memory file')}\n"
+                )
+        except Refusal as refusal:  # a merge or a rebase is under way
+            plan.concerns.append(Concern(".", f"not committed: {refusal.cause}", refusal.remedy))
+            plan.contents, files = {}, {}
         for path, data in plan.on_disk.items():
             if data is not None and plan.contents.get(path) != data:
-                keep_copy(repo, path, data)
-        files = {path: data for path, data in plan.contents.items() if data != plan.committed(path)}
-        if not files:
-            return Backup(None, [], plan.concerns)
-        try:
-            return Backup(_commit(plan, files, waivers), sorted(files), plan.concerns)
-        except Refusal as refusal:  # a merge or a rebase is under way
-            for path, data in files.items():
-                keep_copy(repo, path, data or b"")
-            return Backup(
-                None, [], [*plan.concerns, Concern(".", f"not committed: {refusal.cause}", refusal.remedy)]
-            )
-
-
-def _commit(plan: _Plan, files: dict[str, bytes | None], waivers: list[Record]) -> str:
-    repo, message = plan.head.repo, f"Back up {plural(len(files), 'memory file')}\n"
-    refuse_mid_operation(repo)
-    if waivers:
-        # On disk first: a ledger that lagged behind HEAD would get the agent's next commit refused.
-        write_file(repo, ".", LEDGER_PATH, lambda ledger: with_records(ledger, waivers))
-        files[LEDGER_PATH] = with_records(plan.draft().read(LEDGER_PATH), waivers)
-    return commit_files(repo, files, message, parent=str(plan.head.commit.id) if plan.head.commit else None)
+                keep_copy(repo, path, encode(mask_secrets(decode(data))))
+        return Backup(commit, sorted(files), plan.concerns)
 
 
 class _Plan:
@@ -108,48 +101,49 @@ class _Plan:
             return self.head.read(path)
         return b""
 
-    def draft(self) -> Draft:
-        return Draft(self.head, self.contents)
+    def is_changed(self, path: str) -> bool:
+        data, committed = self.contents[path], self.committed(path)
+        if data is None or committed is None or data is self.on_disk[path]:
+            return data != committed
+        return content_hash(data) != content_hash(committed)  # git may convert a mended file's line ends
+
+    def change(self) -> Change:
+        return Change.between([self.head], Draft(self.head, self.contents))
 
     def _errors(self, rule_names: tuple[str, ...] = ()) -> list[Finding]:
-        findings = judge(Change.between([self.head], self.draft()), rule_names)
-        return [finding for finding in findings if finding.severity == "error"]
+        return [finding for finding in judge(self.change(), rule_names) if finding.severity == "error"]
 
-    def leave_out_secrets(self) -> None:
-        flagged = {(finding.path, finding.line) for finding in self._errors(("secret",))}
-        for path, data in self.on_disk.items():
+    def leave_out_secrets(self) -> bool:
+        flagged = {finding.path for finding in self._errors(("secret",))}
+        found = False
+        for path, data in self.contents.items():
             # No rule reads the Markdown beside the memory files, or the config.
-            is_unjudged = not self.layouts[0].locate(path)
-            if data is None or not (is_unjudged or any(path == other for other, _ in flagged)):
-                continue
-            document, old_lines = Document(data), set(Document(self.committed(path) or b"").lines)
-            omitted: set[int] = set()
-            for secret in find_secrets(document.text):
-                first, last = (document.text.count("\n", 0, at) + 1 for at in (secret.start, secret.end - 1))
-                if (path, first) in flagged or (is_unjudged and document.lines[first - 1] not in old_lines):
-                    omitted.update(range(first, last + 1))
-            if omitted:
-                lines = enumerate(data.split(b"\n"), 1)
-                self.contents[path] = b"\n".join(line for number, line in lines if number not in omitted)
-                message = (
-                    f"committed without {plural(len(omitted), 'line')} with a secret (line {min(omitted)})"
-                )
-                self.concerns.append(
-                    Concern(path, message, "Take the secret out of the file, and revoke it.")
-                )
+            if data is not None and (path in flagged or not self.layouts[0].locate(path)):
+                cleaned = without_new_secrets(Document(data, path), Document(self.committed(path) or b""))
+                if cleaned != data:
+                    self.contents[path], found = cleaned, True
+                    message = "the lines that hold a secret are left out"
+                    self.concerns.append(
+                        Concern(path, message, "Take the secret out of the file, and revoke it.")
+                    )
+        return found
 
-    def put_back_losses(self) -> None:
-        refused = {finding.path: finding for finding in self._errors(LOSS_RULES)}
-        for repair in list(repairs_for(Change.between([self.head], self.draft()), may_reorder=True)):
-            if finding := refused.get(repair.path):
-                data = self.contents.get(repair.path)
-                if data is None:
-                    self.contents.pop(repair.path, None)
-                else:
-                    self.contents[repair.path] = repair.mend(data).data
-                self.concerns.append(
-                    Concern(repair.path, f"{finding.message}; git keeps it all", finding.remedy)
-                )
+    def put_back_losses(self, repairs: list[Repair]) -> None:
+        for path, finding in {finding.path: finding for finding in self._errors(LOSS_RULES)}.items():
+            own = [repair for repair in repairs if repair.path == path]
+            if own and (self.contents.get(path) is not None or len(own) > 1):
+                self.contents[path] = mended(own, self.contents.get(path) or b"").data
+            elif self.contents.pop(path, None) is not None:
+                self.concerns.append(Concern(path, f"not committed: {finding.message}", finding.remedy))
+                continue
+            self.concerns.append(Concern(path, f"{finding.message}; git keeps it all", finding.remedy))
+
+    def report_overwritten_notes(self) -> None:
+        """A few pass the guard, and nobody would otherwise see its warning."""
+        for finding in judge(self.change(), ("note-overwritten",)):
+            before = str(self.head.commit.id)[:10] if self.head.commit else ""
+            remedy = f"If that was a mistake, run `nightkeep restore --from {before}`."
+            self.concerns.append(Concern(finding.path, finding.message, remedy))
 
     def waive_or_hold_the_rest(self) -> list[Record]:
         # Holding one file back can turn a move into a loss in another, so go on until all is sound.

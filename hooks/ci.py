@@ -6,7 +6,7 @@ import json
 import os
 from pathlib import Path
 
-from nightkeep.hooks.span import Span, pushed_span, since_adoption, span_of
+from nightkeep.hooks.span import Published, Span, pushed_span, since_adoption, span_of
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.repository import FETCH_REMEDY, Repo
 
@@ -57,7 +57,6 @@ def _proposed(repo: Repo, base: str, head: str) -> Span:
 
 def _pushed(repo: Repo, ref: str, before: str, after: str, default_branch: str) -> Span:
     """A new branch is judged from where it leaves the default one; a new default branch, from its root."""
-    is_side_branch = default_branch and ref.removeprefix("refs/heads/") != default_branch
     return pushed_span(
-        repo, ref, before, after, [f"refs/remotes/origin/{default_branch}"] if is_side_branch else []
+        repo, ref, before, after, Published("refs/remotes/origin/", default_branch, has_this_push=True)
     )

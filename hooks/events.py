@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from nightkeep.hooks.history import check_span
-from nightkeep.hooks.span import Span, is_null, pushed_span
+from nightkeep.hooks.span import Published, Span, is_null, pushed_span
 from nightkeep.lint.finding import Report
 from nightkeep.lint.judge import LOSS_RULES
 from nightkeep.workspace.repository import Repo
@@ -32,7 +32,12 @@ def check_rewrite(repo: Repo, command: str, rewrites: str) -> Report:
             if command != "rebase":  # a step of a rebase, which is judged as a whole when it ends
                 return Report([], "nothing")
             old_tip = saved.read_text().strip()
-    span = pushed_span(repo, "HEAD", str(repo.commit(old_tip).id), "HEAD", [])
+    span = pushed_span(repo, "HEAD", str(repo.commit(old_tip).id), "HEAD", Published("", ""))
+    # What a rebase takes from upstream is not its doing, and was judged under upstream's config.
+    own = set(
+        repo.git_text("rev-list", "HEAD", f"^{repo.commit(old_tip).id}", "--not", "--remotes", "--").split()
+    )
+    span = span._replace(commits=[commit for commit in span.commits if str(commit.id) in own], base=None)
     report = check_span(repo, span, LOSS_RULES)
     return Report([finding for finding in report.findings if finding.severity == "error"], f"the {command}")
 
@@ -48,4 +53,13 @@ def _spans(repo: Repo, moves: list[tuple[str, str, str]], published: str) -> Ite
     for ref, old, new in moves:
         if not is_null(new) and repo.git_text("cat-file", "-t", f"{new}^{{}}") == "commit":
             # Moving a tag takes nothing away from a branch.
-            yield ref, pushed_span(repo, ref, old if ref.startswith("refs/heads/") else "", new, [published])
+            yield (
+                ref,
+                pushed_span(
+                    repo,
+                    ref,
+                    old if ref.startswith("refs/heads/") else "",
+                    new,
+                    Published.under(repo, published),
+                ),
+            )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from nightkeep.hooks.history import check_span
-from nightkeep.hooks.span import pushed_span, since_adoption, span_of
+from nightkeep.hooks.span import Published, pushed_span, since_adoption, span_of
 from nightkeep.hooks.staged import check_staged
 from nightkeep.lint.files import lint_files
 from nightkeep.lint.finding import Report
@@ -19,7 +19,9 @@ from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot
 def check_for_framework(repo: Repo, rule_names: tuple[str, ...]) -> Report:
     start, end = os.environ.get("PRE_COMMIT_FROM_REF", ""), os.environ.get("PRE_COMMIT_TO_REF", "")
     if ref := os.environ.get("PRE_COMMIT_REMOTE_BRANCH"):  # pre-push; the first push of all has no range
-        published = [f"refs/remotes/{os.environ.get('PRE_COMMIT_REMOTE_NAME', 'origin')}/"]
+        published = Published.under(
+            repo, f"refs/remotes/{os.environ.get('PRE_COMMIT_REMOTE_NAME', 'origin')}/"
+        )
         span = pushed_span(repo, ref, start, end or os.environ["PRE_COMMIT_LOCAL_BRANCH"], published)
         return check_span(repo, span, rule_names)
     if start and end:

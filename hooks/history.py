@@ -43,7 +43,8 @@ def incoming_losses(merge: Change, rule_names: tuple[str, ...]) -> list[Finding]
     names = tuple(name for name in LOSS_RULES if name in (rule_names or LOSS_RULES))
     ours, *theirs = (step.old.commit for step in merge.steps)
     spans = [since_adoption(span_of(merge.new.repo, tip, [ours])) for tip in theirs if ours and tip and names]
-    findings = (finding for span in spans for finding in _judge_commits(span, merge.new, names, iter))
+    # With no base, each is judged under its own parent's config: it may have been pushed in several steps.
+    findings = (f for span in spans for f in _judge_commits(span._replace(base=None), merge.new, names, iter))
     return [finding for finding in findings if finding.severity == "error"]
 
 

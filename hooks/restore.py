@@ -48,16 +48,21 @@ def repairs_for(change: Change, *, may_reorder: bool) -> Iterator[Repair]:
             yield _note_repair(change, note.file, note.old)
 
 
-def working_repairs(repo: Repo, since: GitSnapshot | None) -> list[Repair]:
-    """In the order in which to apply them."""
-    change = working_change(repo)
+def uncommitted_repairs(change: Change) -> list[Repair]:
+    """For a draft on HEAD, in the order in which to apply them."""
+    repo = change.new.repo
     repairs = list(repairs_for(change, may_reorder=True))
     # An entry that was staged and then wiped is in no commit yet. A staged edit, though, is no source.
-    staged = GitSnapshot.staged(repo)
-    if repairs and staged.edits:
+    if repairs and not repo.git("ls-files", "--unmerged") and (staged := GitSnapshot.staged(repo)).edits:
         sound = {repair.path for repair in repairs} - {repair.path for repair in staged_repairs(repo)}
         from_index = repairs_for(Change.between([staged], change.new), may_reorder=True)
         repairs = [*(repair for repair in from_index if repair.path in sound), *repairs]
+    return repairs
+
+
+def working_repairs(repo: Repo, since: GitSnapshot | None) -> list[Repair]:
+    change = working_change(repo)
+    repairs = uncommitted_repairs(change)
     if since is not None:
         earlier = Change.between([since], change.new)._replace(old_config=change.old_config)
         repairs += repairs_for(earlier, may_reorder=False)

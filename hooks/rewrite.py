@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from nightkeep.hooks.recording import commit_on_record
 from nightkeep.lint.change import Change
 from nightkeep.lint.excuses import sort_losses
 from nightkeep.lint.finding import Finding
 from nightkeep.lint.judge import judge
 from nightkeep.lint.loss import Loss
 from nightkeep.lint.note_loss import lost_notes
-from nightkeep.lint.removals import content_hash, removal_record
+from nightkeep.lint.removals import content_hash, removal_record, rewrite_subject
 from nightkeep.lint.statements import statements
 from nightkeep.lint.uncommitted import working_contents
-from nightkeep.workspace.commits import commit_files
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.draft import Draft
@@ -23,7 +23,6 @@ from nightkeep.workspace.ledger import LEDGER_PATH, Record, new_record, read_led
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot, is_within
 from nightkeep.workspace.text import decode
-from nightkeep.workspace.writer import write_file
 
 LARGE_SHARE = 0.25
 
@@ -142,13 +141,5 @@ def other_faults(plan: Rewrite, *, amend: bool) -> list[Finding]:
 
 
 def commit_rewrite(plan: Rewrite, reason: str, *, amend: bool) -> str:
-    repo = plan.head.repo
-    head = repo.commit("HEAD")
-    files = dict(plan.contents)
-    if plan.records:
-        # On disk first: a ledger that lagged behind HEAD would get the agent's next commit refused.
-        write_file(repo, ".", LEDGER_PATH, lambda ledger: with_records(ledger, plan.records))
-        files[LEDGER_PATH] = with_records(plan.head.read(LEDGER_PATH), plan.records)
-    message = decode(head.raw_message) if amend else f"Rewrite memory: {reason}\n"
-    parent = str(plan.head.commit.id) if plan.head.commit else None
-    return commit_files(repo, files, message, amend=amend, parent=parent)
+    message = decode(plan.head.repo.commit("HEAD").raw_message) if amend else f"{rewrite_subject(reason)}\n"
+    return commit_on_record(plan.head, plan.contents, plan.records, message, amend=amend)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import pygit2
@@ -20,6 +19,27 @@ class Span(NamedTuple):
     base: pygit2.Commit | None
     replaced: pygit2.Commit | None = None  # the old tip, where it is no ancestor of the new one
     adoption: pygit2.Commit | None = None  # the commit that added the config, where the span starts at it
+
+
+class Published(NamedTuple):
+    """Where the branches that were judged before are found."""
+
+    prefix: str
+    trunk: str  # the default branch's name, if known
+    has_this_push: bool = False  # as in CI, which clones after the push
+
+    @classmethod
+    def under(cls, repo: Repo, prefix: str) -> Published:
+        references = repo.objects.references
+        head = "HEAD" if prefix == "refs/heads/" else f"{prefix}HEAD"
+        named = repo.run("symbolic-ref", "--quiet", head).stdout.decode(errors="replace").strip()
+        candidates = (named.removeprefix(prefix), "main", "master")
+        known = (
+            name
+            for name in candidates
+            if pygit2.reference_is_valid_name(prefix + name) and prefix + name in references
+        )
+        return cls(prefix, next(known, ""))
 
 
 def is_null(name: str) -> bool:
@@ -54,17 +74,20 @@ def span_of(repo: Repo, tip: pygit2.Commit, known: list[pygit2.Commit]) -> Span:
     return Span(tip, commits, base)
 
 
-def pushed_span(repo: Repo, ref: str, old: str, new: str, published: Iterable[str]) -> Span:
-    """A ref that moves from `old` to `new`. `published` are the patterns of refs that were judged before."""
-    tip = repo.commit(new)
-    if is_null(old) or ref.removeprefix("refs/heads/") == DREAMS_BRANCH:  # that one is rebuilt every night
-        return since_adoption(span_of(repo, tip, _tips(repo, list(published))))
+def pushed_span(repo: Repo, ref: str, old: str, new: str, published: Published) -> Span:
+    """A ref that moves from `old` to `new`."""
+    tip, branch = repo.commit(new), ref.removeprefix("refs/heads/")
+    trunk = [published.prefix + published.trunk] if published.trunk not in ("", branch) else []
+    if is_null(old) or branch == DREAMS_BRANCH:  # that one is rebuilt every night
+        known = trunk if published.has_this_push else [published.prefix]
+        return since_adoption(span_of(repo, tip, _tips(repo, known)))
     try:
         old_tip = repo.commit(old)
     except NightkeepError:
         remedy = FETCH_REMEDY if repo.objects.is_shallow else f"Run `git fetch origin {old}` first."
         raise NightkeepError(f"{old[:10]}, the old tip of {ref}, is not in this clone", remedy) from None
-    span = span_of(repo, tip, [old_tip])
+    # What a side branch merges from the trunk was judged there.
+    span = span_of(repo, tip, [old_tip, *_tips(repo, trunk)])._replace(base=old_tip)
     if old_tip.id != tip.id and not repo.objects.descendant_of(tip.id, old_tip.id):
         span = span._replace(replaced=old_tip)
     return since_adoption(span)

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from nightkeep.lint.statements import Statement, bare_words
+from nightkeep.lint.statements import Statement, is_stamp_line
 from nightkeep.workspace.blocks import Block
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.text import BOM, encode
 
+_RULE_OR_BLANK = re.compile(r"[-*_>\s]*")
 _LISTED = re.compile(r"\s*(?:[-*+] |\||\d+[.)] )")  # needs no blank line beside its like
 
 
@@ -30,13 +31,14 @@ def line_numbers(blocks: Iterable[Block]) -> set[int]:
 def cuttings(source: Document, items: list[Statement], target: Document) -> dict[Statement, list[str]]:
     """Each statement's lines, with the blank lines and rules above it, and a stamp if `target` has none."""
 
-    def is_stamp(line: str) -> bool:
-        return any(map(str.isalpha, line)) and not bare_words(line)
-
-    has_stamp = any(map(is_stamp, target.lines))
+    has_stamp = any(map(is_stamp_line, target.lines))
 
     def filler(lines: list[str]) -> list[str]:
-        return [line for line in lines if not bare_words(line) and not (has_stamp and is_stamp(line))]
+        return [
+            line
+            for line in lines
+            if _RULE_OR_BLANK.fullmatch(line) or (is_stamp_line(line) and not has_stamp)
+        ]
 
     found, start = {}, 0
     for item in items:
@@ -47,7 +49,7 @@ def cuttings(source: Document, items: list[Statement], target: Document) -> dict
             *_closer(source, item.block),
         ]
         start = stop
-    if items and any(map(is_stamp, footer := filler(source.lines[start:]))):
+    if items and any(map(is_stamp_line, footer := filler(source.lines[start:]))):
         found[items[-1]] += footer
     return found
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from nightkeep.lint.change import Change, Step
 from nightkeep.lint.loss import Loss, find_losses
 from nightkeep.lint.openclaw_pruning import pruned_lines
-from nightkeep.lint.removals import allowed_by, copies_in, entry_hash, removals_of, unspent
+from nightkeep.lint.removals import allowed_by, copies_in, entry_hash, removals_of, rewrite_subject, unspent
 from nightkeep.lint.statements import statements
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.document import Document
-from nightkeep.workspace.ledger import read_ledger
+from nightkeep.workspace.ledger import Record, read_ledger
 from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTION_TRAILER
 from nightkeep.workspace.snapshot import GitSnapshot
+from nightkeep.workspace.text import decode
 
 _EMPTY = Document(b"")
 
@@ -53,16 +54,19 @@ def _unrecorded(change: Change, step: Step, file: MemoryFile, old: Document, new
     wanted = {entry_hash(loss.statement.block) for loss in losses}
     losses = find_losses(old, new, settings, allowed_by(unspent(records, step.old, file.path, wanted), new))
 
-    # Purging a secret from history leaves a stand-in where the entry was, under another hash.
-    known = read_ledger(step.old, skip_damaged=True)
-    redacted = {
-        key
-        for record in records
-        if record.get("redacted") and record not in known
-        for key in record["entries"]
-    }
-    is_purged = change.new.commit and not change.new.edits and change.only is None and change.base is None
-    return [] if is_purged and len(losses) <= len(redacted - copies_in(old).keys()) else losses
+    return [] if len(losses) <= _stand_ins(change, step, records, old) else losses
+
+
+def _stand_ins(change: Change, step: Step, records: list[Record], old: Document) -> int:
+    """A purge of history leaves other words where a secret was, which the redaction's own commit removes."""
+    commit, known = change.new.commit, read_ledger(step.old, skip_damaged=True)
+    if commit is None or change.new.edits or change.base or change.only:
+        return 0
+    subject = decode(commit.raw_message).strip()
+    own = [
+        r for r in records if r.get("redacted") and r not in known and subject == rewrite_subject(r["reason"])
+    ]
+    return len({key for record in own for key in record["entries"]} - copies_in(old).keys())
 
 
 def _own_losses(

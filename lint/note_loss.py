@@ -24,6 +24,7 @@ class LostNote(NamedTuple):
     old: Document
     lines: list[str]  # those that are nowhere to be found
     is_deleted: bool
+    points_to_overflow: bool
 
 
 def lost_notes(change: Change, step: Step) -> Iterator[LostNote]:
@@ -52,7 +53,9 @@ def lost_notes(change: Change, step: Step) -> Iterator[LostNote]:
             missing = [line for line in missing if bare_words(line) not in moved_lines()]
             missing = _not_merely_edited(missing, new.text if new else "")
         if len(missing) * 2 > len(real) and not _is_recorded(change.new, file.path, old):
-            yield LostNote(file, old, missing, change.new.file(file.path) is None)
+            yield LostNote(
+                file, old, missing, change.new.file(file.path) is None, bool(new and "overflow/" in new.text)
+            )
 
 
 def _readable(snapshot: GitSnapshot, path: str) -> Document | None:

@@ -44,6 +44,10 @@ def removal_record(
     return {**record, "redacted": True} if redacted else record
 
 
+def rewrite_subject(reason: str) -> str:
+    return f"Rewrite memory: {reason}"
+
+
 def removals_of(path: str, ledger: Iterable[Record]) -> list[Record]:
     return [record for record in ledger if record["kind"] == "removal" and record["path"] == path]
 

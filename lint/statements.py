@@ -18,6 +18,7 @@ Words = tuple[Form, str]
 
 _MARKERS = re.compile(r"(?:\s*+(?:>|(?:[-*+•]|\d{1,9}[.)])(?=\s|$)))*+\s*")
 _LAYOUT_CHARACTERS = "-=*_|: \t"
+_CONFLICT_MARKERS = ("<<<<<<< ", "||||||| ", ">>>>>>> ")
 _STAMP_HINTS = ("updated", "modified", "更新", "ktualisier", "обновл", "tualiza", "stand")
 _STAMP = (
     r"[\W_]*(?:(?P<plain>updated|stand|aktualisiert|обновлено|a[c]?tualizado)"
@@ -76,13 +77,17 @@ def statements(document: Document, settings: Settings, blocks: list[Block] | Non
 def bare_words(line: str) -> str:
     """A line without quote marks, bullet, list number, heading level or table padding."""
     words = _MARKERS.sub("", line, count=1)
-    if not words.strip(_LAYOUT_CHARACTERS) or _is_stamp(words):
+    if not words.strip(_LAYOUT_CHARACTERS) or _is_stamp(words) or line.startswith(_CONFLICT_MARKERS):
         return ""
     if words.startswith("#") and words.lstrip("#").startswith(" "):
         words = f"# {words.lstrip('#')}"
     if "|" in words:
         words = " | ".join(words.strip().strip("|").split("|"))
     return squash(words)
+
+
+def is_stamp_line(line: str) -> bool:
+    return _is_stamp(_MARKERS.sub("", line, count=1))
 
 
 def _is_stamp(words: str) -> bool:

@@ -14,12 +14,12 @@ def pruned_entries(head: GitSnapshot, path: str) -> list[str]:
     gone = {key for record in records for key, staying in record["entries"].items() if staying == 0}
     if not gone:
         return []
-    repo, texts = head.repo, {}
+    repo, texts = head.repo, []
     search = ("log", "--format=%P", "--no-show-signature", "--no-patch", "--text", '-G"removal"')
     for parent in repo.git_text(*search, "HEAD", "--", LEDGER_PATH).split():
         document = GitSnapshot.at(repo, parent).document(path)
         for block in document.blocks if document else ():
             # A promotion has a decision of its own, which can be lifted.
             if block.kind == "text" and entry_hash(block) in gone and not PROMOTION_MARKER.search(block.text):
-                texts[block.text] = None
-    return list(texts)
+                texts.append(block.text)
+    return list(dict.fromkeys(texts))

@@ -47,6 +47,7 @@ from typing import TYPE_CHECKING
 
 from nightkeep.lint.loss import Loss, find_losses
 from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint.secrets import find_secrets
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.text import plural
 
@@ -125,6 +126,8 @@ def _remedy(change: Change, step: Step, faults: list[Loss]) -> str:
     if faults[0].cause == "inserted":
         return "Add new entries at the end of the file."
     source = change.source_option(step)
+    if all(any(find_secrets(loss.statement.block.text)) for loss in faults):
+        return f"The operator can take a secret out: `nightkeep rewrite{source} --redact -m REASON`."
     if source and all(loss.cause == "moved" for loss in faults):
         return (
             f"If the new order is meant, the operator can record it: `nightkeep rewrite{source} -m REASON`."

@@ -54,6 +54,8 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
         remedy = (
             f"Run `{change.restore_command(step)}`, which brings the text back. Add to the end of a note."
         )
+        if note.points_to_overflow:
+            remedy = f"If `lint --fix` moved the text, `git add` memory/overflow/ too. If not: {remedy}"
         yield path, Problem(1, message, remedy, (path,), tuple(note.lines), is_mild=not is_many)
 
 

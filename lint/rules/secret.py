@@ -37,8 +37,13 @@ from nightkeep.lint.secrets import find_secrets, mask_secrets
 _WAIVERS = ("nightkeep:allow secret", "gitleaks:allow", "pragma: allowlist secret")
 _REMEDY = (
     "Take the value out and note where it is kept, such as a vault entry or a variable's name. "
-    "If it was ever pushed, revoke it. For a false alarm, see `nightkeep rules secret`."
+    "If it is already committed, the operator should revoke it and run `nightkeep rewrite --redact`. "
+    "For a false alarm, see `nightkeep rules secret`."
 )
+
+
+def is_waived(line: str) -> bool:
+    return mentions(line, _WAIVERS)
 
 
 def check(subject: Subject) -> Iterator[Problem]:
@@ -60,7 +65,7 @@ def check(subject: Subject) -> Iterator[Problem]:
     for line, secrets in by_line.items():
         kinds, values = zip(*secrets, strict=True)
         header = masked[line - 1] if line and kinds[0] == "private key" else ""
-        if not mentions(header + masked[line], _WAIVERS):
+        if not is_waived(header + masked[line]):
             yield Problem(line + 1, f"holds a credential: {kinds[0]}", _REMEDY, values, (masked[line],))
 
 

@@ -41,6 +41,12 @@ def test_a_clean_backup_takes_memory_and_nothing_else(repo):
         pytest.param({"MEMORY.md": None}, {"MEMORY.md": MEMORY}, id="deleted"),
         pytest.param(dict.fromkeys(OLD_NOTES), OLD_NOTES, id="notes deleted"),
         pytest.param({NOTE: "- x\n" * 60}, {NOTE: "- x\n" * 60}, id="long"),
+        pytest.param(
+            {NOTE: f"- A.\n- Token {TOKEN}\n  for the till\n"}, {NOTE: "- A.\n"}, id="wrapped secret"
+        ),
+        pytest.param(
+            {"memory/2026-03-01.md": "- New.\n"}, {"memory/2026-03-01.md": "- New.\n"}, id="overwritten"
+        ),
         pytest.param({NOTE: RESIDUE}, {NOTE: RESIDUE}, id="residue"),
         pytest.param({NOTE: f"- A.\n- Token {TOKEN}\n- B.\n"}, {NOTE: "- A.\n- B.\n"}, id="secret"),
         pytest.param(
@@ -67,6 +73,7 @@ def test_trouble_is_reported_and_stalls_nothing(repo, start, files, expected):
     assert {path: repo.read(path) if (repo.path / path).exists() else None for path in files} == files
     assert repo.nightkeep("check", "--range", f"{start}..HEAD").code == 0
     assert TOKEN not in outcome.text + repo.git("cat-file", "--batch-all-objects", "--batch")
+    assert not [path for path in repo.path.glob(".git/nightkeep/copies/*") if TOKEN in path.read_text()]
     assert repo.nightkeep("backup", "--format", "json").json["commit"] is None
 
 
@@ -99,3 +106,24 @@ def test_mid_merge_the_new_text_is_kept_aside(repo, start):
 
 def test_no_workspace_is_exit_2(repo):
     assert repo.nightkeep("backup").code == 2
+
+
+def test_an_entry_that_was_staged_before_a_wipe_is_kept(repo, start):
+    repo.stage({"MEMORY.md": MEMORY + "- Staged.\n"})
+    repo.write({"MEMORY.md": "- New.\n"})
+    repo.nightkeep("backup")
+    assert committed(repo, "MEMORY.md") == MEMORY + "- Staged.\n- New.\n"
+
+
+def test_converted_line_ends_make_no_empty_commits(repo, start):
+    repo.git("config", "core.autocrlf", "true")
+    repo.write({"MEMORY.md": "- New.\r\n"})
+    assert [bool(repo.nightkeep("backup", "--format", "json").json["commit"]) for _ in range(2)] == [
+        True,
+        False,
+    ]
+
+
+def test_a_waived_false_alarm_is_committed(repo, start):
+    repo.write({"TOOLS.md": f"- Sample {TOKEN} <!-- nightkeep:allow secret -->\n"})
+    assert repo.nightkeep("backup").code == 0

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support import Sandbox
+from support import TOKEN, Sandbox
 
 MEMORY = "# Memory\n\n- Rye sells best.\n- The van is blue.\n\n## Current status\n\n- Oven: warm\n"
 VAN = "- The van is blue.\n"
@@ -239,3 +239,26 @@ def test_an_amend_past_the_hook_reports_what_it_lost(guarded):
     guarded.commit({"MEMORY.md": MEMORY + "\n## More\n- Spelt is dear.\n"})
     guarded.stage({"MEMORY.md": MEMORY, "other.txt": "x"})
     assert "Spelt is dear." in guarded.run("git", "commit", "--amend", "--no-verify", "-m", "x").err
+
+
+@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
+def test_pulling_a_config_change_and_the_edit_that_it_allows(guarded, tmp_path, how):
+    other = Sandbox(tmp_path / "origin").clone(tmp_path / "other")
+    for files in (
+        {".nightkeep.yaml": "mutable_sections: ['*']\n"},
+        {"MEMORY.md": MEMORY.replace("blue", "red")},
+    ):
+        other.commit(files)
+        other.git("push")
+    guarded.commit({"other.txt": "x"})
+    outcome = guarded.run("git", "pull", "--no-edit", how, "origin", "main")
+    assert (outcome.code, "error[" in outcome.err) == (0, False), outcome.text
+    guarded.git("push", "origin", "main")
+
+
+def test_an_old_fault_on_the_trunk_does_not_block_a_branch_that_merges_it(guarded):
+    guarded.git("push", "plain", "main:side")
+    guarded.commit({"memory/people.md": f"- Token {TOKEN}\n"})
+    guarded.commit({"memory/people.md": "- Revoked.\n"})
+    guarded.git("push", "--no-verify", "plain", "main")
+    assert guarded.run("git", "push", "plain", "main:side").code == 0

@@ -34,6 +34,21 @@ NOTE = "memory/2026-03-02.md"
             id="new entries keep their parent and heading",
         ),
         pytest.param(MEMORY, MEMORY.replace("- Oven.\n", "") + "- Oven.\n", MEMORY, id="moved"),
+        pytest.param(
+            "## Alder\n- Owner: Ada\n- State: off\n",
+            "## Birch\n- Owner: Ada\n- State: on\n",
+            "## Alder\n- Owner: Ada\n- State: off\n\n## Birch\n- Owner: Ada\n- State: on\n",
+            id="a like line under a new heading",
+        ),
+        pytest.param(
+            "# M\n- Alder\n  - Ada\n  - off\n",
+            "# M\n- Birch\n  - Ada\n  - on\n",
+            "# M\n- Alder\n  - Ada\n  - off\n- Birch\n  - Ada\n  - on\n",
+            id="a like line under a new parent",
+        ),
+        pytest.param(
+            "## A\n- x\n- y\n", "## B\n- x\n- y\n", "## B\n\n## A\n- x\n- y\n", id="renamed heading"
+        ),
         pytest.param("A: 1\nB: 2\nC: 3\n", "A: 1\nC: 3\n", "A: 1\nB: 2\nC: 3\n", id="a paragraph's line"),
         pytest.param("|a|\n|-|\n|1|\n|2|\n", "|a|\n|-|\n|2|\n|3|\n", "|a|\n|-|\n|1|\n|2|\n|3|\n", id="row"),
         pytest.param(

@@ -149,6 +149,46 @@ def test_redaction_clears_every_copy_and_lets_the_purge_through(repo, start, tmp
     repo.git("reset", "--hard", start)
     if purge == "replace text":
         repo.commit({"MEMORY.md": MEMORY + "- Tobiah sleeps at ***REMOVED***.\n"})
-    repo.commit({"MEMORY.md": MEMORY, LEDGER_PATH: ledger})
+    repo.commit({"MEMORY.md": MEMORY, LEDGER_PATH: ledger}, "Rewrite memory: No longer true")
     repo.git("push", "--force", "origin", "main")
     assert "Quillfeather" not in server.git("log", "-p", "main")
+
+
+def test_a_redaction_excuses_no_other_loss_in_a_squash(repo, start):
+    repo.commit({"MEMORY.md": MEMORY + "- Private.\n"})
+    repo.write({"MEMORY.md": MEMORY})
+    rewrite(repo, "--redact", "--yes")
+    repo.git("reset", "--soft", start)
+    repo.commit({"MEMORY.md": PRUNED}, "Squashed")
+    assert repo.nightkeep("check", "--range", f"{start}..HEAD").code == 1
+
+
+def test_a_rewrite_that_fails_authorises_nothing(repo, start):
+    for setting in ("gpg.format ssh", "user.signingKey /no/such/key", "commit.gpgSign true"):
+        repo.git("config", *setting.split())
+    repo.write({"MEMORY.md": PRUNED})
+    assert rewrite(repo, "--yes").code == 2
+    repo.stage()
+    assert repo.nightkeep("check").code == 1
+
+
+def test_an_accident_is_not_recorded_along_with_another_edit(repo, start):
+    repo.commit({"MEMORY.md": MEMORY + SALT, "agents/a/MEMORY.md": MEMORY})
+    repo.write({"MEMORY.md": MEMORY.replace("oil", "lard") + SALT, "agents/a/MEMORY.md": PRUNED})
+    assert "already missing" in rewrite(repo, "--tidy", "--yes").err
+    assert rewrite(Sandbox(repo.path / "agents/a"), "--yes").code == 0
+    assert repo.git("status", "--short") == "M MEMORY.md"
+
+
+def test_taking_a_committed_secret_out_points_at_redaction(repo, start):
+    repo.commit({"MEMORY.md": MEMORY + f"- Token {TOKEN}\n"})
+    repo.stage({"MEMORY.md": MEMORY})
+    assert "nightkeep rewrite --redact" in repo.nightkeep("check").out
+
+
+def test_redacting_what_was_never_committed_clears_the_copies(repo, start):
+    repo.write({"MEMORY.md": "- Private.\n"})
+    repo.nightkeep("restore")
+    repo.write({"MEMORY.md": MEMORY})
+    assert rewrite(repo, "--redact").code == 0
+    assert not list((repo.path / ".git/nightkeep").glob("copies/*"))

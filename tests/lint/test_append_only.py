@@ -155,6 +155,7 @@ def test_refuses(repo, name):
         ("<!--> A.\n\n- B.\n", "- C.\n\n<!--> A.\n\n- B.\n- D. -->\n", []),
         ("\r\r\n---\n- A.\n", "- B.\n- A.\n", []),
         ("> ---\r", "- A.\n\n> ---\r\n", []),
+        ("<<<<<<< ours\n- A.\n=======\n- B.\n>>>>>>> theirs\n", "- A.\n- B.\n", []),
         ("People\n------\n- A.\n", "## People\n- A.\n", []),
         ("- Last updated the firewall on day 3.\n", "- Last updated the router on day 3.\n", ["error"]),
         ("- Updated: 2026-03-01 moved the order book to the new server\n", "- A.\n", ["error"]),
