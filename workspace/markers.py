@@ -1,7 +1,6 @@
 """How a promotion is known again: the comment on its entry, and the trailer on its commit."""
 
 import re
-from urllib.parse import quote
 
 PROMOTION_TRAILER = "Nightkeep-Promotion"
 DREAMS_BRANCH = "nightkeep/dreams"
@@ -13,4 +12,6 @@ PROMOTION_MARKER = re.compile(r"<!-- nightkeep:(?P<id>[0-9a-f]{12}) (?P<source>[
 
 def promotion_marker(promotion_id: str, inner_path: str, line: int) -> str:
     """The path is escaped, so that no file name can end the comment."""
+    from urllib.parse import quote  # the commit hook reads markers, and writes none
+
     return f"<!-- nightkeep:{promotion_id} {quote(inner_path, errors='surrogateescape')}:{line} -->"

@@ -177,3 +177,21 @@ def test_the_driver_merges_encrypted_memory_and_leaves_it_encrypted(repo):
     assert marked(repo.read("MEMORY.md")) == [first, second]
     assert repo.read("MEMORY.md").startswith(MEMORY)
     assert "Ines" not in repo.git("show", "HEAD:MEMORY.md")
+
+
+@pytest.mark.parametrize("how", ["reject", "revert"])
+def test_an_older_copy_of_the_branch_does_not_bring_a_declined_fact_back(repo, how):
+    first, second, third = dreamt(repo)
+    start, older = repo.git("rev-parse", "HEAD", DREAMS).split()
+    succeed(repo, "init")
+    if how == "reject":
+        succeed(repo, "reject", second)
+    else:
+        repo.git("cherry-pick", commit_of(repo, second))
+        repo.git("revert", "--no-edit", "HEAD")
+    assert "error[declined-promotion]" in repo.run("git", "merge", "--no-edit", older).err
+    repo.git("commit", "--no-verify", "--no-edit")
+    assert repo.nightkeep("check", "--range", f"{start}..HEAD").code == 1
+    succeed(repo, "undo", second)
+    succeed(repo, "check", "--range", f"{start}..HEAD")
+    assert marked(repo.read("MEMORY.md")) == [first, third]

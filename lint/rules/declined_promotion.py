@@ -1,0 +1,83 @@
+"""A promotion that was rejected, undone or reverted has come back.
+
+No stays no. An older copy of `nightkeep/dreams`, such as an open pull request, still holds the proposal, and
+merging it would bring the fact in unseen. Run `nightkeep dream`, which rebuilds the branch without it, and
+merge that. If the fact is wanted after all, `nightkeep reject --lift ID` takes the no back.
+
+Bad:
+
+```json .nightkeep/ledger.jsonl before
+{"v": 1, "kind": "decision", "id": "1b21a36a1119", "workspace": ".", "decision": "rejected"}
+```
+
+```markdown MEMORY.md
+- Never order rye on Fridays. <!-- nightkeep:1b21a36a1119 memory/2026-03-02.md:4 -->
+```
+
+Good:
+
+```markdown MEMORY.md
+- Rye is ordered on Tuesdays. <!-- nightkeep:0ede57c49c79 memory/2026-03-02.md:5 -->
+```
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from nightkeep.lint.rule import Problem, Rule
+from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.ledger import read_ledger
+from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTION_TRAILER
+from nightkeep.workspace.text import decode
+
+if TYPE_CHECKING:
+    from nightkeep.lint.change import Change
+
+
+def compare(change: Change) -> Iterator[tuple[str, Problem]]:
+    step, layout = change.steps[0], Layout(change.new, change.old_config)
+    for path in step.paths:
+        file = layout.locate(path) if path.lower().endswith("memory.md") else None
+        new = change.new.document(path) if file and file.role == "memory" else None
+        if new is None or b"<!-- nightkeep:" not in new.data:
+            continue
+        old = decode(step.old.read(path) or b"")
+        arrived = {match["id"] for match in PROMOTION_MARKER.finditer(new.text)}
+        arrived -= {match["id"] for match in PROMOTION_MARKER.finditer(old)}
+        for name in sorted(_declined(change, arrived)):
+            line = new.text.count("\n", 0, new.text.index(f"<!-- nightkeep:{name}")) + 1
+            remedy = (
+                "Abort the merge or take the line out. `nightkeep dream` rebuilds the branch without it. "
+                f"If it is already committed, run `nightkeep undo {name}`."
+            )
+            yield (
+                path,
+                Problem(line, f"promotion {name} was declined", remedy, (name,), (new.source(line, line),)),
+            )
+
+
+def _declined(change: Change, arrived: set[str]) -> set[str]:
+    if not arrived:
+        return set()
+    ledger = read_ledger(change.new, skip_damaged=True)
+    decisions = {record["id"]: record["decision"] for record in ledger if record["kind"] == "decision"}
+    declined = {name for name in arrived if decisions.get(name) in ("rejected", "undone")}
+    if (
+        change.is_merge
+    ):  # taken here once and reverted, and now brought by the other side's copy of the commit
+        ours, *theirs = (str(step.old.commit.id) for step in change.steps if step.old.commit)
+        reverted = _promoted(change, ours, *(f"^{tip}" for tip in theirs)) & _promoted(
+            change, *theirs, f"^{ours}"
+        )
+        declined |= (arrived & reverted) - decisions.keys()
+    return declined
+
+
+def _promoted(change: Change, *revisions: str) -> set[str]:
+    trailers = f"--format=%(trailers:key={PROMOTION_TRAILER},valueonly)"
+    return set(change.new.repo.git_text("log", "--no-show-signature", trailers, *revisions, "--").split())
+
+
+RULE = Rule("declined-promotion", "error", ("memory",), compare=compare)
