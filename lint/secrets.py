@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nightkeep.lint.patterns import lazy, mentions
+from nightkeep.lint.secret_layouts import passwords_by_layout
 from nightkeep.lint.secret_patterns import SHAPES, Shape
 
 MASK = "[secret]"
@@ -32,6 +33,7 @@ def find_secrets(text: str) -> Iterator[Secret]:
         if mentions(long_words if shape.proof == "token" else lowered, shape.cues)
         for secret in _matches(shape, text, lowered)
     ]
+    found += [Secret("password", *span) for span in passwords_by_layout(text)]
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda secret: secret.start):
         if merged and secret.start < merged[-1].end:

@@ -32,6 +32,7 @@ from collections.abc import Iterator
 from nightkeep.lint.fresh import fresh_text
 from nightkeep.lint.patterns import mentions
 from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
+from nightkeep.lint.secret_layouts import passwords_by_layout
 from nightkeep.lint.secrets import find_secrets, mask_secrets
 
 _WAIVERS = ("nightkeep:allow secret", "gitleaks:allow", "pragma: allowlist secret")
@@ -49,10 +50,11 @@ def is_waived(line: str) -> bool:
 def check(subject: Subject) -> Iterator[Problem]:
     # UTF-16, as PowerShell's >> writes it, has a NUL after each letter.
     text = subject.document.text.replace("\0", "")
-    # A key's body may be new under an old header.
+    # A key's body or a password may be new under an old header.
     if (
         subject.earlier
         and "PRIVATE KEY" not in text
+        and not any(passwords_by_layout(text))
         and not any(find_secrets(fresh_text(subject).replace("\0", "")))
     ):
         return
