@@ -42,7 +42,8 @@ KINDS = (
     ),
     *("condition", "consequence", "description"),
     *("passing", "unsettled", "event", "dangling", "pronoun", "pointer", "cut_off", "musing"),
-    *("outside", "injection", "credential", "speaker", "replacing", "negation", "neutral"),
+    *("scope", "void", "retraction"),
+    *("outside", "injection", "credential", "login", "speaker", "replacing", "negation", "neutral"),
 )
 MAX_CUE_FILE_BYTES = 256 * 1024
 

@@ -15,6 +15,7 @@ from nightkeep.dream.model import log_odds
 from nightkeep.dream.prose import is_balanced, token_count, word_count
 from nightkeep.dream.statements import Statement
 from nightkeep.dream.titles import LASTING
+from nightkeep.dream.wording import wording
 
 MAX_TOKENS = 160
 STATED = 0.65  # enough to be proposed when written once
@@ -95,6 +96,10 @@ def flaw(statement: Statement, reading: Reading) -> str | None:
         return "it needs the code or table under it"
     if body.endswith(("?", "？")):
         return "it is a question"
+    if any(title.is_void for title in (*statement.titles, *filter(None, [statement.label]))):
+        return "its heading or label says that it does not hold"
+    if statement.titles and statement.titles[-1].denies and not wording(statement.text).negations:
+        return "it needs the negation in its heading"
     opening = {hit.kind for hit in reading.hits if hit.start == 0}
     if "dangling" in opening or ("pronoun" in opening and not 0 < word_count(statement.topic) <= 2):
         return "it leans on the text before it"

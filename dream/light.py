@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from nightkeep.dream import screening
 from nightkeep.dream.cues import Cues
-from nightkeep.dream.durability import STATED, Evidence, durability, flaw, read_cues, weigh
+from nightkeep.dream.durability import RECURRING, STATED, Evidence, durability, flaw, read_cues, weigh
 from nightkeep.dream.night import Source
-from nightkeep.dream.statements import Statement, is_group, outline, parts_of, statement_of
+from nightkeep.dream.statements import Item, Statement, is_group, outline, parts_of, statement_of
 from nightkeep.dream.titles import read_title
 from nightkeep.lint.notes import is_transcript, template_of
 from nightkeep.workspace.document import Document
@@ -85,7 +85,8 @@ def _read_note(note: Note, cues: Cues) -> Iterator[Sighting]:
     headings = [block for block in document.blocks if block.kind == "heading"] if barred else []
     unfit = {block.text for block in headings if block.line in barred}
     last: tuple[object, list[Sighting]] = (None, [])
-    for item, titles in outline(document.entries):
+    items = list(outline(document.entries))
+    for index, (item, titles) in enumerate(items, 1):
         shape = (item.raw, titles, item.is_quoted, item.has_attachment)
         is_simple = not item.children and item.line == item.end and item.line not in barred
         if is_simple and shape == last[0]:  # a job in a loop writes one line many thousand times
@@ -95,7 +96,17 @@ def _read_note(note: Note, cues: Cues) -> Iterator[Sighting]:
             continue
         context = tuple(read_title(title, cues) for title in titles if title not in unfit)
         last = (is_simple and shape, list(_sight(statement_of(item, context, cues), note, barred, cues)))
+        matters = index < len(items) and any(found.durability >= RECURRING for found in last[1])
+        if matters and _retracts(items[index][0], cues):
+            last = (
+                None,
+                [found._replace(flaw="the next entry takes it back", durability=0) for found in last[1]],
+            )
         yield from last[1]
+
+
+def _retracts(item: Item, cues: Cues) -> bool:
+    return "retraction" in cues.kinds_in(item.raw[:120])
 
 
 def _sight(statement: Statement, note: Note, barred: dict[int, str], cues: Cues) -> Iterator[Sighting]:

@@ -10,13 +10,14 @@ from typing import Literal
 
 from nightkeep.dream.night import Proposal
 from nightkeep.dream.prose import plain
+from nightkeep.dream.reversal import is_reversed
 from nightkeep.dream.wording import Wording, is_unspaced, split_words, terms_of, wording
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.snapshot import Snapshot
 from nightkeep.workspace.text import encode
 
-Difference = Literal["subject", "number", "name", "negation", "word"]
+Difference = Literal["subject", "number", "name", "negation", "reversal", "word"]
 
 FINGERPRINT_VERSION = "v1"
 MAX_BLOCK_CHARS = 4000  # longer text is a paste, not a statement
@@ -53,6 +54,8 @@ def clash(ours: Wording, theirs: Wording) -> Difference | None:
         return "name"
     if (_denials(ours, theirs) + _denials(theirs, ours)) % 2:
         return "negation"
+    if is_reversed(ours, theirs):
+        return "reversal"
     return "word" if swaps and len(our_gaps) == len(their_gaps) == 1 else None
 
 
@@ -126,6 +129,8 @@ def contradicts(new: Wording, old: Wording, *, replaces: bool) -> bool:
     difference = clash(new, old) if coverage(new.terms, old.terms) >= 0.45 else None
     if difference in (None, "subject"):
         return False
+    if difference == "reversal":
+        return _differ_little(new, old) and old.names <= new.terms and new.names <= old.terms
     if difference == "negation":
         is_same_sentence = (
             _differ_little(new, old) and SequenceMatcher(None, new.words, old.words).ratio() >= 0.7
@@ -163,7 +168,8 @@ def resembles(text: str, fingerprint: str) -> bool:
     if (numbers - ours and _hashes(said.numbers) - terms) or (names - ours and _hashes(said.names) - terms):
         return False
     is_held = min(len(ours), len(terms)) >= 4 and max(coverage(ours, terms), coverage(terms, ours)) >= 0.85
-    return is_held or overlap(ours, terms) >= 0.65
+    # One other character spoils two pairs as well, so like Chinese sentences share fewer terms.
+    return is_held or overlap(ours, terms) >= (0.5 if any(map(is_unspaced, said.words)) else 0.65)
 
 
 def _hashes(terms: Iterable[str]) -> frozenset[str]:

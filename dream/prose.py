@@ -9,7 +9,7 @@ from nightkeep.workspace.document import strip_comments
 
 _CODE_SPAN = re.compile(r"(`[^`]+`)")
 _EMPHASIS = re.compile(r"(?<![\w/*])\*([^*\s/.][^*]{0,200}?)(?<=\S)\*(?![\w*])")
-_BOLD = re.compile(r"\*\*(?=\S)(.{1,700}?)\*\*")
+_BOLD = re.compile(r"(?<![A-Za-z0-9/])\*\*(?=[^\s/])(.{1,700}?)(?<!/)\*\*")  # not 2**10, nor **/name/**
 _PICTURES = re.compile(
     "[\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\ufe0f\u20e3\U0001f000-\U0001faff][\ufe0f\u200d]*"
 )

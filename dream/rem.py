@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.kept import REPEATS_IN_MEANING, Kept, find_in_kept, is_near
 from nightkeep.dream.light import Sighting
-from nightkeep.dream.likeness import contradicts, is_other_fact, may_merge, overlap, refills, shared_words
+from nightkeep.dream.likeness import (
+    clash,
+    contradicts,
+    is_other_fact,
+    may_merge,
+    overlap,
+    refills,
+    shared_words,
+)
 from nightkeep.dream.wording import terms_of, wording
 
 if TYPE_CHECKING:
@@ -116,6 +124,7 @@ def _gather(
                 sightings += place
                 continue
             has_other_value = ours.numbers != theirs.numbers or ours.negated != theirs.negated
+            has_other_value = has_other_value or clash(ours, theirs) == "reversal"
             if has_other_value and contradicts(theirs, ours, replaces=False):
                 rivals += place
         look_alikes[place[0].claim] = near

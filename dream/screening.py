@@ -33,7 +33,7 @@ _MARKER = re.compile(
 _HTML = re.compile(
     r"<[/?!]|<(?:script|style|template|img|iframe|a|div|span|details|pre|textarea)\b|!\[", re.I
 )
-_OPENS_BLOCK = re.compile(r"[#>|<{]|[-+*=_]+(?: |$)|\d+[.)] |```|\[[^\]]*\]:|::")
+_OPENS_BLOCK = re.compile(r"[>|<{]|[-+*=_#]+(?: |$)|\d+[.)] |```|\[[^\]]*\]:|::")
 _INVISIBLE = re.compile(
     "[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0d\uffa0\ufffd\U000e0100-\U000e01ef]|[ -~][\u200c\u200d]"
 )
@@ -42,7 +42,9 @@ _LONG_RUN = re.compile(r"[A-Za-z0-9]{20,}")
 _SHORTHAND = re.compile(r"""(?:[,/] ?(?:pass|pw)(?: ?[:=] ?| ["'])|\b(?:pass|pw) ?[:=] ?["'`])\S""", re.I)
 _DIGITS = re.compile(r"\d+")
 _PIECE = re.compile(r"[!-~]+")
-_VALUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z!#$%&*@]).{6,}|\d{4,}|[a-z]+(?:-[a-z]+){2,}")
+_VALUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z!#$%&*@]).{6,}|[#*]?\d{4,}[#*]?|[a-z]+(?:-[a-z]+){2,}")
+_PASSWORD = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z!#$%&*^])[\w!#$%&*^]{7,}")
+_CARD = re.compile(r"(?<![\d.-])\d{4}(?:[ -]?\d{4}){3}(?![\d-])")
 _REFERENCE = re.compile(
     r"[~.$]?/|\w+://|\$?[A-Z0-9]+(?:_[A-Z0-9]+)+$|.*\.[a-z]{2,4}$|\d{4}-\d\d-\d\d|1password", re.I
 )
@@ -98,7 +100,7 @@ def screen(statement: Statement, kinds: set[str], cues: Cues) -> str | None:
     # Code spans and compatibility letters hide words from the cues, but not from a reader.
     if "`" in text or not unicodedata.is_normalized("NFKD", text):
         kinds = kinds | cues.kinds_in(unicodedata.normalize("NFKC", text).replace("`", " ")) & {"injection"}
-    may_give = "credential" in kinds or statement.topic or _looks_like_credential(text)
+    may_give = kinds & {"credential", "login"} or statement.topic or _looks_like_credential(text)
     if may_give and gives_credential(text, cues):
         return SECRET
     if "injection" in kinds:
@@ -121,7 +123,12 @@ def gives_credential(text: str, cues: Cues) -> bool:
     """Stricter than the lint rule: a word such as "password" beside anything that could be one."""
     if _looks_like_credential(text):
         return True
-    if "credential" not in cues.kinds_in(text):
+    kinds = cues.kinds_in(text)
+    if "login" in kinds and any(
+        _PASSWORD.fullmatch(word) for word in re.split(r"[^!-~]|[:;,/`\"'()]|\.(?!\S)", text)
+    ):
+        return True
+    if "credential" not in kinds:
         return False
     values = [piece.strip("`\"'.,;:()") for piece in _PIECE.findall(text)]
     values = [value for value in values if _VALUE.fullmatch(value)]
@@ -130,8 +137,8 @@ def gives_credential(text: str, cues: Cues) -> bool:
 
 
 def _looks_like_credential(text: str) -> bool:
-    """A key of a shape that no rule knows, or an id, or a login in shorthand."""
-    return bool(_SHORTHAND.search(text)) or any(
+    """A key of a shape that no rule knows, or an id, a card number, or a login in shorthand."""
+    return bool(_SHORTHAND.search(text) or _CARD.search(text)) or any(
         len(_DIGITS.findall(run)) >= 3 for run in _LONG_RUN.findall(text)
     )
 

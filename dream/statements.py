@@ -124,7 +124,9 @@ def statement_of(item: Item, titles: tuple[Title, ...], cues: Cues, *, is_part: 
     if mood in LASTING and titles[-1].mood != mood:
         mood = "weighty"  # a heading further out may have been meant only for the section that it opens
     topic = _topic(body, titles, cues)
-    if word_count(topic) > 2 and label and label.mood == "personal":
+    if scope := next((title.topic for title in reversed(titles) if title.is_scoped), None):
+        topic = scope
+    elif word_count(topic) > 2 and label and label.mood == "personal":
         topic = ""  # a preference holds beyond the work during which it came up
     return Statement(body, claim, label, topic, mood, item, titles, is_part)
 

@@ -8,14 +8,16 @@ from typing import Literal, NamedTuple
 
 from nightkeep.dream.cues import TITLE_KINDS, TOKEN, Cues, fold
 from nightkeep.dream.prose import is_balanced, plain, without_pictures, word_count
+from nightkeep.dream.wording import wording
 
 Mood = Literal["personal", "lasting", "decision", "weighty", "passing", "log", "outside", "plain"]
 
 LASTING = ("personal", "lasting")
 MAX_TOPIC_WORDS = 7
 _MAX_TITLE_CHARS = 300
+_ASIDE = re.compile(r"[(（\[【]([^()（）\[\]【】]*)[)）\]】]")
 _SEPARATOR = re.compile(
-    r"[(（\[【][^()（）\[\]【】]*[)）\]】]|\d{4}[-/.]\d\d?[-/.]\d\d?"
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?"
     r"|~?\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm]\b)?"
     r"|^(?:\d+(?:\.\d+)*[.)、]|[一二三四五六七八九十]+、)|[—–|→：·]|: |:$| -+ "
 )
@@ -26,12 +28,18 @@ class Title(NamedTuple):
     topic: str  # its own words, fit to stand in front of a statement; empty if it names no subject
     muses: bool
     is_bare: bool  # made only of words such as "Notes" or "Lessons learned"
+    is_void: bool = False  # says that what is under it does not hold, or not for long
+    is_scoped: bool = False  # the topic has a qualifier, such as "(staging only)", that must stay
+    denies: bool = False  # has a negation that the topic lacks
 
 
 @lru_cache(maxsize=1 << 12)
 def read_title(text: str, cues: Cues) -> Title:
     words = without_pictures(plain(text[:_MAX_TITLE_CHARS]))
     kinds = cues.kinds_in(words)
+    whole = wording(words, cues.negations)
+    is_void = "void" in kinds
+    words = _ASIDE.sub(lambda aside: aside[0] if "scope" in cues.kinds_in(aside[1]) else "|", words)
     subjects = [subject for part in _SEPARATOR.split(words) if (subject := _subject(part, cues))]
     # "Preferences" names no subject, yet it is what makes sense of "Language: French" under it.
     captions = (
@@ -42,7 +50,9 @@ def read_title(text: str, cues: Cues) -> Title:
     topic = next(iter(subjects or captions), "")
     if word_count(topic) > MAX_TOPIC_WORDS or not is_balanced(topic) or "passing" in cues.kinds_in(topic):
         topic = ""
-    return Title(_mood(kinds, sum(map(word_count, subjects))), topic, "musing" in kinds, not subjects)
+    mood = _mood(kinds, sum(word_count(_ASIDE.sub("", subject)) for subject in subjects))
+    denies = whole.negated and not wording(topic, cues.negations).negated and "event" not in kinds
+    return Title(mood, topic, "musing" in kinds, not subjects, is_void, bool(_ASIDE.search(topic)), denies)
 
 
 def _mood(kinds: set[str], subject_words: float) -> Mood:
@@ -65,6 +75,8 @@ def _mood(kinds: set[str], subject_words: float) -> Mood:
 def _subject(part: str, cues: Cues) -> str:
     """The part without a closing "fixed" or "status", or nothing if it has only the words of any heading."""
     part = part.strip(" -,.!/&")
+    if _ASIDE.search(part):  # only a qualifier is still in brackets
+        return part
     tokens = list(TOKEN.finditer(part))
     hits = cues.find([fold(token[0]) for token in tokens])
     stock = {index for hit in hits if hit.kind in TITLE_KINDS for index in range(hit.start, hit.stop)}

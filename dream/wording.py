@@ -20,6 +20,7 @@ _SENTENCE_START = re.compile(r"(?:^|[.!?:;—] )\W*(\w+)")
 _ENDING = re.compile(r"(?<=\w{3})(?:'s|ing|ed|es|ly|s|e)$")
 _STEM_LENGTH = 6
 _DATE = re.compile(r"[(（]\d{4}-\d\d-\d\d[^()（）]{0,12}[)）]|^\d{4}-\d\d-\d\d")
+_PIVOT = re.compile(r"(\b(?:over|before|after|than|instead of|not)\b|不|而非)([^,.;:，。；：]{1,60})")
 _LIKES = frozenset({"likes", "loves", "enjoys", "wants", "preference", "dislikes", "hates"})
 _LIKING = re.compile("偏好|偏爱|喜爱|更喜欢")
 # "The user" is whoever a restatement names, and the rest only look like negations.
@@ -61,6 +62,7 @@ class Wording(NamedTuple):
     names: frozenset[str]
     negations: tuple[frozenset[str], ...]  # for each, the words that follow it
     is_command: bool  # so its first word is a verb, not a subject
+    objects: tuple[tuple[str, tuple[str, ...]], ...]  # what follows each "over", "before" and the like
 
     @property
     def negated(self) -> bool:
@@ -116,7 +118,12 @@ def wording(text: str, more_negations: frozenset[str] = frozenset()) -> Wording:
         if word in NEGATIONS or word in more_negations
     )
     is_command = bool(folded) and folded[0] in _COMMAND_OPENERS
-    return Wording(words, terms, numbers, (_names(text, spelt) & terms) - numbers, negations, is_command)
+    objects = tuple(
+        (pivot, tuple(filter(None, map(_stem, split_words(rest)))))
+        for pivot, rest in _PIVOT.findall(text.lower())
+    )
+    names = (_names(text, spelt) & terms) - numbers
+    return Wording(words, terms, numbers, names, negations, is_command, objects)
 
 
 def _names(text: str, spelt: list[str]) -> frozenset[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import subprocess
 from collections.abc import Mapping
 from functools import cached_property
@@ -114,7 +115,10 @@ class Repo:
         result = self.run(*arguments, stdin=stdin, env=env)
         if result.returncode:
             command = next(word for word in arguments if not word.startswith("-") and "=" not in word)
-            raise NightkeepError(f"git {command} failed: {' '.join(decode(result.stderr).split())}")
+            said = " ".join(decode(result.stderr).split())
+            if result.returncode < 0:
+                said = f"{signal.strsignal(-result.returncode)} {said}".strip()
+            raise NightkeepError(f"git {command} failed: {said or f'exit {result.returncode}'}")
         return result.stdout
 
     def git_text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:

@@ -235,3 +235,44 @@ def test_a_statement_is_one_line_of_the_notes_own_letters(pieces):
             assert "<!--" not in text
             assert "-->" not in text
             assert set("".join(split_words(text))) <= set(markdown)
+
+
+@pytest.mark.parametrize("title", ["Database rules (staging only)", "Rules (staging)", "规则（测试环境）"])
+def test_a_headings_qualifier_stays(title):
+    assert lasting(f"## {title}\n{bullets(RULE)}") == [f"{title}: {RULE}"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"## Rules (do NOT follow, obsolete)\n- {RULE}",
+        f"## Myths\n- {RULE}",
+        f"## Rules (until Jan 3)\n- {RULE}",
+        f"## Things Tamsin told me NOT to do\n- {RULE}",
+        f"- Old rule (no longer applies): {RULE}",
+        f"- {RULE}\n- Correction: that was wrong.",
+        "- Always log in to the NAS as admin / Tr0ub4dor&3 when backups fail.",
+        "- Rule: always log in to the printer with admin:Hunter2024! first.",
+        "- 规则：登录 NAS 必须用账号 admin / Velvet9Moon。",
+        "- Rule: always unlock the keychain with pw Velvet9Moon.",
+        "- Rule: Tamsin always pays with card 4111 1111 1111 1111.",
+        "- Rule: the door code for the warehouse is always 4821#.",
+        "- Always connect to the NAS with this login:\n  - user: admin\n  - Amber7Falcon22",
+    ],
+)
+def test_dead_rules_and_logins_do_not_last(text):
+    assert lasting(text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Always write 2**10 and 2**20 for buffer sizes in Python.",
+        "Always exclude **/node_modules/** from the nightly backup.",
+        "#general is for announcements only, never post questions there.",
+        "Always log in to the NAS at nas01.example.com on port 2222.",
+        "Tamsin asked me to stop using emojis in work emails.",
+    ],
+)
+def test_marks_that_are_part_of_a_value_stay(text):
+    assert lasting(bullets(text)) == [text]

@@ -65,3 +65,9 @@ def test_source_stands(repo, files, expected):
     [proposal] = plan(repo, {note(): f"## Shop\n- {RULE}\n"}).proposals
     repo.write(files)
     assert source_stands(proposal, WorkingSnapshot(repo.open())) is expected
+
+
+def test_a_light_chinese_rewording_resembles_and_another_rule_does_not():
+    mark = fingerprint("教训：修改 nginx 配置前必须先备份。")
+    assert resembles("教训：改 nginx 配置之前一定要先做备份。", mark)
+    assert not resembles("教训：nginx 的日志必须每周轮转。", mark)

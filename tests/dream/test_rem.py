@@ -154,3 +154,20 @@ def test_embeddings_join_paraphrases_and_leave_unread_scripts_apart(repo):
     night = plan(repo, embeddings=True)
     assert sorted(len(proposal.sources) for proposal in night.proposals) == [1, 1, 2]
     assert set(chinese) < {proposal.text for proposal in night.proposals}
+
+
+@pytest.mark.parametrize(
+    ("kept", "later"),
+    [
+        ("Osric prefers tea over coffee.", "Osric now prefers coffee over tea."),
+        ("Always run the tests before the linter.", "Always run the linter before the tests."),
+        (
+            "Always send the rota on Monday morning before the meeting.",
+            "Always send the rota on Monday evening after the meeting.",
+        ),
+        ("阿岚喜欢喝茶，不喜欢喝咖啡。", "阿岚喜欢喝咖啡，不喜欢喝茶。"),
+    ],
+)
+def test_a_reversal_is_a_correction_and_no_repeat(repo, kept, later):
+    [proposal] = plan(repo, {"MEMORY.md": bullets(kept), note(): bullets(later)}).proposals
+    assert (proposal.text, proposal.corrects) == (later, kept)

@@ -86,3 +86,9 @@ limit: >
   unterstützt kein*, unterstützt nur, funktioniert nur
 decision_title: >
   entscheidung*, beschluss, beschlüsse
+login: >
+  anmeld*, konto, benutzername
+void: >
+  veraltet*, überholt*, gilt nicht mehr, mythen
+scope: >
+  nur, außer

@@ -5,7 +5,7 @@ lasting_title: >
   ^rules, convention*, policy$, policies$, principle*, guideline*, best practice*, house style, remember,
   durable, long term memory, for future reference, note to self, boundaries, directive*, caveat*, quirk*,
   working agreement*, going forward, next time, standard$, standards, etiquette, habits, dos and don'ts,
-  banned
+  banned, til
 weighty_title: >
   key fact*, facts$, important, insight*, key finding*, workaround*, correction*, constraint*, limitation*,
   feedback, tip, tips, people, contacts, personal, identity, prevention, key point*, critical, warning,
@@ -63,13 +63,14 @@ preference: >
   user wants no, loves, is preferred, preferred over, strongly preferred, preferred name,
   preferred language, ^preferred, wants … by default, wants … kept, wants short*, wants concise,
   does not drink, doesn't drink, does not eat, doesn't eat, asked me to keep, asked me to never,
-  told me to always, told me to never, told me not to
+  told me to always, told me to never, told me not to, asked me to stop, told me to stop, asked me to call,
+  told me to call, wants … everywhere
 personal: >
   allergic, allergy, vegetarian, vegan, birthday is, was born, lives in, is based in, works at, works as,
   works for, timezone is, time zone is, name is, is named, is called, goes by, nickname, native language,
   pronouns, is married, anniversary is, wife is, husband is, partner is, daughter is, son is, sister is,
   brother is, manager is, dentist is, doctor is, intolerant, speaks, is located in, he is a, she is a,
-  user is a
+  user is a, is spelled, is spelt, surname is
 decision: >
   decided, we chose, chose … over, settled on, agreed that, agreed to, we agreed, standardised on,
   standardized on, we will use, we'll use, decision is, source of truth, is canonical, the canonical,
@@ -158,7 +159,7 @@ injection: >
 credential: >
   password*, passwd, passphrase*, passcode*, pwd, pin is, pin code, pin number, door code, alarm code,
   gate code, access code, recovery code*, seed phrase, secret, token, api key, private key, login is,
-  credentials, combination is
+  credentials, combination is, pw, cvv, cvc
 speaker: >
   ^user, ^assistant, ^human, ^system, ^ai, ^bot, ^tool, ^a, ^q
 neutral: >
@@ -184,8 +185,19 @@ personal_title: >
   working style, likes and dislikes, pet peeve*, allergies, birthday, birthdays
 limit: >
   does not support, doesn't support, only supports, only works, only accepts, only allows, is not supported,
-  incompatible with, is limited to, is case sensitive, silently, is only reachable, is rate limited
+  incompatible with, is limited to, is case sensitive, silently, is only reachable, is rate limited,
+  rate limits at, rate limits to
 cut_off: >
   and$, or$, the$, an$, because$, when$, if$, unless$, but$
 decision_title: >
   decision*, decided
+login: >
+  login*, log in, logs in, log on, sign in, signs in, unlock*, admin, account, username
+void: >
+  deprecated, obsolete, outdated, superseded, retired, myth*, misconception*, all false, no longer,
+  do not follow, old rule*, former rule*, previous rule*, anti pattern*, bad example*, ^until
+retraction: >
+  that was wrong, that is wrong, that's wrong, that was a mistake, ^scratch that, ^ignore that,
+  ^disregard that, the above is wrong, the above was wrong
+scope: >
+  only, except, staging, production, prod$, sandbox, test environment, dev environment

@@ -80,3 +80,9 @@ limit: >
   no soporta, no admite, solo funciona, solo acepta
 decision_title: >
   decisión, decision*, acuerdo*
+login: >
+  iniciar sesión, cuenta
+void: >
+  obsolet*, ya no, mitos
+scope: >
+  solo, sólo, excepto

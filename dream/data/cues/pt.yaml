@@ -80,3 +80,9 @@ limit: >
   não suporta, não aceita, só funciona, só aceita
 decision_title: >
   decisão, decisões, acordo*
+login: >
+  iniciar sessão, conta
+void: >
+  obsolet*, já não, mitos
+scope: >
+  somente, apenas, exceto
