@@ -5,6 +5,7 @@ gitlint, markdownlint-cli2 and rumdl are timed where they are on the PATH.
 
 import random
 import shutil
+import subprocess
 import sys
 from datetime import date, timedelta
 from pathlib import Path
@@ -18,7 +19,8 @@ PYGIT2 = Job([sys.executable, "-c", "import pygit2"], Path.home())
 TFIDF = Job(
     [sys.executable, "-c", "from sklearn.feature_extraction.text import TfidfVectorizer"], Path.home()
 )
-QUICK, SLOW = 31, 5  # rounds
+QUICK, MEDIUM, SLOW = 31, 9, 5  # rounds
+DREAMS = "refs/heads/nightkeep/dreams"
 
 
 def nightkeep(folder: Path, *arguments: str) -> Job:
@@ -28,9 +30,19 @@ def nightkeep(folder: Path, *arguments: str) -> Job:
 def cold(job: Job) -> Job:
     def forget() -> None:
         shutil.rmtree(job.folder / ".git/nightkeep", ignore_errors=True)
-        synthetic.git(job.folder, "update-ref", "-d", "refs/heads/nightkeep/dreams")
+        synthetic.git(job.folder, "update-ref", "-d", DREAMS)
 
     return job._replace(prepare=forget)
+
+
+def after_a_night(job: Job) -> Job:
+    """Ten proposals are pending, and HEAD has moved since."""
+    job.prepare()
+    yesterday = f"--as-of={date.today() - timedelta(1)}"
+    subprocess.run([*job.command, yesterday], cwd=job.folder, stdout=subprocess.DEVNULL, check=True)
+    synthetic.git(job.folder, "update-ref", "refs/last-night", DREAMS)
+    synthetic.git(job.folder, "commit", "-q", "--allow-empty", "--no-verify", "-m", "Move on")
+    return job._replace(prepare=lambda: synthetic.git(job.folder, "update-ref", DREAMS, "refs/last-night"))
 
 
 def neighbour(name: str, folder: Path, *arguments: str) -> Job | None:
@@ -109,7 +121,9 @@ def time_lint(year: Path, decade: Path) -> None:
 
 def time_dream(year: Path, decade: Path) -> None:
     for label, repo in (("one year", year), ("ten years", decade)):
-        compare(f"dream, {label} / import TfidfVectorizer", cold(nightkeep(repo, "dream")), TFIDF, 1.6, SLOW)
+        night = cold(nightkeep(repo, "dream"))
+        compare(f"dream, {label} / import TfidfVectorizer", night, TFIDF, 1.6, MEDIUM)
+        compare("  with last night's proposals to rebuild", after_a_night(night), TFIDF, 1.6, MEDIUM)
     backfills = [cold(nightkeep(repo, "dream", "--backfill")) for repo in (year, decade)]
     compare("dream --backfill, one year / import TfidfVectorizer", backfills[0], TFIDF, 3, SLOW)
     compare("dream --backfill, ten years / one year", backfills[1], backfills[0], 12, 3)

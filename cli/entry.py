@@ -23,4 +23,7 @@ def main() -> None:
 
     from nightkeep.cli.app import nightkeep
 
-    nightkeep(prog_name="nightkeep")
+    try:
+        nightkeep(prog_name="nightkeep")
+    finally:
+        gc.freeze()  # or Python's shutdown collects among them once more

@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 MAX_NESTING = 40
-_PIECE_LINES = 16
 
 Kind = Literal["heading", "text", "header-row", "row", "code", "comment", "html", "front-matter"]
 
-_HEADING = re.compile(r"#{1,6}(?:[ \t]|$)")
+_HEADING, _BULLET = r"#{1,6}[ \t\n]", r"[-*] [^\S\n]*\S"
+# Up to the next heading, or to the first bullet after 16 lines.
+_PIECE = re.compile(rf".*\n(?:(?!{_HEADING}).*\n){{0,15}}+(?:(?!{_HEADING}|{_BULLET}).*\n)*+")
 _MAY_STAY_OPEN = re.compile(r"^ {0,3}(?:```|~~~|<(?!!--.*-->))", re.MULTILINE)
 _HIDDEN_HTML = ("<script", "<style", "<template", "<?", "<![cdata[")
 _PROBE = "# probe"
@@ -44,44 +45,40 @@ class Piece(NamedTuple):
     offset: int  # lines of the file before it
     text: str
 
-    def blocks(self) -> list[Block]:
-        return [
-            Block(block.kind, block.line + self.offset, block.end + self.offset, *block[3:])
-            for block in _parse(self.text, self.offset == 0)
-        ]
+    def blocks(self) -> tuple[Block, ...]:
+        return _placed(self)
+
+
+@lru_cache(maxsize=4096)
+def _placed(piece: Piece) -> tuple[Block, ...]:
+    return tuple(
+        Block(block.kind, block.line + piece.offset, block.end + piece.offset, *block[3:])
+        for block in _parse(piece.text, piece.offset == 0)
+    )
 
 
 def split_pieces(lines: list[str]) -> list[Piece]:
     """Cut at unindented headings and bullets, except inside a fence or an HTML block."""
-    cuts = [0]
-    for index in range(max(1, _front_matter_length(lines)), len(lines)):
-        line = lines[index]
-        if (line.startswith("#") and _HEADING.match(line)) or (
-            index - cuts[-1] >= _PIECE_LINES and line.startswith(("- ", "* ")) and line[2:].strip()
-        ):
-            cuts.append(index)
-    cuts.append(len(lines))
+    if not lines:
+        return []
+    header = max(0, _front_matter_length(lines) - 1)  # all but its last line, so that no cut falls in it
+    cuts = _PIECE.findall("\n".join(lines[header:]) + "\n")
+    cuts[0] = "".join(f"{line}\n" for line in lines[:header]) + cuts[0]
 
-    pieces = []
-    first, last = 0, len(cuts) - 1
-    while first < last:
-        span = 1
-        while True:
-            stop = min(first + span, last)
-            text = "\n".join(lines[cuts[first] : cuts[stop]]) + "\n"
-            if stop == last or not _stays_open(text):
-                break
+    pieces, first, offset = [], 0, 0
+    while first < len(cuts):
+        span, text = 1, cuts[first]
+        while first + span < len(cuts) and _stays_open(text):
             span *= 2  # doubling keeps an unclosed fence linear
-        pieces.append(Piece(cuts[first], text))
-        first = stop
+            text = "".join(cuts[first : first + span])
+        pieces.append(Piece(offset, text))
+        first, offset = first + span, offset + text.count("\n")
     return pieces
 
 
 def _stays_open(text: str) -> bool:
-    if not _MAY_STAY_OPEN.search(text):
-        return False
-    blocks = _parse(text + _PROBE, False)
-    return blocks[-1].kind != "heading"
+    has_opener = ("<" in text or "```" in text or "~~~" in text) and _MAY_STAY_OPEN.search(text)
+    return bool(has_opener) and _parse(text + _PROBE, False)[-1].kind != "heading"
 
 
 def _front_matter_length(lines: list[str]) -> int:

@@ -51,7 +51,6 @@ class Document:
     def __init__(self, data: bytes, path: str = "") -> None:
         self.data = data
         self.path = path
-        self._blocks_of: dict[int, list[Block]] = {}
 
     @cached_property
     def text(self) -> str:
@@ -102,13 +101,11 @@ class Document:
     def source(self, line: int, end: int) -> str:
         return "\n".join(self.lines[line - 1 : end])
 
-    def _parsed(self, piece: Piece) -> list[Block]:
-        if piece.offset not in self._blocks_of:
-            try:
-                self._blocks_of[piece.offset] = piece.blocks()
-            except LimitError as error:
-                raise self._named(error) from None
-        return self._blocks_of[piece.offset]
+    def _parsed(self, piece: Piece) -> tuple[Block, ...]:
+        try:
+            return piece.blocks()
+        except LimitError as error:
+            raise self._named(error) from None
 
     def _named(self, error: LimitError) -> LimitError:
         return LimitError(f"{self.path}: {error.cause}", error.remedy)

@@ -93,4 +93,4 @@ LINES = [
 @given(st.lists(st.sampled_from(LINES), min_size=15, max_size=70))
 def test_parsing_in_pieces_equals_parsing_whole(lines):
     text = "\n".join(lines) + "\n"
-    assert Document(text.encode()).blocks == Piece(0, text).blocks()
+    assert Document(text.encode()).blocks == list(Piece(0, text).blocks())
