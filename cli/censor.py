@@ -11,8 +11,9 @@ from nightkeep.recall.terms import words_of
 from nightkeep.workspace.blocks import Block
 from nightkeep.workspace.document import Document, strip_comments
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
+from nightkeep.workspace.snapshot import GitSnapshot, Snapshot
 from nightkeep.workspace.text import encode
+from nightkeep.workspace.working import WorkingSnapshot
 
 _REDACTED_LINE = "[redacted]"
 _FEWEST_TELLING_WORDS = 3

@@ -14,7 +14,7 @@ from nightkeep.hooks.scripts import HOOKS, SERVER_HOOK, own_command
 from nightkeep.lint.catalog import read_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import WorkingSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 
 
 @click.command()

@@ -8,7 +8,7 @@ from nightkeep.cli.common import format_option, say_json
 from nightkeep.lint.files import lint_working_files
 from nightkeep.lint.output import FORMATS
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import WorkingSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 
 
 @click.command()

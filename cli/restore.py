@@ -20,8 +20,9 @@ from nightkeep.lint.secrets import mask_secrets
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot, is_within
+from nightkeep.workspace.snapshot import GitSnapshot, is_within
 from nightkeep.workspace.text import plural, printable
+from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import REINDEX_REMINDER, HandOver
 
 

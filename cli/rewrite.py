@@ -19,8 +19,9 @@ from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import Refusal
 from nightkeep.workspace.openclaw_state import trust_of
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot, is_within
+from nightkeep.workspace.snapshot import GitSnapshot, is_within
 from nightkeep.workspace.text import plural, printable, shorten
+from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import REINDEX_REMINDER, HandOver, write_file
 
 Prepared = list[tuple[MemoryFile, bytes, bytes]]  # each as it was read, and as it should be

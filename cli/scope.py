@@ -13,8 +13,9 @@ from nightkeep.lint.catalog import read_config
 from nightkeep.workspace.discovery import Layout, NoWorkspace
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.workspace.snapshot import GitSnapshot
 from nightkeep.workspace.text import shorten
+from nightkeep.workspace.working import WorkingSnapshot
 
 at_option = click.option(
     "--at", "revision", metavar="REV", help="Memory as it was at this commit, or at the end of a YYYY-MM-DD."

@@ -25,8 +25,9 @@ from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.openclaw_state import Recall, recalls, untrusted_paths
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.settings import Config
-from nightkeep.workspace.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
+from nightkeep.workspace.snapshot import GitSnapshot, Snapshot
 from nightkeep.workspace.text import plural
+from nightkeep.workspace.working import WorkingSnapshot
 
 NEAR_MISSES = 5
 _SETTLED = ("memory", "pending", "declined")  # not misses: somebody has seen these

@@ -22,8 +22,9 @@ from nightkeep.workspace.errors import LimitError, Refusal
 from nightkeep.workspace.ledger import LEDGER_PATH, Record, new_record
 from nightkeep.workspace.lock import exclusive
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot, parent_of
+from nightkeep.workspace.snapshot import GitSnapshot, parent_of
 from nightkeep.workspace.text import decode, encode, plural
+from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import keep_copy
 
 

@@ -13,7 +13,8 @@ from nightkeep.lint.judge import LOSS_RULES, judge
 from nightkeep.lint.uncommitted import working_change
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.repository import FETCH_REMEDY, Repo
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.workspace.snapshot import GitSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 
 
 def check_for_framework(repo: Repo, rule_names: tuple[str, ...]) -> Report:

@@ -15,8 +15,8 @@ from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import WorkingSnapshot
 from nightkeep.workspace.text import encode, line_end_of
+from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import write_file
 
 _STATUS_HEADING = re.compile(

@@ -21,7 +21,8 @@ from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import Refusal
 from nightkeep.workspace.ledger import LEDGER_PATH, dropped_records, read_ledger, with_lines
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.workspace.snapshot import GitSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import write_file
 
 

@@ -13,8 +13,9 @@ from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import Snapshot, WorkingSnapshot, is_within
+from nightkeep.workspace.snapshot import Snapshot, is_within
 from nightkeep.workspace.text import plural
+from nightkeep.workspace.working import WorkingSnapshot
 
 
 class NothingToLint(NightkeepError):

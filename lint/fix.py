@@ -19,8 +19,8 @@ from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import Refusal
 from nightkeep.workspace.hand_over import request_for
 from nightkeep.workspace.openclaw_state import trust_of
-from nightkeep.workspace.snapshot import WorkingSnapshot
 from nightkeep.workspace.text import decode, encode, plural, split_lines
+from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import needs_hand_over, write_file
 
 

@@ -11,7 +11,8 @@ from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.draft import Draft, uncommitted_paths
 from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot, is_within
+from nightkeep.workspace.snapshot import GitSnapshot, is_within
+from nightkeep.workspace.working import WorkingSnapshot
 
 
 def working_contents(repo: Repo) -> dict[str, bytes | None]:

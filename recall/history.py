@@ -17,7 +17,8 @@ from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.repository import FETCH_REMEDY, Repo
 from nightkeep.workspace.settings import Config
-from nightkeep.workspace.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
+from nightkeep.workspace.snapshot import GitSnapshot, Snapshot
+from nightkeep.workspace.working import WorkingSnapshot
 
 
 class Change(NamedTuple):

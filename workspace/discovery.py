@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.settings import Config, Settings
-from nightkeep.workspace.snapshot import Snapshot, WorkingSnapshot, join, parent_of
+from nightkeep.workspace.snapshot import Snapshot, join, parent_of
+from nightkeep.workspace.working import WorkingSnapshot
 
 Role = Literal[
     "memory",  # MEMORY.md

@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.openclaw_database import plugin_records
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import WorkingSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 
 _PLUGIN = "core:memory-artifact-provenance"
 _NAMESPACE = "workspace-files"

@@ -1,4 +1,4 @@
-"""The repository's files at one moment: in a commit, as staged, or on disk.
+"""The repository's files at one moment, and reading them from a commit or the index.
 
 Paths are relative to the repository's root, which is ".". A file that exists and cannot be read is an
 error, never an absent file.
@@ -79,7 +79,7 @@ class Snapshot(ABC):
 _document = lru_cache(maxsize=32)(Document)
 
 
-def _refuse_if_large(path: str, size: int) -> None:
+def refuse_if_large(path: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise LimitError(
             f"{path} is {size / 2**20:.1f} MiB, over the limit of {MAX_FILE_BYTES // 2**20} MiB a file",
@@ -97,7 +97,7 @@ def _load(repo: Repo, object_id: pygit2.Oid | str, kind: type[_Object], path: st
 @lru_cache(maxsize=16)
 def _blob(repo: Repo, blob_id: str, path: str) -> bytes:
     if blob_id in repo.objects.odb:
-        _refuse_if_large(path, repo.objects.odb.read_header(blob_id)[1])
+        refuse_if_large(path, repo.objects.odb.read_header(blob_id)[1])
     return _load(repo, blob_id, pygit2.Blob, path).data
 
 
@@ -263,37 +263,5 @@ class GitSnapshot(Snapshot):
             )
         required = ("-c", f"filter.{driver}.required=true")
         data = self.repo.git(*required, "cat-file", "--filters", f"--path={path}", file.id)
-        _refuse_if_large(path, len(data))
+        refuse_if_large(path, len(data))
         return data
-
-
-class WorkingSnapshot(Snapshot):
-    """The files on disk, tracked or not. Nested repositories and linked folders are not entered."""
-
-    def __init__(self, repo: Repo) -> None:
-        self.repo = repo
-        self._root = repo.root.resolve()
-
-    def children(self, folder: str) -> dict[str, bool]:
-        location = self._root / folder
-        if location.is_symlink() or not location.is_dir():
-            return {}
-        with os.scandir(location) as items:
-            names = {item.name: item.is_dir(follow_symlinks=False) for item in items}
-        if names.pop(".git", None) is not None and folder != ".":
-            return {}
-        return names
-
-    def is_link(self, path: str) -> bool:
-        return (self._root / path).is_symlink()
-
-    def read(self, path: str) -> bytes | None:
-        # Strings, since pathlib would be most of the time of a warm search or lint.
-        top = os.path.join(self._root, "")
-        location = os.path.realpath(top + path)
-        is_inside = location.startswith(top) and not f"{location}/".startswith(f"{top}.git/")
-        if not is_inside or not os.path.isfile(location):
-            return None
-        _refuse_if_large(path, os.path.getsize(location))
-        with open(location, "rb", buffering=0) as file:
-            return file.read()

@@ -17,7 +17,7 @@ from nightkeep.workspace.live_file import swap_bytes, without_blanks
 from nightkeep.workspace.lock import exclusive
 from nightkeep.workspace.openclaw_state import trust_of
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import WorkingSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 
 __all__ = ["REINDEX_REMINDER", "HandOver", "forget_copies", "keep_copy", "needs_hand_over", "write_file"]
 

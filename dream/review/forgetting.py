@@ -16,8 +16,8 @@ from nightkeep.workspace.errors import Refusal
 from nightkeep.workspace.lock import exclusive
 from nightkeep.workspace.markers import DREAMS_BRANCH
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import WorkingSnapshot
 from nightkeep.workspace.text import encode, squash
+from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import write_file
 
 

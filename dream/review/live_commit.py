@@ -10,7 +10,8 @@ from nightkeep.workspace.commits import RefMoved, commit_files, staged_file, sto
 from nightkeep.workspace.errors import NightkeepError, Refusal
 from nightkeep.workspace.ledger import LEDGER_PATH, Record, parse_ledger, read_ledger, with_records
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.workspace.snapshot import GitSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import write_file
 
 _ATTEMPTS = 10

@@ -24,8 +24,9 @@ from nightkeep.workspace.errors import Refusal
 from nightkeep.workspace.lock import exclusive
 from nightkeep.workspace.markers import promotion_marker
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot, join
+from nightkeep.workspace.snapshot import GitSnapshot, join
 from nightkeep.workspace.text import plural
+from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import needs_hand_over
 
 

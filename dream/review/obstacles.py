@@ -11,8 +11,8 @@ from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import Refusal
 from nightkeep.workspace.objects import filter_of
 from nightkeep.workspace.settings import Settings
-from nightkeep.workspace.snapshot import WorkingSnapshot
 from nightkeep.workspace.text import decode, printable, utf16_length
+from nightkeep.workspace.working import WorkingSnapshot
 
 
 def refuse_unfit_file(queue: Queue, path: str) -> None:

@@ -23,7 +23,8 @@ from nightkeep.lint.loss import find_losses
 from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.workspace.snapshot import GitSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import HandOver, write_file
 
 

@@ -29,8 +29,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.workspace.snapshot import Snapshot, WorkingSnapshot, join
+from nightkeep.workspace.snapshot import Snapshot, join
 from nightkeep.workspace.text import plural
+from nightkeep.workspace.working import WorkingSnapshot
 
 _HARM = "OpenClaw's dreaming state, which includes chat excerpts"
 

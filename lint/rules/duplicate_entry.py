@@ -34,7 +34,7 @@ from collections.abc import Iterator
 
 from nightkeep.lint.fresh import fresh_lines
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.workspace.snapshot import WorkingSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 
 _MOST_SEARCHES = 50
 _REMEDY = "Leave the copy out. If it is already committed, the operator can drop it with `nightkeep rewrite"

@@ -4,7 +4,7 @@ from planning import bullets, note, plan
 from nightkeep.dream.likeness import fingerprint, is_in_memory, resembles, source_stands
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import NightkeepError
-from nightkeep.workspace.snapshot import WorkingSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 
 RULE = "Always send the rota to Tamsin 2 days ahead."
 

@@ -7,7 +7,7 @@ import pytest
 from nightkeep.hooks.health import hook_health
 from nightkeep.lint.catalog import read_config
 from nightkeep.workspace.settings import Settings
-from nightkeep.workspace.snapshot import WorkingSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 from support import Sandbox
 
 GIT = shutil.which("git")

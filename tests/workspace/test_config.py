@@ -1,7 +1,7 @@
 import pytest
 
 from nightkeep.lint.catalog import read_config
-from nightkeep.workspace.snapshot import WorkingSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 
 BOMB = "a: &a [x, x]\n" + "".join(
     f"{b}: &{b} [*{a}, *{a}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)

@@ -2,7 +2,8 @@ import pytest
 
 from nightkeep.lint.catalog import read_config
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.workspace.snapshot import GitSnapshot
+from nightkeep.workspace.working import WorkingSnapshot
 from support import Sandbox
 
 WORKSPACES = [
