@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from difflib import unified_diff
 from typing import Any
 
 import click
@@ -16,14 +15,15 @@ from nightkeep.hooks.restore import (
     working_repairs,
 )
 from nightkeep.lint.change import usable_config
+from nightkeep.lint.edit import Edit
 from nightkeep.lint.secrets import mask_secrets
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.document import Document
+from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot, is_within
 from nightkeep.workspace.text import plural, printable
 from nightkeep.workspace.working import WorkingSnapshot
-from nightkeep.workspace.writer import REINDEX_REMINDER, HandOver
+from nightkeep.workspace.writer import REINDEX_REMINDER
 
 
 @click.command()
@@ -46,7 +46,7 @@ def restore(
     repo = Repo()
     wanted = [repo.relative(path) for path in paths]
     by_path: dict[str, list[Repair]] = {}
-    for repair in working_repairs(repo, GitSnapshot.at(repo, revision) if revision else None):
+    for repair in working_repairs(repo, None if revision is None else GitSnapshot.at(repo, revision)):
         if is_within(repair.path, wanted):
             by_path.setdefault(repair.path, []).append(repair)
     in_index = [repair for repair in staged_repairs(repo) if is_within(repair.path, wanted)]
@@ -76,8 +76,7 @@ def restore(
 
 def _preview(repairs: list[Repair], where: str, data: bytes | None) -> dict[str, Any]:
     path, result = repairs[0].path, mended(repairs, data or b"")
-    before, after = (mask_secrets(Document(side).text).splitlines() for side in (data or b"", result.data))
-    diff = "\n".join(unified_diff(before, after, f"a/{printable(path)}", f"b/{printable(path)}", lineterm=""))
+    diff = Edit(path, data or b"", result.data).diff()
     return {"path": path, "where": where, "entries": len(result.entries), "diff": diff}
 
 

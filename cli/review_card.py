@@ -9,6 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from nightkeep.cli.censor import masked_lines
 from nightkeep.cli.night_report import places
 from nightkeep.cli.queue_report import age
 from nightkeep.dream.night import Proposal, Source
@@ -18,7 +19,7 @@ from nightkeep.dream.review.obstacles import size_of
 from nightkeep.dream.review.promotion import entry_line, located
 from nightkeep.lint.secrets import mask_secrets
 from nightkeep.workspace.document import Document
-from nightkeep.workspace.text import printable, split_lines, utf16_length
+from nightkeep.workspace.text import printable, utf16_length
 
 _SOURCES_SHOWN = 2
 _CONTEXT_LINES = 2
@@ -42,8 +43,7 @@ def card(draft: Draft, promotion: Promotion, place: str) -> Iterator[RenderableT
 
 
 def _context(document: Document | None, source: Source) -> Table:
-    # Masked as a whole, since a private key runs over many lines.
-    lines = split_lines(mask_secrets(document.text)) if document else []
+    lines = masked_lines(document) if document else []
     last = min(source.end, source.line + _SOURCE_LINES - 1)
     grid = Table.grid(padding=(0, 1))
     grid.add_column(justify="right", min_width=6, no_wrap=True)
@@ -58,10 +58,7 @@ def _context(document: Document | None, source: Source) -> Table:
 
 
 def _facts(draft: Draft, proposal: Proposal) -> Table:
-    memory, cap = (
-        draft.memory(proposal.workspace),
-        draft.queue.workspace(proposal.workspace).settings.load_cap,
-    )
+    memory, cap = draft.memory(proposal.workspace), draft.queue.load_cap(proposal.workspace)
     left, needed = cap - size_of(memory), utf16_length(entry_line(proposal)) + 1
     room = f"{left:,} of {cap:,} characters left" if left >= 0 else f"{-left:,} characters over {cap:,}"
     signals = ", ".join(f"{name} {value:.2f}" for name, value in proposal.signals.items())

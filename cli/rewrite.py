@@ -7,6 +7,7 @@ import click
 from nightkeep.cli.common import format_option, say, say_hand_over, say_json
 from nightkeep.hooks.rewrite import LARGE_SHARE, Going, Rewrite, commit_rewrite, other_faults, plan_rewrite
 from nightkeep.lint.change import usable_config
+from nightkeep.lint.edit import Edit
 from nightkeep.lint.files import select_files
 from nightkeep.lint.finding import Report
 from nightkeep.lint.output import as_text
@@ -17,12 +18,13 @@ from nightkeep.workspace.commits import refuse_mid_operation
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import Refusal
-from nightkeep.workspace.openclaw_state import trust_of
+from nightkeep.workspace.hand_over import HandOver
+from nightkeep.workspace.openclaw_trust import trust_of
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot, is_within
 from nightkeep.workspace.text import plural, printable, shorten
 from nightkeep.workspace.working import WorkingSnapshot
-from nightkeep.workspace.writer import REINDEX_REMINDER, HandOver, write_file
+from nightkeep.workspace.writer import REINDEX_REMINDER, write_file
 
 Prepared = list[tuple[MemoryFile, bytes, bytes]]  # each as it was read, and as it should be
 
@@ -77,7 +79,7 @@ def rewrite(
         reason or "Amended",
         paths=[file.path for file, _, _ in prepared] or wanted,
         edits={file.path: new for file, _, new in prepared},
-        since=GitSnapshot.at(repo, revision) if revision else None,
+        since=None if revision is None else GitSnapshot.at(repo, revision),
         amend=amend,
         redact=redact,
     )
@@ -173,21 +175,16 @@ def _confirm(plan: Rewrite, *, yes: bool, allow_large: bool, amend: bool) -> Non
 def _write(repo: Repo, prepared: Prepared, force: bool) -> list[HandOver]:
     hand_overs = []
     for file, old, new in prepared:
-
-        def keeping_appends(now: bytes, old: bytes = old, new: bytes = new) -> bytes:
-            if not now.startswith(old):
-                raise Refusal("the file was changed meanwhile; nothing was committed", "Run this again.")
-            return new + now[len(old) :]
-
         try:
-            write_file(repo, file.workspace.root, file.path, keeping_appends, force=force)
+            edit = Edit(file.path, old, new)
+            write_file(repo, file.workspace.root, file.path, edit.applied_to, force=force)
         except HandOver as hand_over:
             hand_overs.append(hand_over)
     return hand_overs
 
 
 def _forget(repo: Repo, plan: Rewrite) -> None:
-    from nightkeep.dream.queue import forget_entries
+    from nightkeep.dream.review.forgetting import forget_entries
     from nightkeep.lint.cache import forget_cache
     from nightkeep.recall.index import forget_all
     from nightkeep.workspace.writer import forget_copies
@@ -202,7 +199,7 @@ def _report(repo: Repo, plan: Rewrite, commit: str, hand_overs: list[HandOver], 
     for hand_over in hand_overs:
         say_hand_over(hand_over)
     for file in select_files(plan.head):
-        if file.path in plan.contents and trust_of(repo, file.workspace.root, file.path).state == "stale":
+        if file.path in plan.contents and trust_of(repo, file.workspace.root, file.path) == "stale":
             say(
                 f"{printable(file.path)} was edited outside OpenClaw, which will stop trusting it at the "
                 "agent's next write. docs/openclaw.md has the way back; `rewrite --edit` avoids this."

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from nightkeep.cli.censor import masked
 from nightkeep.cli.scope import chosen_roots, layout_at
 from nightkeep.cli.status_notes import RecentNotes, recent_notes
-from nightkeep.dream.queue import Pending, pending, waiting
+from nightkeep.dream.review.queue import Queue
 from nightkeep.hooks.health import HookHealth, hook_health
 from nightkeep.hooks.lost import LostEntry, unrecorded_losses
 from nightkeep.hooks.restore import working_repairs
@@ -17,8 +17,9 @@ from nightkeep.lint.budget import Cut, loading_settings, memory_cut
 from nightkeep.workspace.clock import now
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout, Workspace
+from nightkeep.workspace.draft import uncommitted_paths
 from nightkeep.workspace.errors import NightkeepError
-from nightkeep.workspace.openclaw_state import trust_of
+from nightkeep.workspace.openclaw_trust import trust_of
 from nightkeep.workspace.repository import FETCH_REMEDY, Repo
 from nightkeep.workspace.snapshot import GitSnapshot
 
@@ -66,12 +67,13 @@ class _Gatherer:
     def __init__(self, layout: Layout) -> None:
         self.layout, self.snapshot, self.repo = layout, layout.snapshot, layout.snapshot.repo
         self.unchecked: dict[str, NightkeepError] = {}
-        self.queue: list[Pending] | None = self.attempt(lambda: pending(self.repo))
-        self.accepted = self.attempt(lambda: waiting(self.repo)) or []
+        queue = self.attempt(lambda: Queue(self.repo))
+        self.queue = self.attempt(lambda: queue.having("pending")) if queue else None
+        self.accepted = queue.having("waiting") if queue and self.queue is not None else []
         self.repairs = self.attempt(lambda: working_repairs(self.repo, None)) or []
         self.hooks = hook_health(self.repo)
         self.unguarded = self._commits_before_set_up()
-        self.changed = self._changed_paths()
+        self.changed = uncommitted_paths(self.repo)
 
     def attempt(self, find: Callable[[], _Fact]) -> _Fact | None:
         try:
@@ -86,7 +88,7 @@ class _Gatherer:
         notes = [file for file in self.layout.files(workspace) if file.role == "note"]
         days = sorted(filter(None, (note.day for note in notes)))
         diary = self.attempt(lambda: self.snapshot.read(workspace.diary_path(self.snapshot)))
-        nights = [item.proposed_on for item in self.queue or () if item.proposal.workspace == root]
+        nights = [item.night for item in self.queue or () if item.proposal.workspace == root]
         lost = self.attempt(lambda: self._lost(workspace))
         changed = filter(None, map(self.layout.locate, self.changed))
         return Health(
@@ -106,7 +108,7 @@ class _Gatherer:
             lost_under_guard=[entry for entry in lost or () if entry.commit not in self.unguarded],
             damaged=sorted({repair.path for repair in self.repairs if repair.workspace == root}),
             uncommitted=sum(file.workspace.root == root and file.role != "state" for file in changed),
-            trust=self.attempt(lambda: trust_of(self.repo, root, memory_path).state),
+            trust=self.attempt(lambda: trust_of(self.repo, root, memory_path)),
         )
 
     def _cut(self, workspace: Workspace, path: str) -> Cut | None:
@@ -133,8 +135,3 @@ class _Gatherer:
         if any(hook.is_firing for hook in self.hooks) and self.snapshot.read(CONFIG_PATH) is None:
             return set()
         return set(self.repo.git_text("rev-list", "HEAD", "--").split())
-
-    def _changed_paths(self) -> list[str]:
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        listing = self.repo.git_text("--no-optional-locks", "status", *options)
-        return [line[3:] for line in listing.split("\0") if line]

@@ -55,6 +55,7 @@ _PHRASE_TOKEN = re.compile(rf"{_PATH}|\*?{_LETTERS}\*?|[^\W_]|[…|]")
 _BREAKS = frozenset([*".,;:!?|()→—，。；：！？（）", " -"])
 _GAP, _END = "…", ""
 _MAX_GAP = 9
+_QUICK_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # a build may lack libyaml
 
 _Node = dict[str, Any]
 
@@ -158,7 +159,7 @@ def _cues_with(own: tuple[tuple[str, bytes], ...]) -> Cues:
 def _shipped_lists() -> list[dict[str, list[str]]]:
     folder = files("nightkeep.dream") / "data" / "cues"
     ordered = sorted(folder.iterdir(), key=lambda file: file.name)
-    return [_checked(yaml.load(file.read_text("utf-8"), yaml.CSafeLoader)) for file in ordered]
+    return [_checked(yaml.load(file.read_text("utf-8"), _QUICK_LOADER)) for file in ordered]
 
 
 def _own_list(path: str, data: bytes) -> dict[str, list[str]]:

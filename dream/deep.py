@@ -17,7 +17,7 @@ from nightkeep.dream.rem import Candidate
 from nightkeep.dream.screening import is_inert, without_secrets
 from nightkeep.dream.signals import Support, score_of, signals_of, support_of
 from nightkeep.lint.secrets import find_secrets
-from nightkeep.workspace.openclaw_state import Recall
+from nightkeep.workspace.openclaw_recalls import Recall
 from nightkeep.workspace.text import encode, printable, shorten, squash
 
 MIN_SCORE = 0.33

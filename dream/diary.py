@@ -6,20 +6,14 @@ import posixpath
 from collections import Counter
 
 from nightkeep.dream.night import Night
-from nightkeep.workspace.text import BOM, encode, line_end_of, plural, printable
+from nightkeep.workspace.text import plural, printable
 
 DIARY_HEADING = "nightkeep"
 _NOISY_NOTES_NAMED = 3
 
 
-def with_diary_entry(diary: bytes, night: Night) -> bytes:
-    """The entry goes at the end, outside OpenClaw's blocks, which it rewrites. No old byte changes."""
-    entry = encode("\n".join(_entry(night)) + "\n").replace(b"\n", line_end_of(diary))
-    if entry in diary:
-        return diary
-    if not diary.removeprefix(BOM).strip():
-        return diary + b"# Dream Diary" + line_end_of(diary) * 2 + entry
-    return diary + line_end_of(diary) * (1 if diary.endswith(b"\n") else 2) + entry
+def diary_text(night: Night) -> str:
+    return "\n".join(_entry(night))
 
 
 def noise_summary(night: Night) -> list[str]:

@@ -108,9 +108,10 @@ def _explain(
         declined=queue.fingerprints(root),
         is_wanted=is_wanted,
     )
+    cues = load_cues(queue.head, settings.dream.cues)
     for verdict in night.verdicts if wanted else ():
         if any(sighting.text in wanted for sighting in verdict.candidate.sightings):
-            proposal = verdict.proposal
+            proposal = verdict.proposal._replace(text=without_secrets(verdict.proposal.text, cues))
             ids = (proposal_id(root, sighting.text) for sighting in verdict.candidate.sightings)
             name = next((name for name in ids if queue.fact(name)), None)
             yield Explanation(
@@ -119,7 +120,6 @@ def _explain(
                 evidence=verdict.evidence,
                 state=name and queue.state(name),
             )
-    cues = load_cues(queue.head, settings.dream.cues)
     for sighting in {found.text: found for found in night.sightings if not found.durability}.values():
         if matches(sighting):
             text = MASK if sighting.noise == SECRET else without_secrets(sighting.text, cues)

@@ -22,7 +22,8 @@ from nightkeep.dream.screening import without_secrets
 from nightkeep.dream.themes import find_themes
 from nightkeep.recall.record import searches
 from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.openclaw_state import Recall, recalls, untrusted_paths
+from nightkeep.workspace.openclaw_recalls import Recall, recalls
+from nightkeep.workspace.openclaw_trust import untrusted_paths
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.settings import Config
 from nightkeep.workspace.snapshot import GitSnapshot, Snapshot

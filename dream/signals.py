@@ -10,7 +10,7 @@ from typing import NamedTuple
 from nightkeep.dream.likeness import coverage
 from nightkeep.dream.rem import Candidate
 from nightkeep.dream.wording import wording
-from nightkeep.workspace.openclaw_state import Recall
+from nightkeep.workspace.openclaw_recalls import Recall
 
 # Durability leads, because in real notes what recurs is mostly status. The six keep OpenClaw's order.
 WEIGHTS = {

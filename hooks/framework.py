@@ -9,7 +9,7 @@ from nightkeep.hooks.span import Published, pushed_span, since_adoption, span_of
 from nightkeep.hooks.staged import check_staged
 from nightkeep.lint.files import lint_files
 from nightkeep.lint.finding import Report
-from nightkeep.lint.judge import LOSS_RULES, judge
+from nightkeep.lint.judge import LOSS_RULES, among, judge
 from nightkeep.lint.uncommitted import working_change
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.repository import FETCH_REMEDY, Repo
@@ -36,7 +36,7 @@ def check_for_framework(repo: Repo, rule_names: tuple[str, ...]) -> Report:
 def _check_everything(repo: Repo, rule_names: tuple[str, ...]) -> Report:
     """`--all-files` with nothing staged. A loss shows only against an earlier version, so take the last."""
     report = lint_files(WorkingSnapshot(repo), (), rule_names)
-    loss_rules = tuple(name for name in LOSS_RULES if name in (rule_names or LOSS_RULES))
+    loss_rules = among(LOSS_RULES, rule_names)
     if not loss_rules or repo.head is None:
         return report
     if repo.objects.is_shallow and not repo.head.parents:

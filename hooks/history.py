@@ -12,7 +12,7 @@ from nightkeep.hooks.staged import merge_base, require_listed_workspace
 from nightkeep.lint.catalog import load_rules
 from nightkeep.lint.change import Change, usable_config
 from nightkeep.lint.finding import Finding, Report
-from nightkeep.lint.judge import LOSS_RULES, judge
+from nightkeep.lint.judge import LOSS_RULES, among, judge
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.settings import Config
@@ -40,7 +40,7 @@ def check_span(repo: Repo, span: Span, rule_names: tuple[str, ...] = (), progres
 
 def incoming_losses(merge: Change, rule_names: tuple[str, ...]) -> list[Finding]:
     """What the commits that a staged merge brings in have lost, and the merge has not put back."""
-    names = tuple(name for name in LOSS_RULES if name in (rule_names or LOSS_RULES))
+    names = among(LOSS_RULES, rule_names)
     ours, *theirs = (step.old.commit for step in merge.steps)
     spans = [since_adoption(span_of(merge.new.repo, tip, [ours])) for tip in theirs if ours and tip and names]
     # With no base, each is judged under its own parent's config: it may have been pushed in several steps.
@@ -80,7 +80,7 @@ def _judge_commits(
 
 
 def _judge_only(change: Change, names: tuple[str, ...], asked_for: tuple[str, ...]) -> list[Finding]:
-    wanted = tuple(name for name in names if name in (asked_for or names))
+    wanted = among(names, asked_for)
     return judge(change, wanted) if wanted else []
 
 

@@ -15,11 +15,12 @@ from nightkeep.lint.removals import allowed_by, entry_hash, removals_of, unspent
 from nightkeep.lint.residue import residue_lines
 from nightkeep.lint.statements import Statement
 from nightkeep.lint.uncommitted import working_change
-from nightkeep.workspace.commits import stage_files, store_blob
+from nightkeep.workspace.commits import stage_files
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import Refusal
 from nightkeep.workspace.ledger import LEDGER_PATH, dropped_records, read_ledger, with_lines
+from nightkeep.workspace.objects import store_blob
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot
 from nightkeep.workspace.working import WorkingSnapshot

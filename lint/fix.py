@@ -4,45 +4,23 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from difflib import unified_diff
 from typing import Literal, NamedTuple
 
+from nightkeep.lint.edit import Edit
 from nightkeep.lint.files import select_files
-from nightkeep.lint.notes import is_transcript, line_count
+from nightkeep.lint.notes import line_count, line_limit
 from nightkeep.lint.overflow import overflow_path, split_note, with_moved
 from nightkeep.lint.residue import residue_lines
 from nightkeep.lint.rules.conflict_marker import marker_lines
-from nightkeep.lint.secrets import mask_secrets
 from nightkeep.lint.strip import without_residue
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import Refusal
 from nightkeep.workspace.hand_over import request_for
-from nightkeep.workspace.openclaw_state import trust_of
-from nightkeep.workspace.text import decode, encode, plural, split_lines
+from nightkeep.workspace.openclaw_trust import trust_of
+from nightkeep.workspace.text import plural
 from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import needs_hand_over, write_file
-
-
-class Edit(NamedTuple):
-    path: str
-    old: bytes
-    new: bytes
-
-    def applied_to(self, current: bytes) -> bytes:
-        """Keeps what the agent has appended since the edit was planned."""
-        if not current.startswith(self.old):
-            raise Refusal(f"{self.path} was rewritten meanwhile; run this again")
-        return self.new + current[len(self.old) :]
-
-    def masked(self) -> Edit:
-        old, new = (encode(mask_secrets(decode(data))) for data in (self.old, self.new))
-        return Edit(self.path, old, new)
-
-    def diff(self) -> str:
-        """With secrets masked, so it is for reading and not for `git apply`."""
-        old, new = (split_lines(decode(data)) for data in self.masked()[1:])
-        return "\n".join(unified_diff(old, new, f"a/{self.path}", f"b/{self.path}", lineterm=""))
 
 
 class Fix(NamedTuple):
@@ -91,7 +69,7 @@ def _plan(snapshot: WorkingSnapshot, file: MemoryFile, force: bool) -> Iterator[
 
 def _exceeded_limit(file: MemoryFile, note: Document) -> int | None:
     settings = file.workspace.settings
-    limit = settings.max_transcript_lines if is_transcript(note) else settings.max_note_lines
+    limit = line_limit(note, settings)
     is_limited = file.role == "note" and settings.rules.get("note-too-long") != "off"
     return limit if is_limited and limit and line_count(note) > limit else None
 
@@ -110,12 +88,9 @@ def _why_not_move(snapshot: WorkingSnapshot, file: MemoryFile, note: Document, f
         return "it is not UTF-8 text, so its entries cannot be told apart"
     if snapshot.is_link(path) or snapshot.is_link(posixpath.dirname(path)):
         return f"{path} is behind a link"
-    is_ignored = [
-        repo.objects.path_is_ignored(name.encode(errors="replace").decode()) for name in (path, file.path)
-    ]
-    if is_ignored == [True, False]:
+    if repo.is_ignored(path) and not repo.is_ignored(file.path):
         return f"git ignores {path}, so entries moved there would drop out of history"
-    if not force and trust_of(repo, file.workspace.root, file.path).state == "untrusted":
+    if not force and trust_of(repo, file.workspace.root, file.path) == "untrusted":
         return "OpenClaw distrusts it, and would trust its entries in a new file (--force moves them anyway)"
     return None
 

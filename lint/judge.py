@@ -23,6 +23,11 @@ WAIVABLE_RULES = ("note-too-long", "dream-residue")  # what `backup` may commit 
 _Departed = dict[tuple[File | None, Role], str]  # the old path of each file that is gone, by content and role
 
 
+def among(names: tuple[str, ...], asked_for: tuple[str, ...]) -> tuple[str, ...]:
+    """Asking for none is asking for all."""
+    return tuple(name for name in names if not asked_for or name in asked_for)
+
+
 def judge(change: Change, rule_names: tuple[str, ...] = ()) -> list[Finding]:
     subjects = list(subjects_of(change))
     findings = [

@@ -6,6 +6,7 @@ import unicodedata
 
 from nightkeep.lint.patterns import lazy
 from nightkeep.workspace.document import Document
+from nightkeep.workspace.settings import Settings
 from nightkeep.workspace.text import decode
 
 _HEADER_BYTES = 600
@@ -28,6 +29,10 @@ def is_transcript(document: Document) -> bool:
     """Whether OpenClaw saved this note from a chat, so that its length and wording are nobody's choice."""
     header = decode(document.data[:_HEADER_BYTES])
     return "session:" in header.lower() and bool(_SESSION_HEADER().match(header))
+
+
+def line_limit(note: Document, settings: Settings) -> int | None:
+    return settings.max_transcript_lines if is_transcript(note) else settings.max_note_lines
 
 
 def without_list_marker(line: str) -> str:

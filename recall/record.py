@@ -15,7 +15,7 @@ from nightkeep.workspace.text import decode, encode
 
 if TYPE_CHECKING:
     from nightkeep.recall.ranking import Result
-    from nightkeep.workspace.openclaw_state import Recall
+    from nightkeep.workspace.openclaw_recalls import Recall
 
 KEPT_DAYS = 180
 # A stray match that merely filled the list is no sign of use.
@@ -54,7 +54,7 @@ def record_search(repo: Repo, query: str, results: Sequence[Result], today: date
 
 def searches(repo: Repo, workspace_root: str) -> list[Recall]:
     """Each passage that a search has returned, at the place where it was last found."""
-    from nightkeep.workspace.openclaw_state import Recall  # a search has no need to import it
+    from nightkeep.workspace.openclaw_recalls import Recall  # a search has no need to import it
 
     def read(store: sqlite3.Connection) -> list[Recall]:
         store.execute(_TABLE)

@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 from click.testing import CliRunner
 
 from nightkeep.cli.app import nightkeep
@@ -16,6 +18,7 @@ from nightkeep.workspace.repository import Repo
 PROJECT = Path(__file__).parent.parent
 NIGHTKEEP = str(Path(sys.executable).with_name("nightkeep"))
 TOKEN = "ghp_" + "k7Qz2Lm9Xv4Rt8Bn3Wc6Yd1Fg5Hj0PsAeUiO"  # invented; split to spare secret scanners
+needs_ssh = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs OpenSSH")
 RESIDUE = """\
 ## Light Sleep
 - Candidate: Heartbeat OK

@@ -14,16 +14,6 @@ from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import File
 from nightkeep.workspace.text import decode
 
-__all__ = [
-    "RefMoved",
-    "commit_files",
-    "move_ref",
-    "refuse_mid_operation",
-    "stage_files",
-    "staged_file",
-    "store_blob",
-]
-
 INDEX_WAIT_SECONDS = 5.0
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 _NO_OBJECT = "0" * 40
@@ -83,14 +73,11 @@ def commit_files(
     return str(commit.id)
 
 
-def move_ref(
-    repo: Repo, name: str, new: pygit2.Commit | None, old: pygit2.Commit | None, reason: str
-) -> None:
+def move_ref(repo: Repo, name: str, new: pygit2.Commit, old: pygit2.Commit | None, reason: str) -> None:
     """Compare and swap. None stands for a ref that does not exist."""
-    change = (name, str(new.id)) if new else ("-d", name)
     expected = str(old.id) if old else _NO_OBJECT
     try:
-        repo.git(*_NO_HOOKS, "update-ref", "-m", f"nightkeep: {reason}", *change, expected)
+        repo.git(*_NO_HOOKS, "update-ref", "-m", f"nightkeep: {reason}", name, str(new.id), expected)
     except NightkeepError:
         if _tip(repo, name) != (old and old.id):
             raise RefMoved(name) from None

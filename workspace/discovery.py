@@ -189,8 +189,7 @@ class Layout:
         if not isinstance(self.snapshot, WorkingSnapshot):
             return False
         repo = self.snapshot.repo
-        encodable = folder.encode(errors="replace").decode()
-        return repo.objects.path_is_ignored(f"{encodable}/") and not repo.git("ls-files", "--", folder)
+        return repo.is_ignored(f"{folder}/") and not repo.git("ls-files", "--", folder)
 
 
 def _is_protected(inner_path: str, settings: Settings) -> bool:

@@ -15,3 +15,7 @@ def promotion_marker(promotion_id: str, inner_path: str, line: int) -> str:
     from urllib.parse import quote  # the commit hook reads markers, and writes none
 
     return f"<!-- nightkeep:{promotion_id} {quote(inner_path, errors='surrogateescape')}:{line} -->"
+
+
+def ids_in(text: str) -> list[str]:
+    return [marker["id"] for marker in PROMOTION_MARKER.finditer(text)]

@@ -10,7 +10,7 @@ import os
 import posixpath
 from collections.abc import Iterable
 from hashlib import sha256
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.openclaw_database import plugin_records
@@ -21,25 +21,24 @@ _PLUGIN = "core:memory-artifact-provenance"
 _NAMESPACE = "workspace-files"
 
 
-class Trust(NamedTuple):
-    state: Literal[
-        "unrecorded",  # an outside edit does no harm
-        "current",  # an outside edit would make it stale
-        "stale",  # already edited from outside: the agent's next write makes it untrusted
-        "untrusted",
-    ]
+Trust = Literal[
+    "unrecorded",  # an outside edit does no harm
+    "current",  # an outside edit would make it stale
+    "stale",  # already edited from outside: the agent's next write makes it untrusted
+    "untrusted",
+]
 
 
 def trust_of(repo: Repo, workspace_root: str, path: str) -> Trust:
     """`path` is relative to the repository."""
     record = _records(repo, workspace_root).get(posixpath.relpath(path, workspace_root))
     if record is None:
-        return Trust("unrecorded")
+        return "unrecorded"
     if record["originClass"] != "agent":
-        return Trust("untrusted")
+        return "untrusted"
     # OpenClaw hashes the text as Node decodes it, and a missing file as an empty one.
     text = (WorkingSnapshot(repo).read(path) or b"").decode(errors="replace")
-    return Trust("current" if sha256(text.encode()).hexdigest() == record["fileHash"] else "stale")
+    return "current" if sha256(text.encode()).hexdigest() == record["fileHash"] else "stale"
 
 
 def untrusted_paths(repo: Repo, workspace_root: str, paths: Iterable[str]) -> set[str]:

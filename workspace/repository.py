@@ -78,7 +78,7 @@ class Repo:
             return self.objects.revparse_single(str(revision)).peel(pygit2.Commit)
         except (KeyError, ValueError, pygit2.GitError):
             remedy = FETCH_REMEDY if self.objects.is_shallow else "Check its spelling, or `git fetch` it."
-            raise NightkeepError(f"{revision} is not a commit in this repository", remedy) from None
+            raise NightkeepError(f"'{revision}' is not a commit in this repository", remedy) from None
 
     def relative(self, path: str | Path) -> str:
         """A path that a user typed, as git names it."""
@@ -87,6 +87,9 @@ class Repo:
         if not located.is_relative_to(self.root.resolve()):
             raise NightkeepError(f"{path} is outside the repository")
         return located.relative_to(self.root.resolve()).as_posix()
+
+    def is_ignored(self, path: str) -> bool:
+        return self.objects.path_is_ignored(path.encode(errors="replace").decode())  # pygit2 takes only UTF-8
 
     def run(
         self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None

@@ -15,11 +15,9 @@ from nightkeep.workspace.errors import NightkeepError, Refusal
 from nightkeep.workspace.hand_over import HandOver, request_for
 from nightkeep.workspace.live_file import swap_bytes, without_blanks
 from nightkeep.workspace.lock import exclusive
-from nightkeep.workspace.openclaw_state import trust_of
+from nightkeep.workspace.openclaw_trust import trust_of
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.working import WorkingSnapshot
-
-__all__ = ["REINDEX_REMINDER", "HandOver", "forget_copies", "keep_copy", "needs_hand_over", "write_file"]
 
 REINDEX_REMINDER = "If OpenClaw's gateway is stopped, `openclaw memory index` updates its search."
 COPY_DAYS = 30
@@ -44,7 +42,7 @@ def write_file(
                 return False
             if not force and needs_hand_over(repo, workspace_root, path):
                 message = request_for(posixpath.relpath(path, workspace_root), old, new)
-                raise HandOver(path, message, is_stale=trust_of(repo, workspace_root, path).state == "stale")
+                raise HandOver(path, message, is_stale=trust_of(repo, workspace_root, path) == "stale")
             copy = keep_copy(repo, path, old)
             location.parent.mkdir(parents=True, exist_ok=True)
             if swap_bytes(location, old, new, carry_appends=attempt >= _STRICT_ATTEMPTS):
@@ -60,7 +58,7 @@ def needs_hand_over(repo: Repo, workspace_root: str, path: str) -> bool:
     """Whether an edit from outside would cost the file OpenClaw's trust. It can be lost only once."""
     inner_path = posixpath.relpath(path, workspace_root).lower()
     is_watched = inner_path.endswith(("memory.md", "user.md")) or inner_path.startswith("memory/")
-    return is_watched and trust_of(repo, workspace_root, path).state in ("current", "stale")
+    return is_watched and trust_of(repo, workspace_root, path) in ("current", "stale")
 
 
 def forget_copies(repo: Repo) -> None:

@@ -12,7 +12,7 @@ from nightkeep.dream.review.draft import Draft
 from nightkeep.dream.review.live_commit import commit_records
 from nightkeep.dream.review.obstacles import refuse_unfit_file
 from nightkeep.dream.review.placement import without_promotion
-from nightkeep.dream.review.promotion import ids_in, spans_of, wording_in
+from nightkeep.dream.review.promotion import spans_of, wording_in
 from nightkeep.dream.review.queue import Queue
 from nightkeep.dream.review.rebuild import refuse_if_checked_out
 from nightkeep.dream.review.requests import Request, open_requests
@@ -24,7 +24,8 @@ from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import Refusal
 from nightkeep.workspace.ledger import Record
 from nightkeep.workspace.lock import exclusive
-from nightkeep.workspace.openclaw_state import trust_of
+from nightkeep.workspace.markers import ids_in
+from nightkeep.workspace.openclaw_trust import trust_of
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.text import plural
 
@@ -75,7 +76,7 @@ def decide(repo: Repo, choices: Sequence[Choice], *, reason: str = "", force: bo
         outcomes[name] = Outcome(fact, result, commit=commit)
     written = {outcomes[name].fact.workspace for name in commits}
     paths = {root: queue.workspace(root).memory_path(queue.head) for root in sorted(written)}
-    untrusted = [path for root, path in paths.items() if trust_of(repo, root, path).state == "untrusted"]
+    untrusted = [path for root, path in paths.items() if trust_of(repo, root, path) == "untrusted"]
     return Decided(list(outcomes.values()), requests, untrusted)
 
 

@@ -13,10 +13,10 @@ from typing import Literal, NamedTuple
 from nightkeep.dream.likeness import fingerprint
 from nightkeep.dream.review.commit_message import PROMOTION_ID
 from nightkeep.dream.review.diary_entry import proposals_named
-from nightkeep.dream.review.promotion import ids_in, wording_in
+from nightkeep.dream.review.promotion import wording_in
 from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.ledger import Record, new_record, read_ledger
-from nightkeep.workspace.markers import PROMOTION_TRAILER
+from nightkeep.workspace.markers import PROMOTION_TRAILER, ids_in
 from nightkeep.workspace.snapshot import GitSnapshot
 from nightkeep.workspace.text import decode
 

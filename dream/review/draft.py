@@ -63,7 +63,7 @@ class Draft:
         if queue.state(proposal.id) == "pending":
             refuse_fallen_source(queue, proposal)
         memory = self._with(memory, final)
-        refuse_overflow(memory.path, memory.data, workspace.settings)
+        refuse_overflow(memory.path, memory.data, queue.load_cap(proposal.workspace))
         return memory
 
     def _with(self, memory: Document, proposal: Proposal) -> Document:

@@ -6,9 +6,10 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from nightkeep.workspace.commits import RefMoved, commit_files, staged_file, store_blob
+from nightkeep.workspace.commits import RefMoved, commit_files, staged_file
 from nightkeep.workspace.errors import NightkeepError, Refusal
 from nightkeep.workspace.ledger import LEDGER_PATH, Record, parse_ledger, read_ledger, with_records
+from nightkeep.workspace.objects import store_blob
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot
 from nightkeep.workspace.working import WorkingSnapshot

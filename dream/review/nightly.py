@@ -7,11 +7,10 @@ from contextlib import nullcontext
 from datetime import date
 from typing import NamedTuple
 
-from nightkeep.dream.diary import with_diary_entry
+from nightkeep.dream.diary import diary_text
 from nightkeep.dream.likeness import source_stands
 from nightkeep.dream.night import Night
 from nightkeep.dream.review.branch import DiaryEntry, Item, Promotion
-from nightkeep.dream.review.diary_entry import entry_added
 from nightkeep.dream.review.obstacles import keeps_diary, refuse_unfit_file, size_of
 from nightkeep.dream.review.peoples_commits import unmerged_commits
 from nightkeep.dream.review.placement import with_promotion
@@ -129,7 +128,7 @@ def _stale(queue: Queue, options: Options) -> dict[str, str]:
 def _items(queue: Queue, nights: list[Night]) -> list[Item]:
     promotions = [Promotion(proposal, night.day) for night in nights for proposal in night.proposals]
     diaries = [
-        DiaryEntry(night.workspace, entry_added(b"", with_diary_entry(b"", night)), night.day)
+        DiaryEntry(night.workspace, diary_text(night), night.day)
         for night in nights
         if night.proposals and keeps_diary(queue, queue.workspace(night.workspace), night.proposals)
     ]
@@ -139,11 +138,11 @@ def _items(queue: Queue, nights: list[Night]) -> list[Item]:
 def _uncommitted_notes(queue: Queue) -> int:
     layout = Layout(WorkingSnapshot(queue.repo), queue.config)
     folders = [join(workspace.root, "memory") for workspace in layout.workspaces()]
-    files = map(layout.locate, uncommitted_paths(queue.repo, folders))
+    files = map(layout.locate, _dirty_or_ignored(queue.repo, folders))
     return sum(file is not None and file.role in ("note", "overflow") for file in files)
 
 
-def uncommitted_paths(repo: Repo, paths: list[str]) -> list[str]:
+def _dirty_or_ignored(repo: Repo, paths: list[str]) -> list[str]:
     if not paths:
         return []
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
@@ -160,9 +159,9 @@ def merge_is_safe(queue: Queue) -> bool:
         workspace = queue.workspace(root)
         path = workspace.memory_path(tip)
         if (
-            size_of(tip.document(path)) > workspace.settings.load_cap
+            size_of(tip.document(path)) > queue.load_cap(root)
             or needs_hand_over(queue.repo, root, path)
-            or uncommitted_paths(queue.repo, [path, workspace.diary_path(tip)])
+            or _dirty_or_ignored(queue.repo, [path, workspace.diary_path(tip)])
         ):
             return False
     return True

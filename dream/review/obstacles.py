@@ -10,8 +10,7 @@ from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import Refusal
 from nightkeep.workspace.objects import filter_of
-from nightkeep.workspace.settings import Settings
-from nightkeep.workspace.text import decode, printable, utf16_length
+from nightkeep.workspace.text import utf16_length
 from nightkeep.workspace.working import WorkingSnapshot
 
 
@@ -23,8 +22,7 @@ def refuse_unfit_file(queue: Queue, path: str) -> None:
             "Put the file itself in the repository.",
         )
     # Once tracked, the whole file would go into the agent's next commit, and `git merge` would replace it.
-    is_ignored = not head.file(path) and queue.repo.objects.path_is_ignored(printable(path))
-    if is_ignored:
+    if not head.file(path) and queue.repo.is_ignored(path):
         raise Refusal(f"{path} is ignored by git", "Take it out of .gitignore and commit it.")
 
 
@@ -58,14 +56,14 @@ def refuse_fallen_source(queue: Queue, proposal: Proposal) -> None:
         )
 
 
-def refuse_overflow(path: str, data: bytes, settings: Settings) -> None:
-    if (size := size_of(Document(data))) > settings.load_cap:
+def refuse_overflow(path: str, data: bytes, cap: int) -> None:
+    if (size := size_of(Document(data))) > cap:
         raise Refusal(
-            f"{path} would have {size:,} characters, and OpenClaw loads only {settings.load_cap:,}",
+            f"{path} would have {size:,} characters, and OpenClaw loads only {cap:,}",
             "Make room: `nightkeep rewrite --tidy` drops duplicates, `nightkeep rewrite -m REASON` commits "
             "your own pruning. Or raise OpenClaw's bootstrapMaxChars, and `load_cap` with it.",
         )
 
 
 def size_of(memory: Document | None) -> int:
-    return utf16_length(decode(memory.data)) if memory else 0
+    return utf16_length(memory.text.rstrip()) if memory else 0

@@ -6,8 +6,8 @@ import pygit2
 
 from nightkeep.dream.review.branch import lines_of, sides_of
 from nightkeep.dream.review.placement import HEADING_LINE
-from nightkeep.dream.review.promotion import ids_in
 from nightkeep.dream.review.queue import Queue
+from nightkeep.workspace.markers import ids_in
 from nightkeep.workspace.snapshot import GitSnapshot
 
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from io import BytesIO
 from itertools import takewhile
 
-from nightkeep.dream.review.promotion import ids_in, spans_of
+from nightkeep.dream.review.promotion import spans_of
 from nightkeep.lint.alignment import align
 from nightkeep.workspace.blocks import Block
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import Refusal
-from nightkeep.workspace.markers import PROMOTIONS_HEADING
+from nightkeep.workspace.markers import PROMOTIONS_HEADING, ids_in
 from nightkeep.workspace.settings import Settings
 from nightkeep.workspace.text import BOM, encode, line_end_of
 

@@ -9,7 +9,7 @@ from nightkeep.dream.likeness import overlap
 from nightkeep.dream.night import Proposal, Source
 from nightkeep.dream.wording import split_words
 from nightkeep.workspace.document import Document
-from nightkeep.workspace.markers import PROMOTION_MARKER, promotion_marker
+from nightkeep.workspace.markers import PROMOTION_MARKER, ids_in, promotion_marker
 from nightkeep.workspace.text import shorten
 
 _CITED_CHARS = 120
@@ -24,10 +24,6 @@ def entry_line(proposal: Proposal) -> str:
         text = f"Correction: {text} (replaces “{cited}”)"
     inner_path = posixpath.relpath(source.path, proposal.workspace)
     return f"- {text} {promotion_marker(proposal.id, inner_path, source.line)}"
-
-
-def ids_in(text: str) -> list[str]:
-    return [marker["id"] for marker in PROMOTION_MARKER.finditer(text)]
 
 
 def spans_of(document: Document, promotion_id: str) -> list[range]:

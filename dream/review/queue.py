@@ -12,6 +12,7 @@ from nightkeep.dream.review.commit_message import PROMOTION_ID
 from nightkeep.dream.review.decisions import DECLINED, Decisions, Fact, State
 from nightkeep.dream.review.diary_entry import proposals_named
 from nightkeep.dream.review.pruned import pruned_entries
+from nightkeep.lint.budget import loading_settings
 from nightkeep.lint.catalog import read_config
 from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.document import Document
@@ -19,6 +20,7 @@ from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot
 from nightkeep.workspace.text import decode, encode, shorten
+from nightkeep.workspace.working import WorkingSnapshot
 
 MIN_ID_CHARS = 4
 
@@ -40,6 +42,10 @@ class Queue:
 
     def workspace(self, root: str) -> Workspace:
         return Workspace(root, self.config.settings_for(root))
+
+    def load_cap(self, root: str) -> int:
+        """Less than the setting, if the files that OpenClaw loads first leave less of its total."""
+        return loading_settings(WorkingSnapshot(self.repo), self.workspace(root)).load_cap
 
     def state(self, promotion_id: str) -> State:
         return self.decisions.state(promotion_id, is_queued=promotion_id in self.promotions)

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from nightkeep.dream.night import Proposal
 from nightkeep.dream.review.placement import HEADING_LINE, with_promotion
-from nightkeep.dream.review.promotion import entry_line, ids_in, spans_of
+from nightkeep.dream.review.promotion import entry_line, spans_of
 from nightkeep.dream.review.queue import Queue
 from nightkeep.dream.review.settling import working_memory
 from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.hand_over import request, task
-from nightkeep.workspace.openclaw_state import trust_of
+from nightkeep.workspace.markers import ids_in
+from nightkeep.workspace.openclaw_trust import trust_of
 from nightkeep.workspace.settings import Settings
 from nightkeep.workspace.text import shorten
 
@@ -56,7 +57,7 @@ def _request(queue: Queue, workspace: Workspace, reworded: dict[str, Proposal]) 
         tasks.append(task("Delete these lines. Their removal is on record, so the commit will pass:", lines))
     if not tasks:
         return None
-    trust = trust_of(queue.repo, workspace.root, memory.path).state
+    trust = trust_of(queue.repo, workspace.root, memory.path)
     message = request(posixpath.basename(memory.path), tasks)
     return Request(workspace.root, memory.path, [p.id for p in additions], list(removals), trust, message)
 

@@ -22,10 +22,11 @@ from nightkeep.dream.review.rebuild import message_for, rebuild, remaining
 from nightkeep.lint.loss import find_losses
 from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.document import Document
+from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot
 from nightkeep.workspace.working import WorkingSnapshot
-from nightkeep.workspace.writer import HandOver, write_file
+from nightkeep.workspace.writer import write_file
 
 
 def settle(

@@ -29,7 +29,7 @@ from typing import TYPE_CHECKING
 from nightkeep.lint.rule import Problem, Rule
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import read_ledger
-from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTION_TRAILER
+from nightkeep.workspace.markers import PROMOTION_TRAILER, ids_in
 from nightkeep.workspace.text import decode
 
 if TYPE_CHECKING:
@@ -43,9 +43,7 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
         new = change.new.document(path) if file and file.role == "memory" else None
         if new is None or b"<!-- nightkeep:" not in new.data:
             continue
-        old = decode(step.old.read(path) or b"")
-        arrived = {match["id"] for match in PROMOTION_MARKER.finditer(new.text)}
-        arrived -= {match["id"] for match in PROMOTION_MARKER.finditer(old)}
+        arrived = set(ids_in(new.text)) - set(ids_in(decode(step.old.read(path) or b"")))
         for name in sorted(_declined(change, arrived)):
             line = new.text.count("\n", 0, new.text.index(f"<!-- nightkeep:{name}")) + 1
             remedy = (

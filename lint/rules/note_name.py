@@ -28,6 +28,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
+from itertools import islice
 
 from nightkeep.lint.patterns import lazy
 from nightkeep.lint.rule import Problem, Rule, Subject
@@ -83,7 +84,7 @@ def _is_import(subject: Subject, today: date) -> bool:
         for name in new.children(folder).keys() - known.keys()
     )
     late = (day for day in days if day and (today - day).days > _DAYS_LATE)
-    return len(list(zip(late, range(_IMPORT_SIZE), strict=False))) == _IMPORT_SIZE
+    return len(list(islice(late, _IMPORT_SIZE))) == _IMPORT_SIZE
 
 
 RULE = Rule("note-name", "warning", ("note", "topic"), check)

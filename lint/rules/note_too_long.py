@@ -31,13 +31,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.lint.notes import is_transcript, line_count
+from nightkeep.lint.notes import line_count, line_limit
 from nightkeep.lint.rule import Problem, Rule, Subject
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    settings, length = subject.settings, line_count(subject.document)
-    limit = settings.max_transcript_lines if is_transcript(subject.document) else settings.max_note_lines
+    length, limit = line_count(subject.document), line_limit(subject.document, subject.settings)
     if limit is not None and length > limit:
         yield Problem(
             limit + 1,

@@ -143,6 +143,7 @@ def test_themes_are_names_that_come_back_on_other_days(repo):
 
 
 def test_embeddings_join_paraphrases_and_leave_unread_scripts_apart(repo):
+    pytest.importorskip("fastembed")
     paraphrases = [
         "Always warn the team before planned downtime.",
         "Always notify the team ahead of scheduled downtime.",

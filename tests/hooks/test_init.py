@@ -1,5 +1,6 @@
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -85,7 +86,9 @@ def test_existing_hooks_still_run_with_their_name_and_input(workspace, tmp_path,
     script(
         workspace, f"{folder}/pre-push", '#!/usr/bin/env bash\necho "$(basename "$0") $1 $(wc -l)" > ../log\n'
     )
-    script(workspace, f"{folder}/pre-commit", "#!/usr/bin/perl\nexit(-e '../stop' ? 1 : 0);\n")
+    script(
+        workspace, f"{folder}/pre-commit", f"#!{sys.executable}\nimport os\nexit(os.path.exists('../stop'))\n"
+    )
     assert workspace.nightkeep("init").code == workspace.nightkeep("init").code == 0
     workspace.git("remote", "add", "origin", str(Sandbox.create(tmp_path / "server", "--bare").path))
     workspace.git("push", "origin", "main")

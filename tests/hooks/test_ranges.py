@@ -3,7 +3,7 @@ import json
 import pytest
 
 from nightkeep.workspace.ledger import LEDGER_PATH
-from support import TOKEN
+from support import TOKEN, needs_ssh
 
 MEMORY = "- Rye sells best.\n- The van is blue.\n"
 NOTE = "memory/2026-03-02.md"
@@ -177,6 +177,7 @@ def test_a_shallow_clone_is_exit_2_with_the_fix(repo, tmp_path, arguments):
     assert (outcome.code, "fetch-depth: 0" in outcome.err) == (2, True)
 
 
+@needs_ssh
 @pytest.mark.parametrize(("key", "code"), [("operator", 0), ("agent", 1), (None, 1)])
 @pytest.mark.parametrize("deed", ["rewrite", "config"])
 def test_with_signers_only_their_rewrites_pass(repo, tmp_path, key, code, deed):

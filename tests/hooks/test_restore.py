@@ -175,3 +175,8 @@ def test_any_two_versions_end_with_both_whole(old_lines, new_lines, may_reorder)
         for loss in find_losses(new, result, Settings(mutable_sections=()))
         if loss.statement in statements(new, Settings()) and loss.statement.key[0] == "live"
     )
+
+
+def test_an_empty_revision_is_an_error(repo):
+    repo.commit({"MEMORY.md": MEMORY})
+    assert repo.nightkeep("restore", "--from", "").code == 2

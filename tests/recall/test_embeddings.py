@@ -10,12 +10,15 @@ import numpy as np
 import pytest
 
 from nightkeep.lint.secrets import mask_secrets
-from nightkeep.recall import local_model, progress
+from nightkeep.recall import progress
 from nightkeep.recall.embeddings import DEFAULT_MODEL, MAX_TEXT_CHARS, load_embedder
 from nightkeep.recall.index import forget_all
 from nightkeep.recall.scripts import PARAPHRASES, UNRELATED
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.settings import EmbeddingSettings
+
+pytest.importorskip("fastembed")
+local_model = pytest.importorskip("nightkeep.recall.local_model")
 
 TOKEN = "ghp_" + "x7Kq2mVb9LpR4tZc8NwY3hJd6FsA1eGu5QoT"
 CHINESE = ["数据库每周二备份", "老板只喝乌龙茶"]

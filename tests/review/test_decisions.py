@@ -19,8 +19,8 @@ from review_support import (
     trailers,
 )
 
-from nightkeep.dream.queue import forget_entries
 from nightkeep.dream.review.deciding import Choice, decide
+from nightkeep.dream.review.forgetting import forget_entries
 from nightkeep.dream.review.queue import Queue
 from nightkeep.workspace.errors import Refusal
 
@@ -143,7 +143,7 @@ def test_accept_checks_the_live_note_and_the_live_memory(repo):
 
 def test_the_load_cap_counts_as_openclaw_does_and_force_does_not_lift_it(repo):
     [name] = dreamt(repo, 1)
-    size = len(repo.git("show", f"{DREAMS}:MEMORY.md")) + 1
+    size = len(repo.git("show", f"{DREAMS}:MEMORY.md"))  # OpenClaw trims the last line end too
     repo.commit({".nightkeep.yaml": f"load_cap: {size + 4}\n", "MEMORY.md": f"{MEMORY}- 🌙\n"})
     outcome = repo.nightkeep("accept", "--force", name)
     assert (outcome.code, "rewrite --tidy" in outcome.out, pending(repo)) == (1, True, [name])
@@ -287,3 +287,9 @@ def test_an_entry_that_was_pruned_on_purpose_is_not_proposed_from_its_note(repo)
     repo.write({"MEMORY.md": MEMORY})
     succeed(repo, "rewrite", "--yes", "--allow-large", "--redact", "-m", "Private")
     assert list(dream(repo).values()) == [FACTS[1]]
+
+
+def test_accept_stops_at_what_the_other_files_leave_of_the_total(repo):
+    [name] = dreamt(repo, 1, files={"AGENTS.md": "x" * 900, ".nightkeep.yaml": "load_total: 1000\n"})
+    outcome = repo.nightkeep("accept", name)
+    assert (outcome.code, "loads only 100" in outcome.text, repo.read("MEMORY.md")) == (1, True, MEMORY)

@@ -18,7 +18,7 @@ from review_support import (
     trailers,
 )
 
-from support import NIGHTKEEP
+from support import NIGHTKEEP, needs_ssh
 
 
 def test_one_commit_for_each_promotion_and_then_the_diary(repo):
@@ -228,6 +228,7 @@ def test_encrypted_memory_leaks_into_no_blob_and_no_message(repo, pattern):
     assert_clean(repo)
 
 
+@needs_ssh
 def test_commits_are_signed_if_the_user_signs(repo, home):
     key = home / "key"
     repo.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(key))

@@ -18,8 +18,8 @@ from review_support import (
     trailers,
 )
 
-from nightkeep.dream.queue import waiting
 from nightkeep.dream.review.deciding import Choice, decide
+from nightkeep.dream.review.queue import Queue
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_accept_and_undo_go_through_the_agent(repo, agent):
         outcome = repo.nightkeep("accept", name)
     assert (outcome.code, repo.read("MEMORY.md"), agent.database.read_bytes()) == (1, MEMORY, database)
     assert marked(outcome.out) == [first, second]
-    assert (pending(repo), dream(repo), len(waiting(repo.open()))) == ([third], {}, 2)
+    assert (pending(repo), dream(repo), len(Queue(repo.open()).having("waiting"))) == ([third], {}, 2)
     assert_clean(repo)
 
     agent.agent_appends("MEMORY.md", "- The agent's own line.\n\n" + fenced(repo))

@@ -10,7 +10,8 @@ from openclaw_fixture import TRUST, OpenClaw, query_hash, recall_entry
 
 from nightkeep.workspace import openclaw_recalls
 from nightkeep.workspace.errors import NightkeepError
-from nightkeep.workspace.openclaw_state import Recall, recalls, trust_of, untrusted_paths
+from nightkeep.workspace.openclaw_recalls import Recall, recalls
+from nightkeep.workspace.openclaw_trust import trust_of, untrusted_paths
 
 NOTE = "memory/2026-03-01.md"
 JSON_STORE = "memory/.dreams/short-term-recall.json"
@@ -25,7 +26,7 @@ sys.stdin.read()
 
 
 def state(repo, root=".", path="MEMORY.md"):
-    return trust_of(repo.open(), root, path).state
+    return trust_of(repo.open(), root, path)
 
 
 def test_without_openclaw_nothing_is_recorded(repo):

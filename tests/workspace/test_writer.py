@@ -10,7 +10,8 @@ from openclaw_fixture import OpenClaw
 
 from nightkeep.workspace import live_file
 from nightkeep.workspace.errors import NightkeepError, Refusal
-from nightkeep.workspace.writer import HandOver, forget_copies, write_file
+from nightkeep.workspace.hand_over import HandOver
+from nightkeep.workspace.writer import forget_copies, write_file
 
 EDITS = {
     "append": lambda old: old.replace(b"- two\n", b"- two\n- three\n"),
