@@ -125,7 +125,7 @@ def time_dream(year: Path, decade: Path) -> None:
         compare(f"dream, {label} / import TfidfVectorizer", night, TFIDF, 1.6, MEDIUM)
         compare("  with last night's proposals to rebuild", after_a_night(night), TFIDF, 1.6, MEDIUM)
     backfills = [cold(nightkeep(repo, "dream", "--backfill")) for repo in (year, decade)]
-    compare("dream --backfill, one year / import TfidfVectorizer", backfills[0], TFIDF, 3, SLOW)
+    compare("dream --backfill, one year / import TfidfVectorizer", backfills[0], TFIDF, 3, MEDIUM)
     compare("dream --backfill, ten years / one year", backfills[1], backfills[0], 12, 3)
 
 

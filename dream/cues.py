@@ -84,6 +84,7 @@ class Cues:
             negations.update(map(fold, phrases_by_kind.get("negation", ())))
         self.negations = frozenset(negations)
         self._spellings = lru_cache(maxsize=1 << 16)(self._find_spellings)
+        self.kinds_in = lru_cache(maxsize=1 << 10)(self._find_kinds)
 
     def _add(self, kind: str, phrase: str) -> None:
         node = self._root
@@ -130,8 +131,8 @@ class Cues:
                 hits[first:] = [hit for hit in hits[first:] if hit.stop >= resume]
         return hits
 
-    def kinds_in(self, text: str) -> set[str]:
-        return {hit.kind for hit in self.find(TOKEN.findall(fold(text)))}
+    def _find_kinds(self, text: str) -> frozenset[str]:
+        return frozenset(hit.kind for hit in self.find(TOKEN.findall(fold(text))))
 
 
 def load_cues(snapshot: Snapshot, own_paths: tuple[str, ...]) -> Cues:

@@ -51,6 +51,7 @@ _PLAIN_SENTENCE = re.compile(r"[^→()（）:：\"“;；.。]*(?:\.\w[^→()（
 _SENTENCE_ENDS = frozenset(".。!！—(（")
 _REASON_STARTS = frozenset({",", "，", ";", "；", ":", "：", " -", "because", "since"})
 _CODE = re.compile(r"`[^`]+`|https?://\S+")
+_DIGIT = re.compile(r"\d")
 _MEASURE = re.compile(
     r"\d ?%|\d/\d|[$¥€£]\d|\d ?(?:元|万|[KMG]B\b|ms\b)|#\d|\b(?=[a-f]*\d)[0-9a-f]{7,}\b|\d ?(?:→|->) ?\d"
 )
@@ -186,9 +187,10 @@ def _shape(statement: Statement, reading: Reading) -> Iterator[Evidence]:
         yield Evidence(0.4, "is one plain sentence")
     if statement.item.size > 4:
         yield Evidence(-0.8, "is a long list")
-    if measures := len(_MEASURE.findall(prose)):
+    has_digit = _DIGIT.search(prose)  # spares most statements two slow patterns
+    if has_digit and (measures := len(_MEASURE.findall(prose))):
         yield Evidence(-0.8 * min(measures, 3), "holds measurements or ids")
-    if _DATE.search(prose) and "personal" not in reading.kinds:
+    if has_digit and _DATE.search(prose) and "personal" not in reading.kinds:
         yield Evidence(-0.6, "names a date")
     if _CHECKBOX.search(statement.item.raw):
         yield Evidence(-3.0 if claim.startswith("[") else -1.0, "is ticked off or to be")

@@ -121,7 +121,7 @@ def _sight(statement: Statement, note: Note, barred: dict[int, str], cues: Cues)
     noise = next((barred[line] for line in range(source.line, source.end + 1) if line in barred), None)
     if noise is None:
         reading = read_cues(statement, cues)
-        label = cues.kinds_in(statement.body[: -len(statement.claim)]) if statement.label else set()
+        label = cues.kinds_in(statement.body[: -len(statement.claim)]) if statement.label else frozenset()
         noise = screening.screen(statement, reading.kinds | label, cues)
     if noise:
         yield whole._replace(noise=noise)

@@ -18,6 +18,7 @@ _SENTENCE_END = re.compile(
     r" +(?=[A-ZÀ-ÞА-Я`\"])"
     r"|(?<=[。！？])(?![”」）)\"])"
 )
+_MAY_END_SENTENCE = re.compile(r"[.!?。！？].")  # far quicker, and most text is one sentence
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _PAIRS = ("()", "（）", "“”", "「」", "[]")
 
@@ -51,6 +52,8 @@ def is_balanced(text: str) -> bool:
 
 def sentences(text: str) -> list[str]:
     """Never cut inside brackets, quotation marks or code."""
+    if not _MAY_END_SENTENCE.search(text):
+        return [text.strip()] if text.strip() else []
     whole: list[str] = []
     start = 0
     for end in _SENTENCE_END.finditer(text):

@@ -10,6 +10,7 @@ from itertools import accumulate, pairwise
 
 from nightkeep.dream.cues import TOKEN, Cues, fold
 from nightkeep.dream.statements import Item, Statement
+from nightkeep.lint.patterns import mentions
 from nightkeep.lint.residue import residue_lines
 from nightkeep.lint.secrets import MASK, find_secrets, mask_secrets
 from nightkeep.workspace.document import Document
@@ -44,6 +45,7 @@ _DIGITS = re.compile(r"\d+")
 _PIECE = re.compile(r"[!-~]+")
 _VALUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z!#$%&*@]).{6,}|[#*]?\d{4,}[#*]?|[a-z]+(?:-[a-z]+){2,}")
 _PASSWORD = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z!#$%&*^])[\w!#$%&*^]{7,}")
+_FOUR_DIGITS = re.compile(r"[0-9]{4}")
 _CARD = re.compile(r"(?<![\d.-])\d{4}(?:[ -]?\d{4}){3}(?![\d-])")
 _REFERENCE = re.compile(
     r"[~.$]?/|\w+://|\$?[A-Z0-9]+(?:_[A-Z0-9]+)+$|.*\.[a-z]{2,4}$|\d{4}-\d\d-\d\d|1password", re.I
@@ -100,8 +102,8 @@ def screen(statement: Statement, kinds: set[str], cues: Cues) -> str | None:
     # Code spans and compatibility letters hide words from the cues, but not from a reader.
     if "`" in text or not unicodedata.is_normalized("NFKD", text):
         kinds = kinds | cues.kinds_in(unicodedata.normalize("NFKC", text).replace("`", " ")) & {"injection"}
-    may_give = kinds & {"credential", "login"} or statement.topic or _looks_like_credential(text)
-    if may_give and gives_credential(text, cues):
+    may_give = (kinds | cues.kinds_in(statement.topic)) & {"credential", "login"}
+    if gives_credential(text, cues) if may_give else _looks_like_credential(text):
         return SECRET
     if "injection" in kinds:
         return INJECTION
@@ -138,7 +140,8 @@ def gives_credential(text: str, cues: Cues) -> bool:
 
 def _looks_like_credential(text: str) -> bool:
     """A key of a shape that no rule knows, or an id, a card number, or a login in shorthand."""
-    return bool(_SHORTHAND.search(text) or _CARD.search(text)) or any(
+    is_card = _FOUR_DIGITS.search(text) and _CARD.search(text)
+    return bool(is_card or (mentions(text.lower(), ("pass", "pw")) and _SHORTHAND.search(text))) or any(
         len(_DIGITS.findall(run)) >= 3 for run in _LONG_RUN.findall(text)
     )
 

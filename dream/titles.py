@@ -55,7 +55,7 @@ def read_title(text: str, cues: Cues) -> Title:
     return Title(mood, topic, "musing" in kinds, not subjects, is_void, bool(_ASIDE.search(topic)), denies)
 
 
-def _mood(kinds: set[str], subject_words: float) -> Mood:
+def _mood(kinds: frozenset[str], subject_words: float) -> Mood:
     if kinds & {"outside_title", "outside", "injection"}:
         return "outside"
     if kinds & {"personal_title", "lasting_title"}:
