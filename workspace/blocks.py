@@ -111,6 +111,8 @@ def _parse(text: str, starts_file: bool) -> tuple[Block, ...]:
             blocks.append(Block("front-matter", 1, length, "\n".join(lines[1 : length - 1]), fenced=True))
             text = "\n" * length + "\n".join(lines[length:])
 
+    if "\xa0" in text:  # pasted text has no-break spaces after its bullets, and a reader still sees a list
+        text = re.sub(r"(?m)^([ \t]*+(?:[-*+]|\d{1,9}[.)]|#{1,6}))\xa0", r"\1 ", text)
     tokens = _parser().parse(text)
     depth = quotes = 0
     opens_item, opens_entry = False, True

@@ -49,6 +49,10 @@ def test_a_file_saved_on_windows_reads_the_same():
     )
 
 
+def test_a_no_break_space_after_a_bullet_or_a_hash_is_a_space():
+    assert Document("#\xa0Shop\n-\xa0a\n-\xa0b\n".encode()).blocks == Document(b"# Shop\n- a\n- b\n").blocks
+
+
 def test_line_numbers_are_gits():
     document = Document("- a\rb\u2028c\x0cd\x85e\n- f\n".encode())
     assert [entry.line for entry in document.entries] == [1, 2]
