@@ -49,7 +49,8 @@ def restore(
     for repair in working_repairs(repo, None if revision is None else GitSnapshot.at(repo, revision)):
         if is_within(repair.path, wanted):
             by_path.setdefault(repair.path, []).append(repair)
-    in_index = [repair for repair in staged_repairs(repo) if is_within(repair.path, wanted)]
+    staged = GitSnapshot.staged(repo)
+    in_index = [repair for repair in staged_repairs(staged) if is_within(repair.path, wanted)]
 
     rows, hand_overs = [], []
     for path, repairs in by_path.items():
@@ -62,7 +63,7 @@ def restore(
             row["hand_over"] = mask_secrets(hand_over.message)
         rows.append(row)
     for repair in in_index:
-        rows.append(_preview([repair], "staged", GitSnapshot.staged(repo).read(repair.path)))
+        rows.append(_preview([repair], "staged", staged.read(repair.path)))
         if not dry_run:
             mend_staged_file(repo, repair)
 

@@ -20,7 +20,7 @@ from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.draft import uncommitted_paths
 from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.openclaw_trust import trust_of
-from nightkeep.workspace.repository import FETCH_REMEDY, Repo
+from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot
 
 _Fact = TypeVar("_Fact")
@@ -121,8 +121,7 @@ class _Gatherer:
         return memory_cut(document, loading_settings(self.snapshot, workspace)) if document else None
 
     def _lost(self, workspace: Workspace) -> list[LostEntry]:
-        if self.repo.objects.is_shallow:
-            raise NightkeepError("this clone is shallow, so what history lost cannot be known", FETCH_REMEDY)
+        self.repo.require_history()
         return [entry._replace(text=masked(entry.text)) for entry in unrecorded_losses(self.repo, workspace)]
 
     def _commits_before_set_up(self) -> set[str]:

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from nightkeep.hooks.span import Published, Span, pushed_span, since_adoption, span_of
 from nightkeep.workspace.errors import NightkeepError
-from nightkeep.workspace.repository import FETCH_REMEDY, Repo
+from nightkeep.workspace.repository import Repo
 
 _BY_HAND = "Give the range yourself: `nightkeep check --range A..B`."
 
 
 def ci_span(repo: Repo) -> Span:
-    if repo.objects.is_shallow:
-        raise NightkeepError("this clone is shallow, so lost entries cannot be seen", FETCH_REMEDY)
+    repo.require_history()
     try:
         if os.environ.get("GITHUB_EVENT_NAME"):
             return _github(repo)

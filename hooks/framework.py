@@ -11,8 +11,7 @@ from nightkeep.lint.files import lint_files
 from nightkeep.lint.finding import Report
 from nightkeep.lint.judge import LOSS_RULES, among, judge
 from nightkeep.lint.uncommitted import working_change
-from nightkeep.workspace.errors import NightkeepError
-from nightkeep.workspace.repository import FETCH_REMEDY, Repo
+from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.snapshot import GitSnapshot
 from nightkeep.workspace.working import WorkingSnapshot
 
@@ -39,8 +38,6 @@ def _check_everything(repo: Repo, rule_names: tuple[str, ...]) -> Report:
     loss_rules = among(LOSS_RULES, rule_names)
     if not loss_rules or repo.head is None:
         return report
-    if repo.objects.is_shallow and not repo.head.parents:
-        raise NightkeepError("this clone is shallow, so lost entries cannot be seen", FETCH_REMEDY)
     last = check_span(repo, since_adoption(span_of(repo, repo.head, repo.head.parents[:1])), loss_rules)
     findings = [*report.findings, *judge(working_change(repo), loss_rules), *last.findings]
     return Report(findings, f"{report.checked}, and losses since the commit before HEAD")

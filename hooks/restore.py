@@ -56,7 +56,7 @@ def uncommitted_repairs(change: Change) -> list[Repair]:
     repairs = list(repairs_for(change, may_reorder=True))
     # An entry that was staged and then wiped is in no commit yet. A staged edit, though, is no source.
     if repairs and not repo.git("ls-files", "--unmerged") and (staged := GitSnapshot.staged(repo)).edits:
-        sound = {repair.path for repair in repairs} - {repair.path for repair in staged_repairs(repo)}
+        sound = {repair.path for repair in repairs} - {repair.path for repair in staged_repairs(staged)}
         from_index = repairs_for(Change.between([staged], change.new), may_reorder=True)
         repairs = [*(repair for repair in from_index if repair.path in sound), *repairs]
     return repairs
@@ -71,9 +71,9 @@ def working_repairs(repo: Repo, since: GitSnapshot | None) -> list[Repair]:
     return repairs
 
 
-def staged_repairs(repo: Repo) -> list[Repair]:
+def staged_repairs(staged: GitSnapshot) -> list[Repair]:
     return list(
-        repairs_for(Change.between([GitSnapshot.head(repo)], GitSnapshot.staged(repo)), may_reorder=True)
+        repairs_for(Change.between([GitSnapshot(staged.repo, staged.commit)], staged), may_reorder=True)
     )
 
 

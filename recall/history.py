@@ -14,8 +14,7 @@ from nightkeep.recall.passages import Passage, passages_of
 from nightkeep.recall.sources import SEARCHED_ROLES, Censor, source_key
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.document import Document
-from nightkeep.workspace.errors import NightkeepError
-from nightkeep.workspace.repository import FETCH_REMEDY, Repo
+from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.settings import Config
 from nightkeep.workspace.snapshot import GitSnapshot, Snapshot
 from nightkeep.workspace.working import WorkingSnapshot
@@ -31,8 +30,7 @@ class Change(NamedTuple):
 
 def removal_sources(repo: Repo, config: Config, censor: Censor) -> dict[str, dict[str, Source]]:
     """By workspace, deleted ones included. Where a passage went more than once, the first source counts."""
-    if repo.objects.is_shallow:
-        raise NightkeepError("this clone is shallow, so what history lost cannot be known", FETCH_REMEDY)
+    repo.require_history()
     sources: dict[str, dict[str, Source]] = defaultdict(dict)
     if repo.head is None:
         return sources

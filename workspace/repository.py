@@ -88,6 +88,10 @@ class Repo:
             raise NightkeepError(f"{path} is outside the repository")
         return located.relative_to(self.root.resolve()).as_posix()
 
+    def require_history(self) -> None:
+        if self.objects.is_shallow:
+            raise NightkeepError("this clone is shallow, so what history lost cannot be known", FETCH_REMEDY)
+
     def is_ignored(self, path: str) -> bool:
         return self.objects.path_is_ignored(path.encode(errors="replace").decode())  # pygit2 takes only UTF-8
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from io import BytesIO
 from itertools import takewhile
 
 from nightkeep.dream.review.promotion import spans_of
 from nightkeep.lint.alignment import align
+from nightkeep.lint.strip import split_bytes
 from nightkeep.workspace.blocks import Block
 from nightkeep.workspace.document import Document
 from nightkeep.workspace.errors import Refusal
@@ -129,7 +129,7 @@ def _inserted(data: bytes, index: int, entry: list[bytes], heading: str | None) 
 
 
 def _lines(data: bytes) -> list[bytes]:
-    return BytesIO(data.removeprefix(BOM)).readlines()
+    return split_bytes(data)[1]
 
 
 def _joined(original: bytes, lines: list[bytes]) -> bytes:
