@@ -1,7 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-FOLDERS := cli dream hooks lint recall workspace
 
 .PHONY: demo test coverage check bench
 
@@ -17,17 +16,11 @@ coverage:
 bench: $(VENV)/.installed
 	$(BIN)/python benchmarks/speed.py
 
-check: $(VENV)/.installed-dev build/types
+check: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	PYTHONPATH=build/types $(BIN)/lint-imports --no-cache
-
-# The folders install as nightkeep.*, and static tools need to see them under that name.
-build/types:
-	mkdir -p $@/nightkeep
-	touch $@/nightkeep/__init__.py
-	for folder in $(FOLDERS); do ln -s ../../../$$folder $@/nightkeep/$$folder; done
+	$(BIN)/lint-imports --no-cache
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

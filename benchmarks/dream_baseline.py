@@ -6,10 +6,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from nightkeep.dream.cues import shipped_cues
 from nightkeep.dream.light import TEMPLATE, Note, Sighting, light_sleep
-from nightkeep.dream.wording import terms_of
+from nightkeep.git.snapshot import Snapshot
+from nightkeep.text.words import terms_of
 from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.settings import Config
-from nightkeep.workspace.snapshot import Snapshot
 
 MATCH = 0.6
 

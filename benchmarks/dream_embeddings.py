@@ -16,10 +16,10 @@ from pathlib import Path
 from synthetic import commit_all
 
 from nightkeep.dream.plan import sleep
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.workspace.discovery import Workspace
-from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.settings import Config, Settings
-from nightkeep.workspace.snapshot import GitSnapshot
 
 PAIRS = Path(__file__).parent / "dream_data" / "pairs.tsv"
 DAY = date(2030, 1, 2)

@@ -23,11 +23,11 @@ from pathlib import Path
 
 from dream_baseline import most_recurring, statements
 
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.text.strings import printable
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.settings import Config
-from nightkeep.workspace.snapshot import GitSnapshot
-from nightkeep.workspace.text import printable
 
 PROJECT = Path(__file__).resolve().parent.parent
 LIMIT = 5

@@ -15,14 +15,15 @@ from pathlib import Path
 
 from dream_baseline import most_recurring, statements
 
-from nightkeep.dream.likeness import coverage, fingerprint
 from nightkeep.dream.plan import plan_night
-from nightkeep.dream.prose import plain
-from nightkeep.dream.wording import terms_of
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.text.fingerprint import fingerprint
+from nightkeep.text.prose import plain
+from nightkeep.text.similarity import coverage
+from nightkeep.text.words import terms_of
 from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.settings import Config
-from nightkeep.workspace.snapshot import GitSnapshot
 
 SAME = 0.6
 MIN_TERMS = 5

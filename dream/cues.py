@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from nightkeep.workspace.errors import NightkeepError
+from nightkeep.errors import NightkeepError
+from nightkeep.git.snapshot import Snapshot
+from nightkeep.text.strings import decode
 from nightkeep.workspace.plain_yaml import YamlError, load_plain_yaml
-from nightkeep.workspace.snapshot import Snapshot
-from nightkeep.workspace.text import decode
 
 TITLE_KINDS = (
     "personal_title",

@@ -8,17 +8,17 @@ from datetime import date
 from hashlib import sha256
 from typing import NamedTuple
 
+from nightkeep.agents.openclaw.recalls import Recall
 from nightkeep.dream.cues import shipped_cues
 from nightkeep.dream.durability import RECURRING, STATED, SURE, Evidence, durability
 from nightkeep.dream.kept import Kept
-from nightkeep.dream.likeness import resembles
-from nightkeep.dream.night import Proposal, Source
 from nightkeep.dream.rem import Candidate
 from nightkeep.dream.screening import is_inert, without_secrets
 from nightkeep.dream.signals import Support, score_of, signals_of, support_of
-from nightkeep.lint.secrets import find_secrets
-from nightkeep.workspace.openclaw_recalls import Recall
-from nightkeep.workspace.text import encode, printable, shorten, squash
+from nightkeep.review.proposal import Proposal, Source
+from nightkeep.text.fingerprint import resembles
+from nightkeep.text.secrets import find_secrets
+from nightkeep.text.strings import encode, printable, shorten, squash
 
 MIN_SCORE = 0.33
 MIN_SIGNALS = 3

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from nightkeep.dream.cues import TOKEN, Cues, Hit, fold
 from nightkeep.dream.model import log_odds
-from nightkeep.dream.prose import is_balanced, token_count, word_count
 from nightkeep.dream.statements import Statement
 from nightkeep.dream.titles import LASTING
-from nightkeep.dream.wording import wording
+from nightkeep.text.prose import is_balanced, token_count, word_count
+from nightkeep.text.words import wording
 
 MAX_TOKENS = 160
 STATED = 0.65  # enough to be proposed when written once

@@ -13,18 +13,18 @@ from nightkeep.dream.cues import load_cues
 from nightkeep.dream.deep import Gate, proposal_id
 from nightkeep.dream.durability import Evidence
 from nightkeep.dream.light import Sighting
-from nightkeep.dream.likeness import coverage
-from nightkeep.dream.night import Source
 from nightkeep.dream.plan import sleep
-from nightkeep.dream.prose import plain
-from nightkeep.dream.review.queue import Queue
 from nightkeep.dream.screening import SECRET, without_secrets
-from nightkeep.dream.wording import terms_of
-from nightkeep.lint.notes import without_list_marker
-from nightkeep.lint.secrets import MASK
-from nightkeep.workspace.clock import now
+from nightkeep.review.proposal import Source
+from nightkeep.review.queue import Queue
+from nightkeep.text.prose import plain
+from nightkeep.text.secrets import MASK
+from nightkeep.text.similarity import coverage
+from nightkeep.text.strings import plural, squash
+from nightkeep.text.templates import without_list_marker
+from nightkeep.text.words import terms_of
 from nightkeep.workspace.discovery import Workspace
-from nightkeep.workspace.text import plural, squash
+from nightkeep.workspace.settings import now
 
 MAX_EXPLAINED = 3  # in each workspace
 ID = re.compile(r"[0-9a-f]{4,12}")

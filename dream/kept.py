@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.light import Sighting
-from nightkeep.dream.likeness import MAX_BLOCK_CHARS, clash, contradicts, is_other_fact, overlap, shared_words
-from nightkeep.dream.prose import plain, sentences
-from nightkeep.dream.wording import Wording, terms_of, wording
-from nightkeep.lint.statements import is_mutable_heading
-from nightkeep.workspace.document import Document
+from nightkeep.loss.statements import is_mutable_heading
+from nightkeep.markdown.document import Document
+from nightkeep.review.evidence import MAX_BLOCK_CHARS
+from nightkeep.text.prose import plain, sentences
+from nightkeep.text.similarity import clash, contradicts, is_other_fact, overlap, shared_words
+from nightkeep.text.words import Wording, terms_of, wording
 from nightkeep.workspace.settings import Settings
 
 if TYPE_CHECKING:
-    from nightkeep.dream.similarity import Neighbour
+    from nightkeep.dream.neighbours import Neighbour
 
 _REPEATS = 0.5
 REPEATS_IN_MEANING = 0.66

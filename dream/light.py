@@ -10,11 +10,12 @@ from typing import NamedTuple
 from nightkeep.dream import screening
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.durability import RECURRING, STATED, Evidence, durability, flaw, read_cues, weigh
-from nightkeep.dream.night import Source
 from nightkeep.dream.statements import Item, Statement, is_group, outline, parts_of, statement_of
 from nightkeep.dream.titles import read_title
-from nightkeep.lint.notes import is_transcript, template_of
-from nightkeep.workspace.document import Document
+from nightkeep.lint.notes import is_transcript
+from nightkeep.markdown.document import Document
+from nightkeep.review.proposal import Source
+from nightkeep.text.templates import template_of
 
 TEMPLATE = "template"
 UNTRUSTED = "note that OpenClaw marks untrusted"

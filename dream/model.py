@@ -8,7 +8,7 @@ from functools import cache
 from importlib.resources import files
 from itertools import pairwise
 
-from nightkeep.dream.wording import is_unspaced
+from nightkeep.text.words import is_unspaced
 
 
 def features(tokens: list[str]) -> set[str]:

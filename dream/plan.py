@@ -10,25 +10,26 @@ from datetime import date
 from functools import partial
 from typing import NamedTuple
 
+from nightkeep.agents.openclaw.recalls import Recall, recalls
+from nightkeep.agents.openclaw.trust import untrusted_paths
 from nightkeep.dream.cues import load_cues
 from nightkeep.dream.deep import Bounds, Verdict, deep_sleep
 from nightkeep.dream.durability import RECURRING
 from nightkeep.dream.kept import Kept, kept_in
 from nightkeep.dream.light import Note, Sighting, count_noise, light_sleep
-from nightkeep.dream.likeness import source_stands
-from nightkeep.dream.night import NearMiss, Night, Proposal, Source
+from nightkeep.dream.night import NearMiss, Night
 from nightkeep.dream.rem import rem_sleep
 from nightkeep.dream.screening import without_secrets
 from nightkeep.dream.themes import find_themes
-from nightkeep.recall.record import searches
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot, Snapshot
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.review.evidence import source_stands
+from nightkeep.review.proposal import Proposal, Source
+from nightkeep.search.record import searches
+from nightkeep.text.strings import plural
 from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.openclaw_recalls import Recall, recalls
-from nightkeep.workspace.openclaw_trust import untrusted_paths
-from nightkeep.workspace.repository import Repo
 from nightkeep.workspace.settings import Config
-from nightkeep.workspace.snapshot import GitSnapshot, Snapshot
-from nightkeep.workspace.text import plural
-from nightkeep.workspace.working import WorkingSnapshot
 
 NEAR_MISSES = 5
 _SETTLED = ("memory", "pending", "declined")  # not misses: somebody has seen these
@@ -110,7 +111,7 @@ def sleep(
     cues = load_cues(snapshot, settings.dream.cues)
     embedder = None
     if embeddings:
-        from nightkeep.recall.embeddings import load_embedder
+        from nightkeep.search.embeddings import load_embedder
 
         embedder = load_embedder(repo, settings.embeddings, mask=partial(without_secrets, cues=cues))
         embedder.embed([])  # a model that does not work is an error on a quiet night too

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.kept import REPEATS_IN_MEANING, Kept, find_in_kept, is_near
 from nightkeep.dream.light import Sighting
-from nightkeep.dream.likeness import (
+from nightkeep.text.similarity import (
     clash,
     contradicts,
     is_other_fact,
@@ -20,11 +20,11 @@ from nightkeep.dream.likeness import (
     refills,
     shared_words,
 )
-from nightkeep.dream.wording import terms_of, wording
+from nightkeep.text.words import terms_of, wording
 
 if TYPE_CHECKING:
-    from nightkeep.dream.similarity import Neighbour
-    from nightkeep.recall.embeddings import Embedder
+    from nightkeep.dream.neighbours import Neighbour
+    from nightkeep.search.embeddings import Embedder
 
 SHORTLIST = 1000
 EMBEDDED = 300
@@ -79,7 +79,7 @@ def rem_sleep(
     if not rows:
         return []
 
-    from nightkeep.dream.similarity import TermSpace, add_paraphrases  # a second, which a quiet night saves
+    from nightkeep.dream.neighbours import TermSpace, add_paraphrases  # a second, which a quiet night saves
 
     claims = [place[0].claim for place in places]
     space = TermSpace(chain(map(terms_of, claims), (entry.terms for entry in kept)))

@@ -8,13 +8,12 @@ from bisect import bisect_right
 from collections import Counter
 from itertools import accumulate, pairwise
 
+from nightkeep.agents.openclaw.residue import residue_lines
 from nightkeep.dream.cues import TOKEN, Cues, fold
 from nightkeep.dream.statements import Item, Statement
-from nightkeep.lint.patterns import mentions
-from nightkeep.lint.residue import residue_lines
-from nightkeep.lint.secrets import MASK, find_secrets, mask_secrets
-from nightkeep.workspace.document import Document
-from nightkeep.workspace.text import printable
+from nightkeep.markdown.document import Document
+from nightkeep.text.secrets import MASK, find_secrets, mask_secrets
+from nightkeep.text.strings import mentions, printable
 
 RESIDUE = "dream residue"
 TRANSCRIPT = "transcript"

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from nightkeep.dream.likeness import coverage
+from nightkeep.agents.openclaw.recalls import Recall
 from nightkeep.dream.rem import Candidate
-from nightkeep.dream.wording import wording
-from nightkeep.workspace.openclaw_recalls import Recall
+from nightkeep.text.similarity import coverage
+from nightkeep.text.words import wording
 
 # Durability leads, because in real notes what recurs is mostly status. The six keep OpenClaw's order.
 WEIGHTS = {

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nightkeep.dream.cues import Cues
-from nightkeep.dream.likeness import MAX_BLOCK_CHARS, coverage
-from nightkeep.dream.prose import is_balanced, plain, sentences, word_count
 from nightkeep.dream.titles import LASTING, MAX_TOPIC_WORDS, Mood, Title, read_title
-from nightkeep.dream.wording import wording
-from nightkeep.workspace.blocks import Block
-from nightkeep.workspace.document import Entry
+from nightkeep.markdown.blocks import Block
+from nightkeep.markdown.document import Entry
+from nightkeep.review.evidence import MAX_BLOCK_CHARS
+from nightkeep.text.prose import is_balanced, plain, sentences, word_count
+from nightkeep.text.similarity import coverage
+from nightkeep.text.words import wording
 
 _STAMP = re.compile(
     r"[\[(]?(?:\d{4}-\d\d-\d\d|\d\d?:\d\d)[\d: T-]*(?:[AP]M|UTC|Z)?(?:[\])]:? ?|: |：| [-—–] )"

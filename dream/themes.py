@@ -9,7 +9,7 @@ from datetime import date
 
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.light import Sighting
-from nightkeep.dream.wording import FUNCTION_WORDS
+from nightkeep.text.words import FUNCTION_WORDS
 
 MAX_THEMES = 5
 _MIN_DAYS = 2

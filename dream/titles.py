@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from nightkeep.dream.cues import TITLE_KINDS, TOKEN, Cues, fold
-from nightkeep.dream.prose import is_balanced, plain, without_pictures, word_count
-from nightkeep.dream.wording import wording
+from nightkeep.text.prose import is_balanced, plain, without_pictures, word_count
+from nightkeep.text.words import wording
 
 Mood = Literal["personal", "lasting", "decision", "weighty", "passing", "log", "outside", "plain"]
 

@@ -1,1 +1,1 @@
-"""Which snapshots git wants judged, installing the hooks, and the ways back from a refusal."""
+"""What git wants checked, and installing the hooks."""

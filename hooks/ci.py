@@ -6,9 +6,9 @@ import json
 import os
 from pathlib import Path
 
+from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import Repo
 from nightkeep.hooks.span import Published, Span, pushed_span, since_adoption, span_of
-from nightkeep.workspace.errors import NightkeepError
-from nightkeep.workspace.repository import Repo
 
 _BY_HAND = "Give the range yourself: `nightkeep check --range A..B`."
 

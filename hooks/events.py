@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.hooks.history import check_span
+from nightkeep.git.repository import Repo
+from nightkeep.hooks.ranges import check_span
 from nightkeep.hooks.span import Published, Span, is_null, pushed_span
-from nightkeep.lint.finding import Report
-from nightkeep.lint.judge import LOSS_RULES
-from nightkeep.workspace.repository import Repo
+from nightkeep.lint.rule import Report
+from nightkeep.lint.runner import LOSS_RULES
 
 
 def check_push(repo: Repo, remote: str, updates: str) -> Report:

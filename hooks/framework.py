@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 
-from nightkeep.hooks.history import check_span
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.hooks.ranges import check_span
 from nightkeep.hooks.span import Published, pushed_span, since_adoption, span_of
 from nightkeep.hooks.staged import check_staged
 from nightkeep.lint.files import lint_files
-from nightkeep.lint.finding import Report
-from nightkeep.lint.judge import LOSS_RULES, among, judge
-from nightkeep.lint.uncommitted import working_change
-from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot
-from nightkeep.workspace.working import WorkingSnapshot
+from nightkeep.lint.rule import Report
+from nightkeep.lint.runner import LOSS_RULES, among, check_change
+from nightkeep.loss.change import working_change
 
 
 def check_for_framework(repo: Repo, rule_names: tuple[str, ...]) -> Report:
@@ -39,5 +39,5 @@ def _check_everything(repo: Repo, rule_names: tuple[str, ...]) -> Report:
     if not loss_rules or repo.head is None:
         return report
     last = check_span(repo, since_adoption(span_of(repo, repo.head, repo.head.parents[:1])), loss_rules)
-    findings = [*report.findings, *judge(working_change(repo), loss_rules), *last.findings]
+    findings = [*report.findings, *check_change(working_change(repo), loss_rules), *last.findings]
     return Report(findings, f"{report.checked}, and losses since the commit before HEAD")

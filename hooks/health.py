@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+from nightkeep.git.repository import Repo
 from nightkeep.hooks.scripts import HOOKS, PROBE_ANSWER, PROBE_VARIABLE, hooks_folder, is_ours
-from nightkeep.workspace.repository import Repo
 
 FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
 

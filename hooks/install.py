@@ -8,15 +8,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from nightkeep.hooks.scripts import KEPT_SUFFIX, hooks_folder, install_hook, own_command
-from nightkeep.lint.catalog import read_config
-from nightkeep.lint.statements import is_mutable_heading, section_name
-from nightkeep.workspace.config import CONFIG_PATH
+from nightkeep.git.repository import Repo
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.hooks.scripts import KEPT_SUFFIX, hooks_folder, install_hook
+from nightkeep.installation import own_command
+from nightkeep.loss.statements import is_mutable_heading, section_name
+from nightkeep.text.strings import encode, line_end_of
+from nightkeep.workspace.config import CONFIG_PATH, read_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import LEDGER_PATH
-from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.text import encode, line_end_of
-from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import write_file
 
 _STATUS_HEADING = re.compile(

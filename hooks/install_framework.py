@@ -10,11 +10,11 @@ from textwrap import indent
 
 import yaml
 
+from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import Repo
 from nightkeep.hooks.health import FRAMEWORK_CONFIG
 from nightkeep.hooks.scripts import hooks_folder, uninstall_hook
-from nightkeep.workspace.errors import NightkeepError
-from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.text import decode, encode
+from nightkeep.text.strings import decode, encode
 from nightkeep.workspace.writer import write_file
 
 STAGES = ("pre-commit", "pre-merge-commit", "pre-push")

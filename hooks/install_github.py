@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from importlib.metadata import distribution
-from urllib.parse import urlsplit
 
+from nightkeep.git.repository import Repo
 from nightkeep.hooks.install import template
-from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.text import encode
+from nightkeep.installation import own_source
+from nightkeep.text.strings import encode
 from nightkeep.workspace.writer import write_file
 
 _VARIABLE = "NIGHTKEEP_SOURCE"
 
 
 def write_workflows(repo: Repo, source: str | None, *, nightly: bool) -> Iterator[str]:
-    source = source or _own_source()
+    source = source or own_source()
     # Never the bare name: nightkeep is on no package index, and a stranger could take the name there.
     value = json.dumps(source) if source else f"${{{{ vars.{_VARIABLE} }}}}"
     setup = template("setup-steps.yml").replace("@SOURCE@", value)
@@ -31,12 +30,3 @@ def _write(repo: Repo, name: str, workflow: str) -> str:
     path = f".github/workflows/{name}"
     is_written = write_file(repo, ".", path, lambda existing: existing or encode(workflow))
     return f"{'Wrote' if is_written else 'Kept'} {path}."
-
-
-def _own_source() -> str | None:
-    """The URL and commit that the installer recorded (PEP 610), without any password in it."""
-    origin = json.loads(distribution("nightkeep").read_text("direct_url.json") or "{}")
-    url = urlsplit(origin.get("url", ""))
-    if "vcs_info" not in origin or url.scheme != "https":
-        return None
-    return f"git+https://{url.netloc.rpartition('@')[2]}{url.path}@{origin['vcs_info']['commit_id']}"

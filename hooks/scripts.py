@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
-import sys
 from pathlib import Path
 
-from nightkeep.workspace.errors import NightkeepError
-from nightkeep.workspace.repository import Repo
+from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import Repo
+from nightkeep.installation import own_command
 
 HOOKS = ("pre-commit", "pre-merge-commit", "pre-push", "post-rewrite")
 SERVER_HOOK = "pre-receive"
@@ -19,11 +18,6 @@ KEPT_SUFFIX = ".before-nightkeep"
 
 _SIGNATURE = "# Written by `nightkeep init`"
 _READS_INPUT = ("pre-push", "post-rewrite", "pre-receive")
-
-
-def own_command() -> str:
-    """By full path, for cron's bare PATH. -P keeps a workspace's own .py files from being imported."""
-    return f"{shlex.quote(sys.executable)} -P -m nightkeep.cli"
 
 
 def hooks_folder(repo: Repo) -> Path:

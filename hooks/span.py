@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import pygit2
 
+from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import FETCH_REMEDY, Repo
 from nightkeep.workspace.config import CONFIG_PATH
-from nightkeep.workspace.errors import NightkeepError
 from nightkeep.workspace.markers import DREAMS_BRANCH
-from nightkeep.workspace.repository import FETCH_REMEDY, Repo
 
 
 class Span(NamedTuple):

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 
-from nightkeep.lint.catalog import read_config
-from nightkeep.lint.change import Change
-from nightkeep.lint.finding import Report
-from nightkeep.workspace.config import CONFIG_PATH, ConfigError
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.lint.rule import Report
+from nightkeep.loss.change import Change, merge_base
+from nightkeep.text.strings import plural
+from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import LEDGER_PATH
-from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import GitSnapshot
-from nightkeep.workspace.text import plural
 
 
 def check_staged(repo: Repo, rule_names: tuple[str, ...] = ()) -> Report:
@@ -24,11 +23,11 @@ def check_staged(repo: Repo, rule_names: tuple[str, ...] = ()) -> Report:
     if not paths:
         return Report([], "the staged change, which touches no memory file")
 
-    from nightkeep.lint.judge import judge  # the rules are most of a hook's start-up
+    from nightkeep.lint.runner import check_change  # the rules are most of a hook's start-up
 
-    findings = judge(change, rule_names)
+    findings = check_change(change, rule_names)
     if change.is_merge:
-        from nightkeep.hooks.history import incoming_losses
+        from nightkeep.hooks.ranges import incoming_losses
 
         findings += incoming_losses(change, rule_names)
     return Report(
@@ -51,15 +50,6 @@ def memory_paths(change: Change) -> set[str]:
     own_files = (LEDGER_PATH, CONFIG_PATH)
     paths = {path for step in change.steps for path in step.paths}
     return {path for path in paths if path in own_files or any(layout.locate(path) for layout in layouts)}
-
-
-def merge_base(parents: list[GitSnapshot]) -> GitSnapshot | None:
-    """None for an ordinary commit; empty for unrelated histories."""
-    if len(parents) < 2:
-        return None
-    repo = parents[0].repo
-    base = repo.objects.merge_base_many([parent.commit.id for parent in parents if parent.commit])
-    return GitSnapshot(repo, None if base is None else repo.commit(base))
 
 
 def _merge_heads(repo: Repo) -> list[str]:

@@ -9,9 +9,9 @@ import shutil
 from contextlib import suppress
 from hashlib import blake2b
 
+from nightkeep.git.repository import Repo
+from nightkeep.installation import code_stamp
 from nightkeep.lint.rule import Subject
-from nightkeep.workspace.installation import code_stamp
-from nightkeep.workspace.repository import Repo
 
 # These look only at a file's bytes, role and settings. Any other rule is run every time.
 CONTENT_RULES = frozenset(

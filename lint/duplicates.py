@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from nightkeep.lint.patterns import lazy
-from nightkeep.lint.promotions import without_provenance
-from nightkeep.lint.statements import is_mutable_heading
-from nightkeep.workspace.document import Document, Entry
+from nightkeep.agents.openclaw.promotions import without_provenance
+from nightkeep.loss.statements import is_mutable_heading
+from nightkeep.markdown.document import Document, Entry
+from nightkeep.text.strings import lazy, squash
 from nightkeep.workspace.settings import Settings
-from nightkeep.workspace.text import squash
 
 _SHORTEST_FACT = 4  # words; anything shorter takes its meaning from its heading
 _SHARED_PART = 0.8

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import Snapshot, is_within
+from nightkeep.git.working import WorkingSnapshot
 from nightkeep.lint.cache import CleanCache
-from nightkeep.lint.catalog import load_rules, read_config
-from nightkeep.lint.finding import Finding, Report
-from nightkeep.lint.problems import as_finding, level_of, problems_in
-from nightkeep.lint.rule import Subject
+from nightkeep.lint.catalog import load_rules
+from nightkeep.lint.rule import Finding, Report, Subject
+from nightkeep.lint.runner import LOSS_RULES, as_finding, check_change, level_of, problems_in
+from nightkeep.loss.change import working_change
+from nightkeep.markdown.document import Document
+from nightkeep.text.strings import plural
+from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace
-from nightkeep.workspace.document import Document
-from nightkeep.workspace.errors import NightkeepError
-from nightkeep.workspace.repository import Repo
-from nightkeep.workspace.snapshot import Snapshot, is_within
-from nightkeep.workspace.text import plural
-from nightkeep.workspace.working import WorkingSnapshot
 
 
 class NothingToLint(NightkeepError):
@@ -74,7 +75,6 @@ def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[
 
 def lint_working_files(repo: Repo, paths: Sequence[str] = ()) -> Report:
     """What is wrong in them, and what they have lost since HEAD, which may be the whole workspace."""
-    from nightkeep.lint.uncommitted import uncommitted_losses
 
     snapshot, losses = WorkingSnapshot(repo), uncommitted_losses(repo, paths)
     try:
@@ -86,3 +86,10 @@ def lint_working_files(repo: Repo, paths: Sequence[str] = ()) -> Report:
     return report._replace(
         findings=sorted([*losses, *report.findings], key=lambda finding: (finding.path, finding.line))
     )
+
+
+def uncommitted_losses(repo: Repo, paths: Sequence[str] = ()) -> list[Finding]:
+    """What the working files at or below `paths` have lost since HEAD."""
+    change = working_change(repo)
+    findings = check_change(change, LOSS_RULES) if change.steps[0].paths else []
+    return [finding for finding in findings if is_within(finding.path, paths)]

@@ -6,20 +6,20 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from nightkeep.lint.edit import Edit
+from nightkeep.agents.openclaw.residue import residue_lines
+from nightkeep.agents.openclaw.trust import trust_of
+from nightkeep.errors import Refusal
+from nightkeep.git.working import WorkingSnapshot
 from nightkeep.lint.files import select_files
 from nightkeep.lint.notes import line_count, line_limit
 from nightkeep.lint.overflow import overflow_path, split_note, with_moved
-from nightkeep.lint.residue import residue_lines
 from nightkeep.lint.rules.conflict_marker import marker_lines
-from nightkeep.lint.strip import without_residue
+from nightkeep.markdown.document import Document
+from nightkeep.markdown.splice import without_lines
+from nightkeep.text.strings import plural
 from nightkeep.workspace.discovery import MemoryFile
-from nightkeep.workspace.document import Document
-from nightkeep.workspace.errors import Refusal
+from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import request_for
-from nightkeep.workspace.openclaw_trust import trust_of
-from nightkeep.workspace.text import plural
-from nightkeep.workspace.working import WorkingSnapshot
 from nightkeep.workspace.writer import needs_hand_over, write_file
 
 
@@ -109,3 +109,15 @@ def _apply(snapshot: WorkingSnapshot, fix: Fix, force: bool) -> Fix:
     except Refusal as refusal:
         return Fix(fix.file, "skipped", refusal.cause)
     return fix._replace(state="written")
+
+
+def strippable_lines(document: Document) -> set[int]:
+    """With bare CRs for line ends, a whole note is one line to git, and must not go with its residue."""
+    return {number for number in residue_lines(document) if "\r" not in document.lines[number - 1].strip()}
+
+
+def without_residue(document: Document) -> Document:
+    # Stripping a block can bring the two halves of another together.
+    while residue := strippable_lines(document):
+        document = Document(without_lines(document, residue), document.path)
+    return document

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from difflib import get_close_matches
 
-from nightkeep.lint.catalog import rule_module, rule_names
+from nightkeep.errors import NightkeepError
+from nightkeep.lint.catalog import rule_module
 from nightkeep.lint.rule import MARKDOWN, Rule
-from nightkeep.workspace.errors import NightkeepError
+from nightkeep.workspace.config import rule_names
 
 _EXAMPLE_FENCE = re.compile(r"^( ?`{3,}[\w-]+) (\S+)( before)?$", re.MULTILINE)
 _ROLE_NAMES = {

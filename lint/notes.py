@@ -1,22 +1,33 @@
-"""What kind of note a file is, how long it is, and which of its lines say the same thing."""
+"""What kind of note a file is, how long it is, and which of its lines a timer wrote."""
 
 from __future__ import annotations
 
-import unicodedata
+from collections import Counter, defaultdict
 
-from nightkeep.lint.patterns import lazy
-from nightkeep.workspace.document import Document
+from nightkeep.agents.openclaw.residue import residue_lines
+from nightkeep.markdown.document import Document, has_fences, is_example
+from nightkeep.text.strings import BOM, decode, lazy
+from nightkeep.text.templates import template_of, without_list_marker
 from nightkeep.workspace.settings import Settings
-from nightkeep.workspace.text import decode
 
 _HEADER_BYTES = 600
 _SESSION_HEADER = lazy(
     r"(?is)\s*(?:<!--[^\n]*-->\s*)*#\s+session:\s*(?:\d{4}-\d\d-\d\d\s+\d\d:\d\d|.*\bsession\s+(?:key|id)\b)"
 )
-_LIST_MARKER = lazy(r"\s*(?:(?:[-*+]|\d{1,9}[.)])\s+)?")
-_NUMBER_OR_ID = lazy(
-    r"(?<![a-z0-9])(?=[a-f]{0,40}\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,}){0,4}(?![a-z0-9])"
-    r"|\d+(?:[-:.,/t]\d+){0,8}(?: ?[ap]m\b|z\b)?"
+
+MIN_REPEATS = 4
+_SHORTEST = 16  # letters, of which a Chinese character is worth three
+_SHORTEST_TIMED = 8
+_LONGEST_QUIET_LINE = 40
+# What templates differ in, roughly: deleting these is far quicker than working out each line's template.
+_VARIABLE = b"0123456789abcdefpmtz-*+:.,/) \t\r"
+_NOT_PROSE = ("#", "|", "<", '"')
+_NAMES = lazy(r"https?://\S+|\(?\b(?:africa|america|asia|australia|europe)/\w+|session (?:key|id)\W.*")
+_TIMED = lazy(r"(?i)\d:\d\d|heartbeat|status|check|心跳|状态|检查")
+_NOTHING_NEW = lazy(
+    r"\b(?:no (?:changes?|updates?|news)|nothing (?:new|changed|to report)|unchanged|heartbeat.ok\W*$"
+    r"|keine änderung|sin cambios)"
+    r"|[无没沒][有]?(?:新)?(?:变化|變化|变更|更新|变动)|без изменений"
 )
 
 
@@ -35,11 +46,48 @@ def line_limit(note: Document, settings: Settings) -> int | None:
     return settings.max_transcript_lines if is_transcript(note) else settings.max_note_lines
 
 
-def without_list_marker(line: str) -> str:
-    return _LIST_MARKER().sub("", line, count=1).rstrip()
+def repeated_templates(document: Document) -> dict[str, list[int]]:
+    """Each template that the note restates, with its lines."""
+    rough = document.data.removeprefix(BOM).lower().translate(None, _VARIABLE).split(b"\n")
+    suspects = {line for line, count in Counter(rough).items() if count >= MIN_REPEATS and len(line) > 3}
+    if not suspects or is_transcript(document):
+        return {}
+    residue = residue_lines(document)
+    groups = defaultdict(list)
+    for number, line in enumerate(document.lines, 1):
+        if (
+            rough[number - 1] in suspects
+            and number not in residue
+            and not line.lstrip().startswith(_NOT_PROSE)
+        ):
+            groups[template_of(line)].append(number)
+    repeated = {
+        template: lines
+        for template, lines in groups.items()
+        if len(lines) >= MIN_REPEATS and _is_status(template) and _is_log(document, lines)
+    }
+    if repeated and has_fences(document):
+        repeated = {
+            template: [n for n in lines if not is_example(document, n)]
+            for template, lines in repeated.items()
+        }
+    return {template: lines for template, lines in repeated.items() if len(lines) >= MIN_REPEATS}
 
 
-def template_of(text: str) -> str:
-    """The line in lower case, with `#` for each number, time and id."""
-    words = " ".join(unicodedata.normalize("NFC", without_list_marker(text)).lower().split())
-    return _NUMBER_OR_ID().sub("#", words)
+def _is_status(template: str) -> bool:
+    letters = sum(3 if char >= "\u2e80" else 1 for char in _NAMES().sub("", template[:300]) if char.isalpha())
+    is_quiet = letters <= _LONGEST_QUIET_LINE and _NOTHING_NEW().search(template)
+    is_label = template.rstrip("*").endswith((":", "：")) or (
+        template.startswith("**") and template.endswith("**")
+    )
+    shortest = _SHORTEST_TIMED if template.lstrip("[*").startswith("#") else _SHORTEST
+    return letters >= shortest and not is_quiet and not is_label
+
+
+def _is_log(document: Document, lines: list[int]) -> bool:
+    """Not the talk of a pasted chat, nor a list of facts that differ in a number ("Merged request 12")."""
+    texts = [document.lines[number - 1].strip() for number in lines]
+    if _TIMED().search(texts[0]):
+        return True
+    is_series = lines[-1] - lines[0] < 2 * len(lines) and len(set(texts)) == len(texts)
+    return not is_series and without_list_marker(texts[0]) != texts[0]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from nightkeep.lint.finding import Finding, Report
-from nightkeep.workspace.text import encode, plural, printable
+from nightkeep.lint.rule import Finding, Report
+from nightkeep.text.strings import encode, log_safe, plural, printable
 
 
 def as_text(report: Report) -> str:
@@ -17,12 +17,6 @@ def summary(report: Report) -> str:
     counts = [(errors, "error"), (len(report.findings) - errors, "warning")]
     verdict = ", ".join(plural(*count) for count in counts if count[0]) or "no findings"
     return printable(f"nightkeep checked {report.checked}: {verdict}.")
-
-
-def log_safe(line: str) -> str:
-    """GitHub's runner obeys `::command` at the start of a line, and `##[command]` anywhere in one."""
-    shown = printable(line).replace("##[", "##\\[")
-    return f"./{shown}" if shown.lstrip().startswith("::") else shown
 
 
 def _finding_text(finding: Finding) -> str:

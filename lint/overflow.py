@@ -6,12 +6,10 @@ from bisect import bisect_left
 from typing import NamedTuple
 from urllib.parse import quote
 
-from nightkeep.lint.fences import is_example
-from nightkeep.lint.secrets import find_secrets
-from nightkeep.lint.strip import split_bytes
-from nightkeep.workspace.blocks import Block
-from nightkeep.workspace.document import Document
-from nightkeep.workspace.text import decode, encode, line_end_of
+from nightkeep.markdown.blocks import Block
+from nightkeep.markdown.document import Document, is_example
+from nightkeep.text.secrets import find_secrets
+from nightkeep.text.strings import decode, encode, line_end_of, split_bytes
 
 
 class Split(NamedTuple):

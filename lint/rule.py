@@ -1,17 +1,20 @@
-"""What a rule is given, and what it gives back."""
+"""What a rule is given, what it gives back, and how that is reported."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from nightkeep.git.snapshot import Snapshot
+from nightkeep.markdown.document import Document
+from nightkeep.text.strings import decode, split_lines
 from nightkeep.workspace.discovery import MemoryFile, Role
-from nightkeep.workspace.document import Document
-from nightkeep.workspace.settings import Level, Settings
-from nightkeep.workspace.snapshot import Snapshot
+from nightkeep.workspace.settings import Level, Settings, Severity
 
 if TYPE_CHECKING:
-    from nightkeep.lint.change import Change
+    from nightkeep.loss.change import Change
 
 MARKDOWN: tuple[Role, ...] = ("memory", "note", "overflow", "topic", "diary", "report", "protected")
 
@@ -51,3 +54,51 @@ class Rule(NamedTuple):
     compare: Callable[[Change], Iterable[tuple[str, Problem]]] | None = None
     is_pinned: bool = False  # a change cannot relax it for itself
     is_mendable: bool = True  # a later commit of the range can turn it into a warning
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    path: str
+    line: int
+    message: str
+    remedy: str
+    excerpt: tuple[str, ...] = ()
+    commit: str | None = None
+    keys: tuple[Hashable, ...] = ()  # never shown: they may hold unmasked text
+
+
+class Report(NamedTuple):
+    findings: list[Finding]
+    checked: str  # what was judged, in words, so that a pass is never mistaken for a skip
+
+    @property
+    def exit_code(self) -> int:
+        return int(any(finding.severity == "error" for finding in self.findings))
+
+
+def added_lines(subject: Subject) -> list[str]:
+    """The lines that the first parent lacks, or holds fewer times. Under `lint`, all of them.
+
+    A rule that finds something here must go on to judge the whole file: problems are compared by count.
+    """
+    return _added(subject.earlier[0], subject.document) if subject.earlier else subject.document.lines
+
+
+def added_text(subject: Subject) -> str:
+    return "\n".join(added_lines(subject)) if subject.earlier else subject.document.text
+
+
+@lru_cache(maxsize=8)
+def _added(old: Document, new: Document) -> list[str]:
+    if new.data.startswith(old.data):
+        return split_lines(decode(new.data[old.data.rfind(b"\n") + 1 :]))
+    start = _common_length(old.lines, new.lines)
+    stop = _common_length(old.lines[start:][::-1], new.lines[start:][::-1])
+    before, after = (lines[start : len(lines) - stop] for lines in (old.lines, new.lines))
+    return list((Counter(after) - Counter(before)).elements())
+
+
+def _common_length(one: list[str], other: list[str]) -> int:
+    same = list(map(str.__eq__, one, other))
+    return [*same, False].index(False)

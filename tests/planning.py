@@ -3,9 +3,9 @@
 from datetime import date, timedelta
 
 from nightkeep.dream.plan import plan_night
-from nightkeep.lint.catalog import read_config
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.snapshot import GitSnapshot
 
 TODAY = date(2030, 3, 20)
 

@@ -13,7 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 from nightkeep.cli.app import nightkeep
-from nightkeep.workspace.repository import Repo
+from nightkeep.git.repository import Repo
 
 PROJECT = Path(__file__).parent.parent
 NIGHTKEEP = str(Path(sys.executable).with_name("nightkeep"))

@@ -20,7 +20,7 @@ def source(tmp_path):
     skipped = shutil.ignore_patterns(
         ".git", ".venv", "build", "tests", "__pycache__", "*.egg-info", ".*_cache"
     )
-    shutil.copytree(PROJECT, copy.path, ignore=skipped, dirs_exist_ok=True)
+    shutil.copytree(PROJECT, copy.path, ignore=skipped, symlinks=True, dirs_exist_ok=True)
     copy.commit()
     return copy
 

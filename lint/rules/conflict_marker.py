@@ -29,9 +29,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.lint.fences import is_example
 from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
-from nightkeep.workspace.document import Document
+from nightkeep.markdown.document import Document, is_example
 
 
 def marker_lines(document: Document) -> list[int]:

@@ -27,13 +27,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from nightkeep.lint.rule import Problem, Rule
+from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import read_ledger
 from nightkeep.workspace.markers import PROMOTION_TRAILER, ids_in
-from nightkeep.workspace.text import decode
 
 if TYPE_CHECKING:
-    from nightkeep.lint.change import Change
+    from nightkeep.loss.change import Change
 
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:

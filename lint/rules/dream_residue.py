@@ -36,10 +36,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.lint.fresh import fresh_text
-from nightkeep.lint.residue import may_hold_residue, residue_lines
-from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.workspace.text import plural
+from nightkeep.agents.openclaw.residue import may_hold_residue, residue_lines
+from nightkeep.lint.rule import Problem, Rule, Subject, added_text
+from nightkeep.text.strings import plural
 
 _NOTE_REMEDY = "Run `nightkeep lint --fix`, which removes these lines and keeps the rest of the note."
 _MEMORY_REMEDY = (
@@ -51,7 +50,7 @@ _MEMORY_REMEDY = (
 def check(subject: Subject) -> Iterator[Problem]:
     document = subject.document
     is_append = bool(subject.earlier and document.data.startswith(subject.earlier[0].data))
-    if is_append and not may_hold_residue(fresh_text(subject)):
+    if is_append and not may_hold_residue(added_text(subject)):
         return
     runs: list[list[int]] = []
     for number in sorted(residue_lines(document)):

@@ -28,10 +28,10 @@ import os
 from collections.abc import Iterator
 from functools import lru_cache
 
+from nightkeep.git.snapshot import Snapshot, join
+from nightkeep.git.working import WorkingSnapshot
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.workspace.snapshot import Snapshot, join
-from nightkeep.workspace.text import plural
-from nightkeep.workspace.working import WorkingSnapshot
+from nightkeep.text.strings import plural
 
 _HARM = "OpenClaw's dreaming state, which includes chat excerpts"
 

@@ -32,9 +32,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.lint.fresh import fresh_lines
-from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.workspace.working import WorkingSnapshot
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.lint.rule import Problem, Rule, Subject, added_lines
 
 _MOST_SEARCHES = 50
 _REMEDY = "Leave the copy out. If it is already committed, the operator can drop it with `nightkeep rewrite"
@@ -60,7 +59,7 @@ def check(subject: Subject) -> Iterator[Problem]:
 
 def _may_add_copy(subject: Subject) -> bool:
     """A search for each new line, which spares an ordinary append the parsing of the whole file."""
-    added = [line for line in fresh_lines(subject) if not line.startswith("#")]
+    added = [line for line in added_lines(subject) if not line.startswith("#")]
     if len(added) > _MOST_SEARCHES:
         return True
     text = _folded(subject.document.text)

@@ -33,11 +33,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.lint.fences import heading_lines, is_example
+from nightkeep.agents.openclaw.residue import residue_lines
 from nightkeep.lint.notes import is_transcript
-from nightkeep.lint.patterns import lazy
-from nightkeep.lint.residue import residue_lines
 from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.markdown.document import heading_lines, is_example
+from nightkeep.text.strings import lazy
 
 _TITLE_CHARS = 120
 _TIME = lazy(r"(?<![\d:.])(?:[01]?\d|2[0-3])[:：][0-5]\d(?!\d)")

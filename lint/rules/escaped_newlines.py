@@ -23,12 +23,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.lint.fences import is_example
-from nightkeep.lint.fresh import fresh_text
+from nightkeep.agents.openclaw.residue import residue_lines
 from nightkeep.lint.notes import is_transcript
-from nightkeep.lint.patterns import lazy
-from nightkeep.lint.residue import residue_lines
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint.rule import Problem, Rule, Subject, added_text
+from nightkeep.markdown.document import is_example
+from nightkeep.text.strings import lazy
 
 _QUOTED = lazy(r"""`[^`]*`|"[^"]*(?:"|$)|(?<!\w)'[^']{0,200}'""")
 _BREAK = lazy(r"(?<!\\)\\n(?:\\n(?=\S)|#{1,6} | {0,8}(?:[-*]|\d{1,3}\.) \S|\*\*\w)|^\\n|[^\s\\]\\n$")
@@ -36,7 +35,7 @@ _BREAK = lazy(r"(?<!\\)\\n(?:\\n(?=\S)|#{1,6} | {0,8}(?:[-*]|\d{1,3}\.) \S|\*\*\
 
 def check(subject: Subject) -> Iterator[Problem]:
     document = subject.document
-    if "\\n" not in fresh_text(subject) or is_transcript(document):
+    if "\\n" not in added_text(subject) or is_transcript(document):
         return
     for number, line in enumerate(document.lines, 1):
         is_escaped = "\\n" in line and _BREAK().search(_QUOTED().sub("''", line.rstrip()))

@@ -25,10 +25,8 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterator
 
-from nightkeep.lint.fresh import fresh_lines
-from nightkeep.lint.patterns import lazy
-from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.workspace.text import plural
+from nightkeep.lint.rule import Problem, Rule, Subject, added_lines
+from nightkeep.text.strings import lazy, plural
 
 _FLAG = lazy("\U0001f3f4[\U000e0030-\U000e007a]{4,6}\U000e007f")
 _HIDDEN = lazy(
@@ -43,7 +41,7 @@ _SELECTOR_PLANE = b"\xf3\xa0"  # variation selectors count as printable
 
 def check(subject: Subject) -> Iterator[Problem]:
     data = subject.document.data
-    if "".join(fresh_lines(subject)).replace("\t", "").isprintable() and _SELECTOR_PLANE not in data:
+    if "".join(added_lines(subject)).replace("\t", "").isprintable() and _SELECTOR_PLANE not in data:
         return
     for number, line in enumerate(subject.document.lines, 1):
         if "\0" not in line and (hidden := _hidden_in(line.rstrip("\r"))):  # UTF-16 is for `not-utf8`

@@ -27,11 +27,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from nightkeep.lint.rule import Problem, Rule
+from nightkeep.text.strings import plural
 from nightkeep.workspace.ledger import LEDGER_PATH, damaged_lines, dropped_records
-from nightkeep.workspace.text import plural
 
 if TYPE_CHECKING:
-    from nightkeep.lint.change import Change
+    from nightkeep.loss.change import Change
 
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:

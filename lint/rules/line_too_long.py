@@ -27,15 +27,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.lint.fresh import fresh_lines
+from nightkeep.agents.openclaw.residue import residue_lines
 from nightkeep.lint.notes import is_transcript
-from nightkeep.lint.residue import residue_lines
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint.rule import Problem, Rule, Subject, added_lines
 
 
 def check(subject: Subject) -> Iterator[Problem]:
     document, limit = subject.document, subject.settings.max_line_chars
-    if max(map(len, fresh_lines(subject)), default=0) <= limit or is_transcript(document):
+    if max(map(len, added_lines(subject)), default=0) <= limit or is_transcript(document):
         return
     from unicodedata import normalize
 

@@ -45,14 +45,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from nightkeep.lint.loss import Loss, find_losses
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.lint.secrets import find_secrets
-from nightkeep.workspace.document import Document
-from nightkeep.workspace.text import plural
+from nightkeep.loss.compare import Loss, find_losses
+from nightkeep.markdown.document import Document
+from nightkeep.text.secrets import find_secrets
+from nightkeep.text.strings import plural
 
 if TYPE_CHECKING:
-    from nightkeep.lint.change import Change, Step
+    from nightkeep.loss.change import Change, Step
     from nightkeep.workspace.discovery import MemoryFile
 
 MAX_MUTABLE_DROPS = 3
@@ -96,7 +96,7 @@ def _judge_file(change: Change, step: Step, file: MemoryFile, path: str) -> Iter
     new = found or Document(b"")
     if old is None or not find_losses(old, new, file.workspace.settings):
         return
-    from nightkeep.lint.excuses import sort_losses  # most commits never get this far
+    from nightkeep.loss.allowed import sort_losses  # most commits never get this far
 
     faults, pruned, _ = sort_losses(change, step, file, old, new)
     if pruned:

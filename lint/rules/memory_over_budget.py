@@ -35,8 +35,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.lint.budget import loading_settings, memory_cut
 from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.workspace.budget import loading_settings, memory_cut
 
 _REMEDY = (
     "Put details in topic files under memory/, which search still finds. The operator can prune MEMORY.md "

@@ -25,7 +25,7 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.workspace.text import plural
+from nightkeep.text.strings import plural
 
 
 def check(subject: Subject) -> Iterator[Problem]:

@@ -30,9 +30,9 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from itertools import islice
 
-from nightkeep.lint.patterns import lazy
+from nightkeep.git.snapshot import GitSnapshot, join, parent_of
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.workspace.snapshot import GitSnapshot, join, parent_of
+from nightkeep.text.strings import lazy
 
 _DAYS_AHEAD = 1  # covers every time zone
 _DAYS_LATE = 90

@@ -33,16 +33,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from nightkeep.lint.rule import Problem, Rule
-from nightkeep.workspace.text import plural
+from nightkeep.text.strings import plural
 
 if TYPE_CHECKING:
-    from nightkeep.lint.change import Change
+    from nightkeep.loss.change import Change
 
 MAX_LOST_NOTES = 3
 
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:
-    from nightkeep.lint.note_loss import lost_notes
+    from nightkeep.loss.notes import lost_notes
 
     lost = {note.file.path: (step, note) for step in change.steps for note in lost_notes(change, step)}
     is_many = len(lost) > MAX_LOST_NOTES

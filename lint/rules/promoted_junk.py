@@ -27,11 +27,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from nightkeep.lint.fences import is_example
-from nightkeep.lint.fresh import fresh_text
-from nightkeep.lint.patterns import mentions
-from nightkeep.lint.residue import residue_lines
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.agents.openclaw.residue import residue_lines
+from nightkeep.lint.rule import Problem, Rule, Subject, added_text
+from nightkeep.markdown.document import is_example
+from nightkeep.text.strings import mentions
 
 _KINDS = {
     "part of a chat transcript": (
@@ -52,9 +51,9 @@ _KINDS = {
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    if not mentions(fresh_text(subject), ("[score=", "openclaw-memory-promotion")):
+    if not mentions(added_text(subject), ("[score=", "openclaw-memory-promotion")):
         return
-    from nightkeep.lint.promotions import promoted_lines, promoted_text
+    from nightkeep.agents.openclaw.promotions import promoted_lines, promoted_text
 
     document = subject.document
     residue = residue_lines(document)

@@ -29,8 +29,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from nightkeep.lint.notes import repeated_templates
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.lint.templates import repeated_templates
 
 _REMEDY = "Log only what changed since the last entry. When nothing did, write `no changes`, or nothing."
 

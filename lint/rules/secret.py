@@ -29,11 +29,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.lint.fresh import fresh_text
-from nightkeep.lint.patterns import mentions
-from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
-from nightkeep.lint.secret_layouts import passwords_by_layout
-from nightkeep.lint.secrets import find_secrets, mask_secrets
+from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject, added_text
+from nightkeep.text.secrets import find_secrets, mask_secrets, passwords_by_layout
+from nightkeep.text.strings import mentions
 
 _WAIVERS = ("nightkeep:allow secret", "gitleaks:allow", "pragma: allowlist secret")
 _REMEDY = (
@@ -55,7 +53,7 @@ def check(subject: Subject) -> Iterator[Problem]:
         subject.earlier
         and "PRIVATE KEY" not in text
         and not any(passwords_by_layout(text))
-        and not any(find_secrets(fresh_text(subject).replace("\0", "")))
+        and not any(find_secrets(added_text(subject).replace("\0", "")))
     ):
         return
     by_line: dict[int, list[tuple[str, str]]] = {}

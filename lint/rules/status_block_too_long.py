@@ -36,12 +36,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import pairwise
 
-from nightkeep.lint.fences import heading_lines
 from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.markdown.document import heading_lines
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    from nightkeep.lint.statements import is_mutable_heading, section_name
+    from nightkeep.loss.statements import is_mutable_heading, section_name
 
     lines, limit = subject.document.lines, subject.settings.max_status_lines
     for start, stop in pairwise([*heading_lines(subject.document), len(lines) + 1]):

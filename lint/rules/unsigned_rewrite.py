@@ -17,7 +17,7 @@ from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.ledger import LEDGER_PATH, read_ledger
 
 if TYPE_CHECKING:
-    from nightkeep.lint.change import Change
+    from nightkeep.loss.change import Change
 
 _REMEDY = (
     "Set `gpg.format=ssh`, `user.signingKey` and `commit.gpgSign=true`, then `git commit --amend --no-edit`."
@@ -33,7 +33,7 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
     if LEDGER_PATH in paths and _records_a_removal(change):
         deeds[LEDGER_PATH] = "records a removal"
     if deeds:
-        from nightkeep.workspace.signatures import is_signed_by
+        from nightkeep.git.objects import is_signed_by
 
         if not is_signed_by(change.new.repo, commit, signers):
             for path, deed in deeds.items():

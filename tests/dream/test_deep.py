@@ -2,7 +2,7 @@ import pytest
 from openclaw_fixture import OpenClaw
 from planning import TODAY, bullets, daily, note, plan, proposed
 
-from nightkeep.dream.likeness import fingerprint
+from nightkeep.text.fingerprint import fingerprint
 
 FACT = "The label printer listens on port 9100."
 SURE = [

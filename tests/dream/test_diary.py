@@ -1,8 +1,8 @@
 from planning import TODAY
 
-from nightkeep.dream.diary import diary_text
-from nightkeep.dream.night import Night, Proposal
-from nightkeep.dream.review.diary_entry import with_entry
+from nightkeep.dream.night import Night, diary_text
+from nightkeep.review.diary_entry import with_entry
+from nightkeep.review.proposal import Proposal
 
 PROPOSAL = Proposal("0123456789ab", ".", "Always lock the shed.", 0.8, (), "stated", {})
 NIGHT = Night(".", TODAY, 2, (PROPOSAL,), ("Shed",), (), {"template": {"memory/2030-03-19.md": 4}})

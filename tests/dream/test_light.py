@@ -8,10 +8,10 @@ from planning import TODAY, bullets
 from nightkeep.dream.cues import shipped_cues
 from nightkeep.dream.durability import STATED, SURE
 from nightkeep.dream.light import Note, light_sleep
-from nightkeep.dream.wording import split_words
-from nightkeep.workspace.document import Document
-from nightkeep.workspace.errors import LimitError
-from nightkeep.workspace.text import encode
+from nightkeep.errors import LimitError
+from nightkeep.markdown.document import Document
+from nightkeep.text.strings import encode
+from nightkeep.text.words import split_words
 
 RULE = "Always water the ferns before opening the skylight."
 

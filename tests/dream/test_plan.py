@@ -4,7 +4,7 @@ import pytest
 from openclaw_fixture import OpenClaw
 from planning import TODAY, bullets, daily, note, plan, proposed
 
-from nightkeep.workspace.errors import NightkeepError
+from nightkeep.errors import NightkeepError
 from support import NIGHTKEEP, Sandbox
 
 RULE = "Always water the ferns before opening the skylight."

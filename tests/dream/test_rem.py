@@ -1,7 +1,7 @@
 import pytest
 from planning import bullets, daily, note, plan, proposed
 
-from nightkeep.dream.night import Source
+from nightkeep.review.proposal import Source
 
 
 @pytest.mark.parametrize(

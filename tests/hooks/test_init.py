@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.health import hook_health
-from nightkeep.lint.catalog import read_config
+from nightkeep.workspace.config import read_config
 from nightkeep.workspace.settings import Settings
-from nightkeep.workspace.working import WorkingSnapshot
 from support import Sandbox
 
 GIT = shutil.which("git")

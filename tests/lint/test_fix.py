@@ -8,8 +8,8 @@ from openclaw_fixture import OpenClaw
 
 from nightkeep.lint import fix
 from nightkeep.lint.overflow import split_note
-from nightkeep.lint.tidy import tidied
-from nightkeep.workspace.document import Document
+from nightkeep.markdown.document import Document
+from nightkeep.repair.tidy import tidied
 from nightkeep.workspace.settings import Settings
 
 NOTE, COMPANION = "memory/2026-03-02.md", "memory/overflow/2026-03-02.md"

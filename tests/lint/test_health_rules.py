@@ -5,10 +5,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from nightkeep.lint.catalog import rule_module
-from nightkeep.lint.notes import is_transcript, template_of
+from nightkeep.lint.notes import is_transcript
 from nightkeep.lint.rule import Subject
+from nightkeep.markdown.document import Document
+from nightkeep.text.templates import template_of
 from nightkeep.workspace.discovery import MemoryFile, Workspace
-from nightkeep.workspace.document import Document
 from nightkeep.workspace.settings import Settings
 
 NOTE = "memory/2026-03-02.md"

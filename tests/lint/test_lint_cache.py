@@ -2,7 +2,7 @@ import pytest
 
 from nightkeep.lint import files
 from nightkeep.lint.cache import CONTENT_RULES, forget_cache
-from nightkeep.lint.catalog import rule_names
+from nightkeep.workspace.config import rule_names
 
 NOTE = "memory/2026-03-02.md"
 CACHE = ".git/nightkeep/lint/clean"

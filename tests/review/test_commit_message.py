@@ -10,10 +10,10 @@ from review_support import (
     trailers,
 )
 
-from nightkeep.dream.night import Proposal, Source
-from nightkeep.dream.review.branch import Promotion
-from nightkeep.dream.review.queue import Queue
-from nightkeep.dream.review.rebuild import rebuild
+from nightkeep.review.branch import Promotion
+from nightkeep.review.proposal import Proposal, Source
+from nightkeep.review.queue import Queue
+from nightkeep.review.rebuild import rebuild
 
 
 def queue_up(repo, text, path="memory/2026-01-01.md"):

@@ -19,10 +19,10 @@ from review_support import (
     trailers,
 )
 
-from nightkeep.dream.review.deciding import Choice, decide
-from nightkeep.dream.review.forgetting import forget_entries
-from nightkeep.dream.review.queue import Queue
-from nightkeep.workspace.errors import Refusal
+from nightkeep.errors import Refusal
+from nightkeep.review.deciding import Choice, decide
+from nightkeep.review.forgetting import forget_entries
+from nightkeep.review.queue import Queue
 
 REWORDED = "Marta always wants her invoices to be sent as a PDF attachment."
 

@@ -18,8 +18,8 @@ from review_support import (
     trailers,
 )
 
-from nightkeep.dream.review.deciding import Choice, decide
-from nightkeep.dream.review.queue import Queue
+from nightkeep.review.deciding import Choice, decide
+from nightkeep.review.queue import Queue
 
 
 @pytest.fixture

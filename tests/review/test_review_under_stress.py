@@ -37,12 +37,12 @@ from review_support import (
     trailers,
 )
 
-from nightkeep.dream.night import Proposal, Source
-from nightkeep.dream.review.branch import Promotion
-from nightkeep.dream.review.queue import Queue
-from nightkeep.dream.review.rebuild import rebuild
+from nightkeep.git.repository import Repo
+from nightkeep.review.branch import Promotion
+from nightkeep.review.proposal import Proposal, Source
+from nightkeep.review.queue import Queue
+from nightkeep.review.rebuild import rebuild
 from nightkeep.workspace import live_file
-from nightkeep.workspace.repository import Repo
 from support import NIGHTKEEP, Sandbox
 
 PICK = st.integers(0, 5)

@@ -1,7 +1,7 @@
 import pytest
 
-from nightkeep.lint.catalog import read_config
-from nightkeep.workspace.working import WorkingSnapshot
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.workspace.config import read_config
 
 BOMB = "a: &a [x, x]\n" + "".join(
     f"{b}: &{b} [*{a}, *{a}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)

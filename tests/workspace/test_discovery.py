@@ -1,9 +1,9 @@
 import pytest
 
-from nightkeep.lint.catalog import read_config
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.snapshot import GitSnapshot
-from nightkeep.workspace.working import WorkingSnapshot
 from support import Sandbox
 
 WORKSPACES = [

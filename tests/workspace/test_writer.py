@@ -8,8 +8,8 @@ import time
 import pytest
 from openclaw_fixture import OpenClaw
 
+from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.workspace import live_file
-from nightkeep.workspace.errors import NightkeepError, Refusal
 from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.writer import forget_copies, write_file
 

@@ -1,0 +1,126 @@
+"""Judging every commit of a span, and telling which faults its tip has mended."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+
+import pygit2
+
+from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.hooks.span import Span, since_adoption, span_of
+from nightkeep.hooks.staged import require_listed_workspace
+from nightkeep.lint.catalog import load_rules
+from nightkeep.lint.rule import Finding, Report
+from nightkeep.lint.runner import LOSS_RULES, among, check_change
+from nightkeep.loss.change import Change, commit_change, merge_base
+from nightkeep.text.strings import plural
+from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.settings import Config
+
+Progress = Callable[[list[pygit2.Commit]], Iterable[pygit2.Commit]]
+
+
+def check_span(repo: Repo, span: Span, rule_names: tuple[str, ...] = (), progress: Progress = iter) -> Report:
+    tip = GitSnapshot(repo, span.tip)
+    require_listed_workspace(tip)
+    findings = list(_judge_commits(span, tip, rule_names, progress))
+    checked = f"{plural(len(span.commits), 'commit')} up to {str(span.tip.id)[:10]}"
+    if span.replaced is not None:
+        old_tip = GitSnapshot(repo, span.replaced)
+        rewind = Change.between([old_tip], tip, merge_base([old_tip, tip]))
+        findings += [
+            finding._replace(message=f"against the old tip, {finding.message}", commit=str(span.tip.id))
+            for finding in _judge_only(rewind, LOSS_RULES, rule_names)
+        ]
+        checked += f" and the old tip {str(span.replaced.id)[:10]}"
+    return Report(findings, checked)
+
+
+def incoming_losses(merge: Change, rule_names: tuple[str, ...]) -> list[Finding]:
+    """What the commits that a staged merge brings in have lost, and the merge has not put back."""
+    names = among(LOSS_RULES, rule_names)
+    ours, *theirs = (step.old.commit for step in merge.steps)
+    spans = [since_adoption(span_of(merge.new.repo, tip, [ours])) for tip in theirs if ours and tip and names]
+    # With no base, each is judged under its own parent's config: it may have been pushed in several steps.
+    findings = (f for span in spans for f in _judge_commits(span._replace(base=None), merge.new, names, iter))
+    return [finding for finding in findings if finding.severity == "error"]
+
+
+def _judge_commits(
+    span: Span, tip: GitSnapshot, rule_names: tuple[str, ...], progress: Progress
+) -> Iterator[Finding]:
+    floor = _floor(tip.repo, span)
+    pinned = tuple(rule.name for rule in load_rules() if rule.is_pinned)
+    previous = None
+    for commit in progress(span.commits):
+        try:
+            change = commit_change(tip.repo, commit, previous)
+            findings = list(_unless_mended(change, check_change(change, rule_names), tip))
+            if floor is not None and floor != change.old_config:
+                strict = change._replace(old_config=floor)
+                stricter = _unless_mended(strict, _judge_only(strict, pinned, rule_names), tip)
+                findings = _with_stricter(findings, stricter)
+        except NightkeepError as error:
+            raise NightkeepError(f"in commit {str(commit.id)[:10]}, {error.cause}", error.remedy) from None
+        yield from (finding._replace(commit=str(commit.id)) for finding in findings)
+        previous = change.new
+
+
+def _judge_only(change: Change, names: tuple[str, ...], asked_for: tuple[str, ...]) -> list[Finding]:
+    wanted = among(names, asked_for)
+    return check_change(change, wanted) if wanted else []
+
+
+def _floor(repo: Repo, span: Span) -> Config | None:
+    if span.base is None:
+        return None
+    if span.adoption is None:
+        return usable_config(GitSnapshot(repo, span.base))
+    # A first config says what is mutable, but does not switch the guard off for the push that brings it.
+    first = usable_config(GitSnapshot(repo, span.adoption))
+    overrides = {root: settings._replace(rules={}) for root, settings in first.overrides.items()}
+    return first._replace(defaults=first.defaults._replace(rules={}), overrides=overrides)
+
+
+def _with_stricter(findings: list[Finding], stricter: Iterable[Finding]) -> list[Finding]:
+    refused = {(finding.rule, finding.path) for finding in findings if finding.severity == "error"}
+    hint = "The config at the start of the range holds for all of it, so push a change of config by itself."
+    extra = [
+        finding._replace(remedy=f"{finding.remedy} {hint}")
+        for finding in stricter
+        if finding.severity == "error" and (finding.rule, finding.path) not in refused
+    ]
+    raised = {(finding.rule, finding.path) for finding in extra}
+    return [finding for finding in findings if (finding.rule, finding.path) not in raised] + extra
+
+
+def _unless_mended(change: Change, findings: list[Finding], tip: GitSnapshot) -> Iterator[Finding]:
+    """A fault is mended if the tip, judged as though it came straight after the parents, does not have it."""
+    errors = sorted((finding for finding in findings if finding.severity == "error"), key=lambda f: f.rule)
+    mended: set[Finding] = set()
+    if errors and (tip.edits or tip.commit != change.new.commit):
+        direct = Change.between([step.old for step in change.steps], tip, change.base)
+        for name, group in groupby(errors, key=lambda finding: finding.rule):
+            faults = list(group)
+            if load_rules((name,))[0].is_mendable:
+                only = frozenset(fault.path for fault in faults)
+                narrowed = direct._replace(old_config=change.old_config, only=only)
+                left = [finding for finding in check_change(narrowed, (name,)) if finding.severity == "error"]
+                mended.update(
+                    fault for fault in faults if not any(_is_same(fault, other, only) for other in left)
+                )
+    for finding in findings:
+        if finding in mended:
+            message = f"{finding.message}; mended later"
+            finding = finding._replace(severity="warning", message=message, remedy="Nothing more is needed.")
+        yield finding
+
+
+def _is_same(fault: Finding, other: Finding, paths: frozenset[str]) -> bool:
+    """A path that the commit did not have is where its workspace has since moved."""
+    return (other.path == fault.path or other.path not in paths) and not set(fault.keys).isdisjoint(
+        other.keys
+    )

@@ -1,0 +1,157 @@
+"""Running the rules on a change, and turning their problems into findings."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+
+from nightkeep.errors import LimitError
+from nightkeep.git.snapshot import File, GitSnapshot
+from nightkeep.lint.catalog import load_rules
+from nightkeep.lint.rule import Finding, Problem, Rule, Subject
+from nightkeep.loss.change import Change, Step
+from nightkeep.markdown.document import Document
+from nightkeep.text.secrets import mask_secrets
+from nightkeep.text.strings import shorten
+from nightkeep.workspace.discovery import Layout, MemoryFile, Role
+from nightkeep.workspace.ledger import read_ledger
+from nightkeep.workspace.settings import Level, Settings
+
+LOSS_RULES = ("memory-append-only", "note-overwritten", "ledger-rewritten")
+WAIVABLE_RULES = ("note-too-long", "dream-residue")  # what `backup` may commit on the record
+
+_Departed = dict[tuple[File | None, Role], str]  # the old path of each file that is gone, by content and role
+
+_EXCERPT_LINES = 5
+
+
+def among(names: tuple[str, ...], asked_for: tuple[str, ...]) -> tuple[str, ...]:
+    """Asking for none is asking for all."""
+    return tuple(name for name in names if not asked_for or name in asked_for)
+
+
+def check_change(change: Change, rule_names: tuple[str, ...] = ()) -> list[Finding]:
+    subjects = list(subjects_of(change))
+    findings = [
+        as_finding(rule, level, path, problem)
+        for rule in load_rules(rule_names)
+        for path, settings, problem in _problems(rule, change, subjects)
+        if (level := level_of(rule, settings)) != "off"
+    ]
+    findings.sort(key=lambda finding: (finding.path, finding.line))
+    return [_waived(finding, change.new) for finding in findings]
+
+
+def subjects_of(change: Change) -> Iterator[Subject]:
+    """Each file that the change wrote, under the new side's settings."""
+    departed = [_departed(change, step) for step in change.steps]
+    for file in change.written_files():
+        settings = change.config.settings_for(file.workspace.root)
+        file = file._replace(workspace=file.workspace._replace(settings=settings))
+        # OpenClaw's state is judged by its path alone, and can be large.
+        document = None if file.role == "state" else change.new.document(file.path)
+        earlier = tuple(_earlier_versions(change, file, departed))
+        yield Subject(file, document or Document(b""), change.new, earlier)
+
+
+def _departed(change: Change, step: Step) -> _Departed:
+    deletions = Step(step.old, [path for path in step.paths if not change.new.file(path)])
+    gone = change._replace(only=None).altered_files(deletions)
+    return {(step.old.file(file.path), file.role): file.path for file in gone}
+
+
+def _earlier_versions(change: Change, file: MemoryFile, departed: list[_Departed]) -> Iterator[Document]:
+    for step, old_paths in zip(change.steps, departed, strict=True):
+        path = file.path
+        if not step.old.file(path):  # a renamed file brings its old problems along
+            path = old_paths.get((change.new.file(path), file.role), path)
+        if file.role == "state" or step.old.is_link(path):
+            if step.old.file(path):
+                yield Document(b"")
+            continue
+        with suppress(LimitError):  # the change that brings a file back under a limit must be able to pass
+            if document := step.old.document(path):
+                yield document
+
+
+def _problems(rule: Rule, change: Change, subjects: list[Subject]) -> Iterator[tuple[str, Settings, Problem]]:
+    config = change.old_config if rule.is_pinned else change.config
+    if rule.compare:
+        for path, problem in rule.compare(change):
+            located = (
+                Layout(side, change.old_config).locate(path) for side in (change.steps[0].old, change.new)
+            )
+            file = next(filter(None, located), None)
+            yield path, config.settings_for(file.workspace.root) if file else config.defaults, problem
+        return
+    for subject in subjects:
+        settings = config.settings_for(subject.file.workspace.root)
+        if subject.file.role in rule.roles and level_of(rule, settings) != "off":
+            for problem in introduced_problems(rule, subject):
+                yield subject.file.path, settings, problem
+
+
+def _waived(finding: Finding, new: GitSnapshot) -> Finding:
+    if finding.severity == "error" and finding.rule in WAIVABLE_RULES:
+        from nightkeep.workspace.ledger import content_hash
+
+        wanted = ("waiver", finding.path, content_hash(new.read(finding.path) or b""))
+        for record in read_ledger(new, skip_damaged=True):
+            if (
+                record["kind"],
+                record.get("path"),
+                record.get("content"),
+            ) == wanted and finding.rule in record["rules"]:
+                return finding._replace(
+                    severity="warning", message=f"{finding.message}; backed up on the record"
+                )
+    return finding
+
+
+def level_of(rule: Rule, settings: Settings) -> Level:
+    return settings.rules.get(rule.name, rule.level)
+
+
+def problems_in(rule: Rule, subject: Subject) -> list[Problem]:
+    """With the default keys and excerpt filled in."""
+    problems = []
+    for problem in rule.check(subject):
+        line = subject.document.source(problem.line, problem.line)
+        excerpt = (line,) if problem.excerpt is None else problem.excerpt
+        problems.append(problem._replace(keys=problem.keys or (line.strip(),), excerpt=excerpt))
+    return problems
+
+
+def introduced_problems(rule: Rule, subject: Subject) -> list[Problem]:
+    """Those that no earlier version had, so that an old mess never blocks a new commit."""
+    problems = problems_in(rule, subject)
+    if not problems:
+        return []
+    known: Counter[Hashable] = Counter()
+    for document in subject.earlier or ():
+        old_problems = problems_in(rule, subject._replace(document=document, earlier=None))
+        known.update(key for problem in old_problems for key in problem.keys)
+    introduced = []
+    for problem in problems:
+        known.subtract(problem.keys)
+        if any(known[key] < 0 for key in problem.keys):
+            introduced.append(problem)
+    return introduced
+
+
+def as_finding(rule: Rule, level: Level, path: str, problem: Problem) -> Finding:
+    lines = [line for line in problem.excerpt or () if line.strip()]
+    excerpt = [shorten(mask_secrets(line)) for line in lines[:_EXCERPT_LINES]]
+    if len(lines) > _EXCERPT_LINES:
+        excerpt.append(f"… and {len(lines) - _EXCERPT_LINES:,} more")
+    return Finding(
+        rule=rule.name,
+        severity="error" if level == "error" and not problem.is_mild else "warning",
+        path=path,
+        line=problem.line,
+        message=mask_secrets(problem.message),
+        remedy=problem.remedy,
+        excerpt=tuple(excerpt),
+        keys=problem.keys,
+    )

@@ -1,0 +1,198 @@
+"""Recognising the staging output of OpenClaw's Light, REM and Deep phases.
+
+Each line is judged by its own shape. Markers and headings only lower the proof that a line needs, because
+agents write real notes between them, and whatever is recognised here `--fix` deletes.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Literal
+
+from nightkeep.markdown.document import Document, has_fences, is_example
+from nightkeep.text.strings import lazy, mentions
+
+# What came just before a line: real text, a phase's heading, or a start marker.
+Context = Literal["text", "heading", "marker"]
+
+_CUES = ("openclaw:dreaming", "confidence", "staged", "surfac", "candidate", "notable", "durable", "recalls")
+_ODD_VALUE_WORDS = 3  # a model sometimes garbles a field; anything longer is the agent's own remark
+_SOURCE = r"\S{1,300}\.(?:md|txt|jsonl)(?::|#l)\d+"
+_VALUES = {
+    "confidence": r"[01]\.\d+",
+    "evidence": rf"`?(?:{_SOURCE}|memory/)",
+    "recalls": r"\d+\b",
+    "status": r"staged\b",
+    "note": r"reflection$",
+}
+_SIGN = "|".join(rf"{name}: ?{value}" for name, value in _VALUES.items())
+
+_MARKER = lazy(r"<!-- ?openclaw:dreaming:(?!diary)[\w-]+:(start|end) ?-->")
+_PHASE = lazy(r"#{1,6} (?:light|rem|deep) sleep")
+_SECTION = lazy(r"#{1,6} (?:reflections|possible lasting truths)")
+_FIELD = lazy(rf"({'|'.join(_VALUES)}):")
+_MACHINE_FIELD = lazy(rf"evidence: ?{_VALUES['evidence']}|(?:{_SIGN})\W*$")
+_INLINE_FIELD = lazy(rf"(?:^|[-;,|(\[] ?|(?<!`) )(?={_SIGN}|note: reflection\b)(\w+)")
+_THEME = lazy(r"(?:reflections: )?theme: .{1,200} kept surfacing across \d+ memor")
+_TRUTH = lazy(rf"\[confidence=[01]\.\d+ evidence={_SOURCE}(?:-\d+)?\]")
+_SUMMARY = lazy(
+    r"no (?:notable updates|durable changes|strong (?:patterns|candidate truths) surfaced)\.?$"
+    r"|(?:ranked|promoted|not promoted:) \d+ candidate\(s\)|repaired recall artifacts:"
+)
+_PROMOTED = lazy(r"\[score=\d\.\d+ (?:signals=\d+ )?recalls=\d+ ")
+_FULL_RECORD = lazy(r"confidence: [01]\.\d+\W+evidence: \S{1,300}\W+(?:recalls: \d+\W+)?status: staged")
+_QUOTED_CANDIDATE = lazy(r"candidate: (?:[-#]|(?:candidate|reflections|user|assistant):)")
+_DREAM_PHRASES = ("lasting truths:", "kept surfacing", "no strong patterns", "<!-- openclaw:dreaming:")
+_OPENERS = (
+    "candidate:",
+    "reflections:",
+    "possible lasting truths:",
+    "<!-- openclaw:dreaming:",
+    "light sleep: candidate:",
+    "## light sleep",
+    "## rem sleep",
+    "### reflections",
+    *(f"{name}:" for name in _VALUES),
+)
+
+
+def may_hold_residue(text: str) -> bool:
+    return mentions(text.lower(), _CUES)
+
+
+@lru_cache(maxsize=8)
+def residue_lines(document: Document) -> frozenset[int]:
+    """The 1-based lines that are dream residue. Blank lines never are."""
+    if not may_hold_residue(document.text):
+        return frozenset()
+    found = _Scan(document.lines).residue()
+    is_fenced = bool(found) and has_fences(document)
+    return frozenset(
+        number
+        for number in found
+        if not (is_fenced or document.lines[number - 1].startswith(("    ", "\t")))
+        or not is_example(document, number)
+    )
+
+
+def _plain(line: str) -> str:
+    """Without bullets, bold, capitals or extra spaces."""
+    return " ".join(line.lower().replace("**", "").split()).lstrip("-*+• ")
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+class _Scan:
+    """One pass over the lines that are not blank."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self.numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
+        self.lines = [lines[number - 1] for number in self.numbers]
+        self.plain = [_plain(line) for line in self.lines]
+
+    def residue(self) -> list[int]:
+        found: list[int] = []
+        headings: list[int] = []  # they are residue only if their body is
+        context: Context = "text"
+        index = 0
+        while index < len(self.lines):
+            text, stop = self.plain[index], index + 1
+            if text.startswith("#") and (_PHASE().fullmatch(text) or _SECTION().fullmatch(text)):
+                is_phase = text.endswith("sleep")
+                if context == "marker":
+                    found.append(index)
+                else:
+                    headings = [index] if is_phase else [*self._phases(headings[-1:]), index]
+                    context = "heading" if is_phase or "truths" in text else context
+            elif text.startswith("<!--") and (marker := _MARKER().fullmatch(text)):
+                found += [*self._phases(headings), index]
+                headings, context = [], "marker" if marker[1] == "start" else "text"
+            elif length := self._record_length(index, context):
+                stop = index + length
+                found += [*headings, *range(index, stop)]
+                headings = []
+            else:
+                headings, context = [], "text"
+            index = stop
+        return [self.numbers[index] for index in found]
+
+    def _phases(self, headings: list[int]) -> list[int]:
+        return [index for index in headings if self.plain[index].endswith("sleep")]
+
+    def _record_length(self, index: int, context: Context) -> int:
+        """How many lines from here make one staged record."""
+        text = self.plain[index]
+        if context != "text" and _SUMMARY().match(text):
+            return 1
+        if ":" not in text or text.startswith(">"):
+            return 0
+        if _is_one_line_record(text, context):
+            length, signs = self._fields(index + 1, owner=index)
+            return 1 + (length if len(signs) == length else 0)
+        if text.startswith("candidate:"):
+            return self._candidate_length(index, context)
+        length, signs = self._fields(index, owner=index)
+        is_staged = len(signs) >= 3 and bool(signs & {"status", "note"})
+        return length if is_staged or context == "marker" else 0
+
+    def _candidate_length(self, index: int, context: Context) -> int:
+        start = index + 1
+        while start < len(self.lines) and self._continues(start, index):
+            start += 1
+        length, signs = self._fields(start, owner=index)
+        is_whole = start == index + 1 or "confidence" in signs
+        if is_whole and len(signs) >= (2 if context == "text" else 1):
+            return start - index + length
+        has_own_fields = start < len(self.lines) and _indent(self.lines[start]) > _indent(self.lines[index])
+        return int(context == "marker" and not has_own_fields)
+
+    def _continues(self, index: int, owner: int) -> bool:
+        """Whether this is more of a candidate's text, wrapped by a formatter."""
+        line, text = self.lines[index], self.plain[index]
+        is_text = not line.lstrip().startswith(("- ", "* ", "+ ", "```", "~~~"))
+        is_text &= self.numbers[index] == self.numbers[index - 1] + 1
+        is_record = text.startswith("candidate:") or _FIELD().match(text)
+        return _indent(line) > _indent(self.lines[owner]) and is_text and not is_record
+
+    def _fields(self, start: int, owner: int) -> tuple[int, set[str]]:
+        """How many `name: value` lines belong to a record, and the names whose values are a machine's."""
+        length, names, signs = 0, set(), set()
+        for index in range(start, min(start + len(_VALUES), len(self.lines))):
+            text = self.plain[index]
+            field = _FIELD().match(text) if text.startswith(_OPENERS) else None
+            if not field or field[1] in names or _indent(self.lines[index]) != _indent(self.lines[start]):
+                break
+            names.add(field[1])
+            if _MACHINE_FIELD().match(text):
+                signs.add(field[1])
+            elif field[1] == "note" or index == owner or text.count(" ") > _ODD_VALUE_WORDS:
+                break
+            elif _indent(self.lines[index]) <= _indent(self.lines[owner]):
+                continue  # the agent's own "Status: done", unless a machine's field follows
+            length = index + 1 - start
+        return length, signs
+
+
+def _is_one_line_record(text: str, context: Context) -> bool:
+    if not mentions(text, _CUES):
+        return False
+    if _THEME().match(text):
+        return True
+    is_promoted = "[score=" in text and bool(_PROMOTED().search(text))
+    if "[confidence=" in text and any(
+        truth.end() == len(text) or (is_promoted and text.startswith(" [score=", truth.end()))
+        for truth in _TRUTH().finditer(text)
+    ):
+        return True
+    if not text.startswith(_OPENERS):
+        is_whole = is_promoted or text.endswith("status: staged")
+        return is_whole and bool(_FULL_RECORD().search(text))
+    signs = set(_INLINE_FIELD().findall(text))
+    if is_promoted:
+        # The agent's own "Reflections" or a job candidate can be promoted too.
+        return bool(signs or _QUOTED_CANDIDATE().match(text)) or mentions(text, _DREAM_PHRASES)
+    if _FIELD().match(text):
+        return len(signs) >= 3
+    return len(signs) >= (2 if context == "text" else 1)

@@ -1,0 +1,3 @@
+from nightkeep.cli.entry import main
+
+main()

@@ -1,0 +1,47 @@
+"""What the commands share: the --format option and safe printing."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from nightkeep.text.strings import log_safe
+
+if TYPE_CHECKING:
+    from nightkeep.workspace.hand_over import HandOver
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+at_option = click.option(
+    "--at", "revision", metavar="REV", help="Memory as it was at this commit, or at the end of a YYYY-MM-DD."
+)
+workspace_option = click.option(
+    "-w", "--workspace", "folders", metavar="DIR", multiple=True, help="Only this workspace. May be repeated."
+)
+
+
+def format_option(*more: str) -> Callable[[_Command], _Command]:
+    choices = click.Choice(["text", "json", *more])
+    return click.option(
+        "--format", "output_format", type=choices, default="text", help="How to print the result."
+    )
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    """Print lines that may hold a user's text, with control characters spelt out."""
+    click.echo("\n".join(map(log_safe, text.split("\n"))), err=err)
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def say_hand_over(hand_over: HandOver) -> None:
+    """The message stands between two rules, so that it is easy to copy whole."""
+    from nightkeep.text.secrets import mask_secrets
+
+    rule = "-" * 72
+    say(f"{hand_over.cause}.\n{hand_over.remedy}\n{rule}\n{mask_secrets(hand_over.message)}\n{rule}")

@@ -1,0 +1,26 @@
+from __future__ import annotations
+
+import click
+
+from nightkeep.cli.common import format_option
+from nightkeep.cli.decision_report import force_option, report
+from nightkeep.git.repository import Repo
+from nightkeep.review.deciding import Choice, decide
+
+
+@click.command()
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("-m", "--reason", default="", help="Why, for the ledger.")
+@force_option
+@format_option()
+def undo(ids: tuple[str, ...], reason: str, force: bool, output_format: str) -> int:
+    """Take a promotion out of MEMORY.md, on the record, for good.
+
+    The id is in the comment at the end of its line. Undoing a rejection lifts it.
+
+    \b
+    Example:
+      nightkeep undo 3fa9
+    """
+    choices = [Choice("undo", name) for name in ids]
+    return report(decide(Repo(), choices, reason=reason, force=force), output_format)

@@ -1,0 +1,1 @@
+"""An example workspace, and a tour of the commands on it."""

@@ -1,0 +1,1 @@
+"""The repository: snapshots, commits and walks over history."""

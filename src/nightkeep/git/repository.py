@@ -1,0 +1,146 @@
+"""Opening the repository that git itself would use, and running git in it."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+import pygit2
+from pygit2.enums import RepositoryOpenFlag
+
+from nightkeep.errors import NightkeepError
+from nightkeep.text.strings import decode
+
+FETCH_REMEDY = (
+    "Fetch the whole history: `git fetch --unshallow`, or `fetch-depth: 0` on GitHub, or `GIT_DEPTH: 0` "
+    "on GitLab. A partial clone needs cloning again without --filter."
+)
+_OPEN_REMEDIES = {
+    "not owned": "If you trust it, run `git config --global --add safe.directory PATH`.",
+    "refstorage": "libgit2 cannot read reftable. Run `git refs migrate --ref-format=files`.",
+    "object format": "libgit2 cannot read SHA-256 repositories. Keep the workspace in a SHA-1 one.",
+    "extension": "libgit2 cannot read this kind of repository. Clone it again with git's defaults.",
+}
+
+
+class Repo:
+    def __init__(self) -> None:
+        """Open the repository of the current folder."""
+        try:
+            # A hook is told in its environment where the pushed objects and the real git folder are.
+            self.objects = pygit2.Repository(os.environ.get("GIT_DIR", "."), RepositoryOpenFlag.FROM_ENV)
+        except (pygit2.GitError, OSError, ValueError) as error:
+            remedy = next(
+                (remedy for sign, remedy in _OPEN_REMEDIES.items() if sign in str(error)),
+                "Run nightkeep inside the workspace's repository (`nightkeep -C DIR`), or `git init` there.",
+            )
+            raise NightkeepError(f"cannot read a git repository here: {error}", remedy) from None
+        self.git_dir = Path(self.objects.path)
+
+    @property
+    def root(self) -> Path:
+        if self.objects.workdir is None:
+            raise NightkeepError("this repository has no working files", "Run this command in a clone.")
+        return Path(self.objects.workdir)
+
+    @property
+    def common_dir(self) -> Path:
+        """The git folder that all linked worktrees share."""
+        pointer = self.git_dir / "commondir"
+        if not pointer.exists():
+            return self.git_dir
+        return (self.git_dir / os.fsdecode(pointer.read_bytes()).rstrip("\n")).resolve()
+
+    @cached_property
+    def local_attributes(self) -> bytes:
+        """The attributes that this clone sets for itself, outside any commit."""
+        path = self.common_dir / "info" / "attributes"
+        return path.read_bytes() if path.is_file() else b""
+
+    def private_dir(self, name: str) -> Path:
+        """A folder under .git that no push can publish and no other user can read."""
+        top = self.common_dir / "nightkeep"
+        top.mkdir(mode=0o700, exist_ok=True)
+        (top / name).mkdir(mode=0o700, exist_ok=True)
+        return top / name
+
+    @property
+    def head(self) -> pygit2.Commit | None:
+        """None before the first commit."""
+        return None if self.objects.head_is_unborn else self.commit("HEAD")
+
+    def commit(self, revision: str | pygit2.Oid) -> pygit2.Commit:
+        try:
+            return self.objects.revparse_single(str(revision)).peel(pygit2.Commit)
+        except (KeyError, ValueError, pygit2.GitError):
+            remedy = FETCH_REMEDY if self.objects.is_shallow else "Check its spelling, or `git fetch` it."
+            raise NightkeepError(f"'{revision}' is not a commit in this repository", remedy) from None
+
+    def relative(self, path: str | Path) -> str:
+        """A path that a user typed, as git names it."""
+        typed = Path(os.path.abspath(path))
+        located = typed.resolve() if typed.is_dir() else typed.parent.resolve() / typed.name
+        if not located.is_relative_to(self.root.resolve()):
+            raise NightkeepError(f"{path} is outside the repository")
+        return located.relative_to(self.root.resolve()).as_posix()
+
+    def require_history(self) -> None:
+        if self.objects.is_shallow:
+            raise NightkeepError("this clone is shallow, so what history lost cannot be known", FETCH_REMEDY)
+
+    def is_ignored(self, path: str) -> bool:
+        return self.objects.path_is_ignored(path.encode(errors="replace").decode())  # pygit2 takes only UTF-8
+
+    def run(
+        self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Run git at the repository's root. Paths are literal, never patterns."""
+        environment = {**os.environ, **(env or {})}
+        for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+            if name in environment:
+                environment[name] = os.path.abspath(environment[name])
+        try:
+            return subprocess.run(
+                ["git", "--no-replace-objects", "--literal-pathspecs", *arguments],
+                cwd=self.objects.workdir or self.git_dir,
+                env=environment,
+                input=stdin,
+                capture_output=True,
+                check=False,
+            )
+        except FileNotFoundError:
+            raise NightkeepError(
+                "git is not on the PATH", "Install git, or add its folder to PATH."
+            ) from None
+
+    def git(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        """The output of a git command that must succeed."""
+        result = self.run(*arguments, stdin=stdin, env=env)
+        if result.returncode:
+            command = next(word for word in arguments if not word.startswith("-") and "=" not in word)
+            said = " ".join(decode(result.stderr).split())
+            if result.returncode < 0:
+                said = f"{signal.strsignal(-result.returncode)} {said}".strip()
+            raise NightkeepError(f"git {command} failed: {said or f'exit {result.returncode}'}")
+        return result.stdout
+
+    def git_text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return decode(self.git(*arguments, stdin=stdin, env=env)).removesuffix("\n")
+
+
+def uncommitted_paths(repo: Repo) -> list[str]:
+    """Changed, deleted or new on disk or in the index, and not ignored."""
+    arguments = (
+        "status",
+        "--porcelain",
+        "-z",
+        "--untracked-files=all",
+        "--no-renames",
+        "--ignore-submodules",
+    )
+    listing = repo.git(*arguments, env={"GIT_OPTIONAL_LOCKS": "0"})
+    return sorted({record[3:] for record in os.fsdecode(listing).split("\0") if record})

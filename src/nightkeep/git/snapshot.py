@@ -1,0 +1,282 @@
+"""The repository's files at one moment, and reading them from a commit or the index.
+
+Paths are relative to the repository's root, which is ".". A file that exists and cannot be read is an
+error, never an absent file.
+"""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
+
+import pygit2
+from pygit2.enums import AttrCheck, DiffOption, FileMode
+
+from nightkeep.errors import LimitError, NightkeepError
+from nightkeep.git.repository import FETCH_REMEDY, Repo
+from nightkeep.markdown.document import Document
+
+MAX_FILE_BYTES = 8 * 1024 * 1024
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+_Object = TypeVar("_Object", pygit2.Tree, pygit2.Blob)
+
+
+def join(folder: str, name: str) -> str:
+    return name if folder == "." else f"{folder}/{name}"
+
+
+def parent_of(path: str) -> str:
+    return path.rpartition("/")[0] or "."
+
+
+def is_within(path: str, places: Sequence[str]) -> bool:
+    """Whether a path is at or below one of the places that a user named. Naming none means all."""
+    return not places or any(place == "." or f"{path}/".startswith(f"{place}/") for place in places)
+
+
+class File(NamedTuple):
+    id: str  # of the blob as stored
+    mode: int
+
+    @property
+    def is_link(self) -> bool:
+        return self.mode == FileMode.LINK
+
+
+class Snapshot(ABC):
+    repo: Repo
+
+    @abstractmethod
+    def children(self, folder: str) -> dict[str, bool]:
+        """Each name in a folder, and whether it is a folder itself. Empty if there is no such folder."""
+
+    @abstractmethod
+    def read(self, path: str) -> bytes | None:
+        """None if there is no such file. A link is followed only on disk, and only within the repository."""
+
+    @abstractmethod
+    def is_link(self, path: str) -> bool: ...
+
+    def document(self, path: str) -> Document | None:
+        data = self.read(path)
+        return None if data is None else _document(data, path)
+
+    def walk(self, folder: str) -> Iterator[str]:
+        """Every file at or below a folder, in order."""
+        for name, is_folder in sorted(self.children(folder).items()):
+            if is_folder:
+                yield from self.walk(join(folder, name))
+            else:
+                yield join(folder, name)
+
+
+# A commit's new side is the next one's old side.
+_document = lru_cache(maxsize=32)(Document)
+
+
+def refuse_if_large(path: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise LimitError(
+            f"{path} is {size / 2**20:.1f} MiB, over the limit of {MAX_FILE_BYTES // 2**20} MiB a file",
+            "Split it, or move the bulk out of the workspace's memory.",
+        )
+
+
+def _load(repo: Repo, object_id: pygit2.Oid | str, kind: type[_Object], path: str) -> _Object:
+    found = repo.objects.get(object_id)
+    if not isinstance(found, kind):
+        raise NightkeepError(f"the content of {path} ({object_id}) is not in this clone", FETCH_REMEDY)
+    return found
+
+
+@lru_cache(maxsize=16)
+def _blob(repo: Repo, blob_id: str, path: str) -> bytes:
+    if blob_id in repo.objects.odb:
+        refuse_if_large(path, repo.objects.odb.read_header(blob_id)[1])
+    return _load(repo, blob_id, pygit2.Blob, path).data
+
+
+class GitSnapshot(Snapshot):
+    """A commit's tree (none, for the time before the first commit) with `edits` laid over it."""
+
+    def __init__(
+        self, repo: Repo, commit: pygit2.Commit | None, edits: Mapping[str, File | None] | None = None
+    ) -> None:
+        self.repo = repo
+        self.commit = commit
+        self.edits = edits or {}
+        self._trees: dict[str, pygit2.Tree | None] = {}
+        self._files: dict[str, File | None] = dict(self.edits)
+        self._filtered_folders: dict[str, bool] = {}
+        self._listings: dict[str, dict[str, bool]] = {}
+        self._edited_names: dict[str, set[str]] = {}
+        for path in self.edits:
+            while path != ".":
+                path, name = parent_of(path), posixpath.basename(path)
+                self._edited_names.setdefault(path, set()).add(name)
+
+    @classmethod
+    def at(cls, repo: Repo, revision: str) -> GitSnapshot:
+        return cls(repo, repo.commit(revision))
+
+    @classmethod
+    def head(cls, repo: Repo) -> GitSnapshot:
+        return cls(repo, repo.head)
+
+    @classmethod
+    def staged(cls, repo: Repo) -> GitSnapshot:
+        """What `git commit` is about to record.
+
+        git lists the staged paths: it knows the temporary index of `commit -a`, and libgit2 cannot read a
+        split or sparse index.
+        """
+        head = repo.head
+        tree = str(head.tree_id) if head else EMPTY_TREE
+        listing = repo.git("diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", tree)
+        fields = os.fsdecode(listing).split("\0")
+        edits: dict[str, File | None] = {}
+        for status, path in zip(fields[::2], fields[1::2], strict=False):
+            _, mode, _, blob, letter = status.split()
+            if letter == "U":
+                raise NightkeepError(f"{path} has an unresolved conflict", "Resolve it and `git add` it.")
+            edits[path] = None if int(mode, 8) in (0, FileMode.COMMIT) else File(blob, int(mode, 8))
+        return cls(repo, head, edits)
+
+    def file(self, path: str) -> File | None:
+        if path not in self._files:
+            item = self._item(path)
+            self._files[path] = (
+                File(str(item.id), item.filemode or 0) if isinstance(item, pygit2.Blob) else None
+            )
+        return self._files[path]
+
+    def children(self, folder: str) -> dict[str, bool]:
+        if folder not in self._listings:
+            names = {name: isinstance(item, pygit2.Tree) for name, item in self._items(folder).items()}
+            for name in self._edited_names.get(folder, ()):
+                path = join(folder, name)
+                if self.edits.get(path):
+                    names[name] = False
+                elif self.children(path):
+                    names[name] = True
+                else:
+                    names.pop(name, None)
+            self._listings[folder] = names
+        return self._listings[folder]
+
+    def is_link(self, path: str) -> bool:
+        file = self.file(path)
+        return file is not None and file.is_link
+
+    def read(self, path: str) -> bytes | None:
+        data = self._stored(path)
+        if data is None:
+            return None
+        if driver := self._filter_driver(path):
+            data = self._smudged(path, driver)
+        if data.startswith(b"\0GITCRYPT\0"):
+            raise NightkeepError(f"{path} is encrypted", "Run `git-crypt unlock` first.")
+        return data
+
+    def paths_changed_from(self, old: GitSnapshot) -> list[str]:
+        candidates = {*self._differences(old, "."), *self.edits, *old.edits}
+        return sorted(path for path in candidates if self.file(path) != old.file(path))
+
+    def _differences(self, old: GitSnapshot, folder: str) -> Iterator[str]:
+        ours, theirs = self._tree(folder), old._tree(folder)
+        if ours is not None and theirs is not None:
+            if ours.id == theirs.id:
+                return
+            if posixpath.basename(folder) == "memory":
+                # libgit2 is quicker on one wide folder, but above it would walk every unchanged subtree.
+                for delta in theirs.diff_to_tree(ours, DiffOption.SKIP_BINARY_CHECK).deltas:
+                    yield join(folder, os.fsdecode(delta.new_file.raw_path))
+                return
+        new_items, old_items = self._items(folder), old._items(folder)
+        for name in new_items.keys() | old_items.keys():
+            sides = [side[name] for side in (new_items, old_items) if name in side]
+            if len(sides) == 1 or (sides[0].id, sides[0].filemode) != (sides[1].id, sides[1].filemode):
+                yield join(folder, name)
+                if any(isinstance(item, pygit2.Tree) for item in sides):
+                    yield from self._differences(old, join(folder, name))
+
+    def _items(self, folder: str) -> dict[str, pygit2.Object]:
+        items = self._tree(folder) or ()
+        return {os.fsdecode(item.raw_name or b""): item for item in items if item.filemode != FileMode.COMMIT}
+
+    def _item(self, path: str) -> pygit2.Object | None:
+        tree, name = self._tree(parent_of(path)), path.rpartition("/")[2]
+        return tree[name] if tree is not None and name and name in tree else None
+
+    def _tree(self, folder: str) -> pygit2.Tree | None:
+        if self.commit is None:
+            return None
+        if folder not in self._trees:
+            if folder == ".":
+                self._trees[folder] = _load(self.repo, self.commit.tree_id, pygit2.Tree, folder)
+            else:
+                item = self._item(folder)
+                self._trees[folder] = (
+                    _load(self.repo, item.id, pygit2.Tree, folder) if isinstance(item, pygit2.Tree) else None
+                )
+        return self._trees[folder]
+
+    def _stored(self, path: str) -> bytes | None:
+        file = self.file(path)
+        return None if file is None or file.is_link else _blob(self.repo, file.id, path)
+
+    def _may_be_filtered(self, folder: str) -> bool:
+        if folder not in self._filtered_folders:
+            above = (
+                b"filter" in self.repo.local_attributes
+                if folder == "."
+                else self._may_be_filtered(parent_of(folder))
+            )
+            self._filtered_folders[folder] = above or b"filter" in (
+                self._stored(join(folder, ".gitattributes")) or b""
+            )
+        return self._filtered_folders[folder]
+
+    def _filter_driver(self, path: str) -> str | None:
+        """The clean filter (git-crypt, LFS) that stands between this file's text and its blob."""
+        if not self._may_be_filtered(parent_of(path)):
+            return None
+        if self.edits or self.commit is None:
+            driver = self.repo.objects.get_attr(path, "filter", AttrCheck.INDEX_ONLY)
+        else:
+            flags = AttrCheck.INDEX_ONLY | AttrCheck.INCLUDE_COMMIT
+            driver = self.repo.objects.get_attr(path, "filter", flags, self.commit.id)
+        return driver if isinstance(driver, str) else None
+
+    def _smudged(self, path: str, driver: str) -> bytes:
+        config, file = self.repo.objects.config, self.file(path)
+        is_set_up = any(f"filter.{driver}.{key}" in config for key in ("smudge", "process"))
+        if not file or not is_set_up or self.repo.objects.is_bare:
+            raise NightkeepError(
+                f"{path} is stored through the git filter '{driver}', which cannot be undone here",
+                "Check it in a clone where that filter is set up (for git-crypt: `git-crypt unlock`).",
+            )
+        required = ("-c", f"filter.{driver}.required=true")
+        data = self.repo.git(*required, "cat-file", "--filters", f"--path={path}", file.id)
+        refuse_if_large(path, len(data))
+        return data
+
+
+class Draft(GitSnapshot):
+    """Nothing is stored, so judging a draft that holds a secret leaves no blob behind."""
+
+    def __init__(self, head: GitSnapshot, contents: Mapping[str, bytes | None]) -> None:
+        edits = {
+            path: None if data is None else File(str(pygit2.hash(data)), FileMode.BLOB)
+            for path, data in contents.items()
+        }
+        super().__init__(head.repo, head.commit, edits)
+        self.contents = contents
+
+    def read(self, path: str) -> bytes | None:
+        return self.contents[path] if path in self.contents else super().read(path)

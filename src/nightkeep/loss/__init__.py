@@ -1,0 +1,1 @@
+"""Comparing two versions of memory, and what may go."""

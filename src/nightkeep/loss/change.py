@@ -1,0 +1,148 @@
+"""A change to judge: a new snapshot, the ones it comes from, and the config that each rule must use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pygit2
+
+from nightkeep.git.repository import Repo, uncommitted_paths
+from nightkeep.git.snapshot import Draft, GitSnapshot, join, parent_of
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.discovery import Layout, MemoryFile
+from nightkeep.workspace.ledger import LEDGER_PATH
+from nightkeep.workspace.settings import Config
+
+_IDENTITY_FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md")
+
+
+class Step(NamedTuple):
+    """The difference from one parent."""
+
+    old: GitSnapshot
+    paths: list[str]
+
+
+class Change(NamedTuple):
+    steps: tuple[Step, ...]  # one a parent; the first commit has an empty parent
+    new: GitSnapshot
+    config: Config  # the new side's
+    old_config: Config  # for discovery, and for pinned rules
+    base: GitSnapshot | None = None  # of a merge or a force push
+    only: frozenset[str] | None = None  # judge no other path
+
+    @classmethod
+    def between(cls, parents: list[GitSnapshot], new: GitSnapshot, base: GitSnapshot | None = None) -> Change:
+        config = usable_config(new)
+        old_config = usable_config(parents[0]) if parents[0].commit else config
+        steps = tuple(Step(parent, new.paths_changed_from(parent)) for parent in parents)
+        return cls(steps, new, config, old_config, base)
+
+    @property
+    def is_merge(self) -> bool:
+        return len(self.steps) > 1
+
+    @property
+    def is_rewind(self) -> bool:
+        """A force push or a rebase, seen from the tip that it replaces."""
+        return self.base is not None and not self.is_merge
+
+    def source_option(self, step: Step) -> str:
+        """How `restore` and `rewrite` are pointed at this parent. They need no pointing at HEAD."""
+        is_head = self.new.edits and step is self.steps[0]
+        return "" if is_head or step.old.commit is None else f" --from {str(step.old.commit.id)[:10]}"
+
+    def restore_command(self, step: Step) -> str:
+        return f"nightkeep restore{self.source_option(step)}"
+
+    def own_paths(self) -> set[str]:
+        """Those that differ from every parent: what a merge did itself."""
+        paths = set(self.steps[0].paths).intersection(*(step.paths for step in self.steps[1:]))
+        return paths if self.only is None else paths & self.only
+
+    def written_files(self) -> list[MemoryFile]:
+        layout = Layout(self.new, self.old_config)
+        located = (layout.locate(path) for path in sorted(self.own_paths()))
+        return [file for file in located if file and self.new.file(file.path)]
+
+    def altered_files(self, step: Step) -> Iterator[MemoryFile]:
+        """The parent's memory files that are not as they were, whole deleted workspaces included."""
+        layout = Layout(step.old, self.old_config)
+        for path in step.paths:
+            if self._is_wanted(step, path) and step.old.file(path) and (file := layout.locate(path)):
+                yield file
+
+    def _is_wanted(self, step: Step, path: str) -> bool:
+        if self.only is None or path in self.only:
+            return True
+        # A finding in a moved workspace bears the new path.
+        name = path.rpartition("/")[2].lower()
+        return any(
+            other.rpartition("/")[2].lower() == name and not step.old.file(other) for other in self.only
+        )
+
+    def successor(self, step: Step, file: MemoryFile) -> str:
+        """Where a file now is: at its path, under another letter case, or in its moved workspace."""
+        if self.new.file(file.path):
+            return file.path
+        arrivals = [path for path in step.paths if not step.old.file(path) and self.new.file(path)]
+        for path in arrivals:
+            if path.lower() == file.path.lower() and parent_of(path) == parent_of(file.path):
+                return path
+        root = file.workspace.root
+        layouts = [Layout(self.new, config) for config in (self.old_config, self.config)]
+        if self.new.children(join(root, "memory")) or any(
+            self.new.file(join(root, n)) for n in _IDENTITY_FILES
+        ):
+            return file.path
+        candidates = [
+            path
+            for path in arrivals
+            for layout in layouts
+            if (moved := layout.locate(path)) and moved.inner_path == file.inner_path
+        ]
+        lines = set((step.old.read(file.path) or b"").splitlines())
+        return max(
+            candidates,
+            key=lambda path: len(lines.intersection((self.new.read(path) or b"").splitlines())),
+            default=file.path,
+        )
+
+
+def merge_base(parents: list[GitSnapshot]) -> GitSnapshot | None:
+    """None for an ordinary commit; empty for unrelated histories."""
+    if len(parents) < 2:
+        return None
+    repo = parents[0].repo
+    base = repo.objects.merge_base_many([parent.commit.id for parent in parents if parent.commit])
+    return GitSnapshot(repo, None if base is None else repo.commit(base))
+
+
+def commit_change(repo: Repo, commit: pygit2.Commit, previous: GitSnapshot | None = None) -> Change:
+    """`previous` is used again if it is the parent, with all that it has already read."""
+    parents = [
+        previous if previous and previous.commit == parent else GitSnapshot(repo, parent)
+        for parent in commit.parents
+    ]
+    return Change.between(
+        parents or [GitSnapshot(repo, None)], GitSnapshot(repo, commit), merge_base(parents)
+    )
+
+
+def working_contents(repo: Repo) -> dict[str, bytes | None]:
+    """Of the memory files and the ledger, where they differ from HEAD. One made a link counts as deleted."""
+    head, working = GitSnapshot.head(repo), WorkingSnapshot(repo)
+    layouts = [Layout(side, usable_config(head)) for side in (head, working)]
+    return {
+        path: None if working.is_link(path) else working.read(path)
+        for path in uncommitted_paths(repo)
+        if path == LEDGER_PATH
+        or any((file := layout.locate(path)) and file.role != "state" for layout in layouts)
+    }
+
+
+def working_change(repo: Repo) -> Change:
+    head = GitSnapshot.head(repo)
+    return Change.between([head], Draft(head, working_contents(repo)))

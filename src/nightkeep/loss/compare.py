@@ -1,0 +1,198 @@
+"""What an old version of an append-only file held that a new one does not."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from nightkeep.loss.statements import Statement, Words, bare_words, is_mutable_heading, statements
+from nightkeep.markdown.blocks import MAX_NESTING, Piece
+from nightkeep.markdown.document import Document
+from nightkeep.text.alignment import align
+from nightkeep.workspace.settings import Settings
+
+Cause = Literal[
+    "removed",  # or edited
+    "moved",
+    "switched-off",  # now inside a comment or a fence
+    "unprotected",  # now under a mutable heading
+    "dropped",  # from a mutable section
+    "inserted",  # a new statement above the end, under `position: end`
+]
+
+
+class Loss(NamedTuple):
+    statement: Statement
+    cause: Cause
+    near: int  # a line of the new file
+
+
+class Comparison(NamedTuple):
+    losses: list[Loss]
+    # For each protected statement that survives, by its old line: the new statements that hold it.
+    kept: dict[int, list[Statement]]
+    # Mutable statements that gave way to unlike ones. The guard takes that for an edit.
+    replaced: list[Statement]
+
+
+def find_losses(
+    old: Document, new: Document, settings: Settings, may_go: Callable[[Statement], bool] | None = None
+) -> list[Loss]:
+    if _only_appended(old.data, new.data) or _only_grew(old, new, settings):
+        return []
+    before = [item for item in statements(old, settings) if not (may_go and may_go(item))]
+    losses = compare(before, statements(new, settings), settings).losses
+    return [loss for loss in losses if not (may_go and may_go(loss.statement))]
+
+
+def compare(old: list[Statement], new: list[Statement], settings: Settings) -> Comparison:
+    """Lines are the unit, so that a new line may join an old paragraph, but no line may gain a word."""
+    wrapping = {item.key: item.lines for item in old}  # a re-wrapped block is read as it was wrapped before
+    new_lines = [
+        (item, line) for item in new if not item.is_mutable for line in wrapping.get(item.key, item.lines)
+    ]
+    present = {line for _, line in new_lines}
+    old_lines = [
+        (item, line if line in present else _switched_on(line))
+        for item in old
+        if not item.is_mutable
+        for line in wrapping[item.key]
+    ]
+    old_lines = [(item, line) for item, line in old_lines if line[1]]
+    matches = align([line for _, line in old_lines], [line for _, line in new_lines])
+
+    kept: dict[int, list[Statement]] = {}
+    missing: dict[Statement, list[Words]] = {}
+    near: dict[Statement, int] = {}
+    position = -1
+    for index, (item, line) in enumerate(old_lines):
+        if index in matches:
+            position = matches[index]
+            kept.setdefault(item.block.line, []).append(new_lines[position][0])
+        else:
+            missing.setdefault(item, []).append(line)
+            following = new_lines[min(position + 1, len(new_lines) - 1)][0].block.line if new_lines else 1
+            near.setdefault(item, following)
+    for item in missing:
+        kept.pop(item.block.line, None)
+
+    taken = set(matches.values())
+    unmatched = [(index, *pair) for index, pair in enumerate(new_lines) if index not in taken]
+    losses = list(_explained(missing, near, Counter(line for _, _, line in unmatched), new))
+    if settings.position == "end" and not losses:
+        early = dict.fromkeys(item for index, item, _ in unmatched if index < position)
+        losses += [Loss(item, "inserted", item.block.line) for item in early]
+    dropped, replaced = _mutable_changes(old, new)
+    status_line = next((item.block.line for item in new if item.is_mutable), 1)
+    return Comparison(losses + [Loss(item, "dropped", status_line) for item in dropped], kept, replaced)
+
+
+def _switched_on(line: Words) -> Words:
+    """Closing a fence that was left open brings the lines below it back to life, which loses nothing."""
+    if line[0] == "live":
+        return line
+    return "live", "" if line[1] in ("<!--", "-->") else bare_words(line[1]) or line[1]
+
+
+def _explained(
+    missing: dict[Statement, list[Words]],
+    near: dict[Statement, int],
+    spare: Counter[Words],
+    new: list[Statement],
+) -> Iterator[Loss]:
+    if not missing:
+        return
+    mutable = {line for item in new if item.is_mutable for line in item.lines}
+    dead = {
+        bare_words(words.removeprefix("<!--").removesuffix("-->"))
+        for item in new
+        for form, words in item.lines
+        if form != "live"
+    }
+    for item, lines in missing.items():
+        cause: Cause = "removed"
+        if all(spare[line] > 0 for line in lines):
+            spare.subtract(lines)
+            cause = "moved"
+        elif mutable.issuperset(lines):
+            cause = "unprotected"
+        elif all(form == "live" and words in dead for form, words in lines):
+            cause = "switched-off"
+        yield Loss(item, cause, near[item])
+
+
+def _mutable_changes(old: list[Statement], new: list[Statement]) -> tuple[list[Statement], list[Statement]]:
+    """Those dropped and those replaced. One with the label of a new one ("Gateway: ...") was only edited."""
+    gone = _without([item for item in old if item.is_mutable], _without(new, _protected(old), _key), _key)
+    fresh = _without([item for item in new if item.is_mutable and item.key[0] != "hidden"], old, _key)
+    gone, fresh = _without(gone, fresh, _label), _without(fresh, gone, _label)
+    return gone[len(fresh) :], gone[: len(fresh)]
+
+
+def _protected(items: list[Statement]) -> list[Statement]:
+    return [item for item in items if not item.is_mutable]
+
+
+def _key(item: Statement) -> object:
+    return item.key
+
+
+def _label(item: Statement) -> object:
+    return item.key[0], item.key[1].replace("：", ":").replace("|", ":").partition(":")[0]
+
+
+def _without(
+    items: list[Statement], others: list[Statement], key: Callable[[Statement], object]
+) -> list[Statement]:
+    """Each of `others` cancels one item."""
+    counts = Counter(map(key, others))
+    left = []
+    for item in items:
+        counts[key(item)] -= 1
+        if counts[key(item)] < 0:
+            left.append(item)
+    return left
+
+
+def _only_appended(old: bytes, new: bytes) -> bool:
+    """Whole lines at the end change nothing above them unless they close a comment, so parse nothing."""
+    if not (new.startswith(old) and old.endswith(b"\n")) or old.rfind(b"<!--") > old.rfind(b"-->"):
+        return False
+    # What may be nested past the limit goes to the parser, to be refused before it is committed.
+    lines = new[len(old) :].split(b"\n")
+    return all(len(line) - len(line.lstrip(b" \t>-*+.)0123456789")) < MAX_NESTING // 2 for line in lines)
+
+
+def _only_grew(old: Document, new: Document, settings: Settings) -> bool:
+    """Settle an insertion from the pieces that differ, without parsing the rest."""
+    if settings.position == "end":
+        return False
+    start = _shared_run(old.pieces, new.pieces)
+    stop = _shared_run(old.pieces[start:][::-1], new.pieces[start:][::-1])
+    old_pieces, new_pieces = (side.pieces[start : len(side.pieces) - stop] for side in (old, new))
+    # Comments and mutable headings reach past the piece that holds them.
+    if any(
+        piece.text.rfind("<!--") > piece.text.rfind("-->") for piece in (*new.pieces[:start], *new_pieces)
+    ):
+        return False
+    strict = settings._replace(mutable_sections=())
+    before, after = (
+        statements(side, strict, side.blocks_in(pieces))
+        for side, pieces in ((old, old_pieces), (new, new_pieces))
+    )
+    old_titles, new_titles = (
+        Counter(item.block.text for item in side if item.block.kind == "heading") for side in (before, after)
+    )
+    if old_titles - new_titles or any(
+        is_mutable_heading(title, settings) for title in new_titles - old_titles
+    ):
+        return False
+    return not compare(before, after, strict).losses
+
+
+def _shared_run(old: list[Piece], new: list[Piece]) -> int:
+    differing = (
+        index for index, pair in enumerate(zip(old, new, strict=False)) if pair[0].text != pair[1].text
+    )
+    return next(differing, min(len(old), len(new)))

@@ -1,0 +1,78 @@
+"""Removals that the ledger records: making such a record, and honouring one."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.loss.compare import find_losses
+from nightkeep.loss.statements import Statement
+from nightkeep.markdown.document import Document
+from nightkeep.workspace.ledger import Record, entry_hash, new_record, read_ledger
+from nightkeep.workspace.settings import Settings
+
+
+def copies_in(document: Document | None) -> Counter[str]:
+    return Counter(map(entry_hash, document.blocks if document else ()))
+
+
+def removal_record(
+    path: str, old: Document, new: Document, settings: Settings, reason: str, *, redacted: bool = False
+) -> Record | None:
+    """Each entry goes in with the number of copies that stay: leave to move one is not leave to drop it."""
+    staying = copies_in(new)
+    hashes = [entry_hash(loss.statement.block) for loss in find_losses(old, new, settings)]
+    if redacted:
+        hashes += copies_in(old) - staying
+    if not hashes:
+        return None
+    record = new_record("removal", path=path, entries={key: staying[key] for key in hashes}, reason=reason)
+    return {**record, "redacted": True} if redacted else record
+
+
+def rewrite_subject(reason: str) -> str:
+    return f"Rewrite memory: {reason}"
+
+
+def removals_of(path: str, ledger: Iterable[Record]) -> list[Record]:
+    return [record for record in ledger if record["kind"] == "removal" and record["path"] == path]
+
+
+def allowed_by(records: Iterable[Record], new: Document) -> Callable[[Statement], bool]:
+    staying = {
+        key: count for record in records for key, count in record["entries"].items() if type(count) is int
+    }
+    copies = copies_in(new if staying else None)
+
+    def may_go(statement: Statement) -> bool:
+        key = entry_hash(statement.block)
+        return key in staying and copies[key] >= staying[key]
+
+    return may_go
+
+
+def unspent(records: list[Record], old: GitSnapshot, path: str, wanted: set[str]) -> list[Record]:
+    """The records without the entries that went and were then written again: those are protected anew."""
+    earlier = removals_of(path, read_ledger(old, skip_damaged=True))
+    doubtful = [record for record in records if record in earlier and wanted & record["entries"].keys()]
+    if not doubtful or old.commit is None:
+        return records
+    now = copies_in(old.document(path))
+    spent: dict[int, set[str]] = {id(record): set() for record in doubtful}
+    for commit in old.repo.git_text("rev-list", str(old.commit.id), "--", path).split():
+        version = GitSnapshot.at(old.repo, commit)
+        ledger = read_ledger(version, skip_damaged=True)
+        doubtful = [record for record in doubtful if record in ledger]
+        if not doubtful:
+            break
+        written_since = now - copies_in(version.document(path))
+        for record in doubtful:
+            spent[id(record)].update(written_since)
+    return [
+        {
+            **record,
+            "entries": {k: n for k, n in record["entries"].items() if k not in spent.get(id(record), ())},
+        }
+        for record in records
+    ]

@@ -1,0 +1,139 @@
+"""An append-only file as the guard sees it: each block's words, and whether they are live and protected."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from nightkeep.markdown.blocks import Block
+from nightkeep.markdown.document import Document
+from nightkeep.text.strings import squash
+from nightkeep.workspace.settings import Settings
+
+Form = Literal["heading", "live", "code", "hidden"]
+Words = tuple[Form, str]
+
+_MARKERS = re.compile(r"(?:\s*+(?:>|(?:[-*+•]|\d{1,9}[.)])(?=\s|$)))*+\s*")
+_LAYOUT_CHARACTERS = "-=*_|: \t"
+_CONFLICT_MARKERS = ("<<<<<<< ", "||||||| ", ">>>>>>> ")
+_STAMP_HINTS = ("updated", "modified", "更新", "ktualisier", "обновл", "tualiza", "stand")
+_STAMP = (
+    r"[\W_]*(?:(?P<plain>updated|stand|aktualisiert|обновлено|a[c]?tualizado)"
+    r"|last[ _-]?(?:updated|modified)"
+    r"|(?:最后|最後|最近|上次)更新(?:时间|時間|日期|于)?|更新(?:时间|時間|日期|于)"
+    r"|zuletzt aktualisiert|letzte aktualisierung|последнее обновление|[uú]ltima a[c]?tualiza\w+)"
+    r"(?:[\s*_]*[:：|].{0,24}?|[\s*_]*(?:(?:on|at|am|em) )?(?:[a-z]{3,9}\.? (?=\d\d?,? \d{4}))?)\d"
+)
+
+
+class Statement(NamedTuple):
+    block: Block
+    key: Words  # the same however the block is wrapped or marked up as a list
+    lines: tuple[Words, ...]
+    is_mutable: bool
+
+    def __hash__(self) -> int:
+        return hash((self.block.line, self.key))  # not every line, of which a paragraph may have 100,000
+
+
+def section_name(title: str) -> str:
+    """A heading without its emoji, emphasis, date and letter case."""
+    undated = re.sub(r"[(（][^()（）]*\d[^()（）]*[)）]|\d{4}-\d\d-\d\d", " ", title[:200])
+    return squash(re.sub(r"[\W_]+", " ", squash(undated))).casefold()
+
+
+@lru_cache(maxsize=1024)
+def _is_mutable(title: str, patterns: tuple[str, ...]) -> bool:
+    name = section_name(title)
+    return any(fnmatchcase(name, "*".join(map(section_name, pattern.split("*")))) for pattern in patterns)
+
+
+def is_mutable_heading(title: str, settings: Settings) -> bool:
+    return _is_mutable(title, settings.mutable_sections)
+
+
+def statements(document: Document, settings: Settings, blocks: list[Block] | None = None) -> list[Statement]:
+    """Of the whole document, or of some of its blocks. "Last updated" lines are left out."""
+    blocks = document.blocks if blocks is None else blocks
+    hidden = set(_commented_lines(document, blocks)) if "<!--" in document.text else set()
+    found = []
+    in_mutable_section = False
+    for block in blocks:
+        lines = tuple(_lines(document, block, hidden))
+        if block.kind == "heading":
+            in_mutable_section = is_mutable_heading(block.text, settings)
+            if in_mutable_section and lines:  # its date is a value too
+                lines = ((lines[0][0], f"# {section_name(block.text)}"),)
+        if lines:
+            is_mutable = in_mutable_section and block.kind != "heading"
+            found.append(Statement(block, _key(block, lines), lines, is_mutable))
+    return found
+
+
+@lru_cache(maxsize=16384)
+def bare_words(line: str) -> str:
+    """A line without quote marks, bullet, list number, heading level or table padding."""
+    words = _MARKERS.sub("", line, count=1)
+    if not words.strip(_LAYOUT_CHARACTERS) or _is_stamp(words) or line.startswith(_CONFLICT_MARKERS):
+        return ""
+    if words.startswith("#") and words.lstrip("#").startswith(" "):
+        words = f"# {words.lstrip('#')}"
+    if "|" in words:
+        words = " | ".join(words.strip().strip("|").split("|"))
+    return squash(words)
+
+
+def is_stamp_line(line: str) -> bool:
+    return _is_stamp(_MARKERS.sub("", line, count=1))
+
+
+def _is_stamp(words: str) -> bool:
+    start = words[:80].lower()
+    match = any(hint in start for hint in _STAMP_HINTS) and re.match(_STAMP, start)
+    # "Updated: 2026-03-01 moved the database to..." is a fact.
+    return bool(match and (not match["plain"] or len(words) <= 45))
+
+
+def _lines(document: Document, block: Block, hidden: set[int]) -> Iterator[Words]:
+    if block.kind in ("code", "front-matter", "comment"):
+        form: Form = "hidden" if block.kind == "comment" or block.line in hidden else "code"
+        for line in block.text.split("\n"):
+            if line.strip() and (block.kind == "code" or not _is_stamp(line.removeprefix("<!--"))):
+                yield form, squash(line)
+    else:
+        for number in range(block.line, min(block.end, len(document.lines)) + 1):
+            if words := bare_words(document.lines[number - 1]):
+                yield ("hidden" if number in hidden else "live"), words
+
+
+def _key(block: Block, lines: tuple[Words, ...]) -> Words:
+    form = lines[-1][0]
+    if block.kind == "heading" and form == "live":
+        return "heading", lines[0][1].removeprefix("#").strip()
+    if len(lines) == 1:
+        return lines[0]
+    return form, squash(block.text if block.kind == "text" else " ".join(words for _, words in lines))
+
+
+def _commented_lines(document: Document, blocks: list[Block]) -> Iterator[int]:
+    """Lines that start inside an HTML comment. Markdown ends one with its list item; readers do not."""
+    opened_at, is_certain, is_dangling = 0, False, False
+    for block in blocks:
+        if block.kind == "code" or ("<!--" not in block.text and "-->" not in block.text):
+            continue
+        for number, line in enumerate(block.text.split("\n"), block.line):
+            for mark in re.findall(r"`[^`]*`|<!-->|(<!--|-->)", line):
+                if mark == "-->" and opened_at:
+                    yield from range(opened_at + 1, number + 1)
+                    opened_at = 0
+                elif mark == "<!--" and not (opened_at and is_certain):
+                    # In running text, an opener that is never closed is just text.
+                    opened_at, is_certain = number, block.kind in ("comment", "html")
+                    is_dangling = line.rstrip().endswith("<!--")
+        if not (is_certain or is_dangling):  # a mention in a sentence, which no later arrow closes
+            opened_at = 0
+    if opened_at and is_certain:
+        yield from range(opened_at + 1, len(document.lines) + 1)

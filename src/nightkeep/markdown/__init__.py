@@ -1,0 +1,1 @@
+"""One tree of entries, and the only code that splices lines."""

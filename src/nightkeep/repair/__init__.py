@@ -1,0 +1,1 @@
+"""The ways back and forward: restore, rewrite, backup, trim and merge."""

@@ -1,0 +1,88 @@
+"""An ONNX embedding model run by fastembed, from Hugging Face or from a folder."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from fastembed import TextEmbedding
+from fastembed.common.model_description import ModelSource, PoolingType
+from huggingface_hub import snapshot_download
+
+from nightkeep.errors import NightkeepError
+from nightkeep.text.strings import printable, shorten
+
+_MODEL_FILES = ("onnx/model.onnx", "model.onnx")
+_TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
+_POOLING_FILE = "1_Pooling/config.json"
+_SETTINGS_FILES = ("config.json", "special_tokens_map.json", _POOLING_FILE)
+_LAYOUT = "A model needs tokenizer.json, tokenizer_config.json, and model.onnx or onnx/model.onnx."
+
+# fastembed knows where the ONNX export of these is, and how each one pools.
+_CATALOG = {model["model"].lower(): model for model in TextEmbedding.list_supported_models()}
+
+
+class LocalModel:
+    def __init__(self, name: str, base: Path) -> None:
+        """`name` is a folder, absolute or relative to `base`, or else a name on Hugging Face."""
+        self._name = name
+        folder = base / Path(name).expanduser()
+        is_folder = folder.is_dir() or name.startswith(("/", ".", "~"))
+        self._known = None if is_folder else _CATALOG.get(name.lower())
+        self._model_files = (self._known["model_file"],) if self._known else _MODEL_FILES
+        self._folder = folder if is_folder else self._download()
+        file = self._model_in(self._folder)
+        if file is None:
+            raise NightkeepError(f"found no embedding model in {name}", _LAYOUT)
+        self._file = file
+        status = (self._folder / file).stat()
+        self.identity = f"{self._folder / file} {status.st_size} {status.st_mtime_ns}"
+
+    def vectors(self, texts: Sequence[str]) -> list[list[float]]:
+        try:
+            return [row.tolist() for row in self._model.embed(texts)]
+        except Exception as error:  # onnxruntime and tokenizers have no narrower base class
+            raise NightkeepError(
+                f"cannot run the embedding model {self._name}: {shorten(str(error), 200)}",
+                f"Check that the files in {self._folder} are whole.",
+            ) from None
+
+    def _model_in(self, folder: Path) -> str | None:
+        if not all((folder / name).is_file() for name in _TOKENIZER_FILES):
+            return None
+        return next((name for name in self._model_files if (folder / name).is_file()), None)
+
+    def _download(self) -> Path:
+        """Once the model is in Hugging Face's cache, the network is not asked again."""
+        source = self._known["sources"]["hf"] if self._known else self._name
+        files = [*self._model_files, *_TOKENIZER_FILES, *_SETTINGS_FILES]
+        files += self._known["additional_files"] if self._known else []
+        with suppress(OSError, ValueError):
+            folder = Path(snapshot_download(source, allow_patterns=files, local_files_only=True))
+            if self._model_in(folder):
+                return folder
+        print(printable(f"Downloading the embedding model {source} (once)."), file=sys.stderr)
+        try:
+            return Path(snapshot_download(source, allow_patterns=files))
+        except Exception as error:  # the hub's, or its HTTP client's
+            raise NightkeepError(
+                f"cannot download the embedding model {self._name}: {shorten(str(error), 200)}",
+                "Check its name and the network, or set `embeddings.model` to a folder that holds a model.",
+            ) from None
+
+    @cached_property
+    def _model(self) -> TextEmbedding:
+        name = self._name if self._known else self.identity
+        if all(model["model"].lower() != name.lower() for model in TextEmbedding.list_supported_models()):
+            source = ModelSource(hf=self._name)
+            TextEmbedding.add_custom_model(name, self._pooling(), True, source, dim=0, model_file=self._file)
+        return TextEmbedding(name, cache_dir=str(self._folder), specific_model_path=str(self._folder))
+
+    def _pooling(self) -> PoolingType:
+        path = self._folder / _POOLING_FILE
+        is_first_token = path.is_file() and json.loads(path.read_bytes()).get("pooling_mode_cls_token")
+        return PoolingType.CLS if is_first_token else PoolingType.MEAN

@@ -1,0 +1,95 @@
+"""What a search can return: an entry, or a part of a long one, with what stands above it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nightkeep.markdown.blocks import Block
+from nightkeep.markdown.document import Document, Entry
+from nightkeep.text.strings import encode, squash, strip_comments
+
+MAX_PASSAGE_CHARS = 800
+_MAX_CONTEXT_CHARS = 200
+_TICKED = ("[ ] ", "[x] ", "[X] ")
+
+
+class Passage(NamedTuple):
+    line: int
+    end: int
+    text: str  # a line for each paragraph, row or line of code
+    context: str  # its headings, and its table's header or its parent item
+
+
+class _Part(NamedTuple):
+    line: int
+    end: int
+    text: str
+
+
+def passages_of(document: Document, *, missing_from: Document | None = None) -> list[Passage]:
+    """Each distinct passage once. With `missing_from`, only the parts that that version no longer has."""
+    kept = set()
+    if missing_from is not None:
+        kept = {statement_key(part.text) for block in missing_from.blocks for part in _parts(block)}
+    found: dict[tuple[str, str], Passage] = {}
+    for entry, above in _entries(document):
+        parts = [part for block in entry.blocks for part in _parts(block)]
+        wanted = [part for part in parts if statement_key(part.text) not in kept] if kept else parts
+        for group in _groups(wanted):
+            has_parent = group[0] is not parts[0] and len(entry.blocks) > 1
+            titles = [*above, parts[0].text] if has_parent else above
+            context = " > ".join(title[:_MAX_CONTEXT_CHARS] for title in titles if title)
+            text = "\n".join(part.text for part in group)
+            passage = Passage(group[0].line, group[-1].end, _valid(text), _valid(context))
+            found.setdefault((text, context), passage)
+    return sorted(found.values())
+
+
+def statement_key(line: str) -> str:
+    """Equal for two lines of a passage that say the same, a ticked box included."""
+    return squash(_valid(line[4:] if line.startswith(_TICKED) else line))
+
+
+def _entries(document: Document) -> Iterator[tuple[Entry, tuple[str, ...]]]:
+    header = ""
+    for entry in document.entries:
+        if entry.kind == "header-row":
+            header = entry.text
+        else:
+            yield entry, (*entry.headings, header) if entry.kind == "row" else entry.headings
+    # Agents log whole events as headings, so one with nothing under it is a passage too.
+    blocks = [block for block in document.blocks if block.kind != "comment"]
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        if block.level > 1 and (following is None or 0 < following.level <= block.level):
+            yield Entry((block,), ()), ()
+
+
+def _parts(block: Block) -> list[_Part]:
+    if block.kind == "comment":
+        return []
+    if block.kind in ("code", "front-matter") or len(block.text) > MAX_PASSAGE_CHARS:
+        lines = enumerate(block.text.split("\n"), block.line + block.fenced)
+        parts = [_Part(number, number, line) for number, line in lines]
+    else:
+        parts = [_Part(block.line, block.end, block.text.replace("\n", " "))]
+    shown = str.rstrip if block.kind == "code" else strip_comments
+    return [_Part(line, end, text) for line, end, raw in parts if (text := shown(raw))]
+
+
+def _groups(parts: list[_Part]) -> Iterator[list[_Part]]:
+    group: list[_Part] = []
+    size = 0
+    for part in parts:
+        if group and size + len(part.text) > MAX_PASSAGE_CHARS:
+            yield group
+            group, size = [], 0
+        group.append(part)
+        size += len(part.text)
+    if group:
+        yield group
+
+
+def _valid(text: str) -> str:
+    """SQLite and JSON readers take only real Unicode."""
+    return text if text.isascii() else encode(text).decode(errors="replace")

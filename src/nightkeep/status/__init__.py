@@ -1,0 +1,1 @@
+"""Each workspace's health, and what it calls for."""

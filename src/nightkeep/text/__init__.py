@@ -1,0 +1,1 @@
+"""Text: encodings, words, similarity and secrets."""

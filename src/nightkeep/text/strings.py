@@ -1,0 +1,106 @@
+"""Bytes to text and back, and the forms in which text is compared, searched and shown."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from functools import cache
+from io import BytesIO
+
+BOM = b"\xef\xbb\xbf"
+_UNPRINTABLE = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
+_JOINERS = "\u200c\u200d"  # emoji and Persian are spelt with them
+
+
+def decode(data: bytes) -> str:
+    """Drop the BOM, and carry undecodable bytes through for `encode` to give back."""
+    return data.decode("utf-8-sig", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as git numbers them, without their line ends."""
+    lines = text.replace("\r\n", "\n").split("\n")
+    if not lines[-1]:
+        lines.pop()
+    else:
+        lines[-1] = lines[-1].removesuffix("\r")  # so that finishing a cut-off CRLF changes no line
+    return lines
+
+
+def line_end_of(data: bytes) -> bytes:
+    """The line end that new lines in this file should have."""
+    return b"\r\n" if data.count(b"\r\n") * 2 > data.count(b"\n") else b"\n"
+
+
+@cache
+def _wrap_space() -> re.Pattern[str]:
+    # Negated, since a class of the scripts themselves takes milliseconds to compile.
+    unspaced = r"[^\x00-\u2e7f]"
+    return re.compile(rf" (?:(?={unspaced})|(?<={unspaced} ))")
+
+
+def squash(text: str) -> str:
+    """The words alone: equal for two texts that differ only in wrapping, spacing or accent encoding."""
+    words = " ".join(text.split())
+    if words.isascii():
+        return words
+    # Chinese and Japanese wrap between any two characters, so a space beside one says nothing.
+    return _wrap_space().sub("", unicodedata.normalize("NFC", words))
+
+
+def utf16_length(text: str) -> int:
+    """The length that OpenClaw's budgets count, in which an emoji is two."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def printable(text: str) -> str:
+    """One line that no terminal or CI log can take for a command: control characters are spelt out."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in _UNPRINTABLE and char not in _JOINERS else char
+        for char in text.replace("\t", " ")
+    )
+
+
+def shorten(text: str, width: int = 100) -> str:
+    words = " ".join(text.split())
+    return words if len(words) <= width else words[: width - 1] + "…"
+
+
+def plural(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def split_bytes(data: bytes) -> tuple[bytes, list[bytes]]:
+    """The byte-order mark if there is one, and the lines with their ends."""
+    return BOM * data.startswith(BOM), BytesIO(data.removeprefix(BOM)).readlines()
+
+
+def strip_comments(text: str) -> str:
+    """`text` without its closed HTML comments."""
+    kept, position = [], 0
+    while (start := text.find("<!--", position)) >= 0 and (stop := text.find("-->", start + 2)) >= 0:
+        kept.append(text[position:start])
+        position = stop + 3
+    return "".join([*kept, text[position:]]).strip()
+
+
+def log_safe(line: str) -> str:
+    """GitHub's runner obeys `::command` at the start of a line, and `##[command]` anywhere in one."""
+    shown = printable(line).replace("##[", "##\\[")
+    return f"./{shown}" if shown.lstrip().startswith("::") else shown
+
+
+def lazy(pattern: str) -> Callable[[], re.Pattern[str]]:
+    return cache(lambda: re.compile(pattern))
+
+
+def mentions(text: str, cues: Iterable[str]) -> bool:
+    """A substring search is far quicker than any pattern, so it decides whether one is worth running."""
+    return any(map(text.__contains__, cues))

@@ -1,0 +1,1 @@
+"""What a workspace is: discovery, config, the ledger and safe writes."""

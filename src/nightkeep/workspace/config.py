@@ -1,0 +1,172 @@
+"""Reading .nightkeep.yaml, and saying exactly what is wrong with a bad one."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar, get_args, get_origin
+
+from nightkeep.errors import NightkeepError
+from nightkeep.git.snapshot import Snapshot
+from nightkeep.installation import PACKAGE_FOLDER
+from nightkeep.text.strings import decode, shorten
+from nightkeep.workspace.settings import Config, DreamSettings, EmbeddingSettings, Level, Settings
+
+if TYPE_CHECKING:
+    pass
+
+CONFIG_PATH = ".nightkeep.yaml"
+CONFIG_VERSION = 1
+MAX_CONFIG_BYTES = 64 * 1024
+
+_REPO_KEYS = ("version", "workspaces", "signers", "overrides")
+_Group = TypeVar("_Group", Settings, DreamSettings, EmbeddingSettings)
+
+
+class ConfigError(NightkeepError):
+    def __init__(self, cause: str, remedy: str = "Correct the file; docs/configuration.md lists every key."):
+        super().__init__(f"{CONFIG_PATH}: {cause}", remedy)
+
+
+def read_config(snapshot: Snapshot) -> Config:
+    """Return the settings that a snapshot holds, or raise ConfigError."""
+    if snapshot.is_link(CONFIG_PATH):
+        raise ConfigError(
+            "is a symbolic link", "Make it a plain file, so that each commit holds its settings."
+        )
+    return _parse(snapshot.read(CONFIG_PATH) or b"")
+
+
+@lru_cache(maxsize=16)
+def _parse(data: bytes) -> Config:
+    if len(data) > MAX_CONFIG_BYTES:
+        raise ConfigError(f"is over the limit of {MAX_CONFIG_BYTES // 1024} KiB", "Shorten it.")
+    text = decode(data)
+    # The file that `init` writes is all comments, and importing PyYAML is a tenth of a hook's time.
+    if all(line.lstrip().startswith("#") for line in text.splitlines() if line.strip()):
+        return Config()
+    from nightkeep.workspace.plain_yaml import YamlError, load_plain_yaml
+
+    try:
+        top = _mapping(load_plain_yaml(text), "the file")
+    except YamlError as error:
+        raise ConfigError(str(error)) from None
+    if _typed(top.get("version", CONFIG_VERSION), int, "version") != CONFIG_VERSION:
+        raise ConfigError(
+            f"has version {top['version']}; this release reads {CONFIG_VERSION}", "Upgrade nightkeep."
+        )
+
+    _refuse_unknown(top, (*Settings._fields, *_REPO_KEYS), "")
+    own = {key: value for key, value in top.items() if key not in _REPO_KEYS}
+    defaults = _overlay(Settings(), own, "")
+    overrides = {
+        _folder(root): _overlay(defaults, values, f"overrides.{root}.")
+        for root, values in _mapping(top.get("overrides"), "overrides").items()
+    }
+    workspaces = None
+    if top.get("workspaces") is not None:
+        workspaces = tuple(map(_folder, _typed(top["workspaces"], tuple[str, ...], "workspaces")))
+        if not workspaces:
+            raise ConfigError("workspaces is empty, so nothing would be checked")
+    signers = _typed(top.get("signers"), tuple[str, ...], "signers")
+    for key in signers:
+        if len(key.split()) < 2 or not key.startswith(("ssh-", "ecdsa-", "sk-")):
+            raise ConfigError("signers must be SSH public keys, each as in its .pub file")
+    return Config(defaults, workspaces, signers, overrides)
+
+
+def _overlay(group: _Group, values: object, prefix: str) -> _Group:
+    given = _mapping(values, prefix.rstrip("."))
+    _refuse_unknown(given, group._fields, prefix)
+    changes: dict[str, Any] = {}
+    for key, value in given.items():
+        current, where = getattr(group, key), prefix + key
+        if key == "rules":
+            levels = _mapping(value, where)
+            _refuse_unknown(levels, rule_names(), f"{where}.")
+            changes[key] = {**current, **{n: _typed(v, Level, f"{where}.{n}") for n, v in levels.items()}}
+        elif hasattr(current, "_fields"):
+            changes[key] = _overlay(current, value, f"{where}.")
+        else:
+            changes[key] = _typed(value, type(group).__annotations__[key], where)
+    if changes.get("timezone"):
+        _check_timezone(changes["timezone"])
+    return group._replace(**changes)
+
+
+def _typed(value: object, kind: Any, where: str) -> Any:
+    options = get_args(kind)
+    if get_origin(kind) is Literal:
+        word = "off" if value is False else value  # YAML reads a bare `off` as false
+        return word if word in options else _expected(where, " or ".join(options), value)
+    if get_origin(kind) is tuple:
+        items = value if isinstance(value, list) else [] if value is None else [value]
+        return tuple(_typed(item, str, where) for item in items)
+    if type(None) in options:
+        return None if value is None or value is False else _typed(value, options[0], where)
+    if kind is int:
+        return (
+            value if type(value) is int and value > 0 else _expected(where, "a whole number above 0", value)
+        )
+    if kind is float:
+        is_share = isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= 1
+        return value if is_share else _expected(where, "a number from 0 to 1", value)
+    return (
+        value if type(value) is kind else _expected(where, "true or false" if kind is bool else "text", value)
+    )
+
+
+def _expected(where: str, expectation: str, value: object) -> NoReturn:
+    raise ConfigError(f"{where} must be {expectation}, not {shorten(repr(value), 40)}")
+
+
+def _mapping(value: object, where: str) -> dict[str, Any]:
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        _expected(where, "a set of `key: value` lines", value)
+    return {str(key): item for key, item in value.items()}
+
+
+def _refuse_unknown(given: Collection[str], known: Collection[str], prefix: str) -> None:
+    for key in given:
+        if key not in known:
+            from difflib import get_close_matches
+
+            nearest = get_close_matches(key.lower(), known, n=1, cutoff=0)[0]
+            raise ConfigError(f"unknown key '{prefix}{key}'", f"Did you mean '{prefix}{nearest}'?")
+
+
+def _folder(typed: str) -> str:
+    folder = posixpath.normpath(typed)
+    if folder.startswith("/") or folder.split("/")[0] in ("..", "~"):
+        raise ConfigError(f"the workspace '{typed}' is not a path inside the repository")
+    return folder
+
+
+def _check_timezone(name: str) -> None:
+    from zoneinfo import ZoneInfo
+
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ConfigError(f"'{name}' is not a time zone", "Use a name such as Europe/Lisbon.") from None
+
+
+@cache
+def rule_names() -> tuple[str, ...]:
+    """Return the names of the files in lint/rules/, so that adding a rule changes no list."""
+    files = os.listdir(os.path.join(PACKAGE_FOLDER, "lint", "rules"))
+    return tuple(
+        sorted(name[:-3].replace("_", "-") for name in files if name.endswith(".py") and name[0] != "_")
+    )
+
+
+def usable_config(snapshot: Snapshot) -> Config:
+    """A broken config counts as none, so that the commit that mends it can be judged."""
+    with suppress(ConfigError):
+        return read_config(snapshot)
+    return Config()

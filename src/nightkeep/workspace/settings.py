@@ -1,0 +1,65 @@
+"""Every setting with its default. The types here are what the config file is checked against."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning"]
+Level = Literal["error", "warning", "off"]
+
+
+class DreamSettings(NamedTuple):
+    days: int = 30
+    limit: int = 10  # proposals a night
+    max_pending: int = 20
+    stale_days: int = 30  # an undecided proposal is dropped after this long
+    cues: tuple[str, ...] = ()  # the user's own cue files, as paths in the repository
+
+
+class EmbeddingSettings(NamedTuple):
+    enabled: bool = False
+    model: str | None = None  # a name on Hugging Face or at `url`, or a folder
+    url: str | None = None
+
+
+class Settings(NamedTuple):
+    """What can differ from one workspace to the next."""
+
+    rules: Mapping[str, Level] = MappingProxyType({})
+    position: Literal["anywhere", "end"] = "anywhere"
+    mutable_sections: tuple[str, ...] = ("Current status",)
+    protect: tuple[str, ...] = ()  # patterns, relative to the workspace
+    max_note_lines: int = 50
+    max_transcript_lines: int | None = None
+    max_line_chars: int = 1000
+    max_entry_lines: int = 10
+    max_status_lines: int = 15
+    # OpenClaw loads this much of MEMORY.md, in UTF-16 units, and of a longer one only the head and tail.
+    load_cap: int = 20_000
+    load_head: float = 0.75
+    load_tail: float = 0.25
+    load_total: int = 60_000  # what all the files that it loads at the start share
+    load_lines: int | None = None  # for agents that load only the first lines
+    timezone: str | None = None
+    dream: DreamSettings = DreamSettings()
+    embeddings: EmbeddingSettings = EmbeddingSettings()
+
+
+class Config(NamedTuple):
+    """A repository's .nightkeep.yaml."""
+
+    defaults: Settings = Settings()
+    workspaces: tuple[str, ...] | None = None  # folders or patterns; None to discover them
+    signers: tuple[str, ...] = ()  # SSH public keys
+    overrides: Mapping[str, Settings] = MappingProxyType({})
+
+    def settings_for(self, workspace: str) -> Settings:
+        return self.overrides.get(workspace, self.defaults)
+
+
+def now(settings: Settings) -> datetime:
+    """Return the date and time in a workspace's own zone."""
+    from zoneinfo import ZoneInfo  # the commit hook reads settings, and never the clock
+
+    return datetime.now().astimezone(ZoneInfo(settings.timezone) if settings.timezone else None)

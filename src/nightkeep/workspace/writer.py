@@ -1,0 +1,111 @@
+"""The one way that nightkeep changes a working file."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import posixpath
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote
+
+from nightkeep.agents.openclaw.trust import trust_of
+from nightkeep.errors import NightkeepError, Refusal
+from nightkeep.git.repository import Repo
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.workspace.hand_over import HandOver, request_for
+from nightkeep.workspace.live_file import swap_bytes, without_blanks
+
+REINDEX_REMINDER = "If OpenClaw's gateway is stopped, `openclaw memory index` updates its search."
+COPY_DAYS = 30
+_ATTEMPTS = 20
+_STRICT_ATTEMPTS = 2  # after these, lines appended meanwhile are carried over without a new edit
+
+_held: set[Path] = set()
+
+
+def write_file(
+    repo: Repo, workspace_root: str, path: str, edit: Callable[[bytes], bytes], *, force: bool = False
+) -> bool:
+    """Replace a file's bytes with `edit` of them, and say whether that changed anything.
+
+    `edit` gets b"" for a missing file, and is called again if another process wrote meanwhile.
+    `force` writes even where OpenClaw's trust record would have the change handed to the agent.
+    """
+    location = _locate(repo, path)
+    with exclusive(repo):
+        for attempt in range(_ATTEMPTS):
+            old = WorkingSnapshot(repo).read(path) or b""
+            new = edit(without_blanks(old))
+            if new == old:
+                return False
+            if not force and needs_hand_over(repo, workspace_root, path):
+                message = request_for(posixpath.relpath(path, workspace_root), old, new)
+                raise HandOver(path, message, is_stale=trust_of(repo, workspace_root, path) == "stale")
+            copy = keep_copy(repo, path, old)
+            location.parent.mkdir(parents=True, exist_ok=True)
+            if swap_bytes(location, old, new, carry_appends=attempt >= _STRICT_ATTEMPTS):
+                return True
+            copy.unlink()
+    raise NightkeepError(
+        f"{path} was not written: another process is writing it without pause",
+        "Run this again when the agent is idle.",
+    )
+
+
+def needs_hand_over(repo: Repo, workspace_root: str, path: str) -> bool:
+    """Whether an edit from outside would cost the file OpenClaw's trust. It can be lost only once."""
+    inner_path = posixpath.relpath(path, workspace_root).lower()
+    is_watched = inner_path.endswith(("memory.md", "user.md")) or inner_path.startswith("memory/")
+    return is_watched and trust_of(repo, workspace_root, path) in ("current", "stale")
+
+
+def forget_copies(repo: Repo) -> None:
+    shutil.rmtree(repo.private_dir("copies"))
+
+
+def _locate(repo: Repo, path: str) -> Path:
+    root = repo.root.resolve()
+    location = Path(os.path.realpath(root / path))
+    if not location.is_relative_to(root) or ".git" in location.relative_to(root).parts:
+        raise Refusal(
+            f"{path} is a link that leaves the repository's working files, and was not written",
+            "Put the file itself in the repository.",
+        )
+    if location.exists() and not location.is_file():
+        raise NightkeepError(f"{path} is not a regular file", "Move it out of the way.")
+    return location
+
+
+def keep_copy(repo: Repo, path: str, data: bytes) -> Path:
+    folder = repo.private_dir("copies")
+    for earlier in folder.iterdir():
+        if earlier.stat().st_mtime < time.time() - COPY_DAYS * 86_400:
+            earlier.unlink()
+    name = quote(path, safe="", errors="surrogateescape")[-200:]
+    copy = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{name}"
+    with copy.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    return copy
+
+
+@contextmanager
+def exclusive(repo: Repo) -> Iterator[None]:
+    """Wait for other nightkeep processes. May be nested, and a killed process leaves no lock behind."""
+    path = repo.private_dir("locks") / "write"
+    if path in _held:
+        yield
+        return
+    with path.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        _held.add(path)
+        try:
+            yield
+        finally:
+            _held.remove(path)

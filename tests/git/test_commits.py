@@ -1,0 +1,133 @@
+import os
+
+import pytest
+
+from nightkeep.errors import NightkeepError, Refusal
+from nightkeep.git import commits
+from nightkeep.git.commits import RefMoved, commit_files
+from support import Sandbox
+
+
+def test_commits_only_the_given_files(repo):
+    repo.commit({"MEMORY.md": "- one\n", "old/only.md": "x\n", "staged.md": "a\n"})
+    repo.stage({"staged.md": "b\n"})
+    repo.write({"MEMORY.md": "- one\n- two\n", "a/b/new.md": "n\n", "old/only.md": None})
+
+    files = {"MEMORY.md": b"- one\n- two\n", "a/b/new.md": b"n\n", "old/only.md": None}
+    commit = commit_files(repo.open(), files, "Add two")
+
+    assert repo.git("log", "-1", "--format=%H %s %an") == f"{commit} Add two Test Operator"
+    assert repo.git("ls-tree", "-t", "-r", "--name-only", "HEAD").split() == [
+        "MEMORY.md",
+        "a",
+        "a/b",
+        "a/b/new.md",
+        "staged.md",
+    ]
+    assert repo.git("diff-files") == ""
+    assert repo.git("status", "--porcelain") == "M  staged.md"
+
+
+def test_first_commit_without_an_identity(repo, home):
+    (home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
+    commit_files(repo.open(), {"MEMORY.md": b"- one\n"}, "Start")
+    assert repo.git("log", "--format=%an <%ce>", "main") == "nightkeep <nightkeep@localhost>"
+
+
+@pytest.mark.parametrize("folder", ["with space", "new\nline", os.fsdecode(b"caf\xe9"), "*", "-x"])
+def test_odd_names(repo, folder):
+    repo.commit({f"{folder}/note.md": "x\n"})
+    repo.write({f"{folder}/MEMORY.md": "- one\n"})
+    commit_files(repo.open(), {f"{folder}/MEMORY.md": b"- one\n"}, "Add")
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_amend_keeps_the_author_and_the_parents(repo):
+    first = repo.commit({"MEMORY.md": "- one\n"})
+    repo.git("commit", "--allow-empty", "-m", "Typo", "--author=Agent <agent@example.com>")
+    commit_files(repo.open(), {"MEMORY.md": b"- two\n"}, "Mended", amend=True)
+    assert repo.git("log", "-1", "--format=%P %an %s") == f"{first} Agent Mended"
+
+
+def test_nothing_to_amend(repo):
+    with pytest.raises(NightkeepError, match="no commit to amend"):
+        commit_files(repo.open(), {"MEMORY.md": b"- one\n"}, "Mend", amend=True)
+
+
+def test_a_moved_head_is_left_alone(repo):
+    first = repo.commit({"MEMORY.md": "- one\n"})
+    second = repo.commit({"MEMORY.md": "- one\n- agent\n"})
+    with pytest.raises(RefMoved):
+        commit_files(repo.open(), {"MEMORY.md": b"- one\n- two\n"}, "Late", parent=first)
+    assert (repo.git("rev-parse", "HEAD"), repo.git("status", "--porcelain")) == (second, "")
+
+
+def test_a_commit_made_at_the_last_moment_is_kept(repo, monkeypatch):
+    repo.commit({"MEMORY.md": "- one\n"})
+    move_ref = commits.move_ref
+
+    def agent_commits_first(*arguments):
+        repo.commit({"MEMORY.md": "- one\n- agent\n"}, "Agent")
+        move_ref(*arguments)
+
+    monkeypatch.setattr(commits, "move_ref", agent_commits_first)
+    with pytest.raises(RefMoved):
+        commit_files(repo.open(), {"MEMORY.md": b"- one\n- two\n"}, "Late")
+    assert (repo.git("log", "-1", "--format=%s"), repo.git("status", "--porcelain")) == ("Agent", "")
+
+
+@pytest.mark.parametrize("lock", ["index.lock", "refs/heads/main.lock"])
+def test_a_lock_left_by_git_changes_nothing(repo, monkeypatch, lock):
+    head = repo.commit({"MEMORY.md": "- one\n"})
+    repo.write({f".git/{lock}": ""})
+    monkeypatch.setattr(commits, "INDEX_WAIT_SECONDS", 0.1)
+    with pytest.raises(NightkeepError, match=lock):
+        commit_files(repo.open(), {"MEMORY.md": b"- one\n- two\n"}, "Add")
+    assert (repo.git("rev-parse", "HEAD"), repo.git("status", "--porcelain")) == (head, "")
+
+
+def test_refuses_during_a_merge(repo):
+    repo.commit({"MEMORY.md": "- one\n"})
+    repo.git("switch", "-c", "side")
+    repo.commit({"other.md": "x\n"})
+    repo.git("switch", "main")
+    repo.git("merge", "--no-ff", "--no-commit", "side")
+    with pytest.raises(Refusal, match="a merge is in progress"):
+        commit_files(repo.open(), {"MEMORY.md": b"- two\n"}, "Add")
+
+
+def test_runs_no_hook_and_keeps_the_mode(repo):
+    repo.write({"MEMORY.md": "- one\n"})
+    (repo.path / "MEMORY.md").chmod(0o755)
+    repo.commit()
+    for hook in ("pre-commit", "reference-transaction", "post-index-change"):
+        repo.write({f".git/hooks/{hook}": "#!/bin/sh\ntouch ran\n"})
+        (repo.path / ".git/hooks" / hook).chmod(0o755)
+    commit_files(repo.open(), {"MEMORY.md": b"- one\n- two\n"}, "Add")
+    assert not (repo.path / "ran").exists()
+    assert repo.git("ls-tree", "HEAD").startswith("100755")
+
+
+def test_commits_on_a_linked_worktree_s_own_branch(repo, tmp_path):
+    head = repo.commit({"MEMORY.md": "- one\n"})
+    repo.git("worktree", "add", "-b", "side", str(tmp_path / "side"))
+    commit = commit_files(Sandbox(tmp_path / "side").open(), {"MEMORY.md": b"- one\n- two\n"}, "Add")
+    assert repo.git("rev-parse", "main", "side").split() == [head, commit]
+
+
+@pytest.mark.parametrize("path", ["MEMORY.md", "MEMORY.md/inside"])
+def test_never_replaces_a_link(repo, path):
+    (repo.path / "MEMORY.md").symlink_to("shared.md")
+    repo.commit({"shared.md": "- one\n"})
+    with pytest.raises(Refusal, match="link"):
+        commit_files(repo.open(), {path: b"- two\n"}, "Add")
+
+
+@pytest.mark.parametrize(("clean", "complaint"), [(None, "not set up here"), ("false", "failed")])
+def test_never_stores_plain_text_past_a_broken_filter(repo, clean, complaint):
+    head = repo.commit({".gitattributes": "MEMORY.md filter=crypt\n"})
+    if clean:
+        repo.git("config", "filter.crypt.clean", clean)
+    with pytest.raises(NightkeepError, match=complaint):
+        commit_files(repo.open(), {"MEMORY.md": b"- private\n"}, "Add")
+    assert repo.git("rev-parse", "HEAD") == head

@@ -1,0 +1,182 @@
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nightkeep.loss.compare import find_losses
+from nightkeep.loss.statements import statements
+from nightkeep.markdown.document import Document
+from nightkeep.repair.put_back import put_back
+from nightkeep.workspace.ledger import LEDGER_PATH
+from nightkeep.workspace.markers import promotion_marker
+from nightkeep.workspace.settings import Settings
+
+MEMORY = "# Memory\n\n## People\n\n- Odile.\n  - Reads at noon.\n- Tobiah.\n\n## Things\n\n- Oven.\n- Van.\n"
+NOTE = "memory/2026-03-02.md"
+
+
+@pytest.mark.parametrize(
+    ("old", "damaged", "expected"),
+    [
+        pytest.param(MEMORY, "", MEMORY, id="emptied"),
+        pytest.param(MEMORY, "- New.", MEMORY + "- New.\n", id="wiped"),
+        pytest.param(
+            MEMORY, MEMORY.replace("- Tobiah.\n", "") + "- New.\n", MEMORY + "- New.\n", id="one entry"
+        ),
+        pytest.param(
+            MEMORY, MEMORY.replace("Oven.", "Stove."), MEMORY.replace("- Van", "- Stove.\n- Van"), id="edit"
+        ),
+        pytest.param(
+            MEMORY,
+            "# Memory\n\n## People\n\n- Odile.\n  - Reads at noon.\n  - New child.\n- New.\n",
+            MEMORY.replace("- Tobiah.\n", "  - New child.\n- Tobiah.\n- New.\n"),
+            id="new entries keep their parent and heading",
+        ),
+        pytest.param(MEMORY, MEMORY.replace("- Oven.\n", "") + "- Oven.\n", MEMORY, id="moved"),
+        pytest.param(
+            "## Alder\n- Owner: Ada\n- State: off\n",
+            "## Birch\n- Owner: Ada\n- State: on\n",
+            "## Alder\n- Owner: Ada\n- State: off\n\n## Birch\n- Owner: Ada\n- State: on\n",
+            id="a like line under a new heading",
+        ),
+        pytest.param(
+            "# M\n- Alder\n  - Ada\n  - off\n",
+            "# M\n- Birch\n  - Ada\n  - on\n",
+            "# M\n- Alder\n  - Ada\n  - off\n- Birch\n  - Ada\n  - on\n",
+            id="a like line under a new parent",
+        ),
+        pytest.param(
+            "## A\n- x\n- y\n", "## B\n- x\n- y\n", "## B\n\n## A\n- x\n- y\n", id="renamed heading"
+        ),
+        pytest.param("A: 1\nB: 2\nC: 3\n", "A: 1\nC: 3\n", "A: 1\nB: 2\nC: 3\n", id="a paragraph's line"),
+        pytest.param("|a|\n|-|\n|1|\n|2|\n", "|a|\n|-|\n|2|\n|3|\n", "|a|\n|-|\n|1|\n|2|\n|3|\n", id="row"),
+        pytest.param(
+            "- A.\n- B.\n", "\ufeff- B.\r\n- C.\r\n", "\ufeff- A.\r\n- B.\r\n- C.\r\n", id="windows"
+        ),
+        pytest.param(
+            "# Memory\n- A.\n\n## Current status\n- Oven: warm\n",
+            "- New.\n",
+            "# Memory\n- A.\n- New.\n\n## Current status\n- Oven: warm\n",
+            id="nothing new lands under a mutable heading",
+        ),
+        pytest.param(
+            "- A.\n- B.\n\n## Current status\n- Oven: warm\n",
+            "- A.\n\n## Current status\n- Oven: cold\n",
+            "- A.\n- B.\n\n## Current status\n- Oven: cold\n",
+            id="an edited status stays edited",
+        ),
+    ],
+)
+def test_entries_go_back_where_they_stood(repo, old, damaged, expected):
+    repo.commit({"MEMORY.md": old})
+    repo.stage({"MEMORY.md": damaged})
+    assert repo.nightkeep("restore").code == 0
+    assert repo.read("MEMORY.md") == expected
+    assert repo.findings("check", "--rule", "memory-append-only") == []
+    assert "Nothing is lost" in repo.nightkeep("restore").out
+
+
+def test_a_dry_run_shows_the_diff_and_writes_nothing(repo):
+    repo.commit({"MEMORY.md": MEMORY})
+    repo.stage({"MEMORY.md": "- New.\n"})
+    assert repo.nightkeep("restore", "--dry-run").out.count("+- Tobiah.") == 1
+    rows = repo.nightkeep("restore", "--dry-run", "--format", "json").json["restored"]
+    assert [(row["where"], row["entries"]) for row in rows] == [("working", 5), ("staged", 5)]
+    assert (repo.read("MEMORY.md"), repo.git("show", ":MEMORY.md")) == ("- New.\n", "- New.")
+
+
+def test_an_entry_that_was_only_staged_comes_back(repo):
+    repo.commit({"MEMORY.md": MEMORY})
+    repo.stage({"MEMORY.md": MEMORY + "- Staged.\n"})
+    repo.write({"MEMORY.md": None})
+    repo.nightkeep("restore")
+    assert repo.read("MEMORY.md") == MEMORY + "- Staged.\n"
+
+
+def test_from_long_ago_keeps_all_since_and_mends_the_range(repo):
+    start = repo.commit({"MEMORY.md": MEMORY})
+    wipe = repo.commit({"MEMORY.md": "## Things\n- Van.\n- Oven.\n- One.\n"})
+    repo.commit({"MEMORY.md": "## Things\n- Van.\n- Oven.\n- One.\n- Two.\n"})
+    assert f"restore --from {wipe[:10]}~1" in repo.nightkeep("restore").out
+    assert repo.nightkeep("restore", "--from", start).code == 0
+    entries = [line for line in repo.read("MEMORY.md").splitlines() if line.startswith("- ")]
+    assert entries == ["- Odile.", "- Tobiah.", "- Van.", "- Oven.", "- One.", "- Two."]
+    repo.commit()
+    assert [finding[1] for finding in repo.findings("check", "--range", f"{start}..HEAD")] == ["warning"]
+
+
+def test_what_went_on_purpose_stays_gone(repo):
+    repo.commit({"MEMORY.md": MEMORY})
+    repo.append("MEMORY.md", f"- Promoted. {promotion_marker('a' * 12, NOTE, 1)}\n")
+    start = repo.commit(message=f"Promoted\n\nNightkeep-Promotion: {'a' * 12}")
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.write({"MEMORY.md": MEMORY.replace("- Van.\n", "")})
+    assert repo.nightkeep("rewrite", "-m", "Sold", "--yes").code == 0
+    repo.commit({"MEMORY.md": "# Memory\n"})
+    repo.nightkeep("restore", "--from", start)
+    assert repo.read("MEMORY.md") == MEMORY.replace("- Van.\n", "")
+
+
+def test_notes_and_the_ledger_come_back(repo):
+    files = {
+        NOTE: "- Morning.\n- Noon.\n",
+        "memory/2026-03-01.md": "- Sunday.\n",
+        LEDGER_PATH: '{"v": 1, "kind": "x"}\n',
+    }
+    repo.commit(files)
+    repo.write({**dict.fromkeys(files), NOTE: "- Evening.\n"})
+    repo.nightkeep("restore", NOTE)
+    assert not (repo.path / LEDGER_PATH).exists()
+    repo.nightkeep("restore")
+    assert {path: repo.read(path) for path in files} == {**files, NOTE: "- Morning.\n- Noon.\n- Evening.\n"}
+
+
+def test_a_link_is_not_written_through(repo):
+    repo.commit({"MEMORY.md": MEMORY})
+    repo.write({"MEMORY.md": None, "other.md": "mine\n"})
+    (repo.path / "MEMORY.md").symlink_to("other.md")
+    assert repo.nightkeep("restore").code == 1
+    assert repo.read("other.md") == "mine\n"
+
+
+def test_under_position_end_new_entries_go_last(repo):
+    repo.commit({"MEMORY.md": "- A.\n- B.\n", ".nightkeep.yaml": "position: end"})
+    repo.write({"MEMORY.md": "- New.\n- A.\n- B.\n"})
+    repo.nightkeep("restore")
+    assert repo.read("MEMORY.md").split() == ["-", "A.", "-", "B.", "-", "New."]
+
+
+SHAPES = [
+    "- {}",
+    "  - {}",
+    "{}",
+    "",
+    "## {}",
+    "## Current status",
+    "```",
+    "<!--",
+    "-->",
+    "| {} |\n|-|",
+    "> {}",
+]
+texts = st.lists(st.builds(str.format, st.sampled_from(SHAPES), st.sampled_from("abcdef")), max_size=14)
+
+
+@settings(max_examples=300)
+@given(texts, texts, st.booleans())
+def test_any_two_versions_end_with_both_whole(old_lines, new_lines, may_reorder):
+    old, new = (Document("\n".join(lines).encode()) for lines in (old_lines, new_lines))
+    result = Document(put_back(old, new, Settings(), may_reorder=may_reorder).data)
+    causes = Counter(loss.cause for loss in find_losses(old, result, Settings()))
+    assert set(causes) <= ({"dropped"} if may_reorder else {"moved", "dropped"})
+    assert {"removed", "switched-off"}.isdisjoint(
+        loss.cause
+        for loss in find_losses(new, result, Settings(mutable_sections=()))
+        if loss.statement in statements(new, Settings()) and loss.statement.key[0] == "live"
+    )
+
+
+def test_an_empty_revision_is_an_error(repo):
+    repo.commit({"MEMORY.md": MEMORY})
+    assert repo.nightkeep("restore", "--from", "").code == 2

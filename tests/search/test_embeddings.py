@@ -1,0 +1,288 @@
+import json
+import socket
+import sys
+import threading
+import zlib
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from nightkeep.errors import NightkeepError
+from nightkeep.search import progress
+from nightkeep.search.alphabets import PARAPHRASES, UNRELATED
+from nightkeep.search.embeddings import DEFAULT_MODEL, MAX_TEXT_CHARS, load_embedder
+from nightkeep.search.index import forget_all
+from nightkeep.text.secrets import mask_secrets
+from nightkeep.workspace.settings import EmbeddingSettings
+
+pytest.importorskip("fastembed")
+local_model = pytest.importorskip("nightkeep.search.local_model")
+
+TOKEN = "ghp_" + "x7Kq2mVb9LpR4tZc8NwY3hJd6FsA1eGu5QoT"
+CHINESE = ["数据库每周二备份", "老板只喝乌龙茶"]
+
+
+def embedder(repo, **settings):
+    return load_embedder(repo.open(), EmbeddingSettings(True, **settings), mask=mask_secrets)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.path, self.headers["Authorization"], body))
+        rows = [{"index": n, "embedding": self.server.vector(text)} for n, text in enumerate(body["input"])]
+        code, answer = self.server.answer or (200, json.dumps({"data": rows[::-1]}))
+        self.send_response(code)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+        self.wfile.write(answer.encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+class Server(HTTPServer):
+    """Gives each text an arbitrary vector of its own, and synonyms the same one."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1/embeddings"
+        self.requests, self.synonyms, self.answer, self.size = [], {}, None, 256
+
+    def vector(self, text):
+        seed = zlib.crc32(self.synonyms.get(text, text).encode())
+        return np.random.default_rng(seed).normal(size=self.size).tolist()
+
+    def learn(self, script):
+        self.synonyms.update(zip(PARAPHRASES[script][::2], PARAPHRASES[script][1::2], strict=True))
+
+    @property
+    def texts(self):
+        return [text for _, _, body in self.requests for text in body["input"] if text not in UNRELATED]
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield running
+        running.shutdown()
+
+
+@pytest.fixture
+def model_folder(repo):
+    """The real model's files, linked into a folder of the repository."""
+    from huggingface_hub import snapshot_download
+
+    embedder(repo)
+    files = ["onnx/model.onnx", "tokenizer.json", "tokenizer_config.json"]
+    source = Path(snapshot_download(DEFAULT_MODEL, allow_patterns=files, local_files_only=True))
+    folder = repo.path / "models" / "mini"
+    folder.mkdir(parents=True)
+    for name in files:
+        (folder / Path(name).name).symlink_to(source / name)
+    return folder
+
+
+def test_the_real_model_pairs_paraphrases_and_leaves_other_scripts_alone(repo):
+    english = [
+        "Never release on Fridays.",
+        "No deployments on the last weekday.",
+        "The cat naps by the window, and 小白 is her name.",
+    ]
+    unreadable = [
+        *CHINESE,
+        "Docker 容器重启失败",
+        "Сервер перезапущен вчера",
+        "서버를 다시 시작했다",
+        "",
+        "12:30 ✅",
+    ]
+    rows = embedder(repo).embed(english + unreadable)
+    assert np.allclose(np.linalg.norm(rows[:3], axis=1), 1, atol=1e-5)
+    assert rows[0] @ rows[1] > 0.4 > 0.2 > rows[0] @ rows[2]
+    assert not rows[3:].any()
+    assert embedder(repo).embed([]).shape == (0, 384)
+
+
+def test_a_folder_gives_the_same_vectors_and_its_own_pooling_is_honoured(repo, model_folder):
+    texts = ["The kiln is electric."]
+    by_name = embedder(repo).embed(texts)
+    assert np.allclose(embedder(repo, model="models/mini").embed(texts), by_name, atol=1e-3)
+    first_token = model_folder.rename(model_folder.with_name("first-token"))
+    repo.write({"models/first-token/1_Pooling/config.json": '{"pooling_mode_cls_token": true}'})
+    assert not np.allclose(embedder(repo, model=str(first_token)).embed(texts), by_name, atol=1e-2)
+
+
+def test_a_model_that_fastembed_lists_is_fetched_from_its_onnx_export(repo, model_folder, monkeypatch):
+    asked = []
+
+    def download(name, allow_patterns, local_files_only=False):
+        asked.append((name, local_files_only))
+        return str(repo.path if local_files_only else model_folder)
+
+    monkeypatch.setattr(local_model, "snapshot_download", download)
+    assert embedder(repo, model="sentence-transformers/all-MiniLM-L6-v2").embed(["A kiln."]).any()
+    assert [is_offline for name, is_offline in asked if "onnx" in name] == [True, False]
+
+
+def test_a_downloaded_model_needs_no_network(repo, monkeypatch):
+    embedder(repo)
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("used the network"))
+    assert embedder(repo).embed(["A kiln."]).any()
+
+
+def test_a_missing_or_broken_model_is_a_clear_error(repo, model_folder):
+    with pytest.raises(NightkeepError, match=r"found no embedding model in \./nowhere"):
+        embedder(repo, model="./nowhere")
+    with pytest.raises(NightkeepError, match="cannot download the embedding model not a/model/name"):
+        embedder(repo, model="not a/model/name")
+    repo.write({"models/mini/model.onnx": None})
+    repo.write({"models/mini/model.onnx": "cut off"})
+    with pytest.raises(NightkeepError, match="cannot run the embedding model"):
+        embedder(repo, model="models/mini").embed(["A kiln."])
+
+
+def test_a_missing_extra_is_named(repo, monkeypatch):
+    repo.write({"MEMORY.md": "- The kiln is electric.\n"})
+    monkeypatch.delitem(sys.modules, local_model.__name__)
+    monkeypatch.setitem(sys.modules, "fastembed", None)
+    outcome = repo.nightkeep("search", "--embeddings", "kiln")
+    assert outcome.code == 2
+    assert "nightkeep[embeddings]" in outcome.err
+
+
+@pytest.mark.parametrize("tail", ["", "/", "/v1", "/v1/", "/v1/embeddings"])
+def test_a_server_is_asked_in_openais_way(repo, server, monkeypatch, tail):
+    monkeypatch.setenv("NIGHTKEEP_EMBEDDINGS_KEY", "made-up\n")
+    server.synonyms["oven"] = "kiln"
+    url = server.url.removesuffix("/v1/embeddings") + tail
+    rows = embedder(repo, url=url, model="mini").embed(["kiln", "a longer text", "oven"])
+    assert rows[0] @ rows[2] > 0.99 > 0.3 > rows[0] @ rows[1]
+    assert {(path, key, body["model"]) for path, key, body in server.requests} == {
+        ("/v1/embeddings", "Bearer made-up", "mini")
+    }
+
+
+def test_a_server_never_gets_a_secret_or_another_services_key(repo, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+    at_the_cut = "word " * (MAX_TEXT_CHARS // 5 - 4) + TOKEN
+    embedder(repo, url=server.url, model="mini").embed(
+        [f"Deploy with {TOKEN}", at_the_cut, "caf\udce9 latte"]
+    )
+    assert "Deploy with [secret]" in server.texts
+    assert TOKEN[:10] not in str(server.requests)
+    assert {key for _, key, _ in server.requests} == {None}
+
+
+def test_notes_for_this_machine_skip_the_proxy(repo, server, monkeypatch):
+    monkeypatch.setenv("http_proxy", server.url)
+    monkeypatch.setenv("no_proxy", "")
+    embedder(repo, url=server.url, model="mini").embed(["kiln"])
+    assert {path for path, _, _ in server.requests} == {"/v1/embeddings"}  # a proxy gets the whole URL
+
+
+def test_each_text_is_embedded_once_until_the_model_or_the_cache_goes(repo, server):
+    def embed(*texts):
+        server.requests.clear()
+        return embedder(repo, url=server.url, model="mini").embed(texts)
+
+    first = embed("kiln", "glaze", "kiln")
+    assert server.texts == ["kiln", "glaze"]
+    assert (embed("glaze", "clay")[0] == first[1]).all()
+    assert server.texts == ["clay"]
+    server.synonyms[UNRELATED[0]] = "another model behind the same name"
+    embed("kiln")
+    assert server.texts == ["kiln"]
+    forget_all(repo.open())
+    embed("kiln")
+    assert server.texts == ["kiln"]
+
+
+def test_a_script_is_read_only_by_a_model_that_shows_it_can(repo, server):
+    def readable(name):
+        texts = [CHINESE[0], "Сервер перезапущен", "サーバーを再起動した", "Der Ofen läuft"]
+        return embedder(repo, url=server.url, model=name).embed(texts).any(axis=1).tolist()
+
+    assert readable("english") == [False, False, False, True]
+    server.learn("han")
+    assert readable("chinese") == [True, False, False, True]
+    server.learn("cyrillic")
+    assert readable("multilingual") == [True, True, True, True]
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ((404, '{"error": "model not found"}'), "answered 404 .*model not found"),
+        ((401, "bad key made-up-key"), r"answered 401 .*bad key \[secret\]"),
+        ((302, ""), "answered 302"),
+        ((200, "<html>"), "one vector for each text"),
+        ((200, '{"data": []}'), "one vector for each text"),
+        ((200, json.dumps({"data": [{"index": n, "embedding": [1] * n} for n in range(9)]})), "uneven"),
+    ],
+)
+def test_a_bad_answer_is_a_clear_error(repo, server, monkeypatch, answer, cause):
+    monkeypatch.setenv("NIGHTKEEP_EMBEDDINGS_KEY", "made-up-key")
+    server.answer = answer
+    with pytest.raises(NightkeepError, match=cause):
+        embedder(repo, url=server.url, model="mini").embed(["kiln"])
+    assert len(server.requests) == 1
+
+
+def test_bad_settings_are_clear_errors(repo, server, monkeypatch):
+    for url in ("file:///models", server.url.removeprefix("http://"), server.url.replace("//", "//me:pw@")):
+        with pytest.raises(NightkeepError, match="not a plain http or https address"):
+            embedder(repo, url=url, model="mini")
+    with pytest.raises(NightkeepError, match=r"`embeddings\.model` is not"):
+        embedder(repo, url=server.url)
+    monkeypatch.setenv("NIGHTKEEP_EMBEDDINGS_KEY", "two\nlines")
+    with pytest.raises(NightkeepError, match="characters that no key has"):
+        embedder(repo, url=server.url, model="mini").embed(["kiln"])
+
+
+def test_a_server_that_is_down_is_a_clear_error(repo):
+    with socket.socket() as silent:  # bound, so nothing else has the port, but not listening
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(NightkeepError, match="cannot be reached"):
+            embedder(repo, url=f"http://127.0.0.1:{silent.getsockname()[1]}", model="mini").embed(["kiln"])
+
+
+def test_progress_shows_on_a_terminal_only(repo, server, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    embedder(repo, url=server.url, model="mini").embed(["kiln"])
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert (
+        embedder(repo, url=server.url, model="mini").embed([f"kiln {n}" for n in range(70)]).any(axis=1).all()
+    )
+    assert "Embedding 70 texts" in capsys.readouterr().err
+
+
+def test_search_finds_a_rewording_only_with_embeddings(repo):
+    answer = "The wireless network drops out in the glaze room."
+    repo.write({"MEMORY.md": f"- {answer}\n- The van is green.\n- {CHINESE[0]}\n- {CHINESE[1]}\n"})
+
+    def found(*arguments):
+        return [r["text"] for r in repo.nightkeep("search", "--format", "json", *arguments).json["results"]]
+
+    assert found("wifi disconnects") == []
+    assert found("--embeddings", "wifi disconnects") == [answer]
+    repo.write({".nightkeep.yaml": "embeddings:\n  enabled: true\n"})
+    assert found("wifi disconnects") == [answer]
+    assert found("--no-embeddings", "wifi disconnects") == []
+    assert found("乌龙茶") == [CHINESE[1]]
+
+
+def test_an_old_commits_config_cannot_send_text_anywhere(repo, server):
+    config = f"embeddings:\n  enabled: true\n  model: mini\n  url: {server.url}\n"
+    old = repo.commit({"MEMORY.md": "- The kiln is electric.\n", ".nightkeep.yaml": config})
+    assert "electric" in repo.nightkeep("search", "kiln").out
+    assert server.texts == ["kiln", "The kiln is electric."]
+    server.requests.clear()
+    repo.commit({".nightkeep.yaml": None})
+    assert "electric" in repo.nightkeep("search", "--at", old, "kiln").out
+    assert server.requests == []

@@ -1,1 +1,0 @@
-"""What a workspace is: git snapshots, discovery, entries, config, the ledger and safe writes."""
