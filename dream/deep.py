@@ -8,7 +8,7 @@ from datetime import date
 from hashlib import sha256
 from typing import NamedTuple
 
-from nightkeep.agents.openclaw.recalls import Recall
+from nightkeep.agents.profile import Recall
 from nightkeep.dream.cues import shipped_cues
 from nightkeep.dream.durability import RECURRING, STATED, SURE, Evidence, durability
 from nightkeep.dream.kept import Kept

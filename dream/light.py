@@ -12,10 +12,10 @@ from nightkeep.dream.cues import Cues
 from nightkeep.dream.durability import RECURRING, STATED, Evidence, durability, flaw, read_cues, weigh
 from nightkeep.dream.statements import Item, Statement, is_group, outline, parts_of, statement_of
 from nightkeep.dream.titles import read_title
-from nightkeep.lint.notes import is_transcript
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Source
 from nightkeep.text.templates import template_of
+from nightkeep.workspace.settings import Settings
 
 TEMPLATE = "template"
 UNTRUSTED = "note that OpenClaw marks untrusted"
@@ -78,7 +78,7 @@ def count_noise(sightings: Sequence[Sighting]) -> dict[str, dict[str, int]]:
 def _read_note(note: Note, cues: Cues) -> Iterator[Sighting]:
     document = note.document
     reason = None if note.is_trusted else UNTRUSTED
-    if reason or is_transcript(document):
+    if reason or Settings().profile.is_transcript(document):
         barred = dict.fromkeys(range(1, len(document.lines) + 1), reason or screening.TRANSCRIPT)
     else:
         barred = screening.barred_lines(document, cues)

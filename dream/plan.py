@@ -10,8 +10,9 @@ from datetime import date
 from functools import partial
 from typing import NamedTuple
 
-from nightkeep.agents.openclaw.recalls import Recall, recalls
+from nightkeep.agents.openclaw.recalls import recalls
 from nightkeep.agents.openclaw.trust import untrusted_paths
+from nightkeep.agents.profile import Recall
 from nightkeep.dream.cues import load_cues
 from nightkeep.dream.deep import Bounds, Verdict, deep_sleep
 from nightkeep.dream.durability import RECURRING

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from nightkeep.agents.openclaw.recalls import Recall
+from nightkeep.agents.profile import Recall
 from nightkeep.dream.rem import Candidate
 from nightkeep.text.similarity import coverage
 from nightkeep.text.words import wording

@@ -59,7 +59,7 @@ def ignore_dream_state(repo: Repo) -> Iterator[str]:
 def install_hooks(repo: Repo, names: tuple[str, ...]) -> Iterator[str]:
     folder = hooks_folder(repo)
     kept = [name for name in names if install_hook(folder, name)]
-    yield f"Installed {', '.join(names)} in {os.path.relpath(folder)}."
+    yield f"Installed {', '.join(names)} in {os.path.relpath(folder, repo.folder)}."
     for name in kept:
         yield f"Your own {name} hook runs first, as {name}{KEPT_SUFFIX}."
 

@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from nightkeep.agents.openclaw.residue import residue_lines
+from nightkeep.agents.profile import Profile
 from nightkeep.markdown.document import Document, has_fences, is_example
-from nightkeep.text.strings import BOM, decode, lazy
+from nightkeep.text.strings import BOM, lazy
 from nightkeep.text.templates import template_of, without_list_marker
 from nightkeep.workspace.settings import Settings
-
-_HEADER_BYTES = 600
-_SESSION_HEADER = lazy(
-    r"(?is)\s*(?:<!--[^\n]*-->\s*)*#\s+session:\s*(?:\d{4}-\d\d-\d\d\s+\d\d:\d\d|.*\bsession\s+(?:key|id)\b)"
-)
 
 MIN_REPEATS = 4
 _SHORTEST = 16  # letters, of which a Chinese character is worth three
@@ -36,23 +31,17 @@ def line_count(document: Document) -> int:
     return document.data.count(b"\n")
 
 
-def is_transcript(document: Document) -> bool:
-    """Whether OpenClaw saved this note from a chat, so that its length and wording are nobody's choice."""
-    header = decode(document.data[:_HEADER_BYTES])
-    return "session:" in header.lower() and bool(_SESSION_HEADER().match(header))
-
-
 def line_limit(note: Document, settings: Settings) -> int | None:
-    return settings.max_transcript_lines if is_transcript(note) else settings.max_note_lines
+    return settings.max_transcript_lines if settings.profile.is_transcript(note) else settings.max_note_lines
 
 
-def repeated_templates(document: Document) -> dict[str, list[int]]:
+def repeated_templates(document: Document, profile: Profile) -> dict[str, list[int]]:
     """Each template that the note restates, with its lines."""
     rough = document.data.removeprefix(BOM).lower().translate(None, _VARIABLE).split(b"\n")
     suspects = {line for line, count in Counter(rough).items() if count >= MIN_REPEATS and len(line) > 3}
-    if not suspects or is_transcript(document):
+    if not suspects or profile.is_transcript(document):
         return {}
-    residue = residue_lines(document)
+    residue = profile.residue_lines(document)
     groups = defaultdict(list)
     for number, line in enumerate(document.lines, 1):
         if (

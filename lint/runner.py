@@ -93,20 +93,13 @@ def _problems(rule: Rule, change: Change, subjects: list[Subject]) -> Iterator[t
 
 
 def _waived(finding: Finding, new: GitSnapshot) -> Finding:
-    if finding.severity == "error" and finding.rule in WAIVABLE_RULES:
-        from nightkeep.workspace.ledger import content_hash
-
-        wanted = ("waiver", finding.path, content_hash(new.read(finding.path) or b""))
-        for record in read_ledger(new, skip_damaged=True):
-            if (
-                record["kind"],
-                record.get("path"),
-                record.get("content"),
-            ) == wanted and finding.rule in record["rules"]:
-                return finding._replace(
-                    severity="warning", message=f"{finding.message}; backed up on the record"
-                )
-    return finding
+    if finding.severity != "error" or finding.rule not in WAIVABLE_RULES:
+        return finding
+    if not read_ledger(new, skip_damaged=True).waives(
+        finding.rule, finding.path, new.read(finding.path) or b""
+    ):
+        return finding
+    return finding._replace(severity="warning", message=f"{finding.message}; backed up on the record")
 
 
 def level_of(rule: Rule, settings: Settings) -> Level:

@@ -88,8 +88,7 @@ class Sandbox:
         return [(f["rule"], f["severity"], f["path"], f["line"]) for f in outcome.json["findings"]]
 
     def open(self):
-        with chdir(self.path):
-            return Repo()
+        return Repo(self.path)
 
     def write(self, files):
         """Text or bytes by path; None deletes."""

@@ -60,7 +60,7 @@ def _declined(change: Change, arrived: set[str]) -> set[str]:
     if not arrived:
         return set()
     ledger = read_ledger(change.new, skip_damaged=True)
-    decisions = {record["id"]: record["decision"] for record in ledger if record["kind"] == "decision"}
+    decisions = {record.id: record.decision for record in ledger.decisions.values()}
     declined = {name for name in arrived if decisions.get(name) in ("rejected", "undone")}
     if (
         change.is_merge

@@ -33,8 +33,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.agents.openclaw.residue import residue_lines
-from nightkeep.lint.notes import is_transcript
 from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.markdown.document import heading_lines, is_example
 from nightkeep.text.strings import lazy
@@ -64,10 +62,10 @@ def check(subject: Subject) -> Iterator[Problem]:
         if not _is_timed(title) or not _ROUTINE().search(title) or _WORK().search(title):
             continue
         body = {number for number in range(start + 1, stop) if lines[number - 1].strip("-*_ \t")}
-        length = len(body - residue_lines(document))
+        length = len(body - subject.settings.profile.residue_lines(document))
         if (
             length > limit
-            and not is_transcript(document)
+            and not subject.settings.profile.is_transcript(document)
             and not (title[0] != "#" and is_example(document, start))
         ):
             yield Problem(

@@ -23,8 +23,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.agents.openclaw.residue import residue_lines
-from nightkeep.lint.notes import is_transcript
 from nightkeep.lint.rule import Problem, Rule, Subject, added_text
 from nightkeep.markdown.document import is_example
 from nightkeep.text.strings import lazy
@@ -35,11 +33,15 @@ _BREAK = lazy(r"(?<!\\)\\n(?:\\n(?=\S)|#{1,6} | {0,8}(?:[-*]|\d{1,3}\.) \S|\*\*\
 
 def check(subject: Subject) -> Iterator[Problem]:
     document = subject.document
-    if "\\n" not in added_text(subject) or is_transcript(document):
+    if "\\n" not in added_text(subject) or subject.settings.profile.is_transcript(document):
         return
     for number, line in enumerate(document.lines, 1):
         is_escaped = "\\n" in line and _BREAK().search(_QUOTED().sub("''", line.rstrip()))
-        if is_escaped and number not in residue_lines(document) and not is_example(document, number):
+        if (
+            is_escaped
+            and number not in subject.settings.profile.residue_lines(document)
+            and not is_example(document, number)
+        ):
             yield Problem(
                 number,
                 r"has a literal \n where a line break belongs",

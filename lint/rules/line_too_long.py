@@ -27,20 +27,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.agents.openclaw.residue import residue_lines
-from nightkeep.lint.notes import is_transcript
 from nightkeep.lint.rule import Problem, Rule, Subject, added_lines
 
 
 def check(subject: Subject) -> Iterator[Problem]:
     document, limit = subject.document, subject.settings.max_line_chars
-    if max(map(len, added_lines(subject)), default=0) <= limit or is_transcript(document):
+    if max(map(len, added_lines(subject)), default=0) <= limit or subject.settings.profile.is_transcript(
+        document
+    ):
         return
     from unicodedata import normalize
 
     for number, line in enumerate(document.lines, 1):
         length = len(normalize("NFC", line.rstrip())) if len(line) > limit else 0
-        if length > limit and number not in residue_lines(document):
+        if length > limit and number not in subject.settings.profile.residue_lines(document):
             yield Problem(
                 number,
                 f"this line has {length:,} characters, over the limit of {limit:,}",

@@ -36,7 +36,7 @@ _REMEDY = "Log only what changed since the last entry. When nothing did, write `
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    templates = repeated_templates(subject.document)
+    templates = repeated_templates(subject.document, subject.settings.profile)
     if not templates:
         return
     groups = sorted(templates.values(), key=len, reverse=True)

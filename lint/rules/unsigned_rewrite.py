@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from nightkeep.lint.rule import Problem, Rule
 from nightkeep.workspace.config import CONFIG_PATH
-from nightkeep.workspace.ledger import LEDGER_PATH, read_ledger
+from nightkeep.workspace.ledger import LEDGER_PATH, NoteRemoval, Removal, read_ledger
 
 if TYPE_CHECKING:
     from nightkeep.loss.change import Change
@@ -41,9 +41,9 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
 
 
 def _records_a_removal(change: Change) -> bool:
-    known = [record for step in change.steps for record in read_ledger(step.old, skip_damaged=True)]
+    known = [record for step in change.steps for record in read_ledger(step.old, skip_damaged=True).records]
     ledger = read_ledger(change.new, skip_damaged=True)
-    return any(record["kind"] in ("removal", "note-removal") and record not in known for record in ledger)
+    return any(isinstance(record, Removal | NoteRemoval) and record not in known for record in ledger.records)
 
 
 RULE = Rule("unsigned-rewrite", "error", (), compare=compare, is_pinned=True, is_mendable=False)

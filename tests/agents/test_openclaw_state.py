@@ -9,8 +9,9 @@ import pytest
 from openclaw_fixture import TRUST, OpenClaw, query_hash, recall_entry
 
 from nightkeep.agents.openclaw import recalls as openclaw_recalls
-from nightkeep.agents.openclaw.recalls import Recall, recalls
+from nightkeep.agents.openclaw.recalls import recalls
 from nightkeep.agents.openclaw.trust import trust_of, untrusted_paths
+from nightkeep.agents.profile import Recall
 from nightkeep.errors import NightkeepError
 
 NOTE = "memory/2026-03-01.md"

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from nightkeep.agents.openclaw import PROFILE
 from nightkeep.lint.catalog import rule_module
-from nightkeep.lint.notes import is_transcript
 from nightkeep.lint.rule import Subject
 from nightkeep.markdown.document import Document
 from nightkeep.text.templates import template_of
@@ -256,7 +256,7 @@ def test_dream_state_from_unignored_to_tracked_to_removed(repo):
     ],
 )
 def test_transcripts_are_known_by_their_header(text, expected):
-    assert is_transcript(Document(text.encode())) == expected
+    assert PROFILE.is_transcript(Document(text.encode())) == expected
 
 
 def test_a_template_masks_numbers_times_and_ids():

@@ -2,9 +2,8 @@ from __future__ import annotations
 
 import click
 
-from nightkeep.cli.common import format_option
+from nightkeep.cli.common import format_option, open_repo
 from nightkeep.cli.decision_report import force_option, report
-from nightkeep.git.repository import Repo
 from nightkeep.review.deciding import Choice, decide, decide_all
 
 
@@ -26,5 +25,5 @@ def accept(ids: tuple[str, ...], everything: bool, force: bool, output_format: s
     if bool(ids) == everything:
         raise click.UsageError("Give either ids or --all. `nightkeep review --list` shows the ids.")
     if everything:
-        return report(decide_all(Repo(), "accept", force=force), output_format)
-    return report(decide(Repo(), [Choice("accept", name) for name in ids], force=force), output_format)
+        return report(decide_all(open_repo(), "accept", force=force), output_format)
+    return report(decide(open_repo(), [Choice("accept", name) for name in ids], force=force), output_format)

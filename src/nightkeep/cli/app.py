@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -13,15 +13,20 @@ from nightkeep.cli.failure import exit_code_of
 COMMANDS = [
     "demo",
     "init",
+    "uninstall",
     "check",
     "lint",
     "rules",
     "status",
+    "log",
     "restore",
     "rewrite",
     "backup",
+    "trim",
+    "handover",
     "dream",
     "explain",
+    "propose",
     "review",
     "accept",
     "reject",
@@ -31,6 +36,7 @@ COMMANDS = [
     "hook",
     "merge-driver",
 ]
+COMMANDS = [name for name in COMMANDS if find_spec(f"nightkeep.cli.{name.replace('-', '_')}")]
 
 
 class LazyGroup(click.Group):
@@ -75,5 +81,3 @@ def nightkeep(folder: str | None) -> None:
     Example:
       nightkeep -C ~/.openclaw/workspace init
     """
-    if folder:
-        os.chdir(folder)

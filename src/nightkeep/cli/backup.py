@@ -2,8 +2,7 @@ from __future__ import annotations
 
 import click
 
-from nightkeep.cli.common import format_option, say, say_json
-from nightkeep.git.repository import Repo
+from nightkeep.cli.common import format_option, open_repo, say, say_json
 from nightkeep.repair.backup import back_up
 from nightkeep.text.strings import plural, printable
 
@@ -21,7 +20,7 @@ def backup(quiet: bool, output_format: str) -> int:
     Example:
       nightkeep backup --quiet
     """
-    result = back_up(Repo())
+    result = back_up(open_repo())
     if output_format == "json":
         concerns = [concern._asdict() for concern in result.concerns]
         say_json({"commit": result.commit, "paths": result.paths, "concerns": concerns})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nightkeep.cli.common import format_option
+from nightkeep.cli.common import format_option, open_repo
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
@@ -51,7 +51,7 @@ def check(range_text: str | None, ci: bool, rules: tuple[str, ...], output_forma
         raise click.UsageError("give --range or --ci, not both")
     if range_text is not None and not range_text.strip(". "):
         raise click.UsageError("--range names no commit; is a variable unset?")
-    repo = Repo()
+    repo = open_repo()
     if ci or range_text:
         report = _check_history(repo, range_text, rules)
     elif os.environ.get("PRE_COMMIT"):

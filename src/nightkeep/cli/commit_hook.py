@@ -18,10 +18,10 @@ def announce(report: Report) -> int:
 
 
 def check_quietly() -> int:
-    return announce(check_staged(Repo()))
+    return announce(check_staged(Repo(as_git_would=True)))
 
 
 def check_aloud() -> int:
-    report = check_staged(Repo())
+    report = check_staged(Repo(as_git_would=True))
     print(as_text(report), flush=True)
     return report.exit_code

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from nightkeep.api import Memory
+from nightkeep.git.repository import Repo
 from nightkeep.text.strings import log_safe
 
 if TYPE_CHECKING:
@@ -21,6 +24,19 @@ at_option = click.option(
 workspace_option = click.option(
     "-w", "--workspace", "folders", metavar="DIR", multiple=True, help="Only this workspace. May be repeated."
 )
+
+
+def start_folder() -> Path:
+    """Return the folder that -C names, or the current one."""
+    return Path(click.get_current_context().find_root().params["folder"] or ".")
+
+
+def open_repo() -> Repo:
+    return Repo(start_folder(), as_git_would=True)
+
+
+def open_memory() -> Memory:
+    return Memory(open_repo())
 
 
 def format_option(*more: str) -> Callable[[_Command], _Command]:

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from nightkeep.cli.common import say
+from nightkeep.cli.common import say, start_folder
 from nightkeep.demo import workspace as demo_workspace
 from nightkeep.errors import NightkeepError
 from nightkeep.text.strings import decode, shorten
@@ -28,6 +28,7 @@ def demo(folder: Path | None) -> None:
     Example:
       nightkeep demo bakery
     """
+    folder = folder and start_folder() / folder
     if folder and folder.exists() and any(folder.iterdir()):
         raise NightkeepError(f"{folder} is not empty", "Name a new folder.")
     with ExitStack() as cleanup:

@@ -4,12 +4,11 @@ from datetime import datetime
 
 import click
 
-from nightkeep.cli.common import format_option, say, say_json
+from nightkeep.cli.common import format_option, open_repo, say, say_json
 from nightkeep.cli.decision_report import decided_json, exit_code, print_decided
 from nightkeep.cli.night_report import print_night
 from nightkeep.cli.queue_report import promotion_json
 from nightkeep.dream.run import Options, Run, merge_is_safe, run_dream
-from nightkeep.git.repository import Repo
 from nightkeep.review.branch import Promotion
 from nightkeep.review.deciding import decide_all
 from nightkeep.review.peoples_commits import unmerged_commits
@@ -47,7 +46,7 @@ def dream(
     """
     if dry_run and apply:
         raise click.UsageError("Give either --dry-run or --apply.")
-    repo = Repo()
+    repo = open_repo()
     run = run_dream(repo, Options(dry_run, backfill, as_of.date() if as_of else None, limit, embeddings))
     if output_format == "text":
         _print_run(run)

@@ -5,12 +5,11 @@ from typing import Any
 
 import click
 
-from nightkeep.cli.common import format_option, say, say_json
+from nightkeep.cli.common import format_option, open_repo, say, say_json
 from nightkeep.cli.night_report import places
 from nightkeep.dream.explanation import ID, Explanation, explain_text
 from nightkeep.dream.signals import WEIGHTS
 from nightkeep.errors import NightkeepError
-from nightkeep.git.repository import Repo
 from nightkeep.review.queue import Queue
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import printable, shorten
@@ -34,7 +33,7 @@ def explain(
     query = " ".join(words).strip()
     if not any(map(str.isalnum, query)):
         raise click.UsageError("Give some words of a note, or a proposal's id.")
-    queue = Queue(Repo())
+    queue = Queue(open_repo())
     day = as_of.date() if as_of else None
     found = explain_text(queue, query, as_of=day, backfill=backfill, embeddings=embeddings)
     if not found:

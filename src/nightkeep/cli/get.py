@@ -4,9 +4,8 @@ import re
 
 import click
 
-from nightkeep.cli.common import at_option, format_option, say, say_json
+from nightkeep.cli.common import at_option, format_option, open_repo, say, say_json
 from nightkeep.errors import NightkeepError
-from nightkeep.git.repository import Repo
 from nightkeep.markdown.document import Document
 from nightkeep.search.censor import Redactions, for_display
 from nightkeep.text.strings import plural
@@ -30,7 +29,7 @@ def get(target: str, revision: str | None, output_format: str) -> None:
       nightkeep get memory/2026-03-14.md:4-12
       nightkeep get --at HEAD~5 MEMORY.md
     """
-    repo = Repo()
+    repo = open_repo()
     typed = _TARGET.fullmatch(target)
     assert typed
     document = _document(layout_at(repo, revision), typed["path"], revision)

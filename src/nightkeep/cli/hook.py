@@ -5,7 +5,7 @@ import sys
 import click
 
 from nightkeep.cli.commit_hook import announce
-from nightkeep.git.repository import Repo
+from nightkeep.cli.common import open_repo
 from nightkeep.hooks import events
 from nightkeep.hooks.scripts import HOOKS, PROBE_ANSWER, SERVER_HOOK
 from nightkeep.hooks.staged import check_staged
@@ -22,7 +22,7 @@ def hook(name: str, arguments: tuple[str, ...]) -> int:
     Example:
       nightkeep hook pre-push origin
     """
-    repo = Repo()
+    repo = open_repo()
     if name == "probe":
         click.echo(PROBE_ANSWER)
         return 2  # so that a probe is no way past the hook

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import click
 
-from nightkeep.cli.common import format_option, say, say_json
+from nightkeep.cli.common import format_option, open_repo, say, say_json
 from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks import install
@@ -36,7 +36,7 @@ def init(framework: bool, github: bool, nightly: bool, source: str | None, outpu
     Example:
       nightkeep init --github
     """
-    repo = Repo()
+    repo = open_repo()
     if repo.objects.is_bare:
         if framework or github or nightly:
             raise click.UsageError("a bare repository takes only the server's hook; give no option")

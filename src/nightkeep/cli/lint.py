@@ -4,15 +4,14 @@ import json
 
 import click
 
-from nightkeep.cli.common import format_option, say_json
-from nightkeep.git.repository import Repo
+from nightkeep.cli.common import format_option, open_repo, say_json
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.lint.files import lint_working_files
 from nightkeep.lint.output import FORMATS
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=click.Path(exists=True))
+@click.argument("paths", nargs=-1, type=click.Path())
 @click.option("--fix", is_flag=True, help="Strip residue from notes, and shorten the long ones.")
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and write nothing.")
 @click.option(
@@ -33,7 +32,7 @@ def lint(paths: tuple[str, ...], fix: bool, diff: bool, force: bool, output_form
     """
     if force and not (fix or diff):
         raise click.UsageError("--force goes with --fix")
-    repo = Repo()
+    repo = open_repo()
     selected = [repo.relative(path) for path in paths]
     if not (fix or diff):
         report = lint_working_files(repo, selected)

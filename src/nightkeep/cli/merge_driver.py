@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from nightkeep.git.repository import Repo
+from nightkeep.cli.common import open_repo
 from nightkeep.repair.merge_driver import merge_files
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -24,4 +24,4 @@ def merge_driver(base: Path, ours: Path, theirs: Path, path: str) -> int:
     Example:
       git config merge.nightkeep.driver "nightkeep merge-driver %O %A %B %P"
     """
-    return 0 if merge_files(Repo(), base, ours, theirs, path) else 1
+    return 0 if merge_files(open_repo(), base, ours, theirs, path) else 1

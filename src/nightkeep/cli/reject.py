@@ -2,9 +2,8 @@ from __future__ import annotations
 
 import click
 
-from nightkeep.cli.common import format_option
+from nightkeep.cli.common import format_option, open_repo
 from nightkeep.cli.decision_report import report
-from nightkeep.git.repository import Repo
 from nightkeep.review.deciding import Choice, decide, decide_all
 
 
@@ -27,6 +26,6 @@ def reject(ids: tuple[str, ...], everything: bool, reason: str, lift: bool, outp
     if bool(ids) == everything:
         raise click.UsageError("Give either ids or --all. `nightkeep review --list` shows the ids.")
     if everything:
-        return report(decide_all(Repo(), "reject", reason=reason), output_format)
+        return report(decide_all(open_repo(), "reject", reason=reason), output_format)
     choices = [Choice("lift" if lift else "reject", name) for name in ids]
-    return report(decide(Repo(), choices, reason=reason), output_format)
+    return report(decide(open_repo(), choices, reason=reason), output_format)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from nightkeep.cli.common import format_option, say, say_hand_over, say_json
+from nightkeep.cli.common import format_option, open_repo, say, say_hand_over, say_json
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, is_within
 from nightkeep.git.working import WorkingSnapshot
@@ -43,7 +43,7 @@ def restore(
     Example:
       nightkeep restore --from HEAD~3 --dry-run
     """
-    repo = Repo()
+    repo = open_repo()
     wanted = [repo.relative(path) for path in paths]
     by_path: dict[str, list[Repair]] = {}
     for repair in working_repairs(repo, None if revision is None else GitSnapshot.at(repo, revision)):

@@ -4,11 +4,10 @@ import sys
 
 import click
 
-from nightkeep.cli.common import format_option, say
+from nightkeep.cli.common import format_option, open_repo, say
 from nightkeep.cli.decision_report import force_option, report
 from nightkeep.cli.queue_report import list_declined, list_pending, print_message
 from nightkeep.git.commits import refuse_mid_operation
-from nightkeep.git.repository import Repo
 from nightkeep.review.deciding import decide
 from nightkeep.review.queue import Queue
 from nightkeep.review.rebuild import refuse_if_checked_out
@@ -30,7 +29,7 @@ def review(only_list: bool, declined: bool, message: bool, force: bool, output_f
       nightkeep review
       nightkeep review --list --format json
     """
-    repo = Repo()
+    repo = open_repo()
     if message:
         print_message(Queue(repo))
         return 0

@@ -5,7 +5,7 @@ from contextlib import suppress
 import click
 
 from nightkeep.agents.openclaw.trust import trust_of
-from nightkeep.cli.common import format_option, say, say_hand_over, say_json
+from nightkeep.cli.common import format_option, open_repo, say, say_hand_over, say_json
 from nightkeep.errors import Refusal
 from nightkeep.git.commits import refuse_mid_operation
 from nightkeep.git.repository import Repo
@@ -69,7 +69,7 @@ def rewrite(
     reason = mask_secrets(" ".join(reason.split()))
     if not reason and not amend:
         raise click.UsageError("give the reason with -m")
-    repo = Repo()
+    repo = open_repo()
     refuse_mid_operation(repo)
     wanted = [repo.relative(path) for path in paths] or _workspace_here(repo)
     prepared = _prepare(repo, wanted, tidy=tidy, edit=edit) if tidy or edit else []

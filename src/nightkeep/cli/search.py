@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nightkeep.cli.common import at_option, format_option, say, say_json, workspace_option
+from nightkeep.cli.common import at_option, format_option, open_repo, say, say_json, workspace_option
 from nightkeep.cli.search_report import result_json, results_text
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
@@ -65,7 +65,7 @@ def search(
     """
     if lost and revision is not None:
         raise click.UsageError("--lost searches all of history, so it cannot go with --at.")
-    repo, query = Repo(), " ".join(words)
+    repo, query = open_repo(), " ".join(words)
     layout = layout_at(repo, revision)
     redactions = Redactions(repo) if lost or revision is not None else None
     past = str(sorted(redactions.hashes)) if redactions else ""

@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nightkeep.cli.common import format_option, say_json, workspace_option
+from nightkeep.cli.common import format_option, open_repo, say_json, workspace_option
 from nightkeep.errors import NightkeepError
-from nightkeep.git.repository import Repo
 from nightkeep.search.censor import masked
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ def status(folders: tuple[str, ...], strict: bool, output_format: str) -> int:
     from nightkeep.status.advice import advise
     from nightkeep.status.facts import gather
 
-    facts = gather(Repo(), folders)
+    facts = gather(open_repo(), folders)
     advice = advise(facts)
     if output_format == "json":
         say_json(

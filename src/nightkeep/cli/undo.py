@@ -2,9 +2,8 @@ from __future__ import annotations
 
 import click
 
-from nightkeep.cli.common import format_option
+from nightkeep.cli.common import format_option, open_repo
 from nightkeep.cli.decision_report import force_option, report
-from nightkeep.git.repository import Repo
 from nightkeep.review.deciding import Choice, decide
 
 
@@ -23,4 +22,4 @@ def undo(ids: tuple[str, ...], reason: str, force: bool, output_format: str) -> 
       nightkeep undo 3fa9
     """
     choices = [Choice("undo", name) for name in ids]
-    return report(decide(Repo(), choices, reason=reason, force=force), output_format)
+    return report(decide(open_repo(), choices, reason=reason, force=force), output_format)

@@ -19,6 +19,8 @@ FETCH_REMEDY = (
     "Fetch the whole history: `git fetch --unshallow`, or `fetch-depth: 0` on GitHub, or `GIT_DEPTH: 0` "
     "on GitLab. A partial clone needs cloning again without --filter."
 )
+_PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+_LOCATING_VARIABLES = (*_PATH_VARIABLES, "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH")
 _OPEN_REMEDIES = {
     "not owned": "If you trust it, run `git config --global --add safe.directory PATH`.",
     "refstorage": "libgit2 cannot read reftable. Run `git refs migrate --ref-format=files`.",
@@ -28,11 +30,19 @@ _OPEN_REMEDIES = {
 
 
 class Repo:
-    def __init__(self) -> None:
-        """Open the repository of the current folder."""
+    def __init__(self, folder: str | os.PathLike[str] = ".", *, as_git_would: bool = False) -> None:
+        """Open the repository that holds `folder`.
+
+        `as_git_would` lets git's variables name another, as they do in a hook: that is how one learns where
+        the pushed objects and the index of `commit -a` are.
+        """
+        self.folder = Path(os.path.abspath(folder))  # where typed paths start from
+        located = {name: os.environ[name] for name in _LOCATING_VARIABLES if name in os.environ}
+        self._hidden_variables = () if as_git_would else tuple(located)
+        start = self.folder / located.get("GIT_DIR", ".") if as_git_would else self.folder
+        flags = RepositoryOpenFlag.DEFAULT if self._hidden_variables else RepositoryOpenFlag.FROM_ENV
         try:
-            # A hook is told in its environment where the pushed objects and the real git folder are.
-            self.objects = pygit2.Repository(os.environ.get("GIT_DIR", "."), RepositoryOpenFlag.FROM_ENV)
+            self.objects = pygit2.Repository(start, flags)
         except (pygit2.GitError, OSError, ValueError) as error:
             remedy = next(
                 (remedy for sign, remedy in _OPEN_REMEDIES.items() if sign in str(error)),
@@ -82,7 +92,7 @@ class Repo:
 
     def relative(self, path: str | Path) -> str:
         """A path that a user typed, as git names it."""
-        typed = Path(os.path.abspath(path))
+        typed = Path(os.path.abspath(self.folder / path))
         located = typed.resolve() if typed.is_dir() else typed.parent.resolve() / typed.name
         if not located.is_relative_to(self.root.resolve()):
             raise NightkeepError(f"{path} is outside the repository")
@@ -99,10 +109,10 @@ class Repo:
         self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
         """Run git at the repository's root. Paths are literal, never patterns."""
-        environment = {**os.environ, **(env or {})}
-        for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
-            if name in environment:
-                environment[name] = os.path.abspath(environment[name])
+        environment = {k: v for k, v in os.environ.items() if k not in self._hidden_variables}
+        environment |= env or {}
+        for name in environment.keys() & _PATH_VARIABLES:
+            environment[name] = os.path.abspath(self.folder / environment[name])
         try:
             return subprocess.run(
                 ["git", "--no-replace-objects", "--literal-pathspecs", *arguments],

@@ -8,12 +8,12 @@ from nightkeep.agents.openclaw.pruning import pruned_lines
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, Step
 from nightkeep.loss.compare import Loss, find_losses
-from nightkeep.loss.removals import allowed_by, copies_in, removals_of, rewrite_subject, unspent
+from nightkeep.loss.removals import allowed_by, copies_in, rewrite_subject, unspent
 from nightkeep.loss.statements import statements
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import MemoryFile
-from nightkeep.workspace.ledger import Record, entry_hash, read_ledger
+from nightkeep.workspace.ledger import Removal, entry_hash, read_ledger
 from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTION_TRAILER
 
 _EMPTY = Document(b"")
@@ -48,7 +48,7 @@ def sort_losses(change: Change, step: Step, file: MemoryFile, old: Document, new
 def _unrecorded(change: Change, step: Step, file: MemoryFile, old: Document, new: Document) -> list[Loss]:
     settings = file.workspace.settings
     losses = find_losses(old, new, settings)
-    records = removals_of(file.path, read_ledger(change.new, skip_damaged=True)) if losses else []
+    records = read_ledger(change.new, skip_damaged=True).removals_of(file.path) if losses else []
     if not records:
         return losses
     wanted = {entry_hash(loss.statement.block) for loss in losses}
@@ -57,16 +57,14 @@ def _unrecorded(change: Change, step: Step, file: MemoryFile, old: Document, new
     return [] if len(losses) <= _stand_ins(change, step, records, old) else losses
 
 
-def _stand_ins(change: Change, step: Step, records: list[Record], old: Document) -> int:
+def _stand_ins(change: Change, step: Step, records: list[Removal], old: Document) -> int:
     """A purge of history leaves other words where a secret was, which the redaction's own commit removes."""
-    commit, known = change.new.commit, read_ledger(step.old, skip_damaged=True)
+    commit, known = change.new.commit, read_ledger(step.old, skip_damaged=True).records
     if commit is None or change.new.edits or change.base or change.only:
         return 0
     subject = decode(commit.raw_message).strip()
-    own = [
-        r for r in records if r.get("redacted") and r not in known and subject == rewrite_subject(r["reason"])
-    ]
-    return len({key for record in own for key in record["entries"]} - copies_in(old).keys())
+    own = [r for r in records if r.redacted and r not in known and subject == rewrite_subject(r.reason)]
+    return len({key for record in own for key in record.entries} - copies_in(old).keys())
 
 
 def _own_losses(

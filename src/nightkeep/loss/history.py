@@ -11,7 +11,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.allowed import Verdict, sort_losses
 from nightkeep.loss.change import commit_change
-from nightkeep.loss.removals import allowed_by, removals_of
+from nightkeep.loss.removals import allowed_by
 from nightkeep.loss.statements import Words, statements
 from nightkeep.markdown.document import Document
 from nightkeep.workspace.discovery import Workspace
@@ -30,7 +30,7 @@ def unrecorded_losses(repo: Repo, workspace: Workspace) -> list[LostEntry]:
     path = workspace.memory_path(head)
     current = head.document(path) or Document(b"")
     present = {line for item in statements(current, workspace.settings) for line in item.lines}
-    is_recorded = allowed_by(removals_of(path, read_ledger(head, skip_damaged=True)), current)
+    is_recorded = allowed_by(read_ledger(head, skip_damaged=True).removals_of(path), current)
     lost: dict[Words, LostEntry] = {}
     for commit, verdict in losses_in_history(repo, path):
         for item in (loss.statement for loss in verdict.faults):

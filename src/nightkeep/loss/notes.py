@@ -15,7 +15,7 @@ from nightkeep.loss.change import Change, Step
 from nightkeep.loss.statements import bare_words
 from nightkeep.markdown.document import Document
 from nightkeep.workspace.discovery import MemoryFile
-from nightkeep.workspace.ledger import content_hash, read_ledger
+from nightkeep.workspace.ledger import read_ledger
 
 
 class LostNote(NamedTuple):
@@ -87,6 +87,4 @@ def _is_inherited(change: Change, step: Step, path: str) -> bool:
 
 
 def _is_recorded(new: GitSnapshot, path: str, old: Document) -> bool:
-    wanted = ("note-removal", path, content_hash(old.data))
-    ledger = read_ledger(new, skip_damaged=True)
-    return any((record["kind"], record.get("path"), record.get("content")) == wanted for record in ledger)
+    return read_ledger(new, skip_damaged=True).lets_file_go(path, old.data)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from nightkeep.git.history import versions_of
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.compare import find_losses
 from nightkeep.loss.statements import Statement
 from nightkeep.markdown.document import Document
-from nightkeep.workspace.ledger import Record, entry_hash, new_record, read_ledger
+from nightkeep.workspace.ledger import Removal, entry_hash, read_ledger
 from nightkeep.workspace.settings import Settings
 
 
@@ -19,7 +20,7 @@ def copies_in(document: Document | None) -> Counter[str]:
 
 def removal_record(
     path: str, old: Document, new: Document, settings: Settings, reason: str, *, redacted: bool = False
-) -> Record | None:
+) -> Removal | None:
     """Each entry goes in with the number of copies that stay: leave to move one is not leave to drop it."""
     staying = copies_in(new)
     hashes = [entry_hash(loss.statement.block) for loss in find_losses(old, new, settings)]
@@ -27,22 +28,15 @@ def removal_record(
         hashes += copies_in(old) - staying
     if not hashes:
         return None
-    record = new_record("removal", path=path, entries={key: staying[key] for key in hashes}, reason=reason)
-    return {**record, "redacted": True} if redacted else record
+    return Removal(path, {key: staying[key] for key in hashes}, reason, redacted)
 
 
 def rewrite_subject(reason: str) -> str:
     return f"Rewrite memory: {reason}"
 
 
-def removals_of(path: str, ledger: Iterable[Record]) -> list[Record]:
-    return [record for record in ledger if record["kind"] == "removal" and record["path"] == path]
-
-
-def allowed_by(records: Iterable[Record], new: Document) -> Callable[[Statement], bool]:
-    staying = {
-        key: count for record in records for key, count in record["entries"].items() if type(count) is int
-    }
+def allowed_by(records: Iterable[Removal], new: Document) -> Callable[[Statement], bool]:
+    staying = {key: count for record in records for key, count in record.entries.items()}
     copies = copies_in(new if staying else None)
 
     def may_go(statement: Statement) -> bool:
@@ -52,17 +46,16 @@ def allowed_by(records: Iterable[Record], new: Document) -> Callable[[Statement]
     return may_go
 
 
-def unspent(records: list[Record], old: GitSnapshot, path: str, wanted: set[str]) -> list[Record]:
+def unspent(records: list[Removal], old: GitSnapshot, path: str, wanted: set[str]) -> list[Removal]:
     """The records without the entries that went and were then written again: those are protected anew."""
-    earlier = removals_of(path, read_ledger(old, skip_damaged=True))
-    doubtful = [record for record in records if record in earlier and wanted & record["entries"].keys()]
+    earlier = read_ledger(old, skip_damaged=True).removals_of(path)
+    doubtful = [record for record in records if record in earlier and wanted & record.entries.keys()]
     if not doubtful or old.commit is None:
         return records
     now = copies_in(old.document(path))
     spent: dict[int, set[str]] = {id(record): set() for record in doubtful}
-    for commit in old.repo.git_text("rev-list", str(old.commit.id), "--", path).split():
-        version = GitSnapshot.at(old.repo, commit)
-        ledger = read_ledger(version, skip_damaged=True)
+    for version in versions_of(old.repo, path, old.commit.id):
+        ledger = read_ledger(version, skip_damaged=True).records
         doubtful = [record for record in doubtful if record in ledger]
         if not doubtful:
             break
@@ -70,9 +63,8 @@ def unspent(records: list[Record], old: GitSnapshot, path: str, wanted: set[str]
         for record in doubtful:
             spent[id(record)].update(written_since)
     return [
-        {
-            **record,
-            "entries": {k: n for k, n in record["entries"].items() if k not in spent.get(id(record), ())},
-        }
+        record._replace(
+            entries={k: n for k, n in record.entries.items() if k not in spent.get(id(record), ())}
+        )
         for record in records
     ]

@@ -14,23 +14,64 @@ from nightkeep.text.strings import decode, split_lines
 _FENCES = ("```", "~~~")
 
 
+class Node:
+    """A block in the file's tree: under the list item that holds it, or else under its heading."""
+
+    __slots__ = ("block", "children", "parent")
+
+    def __init__(self, block: Block, parent: Node | None) -> None:
+        self.block = block
+        self.parent = parent
+        self.children: list[Node] = []
+
+    @property
+    def ancestors(self) -> list[Node]:
+        """The headings and list items that it stands under, outermost first."""
+        return [*self.parent.ancestors, self.parent] if self.parent else []
+
+    @property
+    def headings(self) -> tuple[str, ...]:
+        return tuple(node.block.text for node in self.ancestors if node.block.kind == "heading")
+
+    @property
+    def last_line(self) -> int:
+        """Where it ends, with all that stands under it."""
+        return self.children[-1].last_line if self.children else self.block.end
+
+    def holds(self, block: Block) -> bool:
+        """Whether a block that follows it stands under it."""
+        own = self.block
+        if own.kind == "heading":
+            return block.kind != "heading" or block.level > own.level
+        least_depth = own.depth + 1 if block.opens_item else own.depth
+        return own.opens_item and block.depth >= least_depth
+
+
 class Entry(NamedTuple):
     """One statement: a list item with its children, a paragraph, a table row, a code block."""
 
-    blocks: tuple[Block, ...]
-    headings: tuple[str, ...]  # outermost first
+    nodes: tuple[Node, ...]
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        return tuple(node.block for node in self.nodes)
+
+    @property
+    def headings(self) -> tuple[str, ...]:
+        """Outermost first."""
+        return self.nodes[0].headings
 
     @property
     def line(self) -> int:
-        return self.blocks[0].line
+        return self.nodes[0].block.line
 
     @property
     def end(self) -> int:
-        return self.blocks[-1].end
+        return self.nodes[-1].block.end
 
     @property
     def kind(self) -> Kind:
-        return self.blocks[0].kind
+        return self.nodes[0].block.kind
 
     @property
     def text(self) -> str:
@@ -65,20 +106,27 @@ class Document:
         return self.blocks_in(self.pieces)
 
     @cached_property
+    def nodes(self) -> list[Node]:
+        """One for each block, in the file's order."""
+        nodes: list[Node] = []
+        for block in self.blocks:
+            parent = nodes[-1] if nodes else None
+            while parent and not parent.holds(block):
+                parent = parent.parent
+            nodes.append(Node(block, parent))
+            if parent:
+                parent.children.append(nodes[-1])
+        return nodes
+
+    @cached_property
     def entries(self) -> list[Entry]:
         """Headings are not entries. A comment on lines of its own is one, of the kind "comment"."""
-        groups: list[tuple[list[Block], tuple[str, ...]]] = []
-        open_headings: list[Block] = []
-        titles: tuple[str, ...] = ()
-        for block in self.blocks:
-            if block.kind == "heading":
-                open_headings = [*(outer for outer in open_headings if outer.level < block.level), block]
-                titles = tuple(heading.text for heading in open_headings)
-            elif block.opens_entry:
-                groups.append(([block], titles))
-            else:
-                groups[-1][0].append(block)
-        return [Entry(tuple(blocks), headings) for blocks, headings in groups]
+        groups: list[list[Node]] = []
+        for node in self.nodes:
+            if node.block.opens_entry:
+                groups.append([])
+            groups[-1].append(node)
+        return [Entry(tuple(group)) for group in groups if group[0].block.kind != "heading"]
 
     def blocks_in(self, pieces: Iterable[Piece]) -> list[Block]:
         return [block for piece in pieces for block in self._parsed(piece)]

@@ -19,7 +19,7 @@ from nightkeep.text.secrets import find_secrets, mask_secrets
 from nightkeep.text.strings import decode, encode, plural
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
 from nightkeep.workspace.discovery import Layout, NoWorkspace
-from nightkeep.workspace.ledger import LEDGER_PATH, Record, content_hash, new_record
+from nightkeep.workspace.ledger import LEDGER_PATH, Record, Waiver, content_hash
 from nightkeep.workspace.transaction import commit_on_record
 from nightkeep.workspace.writer import exclusive, keep_copy
 
@@ -158,9 +158,7 @@ class _Plan:
                 Concern(path, f"committed on the record: {f.message}", f.remedy) for f in findings.values()
             ]
         return [
-            new_record(
-                "waiver", path=path, content=content_hash(self.contents[path] or b""), rules=sorted(findings)
-            )
+            Waiver(path, content_hash(self.contents[path] or b""), tuple(sorted(findings)))
             for path, findings in rules_of.items()
         ]
 

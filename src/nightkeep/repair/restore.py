@@ -17,7 +17,7 @@ from nightkeep.loss.change import Change, working_change
 from nightkeep.loss.compare import find_losses
 from nightkeep.loss.history import losses_in_history
 from nightkeep.loss.notes import lost_notes
-from nightkeep.loss.removals import allowed_by, removals_of, unspent
+from nightkeep.loss.removals import allowed_by, unspent
 from nightkeep.loss.statements import Statement
 from nightkeep.markdown.document import Document
 from nightkeep.repair.put_back import PutBack, put_back
@@ -117,7 +117,7 @@ def _entries_repair(change: Change, file: MemoryFile, may_reorder: bool) -> Repa
     excused = {loss.statement for loss in find_losses(old, new, settings) if loss.cause != "moved"} - faults
     if not may_reorder:
         excused |= _let_go_since(change, file, faults)
-    records = removals_of(file.path, read_ledger(change.new, skip_damaged=True))
+    records = read_ledger(change.new, skip_damaged=True).removals_of(file.path)
     wanted = {entry_hash(item.block) for item in faults}
     is_recorded = allowed_by(unspent(records, step.old, file.path, wanted), new)
 
@@ -144,7 +144,7 @@ def _let_go_since(change: Change, file: MemoryFile, lost: set[Statement]) -> set
 def _note_repair(change: Change, file: MemoryFile, old: Document) -> Repair:
     settings = file.workspace.settings._replace(mutable_sections=(), position="anywhere")
     residue = residue_lines(old)
-    records = removals_of(file.path, read_ledger(change.new, skip_damaged=True))
+    records = read_ledger(change.new, skip_damaged=True).removals_of(file.path)
     is_recorded = allowed_by(records, change.new.document(file.path) or Document(b""))
 
     def may_go(statement: Statement) -> bool:

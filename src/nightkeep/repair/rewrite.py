@@ -21,9 +21,9 @@ from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.ledger import (
     LEDGER_PATH,
-    Record,
+    NoteRemoval,
+    Removal,
     content_hash,
-    new_record,
     read_ledger,
     with_records,
 )
@@ -42,7 +42,7 @@ class Going(NamedTuple):
 class Rewrite(NamedTuple):
     head: GitSnapshot
     contents: dict[str, bytes | None]  # the files to commit, without the ledger
-    records: list[Record]
+    records: list[Removal | NoteRemoval]
     going: list[Going]
 
 
@@ -72,7 +72,7 @@ def plan_rewrite(
 
     change = Change.between([head], draft)
     edited = {file.path for file in change.altered_files(change.steps[0]) if file.is_append_only}
-    edited.update(record["path"] for record in plan.records)
+    edited.update(record.path for record in plan.records)
     plan.contents.update({path: data for path, data in working.items() if path in edited})
     return plan
 
@@ -94,17 +94,16 @@ def _add_losses(plan: Rewrite, change: Change, paths: Sequence[str], reason: str
     for note in lost_notes(change, step):
         if is_within(note.file.path, paths):
             content = content_hash(note.old.data)
-            plan.records.append(
-                new_record("note-removal", path=note.file.path, content=content, reason=reason)
-            )
+            plan.records.append(NoteRemoval(note.file.path, content, reason))
             plan.going.append(
                 Going(note.file.path, "deleted" if note.is_deleted else "overwritten", note.lines)
             )
 
 
-def _repeats(record: Record, records: list[Record]) -> bool:
+def _repeats(record: Removal, records: list[Removal | NoteRemoval]) -> bool:
     return any(
-        (other["path"], other.get("entries")) == (record["path"], record["entries"]) for other in records
+        isinstance(other, Removal) and (other.path, other.entries) == (record.path, record.entries)
+        for other in records
     )
 
 

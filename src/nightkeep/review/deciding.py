@@ -24,7 +24,7 @@ from nightkeep.review.requests import Request, open_requests
 from nightkeep.review.settling import settle, working_memory
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import plural
-from nightkeep.workspace.ledger import Record
+from nightkeep.workspace.ledger import Decision, Record
 from nightkeep.workspace.markers import ids_in
 from nightkeep.workspace.transaction import commit_records
 from nightkeep.workspace.writer import exclusive
@@ -180,11 +180,11 @@ class _Batch:
             earlier = [name for name in ids_in(old.text) if self.queue.state(name) == "undone"]
             new = Document(reduce(without_promotion, [*earlier, *self.undone], old.data))
             record = removal_record(old.path, old, new, settings, f"undo {fact.id}")
-            if record and record["entries"] not in entries:
-                entries.append(record["entries"])
+            if record and record.entries not in entries:
+                entries.append(record.entries)
                 self.records.append(record)
 
 
 def _ledger_message(records: list[Record]) -> str:
-    lines = [f"{record['decision']} {record['id']}" for record in records if record["kind"] == "decision"]
+    lines = [f"{record.decision} {record.id}" for record in records if isinstance(record, Decision)]
     return f"Record {plural(len(lines), 'review decision')}\n\n" + "\n".join(lines)

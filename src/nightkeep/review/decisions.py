@@ -17,7 +17,7 @@ from nightkeep.review.promotion import wording_in
 from nightkeep.text.fingerprint import fingerprint
 from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import Workspace
-from nightkeep.workspace.ledger import Record, new_record, read_ledger
+from nightkeep.workspace.ledger import Decision, read_ledger
 from nightkeep.workspace.markers import PROMOTION_TRAILER, ids_in
 
 State = Literal[
@@ -42,7 +42,7 @@ class Decisions:
     def __init__(self, head: GitSnapshot, workspaces: Mapping[str, Workspace]) -> None:
         self.head = head
         self.workspaces = workspaces
-        self.records = {record["id"]: record for record in read_ledger(head) if record["kind"] == "decision"}
+        self.records = read_ledger(head).decisions
 
     @cached_property
     def kept(self) -> dict[str, str]:
@@ -81,16 +81,15 @@ class Decisions:
 
     def state(self, promotion_id: str, *, is_queued: bool) -> State:
         """Of an id that is on the branch, or that left some trace."""
-        record = self.records.get(promotion_id, {})
-        decision = record.get("decision")
+        record = self.records.get(promotion_id)
+        decision = record.decision if record else None
         if decision == "undone":
             return "undone"
         if promotion_id in self.kept:
             return "kept"
         if decision == "rejected":
             return "rejected"
-        counted = record.get("promotions")
-        if len(self.commits.get(promotion_id, ())) > (counted if isinstance(counted, int) else 0):
+        if len(self.commits.get(promotion_id, ())) > (record.promotions if record else 0):
             return "removed"
         if is_queued:
             return "waiting" if decision == "accepted" else "pending"
@@ -106,22 +105,14 @@ class Decisions:
                 if wording := wording_in(version.document(workspace.memory_path(version)), promotion_id):
                     return Fact(promotion_id, root, wording[0])
         record = self.records.get(promotion_id)
-        return Fact(promotion_id, record["workspace"], "") if record else None
+        return Fact(promotion_id, record.workspace, "") if record else None
 
     def fingerprints(self, fact: Fact) -> list[str]:
-        stored = self.records.get(fact.id, {}).get("fingerprints")
-        marks = [mark for mark in stored if isinstance(mark, str)] if isinstance(stored, list) else []
+        marks = self.records[fact.id].fingerprints if fact.id in self.records else ()
         return list(dict.fromkeys([*marks, *([fingerprint(fact.text)] if fact.text else [])]))
 
-    def record(self, fact: Fact, decision: str, *, wording: str = "", reason: str = "") -> Record:
+    def record(self, fact: Fact, decision: str, *, wording: str = "", reason: str = "") -> Decision:
         """`wording` is the text that MEMORY.md gets or had, where that differs from the proposal's."""
         marks = [*self.fingerprints(fact), *([fingerprint(wording)] if wording else [])]
-        return new_record(
-            "decision",
-            id=fact.id,
-            workspace=fact.workspace,
-            decision=decision,
-            fingerprints=list(dict.fromkeys(marks)),
-            promotions=len(self.commits.get(fact.id, ())),
-            **({"reason": reason} if reason else {}),
-        )
+        promotions = len(self.commits.get(fact.id, ()))
+        return Decision(fact.id, fact.workspace, decision, tuple(dict.fromkeys(marks)), promotions, reason)

@@ -8,10 +8,7 @@ from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.prose import plain
-from nightkeep.text.similarity import (
-    clash,
-    coverage,
-)
+from nightkeep.text.similarity import clash, coverage
 from nightkeep.text.words import split_words, terms_of, wording
 
 MAX_BLOCK_CHARS = 4000  # longer text is a paste, not a statement

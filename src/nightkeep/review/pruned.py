@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.loss.removals import removals_of
 from nightkeep.workspace.ledger import LEDGER_PATH, entry_hash, read_ledger
 from nightkeep.workspace.markers import PROMOTION_MARKER
 
 
 def pruned_entries(head: GitSnapshot, path: str) -> list[str]:
     """The ledger has only hashes, so the text comes from just before each commit that recorded a removal."""
-    records = removals_of(path, read_ledger(head))
-    gone = {key for record in records for key, staying in record["entries"].items() if staying == 0}
+    records = read_ledger(head).removals_of(path)
+    gone = {key for record in records for key, staying in record.entries.items() if staying == 0}
     if not gone:
         return []
     repo, texts = head.repo, []

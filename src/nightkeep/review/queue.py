@@ -110,9 +110,9 @@ class Queue:
         """Of what must not be proposed again: the declined, the pruned, and reworded ones' originals."""
         records = self.decisions.records
         reworded = [
-            Fact(name, record["workspace"], "")
+            Fact(name, record.workspace, "")
             for name, record in records.items()
-            if record["decision"] == "accepted"
+            if record.decision == "accepted"
         ]
         marks = [self.decisions.fingerprints(fact) for fact in self.declined() if fact.workspace == root]
         originals = [self.decisions.fingerprints(fact)[:-1] for fact in reworded if fact.workspace == root]

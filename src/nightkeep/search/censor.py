@@ -57,10 +57,9 @@ class Redactions:
         self._repo = repo
         sides: list[Snapshot] = [GitSnapshot.head(repo)]
         sides += [] if repo.objects.is_bare else [WorkingSnapshot(repo)]
-        ledger = [record for side in sides for record in read_ledger(side)]
-        records = [record for record in ledger if record["kind"] == "removal" and record.get("redacted")]
-        self._paths = {record["path"] for record in records}
-        self.hashes = {key for record in records for key in record["entries"]}
+        records = [record for side in sides for record in read_ledger(side).removals if record.redacted]
+        self._paths = {record.path for record in records}
+        self.hashes = {key for record in records for key in record.entries}
 
     def lines_in(self, document: Document) -> set[int]:
         blocks = filter(self._is_redacted, document.blocks) if self.hashes else ()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document, Entry
+from nightkeep.markdown.document import Document, Entry, Node
 from nightkeep.text.strings import encode, squash, strip_comments
 
 MAX_PASSAGE_CHARS = 800
@@ -62,7 +62,7 @@ def _entries(document: Document) -> Iterator[tuple[Entry, tuple[str, ...]]]:
     blocks = [block for block in document.blocks if block.kind != "comment"]
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if block.level > 1 and (following is None or 0 < following.level <= block.level):
-            yield Entry((block,), ()), ()
+            yield Entry((Node(block, None),)), ()
 
 
 def _parts(block: Block) -> list[_Part]:

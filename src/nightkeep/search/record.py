@@ -14,7 +14,7 @@ from nightkeep.search.store import store_folder, with_store
 from nightkeep.text.strings import decode, encode
 
 if TYPE_CHECKING:
-    from nightkeep.agents.openclaw.recalls import Recall
+    from nightkeep.agents.profile import Recall
     from nightkeep.search.ranking import Result
 
 KEPT_DAYS = 180
@@ -54,7 +54,7 @@ def record_search(repo: Repo, query: str, results: Sequence[Result], today: date
 
 def searches(repo: Repo, workspace_root: str) -> list[Recall]:
     """Each passage that a search has returned, at the place where it was last found."""
-    from nightkeep.agents.openclaw.recalls import Recall  # a search has no need to import it
+    from nightkeep.agents.profile import Recall  # a search has no need to import it
 
     def read(store: sqlite3.Connection) -> list[Recall]:
         store.execute(_TABLE)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from nightkeep.agents.profile import Profile
 from nightkeep.git.snapshot import Snapshot
-from nightkeep.lint.notes import is_transcript, line_count, repeated_templates
+from nightkeep.lint.notes import line_count, repeated_templates
 from nightkeep.markdown.document import Document
 from nightkeep.search.censor import for_search
 from nightkeep.text.strings import encode, shorten
@@ -43,11 +44,11 @@ def recent_notes(snapshot: Snapshot, notes: Sequence[MemoryFile], today: date) -
             day
             and day in lengths
             and (document := snapshot.document(note.path))
-            and not is_transcript(document)
+            and not note.workspace.settings.profile.is_transcript(document)
         ):
             lengths[day] = max(lengths[day] or 0, line_count(document))
             prose += [(day, line) for line in _prose_lines(for_search(document))]
-    return RecentNotes(lengths, _noisiest(prose))
+    return RecentNotes(lengths, _noisiest(prose, notes[0].workspace.settings.profile))
 
 
 def _prose_lines(document: Document) -> list[str]:
@@ -59,10 +60,10 @@ def _prose_lines(document: Document) -> list[str]:
     ]
 
 
-def _noisiest(prose: list[tuple[date, str]]) -> list[Template]:
+def _noisiest(prose: list[tuple[date, str]], profile: Profile) -> list[Template]:
     """Taken as one text, so that a line which a timer writes once a day counts too."""
     together = Document(encode("".join(f"{line}\n" for _, line in prose)))
-    groups = sorted(repeated_templates(together).values(), key=len, reverse=True)[:_TEMPLATES_SHOWN]
+    groups = sorted(repeated_templates(together, profile).values(), key=len, reverse=True)[:_TEMPLATES_SHOWN]
     return [
         Template(
             shorten(without_list_marker(prose[lines[-1] - 1][1]), 200),

@@ -8,10 +8,7 @@ from hashlib import blake2b
 
 from nightkeep.errors import NightkeepError
 from nightkeep.text.prose import plain
-from nightkeep.text.similarity import (
-    coverage,
-    overlap,
-)
+from nightkeep.text.similarity import coverage, overlap
 from nightkeep.text.strings import encode
 from nightkeep.text.words import is_unspaced, wording
 

@@ -18,6 +18,10 @@ Role = Literal[
     "note",  # memory/YYYY-MM-DD[-suffix].md
     "overflow",  # memory/overflow/*.md: entries moved out of the note of the same name
     "topic",  # any other Markdown under memory/
+    "loaded",  # USER.md, SOUL.md and the other files that the agent loads at its start
+    "linked",  # a file that MEMORY.md links to
+    "scratch",  # other Markdown beside MEMORY.md, such as HEARTBEAT.md: saved and scanned, but free to go
+    "archive",  # where `trim` moves entries of MEMORY.md
     "diary",  # DREAMS.md
     "report",  # memory/dreaming/**
     "state",  # memory/.dreams/**
@@ -93,7 +97,7 @@ class MemoryFile(NamedTuple):
 
     @property
     def is_append_only(self) -> bool:
-        return self.role == "memory" or _is_protected(self.inner_path, self.workspace.settings)
+        return self.role in ("memory", "archive") or _is_protected(self.inner_path, self.workspace.settings)
 
 
 class Layout:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
@@ -61,7 +60,7 @@ def chosen_roots(repo: Repo, roots: Collection[str], folders: Sequence[str]) -> 
             known = shorten(", ".join(sorted(roots)), 300)
             raise NightkeepError(f"{folder} is not a workspace", f"The workspaces here: {known}")
         chosen.append(named[0])
-    for here in spellings(repo, str(Path.cwd())):
+    for here in spellings(repo, str(repo.folder)):
         around = [root for root in roots if root != "." and f"{here}/".startswith(f"{root}/")]
         chosen = chosen or sorted(around)[-1:]
     return sorted(set(chosen or roots))

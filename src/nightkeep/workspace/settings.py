@@ -5,6 +5,9 @@ from datetime import datetime
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
+from nightkeep.agents import DEFAULT_AGENT, profile_named
+from nightkeep.agents.profile import Profile
+
 Severity = Literal["error", "warning"]
 Level = Literal["error", "warning", "off"]
 
@@ -27,6 +30,7 @@ class Settings(NamedTuple):
     """What can differ from one workspace to the next."""
 
     rules: Mapping[str, Level] = MappingProxyType({})
+    edits: Literal["record", "refuse"] = "record"  # whether a small edit is recorded without the operator
     position: Literal["anywhere", "end"] = "anywhere"
     mutable_sections: tuple[str, ...] = ("Current status",)
     protect: tuple[str, ...] = ()  # patterns, relative to the workspace
@@ -44,6 +48,10 @@ class Settings(NamedTuple):
     timezone: str | None = None
     dream: DreamSettings = DreamSettings()
     embeddings: EmbeddingSettings = EmbeddingSettings()
+
+    @property
+    def profile(self) -> Profile:
+        return profile_named(DEFAULT_AGENT)
 
 
 class Config(NamedTuple):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
@@ -12,7 +11,7 @@ from nightkeep.git.objects import store_blob
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.workspace.ledger import LEDGER_PATH, Record, parse_ledger, read_ledger, with_records
+from nightkeep.workspace.ledger import LEDGER_PATH, Record, parse_ledger, read_ledger, stamped, with_records
 from nightkeep.workspace.writer import write_file
 
 _ATTEMPTS = 10
@@ -21,11 +20,12 @@ _ATTEMPTS = 10
 def commit_on_record(
     head: GitSnapshot,
     files: Mapping[str, bytes | None],
-    records: list[Record],
+    records: Sequence[Record],
     message: str,
     *,
     amend: bool = False,
 ) -> str:
+    records = stamped(records)
     if records:
         files = {**files, LEDGER_PATH: with_records(Draft(head, files).read(LEDGER_PATH), records)}
     parent = str(head.commit.id) if head.commit else None
@@ -62,6 +62,7 @@ def commit_records(repo: Repo, records: Sequence[Record], message: str) -> None:
     if WorkingSnapshot(repo).is_link(LEDGER_PATH):
         raise Refusal(f"{LEDGER_PATH} is a symbolic link", "Make it a plain file.")
     read_ledger(WorkingSnapshot(repo))  # a damaged line is named before anything is written
+    records = stamped(records)
     committed = GitSnapshot.head(repo).read(LEDGER_PATH) or b""
     before = WorkingSnapshot(repo).read(LEDGER_PATH)
     known, ours = set(committed.splitlines()), with_records(b"", records).splitlines()
@@ -72,7 +73,9 @@ def commit_records(repo: Repo, records: Sequence[Record], message: str) -> None:
         others = [
             line + b"\n"
             for line in ledger.splitlines()
-            if line not in known and line not in ours and _timeless(*parse_ledger(line)) not in repeats
+            if line not in known
+            and line not in ours
+            and _timeless(*parse_ledger(line).records) not in repeats
         ]
         return with_records(committed, records) + b"".join(others)
 
@@ -87,5 +90,5 @@ def commit_records(repo: Repo, records: Sequence[Record], message: str) -> None:
         raise
 
 
-def _timeless(record: Record | None = None) -> str:
-    return json.dumps({**(record or {}), "at": None}, sort_keys=True)
+def _timeless(record: Record | None = None) -> Record | None:
+    return record and record._replace(at="")

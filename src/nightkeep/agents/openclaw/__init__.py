@@ -1,1 +1,59 @@
-"""All that is OpenClaw's."""
+"""OpenClaw's profile. Its parts are imported on first use, since a commit hook needs few of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from nightkeep.agents.profile import Profile, Recall, Trust
+from nightkeep.git.repository import Repo
+from nightkeep.markdown.document import Document
+from nightkeep.text.strings import decode, lazy
+
+_HEADER_BYTES = 600
+_SESSION_HEADER = lazy(
+    r"(?is)\s*(?:<!--[^\n]*-->\s*)*#\s+session:\s*(?:\d{4}-\d\d-\d\d\s+\d\d:\d\d|.*\bsession\s+(?:key|id)\b)"
+)
+
+
+class OpenClaw(Profile):
+    name = "openclaw"
+    title = "OpenClaw"
+
+    def trust_of(self, repo: Repo, root: str, path: str) -> Trust:
+        from nightkeep.agents.openclaw.trust import trust_of
+
+        return trust_of(repo, root, path)
+
+    def untrusted_paths(self, repo: Repo, root: str, paths: Iterable[str]) -> set[str]:
+        from nightkeep.agents.openclaw.trust import untrusted_paths
+
+        return untrusted_paths(repo, root, paths)
+
+    def recalls(self, repo: Repo, root: str) -> list[Recall]:
+        from nightkeep.agents.openclaw.recalls import recalls
+
+        return recalls(repo, root)
+
+    def residue_lines(self, document: Document) -> frozenset[int]:
+        from nightkeep.agents.openclaw.residue import residue_lines
+
+        return residue_lines(document)
+
+    def is_transcript(self, document: Document) -> bool:
+        header = decode(document.data[:_HEADER_BYTES])
+        return "session:" in header.lower() and bool(_SESSION_HEADER().match(header))
+
+    def without_provenance(self, text: str) -> str:
+        from nightkeep.agents.openclaw.promotions import without_provenance
+
+        return without_provenance(text)
+
+    def pruned_lines(
+        self, old: Document, new: Document, lost: set[int], diaries: tuple[Document, Document], load_cap: int
+    ) -> set[int]:
+        from nightkeep.agents.openclaw.pruning import pruned_lines
+
+        return pruned_lines(old, new, lost, diaries, load_cap)
+
+
+PROFILE = OpenClaw()

@@ -9,25 +9,16 @@ import sys
 from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from nightkeep.agents.openclaw.database import plugin_records
+from nightkeep.agents.profile import Recall
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import join
 from nightkeep.text.strings import decode, printable
 
 _JSON_STORE = "memory/.dreams/short-term-recall.json"
 MAX_JSON_STORE_BYTES = 32 * 1024 * 1024
-
-
-class Recall(NamedTuple):
-    path: str  # relative to the repository's root
-    line: int  # when it was found; the file may have changed since
-    end: int
-    snippet: str
-    count: int  # type: ignore[assignment]  # hides tuple.count
-    queries: frozenset[str]  # a hash of each distinct query
-    last_day: date | None
 
 
 def recalls(repo: Repo, workspace_root: str) -> list[Recall]:

@@ -10,23 +10,16 @@ import os
 import posixpath
 from collections.abc import Iterable
 from hashlib import sha256
-from typing import Any, Literal
+from typing import Any
 
 from nightkeep.agents.openclaw.database import plugin_records
+from nightkeep.agents.profile import Trust
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
 
 _PLUGIN = "core:memory-artifact-provenance"
 _NAMESPACE = "workspace-files"
-
-
-Trust = Literal[
-    "unrecorded",  # an outside edit does no harm
-    "current",  # an outside edit would make it stale
-    "stale",  # already edited from outside: the agent's next write makes it untrusted
-    "untrusted",
-]
 
 
 def trust_of(repo: Repo, workspace_root: str, path: str) -> Trust:
