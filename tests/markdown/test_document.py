@@ -99,3 +99,17 @@ LINES = [
 def test_parsing_in_pieces_equals_parsing_whole(lines):
     text = "\n".join(lines) + "\n"
     assert Document(text.encode()).blocks == list(Piece(0, text).blocks())
+
+
+def test_a_delimiter_in_an_example_divides_nothing():
+    document = Document("- a\n- b\n```\none\n§\ntwo\n```\n".encode())
+    assert [entry.text for entry in document.entries] == ["a", "b", "one\n§\ntwo"]
+
+
+def test_markdown_too_long_for_one_entry_keeps_its_own_beside_delimited_ones():
+    facts = [f"Shelf {number} holds the bisque ware." for number in range(100)]
+    document = Document(("# Studio\n" + "".join(f"- {fact}\n" for fact in facts) + "§\n- a\n- b").encode())
+    assert [(entry.headings, entry.text) for entry in document.entries] == [
+        *((("Studio",), fact) for fact in facts),
+        ((), "a\nb"),
+    ]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nightkeep.errors import LimitError
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 MAX_NESTING = 40
+DELIMITER = "§"  # alone on a line, it ends an entry, as in Hermes's files
+_LONGEST_DELIMITED_ENTRY = 2200  # all that Hermes stores; a longer stretch is Markdown, with its own entries
 
 Kind = Literal["heading", "text", "header-row", "row", "code", "comment", "html", "front-matter"]
 
@@ -44,6 +47,7 @@ class Block(NamedTuple):
 class Piece(NamedTuple):
     offset: int  # lines of the file before it
     text: str
+    is_one_entry: bool = False
 
     def blocks(self) -> tuple[Block, ...]:
         return _placed(self)
@@ -51,10 +55,26 @@ class Piece(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _placed(piece: Piece) -> tuple[Block, ...]:
-    return tuple(
+    blocks = [
         Block(block.kind, block.line + piece.offset, block.end + piece.offset, *block[3:])
         for block in _parse(piece.text, piece.offset == 0)
-    )
+    ]
+    if piece.is_one_entry:
+        blocks[1:] = [block._replace(opens_entry=False) for block in blocks[1:]]
+    return tuple(blocks)
+
+
+def split_at_delimiters(lines: list[str], delimiter_lines: list[int]) -> list[Piece]:
+    """Each stretch between two delimiters is parsed alone, so that nothing in it runs on into the next."""
+    pieces = []
+    for above, below in pairwise([0, *delimiter_lines, len(lines) + 1]):
+        stretch = lines[above : below - 1]
+        text = "".join(f"{line}\n" for line in stretch)
+        if len(text.strip()) > _LONGEST_DELIMITED_ENTRY:
+            pieces += [Piece(above + piece.offset, piece.text) for piece in split_pieces(stretch)]
+        else:
+            pieces.append(Piece(above, text, is_one_entry=True))
+    return pieces
 
 
 def split_pieces(lines: list[str]) -> list[Piece]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from nightkeep.errors import LimitError
-from nightkeep.markdown.blocks import Block, Kind, Piece, split_pieces
+from nightkeep.markdown.blocks import DELIMITER, Block, Kind, Piece, split_at_delimiters, split_pieces
 from nightkeep.text.strings import decode, split_lines
 
 _FENCES = ("```", "~~~")
@@ -48,7 +48,10 @@ class Node:
 
 
 class Entry(NamedTuple):
-    """One statement: a list item with its children, a paragraph, a table row, a code block."""
+    """One statement: a list item with its children, a paragraph, a table row, a code block.
+
+    In a file with delimiters, it is all that stands between two of them.
+    """
 
     nodes: tuple[Node, ...]
 
@@ -71,7 +74,7 @@ class Entry(NamedTuple):
 
     @property
     def kind(self) -> Kind:
-        return self.nodes[0].block.kind
+        return next((node.block.kind for node in self.nodes if node.block.kind != "heading"), "text")
 
     @property
     def text(self) -> str:
@@ -95,8 +98,22 @@ class Document:
         return split_lines(self.text)
 
     @cached_property
+    def delimiter_lines(self) -> list[int]:
+        """The lines that divide its entries. There are none if each `§` is only an example in code."""
+        if DELIMITER.encode() not in self.data:
+            return []
+        numbers = [number for number, line in enumerate(self.lines, 1) if line == DELIMITER]
+        if numbers and has_fences(self):
+            undivided = Document(self.data.replace(DELIMITER.encode(), b"S"), self.path)
+            if all(is_example(undivided, number) for number in numbers):
+                return []
+        return numbers
+
+    @cached_property
     def pieces(self) -> list[Piece]:
         try:
+            if self.delimiter_lines:
+                return split_at_delimiters(self.lines, self.delimiter_lines)
             return split_pieces(self.lines)
         except LimitError as error:
             raise self._named(error) from None
@@ -107,10 +124,10 @@ class Document:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        """One for each block, in the file's order."""
+        """One for each block, in the file's order. A delimiter ends every section above it."""
         nodes: list[Node] = []
         for block in self.blocks:
-            parent = nodes[-1] if nodes else None
+            parent = nodes[-1] if nodes and not self.is_divided(nodes[-1].block.end, block.line) else None
             while parent and not parent.holds(block):
                 parent = parent.parent
             nodes.append(Node(block, parent))
@@ -126,7 +143,11 @@ class Document:
             if node.block.opens_entry:
                 groups.append([])
             groups[-1].append(node)
-        return [Entry(tuple(group)) for group in groups if group[0].block.kind != "heading"]
+        return [Entry(tuple(group)) for group in groups if not self._is_bare_heading(group)]
+
+    def is_divided(self, line: int, later_line: int) -> bool:
+        """Whether a delimiter stands between two lines."""
+        return bisect_left(self.delimiter_lines, line) != bisect_left(self.delimiter_lines, later_line)
 
     def blocks_in(self, pieces: Iterable[Piece]) -> list[Block]:
         return [block for piece in pieces for block in self._parsed(piece)]
@@ -135,12 +156,22 @@ class Document:
         """Parses only that part of the file, so a rule can ask about the few lines that a search found."""
         if not 1 <= line <= len(self.lines):
             return None
-        blocks = self._parsed(self.pieces[bisect_left(self.pieces, line, key=lambda piece: piece.offset) - 1])
+        blocks = self._parsed(self._piece_at(line))
         index = bisect_right(blocks, line, key=lambda block: block.line) - 1
         return blocks[index] if index >= 0 and line <= blocks[index].end else None
 
     def source(self, line: int, end: int) -> str:
         return "\n".join(self.lines[line - 1 : end])
+
+    def _is_bare_heading(self, group: list[Node]) -> bool:
+        """Between two delimiters, even a heading alone is an entry."""
+        first = group[0].block
+        return first.kind == "heading" and not (
+            self.delimiter_lines and self._piece_at(first.line).is_one_entry
+        )
+
+    def _piece_at(self, line: int) -> Piece:
+        return self.pieces[bisect_left(self.pieces, line, key=lambda piece: piece.offset) - 1]
 
     def _parsed(self, piece: Piece) -> tuple[Block, ...]:
         try:

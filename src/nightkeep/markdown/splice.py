@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from itertools import groupby
+from types import MappingProxyType
 from typing import NamedTuple
 
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
-from nightkeep.text.strings import BOM, encode, split_bytes
+from nightkeep.text.strings import encode, line_end_of, split_bytes
 
-_LISTED = re.compile(r"\s*(?:[-*+] |\||\d+[.)] )")  # needs no blank line beside its like
+_LISTED = rb"\s*(?:[-*+] |\||\d+[.)] )"  # needs no blank line beside its like
 
 
 class Splice(NamedTuple):
-    insertions: dict[int, list[str]]  # lines to add after each line number; 0 is the top
-    deletions: set[int]
+    """An edit of one file, by its line numbers before the edit. New lines have no line ends."""
+
+    insertions: dict[int, list[str]]  # blocks to add after each line; 0 is the top
+    deletions: Set[int] = frozenset()
+    replacements: Mapping[int, Sequence[str]] = MappingProxyType({})  # in a line's place, with no gap added
 
 
 def last_line(block: Block) -> int:
@@ -39,47 +44,119 @@ def closing_lines(document: Document, block: Block) -> list[str]:
     return []
 
 
-def spliced(document: Document, splice: Splice, line_end: bytes) -> bytes:
-    """The document's own lines keep their bytes."""
-    mark = BOM if document.data.startswith(BOM) else b""
-    own = document.data.removeprefix(mark).split(b"\n")[: len(document.lines)]
-    open_end = document.blocks[-1] if document.blocks else None
-    result: list[bytes] = []
-    above, is_seam, has_own_gap = "", False, False
-    for number, line in enumerate(["", *document.lines]):
-        if number and number not in splice.deletions:
-            below = document.lines[number] if number < len(own) else ""
-            if is_seam and has_own_gap and not line.strip() and _LISTED.match(above) and _LISTED.match(below):
-                continue  # the cutting brought this blank line with it
-            if is_seam and _needs_gap(above, line):
-                result.append(line_end)
-            result.append(own[number - 1] + b"\n")
-            above, is_seam = line, False
-        if added := splice.insertions.get(number):
-            closer = closing_lines(document, open_end) if open_end and number >= open_end.end else []
-            gap = [""] if _needs_gap(above, added[0]) else []
-            result += [encode(text) + line_end for text in (*closer, *gap, *added)]
-            above, is_seam, has_own_gap = added[-1], True, not added[0].strip()
-            open_end = None if closer else open_end
-    return mark + b"".join(result)
+def spliced(
+    document: Document, splice: Splice, line_end: bytes | None = None, *, delimiter: str | None = None
+) -> bytes:
+    """Return the edited file. Its BOM and its own lines keep their bytes, and new lines get its line end.
 
+    In Markdown, an insertion gets a blank line wherever it would run into its neighbour, and a fence that
+    was left open above it is closed. Of the blank lines around a deletion, one stays, and none at either end.
 
-def _needs_gap(above: str, below: str) -> bool:
-    return bool(above.strip() and below.strip() and not _LISTED.match(below))
-
-
-def without_lines(document: Document, numbers: Set[int]) -> bytes:
-    """Of the blank lines around what is deleted, one stays, and none at either end of the file."""
+    With the profile's `delimiter`, an insertion is one entry, or several with delimiter lines between them.
+    It goes below the whole entry that its line is in. An entry that loses all its lines loses its delimiter.
+    """
+    line_end = line_end or line_end_of(document.data)
     bom, lines = split_bytes(document.data)
-    kept: list[bytes] = []
-    blanks: list[bytes] = []
+    # What stands in each line's place, from line 0 on.
+    places = [[], *([line] for line in lines)]
+    for number in splice.deletions:
+        places[number] = []
+    for number, new in splice.replacements.items():
+        places[number] = _ended(new, line_end)
+    if delimiter:
+        return bom + _as_entries(document, places, splice, delimiter, line_end)
+    lines = _as_markdown(document, places, splice, line_end)
+    if any(splice.insertions.values()):
+        lines.append(b"")  # a file that grows is left ready for the next append
+    return bom + _joined(lines, line_end)
+
+
+def without_lines(document: Document, numbers: Set[int], *, delimiter: str | None = None) -> bytes:
+    return spliced(document, Splice({}, numbers), delimiter=delimiter)
+
+
+def _as_markdown(
+    document: Document, places: list[list[bytes]], splice: Splice, line_end: bytes
+) -> list[bytes]:
+    result: list[bytes] = []
+    blanks: list[bytes] = []  # held back until it is known what follows them
+    inserted: list[bytes] = []  # the insertion that `result` ends with
     has_deleted = False
-    for number, line in enumerate(lines, 1):
-        if number in numbers:
-            has_deleted = True
-        elif not line.strip():
-            blanks.append(line)
-        else:
-            kept += [*(blanks[: bool(kept)] if has_deleted else blanks), line]
-            blanks, has_deleted = [], False
-    return bom + b"".join(kept if has_deleted else kept + blanks)
+    open_end = document.blocks_in(document.pieces[-1:])[-1:] if splice.insertions else []
+    for number, place in enumerate(places):
+        if number and not place:
+            has_deleted = has_deleted or number not in splice.replacements
+        elif number not in splice.replacements and not b"".join(place).strip():
+            blanks += place
+        elif place:
+            if inserted:
+                blanks = _gap_below(inserted, blanks, place[0], line_end)
+            result += [*(_one_blank(result, blanks) if has_deleted else blanks), *place]
+            blanks, inserted, has_deleted = [], [], False
+        if added := _ended(splice.insertions.get(number, ()), line_end):
+            result += _one_blank(result, blanks) if has_deleted else blanks
+            if open_end and number >= open_end[0].end and open_end[0].line not in splice.deletions:
+                result += _ended(closing_lines(document, open_end.pop()), line_end)
+            result += _below(result[-1], added, line_end) if result else added
+            blanks, inserted, has_deleted = [], added, False
+    return result if has_deleted else result + blanks
+
+
+def _one_blank(above: list[bytes], blanks: list[bytes]) -> list[bytes]:
+    return blanks[:1] if above else []
+
+
+def _below(above: bytes, added: list[bytes], line_end: bytes) -> list[bytes]:
+    """An insertion as it follows a line: with the blank line that it needs, and no second one."""
+    if not above.strip() and not added[0].strip():
+        return added[1:]
+    return [line_end, *added] if _needs_gap(above, added[0]) else added
+
+
+def _gap_below(inserted: list[bytes], blanks: list[bytes], below: bytes, line_end: bytes) -> list[bytes]:
+    if not blanks:
+        return [line_end] if _needs_gap(inserted[-1], below) else []
+    # Where the head of a list is put back with the blank line above it, the list stays tight.
+    is_in_list = re.match(_LISTED, inserted[-1]) and re.match(_LISTED, below)
+    return blanks[1:] if is_in_list and len(blanks) == 1 and not inserted[0].strip() else blanks
+
+
+def _needs_gap(above: bytes, below: bytes) -> bool:
+    return bool(above.strip() and below.strip() and not re.match(_LISTED, below))
+
+
+def _as_entries(
+    document: Document, places: list[list[bytes]], splice: Splice, delimiter: str, line_end: bytes
+) -> bytes:
+    divider = encode(delimiter) + line_end
+    lines: list[bytes] = []
+    waiting: list[bytes] = []  # for the end of the entry that they fall in
+    for number, place in enumerate(places):
+        is_boundary = number == 0 or document.lines[number - 1] == delimiter
+        lines += [] if is_boundary else place
+        for entry in _split(_ended(splice.insertions.get(number, ()), line_end), divider):
+            filled = [index for index, line in enumerate(entry) if line.strip()]
+            waiting += [divider, *entry[filled[0] : filled[-1] + 1]]
+        if is_boundary:
+            lines += [*waiting, divider]
+            waiting = []
+    entries = list(_split([*lines, *waiting], divider))
+    data = _joined([line for entry in entries for line in (divider, *entry)][1:], line_end)
+    return data if document.data.endswith(b"\n") else data.rstrip(b"\r\n")
+
+
+def _split(lines: list[bytes], divider: bytes) -> Iterator[list[bytes]]:
+    """The entries among these lines. Blank lines alone are none."""
+    for is_divider, group in groupby(lines, lambda line: line == divider):
+        if not is_divider and b"".join(entry := list(group)).strip():
+            yield entry
+
+
+def _ended(lines: Iterable[str], line_end: bytes) -> list[bytes]:
+    return [encode(line) + line_end for line in lines]
+
+
+def _joined(lines: list[bytes], line_end: bytes) -> bytes:
+    """The file's last line may have no end, and needs one once another follows it."""
+    finished = (line if line.endswith(b"\n") else line.removesuffix(b"\r") + line_end for line in lines[:-1])
+    return b"".join([*finished, *lines[-1:]])
