@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import re
-
-from nightkeep.text.strings import strip_comments
+from nightkeep.text.strings import lazy, strip_comments
 from nightkeep.text.words import UNSPACED
 
-_CODE_SPAN = re.compile(r"(`[^`]+`)")
-_EMPHASIS = re.compile(r"(?<![\w/*])\*([^*\s/.][^*]{0,200}?)(?<=\S)\*(?![\w*])")
-_BOLD = re.compile(r"(?<![A-Za-z0-9/])\*\*(?=[^\s/])(.{1,700}?)(?<!/)\*\*")  # not 2**10, nor **/name/**
-_PICTURES = re.compile(
-    "[\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\ufe0f\u20e3\U0001f000-\U0001faff][\ufe0f\u200d]*"
-)
-_SENTENCE_END = re.compile(
+_CODE_SPAN = lazy(r"(`[^`]+`)")
+_EMPHASIS = lazy(r"(?<![\w/*])\*([^*\s/.][^*]{0,200}?)(?<=\S)\*(?![\w*])")
+_BOLD = lazy(r"(?<![A-Za-z0-9/])\*\*(?=[^\s/])(.{1,700}?)(?<!/)\*\*")  # not 2**10, nor **/name/**
+_PICTURES = lazy("[\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\ufe0f\u20e3\U0001f000-\U0001faff][\ufe0f\u200d]*")
+_SENTENCE_END = lazy(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[DM]r\.)(?<!\b[A-Z]\.)(?<!\d\d\.)"
     r" +(?=[A-ZÀ-ÞА-Я`\"])"
     r"|(?<=[。！？])(?![”」）)\"])"
 )
-_MAY_END_SENTENCE = re.compile(r"[.!?。！？].")  # far quicker, and most text is one sentence
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_MAY_END_SENTENCE = lazy(r"[.!?。！？].")  # far quicker, and most text is one sentence
+_UNSPACED = lazy(f"[{UNSPACED}]")
 _PAIRS = ("()", "（）", "“”", "「」", "[]")
 
 
@@ -27,24 +23,24 @@ def plain(text: str) -> str:
     """One line with the same words: no comments, emphasis or leading emoji. Code spans stay as they are."""
     line = " ".join((strip_comments(text) if "<!--" in text else text).split())
     if "*" in line:
-        line = _BOLD.sub(lambda bold: bold[0] if line.count("`", 0, bold.start()) % 2 else bold[1], line)
-        parts = _CODE_SPAN.split(line)
-        parts[::2] = [_EMPHASIS.sub(r"\1", part) for part in parts[::2]]
+        line = _BOLD().sub(lambda bold: bold[0] if line.count("`", 0, bold.start()) % 2 else bold[1], line)
+        parts = _CODE_SPAN().split(line)
+        parts[::2] = [_EMPHASIS().sub(r"\1", part) for part in parts[::2]]
         line = "".join(parts)
-    while not line.isascii() and (picture := _PICTURES.match(line)):
+    while not line.isascii() and (picture := _PICTURES().match(line)):
         line = line[picture.end() :].lstrip()
     return line
 
 
 def without_pictures(text: str) -> str:
-    return text if text.isascii() else " ".join(_PICTURES.sub(" ", text).split())
+    return text if text.isascii() else " ".join(_PICTURES().sub(" ", text).split())
 
 
 def is_balanced(text: str) -> bool:
     """Whether every bracket, quotation and code span that it opens is closed."""
     if text.count("`") % 2:
         return False
-    outside = _CODE_SPAN.sub("", text)
+    outside = _CODE_SPAN().sub("", text)
     return outside.count('"') % 2 == 0 and all(
         outside.count(pair[0]) <= outside.count(pair[1]) for pair in _PAIRS
     )
@@ -52,11 +48,11 @@ def is_balanced(text: str) -> bool:
 
 def sentences(text: str) -> list[str]:
     """Never cut inside brackets, quotation marks or code."""
-    if not _MAY_END_SENTENCE.search(text):
+    if not _MAY_END_SENTENCE().search(text):
         return [text.strip()] if text.strip() else []
     whole: list[str] = []
     start = 0
-    for end in _SENTENCE_END.finditer(text):
+    for end in _SENTENCE_END().finditer(text):
         if is_balanced(text[start : end.start()]):
             whole.append(text[start : end.start()].strip())
             start = end.end()
@@ -67,11 +63,11 @@ def word_count(text: str) -> float:
     """A Chinese word is about two characters."""
     if text.isascii():
         return len(text.split())
-    spaced, characters = _UNSPACED.subn(" ", text)
+    spaced, characters = _UNSPACED().subn(" ", text)
     return sum(any(map(str.isalnum, word)) for word in spaced.split()) + characters / 2
 
 
 def token_count(text: str) -> float:
     """As a language model would count, roughly: four letters, or one Chinese character."""
-    characters = 0 if text.isascii() else len(_UNSPACED.findall(text))
+    characters = 0 if text.isascii() else len(_UNSPACED().findall(text))
     return characters + (len(text) - characters) / 4

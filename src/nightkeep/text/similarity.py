@@ -1,12 +1,18 @@
-"""Whether two statements say the same thing, or nearly the same words say another."""
+"""Whether two texts say the same thing, or nearly the same words say another.
+
+From the cheapest to the most careful: `likeness` compares letters, `overlap` and `coverage` compare sets of
+terms, `restates` is sure enough to call one text a copy, and `clash` names what sets two look-alikes apart.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from functools import cache, lru_cache
 from itertools import permutations, product
 from typing import Literal
 
+from nightkeep.text.strings import lazy
 from nightkeep.text.words import Wording, is_unspaced, terms_of
 
 Difference = Literal["subject", "number", "name", "negation", "reversal", "word"]
@@ -15,8 +21,39 @@ _PAIRS = """
     before/after morning/evening enable/disable allow/block include/exclude first/last minimum/maximum
     above/below lock/unlock public/private dark/light 前/后 早/晚 开/关
 """
-_OPPOSITES = [pair for text in _PAIRS.split() for pair in permutations(map(terms_of, text.split("/")))]
-_OPPOSABLE = frozenset().union(*(one for one, _ in _OPPOSITES))
+_NOT_LETTERS = lazy(r"[\W_]+|(?<=\[)[xX](?=\])")  # the tick in a box is no letter
+_RESTATED_SHARE = 0.8
+
+
+@lru_cache(maxsize=1 << 12)
+def letter_runs(text: str) -> frozenset[str]:
+    """Return each run of four letters, or of two in an unspaced script. Only letters and digits count."""
+    letters = _NOT_LETTERS().sub("", text).casefold()
+    runs = {
+        letters[start : start + (2 if letter > "\u0e00" and is_unspaced(letter) else 4)]
+        for start, letter in enumerate(letters)
+    }
+    # The last few are cut short, and would be missing from any text that goes on.
+    whole = frozenset(run for run in runs if len(run) == 4 or (len(run) == 2 and is_unspaced(run)))
+    return whole or frozenset(letters.split())
+
+
+def likeness(ours: str, theirs: str) -> float:
+    """Return 0 to 1: how much of their spelling two texts share. It needs no language and no stemmer.
+
+    A rewording mostly gets over 0.4, and an unrelated line under 0.2. Numbers and negations get no weight.
+    """
+    return overlap(letter_runs(ours), letter_runs(theirs))
+
+
+def restates(shorter: frozenset[str], longer: frozenset[str]) -> bool:
+    """Return whether `longer` has all of `shorter`, and little else. Both come from `exact_terms`.
+
+    If each has a word that the other lacks, or one has another number or negation, they may be two facts.
+    """
+    if not shorter <= longer or len(shorter) < _RESTATED_SHARE * len(longer):
+        return False
+    return not any(term.startswith("not>") or any(map(str.isdigit, term)) for term in longer - shorter)
 
 
 def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
@@ -145,12 +182,18 @@ def is_reversed(ours: Wording, theirs: Wording) -> bool:
     return _has_opposite(ours, theirs) or _has_swap(ours, theirs)
 
 
+@cache
+def _opposites() -> list[tuple[frozenset[str], ...]]:
+    return [pair for text in _PAIRS.split() for pair in permutations(map(terms_of, text.split("/")))]
+
+
 def _has_opposite(ours: Wording, theirs: Wording) -> bool:
     only_ours, only_theirs = ours.terms - theirs.terms, theirs.terms - ours.terms
-    if not any(one & only_ours and other & only_theirs for one, other in _OPPOSITES):
+    if not any(one & only_ours and other & only_theirs for one, other in _opposites()):
         return False
     # The rest must be in the same order: "A before B" and "B after A" agree.
-    rests = [[word for word in side.words if word not in _OPPOSABLE] for side in (ours, theirs)]
+    opposable = terms_of(_PAIRS)
+    rests = [[word for word in side.words if word not in opposable] for side in (ours, theirs)]
     return SequenceMatcher(None, rests[0], rests[1]).ratio() >= 0.85
 
 
