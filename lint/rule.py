@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
@@ -16,7 +16,7 @@ from nightkeep.workspace.settings import Level, Settings, Severity
 if TYPE_CHECKING:
     from nightkeep.loss.change import Change
 
-MARKDOWN: tuple[Role, ...] = ("memory", "note", "overflow", "topic", "diary", "report", "protected")
+MARKDOWN: tuple[Role, ...] = tuple(role for role in get_args(Role) if role != "state")
 
 
 class Subject(NamedTuple):
@@ -54,6 +54,7 @@ class Rule(NamedTuple):
     compare: Callable[[Change], Iterable[tuple[str, Problem]]] | None = None
     is_pinned: bool = False  # a change cannot relax it for itself
     is_mendable: bool = True  # a later commit of the range can turn it into a warning
+    reads_only_its_file: bool = False  # its bytes, role and settings, so `lint` may cache a pass
 
 
 class Finding(NamedTuple):
