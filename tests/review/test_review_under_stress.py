@@ -150,7 +150,7 @@ def test_a_process_that_appends_all_through_fifty_accepts_loses_no_line(repo, st
     assert "- line" not in repo.git("show", "HEAD:MEMORY.md")
 
 
-VISIBLE = {"commit-tree", "update-index", "update-ref"}  # a loose blob or tree changes nothing
+VISIBLE = {"update-index", "update-ref"}  # a loose object changes nothing
 
 
 def killed_after(step, repo, *arguments):
@@ -202,7 +202,7 @@ def test_a_kill_at_any_step_is_finished_by_the_next_run(repo, tmp_path, command)
         assert copy.git("show", f"{DREAMS}:DREAMS.md").count("Proposed") == 2
         assert_clean(copy)
         assert_guard_passes(copy, DREAMS)
-    assert step > 4
+    assert step > (1 if command == "dream" else 3)
 
 
 def test_two_dreams_at_once_give_one_set_of_proposals(repo):
@@ -213,13 +213,13 @@ def test_two_dreams_at_once_give_one_set_of_proposals(repo):
     assert repo.git("rev-list", "--count", f"HEAD..{DREAMS}") == "4"
 
 
-@pytest.mark.parametrize("moment", [1, 2])
+@pytest.mark.parametrize("moment", ["ls-files", "update-index"])
 def test_the_agent_may_commit_in_the_middle_of_an_accept(repo, monkeypatch, moment):
     first, second = dreamt(repo, 2)
     run, commits = Repo.run, itertools.count(1)
 
     def run_beside_the_agent(self, *words, **options):
-        if "commit-tree" in words and next(commits) == moment:
+        if moment in words and next(commits) == 1:
             repo.write({"other.md": "The agent's.\n"})
             repo.git("add", "other.md")
             repo.git("commit", "-m", "Agent")

@@ -1,4 +1,4 @@
-"""Committing chosen files on the current branch, beside an agent that may be committing too."""
+"""Moving branches and the index, beside an agent that may be committing too."""
 
 from __future__ import annotations
 
@@ -9,9 +9,8 @@ from collections.abc import Mapping
 import pygit2
 
 from nightkeep.errors import NightkeepError, Refusal
-from nightkeep.git.objects import store_blob, store_commit, store_tree
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import File
+from nightkeep.git.snapshot import File, GitSnapshot
 from nightkeep.text.strings import decode
 
 INDEX_WAIT_SECONDS = 5.0
@@ -31,46 +30,28 @@ class RefMoved(NightkeepError):
         super().__init__(f"{name} moved while nightkeep was working, so it was left alone", "Run this again.")
 
 
-def commit_files(
-    repo: Repo,
-    files: Mapping[str, bytes | File | None],
-    message: str,
-    *,
-    amend: bool = False,
-    parent: str | None = None,
-    staged: Mapping[str, File] | None = None,
-) -> str:
-    """Commit HEAD's tree plus `files`, unless HEAD is no longer `parent`. Runs no hook.
+def advance_head(
+    head: GitSnapshot, new: pygit2.Commit, staged: Mapping[str, File], to_stage: Mapping[str, File | None]
+) -> None:
+    """Move the current branch from `head` to `new`, and the index from `staged` to `to_stage`, or neither.
 
-    The index gets the same files, or for the paths in `staged`, those.
+    Runs no hook. Raises RefMoved if someone has committed meanwhile.
     """
-    refuse_mid_operation(repo)
-    head = repo.head
-    if parent is not None and (head is None or str(head.id) != parent):
+    repo = head.repo
+    if _tip(repo, "HEAD") != (head.commit and head.commit.id):
         raise RefMoved("HEAD")
-    stored = {
-        path: store_blob(repo, path, file) if isinstance(file, bytes) else file
-        for path, file in files.items()
-    }
-    tree = store_tree(repo, head.tree if head else None, stored)
-    if not amend:
-        commit = store_commit(repo, tree, [head.id] if head else [], message)
-    elif head:
-        commit = store_commit(repo, tree, head.parent_ids, message, env=_author_of(repo, head))
-    else:
-        raise NightkeepError("there is no commit to amend")
-
     # The index goes first. Behind the branch, it would make the agent's next commit take this one back.
-    before = _staged_files(repo, list(stored))
-    stage_files(repo, {**stored, **(staged or {})})
+    stage_files(repo, to_stage)
     try:
-        move_ref(repo, "HEAD", commit, head, message.partition("\n")[0])
+        move_ref(repo, "HEAD", new, head.commit, decode(new.raw_message).partition("\n")[0])
     except NightkeepError:
-        if _tip(repo, "HEAD") == (head and head.id):
-            stage_files(repo, {path: before.get(path) for path in stored})
+        now, still_staged = GitSnapshot.head(repo), staged_files(repo, list(to_stage))
+        ours = [path for path, file in to_stage.items() if still_staged.get(path) == file]
+        earlier = {p: staged.get(p) if now.file(p) == head.file(p) else now.file(p) for p in ours}
+        stage_files(repo, earlier)
         raise
-    repo.run(*_NO_HOOKS, "add", "--refresh", "--", *(path for path, file in stored.items() if file))
-    return str(commit.id)
+    if present := [path for path, file in to_stage.items() if file]:
+        repo.run(*_NO_HOOKS, "add", "--refresh", "--", *present)
 
 
 def move_ref(repo: Repo, name: str, new: pygit2.Commit, old: pygit2.Commit | None, reason: str) -> None:
@@ -92,11 +73,7 @@ def refuse_mid_operation(repo: Repo) -> None:
             )
 
 
-def staged_file(repo: Repo, path: str) -> File | None:
-    return _staged_files(repo, [path]).get(path)
-
-
-def _staged_files(repo: Repo, paths: list[str]) -> dict[str, File]:
+def staged_files(repo: Repo, paths: list[str]) -> dict[str, File]:
     files = {}
     listing = repo.git("ls-files", "--stage", "-z", "--", *paths) if paths else b""
     for row in os.fsdecode(listing).split("\0")[:-1]:
@@ -130,10 +107,3 @@ def _tip(repo: Repo, name: str) -> pygit2.Oid | None:
         return repo.objects.revparse_single(name).id
     except (KeyError, pygit2.GitError):
         return None
-
-
-def _author_of(repo: Repo, commit: pygit2.Commit) -> dict[str, str]:
-    shown = repo.git_text("log", "-1", "--no-show-signature", "--format=%an%n%ae%n%aI", str(commit.id))
-    return dict(
-        zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"), shown.split("\n"), strict=True)
-    )

@@ -9,7 +9,7 @@ import pygit2
 
 from nightkeep.errors import Refusal
 from nightkeep.git.commits import move_ref
-from nightkeep.git.objects import filter_of, store_blob, store_commit, store_tree
+from nightkeep.git.objects import ObjectStore, filter_of
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.review.branch import DREAMS_REF, EMPTIED, DiaryEntry, Item, Promotion
@@ -89,5 +89,6 @@ def _commit(queue: Queue, parent: pygit2.Commit, item: Item, base: str) -> pygit
         new = with_entry(old, content)
     if new == old:
         return parent
-    tree = store_tree(repo, parent.tree, {path: store_blob(repo, path, new)})
-    return store_commit(repo, tree, [parent.id], sealed(message, content, base))
+    store = ObjectStore(repo)
+    tree = store.tree(parent.tree, {path: store.blob(path, new)})
+    return store.commit(tree, [parent.id], sealed(message, content, base))

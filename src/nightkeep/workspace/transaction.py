@@ -1,20 +1,205 @@
-"""Committing files together with the ledger records that account for them."""
+"""Changing working files, the ledger and the current branch as one step.
+
+    with Transaction(head) as transaction:
+        transaction.write(root, path, edit)
+        transaction.commit("Why", edits={path: edit}, records=[removal])
+    transaction.commits, transaction.hand_overs
+
+Working files are written first, then the branch moves once, and only then does the working ledger get the
+records: one left behind by a commit that failed would let a later commit through.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError, Refusal
-from nightkeep.git.commits import RefMoved, commit_files, staged_file
-from nightkeep.git.objects import store_blob
+from nightkeep.git.commits import RefMoved, advance_head, refuse_mid_operation, staged_files
+from nightkeep.git.objects import ObjectStore
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Draft, GitSnapshot
+from nightkeep.git.snapshot import File, GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.workspace.ledger import LEDGER_PATH, Record, parse_ledger, read_ledger, stamped, with_records
-from nightkeep.workspace.writer import write_file
+from nightkeep.text.strings import decode, split_lines
+from nightkeep.workspace.edit import Edit
+from nightkeep.workspace.hand_over import HandOver
+from nightkeep.workspace.ledger import LEDGER_PATH, Record, dropped_records, stamped, with_lines, with_records
+from nightkeep.workspace.writer import exclusive, needs_hand_over, write_file
+
+Editor = Callable[[bytes], bytes]  # gets b"" for a missing file
 
 _ATTEMPTS = 10
+
+
+class _Step(NamedTuple):
+    message: str
+    files: Mapping[str, bytes | None]
+    edits: Mapping[str, Editor]
+    records: Sequence[Record]
+
+
+class Transaction:
+    """Commits as the `with` block ends. After an error, branch, index and files are as they were.
+
+    With `amend`, the first commit takes the place of HEAD's.
+    """
+
+    def __init__(self, head: GitSnapshot, *, amend: bool = False, store: ObjectStore | None = None) -> None:
+        self.commits: list[str | None] = []  # one for each call of `commit`; None if it changed nothing
+        self.hand_overs: list[HandOver] = []
+        self._head, self._repo, self._amend = head, head.repo, amend
+        self._store = store or ObjectStore(head.repo)
+        self._steps: list[_Step] = []
+        self._for_the_agent: list[tuple[str, str, Editor]] = []
+        self._lock, self._rollback = ExitStack(), ExitStack()
+
+    def __enter__(self) -> Transaction:
+        refuse_mid_operation(self._repo)
+        self._lock.enter_context(exclusive(self._repo))
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        with self._lock:
+            with self._rollback:
+                if error:
+                    return
+                self._commit_all()
+                self._rollback.pop_all()
+            catch_up_ledger(self._repo)
+            for root, path, edit in self._for_the_agent:  # only now is there a record that lets it do so
+                try:
+                    write_file(self._repo, root, path, edit)
+                except HandOver as hand_over:
+                    self.hand_overs.append(hand_over)
+
+    def write(self, workspace_root: str, path: str, edit: Editor, *, force: bool = False) -> bool:
+        """Change a working file now, and return True.
+
+        If only the agent may write it, return False: the change then goes into `hand_overs`, and the file
+        is left out of the commits.
+        """
+        if not force and needs_hand_over(self._repo, workspace_root, path):
+            self._for_the_agent.append((workspace_root, path, edit))
+            return False
+        is_new, tried = not (self._repo.root / path).exists(), []
+
+        def noted(old: bytes) -> bytes:
+            tried.append(Edit(path, old, edit(old)))
+            return tried[-1].new
+
+        if write_file(self._repo, workspace_root, path, noted, force=True):
+            self._rollback.callback(self._unwrite, workspace_root, tried[-1], is_new=is_new)
+        return True
+
+    def commit(
+        self,
+        message: str,
+        *,
+        files: Mapping[str, bytes | None] | None = None,
+        edits: Mapping[str, Editor] | None = None,
+        records: Sequence[Record] = (),
+    ) -> None:
+        """Add a commit. It runs no hook and touches no working file but the ledger.
+
+        `files` are whole versions (None deletes), for the index too; if someone else commits first, RefMoved
+        is raised. `edits` are made to the committed version and, apart, to the staged one, so that what the
+        agent has staged stays staged; they are made again on top of someone else's commit.
+        """
+        if records and WorkingSnapshot(self._repo).is_link(LEDGER_PATH):
+            raise Refusal(f"{LEDGER_PATH} is a symbolic link", "Make it a plain file.")
+        self._steps.append(_Step(message, files or {}, edits or {}, stamped(records)))
+
+    def _unwrite(self, workspace_root: str, written: Edit, *, is_new: bool) -> None:
+        path = written.path
+        with suppress(NightkeepError):  # the agent has rewritten it meanwhile
+            back = Edit(path, written.new, written.old)
+            write_file(self._repo, workspace_root, path, back.applied_to, force=True)
+            if is_new and not WorkingSnapshot(self._repo).read(path):
+                (self._repo.root / path).unlink()
+
+    def _commit_all(self) -> None:
+        if not self._amend and not any(step.files for step in self._steps):
+            for _ in range(_ATTEMPTS - 1):
+                with suppress(RefMoved):
+                    return self._commit_on(GitSnapshot.head(self._repo))
+        return self._commit_on(self._head)
+
+    def _commit_on(self, head: GitSnapshot) -> None:
+        if self._amend and head.commit is None:
+            raise NightkeepError("there is no commit to amend")
+        named = [path for step in self._steps for path in (*step.files, *step.edits)]
+        self._store.look_up([*named, LEDGER_PATH] if self._steps else [])
+        tip, changed, self.commits = head, set[str](), []
+        for step in self._steps:
+            files = self._stored(tip, step)
+            is_amending = self._amend and not self.commits
+            if not files and not is_amending:
+                self.commits.append(None)
+                continue
+            last = tip.commit
+            parents, author = [last.id] if last else [], None
+            if last and is_amending:
+                parents = last.parent_ids
+                author = decode(last.read_raw()).partition("\nauthor ")[2].partition("\n")[0]
+            tree = self._store.tree(last.tree if last else None, files)
+            commit = self._store.commit(tree, parents, step.message, author=author)
+            tip = GitSnapshot(self._repo, commit)
+            changed.update(files)
+            self.commits.append(str(commit.id))
+        if tip is not head and tip.commit:
+            staged = staged_files(self._repo, sorted(changed))
+            to_stage = {path: self._to_stage(head, tip, path, staged.get(path)) for path in changed}
+            advance_head(head, tip.commit, staged, to_stage)
+
+    def _stored(self, tip: GitSnapshot, step: _Step) -> dict[str, File | None]:
+        """Return the files that a step changes."""
+        contents = dict(step.files)
+        for path, edit in step.edits.items():
+            old = tip.read(path) or b""
+            if (new := edit(old)) != old:
+                contents[path] = new
+        if step.records and not self._was_taken_along(tip, step.records):
+            ledger = contents[LEDGER_PATH] if LEDGER_PATH in contents else tip.read(LEDGER_PATH)
+            contents[LEDGER_PATH] = with_records(ledger, step.records)
+        for _, path, _ in self._for_the_agent:
+            contents.pop(path, None)
+        files = {p: None if data is None else self._store.blob(p, data) for p, data in contents.items()}
+        return {path: file for path, file in files.items() if file != tip.file(path)}
+
+    def _was_taken_along(self, tip: GitSnapshot, records: Sequence[Record]) -> bool:
+        """The agent's commit holds our records if it came just after they were staged."""
+        new_lines = (tip.read(LEDGER_PATH) or b"").removeprefix(self._head.read(LEDGER_PATH) or b"")
+        return with_records(b"", records) in new_lines
+
+    def _to_stage(self, head: GitSnapshot, tip: GitSnapshot, path: str, staged: File | None) -> File | None:
+        if staged in (None, head.file(path)) or any(path in step.files for step in self._steps):
+            return tip.file(path)
+        version = GitSnapshot(self._repo, head.commit, {path: staged}).read(path) or b""
+        if path == LEDGER_PATH:
+            # A staged line that the working file lacks was left by a run that was killed before it committed.
+            working = set(split_lines(decode(WorkingSnapshot(self._repo).read(path) or b"")))
+            sound = with_lines(b"", (line for line in split_lines(decode(version)) if line in working))
+            version = _caught_up(tip.read(path) or b"", sound)
+        for step in self._steps:
+            version = step.edits[path](version) if path in step.edits else version
+        return self._store.blob(path, version)
+
+
+def catch_up_ledger(repo: Repo) -> None:
+    """Give the working ledger the committed records that it lacks, as it does after a run was killed."""
+    committed, working = GitSnapshot.head(repo).read(LEDGER_PATH) or b"", WorkingSnapshot(repo)
+    if not (working.read(LEDGER_PATH) or b"").startswith(committed) and not working.is_link(LEDGER_PATH):
+        write_file(repo, ".", LEDGER_PATH, partial(_caught_up, committed))
+
+
+def _caught_up(committed: bytes, ledger: bytes) -> bytes:
+    """Lines that are not committed move behind those that are."""
+    if not dropped_records(committed, ledger):
+        return ledger
+    known = set(split_lines(decode(committed)))
+    return with_lines(committed, (line for line in split_lines(decode(ledger)) if line not in known))
 
 
 def commit_on_record(
@@ -25,70 +210,20 @@ def commit_on_record(
     *,
     amend: bool = False,
 ) -> str:
-    records = stamped(records)
-    if records:
-        files = {**files, LEDGER_PATH: with_records(Draft(head, files).read(LEDGER_PATH), records)}
-    parent = str(head.commit.id) if head.commit else None
-    commit = commit_files(head.repo, files, message, amend=amend, parent=parent)
-    if records:
-        # Only now: a record left behind by a commit that failed would let the next one through.
-        write_file(head.repo, ".", LEDGER_PATH, lambda ledger: with_records(ledger, records))
-    return commit
+    with Transaction(head, amend=amend) as transaction:
+        transaction.commit(message, files=files, records=records)
+    return transaction.commits[0] or str(head.repo.commit("HEAD").id)
 
 
-def commit_edit(repo: Repo, path: str, edit: Callable[[bytes], bytes], message: str) -> str | None:
-    """Apply `edit` to HEAD's version and to the staged one. None if HEAD has the change already."""
-    for _ in range(_ATTEMPTS):
-        with suppress(RefMoved):
-            return _commit_once(repo, path, edit, message)
-    raise RefMoved("HEAD")
-
-
-def _commit_once(repo: Repo, path: str, edit: Callable[[bytes], bytes], message: str) -> str | None:
-    head = GitSnapshot.head(repo)
-    old = head.read(path) or b""
-    if (new := edit(old)) == old:
-        return None
-    staged = {}
-    if (file := staged_file(repo, path)) and file != head.file(path):
-        version = GitSnapshot(repo, head.commit, {path: file}).read(path) or b""
-        staged[path] = store_blob(repo, path, edit(version))
-    parent = str(head.commit.id) if head.commit else None
-    return commit_files(repo, {path: new}, message, parent=parent, staged=staged)
+def commit_edit(repo: Repo, path: str, edit: Editor, message: str) -> str | None:
+    with Transaction(GitSnapshot.head(repo)) as transaction:
+        transaction.commit(message, edits={path: edit})
+    return transaction.commits[0]
 
 
 def commit_records(repo: Repo, records: Sequence[Record], message: str) -> None:
-    """Add to the ledger, in a commit of its own."""
-    if WorkingSnapshot(repo).is_link(LEDGER_PATH):
-        raise Refusal(f"{LEDGER_PATH} is a symbolic link", "Make it a plain file.")
-    read_ledger(WorkingSnapshot(repo))  # a damaged line is named before anything is written
-    records = stamped(records)
-    committed = GitSnapshot.head(repo).read(LEDGER_PATH) or b""
-    before = WorkingSnapshot(repo).read(LEDGER_PATH)
-    known, ours = set(committed.splitlines()), with_records(b"", records).splitlines()
-    repeats = [_timeless(record) for record in records]
+    from nightkeep.workspace.ledger import read_ledger
 
-    def edit(ledger: bytes) -> bytes:
-        # Uncommitted lines move behind ours, unless they are ours from a run that was cut short.
-        others = [
-            line + b"\n"
-            for line in ledger.splitlines()
-            if line not in known
-            and line not in ours
-            and _timeless(*parse_ledger(line).records) not in repeats
-        ]
-        return with_records(committed, records) + b"".join(others)
-
-    write_file(repo, ".", LEDGER_PATH, edit)
-    try:
-        commit_edit(repo, LEDGER_PATH, edit, message)
-    except NightkeepError:
-        if before is None:
-            (repo.root / LEDGER_PATH).unlink()
-        else:
-            write_file(repo, ".", LEDGER_PATH, lambda _: before)
-        raise
-
-
-def _timeless(record: Record | None = None) -> Record | None:
-    return record and record._replace(at="")
+    read_ledger(WorkingSnapshot(repo))
+    with Transaction(GitSnapshot.head(repo)) as transaction:
+        transaction.commit(message, records=records)

@@ -4,8 +4,32 @@ import pytest
 
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git import commits
-from nightkeep.git.commits import RefMoved, commit_files
+from nightkeep.git.commits import RefMoved
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.workspace import transaction as transaction_module
+from nightkeep.workspace.ledger import LEDGER_PATH, Removal
+from nightkeep.workspace.transaction import Transaction, catch_up_ledger
 from support import Sandbox
+
+REMOVAL = Removal("MEMORY.md", {"0" * 32: 0}, "no longer true")
+
+
+def commit_files(repo, files, message, *, amend=False, parent="HEAD"):
+    head = GitSnapshot.at(repo, parent) if repo.head else GitSnapshot.head(repo)
+    with Transaction(head, amend=amend) as transaction:
+        transaction.commit(message, files=files)
+    return transaction.commits[0]
+
+
+def remove_one(repo):
+    def edit(old):
+        return old.replace(b"- one\n", b"")
+
+    with Transaction(GitSnapshot.head(repo.open())) as transaction:
+        transaction.write(".", "MEMORY.md", edit)
+        transaction.write(".", "archive.md", lambda _: b"- one\n")
+        edits = {"MEMORY.md": edit, "archive.md": lambda _: b"- one\n"}
+        transaction.commit("Remove one", edits=edits, records=[REMOVAL])
 
 
 def test_commits_only_the_given_files(repo):
@@ -131,3 +155,82 @@ def test_never_stores_plain_text_past_a_broken_filter(repo, clean, complaint):
     with pytest.raises(NightkeepError, match=complaint):
         commit_files(repo.open(), {"MEMORY.md": b"- private\n"}, "Add")
     assert repo.git("rev-parse", "HEAD") == head
+
+
+def test_staged_and_unstaged_edits_stay_as_they_were(repo):
+    repo.commit({"MEMORY.md": "- one\n- two\n"})
+    repo.stage({"MEMORY.md": "- one\n- two\n- staged\n"})
+    repo.write({"MEMORY.md": "- one\n- two\n- staged\n- unstaged\n"})
+    remove_one(repo)
+    assert repo.git("show", "HEAD:MEMORY.md") == "- two"
+    assert repo.git("show", ":MEMORY.md") == "- two\n- staged"
+    assert (repo.path / "MEMORY.md").read_text() == "- two\n- staged\n- unstaged\n"
+    assert repo.git("status", "--porcelain") == "MM MEMORY.md"
+    assert repo.git("fsck", "--strict", "--no-dangling") == ""
+
+
+def test_a_failed_commit_leaves_no_record_and_no_change(repo):
+    head = repo.commit({"MEMORY.md": "- one\n- two\n"})
+    repo.write({".git/refs/heads/main.lock": ""})
+    with pytest.raises(NightkeepError, match=r"main\.lock"):
+        remove_one(repo)
+    assert (repo.git("rev-parse", "HEAD"), repo.git("status", "--porcelain")) == (head, "")
+
+
+def test_edits_are_made_again_on_a_commit_that_came_first(repo, monkeypatch):
+    repo.commit({"MEMORY.md": "- one\n- two\n", "note.md": "a\n"})
+    move_ref = commits.move_ref
+
+    def agent_commits_first(*arguments):
+        monkeypatch.setattr(commits, "move_ref", move_ref)
+        repo.write({"note.md": "b\n"})
+        repo.git("commit", "-m", "Agent", "note.md")
+        move_ref(*arguments)
+
+    monkeypatch.setattr(commits, "move_ref", agent_commits_first)
+    remove_one(repo)
+    assert repo.git("log", "-2", "--format=%s").split("\n") == ["Remove one", "Agent"]
+    assert repo.git("status", "--porcelain") == ""
+    assert repo.git("show", f"HEAD:{LEDGER_PATH}").count("removal") == 1
+
+
+def test_a_run_killed_before_the_branch_moved_is_run_again(repo):
+    repo.commit({"MEMORY.md": "- one\n- two\n"})
+    repo.stage({LEDGER_PATH: '{"v": 1, "kind": "left-behind"}\n'})
+    repo.write({LEDGER_PATH: None})
+    remove_one(repo)
+    assert repo.git("status", "--porcelain") == ""
+    assert "left-behind" not in repo.git("show", f"HEAD:{LEDGER_PATH}")
+
+
+def test_the_working_ledger_catches_up_after_a_kill(repo, monkeypatch):
+    repo.commit({"MEMORY.md": "- one\n- two\n"})
+    monkeypatch.setattr(transaction_module, "catch_up_ledger", lambda _: None)
+    remove_one(repo)
+    assert repo.git("status", "--porcelain") != ""
+    catch_up_ledger(repo.open())
+    assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("attributes", "setting"),
+    [
+        ("", "core.autocrlf=false"),
+        ("", "core.autocrlf=input"),
+        ("", "core.sharedRepository=group"),
+        ("* text=auto\n", "core.autocrlf=false"),
+        ("*.md eol=crlf\n", "core.autocrlf=false"),
+        ("*.md -text\n", "core.autocrlf=true"),
+        ("*.md ident\n", "core.autocrlf=false"),
+        ("[attr]secret filter=rot\n*.md secret\n", "filter.rot.clean=tr a-z n-za-m"),
+    ],
+)
+def test_the_tree_is_the_one_that_git_would_make(repo, attributes, setting):
+    repo.commit({".gitattributes": attributes})
+    repo.git("config", *setting.split("="))
+    files = dict.fromkeys(("memory.md", "memory/a.md", "memory0.md", "memory-b.md"), b"- one $Id: x $\r\n")
+    commit_files(repo.open(), files, "Add")
+    repo.git("read-tree", "HEAD~")
+    repo.write(files)
+    repo.git("add", ".")
+    assert repo.git("write-tree") == repo.git("rev-parse", "HEAD^{tree}")
