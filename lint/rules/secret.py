@@ -1,13 +1,15 @@
 """A memory file holds a credential.
 
 Memory is loaded into conversations, sent to model providers and pushed to remotes, and git keeps it for
-good. The rule knows private keys, the token formats of common services, passwords in URLs and commands, and
-keys and passwords that a label announces in prose ("the password is", "密码是", `api_key =`). Placeholders,
-variable names, paths and values cut short with an ellipsis pass. An unquoted password that is a plain word
-cannot be told from prose, and passes too.
+good. The rule knows private keys, the token formats of common services, passwords in URLs and commands,
+logins ("log in as name / password"), wifi keys, recovery phrases, and keys and passwords that a label
+announces in prose ("the password is", "密码是", `api_key =`). It reads UTF-16 too. Placeholders, variable
+names, paths and values cut short with an ellipsis pass. An unquoted password that is a plain word cannot be
+told from prose, and passes too.
 
-nightkeep masks what this rule finds in all that it prints. A secret stays an error even when a later commit
-removes it: revoke it, and purge it with `nightkeep rewrite --redact`.
+nightkeep masks more than this rule refuses: all that may be a credential, in all that it prints. A secret
+stays an error even when a later commit removes it: revoke it, and purge it with `nightkeep rewrite
+--redact`.
 
 To waive a false alarm, put `<!-- nightkeep:allow secret -->` on its line. `gitleaks:allow` and
 `pragma: allowlist secret` work as well. The value is still masked, and `dream` still passes over it.
@@ -27,12 +29,18 @@ Good:
 
 from __future__ import annotations
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject, added_text
-from nightkeep.text.secrets import find_secrets, mask_secrets, passwords_by_layout
-from nightkeep.text.strings import mentions
+from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
+from nightkeep.markdown.document import Document
+from nightkeep.markdown.splice import without_lines
+from nightkeep.text.secrets import find_secrets, mask_secrets
+from nightkeep.text.strings import decode, mentions
 
+_MAX_CUTS = 4
 _WAIVERS = ("nightkeep:allow secret", "gitleaks:allow", "pragma: allowlist secret")
 _REMEDY = (
     "Take the value out and note where it is kept, such as a vault entry or a variable's name. "
@@ -41,32 +49,78 @@ _REMEDY = (
 )
 
 
+class _Found(NamedTuple):
+    kind: str
+    value: str
+    lines: range
+
+
 def is_waived(line: str) -> bool:
-    return mentions(line, _WAIVERS)
+    return mentions(line.replace("\0", ""), _WAIVERS)  # UTF-16 has a NUL beside each letter
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    # UTF-16, as PowerShell's >> writes it, has a NUL after each letter.
-    text = subject.document.text.replace("\0", "")
-    # A key's body or a password may be new under an old header.
-    if (
-        subject.earlier
-        and "PRIVATE KEY" not in text
-        and not any(passwords_by_layout(text))
-        and not any(find_secrets(added_text(subject).replace("\0", "")))
-    ):
+    document = subject.document
+    if subject.earlier and not any(find_secrets(_added_with_context(subject.earlier[0], document))):
         return
-    by_line: dict[int, list[tuple[str, str]]] = {}
-    line = position = 0
+    by_line: dict[int, list[_Found]] = {}
+    for found in _unwaived(document):
+        by_line.setdefault(found.lines.start, []).append(found)
+    masked = mask_secrets(document.text).split("\n") if by_line else []
+    for line, secrets in by_line.items():
+        values = tuple(found.value for found in secrets)
+        yield Problem(line, f"holds a credential: {secrets[0].kind}", _REMEDY, values, (masked[line - 1],))
+
+
+def without_new_secrets(new: Document, old: Document) -> bytes | None:
+    """Return the bytes of `new` without the entries that this rule would refuse on top of `old`.
+
+    The result has been scanned again. None if the file must be held back whole: it is UTF-16, whose lines
+    cannot be cut apart, or each cut turns what follows it into a secret.
+    """
+    old_lines = set(old.lines)
+    for _ in range(_MAX_CUTS):
+        allowed = Counter(found.value for found in _unwaived(old))
+        omitted: set[int] = set()
+        # A copy on an old line is the one that was there before.
+        for found in sorted(
+            _unwaived(new), key=lambda found: new.lines[found.lines.start - 1] not in old_lines
+        ):
+            allowed[found.value] -= 1
+            if allowed[found.value] < 0:
+                omitted.update(found.lines, _rest_of_new_entry(new, found.lines.start, old_lines))
+        if not omitted:
+            return new.data
+        if b"\0" in new.data:
+            return None
+        new = Document(without_lines(new, omitted), new.path)
+    return None
+
+
+def _rest_of_new_entry(document: Document, line: int, old_lines: set[str]) -> list[int]:
+    """Left behind, the other lines of an item would join the entry above it."""
+    node = document.nodes[bisect_right(document.nodes, line, key=lambda node: node.block.line) - 1]
+    if not node.block.opens_item or node.block.kind == "code":
+        return []
+    numbers = range(node.block.line, node.last_line + 1)
+    return [number for number in numbers if document.lines[number - 1] not in old_lines]
+
+
+def _unwaived(document: Document) -> Iterator[_Found]:
+    text, line, position = document.text, 1, 0
     for kind, start, end in find_secrets(text):
         line, position = line + text.count("\n", position, start), start
-        by_line.setdefault(line, []).append((kind, "".join(text[start:end].split())))
-    masked = mask_secrets(text).split("\n") if by_line else []
-    for line, secrets in by_line.items():
-        kinds, values = zip(*secrets, strict=True)
-        header = masked[line - 1] if line and kinds[0] == "private key" else ""
-        if not is_waived(header + masked[line]):
-            yield Problem(line + 1, f"holds a credential: {kinds[0]}", _REMEDY, values, (masked[line],))
+        header = document.lines[line - 2] if line > 1 and kind == "private key" else ""
+        if not is_waived(header + document.lines[line - 1]):
+            lines = range(line, line + text.count("\n", start, end - 1) + 1)
+            yield _Found(kind, "".join(text[start:end].split()), lines)
+
+
+def _added_with_context(old: Document, new: Document) -> str:
+    """From the heading above the first change: a key's body or a password may be new under an old label."""
+    if b"\0" in new.data or not new.data.startswith(old.data):
+        return new.text
+    return decode(new.data[new.data.rfind(b"\n#", 0, len(old.data)) + 1 :])
 
 
 RULE = Rule("secret", "error", MARKDOWN, check, is_pinned=True, is_mendable=False)

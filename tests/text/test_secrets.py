@@ -1,6 +1,9 @@
 import pytest
 
-from nightkeep.text.secrets import find_secrets, mask_secrets
+from nightkeep.lint.rules.secret import without_new_secrets
+from nightkeep.markdown.document import Document
+from nightkeep.text.secrets import find_secrets, mask_secrets, may_hold_secret
+from nightkeep.text.strings import decode
 
 # Made up, and put together here so that no scanner takes this file for a leak.
 RANDOM = "q7Zk2Vw9Lm4Xc8Rt1Bn6Hs3Jd5Pf0Gy2Ua7Ne4Ki9Ob1Tl8Wm3"
@@ -40,7 +43,12 @@ HARMLESS = [
     "max_tokens: 128000",
     "postgres://app:password@localhost/app and https://example.com:8443/@noor",
     "A key file starts with -----BEGIN PRIVATE KEY----- on its own line.",
-    "Use GPIO pin: 2718",
+    "The login page uses OAuth2 / OIDC, and the account runs on Qwen3.5-Max.",
+    "Log in to pve-02 and check src/Auth2Login.tsx first.",
+    "The wifi key is on the fridge.",
+    "Keep the recovery phrase written down somewhere safe and never type that thing into any chat window.",
+    "Never write a password into a note, and keep the token budget under 128000.",
+    f"The shared folder ID is {RANDOM[:33]}, at https://example.com/d/{RANDOM[:33]}",
 ]
 SECRETS = [
     *(
@@ -80,6 +88,48 @@ SECRETS = [
     ("Пароль: {}", "Plum4471"),
     ("sshpass -p '{}' ssh nas", "walnut"),
     ("mysql -u root -p{} app", "walnut"),
+]
+WORDS = "abandon ability able about above absent absorb abstract absurd abuse access accident"
+IN_PROSE = [
+    ("Router login admin / {}", "Xk9!mPq2z"),
+    ("Always log in to the till as odile / {} before opening.", "Plum-Kettle-4471"),
+    ("**Credentials:**\n- `odile` / `{}`", "plumkettle44"),
+    ("收银台登录用 odile / {}，开门前", "Plum4471"),
+    ("Anmeldung an der Kasse: odile / {}", "Plum4471"),
+    ("Inicia sesión en la caja como odile / {}", "Plum4471"),
+    ("Entre no caixa com o login odile/{}", "Plum4471"),
+    ("Вход в кассу: odile / {}", "Plum4471"),
+    ("Always use the wifi Bakery5G with the key {} for the card reader.", "plumkettle4471"),
+    ("无线网 Bakery5G 的密钥是{}", "plumkettle4471"),
+    ("Das WLAN Bakery5G hat den Schlüssel {}", "plumkettle4471"),
+    ("Usa el wifi Bakery5G con la clave {}", "plumkettle4471"),
+    ("Use o wi-fi Bakery5G com a chave {}", "plumkettle4471"),
+    ("Вайфай Bakery5G с ключом {}", "plumkettle4471"),
+    ("Always use the recovery phrase {} for the wallet.", WORDS),
+    ("## Seed words\n\n1. {}", "\n2. ".join(WORDS.split())),
+    ("钱包助记词：{}", "的 一 是 在 不 了 有 和 人 这 中 大"),
+    ("Die Wiederherstellungsphrase lautet {}", WORDS),
+    (
+        "La frase semilla es {}",
+        "ábaco abdomen abeja abierto abogado abono abrazo abrir abuelo abuso acabar academia",
+    ),
+    ("A frase de recuperação é {}", WORDS.replace(" ", ", ")),
+    ("Сид-фраза: {}", WORDS),
+]
+LIKELY = [
+    ("The wifi password is {}.", "marmalade"),
+    ("Das Kennwort ist {}.", "Marmelade"),
+    ("Unlock the shed with door code {} after dark.", "4471"),
+    ("Use GPIO pin: {}", "2718"),
+    ('Log in as clerk, pass "{}", before opening.', "plum tree"),
+    ("## Router password\n- Always use {} for that page.", "kestrel88"),
+    ("The password, as Noor told me on the phone, was\n  {}", "kestrel88"),
+    ("Sign in to the till as odile with {}.", "Plum-Kettle-4471"),
+    ("Melde dich an der Kasse mit {} an.", "Plum-Kettle-4471"),
+    ("The guest wifi takes {}.", "plumkettle4471"),
+    ("Router: admin / {}", "plum4471"),
+    ("Pay with {}.", "4000 1234 5678 9010"),
+    ("Weather service: {}", HEX),
 ]
 
 
@@ -127,3 +177,59 @@ def test_only_a_new_unwaived_secret_blocks(repo, addition, lines):
     repo.commit({"memory/2026-03-02.md": old})
     repo.stage({"memory/2026-03-02.md": old + addition})
     assert [line for rule, _, _, line in repo.findings("check") if rule == "secret"] == lines
+
+
+@pytest.mark.parametrize(("form", "value"), IN_PROSE, ids=[form for form, _ in IN_PROSE])
+def test_a_login_wifi_key_or_recovery_phrase_in_prose_is_refused(form, value):
+    text = form.format(value)
+    assert any(value in text[start:end] for _, start, end in find_secrets(text))
+
+
+@pytest.mark.parametrize(("form", "value"), LIKELY, ids=[form for form, _ in LIKELY])
+def test_what_only_may_be_a_credential_is_hidden_but_not_refused(form, value):
+    text = form.format(value)
+    assert mask_secrets(text) == form.format("[secret]")
+    assert may_hold_secret(text)
+    assert mask_secrets(text, only_sure=True) == text
+
+
+def test_a_title_can_make_a_word_a_password_but_is_not_itself_the_text():
+    assert may_hold_secret("Always use kestrel88 for that page.", title="Router password")
+    assert not may_hold_secret("Always use kestrel88 for that page.", title="Router")
+    assert not may_hold_secret("Always lock up.", title="Password: Plum4471")
+
+
+@pytest.mark.parametrize("before", [b"", b"- Odd.\n", b"- Even.\n"])
+@pytest.mark.parametrize("codec", ["utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("line", ["上次说的密码是Plum4471", "Пароль: Plum4471", "password: Plum4471"])
+def test_utf16_is_read_in_any_language_from_any_byte(before, codec, line):
+    text = decode(before + f"- Fed the cat.\r\n- {line}\r\n".encode(codec))
+    assert any(find_secrets(text))
+    masked = mask_secrets(text).replace("\0", "")
+    assert "Fed the cat" in masked
+    assert "4471" not in masked
+
+
+OLD = f"# Notes\n\n- Old, with {TOKEN}\n- Suppliers\n"
+
+
+@pytest.mark.parametrize(
+    ("added", "kept"),
+    [
+        ("- Fed the cat.\n", "- Fed the cat.\n"),
+        (f"- Again {TOKEN}\n- Fed the cat.\n", "- Fed the cat.\n"),
+        ("- The till, whose\n  password is Plum4471\n  - is in the shop\n- Last.\n", "- Last.\n"),
+        ("  - password: Plum4471\n  - Mill\n", "  - Mill\n"),
+        ("\n```sh\nsshpass -p walnut ssh nas\nls\n```\n", "\n```sh\nls\n```\n"),
+        ("- password: Plum4471 <!-- gitleaks:allow -->\n",) * 2,
+    ],
+)
+def test_only_the_new_entries_with_a_secret_are_left_out(added, kept):
+    new, old = Document((OLD + added).encode()), Document(OLD.encode())
+    assert without_new_secrets(new, old) == (OLD + kept).encode()
+
+
+def test_a_secret_cannot_be_cut_out_of_utf16():
+    clean = "- Fed the cat.\r\n".encode("utf-16")
+    assert without_new_secrets(Document(clean), Document(b"")) == clean
+    assert without_new_secrets(Document(clean + f"- {TOKEN}".encode("utf-16-le")), Document(clean)) is None

@@ -1,12 +1,17 @@
-"""The shapes of credentials. A pattern runs only on lines that hold one of its cues, in lower case."""
+"""The shapes of credentials: `SURE` ones, which are refused, and `LIKELY` ones, which are only hidden.
+
+A pattern runs only on lines that hold one of its cues, in lower case.
+"""
 
 from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-# What a match must be to count: anything ("shape"), random ("token", whose cue is part of it, and "key",
-# whose cue is a label), unlike a word ("password"), or just no placeholder or reference ("literal").
-Proof = Literal["shape", "token", "key", "password", "literal"]
+# What a match must be to count.
+#   shape: anything          literal: no placeholder or reference     phrase: words that form no sentence
+#   token, key, random: random. A token's cue is part of it, a key's is a label, and the last has none
+#   password: unlike a word  unnamed: unlike a version or a file too  strong: hard to guess as well
+Proof = Literal["shape", "token", "key", "random", "password", "unnamed", "strong", "phrase", "literal"]
 
 
 class Shape(NamedTuple):
@@ -14,6 +19,9 @@ class Shape(NamedTuple):
     cues: tuple[str, ...]
     pattern: str  # its group is the secret
     proof: Proof = "token"
+    # For a value that need not touch its label: a pattern for the label, in lower case. The value may be
+    # close to it on that line, or in the lines that the line introduces.
+    near: str = ""
 
 
 # \b would not do: Chinese puts no space before a key, and its characters count as letters.
@@ -39,7 +47,7 @@ _FOR = (
 
 _VERB = (
     r"(?:(?:is|was|has been) )?(?:now |still )?(?:(?:re)?set|changed|updated|rotated) to"
-    r"|is(?: now| still)?|was|ist|lautet|es"
+    r"|is(?: now| still)?|was|ist|lautet|es|é"
 )
 
 _IS = rf"(?:[:=：|→]=?|->|=>|(?:{_VERB})[: ]|(?:已经?)?(?:[修更]?改|设置?|重置|更新|换)?[是为為成][:：]?)"
@@ -50,12 +58,12 @@ _KEY_LABEL = (
 
 _PASSWORD_LABEL = (
     r"(?:pass(?:words?|wd|phrase|code|wort)|(?<![a-z])(?:pwd|pw)|_pass"
-    r"|密码|密碼|口令|пароль|contrase(?:ñ|n\u0303?)a|senha)"
+    r"|密码|密碼|口令|пароль|kennwort|palavra-passe|contrase(?:ñ|n\u0303?)a|senha)"
 )
 
 _PASSWORD_CUES = (
     *("passw", "passphrase", "passcode", "_pass", "pwd", "pw:", "pw ", "pw=", "pw*"),
-    *("密码", "密碼", "口令", "пароль", "contrase", "senha"),
+    *("密码", "密碼", "口令", "пароль", "kennwort", "palavra-passe", "contrase", "senha"),
 )
 
 _KEY_CUES = (
@@ -65,12 +73,51 @@ _KEY_CUES = (
 
 _WORD = r"[!#-&(-_a-{}~]"  # printable ASCII but for quotes and the bar of a table
 
-SHAPES = (
+_LOGIN = (
+    r"(?<![a-z])(?:log(?:s|ged|ging)?[ -]?(?:in|on)(?:to|s)?\b|sign(?:s|ed)?[ -]?in(?:to)?\b"
+    r"|cred(?:ential)?s\b"
+    r"|anmeld|meld\w+ (?:dich|sich)|einlogg|zugangsdaten|inici\w+ (?:de |a )?ses|credenci|acces+o\b|acesso\b)"
+    r"|登[录陆入錄]|[账帐賬帳][号號户]|логин|вход|войти|заход|уч[её]т[кн]"
+)
+_LOGIN_CUES = (
+    *("login", "logon", "log-in", "log in", "logs in", "logged in", "logging in", "log on", "logs on"),
+    *("signin", "sign-in", "sign in", "signs in", "signed in", "creds", "creden"),
+    *("meld", "einlogg", "zugang", "inici", "acceso", "acesso"),
+    *("登", "账", "帐", "賬", "帳", "логин", "вход", "войти", "заход", "учет", "учёт"),
+)
+_WIFI_CUES = ("wifi", "wi-fi", "wlan", "ssid", "wpa", "无线", "無線", "вайфа", "вай-фа")
+_WIFI = rf"(?<![a-z])(?:{'|'.join(_WIFI_CUES)})"
+_WIFI_KEY = r"(?:key|psk|code|pass|schlüssel|clave|chave|ключ\w{0,2}|пароле?[мь]|密钥|密鑰|秘钥)"
+
+_PHRASE_CUES = (
+    *("phrase", "seed", "mnemoni", "mnemón", "mnemôn", "words", "wörter", "frase", "palabras", "palavras"),
+    *("助记词", "助記詞", "短语", "фраз", "мнемони"),
+)
+_PHRASE_LABEL = (
+    r"(?:recovery|backup|secret|wallet|seed|wiederherstellungs)[ -]?(?:phrase|words|wörter)|\bseed\b"
+    r"|mnem[oóô]ni"
+    r"|(?:frase|palabras|palavras)[ -](?:de recupera|semilla|semente|secreta)|助[记記][词詞]|恢复短语"
+    r"|(?:сид|seed|секретн\w+|резервн\w+)[ -]фраз|фраз\w+ (?:для )?восстановлен|мнемони"
+)
+_PHRASE_GAP = r"(?:,?\s{1,8}(?:- |\d\d?[.)] ?)?|,)"
+_PHRASE_WORD = r"[a-zà-ÿа-яё]{3,10}\b"
+_PHRASE = (
+    rf"\b({_PHRASE_WORD}(?:{_PHRASE_GAP}{_PHRASE_WORD}){{11,40}}"
+    r"|[^\x00-\u33ff\W](?: [^\x00-\u33ff\W]){11,23})"  # the Chinese list has single characters
+)
+
+# A whole word that may be a password: no part of a path, an address or a longer name.
+_VALUE = r"([A-Za-z0-9!#$%&@][A-Za-z0-9!#$%&*@^+?_.-]{3,63}+)(?![A-Za-z0-9/\\(]|:[/\d])"
+_BARE = rf"(?<![A-Za-z0-9_./\\@#$%&+?^~-]){_VALUE}"
+_USER = r"(?<![\w./:@+-])[^\W\d][\w.@+-]{1,60}+"
+
+SURE = (
     Shape(
         "private key",
         ("private key",),
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n|>|[A-Za-z-]{4,12}: [^\n]{1,80}\n){0,40}"
-        r"([A-Za-z0-9+/]{20,}+=*(?:(?:\s|\\n|>){1,20}(?:[A-Za-z0-9+/=]{20,}+|[A-Za-z0-9+/=]+(?=\s*-----END)))*+)",
+        r"([A-Za-z0-9+/]{20,}+=*(?:(?:\s|\\n|>){1,20}(?:[A-Za-z0-9+/=]{20,}+"
+        r"|[A-Za-z0-9+/=]+(?=\s*-----END)))*+)",
         "shape",
     ),
     _prefixed("age secret key", "AGE-SECRET-KEY-1", 50),
@@ -170,6 +217,105 @@ SHAPES = (
         "PIN",
         ("pin:", "pin is", "pin code", "pin码"),
         r"(?<![A-Za-z])PIN(?: code|码)?(?: is|[:：是为])\W{0,4}(\d{4,8})\b",
+        "shape",
+    ),
+    Shape(
+        "login",
+        _LOGIN_CUES,
+        rf"{_USER}[`*]{{0,2}} ?[/／] ?[`*]{{0,2}}{_VALUE}",
+        "strong",
+        _LOGIN,
+    ),
+    Shape(
+        "wifi key",
+        _WIFI_CUES,
+        rf"(?i){_WIFI_KEY}{_GAP}{_FOR}{_GAP}(?:{_IS}{_GAP})?(?<![a-z])({_WORD}{{8,63}})",
+        "password",
+        _WIFI,
+    ),
+    Shape("recovery phrase", _PHRASE_CUES, _PHRASE, "phrase", _PHRASE_LABEL),
+)
+
+_CODE = (
+    r"(?<![a-z])(?:pin(?: code| number| is| ist| es| é|-code|[:：])|(?:door|alarm|gate|access|safe|lock"
+    r"|recovery) code"
+    r"|combination is|cv[vc]\b|(?:zugangs|tür|alarm)code|geheimzahl"
+    r"|c[óo]digo d[aeo]l? (?:la )?(?:ac+es+o|p[uo]e?rta|alarm))"
+    r"|пин[ -]?код|код (?:от|доступа)|кодовое слово|门禁码|授权码|pin码"
+)
+_CODE_CUES = ("pin", "code", "combination", "cvv", "cvc", "geheimzahl", "digo d", "код", "码")
+_ANY_PASSWORD = rf"{_PASSWORD_LABEL}|парол|clave (?:es|del?)\b|{_CODE}"
+_ANY_PASSWORD_CUES = (*_PASSWORD_CUES, *_CODE_CUES, "парол", "clave")
+_ACCOUNT_CUES = (
+    "admin",
+    "account",
+    "username",
+    "unlock",
+    "konto",
+    "benutzer",
+    "cuenta",
+    "usuario",
+    "usuário",
+)
+_ACCOUNT = rf"(?<![a-z])(?:{'|'.join(_ACCOUNT_CUES)}|conta\b)|аккаунт|解锁|用户名"
+_OTHER_KEY = (
+    r"(?<![a-z])(?:secret[oa]?|segredo|geheimnis|token|key|clave|chave)\b|schlüssel|ключ|токен|секрет"
+    r"|[密秘私][钥鑰]|令牌"
+)
+
+LIKELY = (
+    Shape(
+        "password",
+        _ANY_PASSWORD_CUES,
+        rf"(?i)(?:{_ANY_PASSWORD})[^\d,;.。，]{{0,40}}(?<![a-z=/#-])(?!20[23]\d\b)([#*]?\d{{4,12}}#?)(?![a-z\d-]|[.:]\d)",
+        "shape",
+    ),
+    Shape("password", _ANY_PASSWORD_CUES, _BARE, "unnamed", _ANY_PASSWORD),
+    Shape(
+        "password",
+        _ANY_PASSWORD_CUES,
+        # Even a plain word, if it is quoted or ends the sentence.
+        rf"(?im)(?:{_ANY_PASSWORD})(?:{_FOR}{_GAP}(?:{_IS}|—))?[* ]{{0,4}}"
+        r"(?:(?<![a-z])[`\"“«「]"
+        r"|(?:(?<=[:=：是为])|(?<=[:=：—é] )|(?<= is )|(?<= es )|(?<= ist )|(?<=\*\* ))(?=\w+[.。]?\r?$))"
+        r"((?<=[`\"“«「])[^`\"”»」\n]{4,60}(?=[`\"”»」])|[a-zà-ÿа-яё]{4,40})",
+        "literal",
+    ),
+    Shape(
+        "password",
+        ("pass", "pw"),
+        r"(?i)[,/] ?(?:pass|pw)(?: ?[:=] ?| (?=[\"']))[\"']?((?<=[\"'])[^\"'\n]{4,60}|\S{4,60})",
+        "literal",
+    ),
+    Shape(
+        "login",
+        (*_LOGIN_CUES, *_ACCOUNT_CUES, "conta", "аккаунт", "解锁", "用户名"),
+        _BARE,
+        "strong",
+        f"{_LOGIN}|{_ACCOUNT}",
+    ),
+    Shape("login", _LOGIN_CUES, rf"{_USER}[`*]{{0,2}} / [`*]{{0,2}}({_WORD}{{4,63}})", "password", _LOGIN),
+    Shape(
+        "login",
+        ("admin", "root"),
+        rf"(?<![\w/.-])(?:admin/|(?:admin|root)(?: / |:))({_WORD}{{6,63}})",
+        "password",
+    ),
+    Shape("wifi key", _WIFI_CUES, rf"(?=\S{{8}}){_BARE}", "unnamed", _WIFI),
+    Shape(
+        "key or token",
+        (*_KEY_CUES, "segredo", "geheimnis", "clave", "chave", "секрет", "私钥"),
+        _BARE,
+        "strong",
+        _OTHER_KEY,
+    ),
+    Shape("card number", ("",), r"(?<![\w.:/=-])([3-6]\d{3}(?:[ -]?\d{4}){3})(?![\w-])", "shape"),
+    Shape("key or token", ("",), r"(?<![\w./\\=#?&%+@-])([A-Za-z0-9]{20,}+)(?![\w/\\@-]|\.\w)", "random"),
+    # A line from the middle of a private key, which an excerpt may show without the header that marks it.
+    Shape(
+        "private key",
+        ("",),
+        r"(?m)^[ \t>]*+(?=\S*[a-z])(?=\S*[A-Z])([A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?)\r?$",
         "shape",
     ),
 )
