@@ -1,15 +1,12 @@
-"""MEMORY.md is, or soon will be, longer than what the agent loads.
+"""MEMORY.md or USER.md is, or soon will be, longer than the agent's cap.
 
-OpenClaw gives the model the head and the tail of a long MEMORY.md and drops the middle, so the entries there
-are on disk and never seen. The finding names them. Length is counted as OpenClaw counts it, in UTF-16 units,
-and the cap is lower when AGENTS.md, SOUL.md and the other start-up files leave less of the total.
+OpenClaw drops the middle of a longer file, and Claude Code its end, so the entries there are on disk and
+never seen. The finding names them. Hermes loads the file whole, but can save nothing more. Length is counted
+as each agent counts it; docs/agents.md has the caps.
 
-There is an early warning at 80% of the cap. In `check`, the rule speaks only when the file grows.
+There is an early warning at 80% of MEMORY.md's cap. In `check`, the rule speaks only when the file grows.
 
-Set `load_cap` and `load_total` to OpenClaw's `bootstrapMaxChars` and `bootstrapTotalMaxChars`. For an agent
-that loads only the start of the file, set `load_lines`, or `load_head: 1` and `load_tail: 0`.
-
-Settings: `load_cap`, `load_head`, `load_tail`, `load_total`, `load_lines`.
+Settings: `load_cap`, `load_head`, `load_tail`, `load_total`, `load_lines`, `user_cap`.
 
 Bad:
 
@@ -33,39 +30,39 @@ Good:
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterator
 
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.workspace.budget import loading_settings, memory_cut
-
-_REMEDY = (
-    "Put details in topic files under memory/, which search still finds. The operator can prune MEMORY.md "
-    "with `nightkeep rewrite`, or raise OpenClaw's bootstrapMaxChars and `load_cap` together."
-)
+from nightkeep.workspace.budget import cap_of, measure
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    document = subject.document
+    document, is_memory = subject.document, subject.file.role == "memory"
     if subject.earlier and len(document.data) <= len(subject.earlier[0].data):
         return
-    cut = memory_cut(document, loading_settings(subject.snapshot, subject.file.workspace))
-    size = f"{cut.length:,} characters against a cap of {cut.cap:,}"
-    if not cut.lines:
-        if cut.is_nearly_full:
-            yield Problem(1, f"nearly over budget: {size}", _REMEDY, keys=("nearly",), excerpt=())
-        return
-    first, last = cut.lines[0], cut.lines[-1]
-    if cut.length <= cut.cap:
-        size = f"it loads the first {subject.settings.load_lines:,}"
-    lost = [
-        line
-        for line in document.lines[first - 1 : last]
-        if line and not line.startswith(("#", "<!--", "---"))
-    ]
-    span = f"lines {first}-{last}" if first < last else f"line {first}"
-    # What this change pushed out of the tail comes last in the file, and matters most.
-    excerpt = tuple(reversed(lost) if subject.earlier else lost)
-    yield Problem(first, f"the agent never sees {span}: {size}", _REMEDY, (cut.length,), excerpt)
+    name = "MEMORY.md" if is_memory else posixpath.basename(subject.file.inner_path)
+    load = measure(document.text, cap_of(subject.snapshot, subject.file.workspace, name))
+    remedy = _remedy(subject) if is_memory else "Shorten it, and move the details to another memory file."
+    if load.unseen:
+        first, last = load.unseen[0], load.unseen[-1]
+        lines = document.lines[first - 1 : last]
+        lost = [line for line in lines if line and not line.startswith(("#", "<!--", "---"))]
+        # What this change pushed out of the tail comes last in the file, and matters most.
+        excerpt = tuple(reversed(lost) if subject.earlier else lost)
+        yield Problem(first, f"{load.harm}: {load.summary}", remedy, (load.length,), excerpt)
+    elif load.is_over:
+        yield Problem(1, f"{load.harm}: {load.summary}", remedy, (load.length,), excerpt=())
+    elif is_memory and load.is_nearly_full:
+        yield Problem(1, f"nearly over budget: {load.summary}", remedy, keys=("nearly",), excerpt=())
 
 
-RULE = Rule("memory-over-budget", "warning", ("memory",), check)
+def _remedy(subject: Subject) -> str:
+    profile = subject.settings.profile
+    remedy = "`nightkeep trim` moves the entries least worth loading to an archive that search still finds."
+    if profile.cap_setting:
+        remedy += f" Or raise {profile.title}'s {profile.cap_setting} and `load_cap` together."
+    return remedy
+
+
+RULE = Rule("memory-over-budget", "warning", ("memory", "loaded"), check)

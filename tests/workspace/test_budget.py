@@ -1,7 +1,8 @@
 import pytest
 
-from nightkeep.markdown.document import Document
-from nightkeep.workspace.budget import memory_cut
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.workspace.budget import cap_of, measure
+from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.settings import Settings
 
 
@@ -23,8 +24,8 @@ def facts(count):
     ],
     ids=["fits", "emoji count twice", "middle", "older release", "head only", "line budget"],
 )
-def test_the_lines_that_are_cut(text, settings, lost):
-    assert memory_cut(Document(text.encode()), settings).lines == lost
+def test_the_lines_that_are_cut(repo, text, settings, lost):
+    assert measure(text, cap_of(WorkingSnapshot(repo.open()), Workspace(".", settings))).unseen == lost
 
 
 def messages(repo, command):

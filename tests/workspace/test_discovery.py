@@ -59,7 +59,7 @@ def test_roles_and_days(repo):
         "memory/overflow/2026-03-02.md": ("overflow", "2026-03-02"),
         "memory/people.md": ("topic", None),
     }
-    repo.commit(dict.fromkeys([*expected, "memory/state.json", "SOUL.md"], "- A.\n"))
+    repo.commit(dict.fromkeys([*expected, "memory/state.json", "src/README.md"], "- A.\n"))
     files = layout(repo, GitSnapshot.head).all_files()
     assert {file.path: (file.role, file.day and str(file.day)) for file in files} == expected
 

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import date
+from enum import IntEnum
+from pathlib import Path
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
+from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import Snapshot, join
 from nightkeep.markdown.document import Document
+from nightkeep.text.strings import decode
 
 Trust = Literal[
     "unrecorded",  # an outside edit does no harm
@@ -29,15 +36,107 @@ class Recall(NamedTuple):
     last_day: date | None
 
 
+class Match(IntEnum):
+    """How well a workspace's files fit an agent."""
+
+    NO = 0
+    POSSIBLE = 1
+    LIKELY = 2
+    SURE = 3
+
+
+class Site(NamedTuple):
+    """A workspace whose agent is not known yet."""
+
+    snapshot: Snapshot
+    root: str
+    home: str  # the folder of MEMORY.md, from the root; "." if they are the same
+
+    @property
+    def home_path(self) -> str:
+        """The folder of MEMORY.md, from the repository's root."""
+        return self.root if self.home == "." else join(self.root, self.home)
+
+    def has(self, *names: str) -> bool:
+        """Return whether the root holds any of these."""
+        return not self.snapshot.children(self.root).keys().isdisjoint(names)
+
+    def text(self, name: str) -> str:
+        """Return a file beside MEMORY.md. One that cannot be read is left for the checks to report."""
+        with suppress(NightkeepError, OSError):
+            return decode(self.snapshot.read(join(self.home_path, name)) or b"")
+        return ""
+
+
+class Cap(NamedTuple):
+    """How much of one file the agent takes."""
+
+    size: int | None = None
+    unit: Literal["utf-16", "characters", "bytes"] = "characters"
+    lines: int | None = None
+    # The shares of `size` that it keeps from each end of a longer file.
+    head: float = 1
+    tail: float = 0
+    notice: str = ""  # what it puts between them, out of the same size; given the head, tail and length
+    stops_saving: bool = False  # it loads a longer file whole, and refuses to add to it
+
+
 class Profile:
-    """An agent that keeps plain files, and no record of its own about them. Others override what differs."""
+    """An agent that keeps plain files, and no record of its own about them. Others override what differs.
+
+    `homes`, `loaded` and `signs` count for every workspace, whatever its agent, so that a wrong guess
+    never leaves a file unguarded. Paths are from the workspace's root.
+    """
 
     name: str  # in the config and on the command line
     title: str  # in messages
+    homes: tuple[str, ...] = (".",)  # the folders where MEMORY.md may be, the usual one first
+    loaded: tuple[str, ...] = ()  # patterns for the other files that it loads at its start
+    signs: tuple[tuple[str, ...], ...] = ()  # each set makes a folder a workspace, even with no MEMORY.md
+    is_index: bool = False  # MEMORY.md links to topic files beside it, and the rest of the root is not memory
+    has_daily_notes: bool = False
+    archive: str | None = None  # where `trim` moves entries, if not beside MEMORY.md
     delimiter: str | None = None  # the line between two entries, if they are not Markdown's own
+    ignored: tuple[str, ...] = ()  # .gitignore lines for its working state
+    rules_file: str = "AGENTS.md"  # where the operator puts `rules`
+    habits: tuple[str, ...] = ()  # the rules that are particular to it
+
+    caps: Mapping[str, Cap] = MappingProxyType({})  # by file name
+    cap_setting: str = ""  # its own name for MEMORY.md's cap, if that can be raised
+    total_cap: int | None = None  # shared by MEMORY.md and `loaded_first`
+    loaded_first: tuple[str, ...] = ()
+
+    def match(self, site: Site) -> Match:
+        """Return how well the files fit this agent."""
+        return Match.NO
+
+    def rules(self, *, is_strict: bool, max_note_lines: int) -> str:
+        """Return the Markdown that tells the agent how to keep its memory. `is_strict` is `edits: refuse`."""
+        editing = (
+            "Only add to MEMORY.md. To correct a fact, add a new entry; your operator makes every other edit."
+            if is_strict
+            else "You may correct, reword or remove a few entries of MEMORY.md. Never rewrite the whole file."
+        )
+        notes = (
+            "Add to the end of today's note, memory/YYYY-MM-DD.md. Never replace the file.",
+            f"Keep a note under {max_note_lines} lines: log only what changed, in two or three lines.",
+        )
+        rules = [
+            editing,
+            *(notes if self.has_daily_notes else ()),
+            *self.habits,
+            "Write each lasting rule, decision or preference as one sentence that stands alone.",
+            "Never write a password, key or token into memory.",
+            "If a write or a commit is refused, do what the message says. Large removals are for your operator.",
+        ]
+        return "## Memory rules\n\n" + "".join(f"- {rule}\n" for rule in rules)
+
+    def lock_file(self, location: Path) -> Path | None:
+        """Return the file that the agent holds `flock` on while it changes the one at `location`."""
+        return None
 
     def trust_of(self, repo: Repo, root: str, path: str) -> Trust:
-        """Return whether the agent would go on loading a file of the workspace at `root`."""
+        """Return what the agent's own record says of a file. Callers use `agents.trust_of`."""
         return "unrecorded"
 
     def untrusted_paths(self, repo: Repo, root: str, paths: Iterable[str]) -> set[str]:
@@ -60,7 +159,12 @@ class Profile:
         return text
 
     def pruned_lines(
-        self, old: Document, new: Document, lost: set[int], diaries: tuple[Document, Document], load_cap: int
+        self,
+        old: Document,
+        new: Document,
+        lost: set[int],
+        diaries: tuple[Document, Document],
+        load_cap: int | None,
     ) -> set[int]:
         """Return those of the lost lines of MEMORY.md that the agent's own housekeeping accounts for."""
         return set()

@@ -58,7 +58,7 @@ def status(folders: tuple[str, ...], strict: bool, output_format: str) -> int:
 def _health_json(health: Health) -> dict[str, object]:
     cut, ages, lost = health.cut, health.proposal_ages, health.lost
     guarded = set(health.lost_under_guard)
-    unseen = [cut.lines[0], cut.lines[-1]] if cut and cut.lines else None
+    unseen = [cut.unseen[0], cut.unseen[-1]] if cut and cut.unseen else None
     return {
         "workspace": health.workspace.root,
         "notes": health.notes,
@@ -66,7 +66,8 @@ def _health_json(health: Health) -> dict[str, object]:
         "last_note": health.last_day and str(health.last_day),
         "note_lines": {str(day): n for day, n in health.recent.lines_by_day.items() if n is not None},
         "templates": [template._asdict() for template in health.recent.templates],
-        "memory": cut and {"path": health.memory_path, "chars": cut.length, "cap": cut.cap, "unseen": unseen},
+        "memory": cut
+        and {"path": health.memory_path, "chars": cut.length, "cap": cut.cap.size, "unseen": unseen},
         "diary_bytes": health.diary_bytes,
         "pending": None if ages is None else len(ages),
         "oldest_pending_days": ages[0] if ages else None,

@@ -91,8 +91,8 @@ def _overview(workspaces: Sequence[Health]) -> Table:
 def _budget(health: Health) -> Text:
     if (cut := health.cut) is None:
         return Text("-")
-    style = "red" if cut.lines else "yellow" if cut.is_nearly_full else ""
-    return Text(f"{cut.length / 1000:.1f}k/{round(cut.cap / 1000, 1):g}k", style)
+    style = "red" if cut.unseen else "yellow" if cut.is_nearly_full else ""
+    return Text(f"{cut.length / 1000:.1f}k/{round((cut.cap.size or 0) / 1000, 1):g}k", style)
 
 
 def _lengths(status: Status, is_shared: bool) -> Table:

@@ -51,8 +51,8 @@ def _for_workspace(health: Health) -> Iterator[Advice]:
         yield Advice(
             3, "error", root, message, f"nightkeep restore --from {lost[-1].commit[:10]}~1 --dry-run"
         )
-    if cut and cut.lines:
-        lines = f"lines {cut.lines[0]}-{cut.lines[-1]}" if len(cut.lines) > 1 else f"line {cut.lines[0]}"
+    if cut and cut.unseen:
+        lines = f"lines {cut.unseen[0]}-{cut.unseen[-1]}" if len(cut.unseen) > 1 else f"line {cut.unseen[0]}"
         message = f"{health.memory_path} is over its budget: the agent never sees {lines}"
         yield Advice(4, "warning", root, message, _lint(health.memory_path))
     elif cut and cut.is_nearly_full:

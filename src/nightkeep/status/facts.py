@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from typing import NamedTuple, TypeVar
 
-from nightkeep.agents.openclaw.trust import trust_of
+from nightkeep.agents import trust_of
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot
@@ -16,7 +16,7 @@ from nightkeep.repair.restore import working_repairs
 from nightkeep.review.queue import Queue
 from nightkeep.search.censor import masked
 from nightkeep.status.notes import RecentNotes, recent_notes
-from nightkeep.workspace.budget import Cut, loading_settings, memory_cut
+from nightkeep.workspace.budget import Load, cap_of, measure
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.scope import chosen_roots, layout_at
@@ -32,7 +32,7 @@ class Health(NamedTuple):
     first_day: date | None
     last_day: date | None
     recent: RecentNotes
-    cut: Cut | None  # None without a MEMORY.md
+    cut: Load | None  # None without a MEMORY.md
     diary_bytes: int | None
     proposal_ages: list[int] | None  # in days, oldest first
     unapplied: int  # accepted proposals that are not in the committed MEMORY.md yet
@@ -110,14 +110,14 @@ class _Gatherer:
             trust=self.attempt(lambda: trust_of(self.repo, root, memory_path)),
         )
 
-    def _cut(self, workspace: Workspace, path: str) -> Cut | None:
+    def _cut(self, workspace: Workspace, path: str) -> Load | None:
         document = self.snapshot.document(path)
         if document is None and self.snapshot.is_link(path):
             raise NightkeepError(
                 f"{path} is a link to something outside the repository, which nothing guards",
                 "Put the file itself in the repository.",
             )
-        return memory_cut(document, loading_settings(self.snapshot, workspace)) if document else None
+        return measure(document.text, cap_of(self.snapshot, workspace)) if document else None
 
     def _lost(self, workspace: Workspace) -> list[LostEntry]:
         self.repo.require_history()

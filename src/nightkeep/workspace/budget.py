@@ -1,71 +1,122 @@
-"""How much of MEMORY.md reaches the model, by the arithmetic of OpenClaw's own loader."""
+"""How much of a file reaches the model, by the arithmetic of the agent's own loader."""
 
 from __future__ import annotations
 
+import sys
 from contextlib import suppress
 from typing import NamedTuple
 
+from nightkeep.agents.profile import Cap
 from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import Snapshot, join
-from nightkeep.markdown.document import Document
-from nightkeep.text.strings import decode, utf16_length
+from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.settings import Settings
 
 NEARLY_FULL = 0.8
 
-_LOADED_FIRST = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md")
-_USER_CAP = 4_000
-# OpenClaw puts this between the head and the tail, and takes its length out of the cap.
-_NOTICE = (
-    "\n\n[...truncated, read MEMORY.md for full content...]\n"
-    "…(truncated MEMORY.md: kept {}+{} chars of {})…\n\n"
-)
+# For each unit, an encoding in which it is a fixed number of bytes.
+_ENCODINGS = {"utf-16": ("utf-16-le", 2), "characters": ("utf-32-le", 4), "bytes": ("utf-8", 1)}
 
 
-class Cut(NamedTuple):
-    length: int  # in UTF-16 units, as is the cap
-    cap: int
-    lines: range  # 1-based lines that are lost in whole or in part; empty if the file fits
+class Load(NamedTuple):
+    """One text against its cap."""
+
+    cap: Cap
+    length: int  # in the cap's unit
+    line_count: int
+    unseen: range  # 1-based lines that the agent loses in whole or in part
+
+    @property
+    def share(self) -> float:
+        """How full it is, by the tighter of the two limits. 0 where there is none."""
+        pairs = ((self.length, self.cap.size), (self.line_count, self.cap.lines))
+        return max((used / max(limit, 1) for used, limit in pairs if limit is not None), default=0)
+
+    @property
+    def is_over(self) -> bool:
+        return self.share > 1
 
     @property
     def is_nearly_full(self) -> bool:
-        return self.length >= self.cap * NEARLY_FULL
+        return self.share >= NEARLY_FULL
+
+    @property
+    def harm(self) -> str:
+        """What being over the cap does."""
+        if not self.unseen:
+            return "the agent can save nothing more in it"
+        first, last = self.unseen[0], self.unseen[-1]
+        return f"the agent never sees {f'lines {first}-{last}' if first < last else f'line {first}'}"
+
+    @property
+    def summary(self) -> str:
+        """Such as "20,310 characters against a cap of 20,000"."""
+        size, lines = self.cap.size, self.cap.lines
+        if lines and (size is None or self.line_count * size >= self.length * lines):
+            return f"{self.line_count:,} lines against a cap of {lines:,}"
+        counted = f"{self.length:,} {'bytes' if self.cap.unit == 'bytes' else 'characters'}"
+        return counted if size is None else f"{counted} against a cap of {size:,}"
 
 
-def memory_cut(document: Document, settings: Settings) -> Cut:
-    text = document.text.rstrip()
-    length, cap = utf16_length(text), settings.load_cap
-    lost = range(0)
-    if length > cap:
-        head, tail = _kept_lengths(length, settings)
-        units = text.encode("utf-16-le", "surrogatepass")
-        before = units[: 2 * head].decode("utf-16-le", "surrogatepass")
-        middle = units[2 * head : 2 * (length - tail)].decode("utf-16-le", "surrogatepass")
-        first = (before + middle[: len(middle) - len(middle.lstrip())]).count("\n") + 1
-        lost = range(first, first + middle.strip().count("\n") + 1)
-    if settings.load_lines and (count := text.count("\n") + 1) > settings.load_lines:
-        lost = range(min(lost.start or count, settings.load_lines + 1), count + 1)
-    return Cut(length, cap, lost)
-
-
-def loading_settings(snapshot: Snapshot, workspace: Workspace) -> Settings:
-    """Its settings, with `load_cap` lowered to what the files loaded first leave of the total."""
+def cap_of(snapshot: Snapshot, workspace: Workspace, name: str = "MEMORY.md") -> Cap:
+    """Return the cap on a file of this name: the profile's, with the config's `load_*` laid over it."""
     settings = workspace.settings
-    left = settings.load_total
-    for name in _LOADED_FIRST:
-        with suppress(LimitError):  # OpenClaw does not read a file that large either
-            text = decode(snapshot.read(join(workspace.root, name)) or b"")
-            cap = min(settings.load_cap, _USER_CAP) if name == "USER.md" else settings.load_cap
-            left -= min(utf16_length(text.rstrip()), cap, left)
-    return settings._replace(load_cap=min(settings.load_cap, left))
+    cap, total = _own_cap(settings, name), settings.load_total or settings.profile.total_cap
+    if name != "MEMORY.md" or total is None:
+        return cap
+    for other in settings.profile.loaded_first:
+        with suppress(LimitError):  # the agent does not read a file that large either
+            text = decode(snapshot.read(join(workspace.root, other)) or b"")
+            limit = _own_cap(settings, other).size or cap.size or total
+            total -= min(measure(text, cap._replace(size=None)).length, limit, total)
+    return cap._replace(size=min(cap.size or total, total))
 
 
-def _kept_lengths(length: int, settings: Settings) -> tuple[int, int]:
+def _own_cap(settings: Settings, name: str) -> Cap:
+    cap = settings.profile.caps.get(name, Cap())
+    if name != "MEMORY.md":
+        return cap._replace(size=settings.user_cap) if name == "USER.md" and settings.user_cap else cap
+    return cap._replace(
+        size=settings.load_cap or cap.size,
+        lines=settings.load_lines or cap.lines,
+        head=cap.head if settings.load_head is None else settings.load_head,
+        tail=cap.tail if settings.load_tail is None else settings.load_tail,
+    )
+
+
+def measure(text: str, cap: Cap) -> Load:
+    """Return how a file's text fares under a cap."""
+    text = text.rstrip()
+    encoding, width = _ENCODINGS[cap.unit]
+    units = text.encode(encoding, "replace")
+    length, count = len(units) // width, text.count("\n") + 1
+    unseen = range(0)
+    if cap.size is not None and length > cap.size and not cap.stops_saving:
+        head, tail = _kept_lengths(length, cap.size, cap)
+        before = units[: width * head].decode(encoding, "replace")
+        middle = units[width * head : width * (length - tail)].decode(encoding, "replace")
+        first = (before + middle[: len(middle) - len(middle.lstrip())]).count("\n") + 1
+        unseen = range(first, first + middle.strip().count("\n") + 1)
+    if cap.lines and count > cap.lines:
+        unseen = range(min(unseen.start or count, cap.lines + 1), count + 1)
+    return Load(cap, length, count, unseen)
+
+
+def _kept_lengths(length: int, size: int, cap: Cap) -> tuple[int, int]:
     head = tail = 0
     for _ in range(3):  # the notice quotes both numbers, so its length depends on them
-        room = max(0, settings.load_cap - len(_NOTICE.format(head, tail, length)))
-        head = int(room * settings.load_head)
-        tail = min(int(room * settings.load_tail), room - head)
-    excess = head + tail + len(_NOTICE.format(head, tail, length)) - settings.load_cap
+        room = max(0, size - len(cap.notice.format(head, tail, length)))
+        head = int(room * cap.head)
+        tail = min(int(room * cap.tail), room - head)
+    excess = head + tail + len(cap.notice.format(head, tail, length)) - size
     return head, max(0, tail - max(0, excess))
+
+
+class LoadingSettings(NamedTuple):
+    load_cap: int
+
+
+def loading_settings(snapshot: Snapshot, workspace: Workspace) -> LoadingSettings:
+    size = cap_of(snapshot, workspace).size
+    return LoadingSettings(sys.maxsize if size is None else size)

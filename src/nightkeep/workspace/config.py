@@ -7,16 +7,14 @@ import posixpath
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeVar, get_args, get_origin
+from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
 
+from nightkeep.agents import agent_names
 from nightkeep.errors import NightkeepError
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.installation import PACKAGE_FOLDER
-from nightkeep.text.strings import decode, shorten
+from nightkeep.text.strings import decode, shorten, split_lines
 from nightkeep.workspace.settings import Config, DreamSettings, EmbeddingSettings, Level, Settings
-
-if TYPE_CHECKING:
-    pass
 
 CONFIG_PATH = ".nightkeep.yaml"
 CONFIG_VERSION = 1
@@ -44,16 +42,7 @@ def read_config(snapshot: Snapshot) -> Config:
 def _parse(data: bytes) -> Config:
     if len(data) > MAX_CONFIG_BYTES:
         raise ConfigError(f"is over the limit of {MAX_CONFIG_BYTES // 1024} KiB", "Shorten it.")
-    text = decode(data)
-    # The file that `init` writes is all comments, and importing PyYAML is a tenth of a hook's time.
-    if all(line.lstrip().startswith("#") for line in text.splitlines() if line.strip()):
-        return Config()
-    from nightkeep.workspace.plain_yaml import YamlError, load_plain_yaml
-
-    try:
-        top = _mapping(load_plain_yaml(text), "the file")
-    except YamlError as error:
-        raise ConfigError(str(error)) from None
+    top = _mapping(_load(decode(data)), "the file")
     if _typed(top.get("version", CONFIG_VERSION), int, "version") != CONFIG_VERSION:
         raise ConfigError(
             f"has version {top['version']}; this release reads {CONFIG_VERSION}", "Upgrade nightkeep."
@@ -75,7 +64,26 @@ def _parse(data: bytes) -> Config:
     for key in signers:
         if len(key.split()) < 2 or not key.startswith(("ssh-", "ecdsa-", "sk-")):
             raise ConfigError("signers must be SSH public keys, each as in its .pub file")
+    if signers:  # an automatic record has no signature
+        defaults = defaults._replace(edits="refuse")
+        overrides = {root: settings._replace(edits="refuse") for root, settings in overrides.items()}
     return Config(defaults, workspaces, signers, overrides)
+
+
+def _load(text: str) -> object:
+    # Importing PyYAML is a tenth of a hook's time, so what `init` writes is read without it.
+    lines = [line.rstrip(" ") for line in split_lines(text) if line.strip(" ") and not line.startswith("#")]
+    written_by_init = {"edits: refuse", *(f"agent: {name}" for name in agent_names())}
+    if written_by_init.issuperset(lines):
+        values = dict(line.split(": ") for line in lines)
+        if len(values) == len(lines):
+            return values
+    from nightkeep.workspace.plain_yaml import YamlError, load_plain_yaml
+
+    try:
+        return load_plain_yaml(text)
+    except YamlError as error:
+        raise ConfigError(str(error)) from None
 
 
 def _overlay(group: _Group, values: object, prefix: str) -> _Group:
@@ -92,6 +100,8 @@ def _overlay(group: _Group, values: object, prefix: str) -> _Group:
             changes[key] = _overlay(current, value, f"{where}.")
         else:
             changes[key] = _typed(value, type(group).__annotations__[key], where)
+    if changes.get("agent") not in (None, *agent_names()):
+        _expected(f"{prefix}agent", " or ".join(agent_names()), changes["agent"])
     if changes.get("timezone"):
         _check_timezone(changes["timezone"])
     return group._replace(**changes)

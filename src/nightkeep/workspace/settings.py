@@ -29,6 +29,7 @@ class EmbeddingSettings(NamedTuple):
 class Settings(NamedTuple):
     """What can differ from one workspace to the next."""
 
+    agent: str | None = None  # None until `Layout.workspace` has detected it
     rules: Mapping[str, Level] = MappingProxyType({})
     edits: Literal["record", "refuse"] = "record"  # whether a small edit is recorded without the operator
     position: Literal["anywhere", "end"] = "anywhere"
@@ -39,19 +40,25 @@ class Settings(NamedTuple):
     max_line_chars: int = 1000
     max_entry_lines: int = 10
     max_status_lines: int = 15
-    # OpenClaw loads this much of MEMORY.md, in UTF-16 units, and of a longer one only the head and tail.
-    load_cap: int = 20_000
-    load_head: float = 0.75
-    load_tail: float = 0.25
-    load_total: int = 60_000  # what all the files that it loads at the start share
-    load_lines: int | None = None  # for agents that load only the first lines
+    # How much of MEMORY.md the agent loads. None leaves each to its profile.
+    load_cap: int | None = None
+    load_head: float | None = None
+    load_tail: float | None = None
+    load_total: int | None = None
+    load_lines: int | None = None
+    user_cap: int | None = None  # the same for USER.md
     timezone: str | None = None
     dream: DreamSettings = DreamSettings()
     embeddings: EmbeddingSettings = EmbeddingSettings()
 
     @property
     def profile(self) -> Profile:
-        return profile_named(DEFAULT_AGENT)
+        return profile_named(self.agent or DEFAULT_AGENT)
+
+    @property
+    def agent_rules(self) -> str:
+        """The Markdown to put in the profile's `rules_file`."""
+        return self.profile.rules(is_strict=self.edits == "refuse", max_note_lines=self.max_note_lines)
 
 
 class Config(NamedTuple):
@@ -62,8 +69,9 @@ class Config(NamedTuple):
     signers: tuple[str, ...] = ()  # SSH public keys
     overrides: Mapping[str, Settings] = MappingProxyType({})
 
-    def settings_for(self, workspace: str) -> Settings:
-        return self.overrides.get(workspace, self.defaults)
+    def settings_for(self, root: str) -> Settings:
+        """Return what the config says of a folder. `Layout.workspace` adds what its files say."""
+        return self.overrides.get(root, self.defaults)
 
 
 def now(settings: Settings) -> datetime:

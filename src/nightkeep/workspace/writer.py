@@ -8,12 +8,12 @@ import posixpath
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from nightkeep.agents.openclaw.trust import trust_of
+from nightkeep.agents import all_profiles, trust_of
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
@@ -34,10 +34,10 @@ def write_file(
     """Replace a file's bytes with `edit` of them, and say whether that changed anything.
 
     `edit` gets b"" for a missing file, and is called again if another process wrote meanwhile.
-    `force` writes even where OpenClaw's trust record would have the change handed to the agent.
+    `force` writes even where the agent's trust record would have the change handed to the agent.
     """
     location = _locate(repo, path)
-    with exclusive(repo):
+    with exclusive(repo), _agents_lock(location):
         for attempt in range(_ATTEMPTS):
             old = WorkingSnapshot(repo).read(path) or b""
             new = edit(without_blanks(old))
@@ -58,10 +58,8 @@ def write_file(
 
 
 def needs_hand_over(repo: Repo, workspace_root: str, path: str) -> bool:
-    """Whether an edit from outside would cost the file OpenClaw's trust. It can be lost only once."""
-    inner_path = posixpath.relpath(path, workspace_root).lower()
-    is_watched = inner_path.endswith(("memory.md", "user.md")) or inner_path.startswith("memory/")
-    return is_watched and trust_of(repo, workspace_root, path) in ("current", "stale")
+    """Return whether an edit from outside would cost the file the agent's trust. It is lost only once."""
+    return trust_of(repo, workspace_root, path) in ("current", "stale")
 
 
 def forget_copies(repo: Repo) -> None:
@@ -93,6 +91,16 @@ def keep_copy(repo: Repo, path: str, data: bytes) -> Path:
         file.flush()
         os.fsync(file.fileno())
     return copy
+
+
+@contextmanager
+def _agents_lock(location: Path) -> Iterator[None]:
+    """Hold the lock that the agent takes to change this file, if any agent has one."""
+    with ExitStack() as stack:
+        for lock in filter(None, (profile.lock_file(location) for profile in all_profiles())):
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            fcntl.flock(stack.enter_context(lock.open("a")), fcntl.LOCK_EX)
+        yield
 
 
 @contextmanager

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from types import MappingProxyType
 
-from nightkeep.agents.profile import Profile, Recall, Trust
+from nightkeep.agents.profile import Cap, Match, Profile, Recall, Site, Trust
 from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import join
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode, lazy
 
+_FILE_CAP = 20_000
+_NOTICE = "\n\n[...truncated, read {name} for full content...]\n…(truncated {name}: kept {{}}+{{}} chars of {{}})…\n\n"
 _HEADER_BYTES = 600
 _SESSION_HEADER = lazy(
     r"(?is)\s*(?:<!--[^\n]*-->\s*)*#\s+session:\s*(?:\d{4}-\d\d-\d\d\s+\d\d:\d\d|.*\bsession\s+(?:key|id)\b)"
@@ -18,6 +22,29 @@ _SESSION_HEADER = lazy(
 class OpenClaw(Profile):
     name = "openclaw"
     title = "OpenClaw"
+    loaded = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "TOOLS.md", "users/*/USER.md")
+    signs = (("SOUL.md", "USER.md"),)
+    has_daily_notes = True
+    archive = "memory/MEMORY-archive.md"  # its search reads memory/
+    ignored = ("**/memory/.dreams/",)
+
+    caps = MappingProxyType(
+        {
+            name: Cap(size, "utf-16", head=0.75, tail=0.25, notice=_NOTICE.format(name=name))
+            for name, size in (("MEMORY.md", _FILE_CAP), ("USER.md", 4_000))
+        }
+    )
+    cap_setting = "bootstrapMaxChars"
+    total_cap = 60_000
+    loaded_first = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md")
+
+    def match(self, site: Site) -> Match:
+        if site.home != ".":
+            return Match.NO
+        if site.has("IDENTITY.md", "HEARTBEAT.md", "BOOTSTRAP.md", "DREAMS.md"):
+            return Match.SURE
+        has_notes = any(name[:4].isdigit() for name in site.snapshot.children(join(site.root, "memory")))
+        return Match.LIKELY if has_notes or site.has("SOUL.md") else Match.NO
 
     def trust_of(self, repo: Repo, root: str, path: str) -> Trust:
         from nightkeep.agents.openclaw.trust import trust_of
@@ -49,11 +76,16 @@ class OpenClaw(Profile):
         return without_provenance(text)
 
     def pruned_lines(
-        self, old: Document, new: Document, lost: set[int], diaries: tuple[Document, Document], load_cap: int
+        self,
+        old: Document,
+        new: Document,
+        lost: set[int],
+        diaries: tuple[Document, Document],
+        load_cap: int | None,
     ) -> set[int]:
         from nightkeep.agents.openclaw.pruning import pruned_lines
 
-        return pruned_lines(old, new, lost, diaries, load_cap)
+        return pruned_lines(old, new, lost, diaries, load_cap or _FILE_CAP)
 
 
 PROFILE = OpenClaw()

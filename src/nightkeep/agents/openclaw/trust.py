@@ -24,7 +24,10 @@ _NAMESPACE = "workspace-files"
 
 def trust_of(repo: Repo, workspace_root: str, path: str) -> Trust:
     """`path` is relative to the repository."""
-    record = _records(repo, workspace_root).get(posixpath.relpath(path, workspace_root))
+    inner_path = posixpath.relpath(path, workspace_root)
+    if not inner_path.lower().endswith(".md"):
+        return "unrecorded"
+    record = _records(repo, workspace_root).get(inner_path)
     if record is None:
         return "unrecorded"
     if record["originClass"] != "agent":

@@ -1,0 +1,45 @@
+"""Claude Code's auto memory: MEMORY.md is an index of the topic files beside it."""
+
+from __future__ import annotations
+
+from types import MappingProxyType
+
+from nightkeep.agents.profile import Cap, Match, Profile, Site
+from nightkeep.markdown.links import links_in
+
+_TOPIC_PREFIXES = ("user_", "feedback_", "project_", "reference_")
+_LINKS_TRIED = 5
+
+
+class ClaudeCode(Profile):
+    name = "claude-code"
+    title = "Claude Code"
+    homes = (".", "memory", ".claude/memory")
+    loaded = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/*.md")
+    signs = (("CLAUDE.md", ".claude/agent-memory"), ("CLAUDE.md", "projects", "settings.json"))
+    is_index = True
+    rules_file = "CLAUDE.md"
+    habits = (
+        "Keep MEMORY.md an index, with one short line that links to each topic file. Details go there.",
+    )
+
+    caps = MappingProxyType({"MEMORY.md": Cap(25_000, "bytes", lines=200)})
+
+    def match(self, site: Site) -> Match:
+        folders = site.home_path.split("/")
+        if ".claude" in folders or "agent-memory" in folders:
+            return Match.SURE
+        if site.has("SOUL.md"):
+            return Match.NO
+        beside = site.snapshot.children(site.home_path)
+        linked = (link.target for link in links_in(site.text("MEMORY.md"))[:_LINKS_TRIED])
+        is_likely = (
+            folders[-3::2] == ["projects", "memory"]
+            or site.has("CLAUDE.md")
+            or any(name.startswith(_TOPIC_PREFIXES) and name.endswith(".md") for name in beside)
+            or any(site.text(name).startswith("---") for name in linked if name in beside)
+        )
+        return Match.LIKELY if is_likely else Match.NO
+
+
+PROFILE = ClaudeCode()

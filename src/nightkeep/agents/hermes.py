@@ -1,0 +1,39 @@
+"""Hermes Agent: two short lists in memories/, with a line of § between entries."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from types import MappingProxyType
+
+from nightkeep.agents.profile import Cap, Match, Profile, Site
+from nightkeep.text.strings import split_lines
+
+
+class Hermes(Profile):
+    name = "hermes"
+    title = "Hermes"
+    homes = ("memories",)
+    loaded = ("SOUL.md", "memories/USER.md")
+    signs = (("memories/USER.md",),)
+    delimiter = "§"
+    ignored = ("MEMORY.md.lock", "USER.md.lock", "MEMORY.md.bak.*", "USER.md.bak.*")
+    rules_file = "SOUL.md"
+    habits = ("Change MEMORY.md and USER.md only with the memory tool, never with a file tool or the shell.",)
+
+    caps = MappingProxyType(
+        {"MEMORY.md": Cap(2_200, stops_saving=True), "USER.md": Cap(1_375, stops_saving=True)}
+    )
+    cap_setting = "memory_char_limit"
+
+    def match(self, site: Site) -> Match:
+        if any(self.delimiter in split_lines(site.text(name)) for name in self.caps):
+            return Match.SURE
+        return Match.LIKELY if site.home_path.rpartition("/")[2] in self.homes else Match.NO
+
+    def lock_file(self, location: Path) -> Path | None:
+        lock = location.with_name(f"{location.name}.lock")
+        is_its_own = location.name in self.caps and (location.parent.name in self.homes or lock.exists())
+        return lock if is_its_own else None
+
+
+PROFILE = Hermes()

@@ -1,0 +1,61 @@
+import pytest
+from profiles import LAYOUTS, TOPIC
+
+from nightkeep.agents import agent_names
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.workspace.config import read_config
+from nightkeep.workspace.discovery import Layout
+
+FACTS = ["The kiln is on circuit 4.", "Clay comes from Redbank.", "The studio shuts at six."]
+
+
+def found(repo, kind=GitSnapshot.staged):
+    snapshot = kind(repo.open())
+    workspaces = Layout(snapshot, read_config(snapshot)).workspaces()
+    return [(w.root, w.settings.profile.name, w.memory_path(snapshot)) for w in workspaces]
+
+
+def test_every_agent_has_a_fixture():
+    assert sorted(layout.agent for layout in LAYOUTS) == sorted(agent_names())
+
+
+@pytest.mark.parametrize("kind", [GitSnapshot.staged, WorkingSnapshot])
+@pytest.mark.parametrize("entries", [FACTS, FACTS[:1], []], ids=["full", "one entry", "wiped"])
+@pytest.mark.parametrize("layout", LAYOUTS, ids=str)
+def test_each_agent_is_detected_whatever_its_memory_holds(repo, layout, entries, kind):
+    repo.stage(layout.files(entries))
+    assert found(repo, kind) == [(".", layout.agent, layout.memory)]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"MEMORY.md": "- A.\n"}, [(".", "openclaw", "MEMORY.md")]),
+        ({"MEMORY.md": "A.\n§\nB."}, [(".", "hermes", "MEMORY.md")]),
+        ({"MEMORY.md": "A.\n§\nB.", "IDENTITY.md": ""}, [(".", "openclaw", "MEMORY.md")]),
+        ({"memories/USER.md": "A."}, [(".", "hermes", "memories/MEMORY.md")]),
+        ({"SOUL.md": "", "USER.md": ""}, [(".", "openclaw", "MEMORY.md")]),
+        ({"MEMORY.md": "", "CLAUDE.md": "", "memory/2026-03-02.md": ""}, [(".", "openclaw", "MEMORY.md")]),
+        ({"MEMORY.md": "- [G](glazes.md)\n", "glazes.md": TOPIC}, [(".", "claude-code", "MEMORY.md")]),
+        ({".claude/memory/MEMORY.md": ""}, [(".", "claude-code", ".claude/memory/MEMORY.md")]),
+        (
+            {"projects/-srv-shop/memory/MEMORY.md": ""},
+            [("projects/-srv-shop", "claude-code", "projects/-srv-shop/memory/MEMORY.md")],
+        ),
+        ({"memory/MEMORY.md": "", "memory/2026-03-02.md": ""}, [(".", "nanobot", "memory/MEMORY.md")]),
+        ({"MEMORY.md": "", "memory/MEMORY.md": ""}, [(".", "openclaw", "MEMORY.md")]),
+        (
+            {"MEMORY.md": "", "memory/MEMORY.md": "", ".nightkeep.yaml": "agent: nanobot\n"},
+            [(".", "nanobot", "memory/MEMORY.md")],
+        ),
+        (
+            {"memory/MEMORY.md": "", ".nightkeep.yaml": "overrides: {memory: {agent: claude-code}}\n"},
+            [(".", "claude-code", "memory/MEMORY.md")],
+        ),
+        ({"CLAUDE.md": ""}, []),
+    ],
+)
+def test_other_layouts(repo, files, expected):
+    repo.stage(files)
+    assert found(repo) == expected
