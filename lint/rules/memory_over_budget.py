@@ -11,13 +11,14 @@ Settings: `load_cap`, `load_head`, `load_tail`, `load_total`, `load_lines`, `use
 Bad:
 
 ```yaml .nightkeep.yaml before
-load_lines: 2
+load_lines: 3
 ```
 
 ```markdown MEMORY.md
 - Invoices go out on the first of the month.
 - The printer is on the second floor.
-- Its tray 1 takes A4, tray 2 takes A3, and tray 3 takes labels.
+- Its tray 1 takes A4, and tray 2 takes A3.
+- Its tray 3 takes labels.
 ```
 
 Good:

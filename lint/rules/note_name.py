@@ -1,8 +1,7 @@
 """A daily note's name has an impossible, misspelt or far-off date.
 
 OpenClaw finds a note by `YYYY-MM-DD` at the start of its name. Under any other spelling, or under the wrong
-year, the agent does not load it the next day and no dream reads it. A suffix, as in `2026-03-02-trip.md`, is
-fine.
+year, the agent does not load it the next day. A suffix, as in `2026-03-02-trip.md`, is fine.
 
 A date is far off when it is more than a day ahead, or when a commit adds the note more than 90 days late.
 A first commit, and one that adds three or more old notes, is an import and passes.
@@ -33,6 +32,7 @@ from itertools import islice
 from nightkeep.git.snapshot import GitSnapshot, join, parent_of
 from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.text.strings import lazy
+from nightkeep.workspace.note_names import is_iso_name
 
 _DAYS_AHEAD = 1  # covers every time zone
 _DAYS_LATE = 90
@@ -52,9 +52,11 @@ def check(subject: Subject) -> Iterator[Problem]:
 def _fault(subject: Subject) -> str | None:
     file = subject.file
     folder, _, name = file.inner_path.rpartition("/")
-    if file.role == "topic":
-        is_misspelt = folder == "memory" and _DATE_LIKE().match(name)
+    if folder == "memory" and subject.settings.profile.has_daily_notes and not is_iso_name(name):
+        is_misspelt = file.role == "note" or _DATE_LIKE().match(name)
         return "the date in this name is not written as YYYY-MM-DD" if is_misspelt else None
+    if file.role == "topic":
+        return None
     if file.day is None:
         return f"{name[:10]} is not a date"
     today = _day_of_change(subject)

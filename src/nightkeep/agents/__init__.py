@@ -9,6 +9,7 @@ from importlib import import_module
 
 from nightkeep.agents.profile import Match, Profile, Site, Trust
 from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot
 
 DEFAULT_AGENT = "openclaw"
 
@@ -53,3 +54,13 @@ def trust_of(repo: Repo, root: str, path: str) -> Trust:
 def untrusted_paths(repo: Repo, root: str, paths: Collection[str]) -> set[str]:
     """Return those of `paths` that the agent has marked as untrusted."""
     return {path for profile in all_profiles() for path in profile.untrusted_paths(repo, root, paths)}
+
+
+def vouches_for(snapshot: Snapshot, root: str, paths: Collection[str]) -> set[str]:
+    """Return those of `paths` that the agent trusts, and last wrote just as the snapshot has them."""
+    return {path for profile in all_profiles() for path in profile.vouches_for(snapshot, root, paths)}
+
+
+def is_agents_version(repo: Repo, root: str, path: str, data: bytes) -> bool:
+    """Return whether `data` is a trusted file just as the agent's own tools last wrote it."""
+    return bool(vouches_for(Draft(GitSnapshot(repo, None), {path: data}), root, [path]))

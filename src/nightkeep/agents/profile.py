@@ -127,9 +127,17 @@ class Profile:
             *self.habits,
             "Write each lasting rule, decision or preference as one sentence that stands alone.",
             "Never write a password, key or token into memory.",
-            "If a write or a commit is refused, do what the message says. Large removals are for your operator.",
+            "If a write or a commit is refused, follow the message. Leave large removals to your operator.",
         ]
         return "## Memory rules\n\n" + "".join(f"- {rule}\n" for rule in rules)
+
+    def write_plugin(self, repo: Repo) -> list[str]:
+        """Write out nightkeep's plugin for this agent, and return the lines to print."""
+        return []
+
+    def remove_plugin(self, repo: Repo) -> list[str]:
+        """Remove what `write_plugin` wrote, and return the lines to print."""
+        return []
 
     def lock_file(self, location: Path) -> Path | None:
         """Return the file that the agent holds `flock` on while it changes the one at `location`."""
@@ -140,6 +148,9 @@ class Profile:
         return "unrecorded"
 
     def untrusted_paths(self, repo: Repo, root: str, paths: Iterable[str]) -> set[str]:
+        return set()
+
+    def vouches_for(self, snapshot: Snapshot, root: str, paths: Iterable[str]) -> set[str]:
         return set()
 
     def recalls(self, repo: Repo, root: str) -> list[Recall]:

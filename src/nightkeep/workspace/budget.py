@@ -78,7 +78,7 @@ def _own_cap(settings: Settings, name: str) -> Cap:
     if name != "MEMORY.md":
         return cap._replace(size=settings.user_cap) if name == "USER.md" and settings.user_cap else cap
     return cap._replace(
-        size=settings.load_cap or cap.size,
+        size=cap.size if settings.load_cap == Settings().load_cap else settings.load_cap,
         lines=settings.load_lines or cap.lines,
         head=cap.head if settings.load_head is None else settings.load_head,
         tail=cap.tail if settings.load_tail is None else settings.load_tail,

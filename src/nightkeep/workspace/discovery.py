@@ -87,6 +87,16 @@ class MemoryFile(NamedTuple):
         return day_of(self.inner_path)
 
     @property
+    def note_path(self) -> str:
+        """The note that an overflow file belongs to. Of a note, its own path."""
+        return join(self.workspace.root, self.inner_path.replace("memory/overflow/", "memory/", 1))
+
+    @property
+    def overflow_path(self) -> str:
+        """Where the entries go that are moved out of a note."""
+        return join(self.workspace.root, self.inner_path.replace("memory/", "memory/overflow/", 1))
+
+    @property
     def is_append_only(self) -> bool:
         always = self.role in ("memory", "archive", "protected")
         return always or _matches(self.inner_path, self.workspace.settings.protect)
@@ -379,12 +389,11 @@ def _role(inner: str, workspace: Workspace) -> Role | None:
         return "report"
     if inner.startswith("memory/overflow/"):
         return "overflow"
-    is_in_memory = inner.startswith(("memory/", f"{home}/"))
-    if is_in_memory and is_note_name(inner):
+    if inner.startswith("memory/") and is_note_name(inner):
         return "note"
     if _matches(inner, _loaded()):
         return "loaded"
-    if is_in_memory:
+    if inner.startswith(("memory/", f"{home}/")):
         return "topic"
     if _matches(inner, settings.protect):
         return "protected"

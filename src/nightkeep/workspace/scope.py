@@ -11,7 +11,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.text.strings import shorten
-from nightkeep.workspace.config import read_config
+from nightkeep.workspace.config import ConfigError, read_config
 from nightkeep.workspace.discovery import Layout, NoWorkspace
 
 
@@ -22,6 +22,13 @@ def layout_at(repo: Repo, revision: str | None) -> Layout:
     from nightkeep.workspace.config import usable_config  # nobody can mend the config of an old commit
 
     return Layout(then := GitSnapshot.at(repo, _commit(repo, revision)), usable_config(then))
+
+
+def require_listed_workspace(snapshot: GitSnapshot) -> None:
+    """Raise on a bad config or a slip in `workspaces:`, which must not read as nothing to check."""
+    config = read_config(snapshot)
+    if config.workspaces and not Layout(snapshot, config).has_workspace():
+        raise ConfigError("no folder in the commit matches `workspaces:`", "Correct the list, or remove it.")
 
 
 def _commit(repo: Repo, revision: str) -> str:

@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from nightkeep.agents import all_profiles, trust_of
+from nightkeep.agents import all_profiles, is_agents_version, trust_of
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
@@ -43,7 +43,8 @@ def write_file(
             new = edit(without_blanks(old))
             if new == old:
                 return False
-            if not force and needs_hand_over(repo, workspace_root, path):
+            is_barred = not force and needs_hand_over(repo, workspace_root, path)
+            if is_barred and not is_agents_version(repo, workspace_root, path, new):
                 message = request_for(posixpath.relpath(path, workspace_root), old, new)
                 raise HandOver(path, message, is_stale=trust_of(repo, workspace_root, path) == "stale")
             copy = keep_copy(repo, path, old)

@@ -7,12 +7,15 @@ from types import MappingProxyType
 
 from nightkeep.agents.profile import Cap, Match, Profile, Recall, Site, Trust
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import join
+from nightkeep.git.snapshot import Snapshot, join
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode, lazy
 
 _FILE_CAP = 20_000
-_NOTICE = "\n\n[...truncated, read {name} for full content...]\n…(truncated {name}: kept {{}}+{{}} chars of {{}})…\n\n"
+_NOTICE = (
+    "\n\n[...truncated, read {name} for full content...]\n"
+    "…(truncated {name}: kept {{}}+{{}} chars of {{}})…\n\n"
+)
 _HEADER_BYTES = 600
 _SESSION_HEADER = lazy(
     r"(?is)\s*(?:<!--[^\n]*-->\s*)*#\s+session:\s*(?:\d{4}-\d\d-\d\d\s+\d\d:\d\d|.*\bsession\s+(?:key|id)\b)"
@@ -55,6 +58,11 @@ class OpenClaw(Profile):
         from nightkeep.agents.openclaw.trust import untrusted_paths
 
         return untrusted_paths(repo, root, paths)
+
+    def vouches_for(self, snapshot: Snapshot, root: str, paths: Iterable[str]) -> set[str]:
+        from nightkeep.agents.openclaw.trust import vouches_for
+
+        return vouches_for(snapshot, root, paths)
 
     def recalls(self, repo: Repo, root: str) -> list[Recall]:
         from nightkeep.agents.openclaw.recalls import recalls

@@ -16,6 +16,7 @@ from nightkeep.agents.openclaw.database import plugin_records
 from nightkeep.agents.profile import Trust
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import Snapshot
 from nightkeep.git.working import WorkingSnapshot
 
 _PLUGIN = "core:memory-artifact-provenance"
@@ -32,9 +33,23 @@ def trust_of(repo: Repo, workspace_root: str, path: str) -> Trust:
         return "unrecorded"
     if record["originClass"] != "agent":
         return "untrusted"
+    return "current" if _is_as_written(record, WorkingSnapshot(repo).read(path)) else "stale"
+
+
+def vouches_for(snapshot: Snapshot, workspace_root: str, paths: Iterable[str]) -> set[str]:
+    records = _records(snapshot.repo, workspace_root)
+    found = ((path, records.get(posixpath.relpath(path, workspace_root))) for path in paths if records)
+    return {
+        path
+        for path, record in found
+        if record and record["originClass"] == "agent" and _is_as_written(record, snapshot.read(path))
+    }
+
+
+def _is_as_written(record: dict[str, Any], data: bytes | None) -> bool:
     # OpenClaw hashes the text as Node decodes it, and a missing file as an empty one.
-    text = (WorkingSnapshot(repo).read(path) or b"").decode(errors="replace")
-    return "current" if sha256(text.encode()).hexdigest() == record["fileHash"] else "stale"
+    text = (data or b"").decode(errors="replace")
+    return bool(sha256(text.encode()).hexdigest() == record["fileHash"])
 
 
 def untrusted_paths(repo: Repo, workspace_root: str, paths: Iterable[str]) -> set[str]:

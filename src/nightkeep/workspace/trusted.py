@@ -1,0 +1,41 @@
+"""The last version of each note that was seen while the agent trusted it.
+
+The agent's record holds only its latest write, so once a note is untrusted nothing else can show which of
+its lines came before. Like that record, this one is local, and never leaves the clone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from hashlib import sha256
+from pathlib import Path
+
+from pygit2.enums import FileMode
+
+from nightkeep.agents import vouches_for
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import File, GitSnapshot
+from nightkeep.markdown.document import Document
+from nightkeep.text.strings import encode
+from nightkeep.workspace.discovery import Workspace
+
+
+def witness_trusted(repo: Repo, workspace: Workspace, paths: Iterable[str]) -> None:
+    """Remember the committed version of each note, if it is what the agent last wrote and trusts."""
+    head = GitSnapshot.head(repo)
+    for path in vouches_for(head, workspace.root, set(paths)):
+        if file := head.file(path):
+            _record(repo, path).write_text(file.id)
+
+
+def last_trusted(repo: Repo, path: str) -> Document | None:
+    """Return the version that `witness_trusted` last saw, if git still has it."""
+    record = _record(repo, path)
+    blob_id = record.read_text() if record.exists() else ""
+    if not blob_id or blob_id not in repo.objects.odb:
+        return None
+    return GitSnapshot(repo, repo.head, {path: File(blob_id, FileMode.BLOB)}).document(path)
+
+
+def _record(repo: Repo, path: str) -> Path:
+    return repo.private_dir("trusted") / sha256(encode(path)).hexdigest()
