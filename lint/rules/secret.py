@@ -37,11 +37,11 @@ from typing import NamedTuple
 from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
-from nightkeep.text.secrets import find_secrets, mask_secrets
-from nightkeep.text.strings import decode, mentions
+from nightkeep.text.secrets import find_secrets, is_waived, mask_secrets, unwaived_secrets
+from nightkeep.text.strings import decode
 
+__all__ = ["RULE", "is_waived", "without_new_secrets"]
 _MAX_CUTS = 4
-_WAIVERS = ("nightkeep:allow secret", "gitleaks:allow", "pragma: allowlist secret")
 _REMEDY = (
     "Take the value out and note where it is kept, such as a vault entry or a variable's name. "
     "If it is already committed, the operator should revoke it and run `nightkeep rewrite --redact`. "
@@ -53,10 +53,6 @@ class _Found(NamedTuple):
     kind: str
     value: str
     lines: range
-
-
-def is_waived(line: str) -> bool:
-    return mentions(line.replace("\0", ""), _WAIVERS)  # UTF-16 has a NUL beside each letter
 
 
 def check(subject: Subject) -> Iterator[Problem]:
@@ -72,7 +68,7 @@ def check(subject: Subject) -> Iterator[Problem]:
         yield Problem(line, f"holds a credential: {secrets[0].kind}", _REMEDY, values, (masked[line - 1],))
 
 
-def without_new_secrets(new: Document, old: Document) -> bytes | None:
+def without_new_secrets(new: Document, old: Document, delimiter: str | None = None) -> bytes | None:
     """Return the bytes of `new` without the entries that this rule would refuse on top of `old`.
 
     The result has been scanned again. None if the file must be held back whole: it is UTF-16, whose lines
@@ -93,7 +89,7 @@ def without_new_secrets(new: Document, old: Document) -> bytes | None:
             return new.data
         if b"\0" in new.data:
             return None
-        new = Document(without_lines(new, omitted), new.path)
+        new = Document(without_lines(new, omitted, delimiter=delimiter), new.path)
     return None
 
 
@@ -107,13 +103,8 @@ def _rest_of_new_entry(document: Document, line: int, old_lines: set[str]) -> li
 
 
 def _unwaived(document: Document) -> Iterator[_Found]:
-    text, line, position = document.text, 1, 0
-    for kind, start, end in find_secrets(text):
-        line, position = line + text.count("\n", position, start), start
-        header = document.lines[line - 2] if line > 1 and kind == "private key" else ""
-        if not is_waived(header + document.lines[line - 1]):
-            lines = range(line, line + text.count("\n", start, end - 1) + 1)
-            yield _Found(kind, "".join(text[start:end].split()), lines)
+    for (kind, start, end), lines in unwaived_secrets(document.text):
+        yield _Found(kind, "".join(document.text[start:end].split()), lines)
 
 
 def _added_with_context(old: Document, new: Document) -> str:

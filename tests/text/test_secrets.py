@@ -193,6 +193,12 @@ def test_what_only_may_be_a_credential_is_hidden_but_not_refused(form, value):
     assert mask_secrets(text, only_sure=True) == text
 
 
+def test_a_waived_line_is_masked_to_be_shown_but_not_to_be_written_back():
+    text = f"- {TOKEN} <!-- nightkeep:allow secret -->\n- {TOKEN}\n"
+    assert mask_secrets(text, only_sure=True) == f"- {TOKEN} <!-- nightkeep:allow secret -->\n- [secret]\n"
+    assert TOKEN not in mask_secrets(text)
+
+
 def test_a_title_can_make_a_word_a_password_but_is_not_itself_the_text():
     assert may_hold_secret("Always use kestrel88 for that page.", title="Router password")
     assert not may_hold_secret("Always use kestrel88 for that page.", title="Router")

@@ -15,6 +15,7 @@ from nightkeep.text.secret_shapes import LIKELY, SURE, Proof, Shape
 from nightkeep.text.strings import decode, encode, lazy, mentions
 
 MASK = "[secret]"
+_WAIVERS = ("nightkeep:allow secret", "gitleaks:allow", "pragma: allowlist secret")
 _SHORTEST_KEY = 16
 _PHRASE_WORDS = 12
 _REACH = 100  # characters from a label to the value that it names
@@ -97,13 +98,30 @@ def may_hold_secret(text: str, title: str = "") -> bool:
     return any(secret.end > len(lead) for secret in find_likely_secrets(lead + text))
 
 
+def is_waived(line: str) -> bool:
+    """Return whether a line says that what looks like a secret on it is none."""
+    return mentions(line.replace("\0", ""), _WAIVERS)  # UTF-16 has a NUL beside each letter
+
+
+def unwaived_secrets(text: str) -> Iterator[tuple[Secret, range]]:
+    """Yield what the `secret` rule refuses, each with the numbers of its lines."""
+    lines, line, position = text.split("\n"), 1, 0
+    for secret in find_secrets(text):
+        line, position = line + text.count("\n", position, secret.start), secret.start
+        header = lines[line - 2] if line > 1 and secret.kind == "private key" else ""
+        if not is_waived(header + lines[line - 1]):
+            yield secret, range(line, line + text.count("\n", secret.start, secret.end - 1) + 1)
+
+
 def mask_secrets(text: str, *, only_sure: bool = False) -> str:
     """Return the same lines, with `[secret]` for each likely credential.
 
-    `only_sure` is for text that is stored or written back, where masking a harmless word would lose it.
+    `only_sure` masks just what the rule refuses. It is for text that is stored or written back, where
+    masking a harmless word would lose it.
     """
+    secrets = (secret for secret, _ in unwaived_secrets(text)) if only_sure else find_likely_secrets(text)
     parts, position = [], 0
-    for _, start, end in find_secrets(text) if only_sure else find_likely_secrets(text):
+    for _, start, end in secrets:
         parts += [text[position:start], "\n".join([MASK] * (text.count("\n", start, end) + 1))]
         position = end
     return "".join([*parts, text[position:]])
