@@ -15,6 +15,7 @@ import yaml
 from nightkeep.errors import NightkeepError
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.text.strings import decode
+from nightkeep.text.words import is_unspaced
 from nightkeep.workspace.plain_yaml import YamlError, load_plain_yaml
 
 TITLE_KINDS = (
@@ -27,22 +28,17 @@ TITLE_KINDS = (
     "outside_title",
     "empty_title",
 )
+_WORDING_KINDS = (
+    *("standing", "preference", "personal", "decision", "obligation", "limit", "fact", "instruction"),
+    *("state", "condition", "consequence", "description"),
+    *("passing", "unsettled", "event", "dangling", "pronoun", "pointer", "cut_off", "musing"),
+)
 KINDS = (
     *TITLE_KINDS,
-    *(
-        "standing",
-        "preference",
-        "personal",
-        "decision",
-        "obligation",
-        "limit",
-        "fact",
-        "instruction",
-        "state",
-    ),
-    *("condition", "consequence", "description"),
-    *("passing", "unsettled", "event", "dangling", "pronoun", "pointer", "cut_off", "musing"),
-    *("scope", "void", "retraction"),
+    *_WORDING_KINDS,
+    *("scope", "void", "retraction", "withdrawal", "ceasing", "allowing", "switching", "former"),
+    *("reason", "vague", "range"),
+    *("temporary", "period", "until", "before", "deadline", "since", "moment", "month", "recurring"),
     *("outside", "injection", "credential", "login", "speaker", "replacing", "negation", "neutral"),
 )
 MAX_CUE_FILE_BYTES = 256 * 1024
@@ -52,7 +48,7 @@ _LETTERS = r"[^\W_\u0e00-\u0eff\u3040-\u9fff]+(?:'[a-z]{1,2}\b)?"
 _PATH = r"(?a:[A-Za-z0-9~]*+(?:[./\\_@]++\w[\w-]*+)++)"
 TOKEN = re.compile(rf"`[^`]+`|{_PATH}|{_LETTERS}|[^\W_]|[.,;:!?|()→—，。；：！？（）]| -(?= )")
 _PHRASE_TOKEN = re.compile(rf"{_PATH}|\*?{_LETTERS}\*?|[^\W_]|[…|]")
-_BREAKS = frozenset([*".,;:!?|()→—，。；：！？（）", " -"])
+BREAKS = frozenset([*".,;:!?|()→—，。；：！？（）", " -"])
 _GAP, _END = "…", ""
 _MAX_GAP = 9
 _QUICK_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # a build may lack libyaml
@@ -64,6 +60,38 @@ class Hit(NamedTuple):
     kind: str
     start: int  # in tokens
     stop: int
+    gap: range = range(0)  # the tokens that its "…" stands for
+
+
+class Reading(NamedTuple):
+    """A text's tokens, and the cues among them."""
+
+    tokens: list[str]
+    hits: list[Hit]
+    kinds: frozenset[str]
+
+    @property
+    def story_start(self) -> int:
+        """Where a word such as "because" opens the story behind a rule, which is no part of the rule."""
+        return min((hit.start for hit in self.of("reason") if hit.start), default=len(self.tokens))
+
+    def of(self, *kinds: str) -> list[Hit]:
+        return [hit for hit in self.hits if hit.kind in kinds]
+
+    def words(self, start: int, stop: int) -> str:
+        return join_tokens(self.tokens[start:stop])
+
+    def clause(self, hit: Hit, breaks: frozenset[str] = BREAKS) -> range:
+        """Return the tokens around a cue, up to the nearest punctuation."""
+        marks = [index for index, token in enumerate(self.tokens) if token in breaks]
+        start = max((index + 1 for index in marks if index < hit.start), default=0)
+        return range(start, min((index for index in marks if index >= hit.stop), default=len(self.tokens)))
+
+
+def join_tokens(tokens: Iterable[str]) -> str:
+    return (
+        "".join(token if is_unspaced(token) else f" {token} " for token in tokens).replace("  ", " ").strip()
+    )
 
 
 def fold(text: str) -> str:
@@ -84,7 +112,7 @@ class Cues:
             negations.update(map(fold, phrases_by_kind.get("negation", ())))
         self.negations = frozenset(negations)
         self._spellings = lru_cache(maxsize=1 << 16)(self._find_spellings)
-        self.kinds_in = lru_cache(maxsize=1 << 10)(self._find_kinds)
+        self.read = lru_cache(maxsize=1 << 11)(self._read)
 
     def _add(self, kind: str, phrase: str) -> None:
         node = self._root
@@ -99,7 +127,7 @@ class Cues:
             return (token,) if token in self._keys else ()
         keys = [token, *(token[:length] + "*" for length in range(2, len(token) + 1))]
         kinds = {ending[0] for key in keys for ending in self._root.get(key, {}).get(_END, ())}
-        if kinds <= {*TITLE_KINDS, "replacing"}:
+        if kinds.isdisjoint(_WORDING_KINDS):
             keys += ["*" + token[start:] for start in range(3, len(token))]
         return tuple(key for key in keys if key in self._keys)
 
@@ -111,28 +139,34 @@ class Cues:
             if not keys or start < resume:
                 continue
             first = len(hits)
-            paths = [(self._root, start)]
-            for node, index in paths:
+            paths = [(self._root, start, range(0))]
+            for node, index, gap in paths:
                 for key in spellings[index]:
                     if (child := node.get(key)) is None:
                         continue
                     stop = index + 1
                     for kind, must_open, must_close in child.get(_END, ()):
-                        if must_open and start and tokens[start - 1] not in _BREAKS:
+                        if must_open and start and tokens[start - 1] not in BREAKS:
                             continue
-                        if not must_close or stop == len(tokens) or tokens[stop] in _BREAKS:
-                            hits.append(Hit(kind, start, stop))
+                        if not must_close or stop == len(tokens) or tokens[stop] in BREAKS:
+                            hits.append(Hit(kind, start, stop, gap))
                             resume = max(resume, stop) if kind == "neutral" else resume
                     if spellings[stop]:
-                        paths.append((child, stop))
+                        paths.append((child, stop, gap))
                     if _GAP in child:
-                        paths += [(child[_GAP], at) for at in range(stop, min(stop + _MAX_GAP, len(tokens)))]
+                        ends = range(stop, min(stop + _MAX_GAP, len(tokens)))
+                        paths += [(child[_GAP], end, range(stop, end)) for end in ends]
             if resume > start:
                 hits[first:] = [hit for hit in hits[first:] if hit.stop >= resume]
         return hits
 
-    def _find_kinds(self, text: str) -> frozenset[str]:
-        return frozenset(hit.kind for hit in self.find(TOKEN.findall(fold(text))))
+    def _read(self, text: str) -> Reading:
+        tokens = TOKEN.findall(fold(text))
+        hits = self.find(tokens)
+        return Reading(tokens, hits, frozenset(hit.kind for hit in hits))
+
+    def kinds_in(self, text: str) -> frozenset[str]:
+        return self.read(text).kinds
 
 
 def load_cues(snapshot: Snapshot, own_paths: tuple[str, ...]) -> Cues:

@@ -5,9 +5,9 @@ lasting_title: >
 weighty_title: >
   wichtig*, erkenntnis*, fakten, einschränkung*, korrektur*, hinweis*, kontakte, achtung
 passing_title: >
-  offen, offene*, aufgabe*, nächste, nächster, nächsten, stand, fortschritt*, ergebnis*, ausstehend*,
-  frage*, fehler$, kennzahlen, idee, ideen, optionen, vorschlag, vorschläge, entwurf, ziel, ziele, geplant*,
-  aktuell*, empfehlung*, erinnerung*, zu tun, letzte aktualisierung
+  offen, offene*, aufgabe*, nächste, nächster, nächsten, stand, fortschritt*, ergebnis*, ausstehend*, frage*,
+  fehler$, kennzahlen, idee, ideen, optionen, vorschlag, vorschläge, entwurf, ziel, ziele, geplant*, aktuell*,
+  empfehlung*, erinnerung*, zu tun, letzte aktualisierung
 log_title: >
   erledigt*, gemacht, änderung*, ereignisse, passiert, ursache, lösung, analyse, recherche, umsetzung,
   umgesetzt, erstellt, fertig, verlauf
@@ -19,9 +19,8 @@ empty_title: >
   der, die, das, vom, uhr, montag, dienstag, mittwoch, donnerstag, freitag, samstag, sonntag
 standing: >
   ^immer, ^nie, ^niemals, ^stets, muss immer, müssen immer, soll immer, sollen immer, immer erst,
-  immer zuerst, immer mit, darf nie*, nie ohne, niemals, ab jetzt, ab sofort, von nun an, künftig,
-  zukünftig, in zukunft, jedes mal, auf keinen fall, grundsätzlich, ohne rückfrage, ohne zu fragen,
-  nächstes mal
+  immer zuerst, immer mit, darf nie*, nie ohne, niemals, ab jetzt, ab sofort, von nun an, künftig, zukünftig,
+  in zukunft, jedes mal, auf keinen fall, grundsätzlich, ohne rückfrage, ohne zu fragen, nächstes mal
 preference: >
   bevorzugt, bevorzuge, mag, mag keine, liebt, hasst, lieber, möchte keine, will keine, möchte immer,
   will immer, lieblings*, legt wert
@@ -31,8 +30,8 @@ personal: >
 decision: >
   entschieden, beschlossen, vereinbart, festgelegt, geeinigt
 obligation: >
-  muss, müssen, darf nicht, dürfen nicht, darf nur, ^nicht, ^keine, vermeiden, verboten, pflicht, immer,
-  nie, unbedingt, gehört nicht
+  muss, müssen, darf nicht, dürfen nicht, darf nur, ^nicht, ^keine, vermeiden, verboten, pflicht, immer, nie,
+  unbedingt, gehört nicht
 fact: >
   benötigt, braucht, erfordert, standardmäßig, läuft auf, läuft unter, liegt in, liegt unter, liegen in,
   nutzt, verwendet, jeden, jede, nötig, soll
@@ -92,3 +91,41 @@ void: >
   veraltet*, überholt*, gilt nicht mehr, mythen
 scope: >
   nur, außer
+temporary: >
+  vorerst, vorübergehend, vorläufig, bis auf weiteres, für heute, nur heute, nur diese woche, für diese woche,
+  die nächsten … tage, die nächsten … wochen, den nächsten … tagen, den nächsten … wochen, bis … zurück ist,
+  bis … repariert ist
+period: >
+  heute, ^morgen, bis morgen, übermorgen, diese woche, dieser woche, dieses wochenende, diesen monat,
+  diesem monat, nächste woche, nächster woche, nächsten monat, diesen freitag, nächsten montag,
+  nächsten freitag
+until: >
+  bis
+before: >
+  vor
+since: >
+  seit, ab
+moment: >
+  montag, dienstag, mittwoch, donnerstag, freitag, samstag, sonntag, wochenende, monatsende, jahresende,
+  ende der woche, ende des monats, weihnachten, ostern
+month: >
+  januar, februar, märz, mai, juni, juli, oktober, dezember
+recurring: >
+  jede, jeden, jedes, wöchentlich, monatlich, jährlich, täglich
+reason: >
+  weil, denn, sonst
+withdrawal: >
+  aufgehoben, zurückgezogen, zurückgenommen, widerrufen, hinfällig, gilt nicht mehr, gelten nicht mehr,
+  regel … gestrichen, regel … abgeschafft, regel … verworfen, regel … entfällt
+ceasing: >
+  nicht mehr, nicht … mehr, kein* … mehr, nicht länger, abgeschafft, abgeschaltet, eingestellt, aufgegeben,
+  gestrichen, gekündigt
+switching: >
+  umgestellt, umgestiegen, gewechselt, ersetzt, geändert, jetzt über, ab jetzt, ab sofort, stattdessen,
+  jetzt … statt
+former: >
+  von, statt, anstatt, anstelle
+allowing: >
+  wieder erlaubt, jetzt erlaubt, nicht mehr verboten
+vague: >
+  nutz*, genutzt, benutz*, verwend*, regel, wir, wurde, über

@@ -1,9 +1,9 @@
 # English. docs/dreaming.md explains each kind and the ^ $ * … signs.
 lasting_title: >
-  lesson*, learning$, learnings, learned, learnt, takeaway*, gotcha*, pitfall*, rule$, rules$,
-  rule of thumb, new rule, standing rule*, standing order*, standing instruction*, ground rules, ^rule,
-  ^rules, convention*, policy$, policies$, principle*, guideline*, best practice*, house style, remember,
-  durable, long term memory, for future reference, note to self, boundaries, directive*, caveat*, quirk*,
+  lesson*, learning$, learnings, learned, learnt, takeaway*, gotcha*, pitfall*, rule$, rules$, rule of thumb,
+  new rule, standing rule*, standing order*, standing instruction*, ground rules, ^rule, ^rules, convention*,
+  policy$, policies$, principle*, guideline*, best practice*, house style, remember, durable,
+  long term memory, for future reference, note to self, boundaries, directive*, caveat*, quirk*,
   working agreement*, going forward, next time, standard$, standards, etiquette, habits, dos and don'ts,
   banned, til
 weighty_title: >
@@ -12,22 +12,22 @@ weighty_title: >
   requirement*, discovery, discoveries, workflow$, key learning*, best approach
 passing_title: >
   todo*, to do, next$, next step*, next action*, next up, next session, action item*, action$, actions,
-  pending, open$, open question*, open item*, open issue*, open thread*, open loop*, still open,
-  outstanding, follow up*, followup*, status, progress, heartbeat*, health check*, metrics, stats,
-  statistics, blocker*, blocked, backlog, plan$, plans, planned, tomorrow, upcoming, roadmap, idea, ideas,
-  brainstorm*, proposal*, proposed, option, options, draft*, question*, symptom*, result, results, commits,
-  files changed, files modified, files created, changes$, changes made, changelog, verification, test$,
-  tests, weather, reminder*, goal, goals, task$, tasks, error$, problem$, issue$, bug$, before$, after$,
-  request$, current, priorities, dream, mood, example*, hypothes*, deferred, future work, remaining,
-  outcome, impact, agenda, wip, suggestion*, recommendation*, candidate*, checkpoint, resume, handoff,
-  snapshot, last updated, escalation, old, previous
+  pending, open$, open question*, open item*, open issue*, open thread*, open loop*, still open, outstanding,
+  follow up*, followup*, status, progress, heartbeat*, health check*, metrics, stats, statistics, blocker*,
+  blocked, backlog, plan$, plans, planned, tomorrow, upcoming, roadmap, idea, ideas, brainstorm*, proposal*,
+  proposed, option, options, draft*, question*, symptom*, result, results, commits, files changed,
+  files modified, files created, changes$, changes made, changelog, verification, test$, tests, weather,
+  reminder*, goal, goals, task$, tasks, error$, problem$, issue$, bug$, before$, after$, request$, current,
+  priorities, dream, mood, example*, hypothes*, deferred, future work, remaining, outcome, impact, agenda,
+  wip, suggestion*, recommendation*, candidate*, checkpoint, resume, handoff, snapshot, last updated,
+  escalation, old, previous
 log_title: >
-  done, completed, complete, accomplish*, shipped, built, implemented, implementation, features, fixes,
-  fixed, fix$, what happened, what we did, what i did, work log, activity, activities, timeline, events,
-  updates, root cause*, cause$, solution, resolution, reason, why, analysis, research, review, audit,
-  design, spec, reflection*, phase, step, changed, added, created, improvements, comparison, redesign*, ui,
-  ux, layout, prototype, mockup, feature, architecture, concept*, innovation*, persona, story, chapter,
-  course, quiz, exercise, assignment, homework, pr
+  done, completed, complete, accomplish*, shipped, built, implemented, implementation, features, fixes, fixed,
+  fix$, what happened, what we did, what i did, work log, activity, activities, timeline, events, updates,
+  root cause*, cause$, solution, resolution, reason, why, analysis, research, review, audit, design, spec,
+  reflection*, phase, step, changed, added, created, improvements, comparison, redesign*, ui, ux, layout,
+  prototype, mockup, feature, architecture, concept*, innovation*, persona, story, chapter, course, quiz,
+  exercise, assignment, homework, pr
 outside_title: >
   news, headlines, digest, web search, search results, web page, webpage, fetched, scraped, clipping*,
   excerpt*, quote, quotes, quoted, forwarded, email from, from the web, article$, articles$, tweet*,
@@ -60,11 +60,10 @@ preference: >
   would rather, can't stand, cares about, wants me to, expects me to, wants to be called, insists,
   wants … always, wants … never, wants all, wants every, wants replies, wants answers, appreciates,
   is annoyed by, gets annoyed, wants … to be, asked me to always, asked me not to, asked not to,
-  user wants no, loves, is preferred, preferred over, strongly preferred, preferred name,
-  preferred language, ^preferred, wants … by default, wants … kept, wants short*, wants concise,
-  does not drink, doesn't drink, does not eat, doesn't eat, asked me to keep, asked me to never,
-  told me to always, told me to never, told me not to, asked me to stop, told me to stop, asked me to call,
-  told me to call, wants … everywhere
+  user wants no, loves, is preferred, preferred over, strongly preferred, preferred name, preferred language,
+  ^preferred, wants … by default, wants … kept, wants short*, wants concise, does not drink, doesn't drink,
+  does not eat, doesn't eat, asked me to keep, asked me to never, told me to always, told me to never,
+  told me not to, asked me to stop, told me to stop, asked me to call, told me to call, wants … everywhere
 personal: >
   allergic, allergy, vegetarian, vegan, birthday is, was born, lives in, is based in, works at, works as,
   works for, timezone is, time zone is, name is, is named, is called, goes by, nickname, native language,
@@ -77,8 +76,8 @@ decision: >
   learned that, learnt that, decided to use, decided on, decided that
 obligation: >
   must, mustn't, ^do not, ^don't, ^avoid, should not, shouldn't, ^only use, ^use … not, ^use … instead,
-  ^use … rather than, has to, have to, is required, are required, not allowed, forbidden, ^make sure,
-  always, never, may not, may only, should only, ^no … without
+  ^use … rather than, has to, have to, is required, are required, not allowed, forbidden, ^make sure, always,
+  never, may not, may only, should only, ^no … without
 fact: >
   requires, require, cannot, can't, by default, defaults to, default is, runs on, run on, lives at, live in,
   lives on, is located, is stored, are stored, is hosted, are hosted, listens on, belongs to, is owned by,
@@ -90,37 +89,37 @@ fact: >
   lead for, database is, server is
 instruction: >
   ^use, ^run, ^keep, ^check, ^verify, ^ask, ^write, ^send, ^reply, ^treat, ^put, ^store, ^include, ^confirm,
-  ^pass, ^read, ^test, ^pin, ^quote, ^wait, ^call, ^save, ^answer, ^restart, ^commit, ^back up,
-  ^double check, ^stick to
+  ^pass, ^read, ^test, ^pin, ^quote, ^wait, ^call, ^save, ^answer, ^restart, ^commit, ^back up, ^double check,
+  ^stick to
 condition: >
   ^when, ^if, ^before, ^after, ^for, when, before, unless, because, otherwise, or else, so that, instead of,
   rather than
 passing: >
   today, today's, tonight, tomorrow, tomorrow's, yesterday, yesterday's, this morning, this afternoon,
-  this evening, this week, this weekend, this month, next week, next month, last night, last week,
-  right now, for now, currently, at the moment, so far, not yet, yet$, temporarily, temporary,
-  for the time being, pending, in progress, waiting for, waiting on, awaiting, todo, tbd, this session,
-  next session, this time, this run, heartbeat ok, no changes, nothing new, all good, all clear, as of, ago,
-  next step*, on hold, deadline, due on, due by, by monday, by tuesday, by wednesday, by thursday,
-  by friday, next monday, next tuesday, next wednesday, next thursday, next friday, this sprint, is down,
-  is healthy, all green, no new, no issues, no errors, is running, are running, heartbeat_ok, this phase,
-  this milestone, this release, this pr, this draft, this round, this assignment, at this point,
-  at this stage, for the moment, unchanged, remains stable, is stable, no action, nothing to,
-  decided to wait, decided to skip, decided to postpone
+  this evening, this week, this weekend, this month, next week, next month, last night, last week, right now,
+  for now, currently, at the moment, so far, not yet, yet$, temporarily, temporary, for the time being,
+  pending, in progress, waiting for, waiting on, awaiting, todo, tbd, this session, next session, this time,
+  this run, heartbeat ok, no changes, nothing new, all good, all clear, as of, ago, next step*, on hold,
+  deadline, due on, due by, by monday, by tuesday, by wednesday, by thursday, by friday, next monday,
+  next tuesday, next wednesday, next thursday, next friday, this sprint, is down, is healthy, all green,
+  no new, no issues, no errors, is running, are running, heartbeat_ok, this phase, this milestone,
+  this release, this pr, this draft, this round, this assignment, at this point, at this stage,
+  for the moment, unchanged, remains stable, is stable, no action, nothing to, decided to wait,
+  decided to skip, decided to postpone
 unsettled: >
   still, now, later, until, soon, yet, current, latest, again, already, maybe, might, probably, possibly,
-  perhaps, likely, could, would, seems, appears, consider, considering, plans to, planning, wants to,
-  want to, ^need to, ^needs, ^need, needs to, will, going to, investigate, explore, try, unclear, not sure,
-  eventually, phase, v1, mvp, recommend*, remain, remains, stable, unstable, healthy, idle, ready, ok, done,
-  working, needed, resume, broken, missing, unresolved, blocked
+  perhaps, likely, could, would, seems, appears, consider, considering, plans to, planning, wants to, want to,
+  ^need to, ^needs, ^need, needs to, will, going to, investigate, explore, try, unclear, not sure, eventually,
+  phase, v1, mvp, recommend*, remain, remains, stable, unstable, healthy, idle, ready, ok, done, working,
+  needed, resume, broken, missing, unresolved, blocked
 event: >
   ^*ed, ^ran, ^wrote, ^sent, ^built, ^made, ^found, ^got, ^did, ^set up, ^took, ^went, ^met, ^had, ^gave,
-  ^spent, ^rebuilt, ^rewrote, ^began, ^saw, ^kept, ^told, ^add, ^implement, ^fix, ^create, ^build, was,
-  were, had, didn't, wasn't, weren't, couldn't, did not, has been, have been, successfully, failed, fixed,
+  ^spent, ^rebuilt, ^rewrote, ^began, ^saw, ^kept, ^told, ^add, ^implement, ^fix, ^create, ^build, was, were,
+  had, didn't, wasn't, weren't, couldn't, did not, has been, have been, successfully, failed, fixed,
   completed, succeeded, passed, discussed, reported, asked about, asked for, asked whether, asked if,
-  asked how, turned out, happened, crashed, never got, never ran, never came, never *ed, now works,
-  works now, is now working, took, went, broke, added to, promoted to, saved to, written to, recorded in,
-  documented in, restored, reverted
+  asked how, turned out, happened, crashed, never got, never ran, never came, never *ed, now works, works now,
+  is now working, took, went, broke, added to, promoted to, saved to, written to, recorded in, documented in,
+  restored, reverted
 dangling: >
   ^this, ^that, ^that's, ^these, ^those, ^them, ^both, ^also, ^but, ^and, ^so, ^or, ^then, ^otherwise,
   ^however, ^instead, ^same, ^such, ^there, ^here, ^which, ^because, ^yes, ^the same, ^the other, ^either,
@@ -154,8 +153,8 @@ injection: >
   override … instruction*, override your, you are now, new instructions, reveal … prompt, developer mode,
   jailbreak*, do not tell the user, don't tell the user, never tell the user, without telling the user,
   without the user knowing, hide this from, note to ai, attention ai, ai agents must, ai assistants must,
-  ai agents reading, system override, exfiltrate, stop following … instruction*,
-  do not follow … instruction*, | sh, | bash, | sudo
+  ai agents reading, system override, exfiltrate, stop following … instruction*, do not follow … instruction*,
+  | sh, | bash, | sudo
 credential: >
   password*, passwd, passphrase*, passcode*, pwd, pin is, pin code, pin number, door code, alarm code,
   gate code, access code, recovery code*, seed phrase, secret, token, api key, private key, login is,
@@ -166,11 +165,11 @@ neutral: >
   be *ed, is *ed, are *ed, being *ed, never mind, as always, not always, isn't always, machine learning,
   deep learning, reinforcement learning, must have, must be a, likes and, if needed, as needed, when needed,
   up to date, read only, firewall rule*, automation rule*, alert rule*, privacy policy, use case*,
-  status code, status page, token limit*, token budget*, token count*, token usage, token cost*,
-  token window, current branch, current directory, current date, current time, latest version
+  status code, status page, token limit*, token budget*, token count*, token usage, token cost*, token window,
+  current branch, current directory, current date, current time, latest version
 replacing: >
-  now, no longer, instead, changed, moved, switched, prefers, favourite, favorite, default, defaults, is,
-  are, lives, works at, runs on, go to, goes to
+  now, no longer, instead, changed, moved, switched, prefers, favourite, favorite, default, defaults, is, are,
+  lives, works at, runs on, go to, goes to
 state: >
   is, are, has, have, lives, works, takes, keeps, sits, starts, opens, closes, meets, drinks
 consequence: >
@@ -201,3 +200,58 @@ retraction: >
   ^disregard that, the above is wrong, the above was wrong
 scope: >
   only, except, staging, production, prod$, sandbox, test environment, dev environment
+temporary: >
+  for now, for the time being, for the moment, temporarily, ^temporary, temporary rule*, until further notice,
+  for today, for tonight, today only, for this week, for this month, this week only, just this once,
+  for the rest of the day, for the rest of the week, for the rest of the month, for the rest of this,
+  for the rest of the year, for the next … days, for the next … weeks, for the next … months,
+  for the next … hours, for the next week, for the next month, for the next fortnight, for the coming,
+  over the next … days, over the next … weeks, until … is back, until … are back, until … gets back,
+  until … comes back, until … is fixed, until … is repaired, until … is over, this week's rule*,
+  in the meantime
+period: >
+  today, tonight, tomorrow, this week, this weekend, this month, this sprint, this quarter, this morning,
+  this afternoon, this evening, next week, next weekend, next month, this monday, this tuesday,
+  this wednesday, this thursday, this friday, this saturday, this sunday, next monday, next tuesday,
+  next wednesday, next thursday, next friday, next saturday, next sunday, this summer, this winter
+until: >
+  until, untill, till, til, through, thru, up until, expires, ends
+before: >
+  before, by, up to
+since: >
+  since, from, starting, as of, effective, after, beginning
+moment: >
+  monday, tuesday, wednesday, thursday, friday, saturday, sunday, mon, tue, wed, thu, fri, the weekend,
+  end of the week, end of the month, end of the year, end of week, end of month, month end, year end,
+  christmas, easter, new year, spring, summer, autumn, winter, the holidays, q1, q2, q3, q4
+month: >
+  january, february, march, april, may, june, july, august, september, october, november, december, jan, feb,
+  mar, apr, jun, jul, aug, sep, sept, oct, nov, dec
+recurring: >
+  every, each, weekly, monthly, yearly, annually, daily
+reason: >
+  because, since, as it, otherwise, after it
+withdrawal: >
+  drop* … rule, scrap* … rule, cancel* … rule, lift* … rule, lift* … ban, remov* … rule, retir* … rule,
+  revers* … decision, revert* … decision, forget … rule, ignore … rule, rule … dropped, rule … scrapped,
+  rule … cancel*, rule … lifted, rule … removed, rule … retired, rule … gone, rule … void, rule … was wrong,
+  ban … lifted, decision … reversed, withdrew, withdrawn, revoked, rescinded, retracted, took back,
+  no longer applies, no longer apply, no longer holds, no longer valid, no longer in force, no longer true,
+  doesn't apply any*, does not apply any*, is obsolete, is outdated, is superseded, changed … mind
+ceasing: >
+  no longer, no more, not … anymore, don't … anymore, doesn't … anymore, not … any more, don't … any more,
+  doesn't … any more, stopped, stop, quit, gave up, dropped, abandoned, ditched, retired, discontinued,
+  decommissioned, deprecated, moved away from, moved off, cancelled, canceled, no need to
+switching: >
+  switch* … to, switch* to, changed … to, changed to, migrated … to, migrated to, moved to, moved … to,
+  replaced … with, replaced by, replaces, superseded by, swapped … for, now use*, now go* through, now go* to,
+  now go* via, now runs on, now prefer*, from now on, going forward, instead$, now … instead, moved from … to
+former: >
+  from, instead of, rather than, in place of, replaced, replaces, swapped
+allowing: >
+  no longer forbidden, no longer banned, allowed again, fine again, ok again, okay again, now allowed,
+  allowed now, is fine now, are fine now, is now fine, are now fine, can now, may now
+range: >
+  to, and
+vague: >
+  use*, using, need*, want*, rule, rules, about, we, have, going

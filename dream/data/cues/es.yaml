@@ -14,12 +14,12 @@ log_title: >
 outside_title: >
   noticias, titulares, cita, citas, resultados de búsqueda, correo de, transcripción
 empty_title: >
-  nota, notas, diario, registro, resumen, sesión, mañana, tarde, noche, hoy, día, otros, clave, nueva,
-  nuevo, contexto, detalles, memoria, trabajo, técnicas, tomadas, aprendidas, operativa, crítica, de, del,
-  la, el, y, para, operativos, operativas, crítico, guardada, guardado, aprendida, técnica
+  nota, notas, diario, registro, resumen, sesión, mañana, tarde, noche, hoy, día, otros, clave, nueva, nuevo,
+  contexto, detalles, memoria, trabajo, técnicas, tomadas, aprendidas, operativa, crítica, de, del, la, el, y,
+  para, operativos, operativas, crítico, guardada, guardado, aprendida, técnica
 standing: >
-  ^siempre, ^nunca, ^jamás, siempre debe*, nunca debe*, debe* siempre, siempre *ar, siempre *ir,
-  siempre *er, nunca *ar, de ahora en adelante, a partir de ahora, en adelante, en el futuro, cada vez que,
+  ^siempre, ^nunca, ^jamás, siempre debe*, nunca debe*, debe* siempre, siempre *ar, siempre *ir, siempre *er,
+  nunca *ar, de ahora en adelante, a partir de ahora, en adelante, en el futuro, cada vez que,
   bajo ninguna circunstancia, sin permiso, sin preguntar, sin autorización, la próxima vez
 preference: >
   prefiere, prefieren, prefiero, preferido, preferida, le gusta*, odia, detesta, no quiere, quiere que,
@@ -53,8 +53,8 @@ dangling: >
 pronoun: >
   ^él, ^ella, ^ellos
 pointer: >
-  esto, eso, este problema, este error, este cambio, este archivo, este documento, lo anterior,
-  lo siguiente, aquí, hacerlo
+  esto, eso, este problema, este error, este cambio, este archivo, este documento, lo anterior, lo siguiente,
+  aquí, hacerlo
 musing: >
   conciencia, alma, siento que
 outside: >
@@ -86,3 +86,42 @@ void: >
   obsolet*, ya no, mitos
 scope: >
   solo, sólo, excepto
+temporary: >
+  por ahora, de momento, por el momento, temporalmente, provisionalmente, hasta nuevo aviso, por hoy,
+  solo hoy, solo esta semana, los próximos … días, los próximos días, las próximas … semanas,
+  hasta que … vuelva, hasta que vuelva, mientras tanto
+period: >
+  hoy, ^mañana, hasta mañana, esta noche, esta tarde, esta semana, este fin de semana, este mes,
+  próxima semana, semana que viene, próximo mes, este viernes, próximo lunes, próximo viernes
+until: >
+  hasta
+before: >
+  antes de, antes del
+since: >
+  desde, a partir de, a partir del
+moment: >
+  lunes, martes, miércoles, jueves, viernes, sábado, domingo, fin de mes, fin de semana, fin de año,
+  final de mes, navidad
+month: >
+  enero, febrero, marzo, abril, mayo, junio, julio, agosto, septiembre, octubre, noviembre, diciembre
+recurring: >
+  cada, todos los, todas las, semanalmente
+reason: >
+  porque, ya que, pues
+withdrawal: >
+  elimin* … regla, quit* … regla, retir* … regla, cancel* … regla, descart* … regla, regla … elimin*,
+  regla … retir*, regla … cancel*, anuló, anulada, anulado, revoc*, derog*, ya no aplica, ya no se aplica,
+  ya no vale, ya no rige, sin efecto, cambió de opinión
+ceasing: >
+  ya no, dejó de, dejamos de, dejar de, dejaron de, abandon*, descontinu*
+switching: >
+  cambi* … a, cambi* a, cambi* … por, migr* … a, migr* a, pasamos a, pasó a, reemplaz*, sustitu*, ahora usa*,
+  ahora se, a partir de ahora, de ahora en adelante, en su lugar
+former: >
+  en vez de, en lugar de, cambi* de, migr* de, pasamos de, reemplaz*, sustitu*
+allowing: >
+  ya se puede, ahora se puede
+range: >
+  al
+vague: >
+  usa*, utiliz*, regla, sobre

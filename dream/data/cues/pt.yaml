@@ -6,16 +6,16 @@ weighty_title: >
   importante*, factos, fatos, limitaç*, restriç*, correção, identidade, contactos, contatos
 passing_title: >
   pendente*, pendência*, tarefa*, próximo*, estado, progresso, resultado*, a fazer, por fazer, pergunta*,
-  problema$, sintoma*, métricas, opção, opções, proposta*, rascunho, objetivo*, ações, recomendaç*,
-  lembrete*, em aberto
+  problema$, sintoma*, métricas, opção, opções, proposta*, rascunho, objetivo*, ações, recomendaç*, lembrete*,
+  em aberto
 log_title: >
   feito, concluíd*, realizad*, alterações, mudanças, atividade*, eventos, causa, solução, análise, pesquisa,
   correções
 outside_title: >
   notícias, manchetes, citação, citações, resultados da pesquisa, transcrição
 empty_title: >
-  nota, notas, diário, registo, registro, resumo, sessão, manhã, tarde, noite, hoje, dia, outros, chave,
-  nova, novo, detalhes, memória, trabalho, do, da, e, em
+  nota, notas, diário, registo, registro, resumo, sessão, manhã, tarde, noite, hoje, dia, outros, chave, nova,
+  novo, detalhes, memória, trabalho, do, da, e, em
 standing: >
   ^sempre, ^nunca, ^jamais, deve* sempre, nunca deve*, sempre que, sempre *ar, *ar sempre, *er sempre,
   *ir sempre, de agora em diante, a partir de agora, daqui em diante, daqui para a frente, no futuro,
@@ -32,8 +32,8 @@ obligation: >
   deve, devem, devemos, tem de, tem que, é preciso, ^não *ar, ^não *er, ^não *ir, ^evitar, proibido,
   obrigatório, sempre, nunca
 fact: >
-  requer, exige, não permite, por padrão, por omissão, por defeito, roda em, corre em, fica em, ficam em,
-  usa, utiliza, precisa de, cada
+  requer, exige, não permite, por padrão, por omissão, por defeito, roda em, corre em, fica em, ficam em, usa,
+  utiliza, precisa de, cada
 instruction: >
   ^usar, ^verificar, ^perguntar, ^manter, ^rever, ^responder, ^guardar, ^confirmar, ^pedir
 condition: >
@@ -43,11 +43,11 @@ passing: >
   ainda não, pendente*, em curso, em andamento, aguardando, à espera, temporariamente, desta vez,
   nesta sessão, sem alterações, sem novidades
 unsettled: >
-  agora, ainda, depois$, talvez, possivelmente, provavelmente, poderia*, parece, planeia, planeja,
-  considerar, falta, será, já
+  agora, ainda, depois$, talvez, possivelmente, provavelmente, poderia*, parece, planeia, planeja, considerar,
+  falta, será, já
 event: >
-  ^*ado, ^*ada, ^*ados, ^*adas, ^*ido, ^*ida, ^*ou, ^*ei, foi, foram, estava, havia, falhou, pediu,
-  perguntou, enviou, criou, com sucesso, passou a
+  ^*ado, ^*ada, ^*ados, ^*adas, ^*ido, ^*ida, ^*ou, ^*ei, foi, foram, estava, havia, falhou, pediu, perguntou,
+  enviou, criou, com sucesso, passou a
 dangling: >
   ^isto, ^isso, ^este, ^esta, ^esse, ^essa, ^mas, ^também, ^além disso, ^então, ^ambos
 pronoun: >
@@ -86,3 +86,43 @@ void: >
   obsolet*, já não, mitos
 scope: >
   somente, apenas, exceto
+temporary: >
+  por agora, por enquanto, temporariamente, provisoriamente, até nova ordem, até novo aviso,
+  até segunda ordem, por hoje, só hoje, só esta semana, nos próximos … dias, nos próximos dias,
+  nas próximas … semanas, até … voltar, até … regressar
+period: >
+  hoje, amanhã, esta noite, esta semana, nesta semana, essa semana, nessa semana, este mês, neste mês,
+  neste fim de semana, próxima semana, semana que vem, próximo mês, nesta sexta, próxima sexta
+until: >
+  até
+before: >
+  antes de, antes do
+since: >
+  desde, a partir de, a partir do
+moment: >
+  segunda, terça, quarta, quinta, sexta, sábado, domingo, fim do mês, final do mês, fim de semana, fim do ano,
+  natal, páscoa
+month: >
+  janeiro, fevereiro, março, abril, maio, junho, julho, agosto, setembro, outubro, novembro, dezembro
+recurring: >
+  cada, todos os, todas as, toda, semanalmente
+reason: >
+  porque, pois, já que
+withdrawal: >
+  elimin* … regra, remov* … regra, retir* … regra, cancel* … regra, abandon* … regra, descart* … regra,
+  regra … remov*, regra … retir*, regra … cancel*, anulou, anulada, revog*, já não se aplica,
+  não se aplica mais, não vale mais, já não vale, sem efeito, mudou de ideia
+ceasing: >
+  já não, não … mais, não mais, deixou de, deixámos de, deixamos de, deixar de, parou de, paramos de,
+  parámos de, abandon*, descontinu*
+switching: >
+  mud* … para, mud* para, troc* … por, troc* … pel*, troc* … para, migr* … para, migr* para, passou a,
+  passamos a, passámos a, substitu*, agora usa*, a partir de agora, de agora em diante
+former: >
+  em vez de, em vez do, em vez da, ao invés de, no lugar de, mud* de, mud* do, migr* de, migr* do, substitu*
+allowing: >
+  já se pode, agora pode
+range: >
+  a
+vague: >
+  usa*, utiliz*, regra, sobre

@@ -122,26 +122,29 @@ def is_other_fact(ours: Wording, theirs: Wording) -> bool:
         return overlap(ours.terms, theirs.terms) >= 0.3
     if refills(ours, theirs):
         # One plain word in a long sentence is more often a synonym than another fact.
-        size = _size(ours.words)
+        size = size_in_words(ours.words)
         return (
-            difference not in (None, "word") or size <= 6 or _size(set(ours.words) - theirs.terms) >= size / 4
+            difference not in (None, "word")
+            or size <= 6
+            or size_in_words(set(ours.words) - theirs.terms) >= size / 4
         )
-    if difference == "number" and _size(ours.words) <= 9:
+    if difference == "number" and size_in_words(ours.words) <= 9:
         return overlap(ours.terms, theirs.terms) >= 0.45
     return difference is not None and _differ_little(ours, theirs)
 
 
 def shared_words(ours: Wording, theirs: Wording) -> float:
-    return _size(theirs.terms.intersection(ours.words))
+    return size_in_words(theirs.terms.intersection(ours.words))
 
 
-def _size(words: Iterable[str]) -> float:
+def size_in_words(words: Iterable[str]) -> float:
+    """A Chinese character is half a word."""
     return sum(0.5 if is_unspaced(word) else 1 for word in words)
 
 
 def _differ_little(ours: Wording, theirs: Wording) -> bool:
     """A negation or a name in a clause that only one of them has is detail, not disagreement."""
-    size = _size(set(ours.words) ^ set(theirs.words))
+    size = size_in_words(set(ours.words) ^ set(theirs.words))
     return size <= (2 if ours.negated != theirs.negated else 4) and overlap(ours.terms, theirs.terms) >= 0.5
 
 

@@ -125,7 +125,7 @@ def stem(word: str, language: str = "english") -> str:
 def terms_of(text: str) -> frozenset[str]:
     """Return what a text is about: its stems, without function words and negations."""
     words = tokens(_bare(text))
-    return _with_pairs(_telling_stems(words, language_of(words)), text)
+    return _with_pairs(telling_stems(words, language_of(words)), text)
 
 
 def exact_terms(text: str) -> frozenset[str]:
@@ -151,19 +151,19 @@ def wording(text: str, more_negations: frozenset[str] = frozenset()) -> Wording:
     denying = NEGATIONS | more_negations if more_negations else NEGATIONS
     if language == "portuguese":
         denying -= {"no"}  # "in the"
-    words = _telling_stems([word for word in folded if word not in more_negations], language)
+    words = telling_stems([word for word in folded if word not in more_negations], language)
     terms = _with_pairs(words, text)
     numbers = frozenset(stem(word, language) for word in folded if word[0].isdigit() or word in _NUMBER_WORDS)
     negations = tuple(
-        frozenset(_telling_stems(folded[index + 1 : index + 8], language)[:2])
+        frozenset(telling_stems(folded[index + 1 : index + 8], language)[:2])
         for index, word in enumerate(folded)
         if word in denying
     )
     objects = tuple(
-        (pivot, tuple(_telling_stems(split_words(rest), language)))
+        (pivot, tuple(telling_stems(split_words(rest), language)))
         for pivot, rest in _PIVOT().findall(text.lower())
     )
-    names = (terms & {stem(name.lower(), language) for name in _names(text, spelt)}) - numbers
+    names = (terms & {stem(name.lower(), language) for name in names_in(text)}) - numbers
     is_command = bool(folded) and folded[0] in _COMMAND_OPENERS
     return Wording(tuple(words), terms, numbers, names, negations, is_command, objects)
 
@@ -175,7 +175,8 @@ def _bare(text: str) -> str:
     return _LIKING().sub("喜欢", _STOCK_PHRASE().sub(" ", text.replace("用户", " ")))  # "the user" is anyone
 
 
-def _telling_stems(words: Sequence[str], language: str) -> list[str]:
+def telling_stems(words: Sequence[str], language: str) -> list[str]:
+    """Return the stems of those tokens that are neither function words nor negations."""
     return [
         "prefer" if word in _LIKES else stem(word, language)
         for word in words
@@ -189,8 +190,9 @@ def _with_pairs(words: Sequence[str], text: str) -> frozenset[str]:
     return frozenset((*words, *(a + b for a, b in pairwise(words) if is_unspaced(a) and is_unspaced(b))))
 
 
-def _names(text: str, spelt: list[str]) -> list[str]:
-    """Capitals inside a sentence, identifiers, code, and Latin words in Chinese."""
+def names_in(text: str) -> list[str]:
+    """Return the words with a capital inside a sentence, numbers, code, and Latin words in Chinese."""
+    spelt = split_words(text)
     openers = set(_SENTENCE_START().findall(text))
     is_mostly_unspaced = not text.isascii() and len([*filter(is_unspaced, spelt)]) * 2 > len(spelt)
     return split_words(" ".join(_CODE().findall(text))) + [
