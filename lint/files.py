@@ -83,9 +83,8 @@ def lint_working_files(repo: Repo, paths: Sequence[str] = ()) -> Report:
         if not losses:
             raise
         report = Report([], "the working files against HEAD")
-    return report._replace(
-        findings=sorted([*losses, *report.findings], key=lambda finding: (finding.path, finding.line))
-    )
+    findings = sorted([*losses, *report.findings], key=lambda finding: (finding.path, finding.line))
+    return report._replace(findings=[finding._replace(keys=()) for finding in findings])
 
 
 def uncommitted_losses(repo: Repo, paths: Sequence[str] = ()) -> list[Finding]:

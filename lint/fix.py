@@ -1,18 +1,23 @@
-"""`lint --fix`: stripping residue from notes, and moving the older entries of long ones."""
+"""Stripping residue from notes, and moving the older entries of long ones."""
 
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from nightkeep.agents.openclaw.residue import residue_lines
-from nightkeep.agents.openclaw.trust import trust_of
-from nightkeep.errors import Refusal
+from nightkeep.agents import trust_of
+from nightkeep.agents.profile import Profile
+from nightkeep.errors import LimitError, Refusal
+from nightkeep.git.commits import stage_files, staged_files
+from nightkeep.git.objects import ObjectStore
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot, Snapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.lint.files import select_files
 from nightkeep.lint.notes import line_count, line_limit
-from nightkeep.lint.overflow import overflow_path, split_note, with_moved
+from nightkeep.lint.overflow import pointer_line, split_note, with_moved
 from nightkeep.lint.rules.conflict_marker import marker_lines
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
@@ -23,48 +28,66 @@ from nightkeep.workspace.hand_over import request_for
 from nightkeep.workspace.writer import needs_hand_over, write_file
 
 
+class FixPlan(NamedTuple):
+    edits: tuple[Edit, ...] = ()  # the companion comes first, so that no entry is ever in neither file
+    summary: str = ""
+    obstacle: str | None = None  # why the note cannot be fixed, or cannot be shortened
+
+
 class Fix(NamedTuple):
-    file: MemoryFile
+    path: str
     state: Literal["planned", "written", "handed-over", "skipped"]
     summary: str
-    edits: tuple[Edit, ...] = ()  # the companion comes first, so that no entry is ever in neither file
+    diff: str = ""  # of a planned fix
     request: str = ""  # for the agent, if it must make the edits itself
 
 
-def fix_files(snapshot: WorkingSnapshot, paths: Sequence[str], *, write: bool, force: bool) -> Iterator[Fix]:
-    files = [file for file in select_files(snapshot, paths) if file.role in ("note", "overflow")]
-    for file in files:
-        for fix in _plan(snapshot, file, force):
-            yield _apply(snapshot, fix, force) if write and fix.edits else fix
+def plan_fix(snapshot: Snapshot, file: MemoryFile, note: Document, *, force: bool = False) -> FixPlan:
+    """Return the edits that strip a note's residue and bring it under its limit. Nothing is written.
 
-
-def _plan(snapshot: WorkingSnapshot, file: MemoryFile, force: bool) -> Iterator[Fix]:
-    note = snapshot.document(file.path)
-    if note is None:
-        return
-    is_stripping = file.workspace.settings.rules.get("dream-residue") != "off"
-    stripped = without_residue(note) if is_stripping else note
+    The companion is read from `snapshot`. `force` also moves the entries of a note that the agent distrusts.
+    """
+    settings = file.workspace.settings
+    is_stripping = settings.rules.get("dream-residue") != "off"
+    stripped = without_residue(note, settings.profile) if is_stripping else note
     limit = _exceeded_limit(file, stripped)
     if stripped is note and not limit:
-        return
-    if reason := _why_not_edit(snapshot, file, note):
-        yield Fix(file, "skipped", reason)
-        return
-    steps = [] if stripped is note else [f"{plural(len(residue_lines(note)), 'line')} of residue stripped"]
-    edits, new = [], stripped.data
-    if limit and (reason := _why_not_move(snapshot, file, stripped, force)):
-        yield Fix(file, "skipped", reason)
-    elif limit:
-        new, moved = split_note(stripped, limit)
+        return FixPlan()
+    if obstacle := _why_not_edit(snapshot, file, note):
+        return FixPlan(obstacle=obstacle)
+    edits, steps, new = [], [], stripped.data
+    if stripped is not note:
+        steps.append(f"{plural(len(settings.profile.residue_lines(note)), 'line')} of residue stripped")
+    if limit and not (obstacle := _why_not_move(snapshot, file, stripped, force)):
+        new, moved = split_note(stripped, limit, pointer_line(file))
         if moved:
-            path = overflow_path(file.path)
-            companion = snapshot.read(path) or b""
-            edits.append(Edit(path, companion, with_moved(companion, moved)))
+            path = file.overflow_path
+            companion = snapshot.document(path) or Document(b"", path)
+            edits.append(Edit(path, companion.data, with_moved(companion, Document(moved), stripped)))
             steps.append(f"{plural(line_count(Document(moved)), 'line')} moved to {path}")
         elif new != stripped.data:
             steps.append("extra blank lines dropped")
+        if line_count(Document(new)) > limit:
+            obstacle = "what is left of it holds secrets or front matter, which are never moved"
     if steps:
-        yield Fix(file, "planned", ", ".join(steps), (*edits, Edit(file.path, note.data, new)))
+        edits.append(Edit(file.path, note.data, new))
+    return FixPlan(tuple(edits), ", ".join(steps), obstacle)
+
+
+def fix_files(repo: Repo, paths: Sequence[str], *, write: bool, force: bool) -> list[Fix]:
+    """Return what became, or would become, of each note at or below `paths` that needs a fix."""
+    snapshot, fixes = WorkingSnapshot(repo), []
+    for file in select_files(snapshot, paths):
+        try:
+            note = snapshot.document(file.path) if file.role in ("note", "overflow") else None
+            plan = plan_fix(snapshot, file, note, force=force) if note else FixPlan()
+            if plan.obstacle:
+                fixes.append(Fix(file.path, "skipped", plan.obstacle))
+            if plan.edits:
+                fixes.append(_apply(repo, file, plan, force) if write else _shown(file, plan))
+        except (Refusal, LimitError) as error:
+            fixes.append(Fix(file.path, "skipped", error.cause))
+    return fixes
 
 
 def _exceeded_limit(file: MemoryFile, note: Document) -> int | None:
@@ -74,7 +97,7 @@ def _exceeded_limit(file: MemoryFile, note: Document) -> int | None:
     return limit if is_limited and limit and line_count(note) > limit else None
 
 
-def _why_not_edit(snapshot: WorkingSnapshot, file: MemoryFile, note: Document) -> str | None:
+def _why_not_edit(snapshot: Snapshot, file: MemoryFile, note: Document) -> str | None:
     if file.is_append_only:
         return "`protect:` makes it append-only, so it takes `nightkeep rewrite`"
     if snapshot.is_link(file.path):
@@ -82,42 +105,54 @@ def _why_not_edit(snapshot: WorkingSnapshot, file: MemoryFile, note: Document) -
     return "it holds an unfinished merge" if marker_lines(note) else None
 
 
-def _why_not_move(snapshot: WorkingSnapshot, file: MemoryFile, note: Document, force: bool) -> str | None:
-    repo, path = snapshot.repo, overflow_path(file.path)
+def _why_not_move(snapshot: Snapshot, file: MemoryFile, note: Document, force: bool) -> str | None:
+    repo, path, profile = snapshot.repo, file.overflow_path, file.workspace.settings.profile
     if b"\0" in note.data:
         return "it is not UTF-8 text, so its entries cannot be told apart"
-    if snapshot.is_link(path) or snapshot.is_link(posixpath.dirname(path)):
+    if any(snapshot.is_link(str(part)) for part in (path, *PurePosixPath(path).parents)):
         return f"{path} is behind a link"
     if repo.is_ignored(path) and not repo.is_ignored(file.path):
         return f"git ignores {path}, so entries moved there would drop out of history"
     if not force and trust_of(repo, file.workspace.root, file.path) == "untrusted":
-        return "OpenClaw distrusts it, and would trust its entries in a new file (--force moves them anyway)"
+        return (
+            f"{profile.title} distrusts it, and would trust its entries in a new file "
+            "(`nightkeep lint --fix --force` moves them anyway)"
+        )
     return None
 
 
-def _apply(snapshot: WorkingSnapshot, fix: Fix, force: bool) -> Fix:
-    repo, root = snapshot.repo, fix.file.workspace.root
-    if not force and any(needs_hand_over(repo, root, edit.path) for edit in fix.edits):
+def _shown(file: MemoryFile, plan: FixPlan) -> Fix:
+    return Fix(file.path, "planned", plan.summary, "\n".join(edit.diff() for edit in plan.edits))
+
+
+def _apply(repo: Repo, file: MemoryFile, plan: FixPlan, force: bool) -> Fix:
+    root = file.workspace.root
+    if not force and any(needs_hand_over(repo, root, edit.path) for edit in plan.edits):
         requests = (
             request_for(posixpath.relpath(path, root), old, new)
-            for path, old, new in map(Edit.masked, fix.edits)
+            for path, old, new in map(Edit.masked, plan.edits)
         )
-        return fix._replace(state="handed-over", request="\n\n".join(requests))
-    try:
-        for edit in fix.edits:
-            write_file(repo, root, edit.path, edit.applied_to, force=force)
-    except Refusal as refusal:
-        return Fix(fix.file, "skipped", refusal.cause)
-    return fix._replace(state="written")
+        return Fix(file.path, "handed-over", plan.summary, request="\n\n".join(requests))
+    staged_note = staged_files(repo, [file.path]).get(file.path)
+    for edit in plan.edits:
+        write_file(repo, root, edit.path, edit.applied_to, force=force)
+    if staged_note:
+        # A staged note is replaced by its fix. The companion is always staged, or `commit -a` would miss it.
+        is_staged = staged_note != GitSnapshot.head(repo).file(file.path)
+        store = ObjectStore(repo)
+        edits = plan.edits if is_staged else plan.edits[:-1]
+        stage_files(repo, {edit.path: store.blob(edit.path, edit.new) for edit in edits})
+    return Fix(file.path, "written", plan.summary)
 
 
-def strippable_lines(document: Document) -> set[int]:
+def strippable_lines(document: Document, profile: Profile) -> set[int]:
     """With bare CRs for line ends, a whole note is one line to git, and must not go with its residue."""
-    return {number for number in residue_lines(document) if "\r" not in document.lines[number - 1].strip()}
+    residue = profile.residue_lines(document)
+    return {number for number in residue if "\r" not in document.lines[number - 1].strip()}
 
 
-def without_residue(document: Document) -> Document:
+def without_residue(document: Document, profile: Profile) -> Document:
     # Stripping a block can bring the two halves of another together.
-    while residue := strippable_lines(document):
+    while residue := strippable_lines(document, profile):
         document = Document(without_lines(document, residue), document.path)
     return document

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError
-from nightkeep.lint.catalog import rule_module
+from nightkeep.lint.catalog import load_rules, rule_module
 from nightkeep.lint.rule import MARKDOWN, Rule
 from nightkeep.workspace.config import rule_names
+from nightkeep.workspace.settings import Level
 
 _EXAMPLE_FENCE = re.compile(r"^( ?`{3,}[\w-]+) (\S+)( before)?$", re.MULTILINE)
 _ROLE_NAMES = {
@@ -50,37 +52,37 @@ Some examples lower a limit to stay short.
 """
 
 
-def find_rule(name: str) -> Rule:
-    if name not in rule_names():
+class RuleManual(NamedTuple):
+    name: str
+    default: Level
+    summary: str
+    manual: str
+
+
+def manuals(name: str | None = None) -> list[RuleManual]:
+    """Return the manual of every rule, or of the one named."""
+    if name and name not in rule_names():
         nearest = get_close_matches(name.lower(), rule_names(), n=1, cutoff=0)[0]
         raise NightkeepError(
             f"there is no rule '{name}'", f"Did you mean '{nearest}'? `nightkeep rules` lists them."
         )
-    rule: Rule = rule_module(name).RULE
-    return rule
+    return [_manual_of(rule) for rule in load_rules((name,) if name else ())]
 
 
-def summary_of(rule: Rule) -> str:
-    return _docstring(rule).partition("\n")[0]
+def rules_page(rules: list[RuleManual]) -> str:
+    rows = [f"| [{rule.name}](#{rule.name}) | {rule.default} | {rule.summary} |" for rule in rules]
+    table = "\n".join(["| Rule | Default | Finds |", "|---|---|---|", *rows])
+    return "\n\n".join([_INTRODUCTION.rstrip(), table, *(rule.manual for rule in rules)])
 
 
-def manual_of(rule: Rule) -> str:
+def _manual_of(rule: Rule) -> RuleManual:
     files = (
-        "all memory files" if rule.roles == MARKDOWN else ", ".join(_ROLE_NAMES[role] for role in rule.roles)
+        "all memory files" if rule.roles == MARKDOWN else ", ".join(map(_ROLE_NAMES.__getitem__, rule.roles))
     )
     facts = f"Default: {rule.level}." + (f" Applies to {files}." if files else "")
-    summary, _, body = _docstring(rule).partition("\n\n")
-    return f"## {rule.name}\n\n{summary}\n\n{facts}\n\n{_EXAMPLE_FENCE.sub(_captioned, body)}"
-
-
-def rules_page(rules: tuple[Rule, ...]) -> str:
-    rows = [f"| [{rule.name}](#{rule.name}) | {rule.level} | {summary_of(rule)} |" for rule in rules]
-    table = "\n".join(["| Rule | Default | Finds |", "|---|---|---|", *rows])
-    return "\n\n".join([_INTRODUCTION.rstrip(), table, *map(manual_of, rules)])
-
-
-def _docstring(rule: Rule) -> str:
-    return (rule_module(rule.name).__doc__ or "").strip()
+    summary, _, body = (rule_module(rule.name).__doc__ or "").strip().partition("\n\n")
+    manual = f"## {rule.name}\n\n{summary} {facts}\n\n{_EXAMPLE_FENCE.sub(_captioned, body)}"
+    return RuleManual(rule.name, rule.level, summary, manual)
 
 
 def _captioned(fence: re.Match[str]) -> str:

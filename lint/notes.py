@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 
 from nightkeep.agents.profile import Profile
+from nightkeep.lint.rule import Subject
 from nightkeep.markdown.document import Document, has_fences, is_example
 from nightkeep.text.strings import BOM, lazy
 from nightkeep.text.templates import template_of, without_list_marker
@@ -33,6 +34,11 @@ def line_count(document: Document) -> int:
 
 def line_limit(note: Document, settings: Settings) -> int | None:
     return settings.max_transcript_lines if settings.profile.is_transcript(note) else settings.max_note_lines
+
+
+def fix_command(subject: Subject) -> str:
+    """Return the command that strips and shortens the note: the staged one, or the one on disk."""
+    return "nightkeep lint --fix" if subject.earlier is None else "nightkeep check --fix"
 
 
 def repeated_templates(document: Document, profile: Profile) -> dict[str, list[int]]:

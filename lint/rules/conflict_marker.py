@@ -58,4 +58,4 @@ def check(subject: Subject) -> Iterator[Problem]:
         is_open = opens
 
 
-RULE = Rule("conflict-marker", "error", MARKDOWN, check)
+RULE = Rule("conflict-marker", "error", MARKDOWN, check, reads_only_its_file=True)

@@ -69,4 +69,4 @@ def check(subject: Subject) -> Iterator[Problem]:
         )
 
 
-RULE = Rule("dream-residue", "error", ("memory", "note", "overflow"), check)
+RULE = Rule("dream-residue", "error", ("memory", "note", "overflow"), check, reads_only_its_file=True)

@@ -75,4 +75,4 @@ def _folded(text: str) -> bytes:
     return text.lower().encode(errors="replace").translate(None, b" \t\r\n*")
 
 
-RULE = Rule("duplicate-entry", "warning", ("memory",), check)
+RULE = Rule("duplicate-entry", "warning", ("memory",), check, reads_only_its_file=True)

@@ -104,4 +104,4 @@ def _is_log(body: list[str]) -> bool:
     return sum(bool(_TIME().match(line.lstrip("-*[ "))) for line in body) * 3 > len(body)
 
 
-RULE = Rule("entry-too-long", "warning", ("note",), check)
+RULE = Rule("entry-too-long", "warning", ("note",), check, reads_only_its_file=True)

@@ -49,4 +49,4 @@ def check(subject: Subject) -> Iterator[Problem]:
             )
 
 
-RULE = Rule("escaped-newlines", "warning", ("memory", "note", "topic"), check)
+RULE = Rule("escaped-newlines", "warning", ("memory", "note", "topic"), check, reads_only_its_file=True)

@@ -64,4 +64,10 @@ def _hidden_in(line: str) -> list[str]:
     return hidden
 
 
-RULE = Rule("hidden-text", "warning", ("memory", "note", "overflow", "topic", "protected"), check)
+RULE = Rule(
+    "hidden-text",
+    "warning",
+    ("memory", "note", "overflow", "topic", "protected"),
+    check,
+    reads_only_its_file=True,
+)

@@ -48,4 +48,4 @@ def check(subject: Subject) -> Iterator[Problem]:
             )
 
 
-RULE = Rule("line-too-long", "warning", ("memory", "note"), check)
+RULE = Rule("line-too-long", "warning", ("memory", "note"), check, reads_only_its_file=True)

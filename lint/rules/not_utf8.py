@@ -54,4 +54,10 @@ def _is_text(data: bytes) -> bool:
     return b"\0" not in data
 
 
-RULE = Rule("not-utf8", "warning", ("memory", "note", "overflow", "topic", "diary", "report"), check)
+RULE = Rule(
+    "not-utf8",
+    "warning",
+    ("memory", "note", "overflow", "topic", "diary", "report"),
+    check,
+    reads_only_its_file=True,
+)

@@ -69,4 +69,4 @@ def check(subject: Subject) -> Iterator[Problem]:
             yield Problem(number, f"OpenClaw promoted {kind}", remedy)
 
 
-RULE = Rule("promoted-junk", "warning", ("memory",), check)
+RULE = Rule("promoted-junk", "warning", ("memory",), check, reads_only_its_file=True)

@@ -50,4 +50,4 @@ def check(subject: Subject) -> Iterator[Problem]:
     )
 
 
-RULE = Rule("repeated-status", "warning", ("note",), check)
+RULE = Rule("repeated-status", "warning", ("note",), check, reads_only_its_file=True)

@@ -57,4 +57,4 @@ def check(subject: Subject) -> Iterator[Problem]:
                 )
 
 
-RULE = Rule("status-block-too-long", "warning", ("memory",), check)
+RULE = Rule("status-block-too-long", "warning", ("memory",), check, reads_only_its_file=True)

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nightkeep.agents.openclaw import PROFILE
 from nightkeep.agents.openclaw.residue import residue_lines
 from nightkeep.lint.fix import without_residue
 from nightkeep.markdown.document import Document
@@ -84,7 +85,7 @@ RESIDUE = {
 
 
 def stripped(text):
-    return without_residue(Document(text.encode())).data.decode()
+    return without_residue(Document(text.encode()), PROFILE).data.decode()
 
 
 @pytest.mark.parametrize("text", NEAR_MISSES.values(), ids=NEAR_MISSES)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openclaw_fixture import OpenClaw
 
+import nightkeep
 from nightkeep.lint import fix
 from nightkeep.lint.overflow import split_note
 from nightkeep.markdown.document import Document
@@ -27,7 +28,6 @@ def test_a_fix_passes_the_hook_and_a_second_changes_nothing(repo):
     repo.commit({NOTE: f"{RESIDUE}# Monday\n\n## Shop\n{items(1, 60)}"})
     outcome = repo.nightkeep("lint", "--fix")
     assert outcome.code == 0
-    assert "openclaw memory index" in outcome.out
     assert repo.read(NOTE) == f"# Monday\n\n{POINTER}\n## Shop\n{items(16, 60)}"
     assert repo.read(COMPANION) == f"# Monday\n\n## Shop\n{items(1, 15)}"
     repo.stage()
@@ -70,6 +70,67 @@ def test_an_entry_moves_whole(repo, entry):
     repo.write({NOTE: f"{entry}\nThe end."})
     repo.nightkeep("lint", "--fix")
     assert (repo.read(COMPANION), repo.read(NOTE)) == (entry, f"{POINTER}\nThe end.")
+
+
+@pytest.mark.parametrize("more", [1, 10, 12, 60])
+def test_lines_that_repeat_are_all_kept(repo, more):
+    line = "- Gave the cat one tablet.\n"
+    repo.write({NOTE: line * 60})
+    for _ in range(3):
+        repo.nightkeep("lint", "--fix")
+        repo.append(NOTE, line * more)
+    assert (repo.read(NOTE) + repo.read(COMPANION)).count(line) == 60 + 3 * more
+
+
+@pytest.mark.parametrize("earlier_runs", [0, 1])
+def test_a_run_that_is_killed_between_its_writes_loses_nothing(repo, earlier_runs):
+    repo.write({NOTE: items(1, 55)})
+    if earlier_runs:
+        repo.nightkeep("lint", "--fix")
+    repo.append(NOTE, items(56, 60))
+    unfixed = repo.read(NOTE)
+    repo.nightkeep("lint", "--fix")
+    repo.write({NOTE: unfixed + items(61, 62)})
+    repo.nightkeep("lint", "--fix")
+    kept = [line for line in (repo.read(COMPANION) + repo.read(NOTE)).splitlines(True) if line[0] == "-"]
+    assert "".join(dict.fromkeys(kept) if earlier_runs else kept) == items(1, 62)
+
+
+def test_a_note_in_a_subfolder_links_to_its_companion(repo):
+    repo.write({"MEMORY.md": "- A fact.\n", "memory/daily/2026-03-02.md": items(1, 51)})
+    repo.nightkeep("lint", "--fix")
+    assert repo.read("memory/overflow/daily/2026-03-02.md") == items(1, 3)
+    assert "](../overflow/daily/2026-03-02.md)" in repo.read("memory/daily/2026-03-02.md")
+
+
+@pytest.mark.parametrize(("is_new", "options"), [(True, []), (False, []), (False, ["-a"])])
+def test_after_a_fix_the_same_commit_goes_through(repo, is_new, options):
+    repo.commit({"MEMORY.md": "- A fact.\n"} | ({} if is_new else {NOTE: items(1, 30)}))
+    repo.nightkeep("init")
+    repo.commit()
+    (repo.write if options else repo.stage)({NOTE: items(1, 60) + RESIDUE})
+    assert repo.run("git", "commit", "-m", "Note", *options).code == 1
+    repo.nightkeep("lint", "--fix")
+    repo.git("commit", "-m", "Note", *options)
+    assert repo.git("status", "--porcelain") == ""
+    assert repo.git("show", f"HEAD:{COMPANION}") == items(1, 12).strip()
+
+
+def test_a_note_that_was_not_staged_stays_unstaged(repo):
+    repo.commit({NOTE: items(1, 3)})
+    repo.append(NOTE, RESIDUE + items(4, 5))
+    repo.nightkeep("lint", "--fix")
+    assert repo.git("diff", "--cached") == ""
+
+
+def test_the_api_plans_fixes_and_then_makes_them(repo):
+    repo.commit({NOTE: RESIDUE + PASSWORD})
+    memory = nightkeep.open(repo.path)
+    (planned,) = memory.fix_notes([NOTE], dry_run=True)
+    assert (planned.path, planned.state) == (NOTE, "planned")
+    assert "Plum4471" not in repr((planned, memory.lint()))
+    assert [fix.state for fix in memory.fix_notes()] == ["written"]
+    assert [finding.rule for finding in memory.lint().findings] == ["secret"]
 
 
 def test_a_section_is_not_split_if_the_next_one_is_near(repo):
@@ -222,7 +283,7 @@ LINES = [
 
 @given(st.lists(st.sampled_from(LINES), min_size=13, max_size=60))
 def test_a_split_fits_and_loses_no_line(lines):
-    note, moved = split_note(Document("".join(lines).encode(), NOTE), 12)
+    note, moved = split_note(Document("".join(lines).encode(), NOTE), 12, POINTER.strip())
     assert note.count(b"\n") <= 12
     assert set(Counter(lines) - Counter((note + moved).decode().splitlines(True))) <= {"\n"}
 

@@ -1,12 +1,15 @@
 import json
+import shlex
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from profiles import LAYOUTS
 
 from nightkeep.markdown.document import Document
-from nightkeep.repair.merge_driver import merge_ledger
-from nightkeep.repair.merge_entries import merge_markdown
+from nightkeep.repair.merge import merge_ledger, merge_versions
+from nightkeep.repair.merge_entries import merge_entries
+from support import NIGHTKEEP
 
 A = "# Memory\n\n## People\n\n- Ines\n"
 H = "\n## Kept from daily notes\n\n"
@@ -182,7 +185,7 @@ def insertions_on_both_sides(draw):
 @settings(max_examples=150)
 @given(insertions_on_both_sides())
 def test_insertions_never_conflict_and_none_is_lost_doubled_or_reordered(sides):
-    merged, is_clean = merge_markdown(*sides)
+    merged, is_clean = merge_entries(*map(Document, sides))
     base, ours, theirs, result = (
         [block.text for block in Document(data).blocks] for data in (*sides, merged)
     )
@@ -191,3 +194,78 @@ def test_insertions_never_conflict_and_none_is_lost_doubled_or_reordered(sides):
     for side in (ours, theirs):
         rest = iter(result)
         assert all(text in rest for text in side)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS, ids=str)
+def test_every_agent_reads_just_the_entries_that_both_sides_meant(repo, layout):
+    repo.commit(layout.files(["The kiln is on circuit 4."]))
+    shapes = [
+        "Fact {}.",
+        "{} is\non two lines",
+        "- {}\n- is a list",
+        "## {}\n\nHas a title.",
+        "```\n{} is open",
+    ]
+    opened = repo.open()
+
+    @settings(max_examples=40)
+    @given(st.data())
+    def merges(data):
+        def entries(side):
+            drawn = data.draw(
+                st.lists(st.sampled_from(shapes if layout.delimiter else shapes[:1]), max_size=3)
+            )
+            return [shape.format(f"{side}{number}") for number, shape in enumerate(drawn)]
+
+        base = entries("base")
+        dropped = data.draw(st.sets(st.sampled_from(base))) if base else set()
+        ours, theirs = [entry for entry in base if entry not in dropped], base.copy()
+        for side, name in [(theirs, "theirs")] + ([] if dropped else [(ours, "ours")]):
+            for entry in entries(name):
+                side.insert(data.draw(st.integers(0, len(side))), entry)
+        texts = (layout.text(side).encode() for side in (base, ours, theirs))
+        merged, is_clean = merge_versions(opened, layout.memory, *texts)
+        assert is_clean
+        assert sorted(layout.entries(merged.decode())) == sorted({*ours, *theirs} - dropped)
+
+    merges()
+
+
+def test_two_edits_of_one_delimited_entry_conflict(repo):
+    base = "Kiln: circuit 4\nGlaze: celadon\n§\nThe studio shuts at six."
+    code, merged = run_driver(
+        repo, base, base.replace("4", "5"), base.replace("celadon", "celadon\nClay: red")
+    )
+    assert code == 1
+    assert merged.endswith(">>>>>>> theirs\n§\nThe studio shuts at six.")
+
+
+NOTE = "memory/2026-03-02.md"
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "expected"),
+    [
+        (None, "# Day\n- o\n", "# Day\n- t\n", "# Day\n- o\n- t\n"),
+        ("- a\n", "- a\n```\nopen\n", "- a\n- t\n", "- a\n```\nopen\n```\n\n- t\n"),
+        ("```\na\n", "```\na\no\n", "```\na\nt\n", "```\na\no\n```\n\nt\n"),
+        ("- a\n- b\n", "Earlier entries.\n\n- b\n", "- a\n- b\n- t\n", "Earlier entries.\n\n- b\n- t\n"),
+    ],
+    ids=["both start it", "an open fence", "both inside an open fence", "one shortens it"],
+)
+def test_two_machines_write_the_same_day(repo, base, ours, theirs, expected):
+    repo.write({".gitattributes": "*.md merge=nightkeep\n"})
+    repo.git("config", "merge.nightkeep.driver", f"{shlex.quote(NIGHTKEEP)} merge-driver %O %A %B %P")
+    repo.commit({NOTE: base} if base else {})
+    repo.git("checkout", "-qb", "laptop")
+    repo.commit({NOTE: theirs})
+    repo.git("checkout", "-q", "main")
+    repo.commit({NOTE: ours})
+    repo.git("merge", "-m", "Merge", "laptop")
+    assert repo.read(NOTE) == expected
+
+
+def test_an_unreadable_config_leaves_markers_and_both_sides(repo):
+    repo.commit({".nightkeep.yaml": "protect: [\n"})
+    code, merged = run_driver(repo, A, A + "- o\n", A + "- t\n")
+    assert (code, merged) == (1, A + "<<<<<<< ours\n- o\n=======\n- t\n>>>>>>> theirs\n")

@@ -1,13 +1,16 @@
 from __future__ import annotations
 
 import json
+from typing import TYPE_CHECKING
 
 import click
 
-from nightkeep.cli.common import format_option, open_repo, say_json
-from nightkeep.git.working import WorkingSnapshot
-from nightkeep.lint.files import lint_working_files
-from nightkeep.lint.output import FORMATS
+from nightkeep.cli.common import format_option, open_memory, say, say_json
+from nightkeep.lint.output import FORMATS, summary
+from nightkeep.text.strings import plural, printable
+
+if TYPE_CHECKING:
+    from nightkeep.lint.fix import Fix
 
 
 @click.command()
@@ -15,14 +18,14 @@ from nightkeep.lint.output import FORMATS
 @click.option("--fix", is_flag=True, help="Strip residue from notes, and shorten the long ones.")
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and write nothing.")
 @click.option(
-    "--force", is_flag=True, help="With --fix, write even where OpenClaw would stop trusting a note."
+    "--force", is_flag=True, help="With --fix, write even where the agent would stop trusting a note."
 )
 @format_option("github", "sarif")
 def lint(paths: tuple[str, ...], fix: bool, diff: bool, force: bool, output_format: str) -> int:
-    """Judge the working files, old problems included.
+    """Check the files on disk, old problems included.
 
-    --fix moves the older entries of a long note to memory/overflow/ and leaves a pointer. It keeps every line
-    that it does not recognise as residue, never edits MEMORY.md, and commits nothing.
+    --fix strips dream residue from notes, and moves the older entries of a long note to memory/overflow/.
+    It never edits MEMORY.md, and commits nothing. A note that was staged is staged again.
 
     \b
     Examples:
@@ -32,22 +35,34 @@ def lint(paths: tuple[str, ...], fix: bool, diff: bool, force: bool, output_form
     """
     if force and not (fix or diff):
         raise click.UsageError("--force goes with --fix")
-    repo = open_repo()
-    selected = [repo.relative(path) for path in paths]
-    if not (fix or diff):
-        report = lint_working_files(repo, selected)
-        click.echo(FORMATS[output_format](report))
-        return report.exit_code
-
-    from nightkeep.cli.fix_report import fix_json, print_fixes
-    from nightkeep.lint.fix import fix_files
-    from nightkeep.lint.output import summary
-
-    planned = fix_files(WorkingSnapshot(repo), selected, write=not diff, force=force)
-    fixes = list(planned) if output_format == "json" else print_fixes(planned, err=output_format != "text")
-    report = lint_working_files(repo, selected)
-    if output_format == "json":
-        say_json({**json.loads(FORMATS["json"](report)), "fixes": list(map(fix_json, fixes))})
+    memory = open_memory()
+    fixes = memory.fix_notes(paths, dry_run=diff, force=force) if fix or diff else None
+    if fixes is not None and output_format != "json":
+        say(_fixes_text(fixes), err=output_format != "text")
+    report = memory.lint(paths)
+    if fixes is not None and output_format == "json":
+        described = [{key: value for key, value in fix._asdict().items() if value} for fix in fixes]
+        say_json({**json.loads(FORMATS["json"](report)), "fixes": described})
     else:
         click.echo(summary(report) if diff and output_format == "text" else FORMATS[output_format](report))
-    return max(report.exit_code, int(any(fix.state == "handed-over" for fix in fixes)))
+    return 1 if any(fix.state == "handed-over" for fix in fixes or ()) else report.exit_code
+
+
+def _fixes_text(fixes: list[Fix]) -> str:
+    states = [fix.state for fix in fixes]
+    lines = [_fix_text(fix) for fix in fixes] or ["No note has residue to strip or entries to move."]
+    if "planned" in states:
+        lines.append(f"`nightkeep lint --fix` would change {plural(states.count('planned'), 'note')}.")
+    elif "written" in states:
+        lines.append("Review the changes, and commit them.\n")
+    return "\n".join(lines)
+
+
+def _fix_text(fix: Fix) -> str:
+    path = printable(fix.path)
+    if fix.state == "handed-over":
+        return (
+            f"Left {path}: the agent would stop trusting it after an edit from outside.\n"
+            f"Send this to the agent, as its owner, or run again with --force:\n\n{fix.request}\n"
+        )
+    return fix.diff or f"{'Fixed' if fix.state == 'written' else 'Left'} {path}: {printable(fix.summary)}."

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from nightkeep.cli.common import open_repo
-from nightkeep.repair.merge_driver import merge_files
+from nightkeep.cli.common import open_memory
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -16,12 +15,12 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.argument("theirs", type=_FILE)
 @click.argument("path")
 def merge_driver(base: Path, ours: Path, theirs: Path, path: str) -> int:
-    """Merge a memory file by entries. git runs this, once `init` has registered it.
+    """Merge a memory file by entries, for git.
 
-    The result goes to OURS. Exit 1 means that it holds conflicts.
+    `init` registers it. The result goes to OURS. Exit 1 means that it holds conflicts.
 
     \b
     Example:
       git config merge.nightkeep.driver "nightkeep merge-driver %O %A %B %P"
     """
-    return 0 if merge_files(open_repo(), base, ours, theirs, path) else 1
+    return 0 if open_memory().merge_files(base, ours, theirs, path) else 1

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 import click
 
+from nightkeep.api import Memory
 from nightkeep.cli.common import format_option, say, say_json
-from nightkeep.lint.catalog import load_rules
-from nightkeep.lint.manual import find_rule, manual_of, rules_page, summary_of
+from nightkeep.lint.manual import rules_page
 from nightkeep.workspace.config import rule_names
 
 
@@ -16,24 +16,20 @@ def _complete(_context: click.Context, _parameter: click.Parameter, typed: str) 
 @click.argument("name", required=False, shell_complete=_complete)
 @format_option("markdown")
 def rules(name: str | None, output_format: str) -> None:
-    """List the rules with their default levels, or explain one.
+    """List the rules, or explain one.
 
     \b
     Example:
       nightkeep rules dream-residue
     """
-    chosen = (find_rule(name),) if name else load_rules()
+    chosen = Memory.rules(name)  # it needs no repository
     if output_format == "json":
-        described = [
-            {"name": rule.name, "default": rule.level, "summary": summary_of(rule), "manual": manual_of(rule)}
-            for rule in chosen
-        ]
-        say_json({"rules": described})
+        say_json({"rules": [rule._asdict() for rule in chosen]})
     elif name:
-        say(manual_of(chosen[0]))
+        say(chosen[0].manual)
     elif output_format == "markdown":
         say(rules_page(chosen))
     else:
         width = max(map(len, rule_names()))
-        say("\n".join(f"{rule.name:{width}}  {rule.level:7}  {summary_of(rule)}" for rule in chosen))
+        say("\n".join(f"{rule.name:{width}}  {rule.default:7}  {rule.summary}" for rule in chosen))
         say("\n`nightkeep rules NAME` explains one.")

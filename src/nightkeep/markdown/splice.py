@@ -114,6 +114,8 @@ def _below(above: bytes, added: list[bytes], line_end: bytes) -> list[bytes]:
 
 
 def _gap_below(inserted: list[bytes], blanks: list[bytes], below: bytes, line_end: bytes) -> list[bytes]:
+    if not inserted[-1].strip():
+        return []
     if not blanks:
         return [line_end] if _needs_gap(inserted[-1], below) else []
     # Where the head of a list is put back with the blank line above it, the list stays tight.

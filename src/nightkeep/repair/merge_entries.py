@@ -2,109 +2,166 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import pairwise
 
-from nightkeep.repair.merge_sides import Side, woven
-from nightkeep.repair.merge_units import Unit, key_of, lines_in, lines_of, units_of
-from nightkeep.text.strings import BOM, encode, line_end_of
+from nightkeep.markdown.document import Document
+from nightkeep.markdown.splice import Splice, spliced
+from nightkeep.repair.merge_changes import Chunk, Side, chunks_of, key_of, lines_of
+from nightkeep.text.strings import line_end_of
 
+# Not delimited entries: the lines of two edits could join two facts into one.
 _MERGED_BY_LINE = ("item", "text", "front-matter")
+_TIGHT = {("item", "item"), ("conflict", "item"), ("row", "row"), ("header-row", "row")}
+_NOT_IN_OURS = range(0)
 
 
-def merge_markdown(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool] | None:
-    """The result, and whether it is free of conflicts. None if entries would run into each other in it."""
-    units = _merge(*map(units_of, (base, ours, theirs)))
-    text = "".join(_gap(above, unit) + unit.text for above, unit in zip([None, *units], units, strict=False))
-    blank_end = "".join(lines_in(ours)[len(lines_in(ours.rstrip())) :])
-    data = encode(text + blank_end)
-    # Each line keeps its end only in a file that mixes them.
-    if ours.count(b"\r\n") in (0, ours.count(b"\n")):
-        data = data.replace(b"\r\n", b"\n").replace(b"\n", line_end_of(ours or theirs))
-    data = (BOM if ours.startswith(BOM) else b"") + data
-    if any(unit.kind == "conflict" for unit in units):
-        return data, False
-    reads_back = [unit.key for unit in units_of(data)] == [unit.key for unit in units]
-    return (data, True) if reads_back and not _doubles_a_line(data, base, ours, theirs) else None
+def merge_entries(
+    base: Document, ours: Document, theirs: Document, delimiter: str | None = None
+) -> tuple[bytes, bool] | None:
+    """Return the result, and whether it is free of conflicts. None if entries would run into each other."""
+    base_chunks, our_chunks, their_chunks = (chunks_of(side, delimiter) for side in (base, ours, theirs))
+    merged = _merge(base_chunks, our_chunks, [chunk._replace(place=_NOT_IN_OURS) for chunk in their_chunks])
+    splice = _as_splice(merged, our_chunks, their_chunks, delimiter)
+    line_end = line_end_of(ours.data if b"\n" in ours.data else theirs.data)
+    result = Document(spliced(ours, splice, line_end, delimiter=delimiter), ours.path)
+    if any(chunk.kind == "conflict" for chunk in merged):
+        return result.data, False
+    reads_back = [chunk.key for chunk in chunks_of(result, delimiter)] == [chunk.key for chunk in merged]
+    is_sound = reads_back and (delimiter or not _doubles_a_line(result, base, ours, theirs))
+    return (result.data, True) if is_sound else None
 
 
-def _doubles_a_line(*versions: bytes) -> bool:
+def _doubles_a_line(*versions: Document) -> bool:
     """An edit that joins two entries into one can hide a line from the other side's."""
-    merged, base, ours, theirs = (Counter(filter(None, map(str.strip, lines_in(data)))) for data in versions)
+    merged, base, ours, theirs = (Counter(filter(None, map(str.strip, side.lines))) for side in versions)
     return bool(merged - (ours | theirs | (ours + theirs - base)))
 
 
-def _merge(base: list[Unit], our_units: list[Unit], their_units: list[Unit]) -> list[Unit]:
-    ours, theirs = Side(base, our_units), Side(base, their_units)
+def _merge(base: list[Chunk], our_chunks: list[Chunk], their_chunks: list[Chunk]) -> list[Chunk]:
+    """Whatever takes the place of one of our chunks has that chunk's `place`."""
+    ours, theirs = Side(base, our_chunks), Side(base, their_chunks)
     _drop_repeats(base, ours, theirs)
     needed = ours.needed_parents() | theirs.needed_parents()
-    merged = woven(ours.added[0], theirs.added[0])
-    for index, unit in enumerate(base):
+    merged = _both_added(ours.added[0], theirs.added[0])
+    for index, chunk in enumerate(base):
         our_version, their_version = ours.version_of(index), theirs.version_of(index)
         if our_version and their_version:
-            merged.append(_both_kept(unit, our_version, their_version))
+            merged.append(_both_kept(chunk, our_version, their_version)._replace(place=our_version.place))
         elif survivor := our_version or their_version:
-            if survivor.key != unit.key or (index in needed and unit.kind == "line"):
-                merged.append(_conflict(unit, our_version, their_version))
+            if survivor.key != chunk.key or (index in needed and chunk.kind == "line"):
+                merged.append(_conflict(survivor, our_version, their_version))
             elif index in needed:
                 merged.append(survivor)
-        merged += woven(ours.added[index + 1], theirs.added[index + 1])
+        merged += _both_added(ours.added[index + 1], theirs.added[index + 1])
     return merged
 
 
-def _drop_repeats(base: list[Unit], ours: Side, theirs: Side) -> None:
+def _drop_repeats(base: list[Chunk], ours: Side, theirs: Side) -> None:
     """What both added at different places stays where ours has it. Deleting beats moving."""
     for side, other in ((ours, theirs), (theirs, ours)):
-        deleted = {unit.key for index, unit in enumerate(base) if index not in other.successor}
+        deleted = {chunk.key for index, chunk in enumerate(base) if index not in other.successor}
         unwanted = side.moved & (deleted if side is theirs else deleted - other.moved)
-        for units in side.added.values():
-            units[:] = [
-                unit for unit in units if unit.key not in unwanted or unit.kind in ("heading", "rule")
+        for chunks in side.added.values():
+            chunks[:] = [
+                one for one in chunks if one.key not in unwanted or one.kind in ("heading", "separator")
             ]
-    elsewhere = Counter(unit.identity for units in ours.added.values() for unit in units)
-    for place, units in theirs.added.items():
-        elsewhere -= Counter(unit.identity for unit in units) & Counter(
-            unit.identity for unit in ours.added[place]
-        )
-    for place, units in theirs.added.items():
-        here, kept = {unit.identity for unit in ours.added[place]}, list[Unit]()
-        for unit in reversed(units):
-            has_children = bool(kept) and kept[-1].rank > unit.rank
-            if unit.identity in here or has_children or elsewhere[unit.identity] <= 0:
-                kept.append(unit)
+    elsewhere = _identities([chunk for chunks in ours.added.values() for chunk in chunks])
+    for position, chunks in theirs.added.items():
+        elsewhere.subtract(_identities(chunks) & _identities(ours.added[position]))
+    for position, chunks in theirs.added.items():
+        here, kept = _identities(ours.added[position]), list[Chunk]()
+        for chunk in reversed(chunks):
+            has_children = bool(kept) and kept[-1].rank > chunk.rank
+            if chunk.identity in here or has_children or elsewhere[chunk.identity] <= 0:
+                kept.append(chunk)
             else:
-                elsewhere[unit.identity] -= 1
-        units[:] = reversed(kept)
+                elsewhere[chunk.identity] -= 1
+        chunks[:] = reversed(kept)
 
 
-def _both_kept(base: Unit, ours: Unit, theirs: Unit) -> Unit:
-    if ours.text.splitlines() == base.text.splitlines():
-        return ours if theirs.text.splitlines() == base.text.splitlines() else theirs
+def _identities(chunks: list[Chunk]) -> Counter[tuple[str, ...]]:
+    return Counter(chunk.identity for chunk in chunks)
+
+
+def _both_added(ours: list[Chunk], theirs: list[Chunk]) -> list[Chunk]:
+    """Both, each in its order and under its own heading, with what they share once. Ours go first."""
+    our_names, their_names = _numbered(ours), _numbered(theirs)
+    position = {name: index for index, name in enumerate(our_names)}
+    ahead = position.keys() & set(their_names)
+    before: dict[int, list[Chunk]] = defaultdict(list)
+    cursor = 0
+    for chunk, name in zip(theirs, their_names, strict=True):
+        if name in position:
+            cursor = position[name] + 1
+            ahead.discard(name)
+            continue
+        rank = 0 if chunk.kind == "heading" and chunk.parent is None else chunk.rank  # it is under nothing
+        while cursor < len(ours) and ours[cursor].rank >= rank and our_names[cursor] not in ahead:
+            cursor += 1
+        before[cursor].append(chunk)
+    return [chunk for index in range(len(ours) + 1) for chunk in (*before[index], *ours[index : index + 1])]
+
+
+def _numbered(chunks: list[Chunk]) -> list[tuple[tuple[str, ...], int]]:
+    seen: Counter[tuple[str, ...]] = Counter()
+    names = []
+    for chunk in chunks:
+        names.append((chunk.identity, seen[chunk.identity]))
+        seen[chunk.identity] += 1
+    return names
+
+
+def _both_kept(base: Chunk, ours: Chunk, theirs: Chunk) -> Chunk:
+    if ours.lines == base.lines:
+        return theirs
     if theirs.key in (base.key, ours.key):
         return ours
     if ours.key == base.key:
         return theirs
     if base.kind in _MERGED_BY_LINE and base.kind == ours.kind == theirs.kind:
-        lines = _merge(*map(lines_of, (base, ours, theirs)))
-        if all(line.kind != "conflict" for line in lines):
-            text = "".join(line.gap + line.text for line in lines)
-            return ours._replace(text=text, key=key_of(ours.kind, text))
-    return _conflict(base, ours, theirs)
+        merged = _merge(*map(lines_of, (base, ours, theirs)))
+        if all(chunk.kind != "conflict" for chunk in merged):
+            lines = tuple(line for chunk in merged for line in (*[""] * chunk.gap, *chunk.lines))
+            return ours._replace(lines=lines, key=key_of(ours.kind, lines))
+    return _conflict(ours, ours, theirs)
 
 
-def _conflict(base: Unit, ours: Unit | None, theirs: Unit | None) -> Unit:
-    our_text, their_text = (unit.text if unit else "" for unit in (ours, theirs))
-    return base._replace(
-        kind="conflict", text=f"<<<<<<< ours\n{our_text}=======\n{their_text}>>>>>>> theirs\n"
-    )
+def _conflict(survivor: Chunk, ours: Chunk | None, theirs: Chunk | None) -> Chunk:
+    our_lines, their_lines = (chunk.lines if chunk else () for chunk in (ours, theirs))
+    lines = ("<<<<<<< ours", *our_lines, "=======", *their_lines, ">>>>>>> theirs")
+    return survivor._replace(kind="conflict", lines=lines)
 
 
-def _gap(above: Unit | None, unit: Unit) -> str:
-    """A unit keeps its blank lines under the neighbour that it had. Under another it may need one."""
-    if (above.key if above else "") == unit.above or unit.kind == "conflict":
-        return unit.gap
-    if above is None:
-        return ""
-    kinds = (above.kind, unit.kind)
-    if kinds in (("item", "item"), ("row", "row"), ("header-row", "row"), ("conflict", "item")):
-        return "" if unit.promotion or unit.kind == "row" or not above.gap else unit.gap
-    return unit.gap or ("" if above.kind in ("heading", "comment") and not unit.promotion else "\n")
+def _as_splice(merged: list[Chunk], ours: list[Chunk], theirs: list[Chunk], delimiter: str | None) -> Splice:
+    """The edit that turns our file into the merged one."""
+    gone = {chunk.place: chunk for chunk in ours}
+    neighbours = {(above.key, chunk.key) for above, chunk in pairwise(theirs)}
+    insertions: dict[int, list[str]] = defaultdict(list)
+    replacements: dict[int, tuple[str, ...]] = {}
+    line = 0
+    for above, chunk in zip([None, *merged], merged, strict=False):
+        if chunk.place:
+            line = chunk.place[-1]
+            if gone.pop(chunk.place).lines != chunk.lines:
+                replacements |= dict.fromkeys(chunk.place, ()) | {line: chunk.lines}
+        elif delimiter:
+            insertions[line] += [delimiter, *chunk.lines]
+        else:
+            gap = (
+                0
+                if above is None
+                else chunk.gap
+                if (above.key, chunk.key) in neighbours
+                else _gap(above, chunk)
+            )
+            insertions[line] += [*[""] * gap, *chunk.lines]
+    return Splice(insertions, {number for place in gone for number in place}, replacements)
+
+
+def _gap(above: Chunk, chunk: Chunk) -> int:
+    """The blank lines that a chunk of theirs needs below a new neighbour."""
+    if (above.kind, chunk.kind) in _TIGHT:
+        return chunk.gap if above.gap and chunk.kind == "item" and not chunk.promotions else 0
+    needs_none = above.kind in ("heading", "comment") and not chunk.promotions
+    return chunk.gap if needs_none else max(chunk.gap, 1)

@@ -14,7 +14,7 @@ from nightkeep.workspace.settings import Settings
 
 def tidied(document: Document, settings: Settings) -> bytes:
     """Without residue and later copies of an entry, nor the markers and promotion headings they leave."""
-    while dropped := strippable_lines(document) or _copies(document, settings):
+    while dropped := strippable_lines(document, settings.profile) or _copies(document, settings):
         dropped |= _markers_of(dropped, document.lines)
         dropped |= _emptied_headings(dropped, document)
         document = Document(without_lines(document, dropped), document.path)
