@@ -8,12 +8,13 @@ from pathlib import Path
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.hooks.span import Published, Span, pushed_span, since_adoption, span_of
+from nightkeep.hooks.span import KnownBranches, Span, pushed_span, since_adoption, span_of
 
 _BY_HAND = "Give the range yourself: `nightkeep check --range A..B`."
 
 
 def ci_span(repo: Repo) -> Span:
+    """Return the commits of the push or the pull request."""
     repo.require_history()
     try:
         if os.environ.get("GITHUB_EVENT_NAME"):
@@ -44,9 +45,13 @@ def _github(repo: Repo) -> Span:
 
 def _gitlab(repo: Repo) -> Span:
     tip = os.environ["CI_COMMIT_SHA"]
-    if base := os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"):
+    # A merged-results pipeline runs on a merge with the target, whose own commits are not the request's.
+    target = os.environ.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA")
+    if base := target or os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA"):
         return _proposed(repo, base, tip)
-    ref, default = os.environ.get("CI_COMMIT_REF_NAME", "HEAD"), os.environ.get("CI_DEFAULT_BRANCH", "")
+    kind = "tags" if os.environ.get("CI_COMMIT_TAG") else "heads"
+    ref = f"refs/{kind}/{os.environ.get('CI_COMMIT_REF_NAME', 'HEAD')}"
+    default = os.environ.get("CI_DEFAULT_BRANCH", "")
     return _pushed(repo, ref, os.environ.get("CI_COMMIT_BEFORE_SHA", ""), tip, default)
 
 
@@ -55,7 +60,7 @@ def _proposed(repo: Repo, base: str, head: str) -> Span:
 
 
 def _pushed(repo: Repo, ref: str, before: str, after: str, default_branch: str) -> Span:
-    """A new branch is judged from where it leaves the default one; a new default branch, from its root."""
+    """A new branch is checked from where it leaves the default one; a new default branch, from its root."""
     return pushed_span(
-        repo, ref, before, after, Published("refs/remotes/origin/", default_branch, has_this_push=True)
+        repo, ref, before, after, KnownBranches("refs/remotes/origin/", default_branch, has_this_push=True)
     )

@@ -1,4 +1,4 @@
-"""Judging the right thing under the pre-commit framework, which starts one command for every occasion."""
+"""Checking the right thing under the pre-commit framework, which starts one command for every occasion."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.ranges import check_span
-from nightkeep.hooks.span import Published, pushed_span, since_adoption, span_of
+from nightkeep.hooks.span import KnownBranches, pushed_span, since_adoption, span_of
 from nightkeep.hooks.staged import check_staged
 from nightkeep.lint.files import lint_files
 from nightkeep.lint.rule import Report
@@ -17,12 +17,13 @@ from nightkeep.loss.change import working_change
 
 
 def check_for_framework(repo: Repo, rule_names: tuple[str, ...]) -> Report:
+    """Return the findings for a push, a range, the staged change or all files, whichever it was run for."""
     start, end = os.environ.get("PRE_COMMIT_FROM_REF", ""), os.environ.get("PRE_COMMIT_TO_REF", "")
     if ref := os.environ.get("PRE_COMMIT_REMOTE_BRANCH"):  # pre-push; the first push of all has no range
-        published = Published.under(
-            repo, f"refs/remotes/{os.environ.get('PRE_COMMIT_REMOTE_NAME', 'origin')}/"
-        )
-        span = pushed_span(repo, ref, start, end or os.environ["PRE_COMMIT_LOCAL_BRANCH"], published)
+        remote = os.environ.get("PRE_COMMIT_REMOTE_NAME", "origin")
+        branches = KnownBranches.under(repo, f"refs/remotes/{remote}/")
+        old = _remote_tip(repo, os.environ.get("PRE_COMMIT_REMOTE_URL", remote), ref)
+        span = pushed_span(repo, ref, old, end or os.environ["PRE_COMMIT_LOCAL_BRANCH"], branches)
         return check_span(repo, span, rule_names)
     if start and end:
         return check_span(repo, span_of(repo, repo.commit(end), [repo.commit(start)]), rule_names)
@@ -30,6 +31,12 @@ def check_for_framework(repo: Repo, rule_names: tuple[str, ...]) -> Report:
     if "GIT_INDEX_FILE" in os.environ or GitSnapshot.staged(repo).edits:
         return check_staged(repo, rule_names)
     return _check_everything(repo, rule_names)
+
+
+def _remote_tip(repo: Repo, url: str, ref: str) -> str:
+    """The remote is asked, since the framework names an ancestor in place of a tip that was never fetched."""
+    listing = (line.split("\t") for line in repo.git_text("ls-remote", "--", url, ref).splitlines())
+    return next((commit for commit, name in listing if name == ref), "")
 
 
 def _check_everything(repo: Repo, rule_names: tuple[str, ...]) -> Report:

@@ -1,4 +1,4 @@
-"""Judging every commit of a span, and telling which faults its tip has mended."""
+"""Checking every commit of a span, and telling which faults its tip has fixed."""
 
 from __future__ import annotations
 
@@ -11,57 +11,58 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.hooks.span import Span, since_adoption, span_of
-from nightkeep.hooks.staged import require_listed_workspace
 from nightkeep.lint.catalog import load_rules
 from nightkeep.lint.rule import Finding, Report
 from nightkeep.lint.runner import LOSS_RULES, among, check_change
 from nightkeep.loss.change import Change, commit_change, merge_base
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.scope import require_listed_workspace
 from nightkeep.workspace.settings import Config
 
 Progress = Callable[[list[pygit2.Commit]], Iterable[pygit2.Commit]]
 
 
 def check_span(repo: Repo, span: Span, rule_names: tuple[str, ...] = (), progress: Progress = iter) -> Report:
+    """Return the findings of each commit, and what a force push loses from the tip that it replaces."""
     tip = GitSnapshot(repo, span.tip)
     require_listed_workspace(tip)
-    findings = list(_judge_commits(span, tip, rule_names, progress))
+    findings = list(_check_commits(span, tip, rule_names, progress))
     checked = f"{plural(len(span.commits), 'commit')} up to {str(span.tip.id)[:10]}"
     if span.replaced is not None:
         old_tip = GitSnapshot(repo, span.replaced)
         rewind = Change.between([old_tip], tip, merge_base([old_tip, tip]))
         findings += [
             finding._replace(message=f"against the old tip, {finding.message}", commit=str(span.tip.id))
-            for finding in _judge_only(rewind, LOSS_RULES, rule_names)
+            for finding in _check_only(rewind, LOSS_RULES, rule_names)
         ]
         checked += f" and the old tip {str(span.replaced.id)[:10]}"
     return Report(findings, checked)
 
 
 def incoming_losses(merge: Change, rule_names: tuple[str, ...]) -> list[Finding]:
-    """What the commits that a staged merge brings in have lost, and the merge has not put back."""
+    """Return what the commits that a staged merge brings in have lost, and the merge has not put back."""
     names = among(LOSS_RULES, rule_names)
     ours, *theirs = (step.old.commit for step in merge.steps)
     spans = [since_adoption(span_of(merge.new.repo, tip, [ours])) for tip in theirs if ours and tip and names]
-    # With no base, each is judged under its own parent's config: it may have been pushed in several steps.
-    findings = (f for span in spans for f in _judge_commits(span._replace(base=None), merge.new, names, iter))
+    # With no base, each is checked under its own parent's config: it may have been pushed in several steps.
+    findings = (f for span in spans for f in _check_commits(span._replace(base=None), merge.new, names, iter))
     return [finding for finding in findings if finding.severity == "error"]
 
 
-def _judge_commits(
+def _check_commits(
     span: Span, tip: GitSnapshot, rule_names: tuple[str, ...], progress: Progress
 ) -> Iterator[Finding]:
-    floor = _floor(tip.repo, span)
+    pinned_config = _pinned_config(tip.repo, span)
     pinned = tuple(rule.name for rule in load_rules() if rule.is_pinned)
     previous = None
     for commit in progress(span.commits):
         try:
             change = commit_change(tip.repo, commit, previous)
-            findings = list(_unless_mended(change, check_change(change, rule_names), tip))
-            if floor is not None and floor != change.old_config:
-                strict = change._replace(old_config=floor)
-                stricter = _unless_mended(strict, _judge_only(strict, pinned, rule_names), tip)
+            findings = list(_softened_if_fixed(change, check_change(change, rule_names), tip))
+            if pinned_config is not None and pinned_config != change.old_config:
+                strict = change._replace(old_config=pinned_config)
+                stricter = _softened_if_fixed(strict, _check_only(strict, pinned, rule_names), tip)
                 findings = _with_stricter(findings, stricter)
         except NightkeepError as error:
             raise NightkeepError(f"in commit {str(commit.id)[:10]}, {error.cause}", error.remedy) from None
@@ -69,12 +70,13 @@ def _judge_commits(
         previous = change.new
 
 
-def _judge_only(change: Change, names: tuple[str, ...], asked_for: tuple[str, ...]) -> list[Finding]:
+def _check_only(change: Change, names: tuple[str, ...], asked_for: tuple[str, ...]) -> list[Finding]:
     wanted = among(names, asked_for)
     return check_change(change, wanted) if wanted else []
 
 
-def _floor(repo: Repo, span: Span) -> Config | None:
+def _pinned_config(repo: Repo, span: Span) -> Config | None:
+    """The config that holds for the whole span, so that one commit cannot unlock the next."""
     if span.base is None:
         return None
     if span.adoption is None:
@@ -97,10 +99,10 @@ def _with_stricter(findings: list[Finding], stricter: Iterable[Finding]) -> list
     return [finding for finding in findings if (finding.rule, finding.path) not in raised] + extra
 
 
-def _unless_mended(change: Change, findings: list[Finding], tip: GitSnapshot) -> Iterator[Finding]:
-    """A fault is mended if the tip, judged as though it came straight after the parents, does not have it."""
+def _softened_if_fixed(change: Change, findings: list[Finding], tip: GitSnapshot) -> Iterator[Finding]:
+    """An error becomes a warning if the tip, checked as though it came right after the parents, lacks it."""
     errors = sorted((finding for finding in findings if finding.severity == "error"), key=lambda f: f.rule)
-    mended: set[Finding] = set()
+    fixed: set[Finding] = set()
     if errors and (tip.edits or tip.commit != change.new.commit):
         direct = Change.between([step.old for step in change.steps], tip, change.base)
         for name, group in groupby(errors, key=lambda finding: finding.rule):
@@ -109,12 +111,12 @@ def _unless_mended(change: Change, findings: list[Finding], tip: GitSnapshot) ->
                 only = frozenset(fault.path for fault in faults)
                 narrowed = direct._replace(old_config=change.old_config, only=only)
                 left = [finding for finding in check_change(narrowed, (name,)) if finding.severity == "error"]
-                mended.update(
+                fixed.update(
                     fault for fault in faults if not any(_is_same(fault, other, only) for other in left)
                 )
     for finding in findings:
-        if finding in mended:
-            message = f"{finding.message}; mended later"
+        if finding in fixed:
+            message = f"{finding.message}; fixed later"
             finding = finding._replace(severity="warning", message=message, remedy="Nothing more is needed.")
         yield finding
 

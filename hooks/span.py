@@ -1,4 +1,4 @@
-"""Which commits a range, a push or a rebase asks to have judged."""
+"""Which commits a range, a push or a rebase asks to have checked."""
 
 from __future__ import annotations
 
@@ -15,21 +15,20 @@ from nightkeep.workspace.markers import DREAMS_BRANCH
 class Span(NamedTuple):
     tip: pygit2.Commit
     commits: list[pygit2.Commit]  # oldest first
-    # Its config holds for the whole span, so that one commit cannot unlock the next.
-    base: pygit2.Commit | None
+    base: pygit2.Commit | None  # its config holds for the whole span
     replaced: pygit2.Commit | None = None  # the old tip, where it is no ancestor of the new one
     adoption: pygit2.Commit | None = None  # the commit that added the config, where the span starts at it
 
 
-class Published(NamedTuple):
-    """Where the branches that were judged before are found."""
+class KnownBranches(NamedTuple):
+    """The branches that were checked when they were pushed."""
 
-    prefix: str
+    prefix: str  # of their refs
     trunk: str  # the default branch's name, if known
     has_this_push: bool = False  # as in CI, which clones after the push
 
     @classmethod
-    def under(cls, repo: Repo, prefix: str) -> Published:
+    def under(cls, repo: Repo, prefix: str) -> KnownBranches:
         references = repo.objects.references
         head = "HEAD" if prefix == "refs/heads/" else f"{prefix}HEAD"
         named = repo.run("symbolic-ref", "--quiet", head).stdout.decode(errors="replace").strip()
@@ -43,12 +42,12 @@ class Published(NamedTuple):
 
 
 def is_null(name: str) -> bool:
-    """git's and the CI services' name for "no commit"."""
+    """Return whether this is git's and the CI services' name for "no commit"."""
     return not name.strip("0")
 
 
 def typed_span(repo: Repo, text: str) -> Span:
-    """`A..B` as git reads it, or one revision with all of its history."""
+    """Return `A..B` as git reads it, or one revision with all of its history."""
     start, dots, end = text.replace("...", "..").partition("..")
     if not dots:
         return span_of(repo, repo.commit(text), [])
@@ -57,7 +56,10 @@ def typed_span(repo: Repo, text: str) -> Span:
 
 
 def span_of(repo: Repo, tip: pygit2.Commit, known: list[pygit2.Commit]) -> Span:
-    """From one known commit, that is the base. From many, it is where the tip's own line leaves them."""
+    """Return the commits that lead to `tip` and not to any known one.
+
+    A single known commit is the base. With several, the base is where the tip's first parents reach them.
+    """
     wanted = "".join(f"{name}\n" for name in [tip.id, *(f"^{commit.id}" for commit in known)])
     listing = repo.git_text("rev-list", "--reverse", "--topo-order", "--stdin", stdin=wanted.encode())
     commits = [repo.commit(name) for name in listing.split()]
@@ -74,19 +76,20 @@ def span_of(repo: Repo, tip: pygit2.Commit, known: list[pygit2.Commit]) -> Span:
     return Span(tip, commits, base)
 
 
-def pushed_span(repo: Repo, ref: str, old: str, new: str, published: Published) -> Span:
-    """A ref that moves from `old` to `new`."""
+def pushed_span(repo: Repo, ref: str, old: str, new: str, branches: KnownBranches) -> Span:
+    """Return what a push brings when it moves `ref` from `old` to `new`."""
     tip, branch = repo.commit(new), ref.removeprefix("refs/heads/")
-    trunk = [published.prefix + published.trunk] if published.trunk not in ("", branch) else []
-    if is_null(old) or branch == DREAMS_BRANCH:  # that one is rebuilt every night
-        known = trunk if published.has_this_push else [published.prefix]
+    trunk = [branches.prefix + branches.trunk] if branches.trunk not in ("", branch) else []
+    # Moving a tag takes nothing away from a branch, and the queue is rebuilt every night.
+    if is_null(old) or not ref.startswith("refs/heads/") or branch == DREAMS_BRANCH:
+        known = trunk if branches.has_this_push else [branches.prefix]
         return since_adoption(span_of(repo, tip, _tips(repo, known)))
     try:
         old_tip = repo.commit(old)
     except NightkeepError:
         remedy = FETCH_REMEDY if repo.objects.is_shallow else f"Run `git fetch origin {old}` first."
         raise NightkeepError(f"{old[:10]}, the old tip of {ref}, is not in this clone", remedy) from None
-    # What a side branch merges from the trunk was judged there.
+    # What a side branch merges from the trunk was checked there.
     span = span_of(repo, tip, [old_tip, *_tips(repo, trunk)])._replace(base=old_tip)
     if old_tip.id != tip.id and not repo.objects.descendant_of(tip.id, old_tip.id):
         span = span._replace(replaced=old_tip)
@@ -94,7 +97,7 @@ def pushed_span(repo: Repo, ref: str, old: str, new: str, published: Published) 
 
 
 def since_adoption(span: Span) -> Span:
-    """What happened before nightkeep was set up does not block the first push after."""
+    """Return the span without the commits from before the config, so that they do not block a push."""
     if span.base is not None and CONFIG_PATH in span.base.tree:
         return span
     adoption = next((commit for commit in span.commits if CONFIG_PATH in commit.tree), None)

@@ -1,4 +1,4 @@
-"""Judging what `git commit` or `git merge` is about to record."""
+"""Checking what `git commit` or `git merge` is about to record."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Report
 from nightkeep.loss.change import Change, merge_base
 from nightkeep.text.strings import plural
-from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config
+from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import LEDGER_PATH
+from nightkeep.workspace.scope import require_listed_workspace
 
 
 def check_staged(repo: Repo, rule_names: tuple[str, ...] = ()) -> Report:
+    """Return what the staged change introduces; for a merge, also what the commits it brings in have lost."""
     staged = GitSnapshot.staged(repo)
     require_listed_workspace(staged)
     parents = [GitSnapshot.head(repo), *(GitSnapshot.at(repo, name) for name in _merge_heads(repo))]
@@ -34,13 +36,6 @@ def check_staged(repo: Repo, rule_names: tuple[str, ...] = ()) -> Report:
         findings,
         f"{plural(len(paths), 'memory file')} in the staged {'merge' if change.is_merge else 'change'}",
     )
-
-
-def require_listed_workspace(snapshot: GitSnapshot) -> None:
-    """A bad config, or a slip in `workspaces:`, must not read as nothing to check."""
-    config = read_config(snapshot)
-    if config.workspaces and not Layout(snapshot, config).has_workspace():
-        raise ConfigError("no folder in the commit matches `workspaces:`", "Correct the list, or remove it.")
 
 
 def memory_paths(change: Change) -> set[str]:

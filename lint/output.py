@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from nightkeep.lint.rule import Finding, Report
-from nightkeep.text.strings import encode, log_safe, plural, printable
+from nightkeep.text.strings import encode, log_safe, plural, printable, shorten
+
+_SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
 
 def as_text(report: Report) -> str:
@@ -48,7 +50,8 @@ def _annotation(finding: Finding) -> str:
         return printable(text).replace("%", "%25")
 
     path = escaped(finding.path).replace(":", "%3A").replace(",", "%2C")
-    body = "%0A".join(map(escaped, _message_lines(finding)))
+    # GitHub shows ten annotations a level. The rest are only in the log, which leaves out the properties.
+    body = f"{escaped(finding.path)}:{finding.line}: " + "%0A".join(map(escaped, _message_lines(finding)))
     return f"::{finding.severity} file={path},line={finding.line},title={finding.rule}::{body}"
 
 
@@ -66,7 +69,12 @@ def as_sarif(report: Report) -> str:
 
     manuals = {name: rule_module(name).__doc__ or "" for name in sorted({f.rule for f in report.findings})}
     rules = [
-        {"id": name, "shortDescription": {"text": manual.partition("\n")[0]}, "help": {"text": manual}}
+        {
+            "id": name,
+            "shortDescription": {"text": manual.partition("\n")[0]},
+            "fullDescription": {"text": shorten(" ".join(" ".join(manual.split("\n\n")[:2]).split()), 1000)},
+            "help": {"text": manual},
+        }
         for name, manual in manuals.items()
     ]
     results = [
@@ -91,9 +99,8 @@ def as_sarif(report: Report) -> str:
         for finding in report.findings
     ]
     driver = {"name": "nightkeep", "version": version("nightkeep"), "rules": rules}
-    return json.dumps(
-        {"version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": results}]}, indent=2
-    )
+    runs = [{"tool": {"driver": driver}, "results": results}]
+    return json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": runs}, indent=2)
 
 
 FORMATS: dict[str, Callable[[Report], str]] = {

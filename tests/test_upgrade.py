@@ -63,6 +63,26 @@ def test_its_hooks_still_guard(request, tmp_path, install):
     assert firing >= {"pre-commit", "pre-merge-commit", "pre-push", "post-rewrite"}
 
 
+@pytest.mark.parametrize("install", ["old", "old_framework"])
+@pytest.mark.parametrize("set_up_again", [False, True])
+def test_its_install_can_be_taken_out(request, install, set_up_again):
+    repo = request.getfixturevalue(install)
+    if set_up_again:
+        assert repo.nightkeep("init").code == 0
+    assert "Kept .nightkeep.yaml" in repo.nightkeep("uninstall").out
+    assert [path.name for path in repo.path.glob(".git/hooks/*") if path.suffix != ".sample"] == []
+    assert "nightkeep" not in repo.read(".git/config")
+    assert not (repo.path / ".git/info/attributes").exists()
+    deleted = [".gitignore", *([".pre-commit-config.yaml"] if install == "old_framework" else [])]
+    assert repo.git("status", "--porcelain").split() == [word for path in deleted for word in ("D", path)]
+
+
+def test_its_config_is_taken_out_if_nobody_edited_it(old):
+    old.write({".nightkeep.yaml": old.read(".nightkeep.yaml").partition("\nmutable_sections:")[0] + "\n"})
+    assert "Deleted .nightkeep.yaml" in old.nightkeep("uninstall").out
+    assert not (old.path / ".nightkeep.yaml").exists()
+
+
 def test_its_rewrite_hook_still_warns(old):
     before = old.read("MEMORY.md")
     old.commit({"MEMORY.md": before + "- Spelt is dear.\n"})

@@ -53,7 +53,7 @@ def test_note_text_stays_text_in_a_terminal(refused):
 def test_github_annotations(refused):
     annotation, summary = refused.nightkeep("check", "--format", "github").out.splitlines()
     assert annotation.startswith(
-        "::error file=a%2Cb%3A 50%25/MEMORY.md,line=1,title=memory-append-only::2 entries"
+        "::error file=a%2Cb%3A 50%25/MEMORY.md,line=1,title=memory-append-only::a,b: 50%25/MEMORY.md:1: "
     )
     assert "%0A| ::error::x \\x1b[2J ##[error]y 100%25" in annotation
     assert summary.startswith("nightkeep checked")
@@ -67,7 +67,9 @@ def test_sarif(refused):
         result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "a%2Cb%3A%2050%25/MEMORY.md"
     )
     assert r"{{0}} \[a\](b)" in result["message"]["text"]
-    assert [rule["id"] for rule in log["runs"][0]["tool"]["driver"]["rules"]] == ["memory-append-only"]
+    (rule,) = log["runs"][0]["tool"]["driver"]["rules"]
+    assert (rule["id"], log["$schema"].endswith("sarif-2.1.0.json")) == ("memory-append-only", True)
+    assert len(rule["shortDescription"]["text"]) < len(rule["fullDescription"]["text"]) <= 1024
 
 
 @pytest.mark.parametrize("command", ["check", "lint"])

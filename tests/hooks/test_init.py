@@ -1,5 +1,7 @@
+import os
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.health import hook_health
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.settings import Settings
-from support import Sandbox
+from support import NIGHTKEEP, Sandbox
 
 GIT = shutil.which("git")
 
@@ -46,13 +48,11 @@ def written(repo):
 @pytest.mark.parametrize("options", [(), ("--pre-commit",), ("--github", "--nightly")])
 def test_it_guards_under_cron_and_is_safe_to_run_twice(workspace, options):
     outcome = workspace.nightkeep("init", *options)
-    assert (outcome.code, "MEMORY.md is append-only" in outcome.out, "backup --quiet" in outcome.out) == (
-        0,
-        True,
-        True,
-    )
+    assert outcome.code == 0
+    assert all(text in outcome.out for text in (". (OpenClaw)", "## Memory rules", "backup --quiet"))
     once = written(workspace)
-    assert workspace.nightkeep("init", *options, "--format", "json").code == 0
+    assert workspace.nightkeep("init", *options, "--format", "json").json["agents"] == ["openclaw"]
+    assert workspace.nightkeep("init").code == 0
     assert written(workspace) == once
     workspace.commit()
     assert all(hook.is_firing for hook in hook_health(workspace.open()))
@@ -174,3 +174,86 @@ def test_the_framework_guards_pushes_and_lets_an_old_mess_be_amended(workspace, 
     workspace.git("push", "origin", "main")
     workspace.commit({"MEMORY.md": "- Gone.\n"})
     assert "error[memory-append-only]" in workspace.run("git", "push", "origin", "main").text
+
+
+def test_a_hook_of_the_framework_and_the_one_that_it_found_both_still_run(workspace, tmp_path):
+    script(workspace, ".git/hooks/pre-commit", "#!/bin/sh\necho mine >> ../log\n")
+    hook = "{id: a, name: a, entry: sh -c 'echo framework >> ../log', language: system, always_run: true}"
+    workspace.commit({".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{hook}]}}]\n"})
+    for command in [(sys.executable, "-m", "pre_commit", "install"), (NIGHTKEEP, "init")] * 2:
+        assert workspace.run(*command).code == 0
+    workspace.git("commit", "--allow-empty", "-m", "x")
+    assert (tmp_path / "log").read_text().split() == ["mine", "framework"]
+    assert wipe_is_refused(workspace)
+
+
+@pytest.mark.parametrize(
+    "existing", [None, "# mine\r\nedits: record  # why\r\nposition: end", "position: end"]
+)
+def test_strict_and_the_agent_go_into_the_config(workspace, existing):
+    if existing:
+        workspace.write({".nightkeep.yaml": existing})
+    outcome = workspace.nightkeep("init", "--strict", "--agent", "hermes")
+    assert all(text in outcome.out for text in (". (Hermes)", "SOUL.md", "Only add to MEMORY.md"))
+    assert " dream" not in outcome.out
+    settings = read_config(WorkingSnapshot(workspace.open())).defaults
+    assert (settings.edits, settings.agent) == ("refuse", "hermes")
+    assert workspace.read(".nightkeep.yaml").startswith((existing or "#").replace("record", "refuse"))
+
+
+def test_a_config_that_cannot_be_edited_is_left_alone(workspace):
+    workspace.write({".nightkeep.yaml": "{position: end}\n"})
+    outcome = workspace.nightkeep("init", "--strict")
+    assert (outcome.code, "`edits: refuse` in it by hand" in outcome.err) == (2, True)
+    assert workspace.read(".nightkeep.yaml") == "{position: end}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "patterns"),
+    [
+        (".gitignore", "/*\n!MEMORY.md\n!.gitignore\n"),
+        (".gitignore", "*\n!*/\n!*.md\n"),
+        (".gitignore", ".*\n"),
+        (".gitignore", "!/.nightkeep.yaml\n*.yaml\n*.jsonl\n"),
+        (".git/info/exclude", ".nightkeep*\n"),
+    ],
+)
+def test_the_config_and_the_ledger_can_be_committed(workspace, path, patterns):
+    workspace.write({path: patterns})
+    commands = workspace.nightkeep("init", "--format", "json").json["commit"]
+    workspace.write({".nightkeep/ledger.jsonl": ""})
+    assert workspace.run("git", "check-ignore", ".nightkeep.yaml", ".nightkeep/ledger.jsonl").out == ""
+    assert workspace.run("sh", "-ec", commands).code == 0
+    assert workspace.git("ls-files").split() == [".gitignore", ".nightkeep.yaml", "MEMORY.md"]
+
+
+def test_where_there_is_no_repository_it_offers_one(tmp_path):
+    folder = Sandbox(tmp_path)
+    folder.write({"MEMORY.md": "- Rye sells best.\n"})
+    outcome = folder.nightkeep("init")
+    assert (outcome.code, "--git-init" in outcome.err, (tmp_path / ".git").exists()) == (2, True, False)
+    for answer, code in ((b"n\n", 2), (b"y\n", 0)):
+        keyboard, terminal = os.openpty()
+        os.write(keyboard, answer)
+        asked = subprocess.run([NIGHTKEEP, "init"], cwd=tmp_path, stdin=terminal, capture_output=True)
+        assert (asked.returncode, (tmp_path / ".git").exists()) == (code, code == 0)
+        for descriptor in (keyboard, terminal):
+            os.close(descriptor)
+    shutil.rmtree(tmp_path / ".git")
+    assert folder.nightkeep("init", "--git-init").code == 0
+    folder.commit()
+    assert wipe_is_refused(folder)
+
+
+def test_which_files_merge_by_entries(repo):
+    repo.write({"my agent/MEMORY.md": "- [Role](user_role.md)\n", "my agent/user_role.md": "Bakes.\n"})
+    repo.nightkeep("init")
+    merged = [
+        "MEMORY.md",
+        "a/USER.md",
+        "a/memory/daily/2026-03-02.md",
+        "memory/a.md",
+        "my agent/user_role.md",
+    ]
+    listing = repo.git("check-attr", "merge", *merged, "my agent/CLAUDE.md", "README.md", "SOUL.md")
+    assert re.findall("(.*): merge: nightkeep", listing) == merged

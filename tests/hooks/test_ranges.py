@@ -48,7 +48,7 @@ def test_a_wipe_that_a_later_commit_hides_is_named(repo):
         ("secret", {NOTE: f"- Token {TOKEN}\n"}, {NOTE: "- Token gone\n"}, "error"),
     ],
 )
-def test_a_fault_that_the_tip_has_mended_is_a_warning(repo, rule, fault, mend, severity):
+def test_a_fault_that_the_tip_has_fixed_is_a_warning(repo, rule, fault, mend, severity):
     start = repo.commit({"MEMORY.md": MEMORY})
     faulty = repo.commit(fault)
     repo.commit(mend)
@@ -130,6 +130,32 @@ def test_ci_finds_a_pull_requests_range(pushed, tmp_path):
         assert verdicts(runner, "--ci", env=github(tmp_path, name, event)) == [("error", ids["wipe"])]
     env = {"CI_COMMIT_SHA": ids["wipe"], "CI_MERGE_REQUEST_DIFF_BASE_SHA": ids["adoption"]}
     assert verdicts(runner, "--ci", env=env) == [("error", ids["wipe"])]
+
+
+def test_a_merged_results_pipeline_leaves_out_the_targets_commits(repo):
+    fork = repo.commit({"MEMORY.md": MEMORY, ".nightkeep.yaml": ""})
+    repo.git("switch", "-qc", "request")
+    own = repo.commit({NOTE: "- x\n" * 60})
+    repo.git("switch", "-q", "main")
+    target = repo.commit({"MEMORY.md": "- Gone.\n"})
+    repo.git("merge", "--no-edit", "request")
+    env = {"CI_COMMIT_SHA": repo.git("rev-parse", "HEAD"), "CI_MERGE_REQUEST_DIFF_BASE_SHA": fork}
+    env["CI_MERGE_REQUEST_TARGET_BRANCH_SHA"] = target
+    assert verdicts(repo, "--ci", env=env) == []
+    assert verdicts(repo, "--ci", env=env, rule="note-too-long") == [("error", own)]
+    env["CI_MERGE_REQUEST_TARGET_BRANCH_SHA"] = ""  # as in an ordinary merge request pipeline
+    assert verdicts(repo, "--ci", env=env) == [("error", target)]
+
+
+@pytest.mark.parametrize("service", ["github", "gitlab"])
+@pytest.mark.parametrize(("after", "errors"), [("adoption", []), ("wipe", ["wipe"])])
+def test_ci_checks_only_the_commits_that_a_moved_tag_brings(pushed, tmp_path, service, after, errors):
+    runner, ids = pushed
+    env = github(tmp_path, "push", {"ref": "refs/tags/v1", "before": ids["main"], "after": ids[after]})
+    if service == "gitlab":
+        env = {"CI_COMMIT_SHA": ids[after], "CI_COMMIT_BEFORE_SHA": ids["main"], "CI_COMMIT_TAG": "v1"}
+        env |= {"CI_COMMIT_REF_NAME": "v1", "CI_DEFAULT_BRANCH": "main"}
+    assert verdicts(runner, "--ci", env=env) == [("error", ids[name]) for name in errors]
 
 
 def test_ci_on_a_schedule_or_a_deleted_branch(pushed, tmp_path):

@@ -5,10 +5,8 @@ import sys
 import click
 
 from nightkeep.cli.commit_hook import announce
-from nightkeep.cli.common import open_repo
-from nightkeep.hooks import events
-from nightkeep.hooks.scripts import HOOKS, PROBE_ANSWER, SERVER_HOOK
-from nightkeep.hooks.staged import check_staged
+from nightkeep.cli.common import open_memory
+from nightkeep.hooks.install.scripts import HOOKS, PROBE_ANSWER, READS_INPUT, SERVER_HOOK
 from nightkeep.text.strings import decode
 
 
@@ -16,22 +14,18 @@ from nightkeep.text.strings import decode
 @click.argument("name", type=click.Choice([*HOOKS, SERVER_HOOK, "probe"]))
 @click.argument("arguments", nargs=-1)
 def hook(name: str, arguments: tuple[str, ...]) -> int:
-    """Act as the git hook NAME, with git's arguments and standard input.
+    """Act as the git hook NAME.
 
     \b
     Example:
       nightkeep hook pre-push origin
     """
-    repo = open_repo()
+    memory = open_memory()
     if name == "probe":
         click.echo(PROBE_ANSWER)
         return 2  # so that a probe is no way past the hook
-    if name in ("pre-commit", "pre-merge-commit"):
-        return announce(check_staged(repo))
-    updates = decode(sys.stdin.buffer.read())
-    if name == "pre-receive":
-        return announce(events.check_receive(repo, updates))
-    if not arguments:
+    if name in ("pre-push", "post-rewrite") and not arguments:
         raise click.UsageError(f"{name} needs the arguments that git gives it")
-    judge = events.check_push if name == "pre-push" else events.check_rewrite
-    return announce(judge(repo, arguments[0], updates))
+    stdin = decode(sys.stdin.buffer.read()) if name in READS_INPUT else ""
+    code = announce(memory.check_hook(name, arguments, stdin))
+    return 0 if name == "post-checkout" else code  # it only warns, and its exit code would become git's

@@ -1,80 +1,65 @@
 from __future__ import annotations
 
-import os
-import shlex
-from collections.abc import Iterator
+import sys
+from pathlib import Path
+from typing import Any
 
 import click
 
-from nightkeep.cli.common import format_option, open_repo, say, say_json
-from nightkeep.git.repository import Repo
-from nightkeep.git.working import WorkingSnapshot
-from nightkeep.hooks import install
-from nightkeep.hooks.install_framework import STAGES, install_framework
-from nightkeep.hooks.install_github import write_workflows
-from nightkeep.hooks.scripts import HOOKS, SERVER_HOOK
-from nightkeep.installation import own_command
-from nightkeep.workspace.config import read_config
-from nightkeep.workspace.discovery import Layout
+from nightkeep.agents import agent_names
+from nightkeep.cli.common import format_option, open_memory, say, say_json, start_folder
+from nightkeep.errors import NightkeepError
+from nightkeep.hooks.install.steps import InitOptions, Setup, create_repository, has_repository
 
 
 @click.command()
-@click.option(
-    "--pre-commit", "framework", is_flag=True, help="Use the pre-commit framework, not plain hooks."
-)
+@click.option("--agent", type=click.Choice(agent_names()), help="Name the agent, and guard inside it too.")
+@click.option("--fix/--no-fix", default=None, help="Have the commit hook fix what it can by itself.")
+@click.option("--strict", is_flag=True, help="Leave every edit of MEMORY.md to you (`edits: refuse`).")
+@click.option("--git-init", is_flag=True, help="First make this folder a git repository.")
+@click.option("--pre-commit", is_flag=True, help="Check commits through the pre-commit framework.")
 @click.option("--github", is_flag=True, help="Write a workflow that checks pushes and pull requests.")
 @click.option("--nightly", is_flag=True, help="Also write one that dreams and opens a pull request.")
 @click.option("--source", metavar="git+URL", help="Where the workflows install nightkeep from.")
 @format_option()
-def init(framework: bool, github: bool, nightly: bool, source: str | None, output_format: str) -> None:
+def init(git_init: bool, output_format: str, **options: Any) -> int:
     """Write the config and install the hooks.
 
-    Keeps the hooks that are there, and is safe to run twice. In a bare repository, it installs the server's
-    pre-receive hook.
+    Keeps the hooks that are there, and is safe to run twice. Exits 1 if some memory cannot be guarded. In a
+    bare repository, it installs the server's pre-receive hook.
 
     \b
     Example:
-      nightkeep init --github
+      nightkeep init --agent openclaw
     """
-    repo = open_repo()
-    if repo.objects.is_bare:
-        if framework or github or nightly:
-            raise click.UsageError("a bare repository takes only the server's hook; give no option")
-        steps, advice = install.install_hooks(repo, (SERVER_HOOK,)), {}
-    else:
-        steps = _set_up(repo, framework, github or nightly, nightly, source)
-        advice = {"agent_rules": install.template("agent-rules.md"), "cron": _schedule(repo)}
+    folder = start_folder()
+    if git_init or (not has_repository(folder) and _wants_repository(folder.resolve())):
+        create_repository(folder)
+    setup = open_memory().init(InitOptions(**options))
     if output_format == "json":
-        say_json({"done": list(steps), **advice})
+        say_json({key: value for key, value in setup._asdict().items() if setup.agents or key == "done"})
+    else:
+        _say_setup(setup)
+    return 0
+
+
+def _wants_repository(folder: Path) -> bool:
+    question = f"{folder} is not in a git repository. Run `git init` there?"
+    if sys.stdin.isatty() and click.confirm(question, default=True, err=True):
+        return True
+    raise NightkeepError(
+        f"{folder} is not in a git repository",
+        "If the agent's memory is here, run `git init` first, or add --git-init.",
+    )
+
+
+def _say_setup(setup: Setup) -> None:
+    say("\n".join(setup.done))
+    if not setup.agents:
         return
-    for step in steps:
-        say(step)
-    if advice:
-        say("\nPaste this into the agent's AGENTS.md, and delete any advice there to prune MEMORY.md:\n")
-        say(advice["agent_rules"])
-        say("git protects only what was committed. Commit these files, then add this with `crontab -e`:\n")
-        say(advice["cron"])
-
-
-def _set_up(repo: Repo, framework: bool, github: bool, nightly: bool, source: str | None) -> Iterator[str]:
-    working = WorkingSnapshot(repo)
-    roots = [workspace.root for workspace in Layout(working, read_config(working)).workspaces()]
-    yield (
-        f"Workspaces: {', '.join(roots)}" if roots else "No workspace yet: no MEMORY.md, and no dated notes."
-    )
-    if framework:
-        yield from install_framework(repo)
-    yield from install.install_hooks(
-        repo, tuple(name for name in HOOKS if not framework or name not in STAGES)
-    )
-    yield from install.register_merge_driver(repo)
-    yield from install.write_config(repo)
-    yield from install.ignore_dream_state(repo)
-    if github:
-        yield from write_workflows(repo, source, nightly=nightly)
-
-
-def _schedule(repo: Repo) -> str:
-    # cron reads % as a line break.
-    command = f"{own_command()} -C {shlex.quote(os.fspath(repo.root))}".replace("%", "\\%")
-    return f"50 * * * * {command} backup --quiet\n0 3 * * * {command} dream"
+    say(f"\nPaste this into the agent's {setup.rules_file}, in place of any advice to prune MEMORY.md:\n")
+    say(setup.agent_rules)
+    if setup.commit:
+        say(f"Commit the set-up:\n\n{setup.commit}\n")
+    say("git protects only what was committed. Run `nightkeep backup` now, and add this with `crontab -e`:\n")
+    say(setup.cron)

@@ -1,7 +1,10 @@
 # nightkeep's settings. Each is shown with its default; remove the # to change one.
-# Commit a change to this file by itself: the guard judges a commit under the settings before it.
+# Commit a change to this file by itself: a commit is checked under the settings from before it.
 
-# Headings whose entries the agent may edit. * matches any words.
+# A small edit of MEMORY.md: record it, or refuse it until you run `nightkeep rewrite`.
+# edits: record
+
+# Headings whose entries the agent may edit with no record. * matches any words.
 # mutable_sections: [Current status]
 @OFFER@
 # Where new entries may go in MEMORY.md: anywhere, or end.

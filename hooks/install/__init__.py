@@ -1,0 +1,1 @@
+"""Putting nightkeep into a repository, and taking it out again."""

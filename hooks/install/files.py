@@ -1,0 +1,258 @@
+"""The files that `init` writes or adds to: the config, .gitignore, the workflows and git's own settings."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from nightkeep.agents import all_profiles
+from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot, join, parent_of
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.installation import own_command, own_source
+from nightkeep.loss.statements import is_mutable_heading, section_name
+from nightkeep.text.strings import BOM, decode, encode, line_end_of, split_lines
+from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config
+from nightkeep.workspace.discovery import ARCHIVE_NAME, Layout, Workspace
+from nightkeep.workspace.ledger import LEDGER_PATH
+from nightkeep.workspace.writer import write_file
+
+CHECK_WORKFLOW = ".github/workflows/nightkeep.yml"
+DREAM_WORKFLOW = ".github/workflows/nightkeep-dream.yml"
+
+_FIRST_RELEASE_CONFIG = "5cd9178814ed5e58"  # its `_digest`
+
+_SET_BY_INIT = "# Set by `nightkeep init`:"
+_OFFER = "# These look like status sections too:"
+_STATUS_HEADING = r"^(current|active|open (issues|tasks|items))\b|\b(status|to ?dos?)$|状态|当前|待办"
+_SOURCE_VARIABLE = "NIGHTKEEP_SOURCE"
+_UNIGNORING = {
+    CONFIG_PATH: [f"!/{CONFIG_PATH}"],
+    LEDGER_PATH: [f"!/{parent_of(LEDGER_PATH)}/", f"!/{LEDGER_PATH}"],
+}
+_MERGED_BY_ENTRY = (
+    "[Mm][Ee][Mm][Oo][Rr][Yy].[Mm][Dd]",
+    "DREAMS.md",
+    "dreams.md",
+    f"/{LEDGER_PATH}",
+    "USER.md",
+    ARCHIVE_NAME,
+    "**/memory/**/*.md",
+)
+# The second undoes the first for one file. Its last word only marks the line as ours.
+_BY_ENTRY, _BY_LINE = " merge=nightkeep", " !merge nightkeep"
+
+
+def text_of(snapshot: Snapshot, path: str) -> str:
+    """Return a file's text with LF line ends, or "" if there is none."""
+    return decode(snapshot.read(path) or b"").replace("\r\n", "\n")
+
+
+def edit_text(repo: Repo, path: str, edit: Callable[[str], str]) -> bool:
+    """Change a working file as text with LF line ends, keeping its own. Return whether it changed."""
+    return write_file(repo, ".", path, lambda data: _edited(data, edit))
+
+
+def take_out(
+    repo: Repo, path: str, edit: Callable[[str], str], original: Snapshot, *, empty: str = ""
+) -> bool:
+    """Undo an addition, and return whether there was one. A file that held nothing else is deleted.
+
+    `original` is the repository from before `init`, and `empty` is what is left of a file that it made.
+    """
+    old = WorkingSnapshot(repo).read(path)
+    if old is None or (new := _edited(old, edit)) == old:
+        return False
+    before = original.read(path)
+    rest = decode(new).strip().removesuffix(empty).strip()
+    if before is None and not rest:
+        _delete(repo, path)
+    elif before is not None and rest == decode(before).strip():  # as it was, to the last line end
+        write_file(repo, ".", path, lambda _: before)
+    else:
+        edit_text(repo, path, edit)
+    return True
+
+
+def write_config(repo: Repo, settings: Mapping[str, str]) -> Iterator[str]:
+    """Write the commented config where there is none, and set these top-level keys."""
+    working = WorkingSnapshot(repo)
+    if os.path.lexists(repo.root / CONFIG_PATH):
+        if not settings:
+            yield f"Kept {CONFIG_PATH}."
+    else:
+        offers = list(dict.fromkeys(_status_headings(working)))
+        line = f"mutable_sections: {json.dumps(['Current status', *offers], ensure_ascii=False)}"
+        offer = f"{_OFFER}\n# {line}\n" if offers else ""
+        edit_text(repo, CONFIG_PATH, lambda _: _template("config.yaml").replace("@OFFER@", offer))
+        yield f"Wrote {CONFIG_PATH}."
+        if offers:
+            yield f"To let the agent edit what look like status sections, uncomment this in it: {line}"
+    for key, value in settings.items():
+        _set(repo, key, value)
+        yield f"Set `{key}: {value}` in {CONFIG_PATH}."
+
+
+def remove_config(repo: Repo) -> Iterator[str]:
+    if not (text := text_of(WorkingSnapshot(repo), CONFIG_PATH)):
+        return
+    text = re.sub(rf"(?m)^({_SET_BY_INIT}\n|{_OFFER}\n#).*", "", text)
+    if _digest(text) in (_digest(_template("config.yaml").replace("@OFFER@", "")), _FIRST_RELEASE_CONFIG):
+        _delete(repo, CONFIG_PATH)
+        yield f"Deleted {CONFIG_PATH}."
+    else:
+        yield f"Kept {CONFIG_PATH}, which has your own settings."
+
+
+def write_ignore_lines(repo: Repo, patterns: list[str]) -> Iterator[str]:
+    """Keep the agent's working state out of git, and nightkeep's own files in."""
+    if edit_text(repo, ".gitignore", lambda text: _with_lines(text, patterns)):
+        yield f"Added the agent's working state to .gitignore: {', '.join(patterns)}"
+    if hidden := [path for path in _UNIGNORING if repo.is_ignored(path)]:
+        lines = [line for path in hidden for line in _UNIGNORING[path]]
+        # Moved to the end if they are there, since the last pattern that matches wins.
+        edit_text(repo, ".gitignore", lambda text: _with_lines(_without_lines(text, lines), lines))
+        yield f"git ignored {' and '.join(hidden)}, which need committing. Added an exception to .gitignore."
+
+
+def remove_ignore_lines(repo: Repo, original: Snapshot) -> Iterator[str]:
+    lines = {pattern for profile in all_profiles() for pattern in profile.ignored}
+    # State that is on disk, such as excerpts of chats, would otherwise go into the next commit.
+    listing = ("ls-files", "--others", "--ignored")
+    in_use = {pattern for pattern in lines if repo.git(*listing, f"--exclude={pattern}")}
+    lines.update(*_UNIGNORING.values())
+    lines -= {*split_lines(text_of(original, ".gitignore"))}
+    if take_out(repo, ".gitignore", lambda text: _without_lines(text, lines - in_use), original):
+        yield "Removed nightkeep's lines from .gitignore."
+    if kept := sorted(lines & in_use & {*split_lines(text_of(WorkingSnapshot(repo), ".gitignore"))}):
+        yield f"Kept {', '.join(kept)} in .gitignore, to go on hiding the agent's private files."
+
+
+def register_merge_driver(repo: Repo, workspaces: list[Workspace]) -> Iterator[str]:
+    """In this clone alone: where the driver is unknown, a tracked attribute would do nothing."""
+    repo.git("config", "merge.nightkeep.name", "nightkeep's entry-aware merge")
+    repo.git(
+        "config", "merge.nightkeep.driver", f"{own_command().replace('%', '%%')} merge-driver -- %O %A %B %P"
+    )
+    lines = [pattern + _BY_ENTRY for pattern in _MERGED_BY_ENTRY]
+    for workspace in workspaces:
+        profile = workspace.settings.profile
+        if profile.is_index:  # its topic files lie beside MEMORY.md
+            # An attribute line has no room for a space or a quote, so any character may stand there.
+            home = re.sub(r"[\s\"*?\[\\]", "?", parent_of(workspace.memory_path(WorkingSnapshot(repo))))
+            lines += [f"/{join(home, '*.md')}{_BY_ENTRY}", f"/{join(home, profile.rules_file)}{_BY_LINE}"]
+    _set_attributes(repo, lines)
+    yield "Registered the merge driver for memory files and the ledger."
+
+
+def remove_merge_driver(repo: Repo) -> Iterator[str]:
+    _set_attributes(repo, [])
+    if repo.run("config", "--remove-section", "merge.nightkeep").returncode == 0:
+        yield "Removed the merge driver."
+
+
+def write_workflow(repo: Repo, path: str, source: str | None) -> Iterator[str]:
+    source = source or own_source()
+    # Never the bare name: nightkeep is on no package index, and a stranger could take the name there.
+    value = json.dumps(source) if source else f"${{{{ vars.{_SOURCE_VARIABLE} }}}}"
+    is_written = edit_text(repo, path, lambda existing: existing or _workflow(path, value))
+    yield f"{'Wrote' if is_written else 'Kept'} {path}."
+    if not source and path == CHECK_WORKFLOW:
+        yield f"Set the repository variable {_SOURCE_VARIABLE} on GitHub to nightkeep's git+https:// address."
+
+
+def remove_workflows(repo: Repo) -> Iterator[str]:
+    for path in (CHECK_WORKFLOW, DREAM_WORKFLOW):
+        if text := text_of(WorkingSnapshot(repo), path):
+            if _digest(re.sub(r"(?m)^( +SOURCE: ).*", r"\1", text)) == _digest(_workflow(path, "")):
+                _delete(repo, path)
+                yield f"Deleted {path}."
+            else:
+                yield f"Kept {path}, which is not as init wrote it."
+
+
+def _template(name: str) -> str:
+    return (Path(__file__).parent / "data" / name).read_text(encoding="utf-8")
+
+
+def _workflow(path: str, source: str) -> str:
+    setup = _template("setup-steps.yml").replace("@SOURCE@", source)
+    return _template(Path(path).name).replace("@SETUP@\n", setup)
+
+
+def _digest(text: str) -> str:
+    """Of the lines that are not blank."""
+    return sha256(encode("".join(f"{line}\n" for line in split_lines(text) if line))).hexdigest()[:16]
+
+
+def _status_headings(working: WorkingSnapshot) -> Iterator[str]:
+    for workspace in Layout(working, read_config(working)).workspaces():
+        document = working.document(workspace.memory_path(working))
+        for block in document.blocks if document else ():
+            name = section_name(block.text) if block.kind == "heading" else ""
+            if re.search(_STATUS_HEADING, name) and not is_mutable_heading(block.text, workspace.settings):
+                yield name
+
+
+def _set(repo: Repo, key: str, value: str) -> None:
+    """Edited as text, to keep the user's comments."""
+
+    def edit(text: str) -> str:
+        text, count = re.subn(rf"(?m)^{key}:[ \t]*[^\s#]+", f"{key}: {value}", text)
+        if not count:
+            text = f"{_ended(text)}\n{_SET_BY_INIT}\n{key}: {value}\n"
+        with suppress(ConfigError):
+            config = read_config(Draft(GitSnapshot(repo, None), {CONFIG_PATH: encode(text)}))
+            if getattr(config.defaults, key) == value:
+                return text
+        raise NightkeepError(f"cannot edit {CONFIG_PATH}", f"Set `{key}: {value}` in it by hand.")
+
+    edit_text(repo, CONFIG_PATH, edit)
+
+
+def _set_attributes(repo: Repo, lines: list[str]) -> None:
+    path = repo.common_dir / "info" / "attributes"
+
+    def edit(text: str) -> str:
+        ours = [line for line in split_lines(text) if line.endswith((_BY_ENTRY, _BY_LINE))]
+        return _with_lines(_without_lines(text, ours), lines)
+
+    if data := _edited(path.read_bytes() if path.is_file() else b"", edit):
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(data)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _edited(data: bytes, edit: Callable[[str], str]) -> bytes:
+    old = decode(data).replace("\r\n", "\n")
+    if (new := edit(old)) == old:
+        return data
+    return (BOM if data.startswith(BOM) else b"") + encode(new).replace(b"\n", line_end_of(data))
+
+
+def _ended(text: str) -> str:
+    return f"{text}\n" if text and not text.endswith("\n") else text
+
+
+def _with_lines(text: str, lines: Iterable[str]) -> str:
+    missing = "".join(f"{line}\n" for line in dict.fromkeys(lines) if line not in split_lines(text))
+    return _ended(text) + missing if missing else text
+
+
+def _without_lines(text: str, lines: Iterable[str]) -> str:
+    unwanted = set(lines)
+    return "".join(line for line in text.splitlines(keepends=True) if line.removesuffix("\n") not in unwanted)
+
+
+def _delete(repo: Repo, path: str) -> None:
+    """With the folders that it leaves empty."""
+    (repo.root / path).unlink()
+    while (path := parent_of(path)) != "." and not any((repo.root / path).iterdir()):
+        (repo.root / path).rmdir()

@@ -1,0 +1,176 @@
+"""`init` and `uninstall`. Each step can run twice, and says what it did."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import pygit2
+
+from nightkeep.agents import agent_names, all_profiles, profile_named
+from nightkeep.errors import NightkeepError
+from nightkeep.git.history import before, versions_of
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.hooks.install import claude_code, files, framework, scripts
+from nightkeep.installation import own_command
+from nightkeep.text.strings import decode
+from nightkeep.workspace.config import CONFIG_PATH, read_config
+from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.settings import Settings
+
+
+class InitOptions(NamedTuple):
+    """The flags of `init`. What an earlier run set up stays, unless one of them says otherwise."""
+
+    agent: str | None = None
+    fix: bool | None = None
+    strict: bool = False
+    pre_commit: bool = False
+    github: bool = False
+    nightly: bool = False
+    source: str | None = None
+
+
+class Setup(NamedTuple):
+    """What `init` did, and what is left for the operator. A bare repository has only `done`."""
+
+    done: list[str]
+    agents: tuple[str, ...] = ()
+    agent_rules: str = ""
+    rules_file: str = ""  # where the rules go
+    commit: str = ""  # the commands that commit the set-up
+    cron: str = ""
+
+
+def has_repository(folder: Path) -> bool:
+    return "GIT_DIR" in os.environ or pygit2.discover_repository(folder, True) is not None
+
+
+def create_repository(folder: Path) -> None:
+    """Run `git init`, which follows the user's templates and defaults, and leaves a repository as it is."""
+    result = subprocess.run(["git", "init", "--quiet"], cwd=folder, capture_output=True, check=False)
+    if result.returncode:
+        raise NightkeepError(f"git init failed: {decode(result.stderr).strip()}")
+
+
+def set_up(repo: Repo, options: InitOptions) -> Setup:
+    """Install the hooks and the merge driver, write the config, and return what was done."""
+    if repo.objects.is_bare:
+        if options != InitOptions():
+            raise NightkeepError("a bare repository takes only the server's hook", "Give no option.")
+        return Setup(list(_install_hooks(repo, (scripts.SERVER_HOOK,))))
+    if options.agent not in (None, *agent_names()):
+        raise NightkeepError(
+            f"'{options.agent}' is no known agent", f"Name one of {', '.join(agent_names())}."
+        )
+    read_config(WorkingSnapshot(repo))  # a bad one stops everything, before anything is changed
+
+    done = list(_install_guards(repo, options))
+    chosen = {"agent": options.agent, "edits": "refuse" if options.strict else None}
+    done += files.write_config(repo, {key: value for key, value in chosen.items() if value})
+    working = WorkingSnapshot(repo)
+    layout = Layout(working, read_config(working))
+    found = layout.workspaces()
+    workspaces = found or [layout.workspace(".")]
+    names = ", ".join(f"{workspace.root} ({workspace.settings.profile.title})" for workspace in found)
+    done.insert(0, f"Workspaces: {names}" if found else "No workspace yet: no MEMORY.md, and no dated notes.")
+    # Of the workspaces with one agent, the first gives the rules.
+    agents = {each.settings.profile.name: each.settings for each in reversed(workspaces)}
+    done += files.register_merge_driver(repo, workspaces)
+    done += files.write_ignore_lines(repo, [line for name in agents for line in profile_named(name).ignored])
+    if options.github or options.nightly:
+        done += files.write_workflow(repo, files.CHECK_WORKFLOW, options.source)
+    if options.nightly:
+        done += files.write_workflow(repo, files.DREAM_WORKFLOW, options.source)
+    if options.agent == claude_code.AGENT:
+        done += claude_code.install(repo)
+    elif options.agent:
+        done += profile_named(options.agent).write_plugin(repo)
+    return Setup(
+        done,
+        agents=tuple(sorted(agents)),
+        agent_rules=_rules(list(agents.values())),
+        rules_file=" or ".join(sorted({settings.profile.rules_file for settings in agents.values()})),
+        commit=_commit_commands(repo),
+        cron=_schedule(repo, dreams=any(each.profile.has_daily_notes for each in agents.values())),
+    )
+
+
+def take_down(repo: Repo) -> list[str]:
+    """Remove what `init` put in, and return what was done. Memory, the ledger and the queue stay."""
+    folder = scripts.hooks_folder(repo)
+    names = (scripts.SERVER_HOOK,) if repo.objects.is_bare else scripts.HOOKS
+    removed = [name for name in names if scripts.uninstall_hook(folder, name)]
+    done = [f"Removed {', '.join(removed)} from {os.path.relpath(folder, repo.folder)}."] if removed else []
+    if repo.objects.is_bare:
+        return done
+    original = _before_init(repo)
+    done += framework.uninstall_framework(repo, original)
+    done += files.remove_merge_driver(repo)
+    if done or os.path.lexists(repo.root / CONFIG_PATH):  # or the lines are the user's own
+        done += files.remove_ignore_lines(repo, original)
+    done += [*files.remove_config(repo), *files.remove_workflows(repo), *claude_code.uninstall(repo)]
+    return done + [line for profile in all_profiles() for line in profile.remove_plugin(repo)]
+
+
+def _install_guards(repo: Repo, options: InitOptions) -> Iterator[str]:
+    fix = True if options.fix is None and scripts.is_fixing(scripts.hooks_folder(repo)) else options.fix
+    if options.pre_commit or framework.uses_framework(repo):
+        yield from framework.install_framework(repo, fix=fix)
+        yield from _install_hooks(repo, tuple(name for name in scripts.HOOKS if name not in framework.STAGES))
+    else:
+        yield from _install_hooks(repo, scripts.HOOKS, fix=bool(fix))
+    if fix:
+        yield "The commit hook fixes what it can by itself, as `nightkeep check --fix` does."
+
+
+def _install_hooks(repo: Repo, names: tuple[str, ...], *, fix: bool = False) -> Iterator[str]:
+    folder = scripts.hooks_folder(repo)
+    kept = [name for name in names if scripts.install_hook(folder, name, fix=fix)]
+    yield f"Installed {', '.join(names)} in {os.path.relpath(folder, repo.folder)}."
+    for name in kept:
+        yield f"Your own {name} hook runs first, as {name}{scripts.KEPT_SUFFIX}."
+
+
+def _before_init(repo: Repo) -> GitSnapshot:
+    """The newest commit that had no config."""
+    head = GitSnapshot.head(repo)
+    if not head.file(CONFIG_PATH):
+        return head
+    parents = map(before, versions_of(repo, CONFIG_PATH, "HEAD"))
+    return next((parent for parent in parents if not parent.file(CONFIG_PATH)), GitSnapshot(repo, None))
+
+
+def _rules(agents: list[Settings]) -> str:
+    if len(agents) == 1:
+        return agents[0].agent_rules
+    return "\n".join(f"For {settings.profile.title}:\n\n{settings.agent_rules}" for settings in agents)
+
+
+def _commit_commands(repo: Repo) -> str:
+    written = (
+        CONFIG_PATH,
+        ".gitignore",
+        scripts.FRAMEWORK_CONFIG,
+        files.CHECK_WORKFLOW,
+        files.DREAM_WORKFLOW,
+    )
+    head, working = GitSnapshot.head(repo), WorkingSnapshot(repo)
+    changed = [path for path in written if working.read(path) not in (None, head.read(path))]
+    if not changed:
+        return ""
+    paths = shlex.join(os.path.relpath(repo.root / path, repo.folder.resolve()) for path in changed)
+    force = "-f " if any(map(repo.is_ignored, changed)) else ""
+    return f"git add {force}{paths}\ngit commit -m 'Set up nightkeep' {paths}"
+
+
+def _schedule(repo: Repo, *, dreams: bool) -> str:
+    # cron reads % as a line break.
+    command = f"{own_command()} -C {shlex.quote(os.fspath(repo.root))}".replace("%", "\\%")
+    return f"50 * * * * {command} backup --quiet" + (f"\n0 3 * * * {command} dream" if dreams else "")
