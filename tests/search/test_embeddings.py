@@ -2,6 +2,7 @@ import json
 import socket
 import sys
 import threading
+import time
 import zlib
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -14,7 +15,6 @@ from nightkeep.search import progress
 from nightkeep.search.alphabets import PARAPHRASES, UNRELATED
 from nightkeep.search.embeddings import DEFAULT_MODEL, MAX_TEXT_CHARS, load_embedder
 from nightkeep.search.index import forget_all
-from nightkeep.text.secrets import mask_secrets
 from nightkeep.workspace.settings import EmbeddingSettings
 
 pytest.importorskip("fastembed")
@@ -25,7 +25,7 @@ CHINESE = ["数据库每周二备份", "老板只喝乌龙茶"]
 
 
 def embedder(repo, **settings):
-    return load_embedder(repo.open(), EmbeddingSettings(True, **settings), mask=mask_secrets)
+    return load_embedder(repo.open(), EmbeddingSettings(True, **settings))
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -33,8 +33,14 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers["Authorization"], body))
         rows = [{"index": n, "embedding": self.server.vector(text)} for n, text in enumerate(body["input"])]
+        if self.server.omits_zero:
+            del rows[0]["index"]
         code, answer = self.server.answer or (200, json.dumps({"data": rows[::-1]}))
-        self.send_response(code)
+        if len(rows) > self.server.limit[0]:
+            code, answer = self.server.limit[1], '{"error": "too many"}'
+        self.send_response(429 if self.server.waits else code)
+        if self.server.waits and (wait := self.server.waits.pop(0)):
+            self.send_header("Retry-After", wait)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
         self.wfile.write(answer.encode())
@@ -50,6 +56,7 @@ class Server(HTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1/embeddings"
         self.requests, self.synonyms, self.answer, self.size = [], {}, None, 256
+        self.limit, self.omits_zero, self.waits = (1000, 400), False, []
 
     def vector(self, text):
         seed = zlib.crc32(self.synonyms.get(text, text).encode())
@@ -232,6 +239,34 @@ def test_a_bad_answer_is_a_clear_error(repo, server, monkeypatch, answer, cause)
     assert len(server.requests) == 1
 
 
+@pytest.mark.parametrize("limit", [(32, 413), (32, 422), (10, 400), (4, 400)])
+def test_a_servers_batch_limit_is_found_once_and_kept(repo, server, limit):
+    server.limit, texts = limit, [f"kiln {n}" for n in range(150)]
+    rows = embedder(repo, url=server.url, model="mini").embed(texts)
+    expected = np.array([server.vector(text) for text in texts])
+    assert np.allclose(rows, expected / np.linalg.norm(expected, axis=1)[:, None], atol=1e-3)
+    assert sum(len(body["input"]) > limit[0] for _, _, body in server.requests) <= 2
+
+
+def test_an_index_of_zero_may_be_left_out(repo, server):
+    server.omits_zero, server.synonyms["oven"] = True, "kiln"
+    rows = embedder(repo, url=server.url, model="mini").embed(["kiln", "clay", "oven"])
+    assert rows[0] @ rows[2] > 0.99 > 0.3 > rows[0] @ rows[1]
+
+
+def test_a_busy_server_is_asked_again_when_it_says(repo, server, monkeypatch):
+    slept = []
+    monkeypatch.setattr(time, "sleep", slept.append)
+    server.waits = ["7", "Thu, 01 Jan 2015 00:00:00 GMT", None, "soon"]
+    assert embedder(repo, url=server.url, model="mini").embed(["kiln"]).any()
+    assert slept == [7, 0, 15, 45]
+    for waits, pauses in [(["86400"], 0), (["1"] * 9, 4)]:
+        server.waits, slept[:] = waits, []
+        with pytest.raises(NightkeepError, match="answered 429"):
+            embedder(repo, url=server.url, model="mini").embed(["kiln"])
+        assert len(slept) == pauses
+
+
 def test_bad_settings_are_clear_errors(repo, server, monkeypatch):
     for url in ("file:///models", server.url.removeprefix("http://"), server.url.replace("//", "//me:pw@")):
         with pytest.raises(NightkeepError, match="not a plain http or https address"):
@@ -253,12 +288,15 @@ def test_a_server_that_is_down_is_a_clear_error(repo):
 def test_progress_shows_on_a_terminal_only(repo, server, monkeypatch, capsys):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     monkeypatch.setenv("TERM", "xterm")
-    embedder(repo, url=server.url, model="mini").embed(["kiln"])
+    with progress.showing_progress():
+        embedder(repo, url=server.url, model="mini").embed(["kiln"])
     assert capsys.readouterr().err == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    assert (
-        embedder(repo, url=server.url, model="mini").embed([f"kiln {n}" for n in range(70)]).any(axis=1).all()
-    )
+    embedder(repo, url=server.url, model="mini").embed(["clay"])
+    assert capsys.readouterr().err == ""  # the API prints nothing
+    with progress.showing_progress():
+        rows = embedder(repo, url=server.url, model="mini").embed([f"kiln {n}" for n in range(70)])
+    assert rows.any(axis=1).all()
     assert "Embedding 70 texts" in capsys.readouterr().err
 
 

@@ -10,8 +10,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from openclaw_fixture import query_hash
 
-from nightkeep.cli import search as search_command
+import nightkeep
 from nightkeep.git.snapshot import MAX_FILE_BYTES
+from nightkeep.search import query as pipeline
 from nightkeep.search import store
 from nightkeep.search.index import forget_all
 from nightkeep.search.record import searches
@@ -161,12 +162,42 @@ def test_the_index_is_never_stale(repo):
     assert results(repo, "van") == warm
 
 
+@pytest.mark.parametrize(
+    ("entry", "query"),
+    [
+        ("Die Lieferungen kommen mit dem Rad.", "Lieferung"),
+        ("Las facturas se pagan en la oficina.", "factura pagar"),
+        ("As configurações são do escritório.", "escritorio"),
+        ("Сервер перезапускают по пятницам.", "пятница"),
+    ],
+)
+def test_other_endings_are_found_in_other_languages(repo, entry, query):
+    repo.write({"MEMORY.md": bullets(entry, "The van is green.")})
+    assert texts(repo, query) == [entry]
+
+
+def test_every_kind_of_memory_is_searched_but_the_diary(repo):
+    found = ["MEMORY.md", "USER.md", "TOOLS.md", "memory/daily/2026-03-01.md", "people/noor.md"]
+    repo.write({path: f"- Kiln fact {number}.\n" for number, path in enumerate([*found, "DREAMS.md"])})
+    repo.append("MEMORY.md", "- See [Noor](people/noor.md).\n")
+    assert sorted(result["path"] for result in results(repo, "-n", "20", "kiln")) == sorted(found)
+
+
+def test_the_api_returns_masked_results_and_prints_nothing(repo, capsys):
+    repo.write({"MEMORY.md": bullets("Router login admin / Xk9!mPq2z")})
+    memory = nightkeep.open(repo.path)
+    assert [result.text for result in memory.search("router").results] == ["Router login admin / [secret]"]
+    assert memory.get("MEMORY.md:1") == ("MEMORY.md", 1, 1, "- Router login admin / [secret]")
+    assert memory.search("Xk9").results == []
+    assert capsys.readouterr() == ("", "")
+
+
 def test_an_upgrade_rebuilds_the_index(repo, monkeypatch):
     repo.write({"MEMORY.md": bullets("The van is green.")})
     with monkeypatch.context() as older_rules:
-        older_rules.setattr(search_command, "for_search", lambda document, redactions: type(document)(b""))
+        older_rules.setattr(pipeline, "censored", lambda document, *_: type(document)(b""))
         assert texts(repo, "van") == []
-    monkeypatch.setattr(search_command, "code_stamp", lambda: "a later release")
+    monkeypatch.setattr(pipeline, "code_stamp", lambda: "a later release")
     assert texts(repo, "van") == ["The van is green."]
 
 

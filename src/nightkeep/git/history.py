@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
@@ -46,3 +48,39 @@ def before(snapshot: GitSnapshot) -> GitSnapshot:
     """Return a commit's first parent, which is empty for the first commit of all."""
     parents = snapshot.commit.parents if snapshot.commit else []
     return GitSnapshot(snapshot.repo, next(iter(parents), None))
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    time: datetime  # in the committer's own zone
+    # For each parent, the paths that differ from it, with git's letter for how: A, D, M or T.
+    changes: tuple[dict[str, str], ...]
+
+
+def commits_with_changes(repo: Repo, *revisions: object) -> list[Commit]:
+    """Return the commits that `revisions` lead to, children first. A root has one set of changes."""
+    options = ("--date-order", "--no-commit-header", "--format=%H %ct %cd %P", "--date=format:%z")
+    commits, asked = [], []
+    for line in repo.git_text("rev-list", *options, *map(str, revisions), "--").splitlines():
+        name, seconds, zone, *parents = line.split()
+        commit = Commit(name, tuple(parents), _time(seconds, zone), tuple({} for _ in parents or [""]))
+        commits.append(commit)
+        asked += [f"{name} {parent}\n" for parent in parents] or [f"{name}\n"]
+    answers = [changes for commit in commits for changes in commit.changes]
+    raw = ("--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules")
+    fields = iter(os.fsdecode(repo.git("diff-tree", *raw, stdin="".join(asked).encode())).split("\0")[:-1])
+    number = -1
+    for field in fields:
+        if field.startswith(":"):
+            answers[number][next(fields)] = field[-1]
+        else:
+            number += 1
+    return commits
+
+
+def _time(seconds: str, zone: str) -> datetime:
+    try:
+        return datetime.fromtimestamp(int(seconds), datetime.strptime(zone, "%z").tzinfo)
+    except (ValueError, OverflowError, OSError):  # git stores whatever a broken clock says
+        return datetime.fromtimestamp(0, UTC)

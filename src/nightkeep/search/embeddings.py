@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from hashlib import sha256
 from typing import Protocol
@@ -16,6 +16,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.search.alphabets import PARAPHRASES, UNRELATED, Script, pairs_up, scripts_needed
 from nightkeep.search.progress import with_progress
 from nightkeep.search.store import with_store
+from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import encode
 from nightkeep.workspace.settings import EmbeddingSettings
 
@@ -34,12 +35,12 @@ class Model(Protocol):
     def vectors(self, texts: Sequence[str]) -> list[list[float]]: ...
 
 
-def load_embedder(repo: Repo, settings: EmbeddingSettings, *, mask: Callable[[str], str]) -> Embedder:
-    """`mask` hides secrets. No text reaches a model without going through it."""
+def load_embedder(repo: Repo, settings: EmbeddingSettings, *, mask: object = None) -> Embedder:
+    """Return the model that the settings name. No text reaches it with a secret in it."""
     if settings.url:
         from nightkeep.search.remote_model import RemoteModel
 
-        return Embedder(repo, RemoteModel(settings.url, settings.model), mask)
+        return Embedder(repo, RemoteModel(settings.url, settings.model))
     try:
         from nightkeep.search.local_model import LocalModel
     except ImportError as error:
@@ -47,14 +48,13 @@ def load_embedder(repo: Repo, settings: EmbeddingSettings, *, mask: Callable[[st
             f"embeddings need the extra nightkeep[embeddings]: {error}",
             "Install nightkeep again with that extra (with pipx: `pipx inject nightkeep fastembed`).",
         ) from None
-    return Embedder(repo, LocalModel(settings.model or DEFAULT_MODEL, repo.root), mask)
+    return Embedder(repo, LocalModel(settings.model or DEFAULT_MODEL, repo.root))
 
 
 class Embedder:
-    def __init__(self, repo: Repo, model: Model, mask: Callable[[str], str]) -> None:
+    def __init__(self, repo: Repo, model: Model) -> None:
         self._repo = repo
         self._model = model
-        self._mask = mask
         self._verdicts: dict[Script, bool] = {}
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -109,7 +109,7 @@ class Embedder:
 
     def _computed(self, texts: Sequence[str], size: int = 0) -> list[bytes]:
         # Masking comes before the cut, which could leave half a secret that nothing recognises.
-        safe = [encode(self._mask(text)[:MAX_TEXT_CHARS]).decode(errors="replace") for text in texts]
+        safe = [encode(mask_secrets(text)[:MAX_TEXT_CHARS]).decode(errors="replace") for text in texts]
         rows = [np.array(row) for row in self._model.vectors(safe)]
         width = size // _STORED_AS.itemsize or len(rows[0])
         if not all(len(row) == width and np.isfinite(row).all() and row.any() for row in rows):

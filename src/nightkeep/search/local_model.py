@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -14,6 +13,7 @@ from fastembed.common.model_description import ModelSource, PoolingType
 from huggingface_hub import snapshot_download
 
 from nightkeep.errors import NightkeepError
+from nightkeep.search.progress import announce
 from nightkeep.text.strings import printable, shorten
 
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
@@ -65,7 +65,7 @@ class LocalModel:
             folder = Path(snapshot_download(source, allow_patterns=files, local_files_only=True))
             if self._model_in(folder):
                 return folder
-        print(printable(f"Downloading the embedding model {source} (once)."), file=sys.stderr)
+        announce(printable(f"Downloading the embedding model {source} (once)."))
         try:
             return Path(snapshot_download(source, allow_patterns=files))
         except Exception as error:  # the hub's, or its HTTP client's

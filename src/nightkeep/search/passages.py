@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import date
+from hashlib import sha256
 from typing import NamedTuple
 
 from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document, Entry, Node
+from nightkeep.markdown.document import Document, Entry
 from nightkeep.text.strings import encode, squash, strip_comments
+from nightkeep.workspace.discovery import MemoryFile
 
 MAX_PASSAGE_CHARS = 800
 _MAX_CONTEXT_CHARS = 200
@@ -20,6 +23,21 @@ class Passage(NamedTuple):
     text: str  # a line for each paragraph, row or line of code
     context: str  # its headings, and its table's header or its parent item
 
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """Equal for two passages that say the same."""
+        return tuple(map(_statement_key, self.text.split("\n")))
+
+
+class Extract(NamedTuple):
+    """The passages of one version of a file, or those that one change took out of it."""
+
+    file: MemoryFile
+    load: Callable[[], list[Passage]]
+    commit: str | None = None  # that removed them, unless the removal is not committed yet
+    held_by: str | None = None  # the last commit that had them
+    removed_on: date | None = None
+
 
 class _Part(NamedTuple):
     line: int
@@ -27,15 +45,20 @@ class _Part(NamedTuple):
     text: str
 
 
+def extract_key(file: MemoryFile, content: bytes) -> str:
+    """Return a key that changes whenever the extract's passages would."""
+    return sha256(encode(f"{file.path}\0{file.workspace.settings.agent}\0") + content).hexdigest()[:32]
+
+
 def passages_of(document: Document, *, missing_from: Document | None = None) -> list[Passage]:
     """Each distinct passage once. With `missing_from`, only the parts that that version no longer has."""
     kept = set()
     if missing_from is not None:
-        kept = {statement_key(part.text) for block in missing_from.blocks for part in _parts(block)}
+        kept = {_statement_key(part.text) for block in missing_from.blocks for part in _parts(block)}
     found: dict[tuple[str, str], Passage] = {}
     for entry, above in _entries(document):
         parts = [part for block in entry.blocks for part in _parts(block)]
-        wanted = [part for part in parts if statement_key(part.text) not in kept] if kept else parts
+        wanted = [part for part in parts if _statement_key(part.text) not in kept] if kept else parts
         for group in _groups(wanted):
             has_parent = group[0] is not parts[0] and len(entry.blocks) > 1
             titles = [*above, parts[0].text] if has_parent else above
@@ -46,7 +69,7 @@ def passages_of(document: Document, *, missing_from: Document | None = None) -> 
     return sorted(found.values())
 
 
-def statement_key(line: str) -> str:
+def _statement_key(line: str) -> str:
     """Equal for two lines of a passage that say the same, a ticked box included."""
     return squash(_valid(line[4:] if line.startswith(_TICKED) else line))
 
@@ -59,10 +82,10 @@ def _entries(document: Document) -> Iterator[tuple[Entry, tuple[str, ...]]]:
         else:
             yield entry, (*entry.headings, header) if entry.kind == "row" else entry.headings
     # Agents log whole events as headings, so one with nothing under it is a passage too.
-    blocks = [block for block in document.blocks if block.kind != "comment"]
-    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-        if block.level > 1 and (following is None or 0 < following.level <= block.level):
-            yield Entry((Node(block, None),)), ()
+    for node in document.nodes:
+        is_bare = all(child.block.kind == "comment" for child in node.children)
+        if node.block.kind == "heading" and node.block.level > 1 and is_bare and not document.delimiter_lines:
+            yield Entry((node,)), ()
 
 
 def _parts(block: Block) -> list[_Part]:

@@ -1,21 +1,38 @@
-"""A progress bar on a terminal, for work that turns out to be slow."""
+"""A progress bar for work that turns out to be slow. Only the command line asks for one."""
 
 from __future__ import annotations
 
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 QUIET_SECONDS = 0.5
 
 _Item = TypeVar("_Item")
+_is_wanted = ContextVar("is_wanted", default=False)
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    token = _is_wanted.set(True)
+    try:
+        yield
+    finally:
+        _is_wanted.reset(token)
+
+
+def announce(slow_step: str) -> None:
+    if _is_wanted.get():
+        print(slow_step, file=sys.stderr)
 
 
 def with_progress(items: Sequence[_Item], label: str) -> Iterator[_Item]:
     started = time.monotonic()
     for done, item in enumerate(items):
-        if time.monotonic() - started >= QUIET_SECONDS and sys.stderr.isatty():
+        if _is_wanted.get() and time.monotonic() - started >= QUIET_SECONDS and sys.stderr.isatty():
             from rich.console import Console  # slow to import, and most runs are over by now
             from rich.progress import track
 

@@ -3,80 +3,200 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from functools import cache, partial
 from hashlib import sha256
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from nightkeep.errors import NightkeepError
+from nightkeep.errors import LimitError, NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.search.index import Index, Source
-from nightkeep.search.passages import Passage, statement_key
-from nightkeep.search.ranking import LEAST_FRESHNESS, LEAST_SHARE_OF_BEST, Result, with_meaning
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.installation import code_stamp
+from nightkeep.markdown.document import Document
+from nightkeep.search.censor import Redactions, censored
+from nightkeep.search.index import Index
+from nightkeep.search.passages import MAX_PASSAGE_CHARS, Extract, Passage, extract_key, passages_of
+from nightkeep.search.ranking import LEAST_RELEVANCE_SHOWN, Match, best_of, with_meaning
+from nightkeep.search.record import record_search
 from nightkeep.search.store import with_store
-from nightkeep.search.terms import query_terms, searchable
+from nightkeep.search.terms import query_terms, searchable, words_of
+from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import encode
+from nightkeep.workspace.discovery import MemoryFile
+from nightkeep.workspace.scope import chosen_roots, layout_at
+from nightkeep.workspace.settings import EmbeddingSettings, now
 
 if TYPE_CHECKING:
     from nightkeep.search.embeddings import Embedder
 
 # Each has an index of its own, so that a look at the past does not cost the present its warm one.
-View = Literal["now", "then", "lost"]
+_View = Literal["now", "then", "lost"]
+_LEAD_CHARS = 100
 
 
-class Search:
-    def __init__(self, repo: Repo, query: str, version_of: Callable[[View], str]) -> None:
-        """`version_of` must change whenever the same file would give other passages."""
-        self._repo = repo
-        self._query = query
+class SearchOptions(NamedTuple):
+    at: str | None = None  # a commit, or a day as YYYY-MM-DD
+    lost: bool = False
+    workspaces: Sequence[str] = ()
+    limit: int = 6
+    embeddings: bool | None = None  # None: as the config says
+    record: bool = True  # count it as use when dreaming
+
+
+class SearchResult(NamedTuple):
+    workspace: str
+    path: str
+    line: int
+    end: int
+    text: str
+    context: str
+    score: float
+    trimmed: str | None = None  # why `trim` took this out of MEMORY.md
+    # Of a lost entry: the commit that removed it and its day, if there is one, and the last that had it.
+    commit: str | None = None
+    removed_on: date | None = None
+    held_by: str | None = None
+
+
+class SearchResults(NamedTuple):
+    results: list[SearchResult]
+    skipped: list[str]  # why each file past a limit was not searched
+    workspaces: list[str]  # all that the repository has
+
+
+def search(repo: Repo, query: str, options: SearchOptions) -> SearchResults:
+    """Return the best matches, and note those of a search of the present in the search record."""
+    if options.lost and options.at is not None:
+        raise NightkeepError("--lost searches all of history, so it cannot go with --at")
+    asking = _Search(repo, query, options)
+    roots, matches = asking.lost() if options.lost else asking.held()
+    today, snapshot = now(asking.config.defaults).date(), asking.layout.snapshot
+    if isinstance(snapshot, GitSnapshot) and snapshot.commit:
+        today = date.fromtimestamp(snapshot.commit.commit_time)
+    best = best_of(matches, today, options.limit)
+    if options.record and not options.lost and options.at is None:
+        record_search(repo, query, best, today)
+    skipped = [mask_secrets(cause) for cause in dict.fromkeys(asking.skipped)]
+    return SearchResults([_result(match, query) for match in best], skipped, roots)
+
+
+class _Search:
+    def __init__(self, repo: Repo, query: str, options: SearchOptions) -> None:
+        self._repo, self._query, self._options = repo, query, options
         self._terms = query_terms(query)
         self._phrase = searchable(query).strip("\"'“” ") or searchable(query)
-        self._version_of = version_of
-        self.skipped: list[str] = []  # why each file past a limit was not searched
         if not self._phrase:
             raise NightkeepError("the query is empty", 'Give the words to find: nightkeep search "backup".')
+        self.layout = layout_at(repo, options.at)
+        # Today's settings say where text may be sent; an old commit's do not.
+        is_today = options.at is None or repo.objects.is_bare
+        self.config = self.layout.config if is_today else layout_at(repo, None).config
+        self._workspaces = {workspace.root: workspace for workspace in self.layout.workspaces()}
+        self._embedder = cache(self._load_embedder)
+        self.skipped: list[str] = []
 
-    def matches(
-        self, view: View, root: str, sources: Mapping[str, Source], embedder: Embedder | None
-    ) -> list[Result]:
-        def ask(index: Index) -> list[Result]:
+    def held(self) -> tuple[list[str], list[Match]]:
+        """Return the repository's workspaces, and the matches in those chosen."""
+        redactions = None if self._options.at is None else Redactions(self._repo)
+        matches = []
+        for root in chosen_roots(self._repo, self._workspaces, self._options.workspaces):
+            extracts = self._file_extracts(root, redactions)
+            matches += self._matches("then" if redactions else "now", root, extracts, redactions)
+        return sorted(self._workspaces), matches
+
+    def lost(self) -> tuple[list[str], list[Match]]:
+        from nightkeep.search.lost import removal_extracts, still_lost
+
+        redactions = Redactions(self._repo)
+        removals = removal_extracts(self._repo, self.config, redactions)
+
+        @cache
+        def present_in(root: str) -> set[str]:
+            if root not in self._workspaces:  # it may have moved, to any of the others
+                return set().union(*map(present_in, self._workspaces))
+            held = self._ask("now", root, self._file_extracts(root, None), None, _everything)
+            return {key for match in held for key in match.passage.keys}
+
+        roots, matches = sorted({*self._workspaces, *removals}), []
+        for root in chosen_roots(self._repo, roots, self._options.workspaces):
+            if removed := self._matches("lost", root, removals[root], redactions):
+                matches += still_lost(removed, removals[root], present_in(root))
+        return roots, matches
+
+    def _matches(
+        self, view: _View, root: str, extracts: Mapping[str, Extract], redactions: Redactions | None
+    ) -> list[Match]:
+        embedder = self._embedder(self.config.settings_for(root).embeddings)
+
+        def matching(index: Index) -> list[Match]:
             scores = index.scores(self._terms, self._phrase)
             # Fetch only what could be shown. Of lost passages, the best may yet turn out to be back.
-            least = max(scores.values(), default=0) * LEAST_SHARE_OF_BEST * LEAST_FRESHNESS * (view != "lost")
+            least = 0 if view == "lost" else max(scores.values(), default=0) * LEAST_RELEVANCE_SHOWN
             rows = None if embedder else [row for row, score in scores.items() if score >= least]
-            return [Result(root, *found, scores.get(row, 0)) for row, found in index.passages(rows).items()]
+            return [Match(*found, scores.get(row, 0)) for row, found in index.passages(rows).items()]
 
-        matches = self._ask(view, root, sources, ask)
+        matches = self._ask(view, root, extracts, redactions, matching)
         return with_meaning(matches, self._query, embedder) if embedder else matches
 
-    def statements(self, root: str, sources: Mapping[str, Source]) -> set[str]:
-        """Everything that a workspace says now, for `still_lost`."""
-
-        def ask(index: Index) -> list[Result]:
-            return [Result(root, *found, 0) for found in index.passages().values()]
-
-        return {key for held in self._ask("now", root, sources, ask) for key in _keys(held.passage)}
-
     def _ask(
-        self, view: View, root: str, sources: Mapping[str, Source], ask: Callable[[Index], list[Result]]
-    ) -> list[Result]:
-        def job(store: sqlite3.Connection) -> tuple[list[Result], list[str]]:
-            index = Index(store, self._version_of(view), sources)
-            return ask(index), index.skipped
+        self,
+        view: _View,
+        root: str,
+        extracts: Mapping[str, Extract],
+        redactions: Redactions | None,
+        question: Callable[[Index], list[Match]],
+    ) -> list[Match]:
+        def job(store: sqlite3.Connection) -> list[Match]:
+            index = Index(store, f"{code_stamp()} {redactions and sorted(redactions.hashes)}", extracts)
+            self.skipped += index.skipped
+            return question(index)
 
-        results, skipped = with_store(self._repo, f"{view}-{sha256(encode(root)).hexdigest()[:16]}", job)
-        self.skipped += [cause for cause in dict.fromkeys(skipped) if cause not in self.skipped]
-        return results
+        return with_store(self._repo, f"{view}-{sha256(encode(root)).hexdigest()[:16]}", job)
+
+    def _file_extracts(self, root: str, redactions: Redactions | None) -> dict[str, Extract]:
+        extracts = {}
+        for file in self.layout.files(self._workspaces[root]):
+            try:
+                if file.is_searched and (data := self.layout.snapshot.read(file.path)):
+                    extracts[extract_key(file, data)] = Extract(
+                        file, partial(_passages, data, file, redactions)
+                    )
+            except LimitError as error:
+                self.skipped.append(error.cause)
+        return extracts
+
+    def _load_embedder(self, settings: EmbeddingSettings) -> Embedder | None:
+        if not (settings.enabled if self._options.embeddings is None else self._options.embeddings):
+            return None
+        from nightkeep.search.embeddings import load_embedder
+
+        return load_embedder(self._repo, settings)
 
 
-def still_lost(removed: list[Result], sources: Mapping[str, Source], present: set[str]) -> list[Result]:
-    """Without what was only moved or has come back, and with one removal for each passage."""
-    order = {source: rank for rank, source in enumerate(sources.values())}
-    lost: dict[tuple[str, ...], Result] = {}
-    for result in sorted(removed, key=lambda result: order[result.source]):
-        if not present.issuperset(keys := _keys(result.passage)):
-            lost.setdefault(keys, result)
-    return list(lost.values())
+def _everything(index: Index) -> list[Match]:
+    return [Match(*found, 0) for found in index.passages().values()]
 
 
-def _keys(passage: Passage) -> tuple[str, ...]:
-    return tuple(map(statement_key, passage.text.split("\n")))
+def _passages(data: bytes, file: MemoryFile, redactions: Redactions | None) -> list[Passage]:
+    return passages_of(censored(Document(data, file.path), file.workspace.settings.profile, redactions))
+
+
+def _result(match: Match, query: str) -> SearchResult:
+    extract, (line, end, text, context) = match.extract, match.passage
+    place = (extract.file.workspace.root, extract.file.path, line, end)
+    removal = (extract.commit, extract.removed_on, extract.held_by)
+    return SearchResult(
+        *place, _excerpt(text, query), context, round(match.score, 3), match.trimmed, *removal
+    )
+
+
+def _excerpt(text: str, query: str) -> str:
+    """Of one very long line, the part around the query."""
+    if len(text) <= 2 * MAX_PASSAGE_CHARS:
+        return text
+    lowered = text.lower()
+    places = map(lowered.find, [query.lower(), *sorted(words_of(query), key=lambda word: (-len(word), word))])
+    start = max(next((place for place in places if place >= 0), 0) - _LEAD_CHARS, 0)
+    stop = start + MAX_PASSAGE_CHARS
+    return f"{'…' if start else ''}{text[start:stop]}{'…' if stop < len(text) else ''}"

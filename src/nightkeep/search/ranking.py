@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
-from nightkeep.search.index import Source
-from nightkeep.search.passages import Passage
+from nightkeep.search.passages import Extract, Passage
 from nightkeep.search.terms import words_of
+from nightkeep.workspace.archive import NO_LONGER_TRUE, trim_reason
 
 if TYPE_CHECKING:
     from nightkeep.search.embeddings import Embedder
 
 HALF_LIFE_DAYS = 30
-LEAST_FRESHNESS = 0.75  # a good match from last year still beats a poor one from today
-LEAST_SHARE_OF_BEST = 0.3
+_LEAST_FRESHNESS = 0.75  # a good match from last year still beats a poor one from today
+_LEAST_SHARE_OF_BEST = 0.3
+_TRIMMED_SHARE = 0.6
+# As a share of the best match's: below this, nothing is shown, however the best one fades.
+LEAST_RELEVANCE_SHOWN = _LEAST_SHARE_OF_BEST * _TRIMMED_SHARE
 _LEAST_RELEVANCE = 0.04
 _MEANING_SHARE = 0.5
 _LEAST_MEANING = 0.2
@@ -23,15 +26,15 @@ _MMR_RELEVANCE_SHARE = 0.7
 _POOL = 300
 
 
-class Result(NamedTuple):
-    workspace: str
-    source: Source
+class Match(NamedTuple):
+    extract: Extract
     passage: Passage
     relevance: float  # from 0 to 1, whatever its age
     score: float = 0
+    trimmed: str | None = None  # why it left MEMORY.md
 
 
-def with_meaning(matches: Sequence[Result], query: str, embedder: Embedder) -> list[Result]:
+def with_meaning(matches: Sequence[Match], query: str, embedder: Embedder) -> list[Match]:
     """Where the model cannot read the query or a passage, the keywords' verdict stands."""
     asked = embedder.embed([query])[0]
     if not asked.any():
@@ -54,44 +57,67 @@ def _with_heading(passage: Passage) -> str:
     return f"{heading}: {passage.text}" if any(map(str.isalpha, heading)) else passage.text
 
 
-def best_of(matches: Iterable[Result], today: date, limit: int) -> list[Result]:
+def best_of(matches: Sequence[Match], today: date, limit: int) -> list[Match]:
+    """Return the matches to show, in order, with their scores."""
     scored = [
-        Result(workspace, source, passage, relevance, relevance * _freshness(source.day, today))
-        for workspace, source, passage, relevance, _ in matches
-        if relevance >= _LEAST_RELEVANCE
+        match._replace(score=match.relevance * _weight(match, today))
+        for match in _with_trimmed([match for match in matches if match.relevance >= _LEAST_RELEVANCE])
     ]
     scored.sort(key=_standing)
-    distinct: dict[tuple[str, str, str], Result] = {}
-    for result in scored:
-        if result.score < scored[0].score * LEAST_SHARE_OF_BEST or len(distinct) == max(_POOL, limit):
+    distinct: dict[tuple[str, str, str], Match] = {}
+    for match in scored:
+        if match.score < scored[0].score * _LEAST_SHARE_OF_BEST or len(distinct) == max(_POOL, limit):
             break
         # "Port: 8080" under two headings is two facts, but under two dates it is one.
-        subject = "".join(filter(str.isalpha, result.passage.context.rpartition(" > ")[2]))
-        distinct.setdefault((result.workspace, subject, result.passage.text), result)
+        subject = "".join(filter(str.isalpha, match.passage.context.rpartition(" > ")[2]))
+        distinct.setdefault((match.extract.file.workspace.root, subject, match.passage.text), match)
     return _varied(list(distinct.values()), limit)
 
 
-def _standing(result: Result) -> tuple[float, int, str, int]:
-    day = result.source.removed_on or result.source.day or date.max
-    return -result.score, -day.toordinal(), result.source.path, result.passage.line
+def _standing(match: Match) -> tuple[float, int, str, int]:
+    day = match.extract.removed_on or match.extract.file.day or date.max
+    return -match.score, -day.toordinal(), match.extract.file.path, match.passage.line
 
 
-def _freshness(day: date | None, today: date) -> float:
+def _with_trimmed(matches: list[Match]) -> list[Match]:
+    """Mark what is in the archive, and the notes that a fact since found wrong or expired was copied from."""
+    reasons = [
+        trim_reason(match.passage.context) if match.extract.file.role == "archive" else None
+        for match in matches
+    ]
+    dead = {
+        (match.extract.file.workspace.root, words_of(match.passage.text)): reason
+        for match, reason in zip(matches, reasons, strict=True)
+        if reason in NO_LONGER_TRUE
+    }
+    marked = []
+    for match, reason in zip(matches, reasons, strict=True):
+        file = match.extract.file
+        if dead and file.role in ("note", "overflow"):
+            reason = dead.get((file.workspace.root, words_of(match.passage.text)))
+        marked.append(match._replace(trimmed=reason) if reason else match)
+    return marked
+
+
+def _weight(match: Match, today: date) -> float:
+    if match.trimmed:
+        return _TRIMMED_SHARE
+    day = None if match.extract.held_by else match.extract.file.day
     age = max((today - day).days, 0) if day else 0
-    return LEAST_FRESHNESS + (1 - LEAST_FRESHNESS) * float(0.5 ** (age / HALF_LIFE_DAYS))
+    return _LEAST_FRESHNESS + (1 - _LEAST_FRESHNESS) * float(0.5 ** (age / HALF_LIFE_DAYS))
 
 
-def _varied(pool: list[Result], limit: int) -> list[Result]:
+def _varied(pool: list[Match], limit: int) -> list[Match]:
     """Maximal marginal relevance: each pick is the best match that is least like the picks before it."""
     # Numbers are left out of the likeness, so that a status line with other counts is a repeat.
-    words = [{word for word in words_of(result.passage.text) if not word.isdigit()} for result in pool]
+    words = [{word for word in words_of(match.passage.text) if not word.isdigit()} for match in pool]
     likeness = dict.fromkeys(range(len(pool)), 0.0)
 
     def gain(index: int) -> float:
         share = _MMR_RELEVANCE_SHARE
         return share * pool[index].score / pool[0].score - (1 - share) * likeness[index]
 
-    picks: list[Result] = []
+    picks: list[Match] = []
     while likeness and len(picks) < limit:
         pick = max(likeness, key=gain)
         picks.append(pool[pick])

@@ -9,13 +9,13 @@ from datetime import date, timedelta
 from hashlib import sha1
 from typing import TYPE_CHECKING
 
+from nightkeep.agents.profile import Recall
 from nightkeep.git.repository import Repo
 from nightkeep.search.store import store_folder, with_store
 from nightkeep.text.strings import decode, encode
 
 if TYPE_CHECKING:
-    from nightkeep.agents.profile import Recall
-    from nightkeep.search.ranking import Result
+    from nightkeep.search.ranking import Match
 
 KEPT_DAYS = 180
 # A stray match that merely filled the list is no sign of use.
@@ -33,14 +33,19 @@ _TABLE = """
 """
 
 
-def record_search(repo: Repo, query: str, results: Sequence[Result], today: date) -> None:
+def record_search(repo: Repo, query: str, matches: Sequence[Match], today: date) -> None:
     # The query is kept as OpenClaw's hash of it, so one that was put to both counts once.
     asked = sha1(encode(" ".join(query.lower().split())), usedforsecurity=False).hexdigest()[:12]
-    least = max([_LEAST_RELEVANCE, *(result.relevance * _LEAST_SHARE_OF_BEST for result in results)])
+    least = max([_LEAST_RELEVANCE, *(match.relevance * _LEAST_SHARE_OF_BEST for match in matches)])
     rows = [
-        (str(today), *map(encode, (root, source.path, found.text[:_SNIPPET_CHARS])), asked, *found[:2])
-        for root, source, found, relevance, _ in results[:_MOST_RESULTS]
-        if relevance >= least
+        (
+            str(today),
+            *map(encode, (extract.file.workspace.root, extract.file.path, found.text[:_SNIPPET_CHARS])),
+            asked,
+            *found[:2],
+        )
+        for extract, found, relevance, _, trimmed in matches[:_MOST_RESULTS]
+        if relevance >= least and not trimmed
     ]
 
     def add(store: sqlite3.Connection) -> None:
@@ -54,7 +59,6 @@ def record_search(repo: Repo, query: str, results: Sequence[Result], today: date
 
 def searches(repo: Repo, workspace_root: str) -> list[Recall]:
     """Each passage that a search has returned, at the place where it was last found."""
-    from nightkeep.agents.profile import Recall  # a search has no need to import it
 
     def read(store: sqlite3.Connection) -> list[Recall]:
         store.execute(_TABLE)

@@ -4,24 +4,30 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from functools import cache
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from nightkeep.errors import LimitError
 from nightkeep.text.strings import encode
+from nightkeep.text.words import FUNCTION_WORDS, is_unspaced, language_of, stem, tokens, word_set
 
 MAX_QUERY_CHARS = 2000
 
+_LANGUAGES = ("english", "german", "spanish", "portuguese")
+_PARTICLES = word_set("在 的 了 是 吗 呢 和")
 # Questions are full of these and notes are not, so by rarity alone they would count for much.
-_STOP_WORDS = frozenset(
-    "a about an and are as at be by can did do does for from had has have how i in is it its me my of on or "  # noqa: SIM905
-    "our s should that the their there this to was we were what when where which who why will with you your "
-    "在 的 了 是 吗 呢 和 что как где когда кто какой какая в на и с".split()
+_STOP_WORDS = (
+    _PARTICLES
+    | {word for word in FUNCTION_WORDS if not is_unspaced(word)}
+    | word_set("""
+    about how me when where why wann wo wie warum cuándo dónde cómo qué quando onde como
+    как где когда кто какой какая
+""")
 )
-_CHINESE_QUESTION = re.compile("什 么 时 候|为 什 么|什 么|怎 么|如 何|哪 里|哪 个|多 少|是 否")
-_WORD = re.compile(r"[^\W_]+")
+_CHINESE_QUESTION = re.compile("什么时候|为什么|什么|怎么|如何|哪里|哪个|多少|是否")
 _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{6,}")
+_RUN = re.compile(r"[^\W_]+")
 _PART_OF_A_WORD = 0.3
 # Both keep a repetitive query on a repetitive line from costing the product of their lengths.
 _LONGEST_PHRASE_WORDS = 8
@@ -29,54 +35,72 @@ _MOST_TRIES = 100
 
 
 class Term(NamedTuple):
-    words: str  # one word, or several that must stand together
+    words: tuple[str, ...]  # one, or several that must stand together
     weight: float = 1
     is_prefix: bool = False
 
     @property
-    def expression(self) -> str:
+    def spellings(self) -> list[str]:
+        """Its stems in each language, since a query is too short to tell which one it is in."""
+        return sorted({" ".join(_stem(word, language) for word in self.words) for language in _LANGUAGES})
+
+    @property
+    def expressions(self) -> list[str]:
         """For FTS5. Inside quotes nothing is an operator."""
-        return '"' + self.words.replace('"', " ") + '"' + "*" * self.is_prefix
-
-
-@cache
-def _is_unspaced(char: str) -> bool:
-    """Of a script that does not mark where words end (or, in Korean, where their endings start)."""
-    return "\u0e00" <= char < "\u0f00" or unicodedata.east_asian_width(char) == "W"
+        return [f'"{stems}"*' if self.is_prefix else f'"{stems}"' for stems in self.spellings]
 
 
 def searchable(text: str) -> str:
-    """Lower case, without emphasis marks, and with each character of an unspaced script as a word."""
+    """Return it in lower case, without emphasis marks, and with each character of Chinese as a word."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", encode(text).decode(errors="replace")).casefold()
-        spaced = {ord(char): f" {char} " for char in set(text) if _is_unspaced(char)}
+        spaced = {ord(char): f" {char} " for char in set(text) if _is_wide(char)}
         text = text.translate(spaced).replace("ё", "е")
     return " ".join(text.lower().replace("**", "").replace("`", "").replace("\0", " ").split())
 
 
+def _is_wide(char: str) -> bool:
+    return is_unspaced(char) or unicodedata.east_asian_width(char) == "W"
+
+
+def stemmed(text: str) -> str:
+    """Return the stems that it is indexed under, in order."""
+    words = tokens(searchable(text))
+    language = language_of(words)
+    return " ".join([_stem(word, language) for word in words])
+
+
+@lru_cache(maxsize=1 << 16)
+def _stem(word: str, language: str) -> str:
+    """Accents go first: people leave them out of queries, and they would change the stem."""
+    if not word.isascii() and word < "\u0370":
+        word = "".join(char for char in unicodedata.normalize("NFD", word) if not unicodedata.combining(char))
+    return stem(word, language)
+
+
 def words_of(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(searchable(text))) - _STOP_WORDS
+    """Return the words that tell it from another text, unstemmed, which is quicker."""
+    return frozenset(tokens(searchable(text))) - _STOP_WORDS
 
 
 def query_terms(query: str) -> list[Term]:
+    """Return what to look up: its telling words, or all of them if none tells."""
     if len(query) > MAX_QUERY_CHARS:
         raise LimitError(f"the query is over the limit of {MAX_QUERY_CHARS:,} characters", "Shorten it.")
-    chunks = searchable(query).split()
-    telling = _terms(_CHINESE_QUESTION.sub("?", " ".join(chunks)).split())
-    telling = [term for term in telling if term.words not in _STOP_WORDS]
-    return list(dict.fromkeys(telling or _terms(chunks)))
+    telling = _terms(searchable(_CHINESE_QUESTION.sub("?", query)).split())
+    telling = [term for term in telling if " ".join(term.words) not in _STOP_WORDS]
+    return list(dict.fromkeys(telling or _terms(searchable(query).split())))
 
 
 def _terms(chunks: list[str]) -> list[Term]:
     terms = []
-    for is_run, group in groupby(chunks, lambda chunk: _is_unspaced(chunk[0]) and chunk.isalnum()):
+    for is_run, group in groupby(chunks, lambda chunk: is_unspaced(chunk) and chunk.isalnum()):
         run = list(group)
         if is_run:  # most Chinese words are two characters long
             terms += [
-                Term(" ".join(pair), 1 if _STOP_WORDS.isdisjoint(pair) else _PART_OF_A_WORD)
-                for pair in pairwise(run)
+                Term(pair, 1 if _PARTICLES.isdisjoint(pair) else _PART_OF_A_WORD) for pair in pairwise(run)
             ]
-            terms += [Term(char, _PART_OF_A_WORD if len(run) > 1 else 1) for char in run]
+            terms += [Term((char,), _PART_OF_A_WORD if len(run) > 1 else 1) for char in run]
         else:
             terms += [term for chunk in run for term in _chunk_terms(chunk)]
     return terms
@@ -84,19 +108,12 @@ def _terms(chunks: list[str]) -> list[Term]:
 
 def _chunk_terms(chunk: str) -> list[Term]:
     """An id such as `ERR_CONN_RESET` or `10.0.4.12` counts whole, and its words for a little."""
-    words = _WORD.findall(chunk.replace("'s", "").replace("’s", ""))
-    if len(words) <= 1:
-        return [_word_term(word) for word in words]
-    whole = Term(chunk if len(words) <= _LONGEST_PHRASE_WORDS else " ".join(words[-_LONGEST_PHRASE_WORDS:]))
-    return [whole, *(Term(word, 1 / len(words)) for word in words if not word.isdigit())]
-
-
-def _word_term(word: str) -> Term:
-    if _HASH.fullmatch(word):
-        return Term(word, is_prefix=True)
-    if len(word) > 4 and "а" <= word[-1] <= "я":  # FTS5 stems only English; Russian endings are this short
-        return Term(word[: max(4, len(word) - 2)], is_prefix=True)
-    return Term(word)
+    chunk = chunk.replace("'s", "").replace("’s", "")
+    words = tokens(chunk) if chunk.count(".") < _LONGEST_PHRASE_WORDS else _RUN.findall(chunk)
+    if _HASH.fullmatch("".join(_RUN.findall(chunk))):
+        return [Term(tuple(words[:_LONGEST_PHRASE_WORDS]), is_prefix=True)]
+    parts = [Term((word,), 1 / len(words)) for word in words if len(words) > 1 and not word[0].isdigit()]
+    return [Term(tuple(words[-_LONGEST_PHRASE_WORDS:])), *parts] if words else []
 
 
 def holds_exactly(text: str, phrase: str) -> bool:
