@@ -55,7 +55,7 @@ class Site(NamedTuple):
     @property
     def home_path(self) -> str:
         """The folder of MEMORY.md, from the repository's root."""
-        return self.root if self.home == "." else join(self.root, self.home)
+        return join(self.root, self.home)
 
     def has(self, *names: str) -> bool:
         """Return whether the root holds any of these."""

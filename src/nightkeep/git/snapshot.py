@@ -23,15 +23,31 @@ from nightkeep.markdown.document import Document
 MAX_FILE_BYTES = 8 * 1024 * 1024
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
+INSTALLED_FOLDERS = frozenset({"node_modules", "site-packages", "skill", "skills"})
+_MAX_LINKS = 40  # as in Linux
+_WIDE_FOLDER = 200
+
 _Object = TypeVar("_Object", pygit2.Tree, pygit2.Blob)
 
 
 def join(folder: str, name: str) -> str:
-    return name if folder == "." else f"{folder}/{name}"
+    return name if folder == "." else folder if name == "." else f"{folder}/{name}"
+
+
+def relative_to(folder: str, path: str) -> str:
+    """Return the part of a path that comes after a folder above it."""
+    return path if folder == "." else path[len(folder) + 1 :]
 
 
 def parent_of(path: str) -> str:
     return path.rpartition("/")[0] or "."
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """Yield the folders that hold a path, nearest first."""
+    while path != ".":
+        path = parent_of(path)
+        yield path
 
 
 def is_within(path: str, places: Sequence[str]) -> bool:
@@ -48,6 +64,11 @@ class File(NamedTuple):
         return self.mode == FileMode.LINK
 
 
+class Landmarks(NamedTuple):
+    links: tuple[str, ...]  # the symbolic ones
+    memory_files: tuple[str, ...]  # each MEMORY.md, in any letter case
+
+
 class Snapshot(ABC):
     repo: Repo
 
@@ -57,10 +78,39 @@ class Snapshot(ABC):
 
     @abstractmethod
     def read(self, path: str) -> bytes | None:
-        """None if there is no such file. A link is followed only on disk, and only within the repository."""
+        """None if there is no such file. Links are followed, but only within the repository."""
 
     @abstractmethod
-    def is_link(self, path: str) -> bool: ...
+    def link_target(self, path: str) -> str | None:
+        """Return what a symbolic link holds, or None for anything else."""
+
+    @abstractmethod
+    def landmarks(self) -> Landmarks:
+        """Return what can make a file memory from afar. Installed packages and skills are not searched."""
+
+    def is_link(self, path: str) -> bool:
+        return self.link_target(path) is not None
+
+    def resolve(self, path: str) -> str | None:
+        """Return where a path really is, or would be. None if links leave the repository or loop."""
+        real, ahead, followed = ".", path.split("/")[::-1], 0
+        while ahead:
+            name = ahead.pop()
+            if name == ".git" or (name, real) == ("..", ".") or followed > _MAX_LINKS:
+                return None
+            if name == "..":
+                real = parent_of(real)
+            elif (target := self.link_target(join(real, name or "."))) is None:
+                real = join(real, name or ".")
+            else:
+                if target.startswith("/"):
+                    real, target = (
+                        ".",
+                        os.path.relpath(target, self.repo.objects.workdir or self.repo.git_dir),
+                    )
+                ahead += target.split("/")[::-1]
+                followed += 1
+        return real
 
     def document(self, path: str) -> Document | None:
         data = self.read(path)
@@ -99,6 +149,27 @@ def _blob(repo: Repo, blob_id: str, path: str) -> bytes:
     if blob_id in repo.objects.odb:
         refuse_if_large(path, repo.objects.odb.read_header(blob_id)[1])
     return _load(repo, blob_id, pygit2.Blob, path).data
+
+
+@lru_cache(maxsize=20_000)  # the next commit shares nearly all of its trees
+def _landmarks(repo: Repo, tree_id: pygit2.Oid) -> Landmarks:
+    tree = _load(repo, tree_id, pygit2.Tree, "a folder")
+    raw = tree.read_raw()
+    if b"120000 " not in raw and b"40000 " not in raw and b" memory.md\0" not in raw.lower():
+        return Landmarks((), ())
+    links: list[str] = []
+    memory_files: list[str] = []
+    for item in tree:
+        name, mode = os.fsdecode(item.raw_name or b""), item.filemode
+        if mode == FileMode.LINK:
+            links.append(name)
+        if mode == FileMode.TREE and name not in INSTALLED_FOLDERS:
+            below = _landmarks(repo, item.id)
+            links += (f"{name}/{path}" for path in below.links)
+            memory_files += (f"{name}/{path}" for path in below.memory_files)
+        elif name.lower() == "memory.md":
+            memory_files.append(name)
+    return Landmarks(tuple(links), tuple(memory_files))
 
 
 class GitSnapshot(Snapshot):
@@ -169,14 +240,24 @@ class GitSnapshot(Snapshot):
             self._listings[folder] = names
         return self._listings[folder]
 
-    def is_link(self, path: str) -> bool:
+    def link_target(self, path: str) -> str | None:
         file = self.file(path)
-        return file is not None and file.is_link
+        return os.fsdecode(_blob(self.repo, file.id, path)) if file and file.is_link else None
+
+    def landmarks(self) -> Landmarks:
+        links, memory_files = _landmarks(self.repo, self.commit.tree_id) if self.commit else ((), ())
+        edited = [path for path in self.edits if INSTALLED_FOLDERS.isdisjoint(path.split("/")[:-1])]
+        named = (path for path in edited if posixpath.basename(path).lower() == "memory.md")
+        return Landmarks(
+            tuple(sorted(filter(self.is_link, {*links, *edited}))),
+            tuple(sorted(filter(self.file, {*memory_files, *named}))),
+        )
 
     def read(self, path: str) -> bytes | None:
         data = self._stored(path)
         if data is None:
-            return None
+            real = self.resolve(path)
+            return None if real is None or real == path else self.read(real)
         if driver := self._filter_driver(path):
             data = self._smudged(path, driver)
         if data.startswith(b"\0GITCRYPT\0"):
@@ -192,7 +273,7 @@ class GitSnapshot(Snapshot):
         if ours is not None and theirs is not None:
             if ours.id == theirs.id:
                 return
-            if posixpath.basename(folder) == "memory":
+            if len(ours) > _WIDE_FOLDER:
                 # libgit2 is quicker on one wide folder, but above it would walk every unchanged subtree.
                 for delta in theirs.diff_to_tree(ours, DiffOption.SKIP_BINARY_CHECK).deltas:
                     yield join(folder, os.fsdecode(delta.new_file.raw_path))
@@ -268,7 +349,7 @@ class GitSnapshot(Snapshot):
 
 
 class Draft(GitSnapshot):
-    """Nothing is stored, so judging a draft that holds a secret leaves no blob behind."""
+    """Nothing is stored, so checking a draft that holds a secret leaves no blob behind."""
 
     def __init__(self, head: GitSnapshot, contents: Mapping[str, bytes | None]) -> None:
         edits = {

@@ -11,7 +11,8 @@ from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
 
 from nightkeep.agents import agent_names
 from nightkeep.errors import NightkeepError
-from nightkeep.git.snapshot import Snapshot
+from nightkeep.git.snapshot import GitSnapshot, Snapshot
+from nightkeep.git.working import WorkingSnapshot
 from nightkeep.installation import PACKAGE_FOLDER
 from nightkeep.text.strings import decode, shorten, split_lines
 from nightkeep.workspace.settings import Config, DreamSettings, EmbeddingSettings, Level, Settings
@@ -20,7 +21,7 @@ CONFIG_PATH = ".nightkeep.yaml"
 CONFIG_VERSION = 1
 MAX_CONFIG_BYTES = 64 * 1024
 
-_REPO_KEYS = ("version", "workspaces", "signers", "overrides")
+_REPO_KEYS = ("version", "workspaces", "exclude", "signers", "overrides")
 _Group = TypeVar("_Group", Settings, DreamSettings, EmbeddingSettings)
 
 
@@ -67,7 +68,8 @@ def _parse(data: bytes) -> Config:
     if signers:  # an automatic record has no signature
         defaults = defaults._replace(edits="refuse")
         overrides = {root: settings._replace(edits="refuse") for root, settings in overrides.items()}
-    return Config(defaults, workspaces, signers, overrides)
+    exclude = tuple(map(_folder, _typed(top.get("exclude"), tuple[str, ...], "exclude")))
+    return Config(defaults, workspaces, signers, overrides, exclude)
 
 
 def _load(text: str) -> object:
@@ -153,7 +155,7 @@ def _refuse_unknown(given: Collection[str], known: Collection[str], prefix: str)
 def _folder(typed: str) -> str:
     folder = posixpath.normpath(typed)
     if folder.startswith("/") or folder.split("/")[0] in ("..", "~"):
-        raise ConfigError(f"the workspace '{typed}' is not a path inside the repository")
+        raise ConfigError(f"'{typed}' is not a path inside the repository")
     return folder
 
 
@@ -176,7 +178,22 @@ def rule_names() -> tuple[str, ...]:
 
 
 def usable_config(snapshot: Snapshot) -> Config:
-    """A broken config counts as none, so that the commit that mends it can be judged."""
-    with suppress(ConfigError):
+    """Return the config in force: the snapshot's, or if that is broken, the last readable one before it.
+
+    A broken config never came into force, so the commit that repairs it can be checked, and so can history.
+    Where it was the first and is still unrepaired, ConfigError is raised: defaults would guard less than it.
+    """
+    try:
         return read_config(snapshot)
-    return Config()
+    except ConfigError:
+        from nightkeep.git.history import versions_of
+
+        repo = snapshot.repo
+        start = snapshot.commit if isinstance(snapshot, GitSnapshot) else repo.head
+        for earlier in versions_of(repo, CONFIG_PATH, start.id) if start else ():
+            with suppress(ConfigError):
+                if earlier.file(CONFIG_PATH):
+                    return read_config(earlier)
+        if not repo.objects.is_bare:
+            read_config(WorkingSnapshot(repo))
+        return Config()

@@ -1,23 +1,33 @@
-"""Which folders are workspaces, and what each file in one is for: the one list of what memory is."""
+"""What each file of a workspace is for: the one list of what memory is.
+
+A file reached through a symbolic link is listed under its real path, with the role of the link's name.
+"""
 
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
-from fnmatch import fnmatchcase
-from functools import cache
-from itertools import takewhile
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from nightkeep.agents import all_profiles, detect
 from nightkeep.agents.profile import Site
 from nightkeep.errors import NightkeepError
-from nightkeep.git.snapshot import Snapshot, join, parent_of
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import (
+    INSTALLED_FOLDERS,
+    Landmarks,
+    Snapshot,
+    folders_above,
+    is_within,
+    join,
+    parent_of,
+    relative_to,
+)
 from nightkeep.markdown.links import Link, links_in
 from nightkeep.text.strings import decode
+from nightkeep.workspace.folders import Folders, known_homes, matches
 from nightkeep.workspace.note_names import day_of, is_note_name
 from nightkeep.workspace.settings import Config, Settings
 
@@ -38,11 +48,10 @@ Role = Literal[
 
 ARCHIVE_NAME = "MEMORY-archive.md"
 _MEANT_TO_GO = ("heartbeat.md", "bootstrap.md", "boot.md")
-_DEPENDENCIES = ("node_modules", "site-packages", "skill", "skills")
-_SAMPLES = ("template", "templates", "test", "tests", "__tests__", "fixture", "fixtures", "testdata")
-_NEVER_WORKSPACES = frozenset({*_DEPENDENCIES, *_SAMPLES, "example", "examples", "docs"})
-_COPIES = frozenset({"archive", "archives", "backup", "backups", ".openclaw-repair"})
-_AGENT_FOLDERS = ("agents", "workspaces", "profiles", "agent-memory")
+# A file with one of these roles is looked up no further.
+_PLAIN_ROLES = ("memory", "archive", "note", "overflow", "diary", "report", "state")
+_BY_STRENGTH = ("scratch", "topic", "linked", "loaded", "protected", *reversed(_PLAIN_ROLES))
+_LINKS_IN_A_ROW = 3
 
 
 class NoWorkspace(NightkeepError):
@@ -59,8 +68,8 @@ class Workspace(NamedTuple):
     home: str = "."  # the folder of MEMORY.md, from the root
 
     def memory_path(self, snapshot: Snapshot) -> str:
-        """Return its MEMORY.md as spelt there, or where one would go."""
-        return _spelling(snapshot, _below(self.root, self.home), "MEMORY.md")
+        """Return the real path of its MEMORY.md, or where one would go."""
+        return _spelling(snapshot, join(self.root, self.home), "MEMORY.md")
 
     def diary_path(self, snapshot: Snapshot) -> str:
         return _spelling(snapshot, self.root, "DREAMS.md")
@@ -75,11 +84,12 @@ class MemoryFile(NamedTuple):
     path: str
     role: Role
     workspace: Workspace
+    alias: str | None = None  # the path that leads to it through a symbolic link
 
     @property
     def inner_path(self) -> str:
-        """Relative to its workspace."""
-        return _inner(self.workspace.root, self.path)
+        """What the agent calls it, from its workspace."""
+        return relative_to(self.workspace.root, self.alias or self.path)
 
     @property
     def day(self) -> date | None:
@@ -89,17 +99,23 @@ class MemoryFile(NamedTuple):
     @property
     def note_path(self) -> str:
         """The note that an overflow file belongs to. Of a note, its own path."""
-        return join(self.workspace.root, self.inner_path.replace("memory/overflow/", "memory/", 1))
+        return self._in_memory_folder(self.inner_path.removeprefix("memory/").removeprefix("overflow/"))
 
     @property
     def overflow_path(self) -> str:
         """Where the entries go that are moved out of a note."""
-        return join(self.workspace.root, self.inner_path.replace("memory/", "memory/overflow/", 1))
+        return self._in_memory_folder(f"overflow/{self.inner_path.removeprefix('memory/')}")
+
+    def _in_memory_folder(self, name: str) -> str:
+        own_name = self.inner_path.removeprefix("memory")
+        if self.path.endswith(own_name):  # memory/ itself may be a link
+            return f"{self.path.removesuffix(own_name)}/{name}"
+        return join(self.workspace.root, f"memory/{name}")
 
     @property
     def is_append_only(self) -> bool:
         always = self.role in ("memory", "archive", "protected")
-        return always or _matches(self.inner_path, self.workspace.settings.protect)
+        return always or matches(self.inner_path, self.workspace.settings.protect)
 
     @property
     def is_searched(self) -> bool:
@@ -114,218 +130,166 @@ class MemoryFile(NamedTuple):
 
 
 class Layout:
-    """The workspaces of one snapshot. Asking about one path reads only the folders above it."""
+    """The workspaces of one snapshot, and their files."""
 
     def __init__(self, snapshot: Snapshot, config: Config) -> None:
         self.snapshot = snapshot
         self.config = config
-        self._verdicts: dict[str, bool] = {}
+        self.folders = Folders(snapshot, config)
         self._workspaces: dict[str, Workspace] = {}
-        self._links: dict[str, dict[str, Role]] = {}
+        self._pointed_to: dict[str, dict[str, Role]] = {}
 
     def workspaces(self) -> list[Workspace]:
-        return [self.workspace(folder) for folder in self._folders(".") if self.is_workspace(folder)]
+        return [self.workspace(root) for root in self.folders.roots()]
 
     def has_workspace(self) -> bool:
-        return any(map(self.is_workspace, self._folders(".")))
+        return any(self.folders.roots())
+
+    def is_workspace(self, folder: str) -> bool:
+        return self.folders.is_workspace(folder)
 
     def workspace(self, root: str) -> Workspace:
         """Return the workspace at a folder, with its own settings and its agent, detected or configured."""
         if root not in self._workspaces:
-            settings = self.config.settings_for(root)
-            found = self._home(root)
-            if found and root not in self.config.overrides:  # the config may name MEMORY.md's own folder
-                settings = self.config.settings_for(_below(root, found))
+            settings, home = self.config.settings_for(root), self.folders.home(root)
+            if home and root not in self.config.overrides:  # the config may name MEMORY.md's own folder
+                settings = self.config.settings_for(join(root, home))
             if settings.agent is None:
-                home = found or next((h for h in _homes() if self._has(root, join(h, "USER.md"))), ".")
-                settings = settings._replace(agent=detect(Site(self.snapshot, root, home)).name)
-            self._workspaces[root] = Workspace(root, settings, found or settings.profile.homes[0])
+                beside_user = (
+                    home for home in known_homes() if self.folders.has(root, join(home, "USER.md"))
+                )
+                site = Site(self.snapshot, root, home or next(beside_user, "."))
+                settings = settings._replace(agent=detect(site).name)
+            self._workspaces[root] = Workspace(root, settings, home or settings.profile.homes[0])
         return self._workspaces[root]
-
-    def files(self, workspace: Workspace) -> list[MemoryFile]:
-        """Return a workspace's memory files, in order of path."""
-        root, snapshot = workspace.root, self.snapshot
-        paths = {join(root, name) for name, is_folder in snapshot.children(root).items() if not is_folder}
-        for folder in {"memory", workspace.home} - {"."}:
-            paths.update(snapshot.walk(join(root, folder)))
-        paths.update(self._matching(root, (*_loaded(), *workspace.settings.protect)), self._linked(workspace))
-        located = map(self.locate, sorted(paths))
-        return [file for file in located if file and file.workspace.root == root]
 
     def all_files(self) -> list[MemoryFile]:
         return [file for workspace in self.workspaces() for file in self.files(workspace)]
 
+    def files(self, workspace: Workspace) -> list[MemoryFile]:
+        """Return a workspace's memory files, in order of path."""
+        located = map(self.locate, sorted(self.places(workspace)))
+        return [file for file in located if file and file.workspace.root == workspace.root]
+
+    def places(self, workspace: Workspace) -> set[str]:
+        """Return the real paths of a workspace's memory and a few more, faster than `files`."""
+        root, snapshot = workspace.root, self.snapshot
+        paths = {join(root, name) for name, is_folder in snapshot.children(root).items() if not is_folder}
+        for folder in {"memory", workspace.home} - {"."}:
+            paths.update(snapshot.walk(snapshot.resolve(join(root, folder)) or join(root, folder)))
+        paths.update(self.folders.matching(root, (*_loaded(), *workspace.settings.protect)))
+        paths.update(self._pointers(workspace))
+        followed: set[str] = set()
+        while links := paths & self._real_paths.keys() - followed:
+            followed |= links
+            for link in links:
+                real = self._real_paths[link]
+                if self.folders.is_file(real):
+                    paths.add(real)
+                elif self.leads_to_memory(link):
+                    paths.update(snapshot.walk(real))
+        return paths - followed
+
+    def leads_to_memory(self, folder: str) -> bool:
+        """Return whether Markdown in a folder, or behind a link to one, would be memory."""
+        file = self.locate(f"{folder}/any.md")
+        is_a_home = any(
+            folder == join(root, home) for root in folders_above(folder) for home in known_homes()
+        )
+        return is_a_home or (file is not None and file.role not in ("state", "report"))
+
     def locate(self, path: str) -> MemoryFile | None:
         """Return what a path is to the nearest workspace that has a use for it. The file need not exist."""
+        if self.config.excludes(path):
+            return None
+        file = self._by_name(path)
+        if (file and file.role in _PLAIN_ROLES) or not (path.lower().endswith(".md") or "/.dreams/" in path):
+            return file
+        found = [file] if file else []
+        for alias in self._aliases(path, _LINKS_IN_A_ROW):
+            if other := self._by_name(alias):
+                found.append(other._replace(path=path, alias=alias))
+        if not found:
+            found = list(self._pointed_to_from_afar(path))
+        return max(found, key=lambda file: _BY_STRENGTH.index(file.role), default=None)
+
+    def target_of(self, link: Link, workspace: Workspace) -> str | None:
+        """Return the real file that a link in MEMORY.md leads to, or None if there is none."""
+        root = workspace.root
+        folders = [join(root, workspace.home), root]
+        if link.kind == "wiki":
+            folders += self._subfolders(join(root, "memory"))
+        paths = (posixpath.normpath(f"{folder}/{link.target}") for folder in folders)
+        return next(
+            (self.snapshot.resolve(path) or path for path in paths if self.folders.is_file(path)), None
+        )
+
+    def _by_name(self, path: str) -> MemoryFile | None:
         nearest: MemoryFile | None = None
         is_in_another = False
-        for root in _folders_above(path):
-            inner = _inner(root, path)
+        for root in folders_above(path):
+            inner = relative_to(root, path)
             if not (_may_be_memory(inner, self.config.settings_for(root)) and self.is_workspace(root)):
                 continue
             workspace = self.workspace(root)
             role = _role(inner, workspace)
             may_be_linked = role in (None, "topic", "scratch") and inner.lower() not in _MEANT_TO_GO
             if may_be_linked and not is_in_another:
-                role = self._linked(workspace).get(path, role)
-            if role and role != "scratch":
+                role = self._pointers(workspace).get(path, role)
+            if role == "scratch":  # unless a workspace further out protects it
+                nearest = MemoryFile(path, role, workspace) if self.folders.holds_memory(root) else None
+            elif role:
                 return MemoryFile(path, role, workspace)
-            if role:  # unless a workspace further out protects it
-                nearest = MemoryFile(path, role, workspace)
             is_in_another = True
         return nearest
 
-    def is_workspace(self, folder: str) -> bool:
-        if folder not in self._verdicts:
-            if self.config.workspaces is not None:
-                verdict = self._is_listed(folder) and bool(self.snapshot.children(folder))
-            else:
-                is_wanted = self._holds_memory(folder) or self._has_signs(folder) or self._protects(folder)
-                verdict = is_wanted and not self._is_excluded(folder) and not self._is_a_home(folder)
-            self._verdicts[folder] = verdict
-        return self._verdicts[folder]
+    @cached_property
+    def _landmarks(self) -> Landmarks:
+        return self.snapshot.landmarks()
 
-    def _has(self, folder: str, inner: str) -> bool:
-        first, _, rest = inner.partition("/")
-        return first in self.snapshot.children(folder) and (not rest or self._has(join(folder, first), rest))
+    @property
+    def links(self) -> tuple[str, ...]:
+        return self._landmarks.links
 
-    def _has_memory_md(self, folder: str) -> bool:
-        names = self.snapshot.children(folder)
-        return any(name.lower() == "memory.md" and not is_folder for name, is_folder in names.items())
+    @cached_property
+    def _real_paths(self) -> dict[str, str]:
+        """Of the symbolic links that stay in the repository, except those to a folder above themselves."""
+        pairs = ((link, self.snapshot.resolve(link)) for link in self.links)
+        return {link: real for link, real in pairs if real and not is_within(link, [real])}
 
-    def _home(self, root: str) -> str | None:
-        """Return the folder, from `root`, that holds its MEMORY.md."""
-        settings = self.config.settings_for(root)
-        for home in (*(settings.profile.homes if settings.agent else ()), *_homes()):
-            if (home == "." or self._has(root, home)) and self._has_memory_md(_below(root, home)):
-                return home
-        return None
+    def _aliases(self, path: str, depth: int) -> Iterator[str]:
+        for link, real in self._real_paths.items():
+            if depth and is_within(path, [real]):
+                alias = link + path.removeprefix(real)
+                yield alias
+                yield from self._aliases(alias, depth - 1)
 
-    def _is_a_home(self, folder: str) -> bool:
-        """Return whether it is the memory folder of a workspace above it."""
-        return any(
-            _inner(root, folder) in ("memory", self._home(root))
-            for root in _folders_above(folder)
-            if _inner(root, folder) in _homes()
-        ) or any(self._home(root) == _inner(root, f"{folder}/memory") for root in _folders_above(folder))
-
-    def _holds_memory(self, folder: str) -> bool:
-        return self._home(folder) is not None or self._has_notes(join(folder, "memory"))
-
-    def _has_notes(self, folder: str) -> bool:
-        return any(
-            self._has_notes(join(folder, name)) and not self._is_classic(join(folder, name))
-            if is_folder
-            else is_note_name(join(folder, name))
-            for name, is_folder in self.snapshot.children(folder).items()
-        )
-
-    def _is_classic(self, folder: str) -> bool:
-        """Return whether it has MEMORY.md itself, or notes right inside memory/."""
-        return self._has_memory_md(folder) or any(
-            map(is_note_name, self.snapshot.children(join(folder, "memory")))
-        )
-
-    def _has_signs(self, folder: str) -> bool:
-        signs = [sign for profile in all_profiles() for sign in profile.signs]
-        if folder == "." and (settings := self.config.defaults).agent:
-            signs += [(name,) for name in settings.profile.loaded]
-        return any(all(self._has(folder, inner) for inner in sign) for sign in signs)
-
-    def _protects(self, folder: str) -> bool:
-        """Return whether `protect` names a file there that no workspace further in would guard."""
-        if folder != "." and folder not in self.config.overrides:
-            return False
-        return any(
-            not any(
-                self.is_workspace(root)
-                and _matches(_inner(root, path), self.config.settings_for(root).protect)
-                for root in takewhile(folder.__ne__, _folders_above(path))
-            )
-            for path in self._matching(folder, self.config.settings_for(folder).protect)
-        )
-
-    def _matching(self, root: str, patterns: Iterable[str]) -> Iterator[str]:
-        for pattern in patterns:
-            fixed = "/".join(takewhile(frozenset("*?[").isdisjoint, pattern.split("/")))
-            if fixed != pattern:
-                paths = self.snapshot.walk(_below(root, fixed or "."))
-                yield from (path for path in paths if fnmatchcase(_inner(root, path), pattern))
-            elif self._is_file(join(root, pattern)):
-                yield join(root, pattern)
-
-    def _is_file(self, path: str) -> bool:
-        return self._has(".", path) and not self.snapshot.children(parent_of(path))[posixpath.basename(path)]
-
-    def _linked(self, workspace: Workspace) -> dict[str, Role]:
+    def _pointers(self, workspace: Workspace) -> dict[str, Role]:
         """Return the role that MEMORY.md gives each file that it points to."""
-        if workspace.root not in self._links:
-            roles = self._links[workspace.root] = {}
+        if workspace.root not in self._pointed_to:
+            roles = self._pointed_to[workspace.root] = {}
             text = ""
             with suppress(NightkeepError):  # whatever checks MEMORY.md itself says why it cannot be read
                 text = decode(self.snapshot.read(workspace.memory_path(self.snapshot)) or b"")
             for link in links_in(text):
-                if (path := self.target_of(link, workspace)) and not _is_installed(workspace, path):
+                path = self.target_of(link, workspace)
+                if path and INSTALLED_FOLDERS.isdisjoint(path.split("/")[:-1]):
                     roles[path] = "linked" if link.kind != "mention" else roles.get(path, "topic")
-        return self._links[workspace.root]
+        return self._pointed_to[workspace.root]
 
-    def target_of(self, link: Link, workspace: Workspace) -> str | None:
-        """Return the file that a link in MEMORY.md leads to, or None if there is none."""
-        root = workspace.root
-        folders = [_below(root, workspace.home), root]
-        if link.kind == "wiki":
-            folders += self._subfolders(join(root, "memory"))
-        paths = (posixpath.normpath(f"{folder}/{link.target}") for folder in folders)
-        return next(filter(self._is_file, paths), None)
+    def _pointed_to_from_afar(self, path: str) -> Iterator[MemoryFile]:
+        """Yield a shared file for each MEMORY.md that points out to it, but not into another workspace."""
+        around = next(filter(self.is_workspace, folders_above(path)), ".")
+        for memory in filter(None, map(self._by_name, self._landmarks.memory_files)):
+            root = memory.workspace.root
+            is_outside = is_within(root, [around]) and not is_within(path, [root])
+            if is_outside and (role := self._pointers(memory.workspace).get(path)):
+                yield MemoryFile(path, role, memory.workspace, join(root, posixpath.relpath(path, root)))
 
     def _subfolders(self, folder: str) -> Iterator[str]:
         yield folder
-        for name, is_folder in sorted(self.snapshot.children(folder).items()):
-            if is_folder:
-                yield from self._subfolders(join(folder, name))
-
-    def _is_listed(self, folder: str) -> bool:
-        return any(
-            pattern.count("/") == folder.count("/") and fnmatchcase(folder, pattern)
-            for pattern in self.config.workspaces or ()
-            if folder != "." or pattern == "."
-        )
-
-    def _is_excluded(self, folder: str) -> bool:
-        if folder == ".":
-            return False
-        above, name = parent_of(folder), folder.rpartition("/")[2].lower()
-        above_name = above.rpartition("/")[2]
-        if name in _NEVER_WORKSPACES and above_name not in _AGENT_FOLDERS:  # an agent may be called "test"
-            return True
-        # Copies that an agent keeps of its own memory come and go. A repo that is itself a backup counts.
-        if name in _COPIES and self._is_classic(above):
-            return True
-        return (above_name == "memory" and self._is_classic(parent_of(above))) or self._is_excluded(above)
-
-    def _folders(self, folder: str) -> Iterator[str]:
-        yield folder
-        listed = self.config.workspaces
-        for name in sorted(name for name, is_folder in self.snapshot.children(folder).items() if is_folder):
-            path = join(folder, name)
-            if listed is not None:
-                is_worth_entering = any(path.count("/") <= pattern.count("/") for pattern in listed)
-            else:
-                is_worth_entering = not self._is_excluded(path) and not self._is_ignored(path)
-            if is_worth_entering:
-                yield from self._folders(path)
-
-    def _is_ignored(self, folder: str) -> bool:
-        """On disk, git-ignored folders are builds and caches, unless something in them is tracked."""
-        if not isinstance(self.snapshot, WorkingSnapshot):
-            return False
-        repo = self.snapshot.repo
-        return repo.is_ignored(f"{folder}/") and not repo.git("ls-files", "--", folder)
-
-
-@cache
-def _homes() -> tuple[str, ...]:
-    return tuple(dict.fromkeys(home for profile in all_profiles() for home in profile.homes))
+        for path in self.folders.inside(folder):
+            yield from self._subfolders(path)
 
 
 @cache
@@ -333,42 +297,16 @@ def _loaded() -> tuple[str, ...]:
     return tuple(dict.fromkeys(pattern for profile in all_profiles() for pattern in profile.loaded))
 
 
-def _below(root: str, folder: str) -> str:
-    return root if folder == "." else join(root, folder)
-
-
-def _inner(root: str, path: str) -> str:
-    return path if root == "." else path[len(root) + 1 :]
-
-
-def _folders_above(path: str) -> Iterator[str]:
-    """Nearest first."""
-    while path != ".":
-        path = parent_of(path)
-        yield path
-
-
 def _spelling(snapshot: Snapshot, folder: str, name: str) -> str:
+    folder = snapshot.resolve(folder) or folder
     spellings = [other for other in snapshot.children(folder) if other.lower() == name.lower()]
-    return join(folder, name if name in spellings else min(spellings, default=name))
-
-
-def _matches(inner_path: str, patterns: Iterable[str]) -> bool:
-    return any(
-        fnmatchcase(inner_path, pattern)
-        if "*" in pattern or "?" in pattern or "[" in pattern
-        else inner_path == pattern
-        for pattern in patterns
-    )
-
-
-def _is_installed(workspace: Workspace, path: str) -> bool:
-    return any(folder in _DEPENDENCIES for folder in _inner(workspace.root, path).split("/")[:-1])
+    path = join(folder, name if name in spellings else min(spellings, default=name))
+    return snapshot.resolve(path) or path
 
 
 def _may_be_memory(inner: str, settings: Settings) -> bool:
     is_markdown = inner.lower().endswith(".md")
-    return is_markdown or inner.startswith("memory/.dreams/") or _matches(inner, settings.protect)
+    return is_markdown or inner.startswith("memory/.dreams/") or matches(inner, settings.protect)
 
 
 def _role(inner: str, workspace: Workspace) -> Role | None:
@@ -391,11 +329,11 @@ def _role(inner: str, workspace: Workspace) -> Role | None:
         return "overflow"
     if inner.startswith("memory/") and is_note_name(inner):
         return "note"
-    if _matches(inner, _loaded()):
+    if matches(inner, _loaded()):
         return "loaded"
     if inner.startswith(("memory/", f"{home}/")):
         return "topic"
-    if _matches(inner, settings.protect):
+    if matches(inner, settings.protect):
         return "protected"
     if folder != ".":
         return None

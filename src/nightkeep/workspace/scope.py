@@ -11,7 +11,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.text.strings import shorten
-from nightkeep.workspace.config import ConfigError, read_config
+from nightkeep.workspace.config import ConfigError, read_config, usable_config
 from nightkeep.workspace.discovery import Layout, NoWorkspace
 
 
@@ -19,8 +19,6 @@ def layout_at(repo: Repo, revision: str | None) -> Layout:
     """The working files, or a commit's."""
     if revision is None:
         return Layout(working := WorkingSnapshot(repo), read_config(working))
-    from nightkeep.workspace.config import usable_config  # nobody can mend the config of an old commit
-
     return Layout(then := GitSnapshot.at(repo, _commit(repo, revision)), usable_config(then))
 
 

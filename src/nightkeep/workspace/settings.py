@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from fnmatch import fnmatchcase
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
@@ -68,6 +69,12 @@ class Config(NamedTuple):
     workspaces: tuple[str, ...] | None = None  # folders or patterns; None to discover them
     signers: tuple[str, ...] = ()  # SSH public keys
     overrides: Mapping[str, Settings] = MappingProxyType({})
+    exclude: tuple[str, ...] = ()  # patterns for files and folders that are not to be treated as memory
+
+    def excludes(self, path: str) -> bool:
+        return any(
+            fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*") for pattern in self.exclude
+        )
 
     def settings_for(self, root: str) -> Settings:
         """Return what the config says of a folder. `Layout.workspace` adds what its files say."""

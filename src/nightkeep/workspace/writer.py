@@ -17,6 +17,8 @@ from nightkeep.agents import all_profiles, is_agents_version, trust_of
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
+from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import HandOver, request_for
 from nightkeep.workspace.live_file import swap_bytes, without_blanks
 
@@ -45,7 +47,7 @@ def write_file(
                 return False
             is_barred = not force and needs_hand_over(repo, workspace_root, path)
             if is_barred and not is_agents_version(repo, workspace_root, path, new):
-                message = request_for(posixpath.relpath(path, workspace_root), old, new)
+                message = request_for(agents_name(repo, workspace_root, path), old, new)
                 raise HandOver(path, message, is_stale=trust_of(repo, workspace_root, path) == "stale")
             copy = keep_copy(repo, path, old)
             location.parent.mkdir(parents=True, exist_ok=True)
@@ -61,6 +63,13 @@ def write_file(
 def needs_hand_over(repo: Repo, workspace_root: str, path: str) -> bool:
     """Return whether an edit from outside would cost the file the agent's trust. It is lost only once."""
     return trust_of(repo, workspace_root, path) in ("current", "stale")
+
+
+def agents_name(repo: Repo, workspace_root: str, path: str) -> str:
+    """Return what the agent calls a file. Written under any other name, its trust record would go stale."""
+    working = WorkingSnapshot(repo)
+    file = Layout(working, usable_config(working)).locate(path)
+    return posixpath.relpath((file and file.alias) or path, workspace_root)
 
 
 def forget_copies(repo: Repo) -> None:

@@ -64,6 +64,16 @@ class OpenClaw(Profile):
 
         return vouches_for(snapshot, root, paths)
 
+    def write_plugin(self, repo: Repo) -> list[str]:
+        from nightkeep.agents.openclaw.plugin import write_plugin
+
+        return write_plugin(repo)
+
+    def remove_plugin(self, repo: Repo) -> list[str]:
+        from nightkeep.agents.openclaw.plugin import remove_plugin
+
+        return remove_plugin(repo)
+
     def recalls(self, repo: Repo, root: str) -> list[Recall]:
         from nightkeep.agents.openclaw.recalls import recalls
 

@@ -7,16 +7,16 @@ stops loading it, if it is MEMORY.md, or promoting from it, if it is a note.
 from __future__ import annotations
 
 import os
-import posixpath
 from collections.abc import Iterable
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 from nightkeep.agents.openclaw.database import plugin_records
 from nightkeep.agents.profile import Trust
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Snapshot
+from nightkeep.git.snapshot import Snapshot, folders_above, join, parent_of
 from nightkeep.git.working import WorkingSnapshot
 
 _PLUGIN = "core:memory-artifact-provenance"
@@ -25,10 +25,7 @@ _NAMESPACE = "workspace-files"
 
 def trust_of(repo: Repo, workspace_root: str, path: str) -> Trust:
     """`path` is relative to the repository."""
-    inner_path = posixpath.relpath(path, workspace_root)
-    if not inner_path.lower().endswith(".md"):
-        return "unrecorded"
-    record = _records(repo, workspace_root).get(inner_path)
+    record = _records(repo, workspace_root, [path]).get(WorkingSnapshot(repo).resolve(path) or path)
     if record is None:
         return "unrecorded"
     if record["originClass"] != "agent":
@@ -37,12 +34,11 @@ def trust_of(repo: Repo, workspace_root: str, path: str) -> Trust:
 
 
 def vouches_for(snapshot: Snapshot, workspace_root: str, paths: Iterable[str]) -> set[str]:
-    records = _records(snapshot.repo, workspace_root)
-    found = ((path, records.get(posixpath.relpath(path, workspace_root))) for path in paths if records)
+    wanted = set(paths)
     return {
         path
-        for path, record in found
-        if record and record["originClass"] == "agent" and _is_as_written(record, snapshot.read(path))
+        for path, record in _records(snapshot.repo, workspace_root, wanted).items()
+        if path in wanted and record["originClass"] == "agent" and _is_as_written(record, snapshot.read(path))
     }
 
 
@@ -54,14 +50,38 @@ def _is_as_written(record: dict[str, Any], data: bytes | None) -> bool:
 
 def untrusted_paths(repo: Repo, workspace_root: str, paths: Iterable[str]) -> set[str]:
     """Those of `paths` that are marked untrusted. An overflow file has the trust of its note."""
-    records = _records(repo, workspace_root)
-    marked = {inner for inner, record in records.items() if record["originClass"] != "agent"}
-    marked |= {inner.replace("memory/", "memory/overflow/", 1) for inner in marked}
-    return {path for path in paths if marked and posixpath.relpath(path, workspace_root) in marked}
+    wanted = set(paths)
+    records = _records(repo, workspace_root, wanted)
+    marked = {path: record for path, record in records.items() if record["originClass"] != "agent"}
+    overflows = (
+        join(record["root"], record["relativePath"].replace("memory/", "memory/overflow/", 1))
+        for record in marked.values()
+    )
+    return wanted & {*marked, *map(WorkingSnapshot(repo).resolve, overflows)}
 
 
-def _records(repo: Repo, workspace_root: str) -> dict[str, dict[str, Any]]:
-    folder = (repo.root / workspace_root).resolve()
+def _records(repo: Repo, workspace_root: str, paths: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Return the records by their files' real paths.
+
+    OpenClaw's workspace need not be the folder that nightkeep takes for one, so each one above is tried.
+    """
+    folders = {parent_of(path) for path in paths if path.lower().endswith(".md")}
+    if not folders:
+        return {}
+    roots = {workspace_root, *folders, *(above for folder in folders for above in folders_above(folder))}
+    records = [
+        {**record, "root": root}
+        for root in roots
+        for record in _workspace_records((repo.root / root).resolve())
+    ]
+    # Of two databases that know a file, such as a profile and an old copy of it, the later write counts.
+    records.sort(key=lambda record: record["observedAt"])
+    working = WorkingSnapshot(repo)
+    named = ((join(record["root"], record["relativePath"]), record) for record in records)
+    return {working.resolve(path) or path: record for path, record in named}
+
+
+def _workspace_records(folder: Path) -> list[dict[str, Any]]:
     prefix = sha256(os.fsencode(folder)).hexdigest() + ":"
     records = plugin_records(folder, _PLUGIN, _NAMESPACE, prefix)
     shape = {"relativePath": str, "fileHash": str, "originClass": str, "observedAt": int}
@@ -70,5 +90,4 @@ def _records(repo: Repo, workspace_root: str) -> dict[str, dict[str, Any]]:
             raise NightkeepError(
                 "OpenClaw's trust record is in a form that this release does not know", "Upgrade nightkeep."
             )
-    # Of two databases that know a file, such as a profile and an old copy of it, the later write counts.
-    return {record["relativePath"]: record for record in sorted(records, key=lambda r: r["observedAt"])}
+    return records

@@ -1,0 +1,171 @@
+"""Memory that nightkeep can neither guard nor save. Whatever is not named here is covered."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot, folders_above, join, parent_of
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.text.strings import plural
+from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
+from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.folders import Folders, is_listed_by
+from nightkeep.workspace.ledger import LEDGER_PATH
+from nightkeep.workspace.markers import DREAMS_BRANCH
+
+_NOT_MISSED = ("state", "report", "scratch", "diary")  # ignoring these loses nothing that the agent knows
+_LEVELS_SEARCHED = 3  # in a folder that git has none of; a deeper search would read whole builds
+_OR_EXCLUDE = f"If it is meant to stay out, list it under `exclude:` in {CONFIG_PATH}."
+
+
+class Gap(NamedTuple):
+    path: str
+    message: str  # reads on from the path: "is ignored by git, ..."
+    remedy: str
+
+
+def gaps(repo: Repo) -> list[Gap]:
+    """Return all that stands between the memory on disk and a commit on a branch, each with its remedy."""
+    working = WorkingSnapshot(repo, enters_repositories=True)
+    found = branch_gaps(repo)
+    try:
+        config = read_config(working)
+    except ConfigError as error:
+        found.append(Gap(CONFIG_PATH, f"cannot be read: {error.cause.partition(': ')[2]}", error.remedy))
+        try:
+            config = usable_config(working)
+        except ConfigError:
+            return found
+    layout = Layout(working, config)
+    return [*found, *_hidden_from_git(layout, working), *_bad_links(layout), *_unmatched(layout)]
+
+
+def branch_gaps(repo: Repo) -> list[Gap]:
+    """Return why a commit made now would not be kept, if it would not."""
+    if repo.objects.head_is_detached:
+        remedy = "Go back with `git switch BRANCH`, or stay here with `git switch -c NEW-BRANCH`."
+        return [Gap("HEAD", "is detached, so a commit here would be on no branch", remedy)]
+    if repo.objects.references["HEAD"].target == f"refs/heads/{DREAMS_BRANCH}":
+        message = f"is on {DREAMS_BRANCH}, the queue of proposals, which each `dream` builds anew"
+        return [Gap("HEAD", message, "Go back to your own branch with `git switch -`.")]
+    return []
+
+
+def _hidden_from_git(layout: Layout, working: WorkingSnapshot) -> Iterator[Gap]:
+    """Yield the memory that `git status` never shows."""
+    paths = {path for workspace in layout.workspaces() for path in layout.places(workspace)}
+    for folder in sorted(layout.folders.left_out):
+        for root in _workspaces_in(layout.folders, folder, _LEVELS_SEARCHED):
+            paths |= layout.places(layout.workspace(root))
+    own_files = {path for path in (CONFIG_PATH, LEDGER_PATH) if layout.folders.is_file(path)}
+    states = _states(working.repo)
+    hidden: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for path in sorted(paths | own_files):
+        state = states.get(path) or states.get(unicodedata.normalize("NFC", path))  # as git does on macOS
+        if state in ("H", "?", "M"):
+            continue
+        if path in own_files or ((file := layout.locate(path)) and file.role not in _NOT_MISSED):
+            if state:
+                hidden["unwatched", path].append(path)
+            elif nested := next(
+                (f for f in folders_above(path) if f != "." and working.is_repository(f)), None
+            ):
+                hidden["nested", nested].append(path)
+            elif working.resolve(path) == path:
+                hidden["ignored", parent_of(path) if parent_of(path) != "." else path].append(path)
+    for (cause, place), files in hidden.items():
+        if cause == "unwatched":
+            yield _unwatched(place)
+        elif cause == "ignored":
+            yield _ignored(place, files)
+        elif not layout.folders.is_file(join(place, CONFIG_PATH)):  # else nightkeep is set up in there
+            yield _nested(place, files)
+
+
+def _workspaces_in(folders: Folders, folder: str, levels: int) -> Iterator[str]:
+    if folders.is_workspace(folder):
+        yield folder
+    for inside in folders.candidates(folder) if levels > 1 else ():
+        with suppress(PermissionError):  # such as a container's data, which is not the agent's either
+            yield from _workspaces_in(folders, inside, levels - 1)
+
+
+def _states(repo: Repo) -> dict[str, str]:
+    """Return the letter that `git ls-files -v` gives each file that is tracked or not ignored."""
+    listing = os.fsdecode(repo.git("ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"))
+    return {record[2:]: record[0] for record in listing.split("\0") if record}
+
+
+def _unwatched(path: str) -> Gap:
+    undo = (
+        f"`git update-index --no-{flag} -- {shlex.quote(path)}`"
+        for flag in ("assume-unchanged", "skip-worktree")
+    )
+    return Gap(path, "is marked so that git never sees its changes", f"Run {' and '.join(undo)}.")
+
+
+def _ignored(place: str, files: list[str]) -> Gap:
+    remedy = (
+        f"`git check-ignore -v -- {shlex.quote(files[0])}` shows the rule; take it out, or add an exception."
+    )
+    if place in (CONFIG_PATH, parent_of(LEDGER_PATH)):
+        return Gap(files[0], "is ignored by git, so no commit holds it and no check can use it", remedy)
+    if len(files) == 1:
+        return Gap(files[0], "is ignored by git, so it is in no commit", f"{remedy} {_OR_EXCLUDE}")
+    message = f"has {len(files):,} memory files that git ignores, so they are in no commit"
+    return Gap(place, message, f"{remedy} {_OR_EXCLUDE}")
+
+
+def _nested(folder: str, files: list[str]) -> Gap:
+    return Gap(
+        folder,
+        f"is a repository of its own, so no commit here holds its {plural(len(files), 'memory file')}",
+        f"Run `nightkeep -C {shlex.quote(folder)} init`, and back it up by itself. {_OR_EXCLUDE}",
+    )
+
+
+def _bad_links(layout: Layout) -> Iterator[Gap]:
+    working = layout.snapshot
+    for link in layout.links:
+        file = layout.locate(link)
+        is_wanted = file.role not in _NOT_MISSED if file else _leads_to_memory(layout, link)
+        if not is_wanted or layout.config.excludes(link):
+            continue
+        real, target = working.resolve(link), working.link_target(link) or ""
+        if real is None:
+            remedy = f"Move what it points to into the repository. {_OR_EXCLUDE}"
+            yield Gap(
+                link, "is a link that leaves the repository, so what it points to is in no commit", remedy
+            )
+        elif target.startswith("/"):
+            yield Gap(
+                link, "is a link by an absolute path, which no other clone can follow", "Make it relative."
+            )
+        elif file and not layout.locate(real):
+            yield Gap(link, f"is a link to {real}, which is not guarded", "Make it a plain file.")
+        elif GitSnapshot.head(working.repo).link_target(link) != target:
+            remedy = f"Run `git add -- {shlex.quote(link)}`, and commit it."
+            yield Gap(link, "is a link that is not committed, so no check follows it", remedy)
+
+
+def _leads_to_memory(layout: Layout, link: str) -> bool:
+    location = layout.snapshot.repo.root / link
+    if location.is_file():
+        return False
+    is_a_workspace = layout.snapshot.resolve(link) is None and (location / "MEMORY.md").is_file()
+    return is_a_workspace or layout.leads_to_memory(link)
+
+
+def _unmatched(layout: Layout) -> Iterator[Gap]:
+    roots = list(layout.folders.roots()) if layout.config.workspaces else []
+    for pattern in layout.config.workspaces or ():
+        if not any(is_listed_by(pattern, root) for root in roots):
+            message = f"lists the workspace '{pattern}', and no folder matches it"
+            yield Gap(CONFIG_PATH, message, "Correct the list under `workspaces:`.")
