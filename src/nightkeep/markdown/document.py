@@ -95,7 +95,14 @@ class Document:
 
     @cached_property
     def lines(self) -> list[str]:
-        return split_lines(self.text)
+        lines = split_lines(self.text)
+        # A line that PowerShell appended in UTF-16 leaves half of its line end at the start of the next.
+        return [line.removeprefix("\0") for line in lines] if "\n\0" in self.text else lines
+
+    @cached_property
+    def has_fences(self) -> bool:
+        is_possible = b"```" in self.data or b"~~~" in self.data
+        return is_possible and any(line.lstrip(" \t>-*").startswith(_FENCES) for line in self.lines)
 
     @cached_property
     def delimiter_lines(self) -> list[int]:
@@ -103,7 +110,7 @@ class Document:
         if DELIMITER.encode() not in self.data:
             return []
         numbers = [number for number, line in enumerate(self.lines, 1) if line == DELIMITER]
-        if numbers and has_fences(self):
+        if numbers and self.has_fences:
             undivided = Document(self.data.replace(DELIMITER.encode(), b"S"), self.path)
             if all(is_example(undivided, number) for number in numbers):
                 return []
@@ -183,11 +190,6 @@ class Document:
         return LimitError(f"{self.path}: {error.cause}", error.remedy)
 
 
-def has_fences(document: Document) -> bool:
-    is_possible = b"```" in document.data or b"~~~" in document.data
-    return is_possible and any(line.lstrip(" \t>-*").startswith(_FENCES) for line in document.lines)
-
-
 def is_example(document: Document, line: int) -> bool:
     """Whether a line is in a code block. A fence that is never closed is a slip, and hides nothing."""
     block = document.block_at(line)
@@ -204,7 +206,5 @@ def heading_lines(document: Document) -> list[int]:
         number for number, line in enumerate(lines, 1) if line[:1] == "#" and line.lstrip("#")[:1].isspace()
     ]
     return (
-        [number for number in numbers if not is_example(document, number)]
-        if has_fences(document)
-        else numbers
+        [number for number in numbers if not is_example(document, number)] if document.has_fences else numbers
     )
