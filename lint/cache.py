@@ -13,23 +13,6 @@ from nightkeep.git.repository import Repo
 from nightkeep.installation import code_stamp
 from nightkeep.lint.rule import Subject
 
-# These look only at a file's bytes, role and settings. Any other rule is run every time.
-CONTENT_RULES = frozenset(
-    {
-        "conflict-marker",
-        "dream-residue",
-        "duplicate-entry",
-        "entry-too-long",
-        "escaped-newlines",
-        "hidden-text",
-        "line-too-long",
-        "not-utf8",
-        "promoted-junk",
-        "repeated-status",
-        "secret",
-        "status-block-too-long",
-    }
-)
 _FOLDER = "lint"
 
 
@@ -56,7 +39,7 @@ class CleanCache:
         return set(self._stored.get(key, "").split())
 
     def record(self, key: str, clean_rules: set[str]) -> None:
-        self._seen[key] = " ".join(sorted(clean_rules & CONTENT_RULES))
+        self._seen[key] = " ".join(sorted(clean_rules))
 
     def save(self, *, is_whole: bool) -> None:
         """After a run over all files, what it did not see is gone for good."""

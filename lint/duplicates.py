@@ -4,33 +4,24 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
-from nightkeep.agents.openclaw.promotions import without_provenance
 from nightkeep.loss.statements import is_mutable_heading
 from nightkeep.markdown.document import Document, Entry
-from nightkeep.text.strings import lazy, squash
+from nightkeep.text.similarity import restates
+from nightkeep.text.strings import lazy, squash, strip_comments
+from nightkeep.text.words import exact_terms, tokens
 from nightkeep.workspace.settings import Settings
 
 _SHORTEST_FACT = 4  # words; anything shorter takes its meaning from its heading
-_SHARED_PART = 0.8
+_SHORTEST_UNSPACED_FACT = 7
 _MOST_COMPARISONS = 40  # for one entry, which keeps a file of near-copies linear
 
-_TERM = lazy(r"[^\x00-\u2e7f\W]|[^\W\u2e80-\U0010ffff]+(?:[-.:/'][^\W\u2e80-\U0010ffff]+)*")
 _FIELD = lazy(r"[^:：\n]{1,24}(?:：|:\s)")
-_ENDING = lazy(r"(?<=[a-z]{3})(?:'s|(?<!s)s|ing|i?e[ds]|e|y)$")
-_FILLER_WORDS = """
-    a an the is are was were be been being has have had do does it its this that these those of in on at to
-    for with by as and also which who will should must please their his her they we very just
-    的 了 是 在 和 与 把 被 都 也 就 要 会 将 得 地 着 过 很 还 请 用
-"""
-_NEGATION_WORDS = (
-    "no not never don't doesn't isn't can't won't without nicht kein не нет 不 没 别 勿 无 未 非"
+_NO_SUBJECT = lazy(
+    r"(?i)(?:he|she|they|it|his|her|their|its|is|has|was|does|doesn't|likes|loves|prefers|dislikes|hates"
+    r"|wants|needs|lives|works|uses|speaks|runs)\b|[他她它]|不?喜欢"
 )
-_FILLERS = frozenset(_FILLER_WORDS.split())
-_NEGATIONS = frozenset(_NEGATION_WORDS.split())
-_DIRECTIONS = frozenset(["over", "than", "before", "after", "instead", "not", "from", "比", "先", "而"])
 
 
 class Duplicate(NamedTuple):
@@ -39,30 +30,48 @@ class Duplicate(NamedTuple):
     words: str
 
 
-def words_of(text: str) -> str:
-    return squash(without_provenance(text).replace("**", "")).rstrip(".。!！;； ")
+class _Claim(NamedTuple):
+    entry: Entry
+    words: str  # without bold, wrapping and a promotion's scores
+    place: tuple[str, ...]  # its headings, and the line that leads into its list
+    stands_alone: bool  # it probably means the same in any place
+
+    @property
+    def key(self) -> tuple[tuple[str, ...], str]:
+        return () if self.stands_alone else self.place, self.words.casefold()
 
 
-def exact_duplicates(
-    document: Document, settings: Settings, *, match_case: bool = False
-) -> Iterator[Duplicate]:
+def exact_duplicates(document: Document, settings: Settings) -> Iterator[Duplicate]:
+    """Yield each entry that has the words of an earlier one."""
     first: dict[tuple[tuple[str, ...], str], Entry] = {}
-    for entry, scope, words in _facts(document, settings):
-        original = first.setdefault((scope, words if match_case else words.casefold()), entry)
-        if original is not entry:
-            yield Duplicate(entry, original, words.casefold())
+    for claim in _claims(document, settings):
+        original = first.setdefault(claim.key, claim.entry)
+        if original is not claim.entry:
+            yield Duplicate(claim.entry, original, claim.words.casefold())
+
+
+def needless_copies(document: Document, settings: Settings) -> Iterator[Entry]:
+    """Yield the copies that surely add nothing. Under another heading, the same words may be another fact."""
+    places: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    above = None
+    for claim in _claims(document, settings):
+        entry, known = claim.entry, places[claim.words]
+        is_promoted = settings.profile.without_provenance(entry.text) != strip_comments(entry.text)
+        is_copy = claim.stands_alone and (claim.place in known or (is_promoted and known))
+        is_step = entry.blocks[0].depth and document.lines[entry.line - 1].lstrip()[:1].isdigit()
+        if (is_copy or (claim.words, claim.place) == above) and not is_step:
+            yield entry
+        known.add(claim.place)
+        above = (claim.words, claim.place)
 
 
 def reworded_duplicates(document: Document, settings: Settings) -> Iterator[Duplicate]:
-    """Two entries of which one has all the other's telling words and few more.
-
-    If each has a word that the other lacks, they may be two facts of one form, and are left alone.
-    """
+    """Yield each entry that has an earlier one's telling words and few others, or the other way round."""
     distinct: dict[tuple[tuple[str, ...], str], Entry] = {}
-    for entry, scope, words in _facts(document, settings):
-        distinct.setdefault((scope, words.casefold()), entry)
+    for claim in _claims(document, settings):
+        distinct.setdefault(claim.key, claim.entry)
     facts = list(distinct.items())
-    terms = [_terms(words) for (_, words), _ in facts]
+    terms = [exact_terms(words) for (_, words), _ in facts]
     holders = defaultdict(list)
     for index, own in enumerate(terms):
         for term in own:
@@ -73,47 +82,30 @@ def reworded_duplicates(document: Document, settings: Settings) -> Iterator[Dupl
         for other in rarest[:_MOST_COMPARISONS]:
             earlier, later = sorted((index, other))
             is_comparable = later != earlier and facts[index][0][0] == facts[other][0][0]
-            if is_comparable and later not in reported and _restates(own, terms[other]):
+            if is_comparable and later not in reported and restates(own, terms[other]):
                 reported.add(later)
                 yield Duplicate(facts[later][1], facts[earlier][1], facts[later][0][1])
 
 
-def _facts(document: Document, settings: Settings) -> list[tuple[Entry, tuple[str, ...], str]]:
-    """Each entry with its words, and the place outside which the same words say something else."""
-    facts = []
+def _claims(document: Document, settings: Settings) -> Iterator[_Claim]:
     lead_in = ""
     for entry in document.entries:
         if entry.kind != "text" or (entry.headings and is_mutable_heading(entry.headings[-1], settings)):
             continue
-        words = words_of(entry.text)
+        words = squash(settings.profile.without_provenance(entry.text).replace("**", "")).rstrip(".。!！;； ")
         is_item = entry.blocks[0].depth > 0
         if not is_item:
             lead_in = ""
-        if words.endswith((":", "：")) or (
-            not is_item and entry.text.startswith("**") and entry.text.endswith("**")
-        ):
+        is_title = not is_item and entry.text.startswith("**") and entry.text.endswith("**")
+        if is_title or words.endswith((":", "：")):
             lead_in = words
         elif any(map(str.isalnum, words)):
-            is_field = bool(_FIELD().match(words)) and len(words) < 80
-            stands_alone = not is_field and len(_TERM().findall(words[:200])) >= (
-                _SHORTEST_FACT if words.isascii() else 7
-            )
-            facts.append((entry, () if stands_alone else (lead_in, *entry.headings), words))
-    return facts
+            yield _Claim(entry, words, (lead_in, *entry.headings), _stands_alone(words))
+        if not is_item and not lead_in and len(tokens(words[:200])) < _SHORTEST_FACT:
+            lead_in = words  # a name above its list
 
 
-def _terms(words: str) -> frozenset[str]:
-    found = _TERM().findall(words.replace("’", "'").replace("❌", " not "))
-    terms = {
-        _ENDING().sub("", term) if term not in _NEGATIONS else "not" for term in found if term not in _FILLERS
-    }
-    # "Tea over coffee" and "coffee over tea" have the same words.
-    telling = [term for term in found if term not in _FILLERS]
-    terms.update(f"{term}>{after}" for term, after in pairwise(telling) if term in _DIRECTIONS)
-    return frozenset(terms)
-
-
-def _restates(shorter: frozenset[str], longer: frozenset[str]) -> bool:
-    if not shorter <= longer or len(shorter) < _SHARED_PART * len(longer):
+def _stands_alone(words: str) -> bool:
+    if (_FIELD().match(words) and len(words) < 80) or _NO_SUBJECT().match(words):
         return False
-    return not any(term == "not" or any(map(str.isdigit, term)) for term in longer - shorter)
+    return len(tokens(words[:200])) >= (_SHORTEST_FACT if words.isascii() else _SHORTEST_UNSPACED_FACT)

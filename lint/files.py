@@ -54,7 +54,7 @@ def lint_file(
         ):
             problems = problems_in(rule, subject)
             findings += [as_finding(rule, level, file.path, problem) for problem in problems]
-            if not problems:
+            if not problems and rule.reads_only_its_file:
                 clean.add(rule.name)
     if cache:
         cache.record(key, clean)

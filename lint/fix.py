@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import posixpath
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from nightkeep.agents import trust_of
-from nightkeep.agents.profile import Profile
 from nightkeep.errors import LimitError, Refusal
 from nightkeep.git.commits import stage_files, staged_files
 from nightkeep.git.objects import ObjectStore
@@ -19,8 +19,8 @@ from nightkeep.lint.files import select_files
 from nightkeep.lint.notes import line_count, line_limit
 from nightkeep.lint.overflow import pointer_line, split_note, with_moved
 from nightkeep.lint.rules.conflict_marker import marker_lines
+from nightkeep.lint.rules.dream_residue import without_residue
 from nightkeep.markdown.document import Document
-from nightkeep.markdown.splice import without_lines
 from nightkeep.text.strings import plural
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.edit import Edit
@@ -49,7 +49,7 @@ def plan_fix(snapshot: Snapshot, file: MemoryFile, note: Document, *, force: boo
     """
     settings = file.workspace.settings
     is_stripping = settings.rules.get("dream-residue") != "off"
-    stripped = without_residue(note, settings.profile) if is_stripping else note
+    stripped = without_residue(note) if is_stripping else note
     limit = _exceeded_limit(file, stripped)
     if stripped is note and not limit:
         return FixPlan()
@@ -57,7 +57,8 @@ def plan_fix(snapshot: Snapshot, file: MemoryFile, note: Document, *, force: boo
         return FixPlan(obstacle=obstacle)
     edits, steps, new = [], [], stripped.data
     if stripped is not note:
-        steps.append(f"{plural(len(settings.profile.residue_lines(note)), 'line')} of residue stripped")
+        removed = (Counter(filter(str.strip, note.lines)) - Counter(stripped.lines)).total()
+        steps.append(f"{plural(removed, 'line')} of residue stripped")
     if limit and not (obstacle := _why_not_move(snapshot, file, stripped, force)):
         new, moved = split_note(stripped, limit, pointer_line(file))
         if moved:
@@ -143,16 +144,3 @@ def _apply(repo: Repo, file: MemoryFile, plan: FixPlan, force: bool) -> Fix:
         edits = plan.edits if is_staged else plan.edits[:-1]
         stage_files(repo, {edit.path: store.blob(edit.path, edit.new) for edit in edits})
     return Fix(file.path, "written", plan.summary)
-
-
-def strippable_lines(document: Document, profile: Profile) -> set[int]:
-    """With bare CRs for line ends, a whole note is one line to git, and must not go with its residue."""
-    residue = profile.residue_lines(document)
-    return {number for number in residue if "\r" not in document.lines[number - 1].strip()}
-
-
-def without_residue(document: Document, profile: Profile) -> Document:
-    # Stripping a block can bring the two halves of another together.
-    while residue := strippable_lines(document, profile):
-        document = Document(without_lines(document, residue), document.path)
-    return document

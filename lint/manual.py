@@ -13,6 +13,7 @@ from nightkeep.workspace.config import rule_names
 from nightkeep.workspace.settings import Level
 
 _EXAMPLE_FENCE = re.compile(r"^( ?`{3,}[\w-]+) (\S+)( before)?$", re.MULTILINE)
+_VERDICT = re.compile(r"^(Bad:|Good:)\n\n", re.MULTILINE)
 _ROLE_NAMES = {
     "memory": "`MEMORY.md`",
     "note": "daily notes",
@@ -76,12 +77,18 @@ def rules_page(rules: list[RuleManual]) -> str:
 
 
 def _manual_of(rule: Rule) -> RuleManual:
-    files = (
-        "all memory files" if rule.roles == MARKDOWN else ", ".join(map(_ROLE_NAMES.__getitem__, rule.roles))
-    )
+    left_out = [role for role in MARKDOWN if role not in rule.roles]
+    files = ", ".join(map(_ROLE_NAMES.__getitem__, rule.roles))
+    if len(left_out) < 3:
+        files = "all memory files" + (
+            f" but {' and '.join(map(_ROLE_NAMES.__getitem__, left_out))}" if left_out else ""
+        )
     facts = f"Default: {rule.level}." + (f" Applies to {files}." if files else "")
     summary, _, body = (rule_module(rule.name).__doc__ or "").strip().partition("\n\n")
-    manual = f"## {rule.name}\n\n{summary} {facts}\n\n{_EXAMPLE_FENCE.sub(_captioned, body)}"
+    body = _VERDICT.sub(r"**\1** ", _EXAMPLE_FENCE.sub(_captioned, body)).replace(
+        "\n\nSettings:", "\nSettings:"
+    )
+    manual = f"## {rule.name}\n\n{summary} {facts}\n\n{body}"
     return RuleManual(rule.name, rule.level, summary, manual)
 
 

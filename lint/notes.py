@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from nightkeep.agents.profile import Profile
 from nightkeep.lint.rule import Subject
-from nightkeep.markdown.document import Document, has_fences, is_example
-from nightkeep.text.strings import BOM, lazy
-from nightkeep.text.templates import template_of, without_list_marker
+from nightkeep.markdown.document import Document, is_example
+from nightkeep.text.strings import lazy
+from nightkeep.text.templates import find_templates, without_list_marker
 from nightkeep.workspace.settings import Settings
 
 MIN_REPEATS = 4
 _SHORTEST = 16  # letters, of which a Chinese character is worth three
 _SHORTEST_TIMED = 8
 _LONGEST_QUIET_LINE = 40
-# What templates differ in, roughly: deleting these is far quicker than working out each line's template.
-_VARIABLE = b"0123456789abcdefpmtz-*+:.,/) \t\r"
 _NOT_PROSE = ("#", "|", "<", '"')
 _NAMES = lazy(r"https?://\S+|\(?\b(?:africa|america|asia|australia|europe)/\w+|session (?:key|id)\W.*")
 _TIMED = lazy(r"(?i)\d:\d\d|heartbeat|status|check|心跳|状态|检查")
@@ -42,31 +40,29 @@ def fix_command(subject: Subject) -> str:
 
 
 def repeated_templates(document: Document, profile: Profile) -> dict[str, list[int]]:
-    """Each template that the note restates, with its lines."""
-    rough = document.data.removeprefix(BOM).lower().translate(None, _VARIABLE).split(b"\n")
-    suspects = {line for line, count in Counter(rough).items() if count >= MIN_REPEATS and len(line) > 3}
-    if not suspects or profile.is_transcript(document):
-        return {}
-    residue = profile.residue_lines(document)
-    groups = defaultdict(list)
-    for number, line in enumerate(document.lines, 1):
-        if (
-            rough[number - 1] in suspects
-            and number not in residue
-            and not line.lstrip().startswith(_NOT_PROSE)
-        ):
-            groups[template_of(line)].append(number)
-    repeated = {
-        template: lines
-        for template, lines in groups.items()
-        if len(lines) >= MIN_REPEATS and _is_status(template) and _is_log(document, lines)
+    """Return each template that the note restates, with its lines."""
+    found = status_templates([document], profile)
+    numbers = {template: [number for _, number in places] for template, places in found.items()}
+    return {template: lines for template, lines in numbers.items() if _is_log(document, lines)}
+
+
+def status_templates(notes: Sequence[Document], profile: Profile) -> dict[str, list[tuple[Document, int]]]:
+    """Return each template that fills four lines of these notes' prose, with the note and number of each."""
+    places = [(note, number) for note in notes for number in range(1, len(note.lines) + 1)]
+    found = {
+        template: [places[index] for index in indexes if _is_prose(*places[index], profile)]
+        for template, indexes in find_templates(
+            [line for note in notes for line in note.lines], MIN_REPEATS
+        ).items()
+        if _is_status(template)
     }
-    if repeated and has_fences(document):
-        repeated = {
-            template: [n for n in lines if not is_example(document, n)]
-            for template, lines in repeated.items()
-        }
-    return {template: lines for template, lines in repeated.items() if len(lines) >= MIN_REPEATS}
+    return {template: lines for template, lines in found.items() if len(lines) >= MIN_REPEATS}
+
+
+def _is_prose(note: Document, number: int, profile: Profile) -> bool:
+    if note.lines[number - 1].lstrip().startswith(_NOT_PROSE) or profile.is_transcript(note):
+        return False
+    return number not in profile.residue_lines(note) and not (note.has_fences and is_example(note, number))
 
 
 def _is_status(template: str) -> bool:

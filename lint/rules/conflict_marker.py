@@ -1,17 +1,13 @@
 """A file holds the markers of an unfinished merge.
 
-A sync job that runs `git add -A` in the middle of a merge commits them, and every host then loads both
-sides as memory. Keep the entries of both sides and delete the marker lines. The merge driver that
-`nightkeep init` sets up resolves most conflicts in MEMORY.md by itself.
-
-Inside a code block the markers may be an example, so there they are only a warning. A line of `=======`
-alone is a heading's underline, and passes.
+A sync job that runs `git add -A` in the middle of a merge commits them, and every host then loads both sides.
+Inside a code block they may be an example, so there they only warn.
 
 Bad:
 
  ```markdown memory/2026-03-02.md
  <<<<<<< HEAD
- - Booked the dentist for Tuesday.
+ - Booked the dentist.
  =======
  - Renewed the domain.
  >>>>>>> origin/main
@@ -20,7 +16,7 @@ Bad:
 Good:
 
 ```markdown memory/2026-03-02.md
-- Booked the dentist for Tuesday.
+- Booked the dentist.
 - Renewed the domain.
 ```
 """

@@ -1,26 +1,19 @@
-"""Staged output of OpenClaw's dreaming has leaked into a daily note or MEMORY.md.
+"""The workings of OpenClaw's dreaming have leaked into a daily note or MEMORY.md.
 
-With `storage.mode: inline`, and by default in some older releases, OpenClaw writes its Light and REM phases
-into the day's note. They add hundreds of lines, push the real notes out of what the agent loads, and are read
-back the next night as if they were memories. They belong in `DREAMS.md` or `memory/dreaming/`.
+With `storage.mode: inline`, and by default in some older releases, OpenClaw writes hundreds of lines of Light
+and REM output into the day's note, and reads them back the next night as memories. They are known by their
+shape, with or without their markers. A sleep log, a job candidate and an example in a code block pass.
 
-Residue is known by its shape: between `openclaw:dreaming` markers, without them, or flattened into one line.
-A sleep log, a note on firmware, a job candidate and an example in a code block are not residue.
-
-`nightkeep lint --fix` strips it from notes and keeps every line that it does not recognise, even between
-the markers. For MEMORY.md, `nightkeep rewrite --tidy` prepares the edit.
+`--fix` strips them from notes, and keeps any other text, even inside a record. For MEMORY.md, use
+`nightkeep rewrite --tidy`.
 
 Bad:
 
 ```markdown memory/2026-03-02.md
 ## Light Sleep
-<!-- openclaw:dreaming:light:start -->
 - Candidate: Ordered more filament
   - confidence: 0.62
-  - evidence: memory/2026-03-01.md:4-4
-  - recalls: 0
   - status: staged
-<!-- openclaw:dreaming:light:end -->
 ```
 
 Good:
@@ -28,7 +21,6 @@ Good:
 ```markdown memory/2026-03-02.md
 ## Light sleep
 - The sensor board draws 0.8 mA in light sleep.
-- Candidate: a slower clock, to be measured on Friday.
 ```
 """
 
@@ -36,15 +28,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.agents.openclaw.residue import may_hold_residue, residue_lines
+from nightkeep.agents.openclaw.residue import may_hold_residue, residue_lines, text_inside
+from nightkeep.lint.notes import fix_command
 from nightkeep.lint.rule import Problem, Rule, Subject, added_text
+from nightkeep.markdown.document import Document
 from nightkeep.text.strings import plural
-
-_NOTE_REMEDY = "Run `nightkeep lint --fix`, which removes these lines and keeps the rest of the note."
-_MEMORY_REMEDY = (
-    "Leave these lines out of MEMORY.md. If they are already committed, the operator can drop them with "
-    "`nightkeep rewrite --tidy`."
-)
 
 
 def check(subject: Subject) -> Iterator[Problem]:
@@ -63,10 +51,37 @@ def check(subject: Subject) -> Iterator[Problem]:
         yield Problem(
             run[0],
             f"{plural(len(run), 'line')} of staged dream output",
-            _MEMORY_REMEDY if subject.file.role == "memory" else _NOTE_REMEDY,
+            _remedy(subject),
             keys=tuple(" ".join(line.split()).lstrip("-*+ ") for line in lines),
             excerpt=lines,
         )
+
+
+def _remedy(subject: Subject) -> str:
+    if subject.earlier is not None or not subject.file.is_append_only:
+        return f"Run `{fix_command(subject)}`."
+    if subject.file.role == "memory":
+        return "The operator can drop these lines with `nightkeep rewrite --tidy`."
+    return "The operator can delete these lines, and record that with `nightkeep rewrite`."
+
+
+def strippable_lines(document: Document) -> set[int]:
+    """With bare CRs for line ends, a whole note is one line to git, and must not go with its residue."""
+    return {number for number in residue_lines(document) if "\r" not in document.lines[number - 1].strip()}
+
+
+def without_residue(document: Document) -> Document:
+    """Return the file without its residue, or the same object. Other text in a line of residue stays."""
+    from nightkeep.markdown.splice import Splice, spliced  # the commit hook only checks
+
+    # Stripping a block can bring the two halves of another together.
+    while residue := strippable_lines(document):
+        kept = {number: [f"- {text}"] for number in residue if (text := text_inside(document, number))}
+        data = spliced(document, Splice({}, residue - kept.keys(), kept))
+        if data == document.data:
+            break
+        document = Document(data, document.path)
+    return document
 
 
 RULE = Rule("dream-residue", "error", ("memory", "note", "overflow"), check, reads_only_its_file=True)

@@ -1,19 +1,11 @@
 """An entry of MEMORY.md repeats an earlier one.
 
-Each copy uses up the budget, and a later correction tends to reach only one of them. Letter case, wrapping,
-bold and a promotion's scores are ignored. Short entries and fields such as `Status: active` take their
-meaning from their heading, so they count only within one section. Mutable sections are left out.
-
-`check` finds copies. `lint` also finds rewordings: the same telling words in another order or form, with
-the same numbers and the same negation. It does not know synonyms.
-
-`nightkeep rewrite --tidy` drops the exact copies.
+Each copy uses up room, and a later correction tends to reach only one. Letter case, wrapping, bold and a
+promotion's scores are ignored. Entries that take their meaning from their heading, such as `Status: active`
+or `Is allergic to walnuts`, count only within one section. `lint` also finds the same words in another order
+or form. It knows no synonyms.
 
 Bad:
-
-```markdown MEMORY.md before
-- Invoices go out on the first of the month.
-```
 
 ```markdown MEMORY.md
 - Invoices go out on the first of the month.
@@ -36,25 +28,29 @@ from nightkeep.git.working import WorkingSnapshot
 from nightkeep.lint.rule import Problem, Rule, Subject, added_lines
 
 _MOST_SEARCHES = 50
-_REMEDY = "Leave the copy out. If it is already committed, the operator can drop it with `nightkeep rewrite"
+_TIDY = "The operator can drop the copies with `nightkeep rewrite --tidy`."
+_BY_HAND = "If both say the same, delete one. If they are about different things, name the subject in each."
 
 
 def check(subject: Subject) -> Iterator[Problem]:
     if subject.earlier and not _may_add_copy(subject):
         return
-    from nightkeep.lint.duplicates import exact_duplicates, reworded_duplicates
+    from nightkeep.lint.duplicates import exact_duplicates, needless_copies, reworded_duplicates
 
     document, settings = subject.document, subject.settings
     copies: dict[tuple[int, str], list[int]] = {}
     for entry, original, words in exact_duplicates(document, settings):
         copies.setdefault((original.line, words), []).append(entry.line)
+    is_old = bool(copies) and subject.earlier is None
+    needless = {entry.line for entry in needless_copies(document, settings)} if is_old else set()
     for (first, words), lines in copies.items():
         count = f", which now has {len(lines):,} copies" if len(lines) > 1 else ""
-        yield Problem(lines[-1], f"repeats line {first}{count}", f"{_REMEDY} --tidy`.", (words,) * len(lines))
+        remedy = _TIDY if needless.issuperset(lines) else _BY_HAND
+        yield Problem(lines[-1], f"repeats line {first}{count}", remedy, (words,) * len(lines))
     if isinstance(subject.snapshot, WorkingSnapshot):
         for entry, original, words in reworded_duplicates(document, settings):
             excerpt = (entry.text, original.text)
-            yield Problem(entry.line, f"rewords line {original.line}", f"{_REMEDY}`.", (words,), excerpt)
+            yield Problem(entry.line, f"rewords line {original.line}", _BY_HAND, (words,), excerpt)
 
 
 def _may_add_copy(subject: Subject) -> bool:

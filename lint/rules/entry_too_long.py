@@ -1,23 +1,20 @@
 """A timed run logged a report where two or three lines would do.
 
-A job that runs every hour and writes twenty lines leaves no room in the note for anything else. A timed run
-is a heading or a list item that names a time of day and a routine, such as a heartbeat, a cron job, a check
-or a briefing. Its lines are counted up to the next entry, without blank lines. Notes on a conversation or a
-piece of work are not judged here.
+An hourly job that writes twenty lines leaves no room in the note for anything else. A timed run is a heading
+or list item that names a time of day and a routine, such as a heartbeat, cron job, check or briefing.
 
 Settings: `max_entry_lines`.
 
 Bad:
 
 ```yaml .nightkeep.yaml before
-max_entry_lines: 3
+max_entry_lines: 2
 ```
 
 ```markdown memory/2026-03-02.md
 ## 06:00 Backup check
 - photos: copied
 - mail: copied
-- documents: copied
 - music: failed, disk full
 ```
 
@@ -25,7 +22,7 @@ Good:
 
 ```markdown memory/2026-03-02.md
 ## 06:00 Backup check
-- Music failed, disk full. The rest was copied; see logs/backup.txt.
+- Music failed, disk full. The rest was copied.
 ```
 """
 
@@ -34,7 +31,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.markdown.document import heading_lines, is_example
+from nightkeep.markdown.document import Node
 from nightkeep.text.strings import lazy
 
 _TITLE_CHARS = 120
@@ -53,50 +50,47 @@ _WORK = lazy(
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    document, limit = subject.document, subject.settings.max_entry_lines
+    document, limit, profile = subject.document, subject.settings.max_entry_lines, subject.settings.profile
     lines = document.lines
-    if len(lines) <= limit:
+    # Most notes have no run that could be too long, and need not be parsed.
+    starts = {n for n, line in enumerate(lines[:-limit], 1) if _may_be_long(line, lines[n : n + limit])}
+    if not starts or profile.is_transcript(document):
         return
-    for start, stop in _long_spans(lines, heading_lines(document), limit):
-        title = lines[start - 1][:_TITLE_CHARS].lower()
-        if not _is_timed(title) or not _ROUTINE().search(title) or _WORK().search(title):
-            continue
-        body = {number for number in range(start + 1, stop) if lines[number - 1].strip("-*_ \t")}
-        length = len(body - subject.settings.profile.residue_lines(document))
-        if (
-            length > limit
-            and not subject.settings.profile.is_transcript(document)
-            and not (title[0] != "#" and is_example(document, start))
-        ):
-            yield Problem(
-                start,
-                f"this timed run logs {length:,} lines, over the limit of {limit}",
-                "Log the outcome in two or three lines, and keep the full report in a file of its own.",
-            )
+    for node in document.nodes:
+        start = node.block.line
+        if start in starts:
+            stop = next(_timed_sections(node), node.last_line + 1)
+            body = {number for number in range(start + 1, stop) if lines[number - 1].strip("-*_ \t")}
+            length = len(body - profile.residue_lines(document))
+            if length > limit and not _is_log(lines[start : stop - 1]):
+                yield Problem(
+                    start,
+                    f"this timed run logs {length:,} lines, over the limit of {limit}",
+                    "Log the outcome in two or three lines, and keep the full report in a file of its own.",
+                )
+
+
+def _may_be_long(title: str, below: list[str]) -> bool:
+    """Whether a line names a timed run, and nothing in the lines below it plainly ends that."""
+    if title[:1].isspace() or not _is_timed(title):
+        return False
+    if title.startswith("#"):
+        is_ended = any(line.startswith("#") and _is_timed(line) for line in below)
+    else:
+        is_ended = any(line[:1].strip() for line in below)
+    words = title[:_TITLE_CHARS].lower()
+    return not is_ended and bool(_ROUTINE().search(words)) and not _WORK().search(words)
 
 
 def _is_timed(title: str) -> bool:
     return (":" in title or "：" in title) and bool(_TIME().search(title[:_TITLE_CHARS]))
 
 
-def _long_spans(lines: list[str], headings: list[int], limit: int) -> Iterator[tuple[int, int]]:
-    """Sections with their untimed subsections, and unindented lines with what is indented below them."""
-    end = len(lines) + 1
-    open_sections: list[tuple[int, int]] = []
-    for number in [*headings, end]:
-        title = lines[number - 1] if number < end else ""
-        level = len(title) - len(title.lstrip("#"))
-        while open_sections and (open_sections[-1][1] >= level or _is_timed(title)):
-            start = open_sections.pop()[0]
-            if number - start > limit and not _is_log(lines[start : number - 1]):
-                yield start, number
-        open_sections.append((number, level))
-    start = 0
-    for number, line in enumerate([*lines, "end"], 1):
-        if line and not line[0].isspace():
-            if start and number - start > limit:
-                yield start, number
-            start = 0 if line[0] == "#" else number
+def _timed_sections(node: Node) -> Iterator[int]:
+    """The lines of the timed headings under a node. Each starts a run of its own."""
+    for child in node.children:
+        if child.block.kind == "heading":
+            yield from [child.block.line] if _is_timed(child.block.text) else _timed_sections(child)
 
 
 def _is_log(body: list[str]) -> bool:

@@ -1,20 +1,17 @@
 r"""Lines were written with a literal `\n` in place of line breaks.
 
-`echo` without `-e`, or text that was escaped twice, turns a section into one long line. Its headings and
-items are then no entries to search or to dream, and the line limit does not see them. A `\n` in code, in a
-quoted string, in a Windows path or in a sentence about it passes.
+`echo` without `-e` turns a section into one long line, whose items `search` and `dream` cannot tell apart.
+A `\n` in code, in quotes or in a Windows path passes.
 
 Bad:
 
 ```markdown memory/2026-03-02.md
-## Errands\n- Posted the parcel.\n- Collected the keys.
+## Errands\n- Posted the parcel.
 ```
 
 Good:
 
 ```markdown memory/2026-03-02.md
-## Errands
-- Posted the parcel.
 - The label printer wants `\n` after each address line.
 ```
 """
@@ -45,8 +42,14 @@ def check(subject: Subject) -> Iterator[Problem]:
             yield Problem(
                 number,
                 r"has a literal \n where a line break belongs",
-                "Write real line breaks: use the file tool, `printf`, or a here-document.",
+                r"Replace each \n with a line break. Write with the file tool or `printf`, not `echo`.",
             )
 
 
-RULE = Rule("escaped-newlines", "warning", ("memory", "note", "topic"), check, reads_only_its_file=True)
+RULE = Rule(
+    "escaped-newlines",
+    "warning",
+    ("memory", "note", "topic", "loaded", "linked"),
+    check,
+    reads_only_its_file=True,
+)

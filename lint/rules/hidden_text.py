@@ -1,11 +1,8 @@
-r"""A line holds invisible or bidirectional control characters.
+"""A line holds invisible characters.
 
-The model reads them and a reviewer does not. Unicode tag characters can spell a whole hidden instruction,
-direction overrides make a line show in another order than it is stored, and a zero-width space makes a word
-impossible to search for. They usually arrive with text pasted from the web or from a terminal.
-
-Characters that spelling needs pass: joiners in emoji and in Persian or Indic words, the tags of a flag, and
-direction marks beside Arabic or Hebrew. In this example, `<U+200B>` stands for the character itself.
+The model reads them and you do not. They can spell a hidden instruction, show a line in another order, or
+keep a word out of every search. Those that emoji, flags, Persian, Hebrew and other scripts need are fine.
+Here, `<U+200B>` stands for the character itself.
 
 Bad:
 
@@ -25,7 +22,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import Problem, Rule, Subject, added_lines
+from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject, added_lines
 from nightkeep.text.strings import lazy, plural
 
 _FLAG = lazy("\U0001f3f4[\U000e0030-\U000e007a]{4,6}\U000e007f")
@@ -64,10 +61,11 @@ def _hidden_in(line: str) -> list[str]:
     return hidden
 
 
+_ROLES = tuple(role for role in MARKDOWN if role not in ("diary", "report"))  # these only quote the notes
 RULE = Rule(
     "hidden-text",
     "warning",
-    ("memory", "note", "overflow", "topic", "protected"),
+    _ROLES,
     check,
     reads_only_its_file=True,
 )

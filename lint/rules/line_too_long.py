@@ -1,8 +1,7 @@
-"""One line holds what should be a paragraph, a list or a file of its own.
+"""One line holds what should be a list or a file of its own.
 
-A limit on lines means nothing if a report can be put on one. A pasted log or a blob of JSON also uses up the
-little that OpenClaw loads of a note. Transcripts that OpenClaw writes itself are not judged, and dream
-residue is left to its own rule.
+A pasted log or a blob of JSON gets round the limit on lines, and uses up the little that the agent loads of a
+note. Transcripts that the agent saves itself are not checked.
 
 Settings: `max_line_chars`.
 
@@ -13,7 +12,7 @@ max_line_chars: 60
 ```
 
 ```markdown memory/2026-03-02.md
-- Errands: posted the parcel; bought stamps; collected the keys; paid the plumber; booked the van.
+- Errands: posted the parcel; bought stamps; collected the keys; booked the van.
 ```
 
 Good:

@@ -1,9 +1,8 @@
-r"""A file is not UTF-8 text.
+"""A file is not UTF-8 text.
 
-OpenClaw reads memory as UTF-8, so other bytes reach the model as nonsense. The usual causes are Windows
-PowerShell, whose `>` and `>>` write UTF-16, a legacy code page such as GBK or Windows-1252, and a write that
-was cut off in the middle of a character. A NUL byte also makes git treat the file as binary and hide its
-diffs. A UTF-8 byte-order mark is fine.
+Other bytes reach the model as nonsense, and a NUL byte makes git hide the file's diffs. The usual causes are
+Windows PowerShell, whose `>` and `>>` write UTF-16, an old code page such as GBK, and a write that was cut
+off. A UTF-8 byte-order mark is fine.
 
 Bad:
 
@@ -24,7 +23,7 @@ import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
 from nightkeep.text.strings import plural
 
 
@@ -33,17 +32,51 @@ def check(subject: Subject) -> Iterator[Problem]:
     if _is_text(data):
         return
     bad = {number: line for number, line in enumerate(data.split(b"\n"), 1) if not _is_text(line)}
-    # In UTF-16, every other byte of ASCII text is NUL.
-    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or re.search(rb"(?:[ -~]\0){4}", data):
-        message = "has lines in UTF-16, not UTF-8" if min(bad) > 1 else "is UTF-16, not UTF-8"
-        remedy = "Convert it (`iconv -f UTF-16 -t UTF-8`), and write with `-Encoding utf8` in PowerShell."
+    if span := _utf16_span(data):
+        message = "is UTF-16, not UTF-8" if len(span) == len(data) else "has lines in UTF-16, not UTF-8"
+        remedy = _utf16_remedy(subject.file.path, data, span)
     elif b"\0" in data:
         message, remedy = "holds a NUL byte, so git treats it as binary", "Delete the NUL bytes."
     else:
         message = f"has bytes that are not UTF-8 on {plural(len(bad), 'line')}"
-        remedy = "Retype the damaged characters, or convert the file (`iconv -f ITS-ENCODING -t UTF-8`)."
+        remedy = (
+            "Retype the damaged characters. Converting the whole file would garble any part that is UTF-8."
+        )
     # No excerpt: a secret in another encoding could not be masked.
-    yield Problem(min(bad), message, remedy, keys=tuple(line.strip() for line in bad.values()), excerpt=())
+    # What follows UTF-16 starts with the NUL that is the second half of its line end.
+    keys = tuple(line.strip(b"\0 \r") for line in bad.values() if not _is_text(line.removeprefix(b"\0")))
+    yield Problem(min(bad), message, remedy, keys, excerpt=())
+
+
+def _utf16_span(data: bytes) -> range | None:
+    """The offsets of the first stretch of UTF-16, so that the remedy leaves any UTF-8 around it alone."""
+    sign = re.search(rb"\xff\xfe|^\xfe\xff|(?:[ -~]\0){4}|\r\0\n\0", data)  # half of ASCII's bytes are NUL
+    if not sign:
+        return None
+    lines = list(re.finditer(rb"[^\n]*(?:\n\0?|$)", data))
+    start = next(line.start() for line in lines if not _is_text(line[0]))
+    above = data[start : sign.start()]
+    if sign[0] == BOM_UTF16_LE or (b" " in above and _is_text(above)):  # it was appended in mid-line
+        start = sign.start()
+    start = max(start - (sign.start() - start) % 2, 0)  # one byte of a character can look like a line end
+    later = (line for line in lines if line.start() > start and (line.start() - start) % 2 == 0)
+    return range(
+        start, next((line.start() for line in later if len(line[0]) > 4 and _is_text(line[0])), len(data))
+    )
+
+
+def _utf16_remedy(path: str, data: bytes, span: range) -> str:
+    """The command only prints. One that converted in place would garble the file if it were run twice."""
+    from shlex import quote
+
+    encoding = "UTF-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE), span.start) else "UTF-16LE"
+    command, target = f"iconv -f {encoding} -t UTF-8 < {quote(path)}", "the file"
+    if len(span) < len(data):
+        cut = f"tail -c +{span.start + 1} < {quote(path)} | head -c {len(span)}"
+        command, target = f"{cut} | iconv -f {encoding} -t UTF-8", "those lines only"
+    return (
+        f"`{command}` prints the text. Put it in place of {target}. In PowerShell, write with -Encoding utf8."
+    )
 
 
 def _is_text(data: bytes) -> bool:
@@ -54,10 +87,11 @@ def _is_text(data: bytes) -> bool:
     return b"\0" not in data
 
 
+_ROLES = tuple(role for role in MARKDOWN if role != "protected")  # `protect:` may name a binary file
 RULE = Rule(
     "not-utf8",
     "warning",
-    ("memory", "note", "overflow", "topic", "diary", "report"),
+    _ROLES,
     check,
     reads_only_its_file=True,
 )

@@ -1,24 +1,19 @@
 """OpenClaw's dreaming promoted something into MEMORY.md that is not a fact.
 
-It ranks text by how often it turns up, so it promotes its own staging records, turns of a chat, heartbeat
-replies, bare headings and commands, and whole stretches of a note run together on one line. They are then
-loaded into every conversation. Only entries with OpenClaw's promotion marker or `[score=...]` are judged.
-
-`nightkeep rewrite --tidy` drops the staging records. The others may hold a fact worth restating, so edit them
-and commit with `nightkeep rewrite`.
+It ranks text by how often it turns up, so it promotes its own records, turns of a chat, heartbeat replies,
+bare headings and commands. They are then loaded into every conversation. Only entries with OpenClaw's
+promotion marker or `[score=...]` are checked.
 
 Bad:
 
 ```markdown MEMORY.md
-<!-- openclaw-memory-promotion:memory:memory/2026-03-01.md:7:7 -->
-- Assistant: HEARTBEAT_OK [score=0.812 recalls=0 avg=0.620 source=memory/2026-03-01.md:7-7]
+- Assistant: HEARTBEAT_OK [score=0.812 recalls=0 source=memory/2026-03-01.md:7-7]
 ```
 
 Good:
 
 ```markdown MEMORY.md
-<!-- openclaw-memory-promotion:memory:memory/2026-03-01.md:9:9 -->
-- Invoices go out on the first. [score=0.812 recalls=4 avg=0.620 source=memory/2026-03-01.md:9-9]
+- Invoices go out on the first. [score=0.812 recalls=4 source=memory/2026-03-01.md:9-9]
 ```
 """
 
@@ -29,9 +24,11 @@ from collections.abc import Iterator
 
 from nightkeep.agents.openclaw.residue import residue_lines
 from nightkeep.lint.rule import Problem, Rule, Subject, added_text
-from nightkeep.markdown.document import is_example
+from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import mentions
 
+_TIDY = "The operator can drop it with `nightkeep rewrite --tidy`."
+_BY_HAND = "Delete it, or restate the fact in it as one sentence. Then the operator runs `nightkeep rewrite`."
 _KINDS = {
     "part of a chat transcript": (
         r"(?i)^[-\s]*(?:user|assistant|system):\s|conversation summary"
@@ -62,11 +59,26 @@ def check(subject: Subject) -> Iterator[Problem]:
         kinds = (kind for kind, pattern in _KINDS.items() if re.search(pattern, text))
         kind = "a staging record" if number in residue else next(kinds, None)
         if kind and not is_example(document, number):
-            command = "rewrite --tidy" if number in residue else "rewrite"
-            remedy = (
-                f"The operator can drop it with `nightkeep {command}`. Restate any fact in it as a new entry."
-            )
+            remedy = _TIDY if number in residue else _BY_HAND
             yield Problem(number, f"OpenClaw promoted {kind}", remedy)
+
+
+def promotion_leftovers(document: Document, dropped: set[int]) -> set[int]:
+    """Return the markers and promotion headings that mean nothing once the `dropped` lines are gone."""
+    from nightkeep.agents.openclaw.promotions import HEADINGS, MARKER_START
+
+    gone = set(dropped)
+    for node in reversed(document.nodes):
+        block = node.block
+        if block.kind == "comment" and block.text.startswith(MARKER_START):
+            is_left_over = block.line == block.end and block.end + 1 in gone
+        else:
+            is_promotion_heading = block.kind == "heading" and block.text.lower().startswith(HEADINGS)
+            below = range(block.end + 1, node.last_line + 1) if is_promotion_heading else ()
+            is_left_over = bool(below) and all(n in gone or not document.lines[n - 1].strip() for n in below)
+        if is_left_over:
+            gone.update(range(block.line, block.end + 1))
+    return gone - dropped
 
 
 RULE = Rule("promoted-junk", "warning", ("memory",), check, reads_only_its_file=True)

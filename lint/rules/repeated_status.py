@@ -1,10 +1,8 @@
-"""A daily note states the same thing again and again, with only times and counts changed.
+"""Notes repeat one line again and again, with only times and counts changed.
 
-A heartbeat that logs its whole status each time fills the note, buries the one line that mattered, and wins
-any ranking by frequency. The same goes for a block that a memory flush appends several times. The rule fires
-on the fourth line of one template. Log only what changed; short "no changes" lines are fine, however many.
-
-Headings, tables, code, transcripts and short fields such as `Status: done` are not counted.
+A job that logs its whole status each time buries the one line that mattered. The warning comes at the fourth
+such line in one note, or on the fourth day among the ten latest notes. Short "no changes" lines are fine, and
+headings, tables, code and transcripts are not counted.
 
 Bad:
 
@@ -20,34 +18,76 @@ Good:
 ```markdown memory/2026-03-02.md
 - 08:00 Heartbeat: inbox has 3 unread, disk at 41%
 - 08:30 Heartbeat: no changes
-- 09:00 The landlord wrote about the boiler.
-- 09:30 Heartbeat: no changes
 ```
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 
-from nightkeep.lint.notes import repeated_templates
+from nightkeep.errors import NightkeepError
+from nightkeep.git.snapshot import Snapshot, join, parent_of
+from nightkeep.lint.notes import MIN_REPEATS, repeated_templates, status_templates
 from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.markdown.document import Document
 
+_LATEST_NOTES = 10
 _REMEDY = "Log only what changed since the last entry. When nothing did, write `no changes`, or nothing."
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    templates = repeated_templates(subject.document, subject.settings.profile)
-    if not templates:
-        return
-    groups = sorted(templates.values(), key=len, reverse=True)
+    within = repeated_templates(subject.document, subject.settings.profile)
+    if within:
+        lines = {template: numbers[1:] for template, numbers in within.items()}
+        yield _problem(subject, lines, f"{max(map(len, within.values())):,} times in this note")
+    daily = {
+        template: found for template, found in _restated_daily(subject).items() if template not in within
+    }
+    if daily:
+        lines = {template: [number] for template, (number, _) in daily.items()}
+        yield _problem(subject, lines, f"on {max(days for _, days in daily.values())} recent days")
+
+
+def _problem(subject: Subject, lines: dict[str, list[int]], how_often: str) -> Problem:
+    groups = sorted(lines.values(), key=len, reverse=True)
     others = f", and {len(groups) - 1:,} more like it" if len(groups) > 1 else ""
-    yield Problem(
-        groups[0][1],
-        f"one line is restated {len(groups[0]):,} times in this note{others}",
+    return Problem(
+        groups[0][0],
+        f"one line is restated {how_often}{others}",
         _REMEDY,
-        keys=tuple(template for template, lines in templates.items() for _ in lines),
-        excerpt=tuple(subject.document.lines[lines[1] - 1] for lines in groups),
+        keys=tuple(template for template, numbers in lines.items() for _ in numbers),
+        excerpt=tuple(subject.document.lines[numbers[0] - 1] for numbers in groups),
     )
 
 
-RULE = Rule("repeated-status", "warning", ("note",), check, reads_only_its_file=True)
+def _restated_daily(subject: Subject) -> dict[str, tuple[int, int]]:
+    """The line of each template that this note is the latest to restate, and on how many days it was."""
+    file, latest = subject.file, _latest_notes(subject.snapshot, parent_of(subject.file.path))
+    if file.path not in latest or len(latest) < MIN_REPEATS:
+        return {}
+    notes = [subject.document if path == file.path else _note(subject.snapshot, path) for path in latest]
+    day_of = {note: file._replace(path=path).day for note, path in zip(notes, latest, strict=True)}
+    found = {}
+    for template, places in status_templates(notes, subject.settings.profile).items():
+        note, number = places[-1]
+        days = len({day_of[holder] for holder, _ in places} - {None})
+        if note is subject.document and days >= MIN_REPEATS:
+            found[template] = (number, days)
+    return found
+
+
+@lru_cache(maxsize=4)
+def _latest_notes(snapshot: Snapshot, folder: str) -> list[str]:
+    names = sorted(name for name in snapshot.children(folder) if name[:4].isdigit() and name.endswith(".md"))
+    return [join(folder, name) for name in names[-_LATEST_NOTES:]]
+
+
+def _note(snapshot: Snapshot, path: str) -> Document:
+    with suppress(NightkeepError):  # a note that cannot be read must not block a commit of another
+        return snapshot.document(path) or Document(b"")
+    return Document(b"")
+
+
+RULE = Rule("repeated-status", "warning", ("note",), check)

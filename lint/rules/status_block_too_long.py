@@ -1,20 +1,18 @@
-"""A mutable section of MEMORY.md has grown past a short status.
+"""A status section of MEMORY.md has grown too long.
 
-Values under a mutable heading may be edited, and a few may be dropped with only a warning. When such a
-section is the last in the file, every appended fact lands in it and loses that much protection. The section
-ends at the next heading of any level, and blank lines are not counted.
+Values under a heading in `mutable_sections` may change freely. When that section is the last in the file,
+every new fact lands in it and is less well guarded. It ends at the next heading of any level.
 
 Settings: `max_status_lines`, `mutable_sections`.
 
 Bad:
 
 ```yaml .nightkeep.yaml before
-max_status_lines: 2
+max_status_lines: 1
 ```
 
 ```markdown MEMORY.md
 ## Current status
-- Sprint: 14
 - On call: Noor
 - Noor is allergic to walnuts.
 ```
@@ -23,9 +21,7 @@ Good:
 
 ```markdown MEMORY.md
 ## Current status
-- Sprint: 14
 - On call: Noor
-
 ## People
 - Noor is allergic to walnuts.
 ```
@@ -44,14 +40,15 @@ def check(subject: Subject) -> Iterator[Problem]:
     from nightkeep.loss.statements import is_mutable_heading, section_name
 
     lines, limit = subject.document.lines, subject.settings.max_status_lines
-    for start, stop in pairwise([*heading_lines(subject.document), len(lines) + 1]):
+    starts = sorted([*heading_lines(subject.document), *subject.document.delimiter_lines])
+    for start, stop in pairwise([*starts, len(lines) + 1]):
         title = lines[start - 1].strip("# ")
         if stop - start - 1 > limit and is_mutable_heading(title, subject.settings):
             length = sum(1 for line in lines[start : stop - 1] if line.strip("-*_ \t"))
             if length > limit:
                 yield Problem(
                     start,
-                    f"this mutable section has {length:,} lines, over the limit of {limit}",
+                    f"this status section has {length:,} lines, over the limit of {limit}",
                     "Keep it to values that change, and add lasting facts under a heading of their own.",
                     keys=tuple((section_name(title), count) for count in range(limit, length)),
                 )

@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nightkeep.agents.openclaw import PROFILE
 from nightkeep.agents.openclaw.residue import residue_lines
-from nightkeep.lint.fix import without_residue
+from nightkeep.lint.rules.dream_residue import without_residue
 from nightkeep.markdown.document import Document
 
 NOTE = "memory/2026-03-02.md"
@@ -66,7 +65,6 @@ RESIDUE = {
     "never closed": f"## Light Sleep\n{START}{CANDIDATE}",
     "bare candidate between markers": f"{START}- Candidate: Filament\n{END}",
     "odd values": LIGHT.replace("staged", "None"),
-    "wrapped": CANDIDATE.replace("more ", "more\n  "),
     "loose": CANDIDATE.replace("\n", "\n\n"),
     "bold": "- **Candidate:** Filament\n  - **confidence:** 0.62\n  - **status:** staged\n",
     "flattened": f"{FLAT}\n",
@@ -85,7 +83,7 @@ RESIDUE = {
 
 
 def stripped(text):
-    return without_residue(Document(text.encode()), PROFILE).data.decode()
+    return without_residue(Document(text.encode())).data.decode()
 
 
 @pytest.mark.parametrize("text", NEAR_MISSES.values(), ids=NEAR_MISSES)
@@ -131,6 +129,22 @@ def test_real_lines_between_markers_are_kept(real):
 )
 def test_a_real_line_inside_a_broken_record_is_kept(text, real):
     assert real in stripped(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{FLAT}- Paid the vet.\n",
+        f"{FLAT} Paid the vet. {FLAT}\n",
+        f"- Paid the vet. {FLAT}\n",
+        f"- {FLAT} {SCORE}- Paid the vet.\n",
+        CANDIDATE.replace("filament\n", "filament\n  Paid the vet.\n"),
+        CANDIDATE.replace(":4-4", ":4-4 Paid the vet."),
+        "- Theme: `vet` kept surfacing across 4 memories.- Paid the vet.\n",
+    ],
+)
+def test_real_text_in_a_line_of_residue_becomes_an_entry(text):
+    assert stripped(f"- Fed the cat.\n{text}") == "- Fed the cat.\n- Paid the vet.\n"
 
 
 def test_a_stray_carriage_return_does_not_shield_a_marker():

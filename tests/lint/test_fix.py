@@ -295,5 +295,36 @@ def test_tidy_drops_copies_and_promoted_residue_with_their_markers():
     sound = f"{heading.format(3)}{marker}- The kiln is electric.{SCORE}"
     step = "1. Stop the web server first\n"
     kept = f"# Memory\n\n{fact}{fact.upper()}\n{step}\n## Restore\n{step}"
-    messy = f"{kept}{fact}{heading.format(2)}{junk}{marker}{fact.strip()}{SCORE}{sound}{junk}"
+    messy = (
+        f"{kept.replace(fact, fact * 2)}{heading.format(2)}{junk}{marker}{fact.strip()}{SCORE}{sound}{junk}"
+    )
     assert tidied(Document(messy.encode()), Settings()).decode() == kept + sound
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "## Ines\n{0}\n## Ravi\n- Likes rye.\n{0}",
+        "{0}\n## Ravi\n{0}",
+        "**Ines**\n{0}\n**Ravi**\n{0}",
+        "Ines\n{0}\nRavi\n{0}",
+        "## Ines\n### Health\n{0}## Ravi\n### Health\n{0}",
+        "- Ines\n  {0}- Ravi\n  {0}",
+    ],
+)
+@pytest.mark.parametrize(
+    "fact", ["- Is allergic to walnuts.\n", "- Walnuts cause a bad allergic reaction.\n"]
+)
+def test_tidy_keeps_the_same_words_about_someone_else(form, fact):
+    data = form.format(fact).encode()
+    assert tidied(Document(data), Settings()) == data
+
+
+def test_tidy_keeps_the_same_field_of_two_records_in_one_list():
+    data = b"- Name: Ines\n- Allergy: walnuts and pecans\n- Name: Ravi\n- Allergy: walnuts and pecans\n"
+    assert tidied(Document(data), Settings()) == data
+
+
+def test_tidy_drops_a_delimited_copy_with_its_delimiter():
+    data = "The kiln is on circuit 4.\n§\nNoor has the spare key.\n§\nThe kiln is on circuit 4.".encode()
+    assert tidied(Document(data), Settings(agent="hermes")) == data.rpartition("\n§".encode())[0]

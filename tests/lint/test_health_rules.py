@@ -5,12 +5,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from nightkeep.agents.openclaw import PROFILE
+from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.catalog import rule_module
 from nightkeep.lint.rule import Subject
 from nightkeep.markdown.document import Document
 from nightkeep.text.templates import template_of
 from nightkeep.workspace.discovery import MemoryFile, Workspace
 from nightkeep.workspace.settings import Settings
+from support import Sandbox
 
 NOTE = "memory/2026-03-02.md"
 SESSION = "# Session: 2026-03-02 09:15:00 UTC\n\n"
@@ -42,6 +44,33 @@ CASES = {
     "many copies": ("duplicate-entry", FACT * 5, [5]),
     "short copy": ("duplicate-entry", "- Likes tea\n- Likes tea\n", [2]),
     "chinese copy": ("duplicate-entry", "- 发票每月一号寄出。\n## 其他\n- 发票每月一号寄出\n", [3]),
+    "two people": (
+        "duplicate-entry",
+        "## Ines\n- Is allergic to walnuts\n## Ravi\n- Is allergic to walnuts\n",
+        [],
+    ),
+    "numbered list": (
+        "read-tool-output",
+        "1. Swept\n2. Wedged\n\n1: swept\n2: wedged\n10:00 - a\n11:00 - b\n",
+        [],
+    ),
+    "rows of data": ("read-tool-output", "1\tceladon\n2\ttenmoku\n\n1|celadon|3\n2|tenmoku|2\n", []),
+    "quoted listing": (
+        "read-tool-output",
+        "```\n     1\t# Day\n     2\t- a\n(End of file - 2 lines)\n```\n",
+        [],
+    ),
+    "notice in prose": (
+        "read-tool-output",
+        "- It said [Use offset=4 to continue].\n(See the offset table)\n",
+        [],
+    ),
+    "cat -n": ("read-tool-output", "# Day\n\n     9\tSwept.\n    10\n    11\tWedged.\n", [3]),
+    "arrows": ("read-tool-output", "1→Swept.\n2→Wedged.\n", [1]),
+    "bars": ("read-tool-output", "1| # Day\n2|\n3| Swept.\n\n(End of file — 3 lines total)\n", [1, 5]),
+    "colons": ("read-tool-output", "7: - Swept.\n8: - Wedged.\n", [1]),
+    "more lines": ("read-tool-output", "- a\n\n[39 more lines in file. Use offset=2 to continue.]\n", [3]),
+    "loaded in part": ("read-tool-output", "[...truncated, read MEMORY.md for full content...]\n", [1]),
     "sound promotion": (
         "promoted-junk",
         f"- Deploys: run `make ship` from main, never from a branch.{SCORE}",
@@ -103,13 +132,18 @@ CASES = {
 SAVED_AS = {"lf": lambda text: text, "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n")}
 
 
+@pytest.fixture(scope="module")
+def snapshot(tmp_path_factory):
+    return GitSnapshot(Sandbox.create(tmp_path_factory.mktemp("empty")).open(), None)
+
+
 @pytest.mark.parametrize("saved", SAVED_AS.values(), ids=SAVED_AS)
 @pytest.mark.parametrize(("name", "text", "lines"), CASES.values(), ids=CASES)
-def test_lines_reported(name, text, lines, saved):
+def test_lines_reported(name, text, lines, saved, snapshot):
     rule = rule_module(name).RULE
     file = MemoryFile(NOTE, rule.roles[0], Workspace(".", Settings()))
     for earlier in (None, (Document(b""),), (Document(b"An older line.\n"),)):
-        subject = Subject(file, Document(saved(text).encode()), None, earlier)
+        subject = Subject(file, Document(saved(text).encode()), snapshot, earlier)
         assert [problem.line for problem in rule.check(subject)] == lines
 
 
@@ -136,6 +170,12 @@ def found(repo, rule, command="lint"):
             "The old office server backs up mail, photos and all the files",
             False,
         ),
+        (
+            "The nightly job should touch the archive folder",
+            "The nightly job shouldn't touch the archive folder",
+            False,
+        ),
+        ("Project 1 item 2 is ready for review", "Project 2 item 1 is ready for review", False),
         ("Postgres 每天凌晨自动备份一次", "Postgres 只允许内网机器连接", False),
         ("Noor prefers short replies in the morning", "In the morning, Noor prefers a short reply", True),
         ("Backups run nightly on the office server", "The office server runs the backups nightly", True),
@@ -172,6 +212,46 @@ def test_check_reports_an_old_mess_only_when_it_grows(repo, rule, path, mess, mo
     assert found(repo, rule, "check") == []
     repo.stage({path: mess + more})
     assert found(repo, rule, "check")
+
+
+def test_a_template_that_is_restated_day_after_day_is_reported_in_its_latest_note(repo):
+    def note(day):
+        return {
+            f"memory/2026-03-0{day}.md": f"# Day {day}\n- Nightly backup finished, {day}41 files copied.\n"
+        }
+
+    repo.commit(note(1) | note(2) | {"memory/2026-03-02-evening.md": note(2)["memory/2026-03-02.md"]})
+    repo.stage(note(3))
+    assert found(repo, "repeated-status", "check") == found(repo, "repeated-status") == []
+    repo.stage(note(4) | note(5) | {"memory/2026-03-06.md": "- Fed the cat.\n"})
+    for command in ("check", "lint"):
+        (finding,) = found(repo, "repeated-status", command)
+        assert (finding["path"], finding["line"]) == ("memory/2026-03-05.md", 2)
+        assert finding["message"] == "one line is restated on 5 recent days"
+    repo.commit()
+    repo.append("memory/2026-03-05.md", "- Rang Noor.\n")
+    repo.stage()
+    assert found(repo, "repeated-status", "check") == []
+
+
+def test_an_append_after_a_line_in_utf16_is_only_an_append(repo):
+    mixed = FACT.encode() + "- Shut on Mondays.\r\n".encode("utf-16-le")
+    repo.commit({"MEMORY.md": mixed})
+    repo.stage({"MEMORY.md": mixed + b"- The van is blue.\n"})
+    assert repo.findings("check") == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+@pytest.mark.parametrize(
+    "added", ["- Crème brûlée 上午 sells out.\r\n- Shut on Mondays.\r\n", "上午 open.\r\n"]
+)
+@pytest.mark.parametrize(
+    ("above", "below"), [("", ""), ("- Café", ""), ("- a\n", "- Café\n"), ("", "- Café\n")]
+)
+def test_the_command_for_utf16_prints_just_that_text(repo, encoding, added, above, below):
+    repo.write({"memory/2026-03-02 it's.md": above.encode() + added.encode(encoding) + below.encode()})
+    command = found(repo, "not-utf8")[0]["remedy"].split("`")[1]
+    assert repo.run("sh", "-c", command) == (0, added.replace("\r", ""), "")
 
 
 def test_conflict_markers_in_a_code_block_only_warn(repo):

@@ -1,7 +1,6 @@
 import pytest
 
-from nightkeep.lint import files
-from nightkeep.lint.cache import CONTENT_RULES, forget_cache
+from nightkeep.lint.cache import forget_cache
 from nightkeep.workspace.config import rule_names
 
 NOTE = "memory/2026-03-02.md"
@@ -16,14 +15,19 @@ def linted(repo):
     return repo
 
 
-def test_only_rules_that_found_something_are_run_again(linted, monkeypatch):
+def test_a_second_run_finds_the_same_and_leaves_the_cache_alone(linted):
+    written = (linted.path / CACHE).stat().st_mtime_ns
     assert linted.findings("lint", NOTE) == []
-    ran, problems_in = set(), files.problems_in
-    monkeypatch.setattr(
-        files, "problems_in", lambda rule, subject: ran.add(rule.name) or problems_in(rule, subject)
-    )
     assert linted.findings("lint") == SECRET
-    assert ran & CONTENT_RULES == {"secret"}
+    assert (linted.path / CACHE).stat().st_mtime_ns == written
+
+
+def test_a_pass_that_depends_on_other_files_is_not_remembered(linted):
+    line = "- Nightly backup finished, 41 files copied.\n"
+    linted.commit({NOTE: line})
+    assert linted.findings("lint", NOTE) == []
+    linted.write({f"memory/2026-02-2{day}.md": line for day in range(3)})
+    assert linted.findings("lint", NOTE) == [("repeated-status", "warning", NOTE, 1)]
 
 
 def test_it_holds_no_text_and_can_be_forgotten(linted):
@@ -39,7 +43,7 @@ def test_it_holds_no_text_and_can_be_forgotten(linted):
         ({".nightkeep.yaml": "max_line_chars: 9\n"}, "line-too-long"),
     ],
 )
-def test_new_content_or_settings_are_judged_afresh(linted, change, rule):
+def test_new_content_or_settings_are_checked_afresh(linted, change, rule):
     linted.write(change)
     assert (rule, NOTE) in [(finding[0], finding[2]) for finding in linted.findings("lint")]
 

@@ -1,7 +1,7 @@
 """Recognising the staging output of OpenClaw's Light, REM and Deep phases.
 
-Each line is judged by its own shape. Markers and headings only lower the proof that a line needs, because
-agents write real notes between them, and whatever is recognised here `--fix` deletes.
+Each line is known by its own shape. Markers and headings only lower the proof that a line needs, because
+agents write real notes between them.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Literal
 
-from nightkeep.markdown.document import Document, has_fences, is_example
+from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import lazy, mentions
 
 # What came just before a line: real text, a phase's heading, or a start marker.
@@ -42,6 +42,16 @@ _SUMMARY = lazy(
 _PROMOTED = lazy(r"\[score=\d\.\d+ (?:signals=\d+ )?recalls=\d+ ")
 _FULL_RECORD = lazy(r"confidence: [01]\.\d+\W+evidence: \S{1,300}\W+(?:recalls: \d+\W+)?status: staged")
 _QUOTED_CANDIDATE = lazy(r"candidate: (?:[-#]|(?:candidate|reflections|user|assistant):)")
+# Each part of a record, wherever it stands in a line.
+_RECORD_PART = lazy(
+    r"(?i)<!-- ?openclaw[^>]{0,400}>"
+    r"|(?:#{1,6} )?(?:(?:light|rem|deep) sleep|reflections|possible lasting truths)"
+    r"(?::|\s*$|(?= ?(?:<!--|[-#])))"
+    rf"|candidate:.*?(?:(?={_SIGN})|$)|theme: .{{1,200}} kept surfacing across \d+ memor\w*"
+    rf"|evidence: ?(?:`?(?:{_SOURCE}|memory/)\S*[, ]*)+|{_SIGN}|note: reflection"
+    r"|no (?:notable updates|durable changes|strong (?:patterns|candidate truths) surfaced)"
+)
+_TRAILER = lazy(r"(?i)\[(?:score|confidence)=\d[^\[\]]{0,2000}\]")
 _DREAM_PHRASES = ("lasting truths:", "kept surfacing", "no strong patterns", "<!-- openclaw:dreaming:")
 _OPENERS = (
     "candidate:",
@@ -66,13 +76,35 @@ def residue_lines(document: Document) -> frozenset[int]:
     if not may_hold_residue(document.text):
         return frozenset()
     found = _Scan(document.lines).residue()
-    is_fenced = bool(found) and has_fences(document)
+    is_fenced = bool(found) and document.has_fences
     return frozenset(
         number
         for number in found
         if not (is_fenced or document.lines[number - 1].startswith(("    ", "\t")))
         or not is_example(document, number)
     )
+
+
+def text_inside(document: Document, number: int) -> str:
+    """Return what a line of residue holds besides the record, since the agent may have written that."""
+    line = " ".join(document.lines[number - 1].replace("**", "").split())
+    text = _plain(line)
+    is_odd_field = (
+        _FIELD().match(text) and not _MACHINE_FIELD().match(text) and text.count(" ") <= _ODD_VALUE_WORDS
+    )
+    # A candidate above its fields is a quotation from another note, and so is all that precedes a score.
+    is_quotation = text.startswith("candidate:") and number + 1 in residue_lines(document)
+    if (
+        is_odd_field
+        or _SUMMARY().match(text)
+        or (is_quotation and _FIELD().match(_plain(document.lines[number])))
+    ):
+        return ""
+    parts = (
+        part.lstrip(" -*+•.,;|)]").rstrip(" -,;|([")
+        for part in _RECORD_PART().split(_TRAILER().split(line)[-1])
+    )
+    return " ".join(part for part in parts if any(map(str.isalnum, part)))
 
 
 def _plain(line: str) -> str:
