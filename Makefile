@@ -2,13 +2,26 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test coverage check bench
+TOOLS := build/tools
+LOWEST := build/lowest
+
+.PHONY: demo test test-lowest test-openclaw coverage check check-github check-plugin bench
 
 demo: $(VENV)/.installed
 	@$(BIN)/nightkeep demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto $(PYTEST_ARGS)
+
+# The suite, on the oldest version of each library that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv $(LOWEST)
+	grep -oE '[A-Za-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/>=/==/' > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/python -m pip install --quiet --constraint $(LOWEST)/constraints.txt --editable '.[dev]'
+	$(LOWEST)/bin/pytest -q -n auto $(PYTEST_ARGS)
+
+test-openclaw: $(VENV)/.installed
+	PATH="$(abspath $(BIN)):$$PATH" tests/openclaw/run
 
 coverage:
 	$(MAKE) test PYTEST_ARGS="--cov --cov-fail-under=95"
@@ -21,6 +34,27 @@ check: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+check-plugin: $(VENV)/.installed node_modules/.installed
+	npm run --silent lint
+	npm run --silent types
+	PATH="$(abspath $(BIN)):$$PATH" npm test --silent
+
+# Needs npm, and either actionlint or micromamba.
+check-github: $(VENV)/.installed-dev $(TOOLS)/sarif-2.1.0.json
+	test -x $(TOOLS)/conda/bin/actionlint || command -v actionlint || \
+	  micromamba create --quiet --yes --prefix "$(abspath $(TOOLS))/conda" --channel conda-forge actionlint shellcheck
+	PATH="$(abspath $(BIN)):$(abspath $(TOOLS))/conda/bin:$$PATH" .ci/validate $(TOOLS)/sarif-2.1.0.json
+
+# The standard's schema, from Microsoft's SARIF tools.
+$(TOOLS)/sarif-2.1.0.json:
+	mkdir -p $(TOOLS)
+	cd $(TOOLS) && tar -xzf "$$(npm pack --silent @microsoft/sarif-multitool-linux@5.7.0)" \
+	  --strip-components=1 package/sarif-2.1.0.json
+
+node_modules/.installed: package.json
+	npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

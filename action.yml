@@ -3,7 +3,7 @@ description: Refuse pushes and pull requests that lose or pollute an agent's mem
 
 inputs:
   range:
-    description: The commits to judge, as A..B. By default, those of the push or pull request.
+    description: The commits to check, as A..B. By default, those of the push or pull request.
     default: ""
   working-directory:
     description: Where the repository is checked out.
