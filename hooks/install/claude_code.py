@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.installation import own_command
 from nightkeep.text.strings import decode, encode
+from nightkeep.workspace.config import CONFIG_PATH
+from nightkeep.workspace.coverage import Gap
 
 AGENT = "claude-code"
 
@@ -65,6 +68,19 @@ def uninstall(repo: Repo) -> Iterator[str]:
         if not any(skill.parent.iterdir()):
             skill.parent.rmdir()
         yield f"Deleted the skill, {skill}."
+
+
+def gaps(repo: Repo) -> list[Gap]:
+    """Return this project's auto memory, if it lies outside the repository and nothing guards it there."""
+    settings = _read(_home() / "settings.json")
+    project = re.sub(r"[^A-Za-z0-9]", "-", os.fspath(repo.root))
+    usual = _home() / "projects" / project / "memory"
+    memory = Path(str(settings.get("autoMemoryDirectory") or usual)).expanduser().resolve()
+    guarded = (folder for folder in (memory, *memory.parents) if (folder / CONFIG_PATH).exists())
+    if not any(memory.glob("*.md")) or any(guarded):
+        return []
+    remedy = f"Run `nightkeep -C {shlex.quote(os.fspath(memory))} init --git-init --agent {AGENT}`."
+    return [Gap(os.fspath(memory), "is Claude Code's auto memory, and lies outside this repository", remedy)]
 
 
 def _home() -> Path:

@@ -21,6 +21,7 @@ from nightkeep.hooks.install import claude_code, files, framework, scripts
 from nightkeep.installation import own_command
 from nightkeep.text.strings import decode
 from nightkeep.workspace.config import CONFIG_PATH, read_config
+from nightkeep.workspace.coverage import Gap, gaps
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.settings import Settings
 
@@ -46,6 +47,7 @@ class Setup(NamedTuple):
     rules_file: str = ""  # where the rules go
     commit: str = ""  # the commands that commit the set-up
     cron: str = ""
+    gaps: tuple[Gap, ...] = ()  # memory that is not guarded
 
 
 def has_repository(folder: Path) -> bool:
@@ -88,8 +90,10 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
         done += files.write_workflow(repo, files.CHECK_WORKFLOW, options.source)
     if options.nightly:
         done += files.write_workflow(repo, files.DREAM_WORKFLOW, options.source)
+    unguarded = gaps(repo)
     if options.agent == claude_code.AGENT:
         done += claude_code.install(repo)
+        unguarded += claude_code.gaps(repo)
     elif options.agent:
         done += profile_named(options.agent).write_plugin(repo)
     return Setup(
@@ -99,6 +103,7 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
         rules_file=" or ".join(sorted({settings.profile.rules_file for settings in agents.values()})),
         commit=_commit_commands(repo),
         cron=_schedule(repo, dreams=any(each.profile.has_daily_notes for each in agents.values())),
+        gaps=tuple(unguarded),
     )
 
 

@@ -257,3 +257,20 @@ def test_which_files_merge_by_entries(repo):
     ]
     listing = repo.git("check-attr", "merge", *merged, "my agent/CLAUDE.md", "README.md", "SOUL.md")
     assert re.findall("(.*): merge: nightkeep", listing) == merged
+
+
+def test_memory_that_cannot_be_guarded_is_named_with_exit_1(workspace):
+    workspace.write({".gitignore": "memory/\n", "memory/people.md": "- Odile.\n"})
+    outcome = workspace.nightkeep("init")
+    assert (outcome.code, "memory/people.md is ignored by git" in outcome.out) == (1, True)
+    gaps = workspace.nightkeep("init", "--format", "json").json["gaps"]
+    assert [gap["path"] for gap in gaps] == ["memory/people.md"]
+    assert wipe_is_refused(workspace)
+
+
+def test_openclaws_plugin_is_written_only_when_asked_for(workspace):
+    assert "openclaw plugins install" not in workspace.nightkeep("init").out
+    assert "openclaw plugins install" in workspace.nightkeep("init", "--agent", "openclaw").out
+    (manifest,) = workspace.path.rglob("openclaw.plugin.json")
+    assert "openclaw plugins uninstall" in workspace.nightkeep("uninstall").out
+    assert not manifest.exists()

@@ -119,9 +119,8 @@ def test_a_file_past_the_size_limit_is_refused_and_can_be_shortened(repo):
     assert repo.nightkeep("check").code == 0
 
 
-def test_a_symlinked_memory_is_said_to_be_unguarded(repo):
+def test_a_symlinked_memory_is_guarded_where_it_lies(repo):
     (repo.path / "MEMORY.md").symlink_to("shared.md")
-    repo.stage({"shared.md": MEMORY})
-    assert (
-        repo.findings("check") == repo.findings("lint") == [("memory-append-only", "warning", "MEMORY.md", 1)]
-    )
+    repo.commit({"shared.md": MEMORY})
+    repo.stage({"shared.md": "- Gone.\n"})
+    assert repo.findings("check") == [("memory-append-only", "error", "shared.md", 1)]

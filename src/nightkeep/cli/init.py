@@ -10,6 +10,7 @@ from nightkeep.agents import agent_names
 from nightkeep.cli.common import format_option, open_memory, say, say_json, start_folder
 from nightkeep.errors import NightkeepError
 from nightkeep.hooks.install.steps import InitOptions, Setup, create_repository, has_repository
+from nightkeep.text.strings import printable
 
 
 @click.command()
@@ -37,10 +38,11 @@ def init(git_init: bool, output_format: str, **options: Any) -> int:
         create_repository(folder)
     setup = open_memory().init(InitOptions(**options))
     if output_format == "json":
-        say_json({key: value for key, value in setup._asdict().items() if setup.agents or key == "done"})
+        fields = {**setup._asdict(), "gaps": [gap._asdict() for gap in setup.gaps]}
+        say_json(fields if setup.agents else {"done": setup.done})
     else:
         _say_setup(setup)
-    return 0
+    return 1 if setup.gaps else 0
 
 
 def _wants_repository(folder: Path) -> bool:
@@ -63,3 +65,7 @@ def _say_setup(setup: Setup) -> None:
         say(f"Commit the set-up:\n\n{setup.commit}\n")
     say("git protects only what was committed. Run `nightkeep backup` now, and add this with `crontab -e`:\n")
     say(setup.cron)
+    if setup.gaps:
+        say("\nNot guarded yet:")
+    for gap in setup.gaps:
+        say(f"{printable(gap.path)} {gap.message}\n  = help: {printable(gap.remedy)}")
