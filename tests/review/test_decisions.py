@@ -146,7 +146,7 @@ def test_the_load_cap_counts_as_openclaw_does_and_force_does_not_lift_it(repo):
     size = len(repo.git("show", f"{DREAMS}:MEMORY.md"))  # OpenClaw trims the last line end too
     repo.commit({".nightkeep.yaml": f"load_cap: {size + 4}\n", "MEMORY.md": f"{MEMORY}- 🌙\n"})
     outcome = repo.nightkeep("accept", "--force", name)
-    assert (outcome.code, "rewrite --tidy" in outcome.out, pending(repo)) == (1, True, [name])
+    assert (outcome.code, "nightkeep trim" in outcome.out, pending(repo)) == (1, True, [name])
     assert_clean(repo)
     repo.commit({".nightkeep.yaml": f"load_cap: {size + 5}\n"})
     succeed(repo, "accept", name)
@@ -219,7 +219,7 @@ def test_the_original_of_a_reworded_promotion_does_not_come_back(repo):
 @pytest.mark.parametrize("wording", ["Ends --> early", "The key is ghp_" + "a1B2c3D4e5F6" * 3, "```sh"])
 def test_a_wording_that_would_do_harm_is_refused(repo, wording):
     [name] = dreamt(repo, 1)
-    [outcome] = decide(repo.open(), [Choice("accept", name, wording)]).outcomes
+    [outcome] = decide(repo.open(), [Choice("accept", name, wording)]).decisions
     assert (outcome.result, repo.read("MEMORY.md"), pending(repo)) == ("refused", MEMORY, [name])
 
 
@@ -292,4 +292,4 @@ def test_an_entry_that_was_pruned_on_purpose_is_not_proposed_from_its_note(repo)
 def test_accept_stops_at_what_the_other_files_leave_of_the_total(repo):
     [name] = dreamt(repo, 1, files={"AGENTS.md": "x" * 900, ".nightkeep.yaml": "load_total: 1000\n"})
     outcome = repo.nightkeep("accept", name)
-    assert (outcome.code, "loads only 100" in outcome.text, repo.read("MEMORY.md")) == (1, True, MEMORY)
+    assert (outcome.code, "a cap of 100" in outcome.text, repo.read("MEMORY.md")) == (1, True, MEMORY)

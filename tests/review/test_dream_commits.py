@@ -196,7 +196,7 @@ def test_apply_accepts_through_the_same_checks(repo):
 @pytest.mark.parametrize("kind", ["link", "ignored", "utf-16"])
 def test_a_memory_file_that_cannot_take_a_commit_stops_only_its_workspace(repo, kind):
     if kind == "link":
-        (repo.path / "MEMORY.md").symlink_to("shared.md")
+        (repo.path / "MEMORY.md").symlink_to("../outside.md")
     else:
         repo.write({"MEMORY.md": MEMORY.encode("utf-16" if kind == "utf-16" else "utf-8")})
     ignored = {".gitignore": "/MEMORY.md\n"} if kind == "ignored" else {}

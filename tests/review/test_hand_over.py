@@ -108,7 +108,7 @@ def test_a_hand_over_can_be_called_off(repo, agent):
 def test_what_the_agent_has_yet_to_add_counts_against_the_cap(repo, agent):
     first, second = dreamt(repo, 2, files={".nightkeep.yaml": "load_cap: 250\n"})
     assert "handed over" in repo.nightkeep("accept", first).out
-    assert "loads only 250" in repo.nightkeep("accept", second).out
+    assert "a cap of 250" in repo.nightkeep("accept", second).out
 
 
 def test_force_writes_anyway(repo, agent):

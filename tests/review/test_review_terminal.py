@@ -42,7 +42,9 @@ def test_accept_reject_skip_and_quit(repo):
     assert code == 0, screen
     assert "e - edit its wording" in screen
     assert re.search(rf"\d > - {proposals[first]}", screen)
-    assert all(words in screen for words in ("## Lessons", "durability", "of 20,000 characters left"))
+    assert all(
+        words in screen for words in ("## Lessons", "Why ", "today by dream", "against a cap of 20,000")
+    )
     assert (trailers(repo), declined(repo), pending(repo)) == ([first], {second: "rejected"}, [third, fourth])
 
 

@@ -2,9 +2,8 @@ from __future__ import annotations
 
 import click
 
-from nightkeep.cli.common import format_option, open_repo
+from nightkeep.cli.common import format_option, open_memory
 from nightkeep.cli.decision_report import force_option, report
-from nightkeep.review.deciding import Choice, decide, decide_all
 
 
 @click.command()
@@ -13,9 +12,9 @@ from nightkeep.review.deciding import Choice, decide, decide_all
 @force_option
 @format_option()
 def accept(ids: tuple[str, ...], everything: bool, force: bool, output_format: str) -> int:
-    """Add proposals to MEMORY.md, each as a commit of its own.
+    """Add proposals to MEMORY.md, each as its own commit.
 
-    Ids may be abbreviated, and come in any order. Where OpenClaw would stop loading a MEMORY.md that was
+    Ids may be abbreviated, and come in any order. Where the agent would stop loading a MEMORY.md that was
     edited from outside, this records the decision, prints a message for the agent, and exits 1.
 
     \b
@@ -24,6 +23,4 @@ def accept(ids: tuple[str, ...], everything: bool, force: bool, output_format: s
     """
     if bool(ids) == everything:
         raise click.UsageError("Give either ids or --all. `nightkeep review --list` shows the ids.")
-    if everything:
-        return report(decide_all(open_repo(), "accept", force=force), output_format)
-    return report(decide(open_repo(), [Choice("accept", name) for name in ids], force=force), output_format)
+    return report(open_memory().accept(*ids, everything=everything, force=force), output_format)

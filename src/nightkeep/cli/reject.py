@@ -2,9 +2,8 @@ from __future__ import annotations
 
 import click
 
-from nightkeep.cli.common import format_option, open_repo
+from nightkeep.cli.common import format_option, open_memory
 from nightkeep.cli.decision_report import report
-from nightkeep.review.deciding import Choice, decide, decide_all
 
 
 @click.command()
@@ -14,7 +13,7 @@ from nightkeep.review.deciding import Choice, decide, decide_all
 @click.option("--lift", is_flag=True, help="Take back a rejection, an undo or a revert.")
 @format_option()
 def reject(ids: tuple[str, ...], everything: bool, reason: str, lift: bool, output_format: str) -> int:
-    """Decline proposals, so that neither they nor their rewordings come back.
+    """Decline proposals for good, in any wording.
 
     \b
     Example:
@@ -25,7 +24,4 @@ def reject(ids: tuple[str, ...], everything: bool, reason: str, lift: bool, outp
         raise click.UsageError("--lift takes ids. `nightkeep review --declined` shows them.")
     if bool(ids) == everything:
         raise click.UsageError("Give either ids or --all. `nightkeep review --list` shows the ids.")
-    if everything:
-        return report(decide_all(open_repo(), "reject", reason=reason), output_format)
-    choices = [Choice("lift" if lift else "reject", name) for name in ids]
-    return report(decide(open_repo(), choices, reason=reason), output_format)
+    return report(open_memory().reject(*ids, everything=everything, reason=reason, lift=lift), output_format)

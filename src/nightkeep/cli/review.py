@@ -1,16 +1,18 @@
 from __future__ import annotations
 
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
-from nightkeep.cli.common import format_option, open_repo, say
-from nightkeep.cli.decision_report import force_option, report
-from nightkeep.cli.queue_report import list_declined, list_pending, print_message
-from nightkeep.git.commits import refuse_mid_operation
-from nightkeep.review.deciding import decide
-from nightkeep.review.queue import Queue
-from nightkeep.review.rebuild import refuse_if_checked_out
+from nightkeep.cli.common import format_option, open_memory, say, say_json
+from nightkeep.cli.decision_report import force_option, origin, proposal_json, report
+from nightkeep.cli.handover import say_waiting
+from nightkeep.review.proposal import places
+from nightkeep.text.strings import printable, shorten
+
+if TYPE_CHECKING:
+    from nightkeep.review.listing import DeclinedFact, QueueListing
 
 
 @click.command()
@@ -20,7 +22,7 @@ from nightkeep.review.rebuild import refuse_if_checked_out
 @force_option
 @format_option()
 def review(only_list: bool, declined: bool, message: bool, force: bool, output_format: str) -> int:
-    """Walk through the proposals, as `git add -p` walks through hunks.
+    """Go through the proposals, and decide on each.
 
     Without a terminal it lists them.
 
@@ -29,23 +31,54 @@ def review(only_list: bool, declined: bool, message: bool, force: bool, output_f
       nightkeep review
       nightkeep review --list --format json
     """
-    repo = open_repo()
+    memory = open_memory()
     if message:
-        print_message(Queue(repo))
-        return 0
-    if declined:
-        list_declined(Queue(repo), output_format)
-        return 0
-    if only_list or output_format == "json" or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        list_pending(Queue(repo), output_format)
-        return 0
+        click.echo(memory.message())
+    elif declined:
+        _print_declined(memory.declined(), output_format)
+    elif only_list or output_format == "json" or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        _print_queue(memory.review(), output_format)
+    else:
+        from nightkeep.cli.review_walk import ask_about_each  # rich is slow to import
 
-    from nightkeep.cli.review_walk import walk  # rich is slow to import
+        choices = ask_about_each(memory.walk())
+        if choices:
+            say()
+        return report(memory.decide(choices, force=force), output_format)
+    return 0
 
-    # Refused now, before the answers that it would waste.
-    refuse_mid_operation(repo)
-    refuse_if_checked_out(repo)
-    choices = walk(Queue(repo))
-    if choices:
+
+def _print_queue(queue: QueueListing, output_format: str) -> None:
+    pending, waiting, hand_overs = queue
+    if output_format == "json":
+        say_json(
+            {
+                "proposals": list(map(proposal_json, pending)),
+                "waiting": list(map(proposal_json, waiting)),
+                "hand_overs": [item._asdict() for item in hand_overs],
+            }
+        )
+        return
+    for proposal in pending:
+        say(f"{proposal.id}  {proposal.text}")
+        say(printable(f"{'':14}{origin(proposal)}, from {places(proposal.sources)}"))
+        if proposal.corrects:
+            say(f"{'':14}corrects: {proposal.corrects}")
+    if pending:
+        say(f"\n{len(pending)} pending. Decide with `nightkeep accept ID...` and `nightkeep reject ID...`.")
+    else:
+        say("No proposal is pending. `nightkeep dream` looks for more.")
+    if applied := len(waiting) - sum(len(item.additions) for item in hand_overs):
+        say(f"{applied} accepted and written, but not committed. `nightkeep backup` does that.")
+    if hand_overs:
         say()
-    return report(decide(repo, choices, force=force), output_format)
+        say_waiting(hand_overs)
+
+
+def _print_declined(facts: list[DeclinedFact], output_format: str) -> None:
+    if output_format == "json":
+        say_json({"declined": [fact._asdict() for fact in facts]})
+        return
+    for fact in facts:
+        say(f"{fact.id}  {fact.decision:<8}  {shorten(fact.text)}".rstrip())
+    say("\n`nightkeep reject --lift ID` lets one be proposed again." if facts else "Nothing is declined.")

@@ -1,21 +1,24 @@
-"""Asking about each proposal in turn. Nothing is written until the last answer."""
+"""Showing each proposal's card and asking about it. Nothing is written until the last answer."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import click
-from rich.console import Console
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
 
 from nightkeep.cli.common import say
-from nightkeep.cli.review_card import card
+from nightkeep.cli.decision_report import origin
 from nightkeep.errors import Refusal
-from nightkeep.review.branch import Promotion
 from nightkeep.review.deciding import Choice
-from nightkeep.review.draft import Draft
-from nightkeep.review.proposal import Proposal
-from nightkeep.review.queue import Queue
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.review.listing import Card, Excerpt, Walk
+from nightkeep.review.proposal import places
 from nightkeep.text.strings import printable
 
+_LINE_CHARS = 700
 _KEYS = ("accept", "reject", "edit", "skip", "back", "quit")
 _HELP = """\
 a - accept: add it to MEMORY.md
@@ -26,36 +29,19 @@ b - back to the one before
 q - quit, and carry out the answers so far (Ctrl-C drops them)"""
 
 
-def walk(queue: Queue) -> list[Choice]:
-    pending, console = queue.having("pending"), Console(highlight=False)
-    answers: list[Choice | None] = []
-    draft = Draft(queue)
-    while len(answers) < len(pending):
-        promotion = pending[len(answers)]
-        key, wording = _ask(console, draft, promotion, f"({len(answers) + 1}/{len(pending)})")
+def ask_about_each(walk: Walk) -> list[Choice]:
+    console, wording = Console(highlight=False), None
+    while walk.answered < walk.total:
+        place, card = f"({walk.answered + 1}/{walk.total})", walk.card(wording)
+        console.print(*_rendered(card, place), sep="\n")
+        while (key := _key(place)) == "accept" and not _accepted(walk, wording):
+            pass
         if key == "quit":
             break
-        if key == "back":
-            del answers[-1:]
-            draft = _draft_with(queue, answers)
-        elif key == "skip":
-            answers.append(None)
-        else:
-            answers.append(Choice("accept" if key == "accept" else "reject", promotion.proposal.id, wording))
-    return [answer for answer in answers if answer]
-
-
-def _ask(console: Console, draft: Draft, promotion: Promotion, place: str) -> tuple[str, str | None]:
-    proposal, wording = promotion.proposal, None
-    console.print(*card(draft, promotion, place), sep="\n")
-    while True:
-        key = _key(place)
-        if key == "edit":
-            wording = _edited(draft.queue, wording or proposal.text) or wording
-            shown = promotion._replace(proposal=proposal._replace(text=wording or proposal.text))
-            console.print(*card(draft, shown, place), sep="\n")
-        elif key != "accept" or _fits(draft, proposal, wording):
-            return key, wording
+        wording = _edited(walk, card.proposal.text) or wording if key == "edit" else None
+        if step := {"reject": walk.reject, "skip": walk.skip, "back": walk.back}.get(key):
+            step()
+    return walk.choices
 
 
 def _key(place: str) -> str:
@@ -71,32 +57,64 @@ def _key(place: str) -> str:
         say(_HELP)
 
 
-def _fits(draft: Draft, proposal: Proposal, wording: str | None) -> bool:
+def _accepted(walk: Walk, wording: str | None) -> bool:
     try:
-        if draft.add(proposal, wording):
-            return True
-        say("MEMORY.md says this already. Skip it, reject it, or reword it.")
+        walk.accept(wording)
     except Refusal as refusal:
-        say(f"Cannot accept it: {printable(mask_secrets(refusal.cause))}\n  = help: {refusal.remedy}")
-    return False
+        say(f"Cannot accept it: {printable(refusal.cause)}\n  = help: {refusal.remedy}")
+        return False
+    return True
 
 
-def _edited(queue: Queue, text: str) -> str | None:
-    """In the editor that git would use."""
-    editor = queue.repo.run("var", "GIT_EDITOR").stdout.decode().strip() or None
+def _edited(walk: Walk, text: str) -> str | None:
+    """Return the new wording, or None if there is none."""
     hint = "# Reword the entry above. It becomes one line. Lines that start with '# ' are dropped."
     try:
-        saved = click.edit(f"{text}\n\n{hint}\n", editor=editor, extension=".md", require_save=False)
+        saved = click.edit(f"{text}\n\n{hint}\n", editor=walk.editor, extension=".md", require_save=False)
     except click.ClickException as error:
         say(error.format_message())
         return None
     lines = [line for line in (saved or "").split("\n") if not line.startswith("# ")]
-    return " ".join(" ".join(lines).split()).removeprefix("- ")
+    wording = " ".join(" ".join(lines).split()).removeprefix("- ")
+    return None if wording == text else wording  # `text` is masked, and must not be saved so
 
 
-def _draft_with(queue: Queue, answers: list[Choice | None]) -> Draft:
-    draft = Draft(queue)
-    for answer in answers:
-        if answer and answer.action == "accept":
-            _fits(draft, queue.promotions[answer.id].proposal, answer.wording)
-    return draft
+def _rendered(card: Card, place: str) -> Iterator[RenderableType]:
+    proposal = card.proposal
+    where = "" if proposal.workspace == "." else f"  {proposal.workspace}"
+    yield ""
+    yield _text(f"{place}  {proposal.id}{where}  {origin(proposal)}", "bold cyan")
+    yield Padding(_text(proposal.text, "bold green"), (1, 2), expand=False)
+    for excerpt in card.excerpts:
+        yield _text(f"{excerpt.source.path}:{excerpt.source.line}", "cyan")
+        yield _numbered(excerpt)
+    yield ""
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, value, style in (
+        ("Also in", places(proposal.sources[len(card.excerpts) :]), ""),
+        ("Why", proposal.why, ""),
+        ("Contradicts", proposal.corrects or "", "yellow"),
+        ("Size", card.size, "" if card.fits else "red"),
+    ):
+        if value:
+            grid.add_row(label, _text(value, style))
+    yield grid
+
+
+def _numbered(excerpt: Excerpt) -> Table:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(justify="right", min_width=6, no_wrap=True)
+    grid.add_column(overflow="fold")
+    for number, text in excerpt.lines.items():
+        is_cited = excerpt.source.line <= number <= excerpt.source.end
+        style = "" if is_cited else "dim"
+        line = _text(text[:_LINE_CHARS], style)
+        line.no_wrap, line.overflow = (False, "fold") if is_cited else (True, "ellipsis")
+        grid.add_row(Text(f"{number} {'>' if is_cited else '|'}", style), line)
+    return grid
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)

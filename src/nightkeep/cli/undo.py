@@ -2,9 +2,8 @@ from __future__ import annotations
 
 import click
 
-from nightkeep.cli.common import format_option, open_repo
+from nightkeep.cli.common import format_option, open_memory
 from nightkeep.cli.decision_report import force_option, report
-from nightkeep.review.deciding import Choice, decide
 
 
 @click.command()
@@ -13,7 +12,7 @@ from nightkeep.review.deciding import Choice, decide
 @force_option
 @format_option()
 def undo(ids: tuple[str, ...], reason: str, force: bool, output_format: str) -> int:
-    """Take a promotion out of MEMORY.md, on the record, for good.
+    """Take a promotion out of MEMORY.md for good.
 
     The id is in the comment at the end of its line. Undoing a rejection lifts it.
 
@@ -21,5 +20,4 @@ def undo(ids: tuple[str, ...], reason: str, force: bool, output_format: str) -> 
     Example:
       nightkeep undo 3fa9
     """
-    choices = [Choice("undo", name) for name in ids]
-    return report(decide(open_repo(), choices, reason=reason, force=force), output_format)
+    return report(open_memory().undo(*ids, reason=reason, force=force), output_format)

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Set
+from contextlib import suppress
 from datetime import date
-from functools import lru_cache
 from typing import NamedTuple
 
 import pygit2
 
+from nightkeep.git.history import before, commit_ids
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, parent_of
+from nightkeep.markdown.blocks import DELIMITER
+from nightkeep.markdown.document import Document
 from nightkeep.review.commit_message import digest, night_of, proposal_of, seal_of
 from nightkeep.review.diary_entry import entry_added
-from nightkeep.review.placement import HEADING_LINE
-from nightkeep.review.promotion import wording_in
+from nightkeep.review.placement import HEADING_LINE, wording_in
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.strings import decode, split_lines
-from nightkeep.workspace.discovery import Workspace
-from nightkeep.workspace.markers import DREAMS_BRANCH
-from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.markers import DREAMS_BRANCH, ids_in
 
 DREAMS_REF = f"refs/heads/{DREAMS_BRANCH}"
 EMPTIED = "no proposal is left"  # the reflog's word for a tip that is a commit of the main line
+_ROLES = {"memory.md": "memory", "dreams.md": "diary"}
 
 
 class Promotion(NamedTuple):
@@ -51,29 +54,30 @@ class Branch(NamedTuple):
     checked_at: str = ""  # the commit whose MEMORY.md is known to hold none of the promotions
 
 
-def read_branch(repo: Repo) -> Branch:
-    """A clone that has no such branch yet reads its origin's."""
+def read_branch(head: GitSnapshot, layout: Layout) -> Branch:
+    """Return what the branch has that HEAD lacks. A clone that has no such branch yet reads its origin's."""
+    repo = head.repo
     local = repo.objects.references.get(DREAMS_REF)
     ref = local or repo.objects.references.get(f"refs/remotes/origin/{DREAMS_BRANCH}")
-    if ref is None or repo.head is None:
+    if ref is None or head.commit is None:
         return Branch()
     tip = repo.commit(ref.name)
     # After an amend or a rebase of the main line, HEAD no longer hides the commits below the queue.
     bases = {str(entry.oid_new) for entry in ref.log() if (entry.message or "").endswith(EMPTIED)}
     base, checked_at = str(tip.id), ""
     items, struck, by_people = [], [], []
-    for name in repo.git_text("rev-list", "--first-parent", f"{repo.head.id}..{tip.id}", "--").split():
+    for name in commit_ids(repo, f"{head.commit.id}..{tip.id}", first_parent=True):
         if name in bases:
             break
         commit = repo.commit(name)
         base = str(next(iter(commit.parent_ids), ""))
         if seal := seal_of(decode(commit.raw_message)):
             bases.add(checked_at := seal.base)
-        item, is_intact = _read(repo, name, seal.digest) if seal else (None, False)
+        item, is_intact = _read(layout, repo, commit, seal.digest) if seal else (None, False)
         if not is_intact:
             by_people.append(commit)
         if isinstance(item, Promotion) and by_people:
-            if not (reworded := _as_at(GitSnapshot(repo, tip), item)):
+            if not (reworded := _as_at(layout, GitSnapshot(repo, tip), item)):
                 struck.append(item)
             item = reworded
         if item:
@@ -83,47 +87,60 @@ def read_branch(repo: Repo) -> Branch:
     )
 
 
-def sides_of(repo: Repo, commit: pygit2.Commit) -> tuple[GitSnapshot, GitSnapshot]:
-    """Before and after."""
-    return GitSnapshot(repo, next(iter(commit.parents), None)), GitSnapshot(repo, commit)
+def is_taken(commit: pygit2.Commit, tip: GitSnapshot, head: GitSnapshot, decided: Set[str]) -> bool:
+    """Return whether HEAD has what is left of a person's commit, by content: a squash leaves no ancestry."""
+    new = GitSnapshot(head.repo, commit)
+    old = before(new)
 
+    def is_in_head(path: str) -> bool:
+        if not path.lower().endswith((".md", ".jsonl")):
+            return tip.file(path) == head.file(path)
+        earlier, later, last, ours = (_lines_of(side, path) for side in (old, new, tip, head))
+        added, removed = (later - earlier) & last, (earlier - later) - last
+        missing = (added - ours) | (removed & ours)
+        # What becomes of a promotion's line is for its decision to say.
+        ids = {name for line in added | removed for name in ids_in(line)}
+        return ids <= decided and all(ids_in(line) for line in missing)
 
-def lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
-    return {line.strip() for line in split_lines(decode(snapshot.read(path) or b""))} - {""}
-
-
-@lru_cache(maxsize=1024)  # a command reads the branch again after each step
-def _read(repo: Repo, name: str, expected: str) -> tuple[Item | None, bool]:
-    """What a commit with a seal adds, and whether it is still just as nightkeep made it."""
-    commit = repo.commit(name)
-    message, (old, new) = decode(commit.raw_message), sides_of(repo, commit)
     paths = new.paths_changed_from(old)
-    path = next((p for p in paths if posixpath.basename(p).lower() in ("memory.md", "dreams.md")), None)
-    if path is None:
-        return None, False
-    item: Item
-    try:
-        if path.lower().endswith("dreams.md"):
-            content = entry_added(old.read(path) or b"", new.read(path) or b"")
-            item = DiaryEntry(parent_of(path), content, night_of(message), commit)
-        else:
-            before, after = lines_of(old, path), lines_of(new, path)
-            content = "\n".join((before ^ after) - {HEADING_LINE})
-            proposal = proposal_of(message, parent_of(path))
-            if not (wording := wording_in(new.document(path), proposal.id)):
-                return None, False
-            item = Promotion(
-                proposal._replace(text=wording[0], corrects=wording[1]), night_of(message), commit
-            )
-    except (ValueError, LookupError):
-        return None, False
-    return item, len(paths) == 1 and digest(message, content) == expected
+    return bool(paths) and all(map(is_in_head, paths))
 
 
-def _as_at(tip: GitSnapshot, promotion: Promotion) -> Promotion | None:
+def _lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
+    lines = split_lines(decode(snapshot.read(path) or b""))
+    return {line.strip() for line in lines} - {"", HEADING_LINE, DELIMITER}
+
+
+def _read(layout: Layout, repo: Repo, commit: pygit2.Commit, expected: str) -> tuple[Item | None, bool]:
+    """What a commit with a seal adds, and whether it is still just as nightkeep made it."""
+    message, new = decode(commit.raw_message), GitSnapshot(repo, commit)
+    old = before(new)
+    paths = new.paths_changed_from(old)
+    for path in paths:
+        file = layout.locate(path)  # None if its workspace is gone
+        role = file.role if file else _ROLES.get(posixpath.basename(path).lower())
+        root = file.workspace.root if file else parent_of(path)
+        item: Item
+        with suppress(ValueError, LookupError):  # the message has lost its fields
+            if role == "diary":
+                content = entry_added(old.read(path) or b"", new.read(path) or b"")
+                item = DiaryEntry(root, content, night_of(message), commit)
+            elif role == "memory" and (proposal := _worded(proposal_of(message, root), new.document(path))):
+                content = "\n".join(_lines_of(old, path) ^ _lines_of(new, path))
+                item = Promotion(proposal, night_of(message), commit)
+            else:
+                continue
+            return item, len(paths) == 1 and digest(message, content) == expected
+    return None, False
+
+
+def _as_at(layout: Layout, tip: GitSnapshot, promotion: Promotion) -> Promotion | None:
     """With the wording that a person's later commit gave it."""
-    proposal = promotion.proposal
-    wording = wording_in(
-        tip.document(Workspace(proposal.workspace, Settings()).memory_path(tip)), proposal.id
-    )
-    return wording and Promotion(proposal._replace(text=wording[0], corrects=wording[1]), promotion.night)
+    path = layout.workspace(promotion.proposal.workspace).memory_path(tip)
+    proposal = _worded(promotion.proposal, tip.document(path))
+    return proposal and Promotion(proposal, promotion.night)
+
+
+def _worded(proposal: Proposal, memory: Document | None) -> Proposal | None:
+    wording = wording_in(memory, proposal.id)
+    return wording and proposal._replace(text=wording[0], corrects=wording[1])

@@ -10,19 +10,17 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from nightkeep.errors import NightkeepError
-from nightkeep.review.proposal import Proposal, Source
+from nightkeep.review.proposal import DREAM, Proposal, Source
 from nightkeep.text.strings import encode, printable, shorten
-from nightkeep.workspace.markers import DREAMS_BRANCH, PROMOTION_TRAILER
+from nightkeep.workspace.markers import DREAMS_BRANCH, PROMOTION_TRAILER, TRAILER_LINE
 
 QUEUE_TRAILER = "Nightkeep-Queue"
 QUEUE_VERSION = 1
 MAX_SOURCES = 30
 _SUBJECT_CHARS = 120
 
-# `git merge --squash` indents the messages that it quotes.
-PROMOTION_ID = re.compile(rf"^ *{PROMOTION_TRAILER}: ([0-9a-f]{{12}})\s*$", re.MULTILINE)
 _QUEUE = re.compile(rf"^{QUEUE_TRAILER}: v(\d{{1,9}}) (\S*) ?(.*)\n?", re.MULTILINE)
-_FIELD = re.compile(r"\n(Source|Route|Score|Signals|Night): ?(.*)")
+_FIELD = re.compile(r"\n(Source|Route|Score|Signals|Night|Why|Proposed-by|Basis): ?(.*)")
 # What git, GitHub and GitLab would obey in a message, each with a spelling that they do not.
 _COMMANDS = (
     (r"^(?=#|---|fixup!|squash!|amend!)", "Note: "),
@@ -54,6 +52,9 @@ def promotion_message(proposal: Proposal, night: date, *, is_private: bool) -> s
         f"Score: {round(proposal.score, 4):g}",
         f"Signals: {signals}",
         f"Night: {night}",
+        *([f"Why: {_inert(proposal.why)}"] if proposal.why and not is_private else []),
+        *([f"Proposed-by: {_inert(proposal.proposed_by)}"] if proposal.proposed_by != DREAM else []),
+        *([f"Basis: {' '.join(proposal.basis)}"] if proposal.basis else []),
     ]
     paragraphs = [subject, "\n".join(quoted), "\n".join(evidence), f"{PROMOTION_TRAILER}: {proposal.id}"]
     return "\n\n".join(filter(None, paragraphs))
@@ -68,7 +69,7 @@ def sealed(message: str, content: str, base: str) -> str:
     """The seal shows whether a person has amended the message or `content`, the text that is added."""
     trailer = f"{QUEUE_TRAILER}: v{QUEUE_VERSION} {base} {digest(message, content)}"
     body, _, last = message.rpartition("\n\n")
-    return f"{body}\n\n{trailer}\n{last}" if PROMOTION_ID.match(last) else f"{message}\n\n{trailer}"
+    return f"{body}\n\n{trailer}\n{last}" if TRAILER_LINE().match(last) else f"{message}\n\n{trailer}"
 
 
 def digest(message: str, content: str) -> str:
@@ -94,13 +95,16 @@ def proposal_of(message: str, workspace: str) -> Proposal:
     single = dict(fields)
     signals = (signal.rpartition(" ") for signal in single["Signals"].split(", ") if signal)
     return Proposal(
-        id=PROMOTION_ID.findall(message)[-1],
+        id=TRAILER_LINE().findall(message)[-1],
         workspace=workspace,
         text="",
         score=float(single["Score"]),
         sources=tuple(map(_source, [value for name, value in fields if name == "Source"] or [""])),
         route="recurring" if single["Route"] == "recurring" else "stated",
         signals={name: float(value) for name, _, value in signals},
+        why=single.get("Why", ""),
+        proposed_by=single.get("Proposed-by", DREAM),
+        basis=tuple(single.get("Basis", "").split()),
     )
 
 

@@ -3,28 +3,35 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from hashlib import sha256
 
 from nightkeep.git.snapshot import Snapshot
-from nightkeep.markdown.document import Document
-from nightkeep.review.proposal import Proposal
+from nightkeep.markdown.document import Document, Entry
+from nightkeep.review.proposal import Proposal, Source
 from nightkeep.text.prose import plain
-from nightkeep.text.similarity import clash, coverage
+from nightkeep.text.similarity import clash, coverage, overlap
+from nightkeep.text.strings import encode
 from nightkeep.text.words import split_words, terms_of, wording
 
 MAX_BLOCK_CHARS = 4000  # longer text is a paste, not a statement
-_CLAUSE_END = re.compile(r"[.!?;:](?: |$)|[。！？；：]| \| ")
+_CLAUSE_END = r"[.!?;:](?: |$)|[。！？；：]| \| "
 
 
 def is_in_memory(text: str, document: Document) -> bool:
-    """Whether an entry says this in the same or nearly the same words. Strict: a yes settles a proposal."""
-    said = wording(plain(text))
-    for entry in document.entries:
+    return is_among(text, document.entries)
+
+
+def is_among(text: str, entries: Iterable[Entry]) -> bool:
+    """Return whether an entry says this in nearly the same words. Strict: a yes settles a proposal."""
+    for entry in entries:
+        said = wording(plain(text))
         if entry.kind in ("comment", "code") or len(entry.text) > MAX_BLOCK_CHARS:
             continue
         whole = plain(entry.text)
         if coverage(said.terms, terms_of(f"{' '.join(entry.headings[-1:])} {whole}")) < 0.85:
             continue
-        for part in (whole, *(plain(block.text) for block in entry.blocks), *_CLAUSE_END.split(whole)):
+        for part in (whole, *(plain(block.text) for block in entry.blocks), *re.split(_CLAUSE_END, whole)):
             kept = wording(part)
             if (
                 coverage(said.terms, kept.terms) >= 0.6
@@ -36,28 +43,52 @@ def is_in_memory(text: str, document: Document) -> bool:
 
 
 def source_stands(proposal: Proposal, snapshot: Snapshot) -> bool:
-    """Whether one of its notes, or that note's overflow, still holds each of its clauses, on any line."""
-    wanted = _clauses(proposal.text)
-    folder, _, name = proposal.sources[0].path.rpartition("/")
-    folder = folder.removesuffix("/overflow")
-    paths = [f"{folder}/{name}", f"{folder}/overflow/{name}", *(source.path for source in proposal.sources)]
-    for path in dict.fromkeys(paths):
-        document = snapshot.document(path)
-        if document is None:
-            continue
-        standing: set[str] = set()
-        titles = []
-        for block in document.blocks:
-            if block.kind == "heading":
-                titles.append(" ".join(_clauses(block.text[:MAX_BLOCK_CHARS])))
-            elif block.kind in ("text", "row") and len(block.text) <= MAX_BLOCK_CHARS:
-                for text in (block.text, *block.text.split("\n")):
-                    standing.update(() if "~~" in text else _clauses(text))
-        if all(clause in standing or any(clause in title for title in titles) for clause in wanted):
-            return True
-    return False
+    """Return whether one of its notes, or that note's overflow, still holds what it rests on, on any line."""
+    first = proposal.sources[0].path
+    above, folder, below = first.rpartition("memory/")
+    below = below.removeprefix("overflow/")
+    paths = [f"{above}{folder}{below}", f"{above}{folder}overflow/{below}"]
+    paths += [source.path for source in proposal.sources]
+    notes = filter(None, map(snapshot.document, dict.fromkeys(paths)))
+    if proposal.basis:  # a fix may have moved only some of the lines
+        return set(proposal.basis) <= {mark for note in notes for mark in basis_of(note.lines)}
+    return any(_holds(note, _clauses(proposal.text)) for note in notes)
+
+
+def basis_of(lines: Iterable[str]) -> tuple[str, ...]:
+    """Return a hash of each line's words. Unlike the words, it may go into the message of a commit."""
+    texts = (" ".join(split_words(line)) for line in lines if "~~" not in line)
+    return tuple(sha256(encode(text)).hexdigest()[:8] for text in texts if text)
+
+
+def located(proposal: Proposal, source: Source, note: Document) -> Source:
+    """Return where a source is now: a note can gain or lose lines while its proposal waits."""
+    if proposal.basis:
+        numbers = {mark: number for number, line in enumerate(note.lines, 1) for mark in basis_of([line])}
+        found = [numbers[mark] for mark in proposal.basis if mark in numbers]
+        has_moved = basis_of(note.lines[source.line - 1 : source.end]) != proposal.basis
+        return source._replace(line=min(found), end=max(found)) if found and has_moved else source
+    words = frozenset(split_words(proposal.text))
+
+    def likeness(place: Source) -> float:
+        return overlap(words, frozenset(split_words(note.source(place.line, place.end)[:MAX_BLOCK_CHARS])))
+
+    places = [source, *(source._replace(line=block.line, end=block.end) for block in note.blocks)]
+    return max(places, key=likeness)
+
+
+def _holds(note: Document, clauses: list[str]) -> bool:
+    standing: set[str] = set()
+    titles = []
+    for block in note.blocks:
+        if block.kind == "heading":
+            titles.append(" ".join(_clauses(block.text[:MAX_BLOCK_CHARS])))
+        elif block.kind in ("text", "row") and len(block.text) <= MAX_BLOCK_CHARS:
+            for text in (block.text, *block.text.split("\n")):
+                standing.update(() if "~~" in text else _clauses(text))
+    return all(clause in standing or any(clause in title for title in titles) for clause in clauses)
 
 
 def _clauses(text: str) -> list[str]:
-    clauses = (" ".join(split_words(clause)) for clause in _CLAUSE_END.split(plain(text)))
+    clauses = (" ".join(split_words(clause)) for clause in re.split(_CLAUSE_END, plain(text)))
     return [clause for clause in clauses if clause]

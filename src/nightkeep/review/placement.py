@@ -1,35 +1,72 @@
-"""Putting a promotion into MEMORY.md's bytes and taking it out, with every other line left as it is."""
+"""A promotion's line in MEMORY.md: making it, finding it, putting it in and taking it out."""
 
 from __future__ import annotations
 
+import posixpath
 import re
-from collections.abc import Iterator
-from itertools import takewhile
 
 from nightkeep.errors import Refusal
-from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document
-from nightkeep.review.promotion import spans_of
+from nightkeep.markdown.document import Document, Node
+from nightkeep.markdown.splice import Splice, closing_lines, spliced
+from nightkeep.review.proposal import Proposal, Source
 from nightkeep.text.alignment import align
-from nightkeep.text.strings import BOM, encode, line_end_of, split_bytes
-from nightkeep.workspace.markers import PROMOTIONS_HEADING, ids_in
+from nightkeep.text.strings import line_end_of, shorten
+from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in, promotion_marker
 from nightkeep.workspace.settings import Settings
 
 HEADING_LINE = f"## {PROMOTIONS_HEADING}"
-_LIST_LINE = re.compile(rb"\s*[-*+] |\s+\S")
+_CITED_CHARS = 120
+_CORRECTION = r"Correction: (?P<text>.+) \(replaces “(?P<old>[^“”]*)”\)"
 
 
-def with_promotion(data: bytes, line: str, settings: Settings, committed: bytes | None = None) -> bytes:
-    """Under `position: end` it goes ahead of lines that `committed` lacks, so that they can follow it."""
-    document, promotion_id = Document(data), ids_in(line)[-1]
-    if spans_of(document, promotion_id):
+def entry_line(proposal: Proposal, settings: Settings) -> str:
+    """Return its line: a list item, or bare text where delimiters divide the entries."""
+    text, source = proposal.text, proposal.sources[0]
+    if proposal.corrects:
+        cited = re.sub("[“”]", '"', shorten(proposal.corrects, _CITED_CHARS))
+        text = f"Correction: {text} (replaces “{cited}”)"
+    marker = promotion_marker(proposal.id, posixpath.relpath(source.path, proposal.workspace), source.line)
+    return f"{text} {marker}" if settings.profile.delimiter else f"- {text} {marker}"
+
+
+def spans_of(document: Document, promotion_id: str) -> list[range]:
+    """Return the line numbers of each live copy, without the lines that the agent ran on after the marker."""
+    spans = []
+    for number, line in enumerate(document.lines if promotion_id in document.text else (), 1):
+        if promotion_id in line and promotion_id in ids_in(line):
+            block = document.block_at(number)
+            if block and block.kind == "text":
+                spans.append(range(block.line if block.opens_item else number, number + 1))
+    return spans
+
+
+def wording_in(document: Document | None, promotion_id: str) -> tuple[str, str | None] | None:
+    """Return the promotion's text as it stands there, and the entry that it corrects."""
+    if document is None or not (spans := spans_of(document, promotion_id)):
+        return None
+    source = PROMOTION_MARKER.sub("", document.source(spans[0][0], spans[0][-1]))
+    text = re.sub(r"^[-*+] ", "", " ".join(source.split()))
+    correction = re.fullmatch(_CORRECTION, text)
+    return (correction["text"], correction["old"]) if correction else (text, None)
+
+
+def with_promotion(
+    data: bytes, proposal: Proposal | str, settings: Settings, committed: bytes | None = None
+) -> bytes:
+    """Return the file with the promotion in it.
+
+    Under `position: end` it goes ahead of the lines that `committed` lacks, so that they can follow it.
+    """
+    if isinstance(proposal, str):  # TEMP
+        proposal = Proposal("0" * 12, ".", "A trial.", 0, (Source("x", 1, 1),), "stated", {})
+    document = Document(data)
+    if spans_of(document, proposal.id):
         return data
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise Refusal("MEMORY.md is saved as UTF-16", "Save it as UTF-8, which OpenClaw expects too.")
-    places = _at_end(document, committed) if settings.position == "end" else _anywhere(document)
-    for index, needs_heading in places:
-        new = _inserted(data, index, [encode(line)], HEADING_LINE if needs_heading else None)
-        if spans_of(Document(new), promotion_id):
+        raise Refusal("MEMORY.md is saved as UTF-16", "Save it as UTF-8, which the agent expects too.")
+    for place, heading in _places(document, settings, committed):
+        new = _inserted(document, place, [entry_line(proposal, settings)], heading, settings)
+        if spans_of(Document(new), proposal.id):
             return new
     raise Refusal(
         "the entry would not be read as text in MEMORY.md",
@@ -37,124 +74,104 @@ def with_promotion(data: bytes, line: str, settings: Settings, committed: bytes 
     )
 
 
-def carried(target: bytes, working: bytes, promotion_id: str) -> bytes:
-    """`target` with the promotion at the place it has in `working`, and none of the other new lines."""
-    document = Document(working)
-    if spans_of(Document(target), promotion_id) or not (spans := spans_of(document, promotion_id)):
+def with_promotion_as_in(target: bytes, working: Document, promotion_id: str, settings: Settings) -> bytes:
+    """Return `target` with the promotion at the place it has in `working`, and no other new line."""
+    document = Document(target)
+    if spans_of(document, promotion_id) or not (spans := spans_of(working, promotion_id)):
         return target
-    span, ours, theirs = spans[0], _filled(Document(target)), _filled(document)
+    span, ours, theirs = spans[0], _filled(document), _filled(working)
     ours_at, theirs_at = list(ours), list(theirs)
     pairs = align(list(ours.values()), list(theirs.values()))
     shared = {theirs_at[theirs_index]: ours_at[ours_index] for ours_index, theirs_index in pairs.items()}
-    index = max((shared[number] for number in shared if number < span[0]), default=0)
-    heading = _heading_above(document, span[0])
-    is_new = heading is not None and _is_ours(heading) and heading.line not in shared
-    if len(shared) == len(ours) == len(theirs) - len(span) - is_new and (
-        not target or line_end_of(target) == line_end_of(working)
-    ):
-        return working
-    if not any(number > span[0] for number in shared) and is_new:
-        index = len(_lines(target))
-    lines = [encode(document.lines[number - 1]) for number in span]
-    return _inserted(target, index, lines, document.lines[heading.line - 1] if heading and is_new else None)
+    section = _our_section_at(working, span[0])
+    heading = [section.block.line] if section and section.block.line not in shared else []
+    is_only_change = len(shared) == len(ours) and theirs.keys() - shared.keys() == {*span, *heading}
+    if is_only_change and (not target or line_end_of(target) == line_end_of(working.data)):
+        return working.data
+    place = max((shared[number] for number in shared if number < span[0]), default=0)
+    if heading and not any(number > span[0] for number in shared):
+        place = len(document.lines)
+    lines = [working.lines[number - 1] for number in span]
+    return _inserted(document, place, lines, working.lines[heading[0] - 1] if heading else None, settings)
 
 
-def without_promotion(data: bytes, promotion_id: str, *, keep_heading: bool = False) -> bytes:
-    """The heading goes with its last entry. What the agent wrote under the promotion stays."""
+def without_promotion(
+    data: bytes, promotion_id: str, settings: Settings, *, keep_heading: bool = False
+) -> bytes:
+    """Return the file without it. The heading goes with its last entry; the agent's lines under it stay."""
     while spans := spans_of(document := Document(data), promotion_id):
-        span, lines = spans[0], _lines(data)
-        start, stop = span[0] - 1, span[-1]
-        entry = next(entry for entry in document.entries if entry.line <= stop <= entry.end)
-        if entry.line == span[0]:  # its children must not pass to the entry above
-            lines[stop : entry.end] = [line.removeprefix(b"  ") for line in lines[stop : entry.end]]
-        heading = _heading_above(document, span[0])
-        if heading and _is_ours(heading) and not keep_heading and _is_alone(document, heading, span):
-            start = max(number for number in _filled(document) if number < heading.line)
-        data = _joined(data, lines[:start] + lines[stop:])
+        span, node = spans[0], _node_at(document, spans[0][-1])
+        assert node is not None
+        deleted, below = set(span), range(span.stop, node.last_line + 1)
+        is_top = node.block.depth == 1 and node.block.line == span[0]
+        # Its children must not pass to the entry above.
+        dedented = {n: [document.lines[n - 1].removeprefix("  ")] for n in (below if is_top else ())}
+        section = _our_section_at(document, span[0])
+        is_alone = section and section.children == [node] and node.block.line == span[0] and not below
+        # The guard refuses an emptied file, so a heading with nothing above it stays.
+        if section and is_alone and not keep_heading and section is not document.nodes[0]:
+            deleted.update(range(section.block.line, span[0]))
+        data = spliced(document, Splice({}, deleted, dedented), delimiter=settings.profile.delimiter)
     return data
 
 
-def has_heading(document: Document) -> bool:
-    return _our_heading(document) is not None
+def our_section(document: Document) -> Node | None:
+    """Return the last heading of nightkeep's own, with all that stands under it."""
+    return next(filter(_is_ours, reversed(document.nodes)), None)
 
 
-def _is_alone(document: Document, heading: Block, span: range) -> bool:
-    """The guard refuses an emptied file, so a heading with nothing above it stays."""
-    filled = _filled(document)
-    others = [number for number in filled if number > heading.line and number not in span]
-    following = document.block_at(others[0]) if others else heading
-    ends_section = following is not None and following.kind == "heading" and following.level <= heading.level
-    return ends_section and min(filled) < heading.line
-
-
-def _anywhere(document: Document) -> list[tuple[int, bool]]:
-    """Places to try: the number of lines above each, and whether it needs the heading."""
-    if ours := _our_heading(document):
-        below = (block for block in _blocks_from(document, ours.line) if block.line > ours.line)
-        items = [
-            block.end for block in takewhile(lambda block: block.kind != "heading", below) if block.depth
-        ]
-        return [(max(items, default=ours.end), False), (ours.end, False)]
-    # A fence that is never closed would swallow the end of the file.
-    heading = _heading_above(document, len(document.lines) + 1)
-    last = [
-        *([heading] if heading and heading.level > 1 else []),
-        *document.blocks_in(document.pieces[-1:])[-1:],
-    ]
-    return [(index, True) for index in (len(document.lines), *(block.line - 1 for block in last))]
-
-
-def _at_end(document: Document, committed: bytes | None) -> list[tuple[int, bool]]:
-    index = len(document.lines)
-    if committed is not None:
+def _places(document: Document, settings: Settings, committed: bytes | None) -> list[tuple[int, str | None]]:
+    """The lines to try putting it after, each with the heading that it would need."""
+    end, last = len(document.lines), document.nodes[-1:]
+    places: list[tuple[int, str | None]]
+    if settings.position == "end" and committed is not None:
         kept, filled = list(_filled(Document(committed)).values()), _filled(document)
         if len(filled) > len(kept) and list(filled.values())[: len(kept)] == kept:
-            index = list(filled)[len(kept) - 1] if kept else 0
-    heading = _heading_above(document, index + 1)
-    return [(index, not (heading and _is_ours(heading)))]
+            end = list(filled)[len(kept) - 1] if kept else 0
+    if settings.profile.delimiter:
+        return [(end, None)]
+    if settings.position == "end":
+        places = [(end, None if _our_section_at(document, end) else HEADING_LINE)]
+    elif section := our_section(document):
+        items = [node.last_line for node in section.children if node.block.depth]
+        places = [(max(items, default=section.block.end), None), (section.block.end, None)]
+    else:
+        headings = [node for node in document.nodes if node.block.kind == "heading"][-1:]
+        above = [*(node for node in headings if node.block.level > 1), *last]
+        places = [(place, HEADING_LINE) for place in (end, *(node.block.line - 1 for node in above))]
+    # Closing a fence that was left open would change the agent's text, so the entry goes above it.
+    open_from = [node.block.line for node in last if closing_lines(document, node.block)]
+    return [(place, heading) for place, heading in places if all(place < line for line in open_from)]
 
 
-def _inserted(data: bytes, index: int, entry: list[bytes], heading: str | None) -> bytes:
-    lines, line_end = _lines(data), line_end_of(data)
-    above, below = lines[:index], lines[index:]
-    new = [encode(heading), b"", *entry] if heading else entry.copy()
-    if above and not above[-1].endswith(b"\n"):
-        above[-1] += line_end
-    if above and above[-1].strip() and (heading or not _LIST_LINE.match(above[-1])):
-        new.insert(0, b"")
-    if below and below[0].strip() and not _LIST_LINE.match(below[0]):
-        new.append(b"")
-    return _joined(data, [*above, *(line + line_end for line in new), *below])
-
-
-def _lines(data: bytes) -> list[bytes]:
-    return split_bytes(data)[1]
-
-
-def _joined(original: bytes, lines: list[bytes]) -> bytes:
-    return (BOM if original.startswith(BOM) else b"") + b"".join(lines)
+def _inserted(
+    document: Document, place: int, lines: list[str], heading: str | None, settings: Settings
+) -> bytes:
+    above = document.block_at(place)
+    if heading:
+        lines = [heading, "", *lines]
+    elif place and not (above and above.depth):
+        lines = ["", *lines]
+    return spliced(document, Splice({place: lines}), delimiter=settings.profile.delimiter)
 
 
 def _filled(document: Document) -> dict[int, str]:
-    return {number: line.rstrip() for number, line in enumerate(document.lines, 1) if line.strip()}
+    lines, dividers = enumerate(document.lines, 1), set(document.delimiter_lines)
+    return {number: line.rstrip() for number, line in lines if line.strip() and number not in dividers}
 
 
-# These three parse only the pieces that they need: a night's commits each have a new version of the file.
-def _our_heading(document: Document) -> Block | None:
-    pieces = [piece for piece in document.pieces if PROMOTIONS_HEADING.casefold() in piece.text.casefold()]
-    return next(filter(_is_ours, reversed(document.blocks_in(pieces))), None)
+def _node_at(document: Document, line: int) -> Node | None:
+    """The last node that starts at or above a line."""
+    return next((node for node in reversed(document.nodes) if node.block.line <= line), None)
 
 
-def _heading_above(document: Document, line: int) -> Block | None:
-    pieces = (piece for piece in reversed(document.pieces) if piece.offset < line)
-    blocks = (block for piece in pieces for block in reversed(document.blocks_in([piece])))
-    return next((block for block in blocks if block.kind == "heading" and block.line < line), None)
+def _our_section_at(document: Document, line: int) -> Node | None:
+    """Our heading, if it is the nearest one at or above a line."""
+    node = _node_at(document, line)
+    while node and node.block.kind != "heading":
+        node = node.parent
+    return node if node and _is_ours(node) else None
 
 
-def _blocks_from(document: Document, line: int) -> Iterator[Block]:
-    first = max(index for index, piece in enumerate(document.pieces) if piece.offset < line)
-    return (block for piece in document.pieces[first:] for block in document.blocks_in([piece]))
-
-
-def _is_ours(block: Block) -> bool:
-    return block.kind == "heading" and block.text.casefold() == PROMOTIONS_HEADING.casefold()
+def _is_ours(node: Node) -> bool:
+    return node.block.kind == "heading" and node.block.text.casefold() == PROMOTIONS_HEADING.casefold()

@@ -3,38 +3,34 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 import pygit2
 
 from nightkeep.errors import Refusal
 from nightkeep.git.commits import move_ref
-from nightkeep.git.objects import ObjectStore, filter_of
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.review.branch import DREAMS_REF, EMPTIED, DiaryEntry, Item, Promotion
 from nightkeep.review.commit_message import diary_message, promotion_message, sealed
 from nightkeep.review.diary_entry import holds_entry, proposals_named, with_entry, without_proposals
-from nightkeep.review.peoples_commits import unmerged_commits
-from nightkeep.review.placement import with_promotion
-from nightkeep.review.promotion import entry_line
-from nightkeep.review.proposal import Proposal
+from nightkeep.review.placement import entry_line, with_promotion
 from nightkeep.review.queue import Queue
+from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.markers import DREAMS_BRANCH
 
 
-def remaining(
-    queue: Queue, *, dropped: Collection[str] = (), reworded: Mapping[str, Proposal] | None = None
-) -> list[Item]:
-    """What stays on the branch. A diary forgets a dropped proposal, or it would pass for a declined one."""
+def remaining(queue: Queue, *, dropped: Collection[str] = ()) -> list[Item]:
+    """Return what stays on the branch. A diary forgets what is dropped, or that would read as declined."""
     live = {item.proposal.id: item for item in queue.having("pending", "waiting")}
+    gone = {*dropped, *(name for name, item in queue.promotions.items() if queue.is_needless(item.proposal))}
     items: list[Item] = []
     for item in queue.branch.items:
         if isinstance(item, Promotion):
-            if live.get(name := item.proposal.id) is item and name not in dropped:
-                items.append(Promotion(reworded[name], item.night) if reworded and name in reworded else item)
+            if (name := item.proposal.id) in live and name not in gone:
+                items.append(live.pop(name))
             continue
-        text = without_proposals(item.text, {*dropped, *queue.moot}).strip()
+        text = without_proposals(item.text, gone).strip()
         diary = queue.head.read(queue.workspace(item.workspace).diary_path(queue.head)) or b""
         is_due = not holds_entry(diary, text) and not holds_entry(diary, item.text)
         if proposals_named(text) and is_due and item.workspace in queue.workspaces:
@@ -48,8 +44,9 @@ def rebuild(queue: Queue, kept: Sequence[Item], new: Sequence[Item] = ()) -> Non
     if tip is None or not (new or branch.items or branch.by_people):
         return
     base, items = str(tip.id), [*kept, *new]
-    if branch.tip and unmerged_commits(queue):
+    if branch.tip and queue.unmerged_commits():
         tip, base, items = branch.tip, branch.base, list(new)
+    look_up_filters(queue, items)
     for item in items:
         is_in_place = item.commit is not None and item.commit.parent_ids == [tip.id]
         tip = item.commit if item.commit and is_in_place else _commit(queue, tip, item, base)
@@ -58,11 +55,20 @@ def rebuild(queue: Queue, kept: Sequence[Item], new: Sequence[Item] = ()) -> Non
         move_ref(queue.repo, DREAMS_REF, tip, old, "update the queue" if items else EMPTIED)
 
 
+def look_up_filters(queue: Queue, items: Sequence[Item]) -> None:
+    """Ask git once about every file that these items are read from or written to."""
+    proposals = [item.proposal for item in items if isinstance(item, Promotion)]
+    roots = {item.proposal.workspace if isinstance(item, Promotion) else item.workspace for item in items}
+    paths = [LEDGER_PATH, *(proposal.sources[0].path for proposal in proposals)]
+    for workspace in map(queue.workspace, roots):
+        paths += [workspace.memory_path(queue.head), workspace.diary_path(queue.head)]
+    queue.store.look_up(paths if items else [])
+
+
 def message_for(queue: Queue, promotion: Promotion) -> str:
     proposal = promotion.proposal
     paths = (queue.workspace(proposal.workspace).memory_path(queue.head), proposal.sources[0].path)
-    is_private = any(filter_of(queue.repo, path) for path in paths)
-    return promotion_message(proposal, promotion.night, is_private=is_private)
+    return promotion_message(proposal, promotion.night, is_private=any(map(queue.store.filter_of, paths)))
 
 
 def refuse_if_checked_out(repo: Repo) -> None:
@@ -77,18 +83,18 @@ def refuse_if_checked_out(repo: Repo) -> None:
 
 
 def _commit(queue: Queue, parent: pygit2.Commit, item: Item, base: str) -> pygit2.Commit:
-    repo, snapshot = queue.repo, GitSnapshot(queue.repo, parent)
+    store, snapshot = queue.store, GitSnapshot(queue.repo, parent)
     if isinstance(item, Promotion):
-        workspace, content = queue.workspace(item.proposal.workspace), entry_line(item.proposal)
+        workspace = queue.workspace(item.proposal.workspace)
+        content = entry_line(item.proposal, workspace.settings)
         path, message = workspace.memory_path(snapshot), message_for(queue, item)
         old = snapshot.read(path) or b""
-        new = with_promotion(old, content, workspace.settings)
+        new = with_promotion(old, item.proposal, workspace.settings)
     else:
         path, content = queue.workspace(item.workspace).diary_path(snapshot), item.text
         old, message = snapshot.read(path) or b"", diary_message(item.workspace, item.night)
         new = with_entry(old, content)
     if new == old:
         return parent
-    store = ObjectStore(repo)
     tree = store.tree(parent.tree, {path: store.blob(path, new)})
     return store.commit(tree, [parent.id], sealed(message, content, base))

@@ -1,6 +1,18 @@
-"""How a promotion is known again: the comment on its entry, and the trailer on its commit."""
+"""How a promotion is known again, by its entry's comment and its commit's trailer, and what became of it."""
+
+from __future__ import annotations
 
 import re
+from collections.abc import Collection
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import islice
+from typing import Literal
+
+from nightkeep.git.history import before, commit_ids, versions_of
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.text.strings import decode, lazy
+from nightkeep.workspace.ledger import Removal, entry_hash, read_ledger
 
 PROMOTION_TRAILER = "Nightkeep-Promotion"
 DREAMS_BRANCH = "nightkeep/dreams"
@@ -8,6 +20,23 @@ DREAMS_BRANCH = "nightkeep/dreams"
 PROMOTIONS_HEADING = "Kept from daily notes"
 
 PROMOTION_MARKER = re.compile(r"<!-- nightkeep:(?P<id>[0-9a-f]{12}) (?P<source>[^\s<>]+) -->")
+# `git merge --squash` indents the messages that it quotes.
+TRAILER_LINE = lazy(rf"(?m)^ *{PROMOTION_TRAILER}: ([0-9a-f]{{12}})\s*$")
+REVERT_SIGNS = ("This reverts commit ", 'Revert "')
+UNDO_REASON = "undo "
+
+State = Literal[
+    "pending",
+    "waiting",  # accepted, and not yet in the committed MEMORY.md
+    "kept",
+    "rejected",
+    "undone",
+    "removed",  # reverted, taken out by the operator's own edit, or left out of a merge
+    "lifted",
+    "lost",  # it left MEMORY.md, and no person decided that
+]
+DECLINED: tuple[State, ...] = ("rejected", "undone", "removed")
+_VERSIONS_SEARCHED = 20
 
 
 def promotion_marker(promotion_id: str, inner_path: str, line: int) -> str:
@@ -19,3 +48,104 @@ def promotion_marker(promotion_id: str, inner_path: str, line: int) -> str:
 
 def ids_in(text: str) -> list[str]:
     return [marker["id"] for marker in PROMOTION_MARKER.finditer(text)]
+
+
+class PromotionHistory:
+    """What one commit's ledger and history show of each promotion in some MEMORY.md files."""
+
+    def __init__(self, head: GitSnapshot, paths: Collection[str], *, skip_damaged: bool = False) -> None:
+        self.head = head
+        self.paths = paths
+        self._ledger = read_ledger(head, skip_damaged=skip_damaged)
+        self.decisions = dict(self._ledger.decisions)
+        self._removed: dict[str, dict[str, str]] = {}
+
+    @cached_property
+    def kept(self) -> dict[str, str]:
+        """The file of each promotion that the commit holds."""
+        return self.held_by(self.head)
+
+    @cached_property
+    def commits(self) -> dict[str, list[GitSnapshot]]:
+        """The commits that bear each promotion's trailer, newest first."""
+        found: dict[str, list[GitSnapshot]] = {}
+        for version in self._mentioning(f"{PROMOTION_TRAILER}: "):
+            message = decode(version.commit.raw_message) if version.commit else ""
+            for promotion_id in set(TRAILER_LINE().findall(message)):
+                found.setdefault(promotion_id, []).append(version)
+        return found
+
+    def state(self, promotion_id: str, *, is_queued: bool = False) -> State:
+        """Return the state of an id that is in the queue, or that has left some trace."""
+        record = self.decisions.get(promotion_id)
+        decision = record.decision if record else None
+        if decision == "undone":
+            return "undone"
+        if promotion_id in self.kept:
+            return "kept"
+        if decision == "rejected":
+            return "rejected"
+        commits = self.commits.get(promotion_id, [])
+        if len(commits) > (record.promotions if record else 0):  # it has come and gone since that decision
+            if self.taken_out.get(promotion_id, "") >= _time_of(commits[0]):
+                return "removed"
+            return "pending" if is_queued else "lost"
+        if is_queued:
+            return "waiting" if decision == "accepted" else "pending"
+        if decision == "lifted":
+            return "lifted"
+        return "removed" if promotion_id in self.taken_out else "lost"
+
+    @cached_property
+    def taken_out(self) -> dict[str, str]:
+        """When a person last took each promotion out, by `git revert` or by an edit that they recorded."""
+        events = [
+            (at, name)
+            for path in self.paths
+            for text, at in self.removed_by_operator(path).items()
+            for name in ids_in(text)
+        ]
+        for revert in (version for sign in REVERT_SIGNS for version in self._mentioning(sign)):
+            gone = self.held_by(before(revert)).keys() - self.held_by(revert).keys()
+            events += [(_time_of(revert), name) for name in gone]
+        return {name: at for at, name in sorted(events)}
+
+    def removed_by_operator(self, path: str) -> dict[str, str]:
+        """Return when the operator recorded the removal of each entry, by its text. `undo` is left out."""
+        if path not in self._removed:
+            records = [
+                record
+                for record in self._ledger.removals_of(path)
+                if not record.automatic and not record.reason.startswith(UNDO_REASON)
+            ]
+            tip = self.head.commit
+            versions = list(versions_of(self.head.repo, path, tip.id)) if tip and records else []
+            self._removed[path] = {text: r.at for r in records for text in _texts_behind(r, versions)}
+        return self._removed[path]
+
+    def held_by(self, version: GitSnapshot) -> dict[str, str]:
+        """Return the file of each promotion that a version holds."""
+        return {name: path for path in self.paths for name in ids_in(decode(version.read(path) or b""))}
+
+    def _mentioning(self, text: str) -> list[GitSnapshot]:
+        repo, tip = self.head.repo, self.head.commit
+        names = commit_ids(repo, tip.id, mentioning=text) if tip else []
+        return [GitSnapshot.at(repo, name) for name in names]
+
+
+def _texts_behind(record: Removal, versions: list[GitSnapshot]) -> list[str]:
+    """The ledger has only hashes, so the words come from the last versions before the record was made."""
+    wanted, texts = {key for key, staying in record.entries.items() if staying == 0}, []
+    earlier = (version for version in versions if not record.at or _time_of(version) <= record.at)
+    for version in islice(earlier, _VERSIONS_SEARCHED):
+        document = version.document(record.path) if wanted else None
+        for block in document.blocks if document else ():
+            if (key := entry_hash(block)) in wanted:
+                wanted.remove(key)
+                texts += [block.text] if block.kind == "text" else []
+    return texts
+
+
+def _time_of(version: GitSnapshot) -> str:
+    """Spelt as in the ledger, so that the two compare. A rebase keeps the author's time."""
+    return datetime.fromtimestamp(version.commit.author.time if version.commit else 0, UTC).isoformat()

@@ -24,8 +24,17 @@ from nightkeep.git.snapshot import File, GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.text.strings import decode, split_lines
 from nightkeep.workspace.edit import Edit
-from nightkeep.workspace.hand_over import HandOver
-from nightkeep.workspace.ledger import LEDGER_PATH, Record, dropped_records, stamped, with_lines, with_records
+from nightkeep.workspace.hand_over import HandOver, forget_edits
+from nightkeep.workspace.ledger import (
+    LEDGER_PATH,
+    NoteRemoval,
+    Record,
+    Removal,
+    dropped_records,
+    stamped,
+    with_lines,
+    with_records,
+)
 from nightkeep.workspace.writer import exclusive, needs_hand_over, write_file
 
 Editor = Callable[[bytes], bytes]  # gets b"" for a missing file
@@ -68,6 +77,7 @@ class Transaction:
                 self._commit_all()
                 self._rollback.pop_all()
             catch_up_ledger(self._repo)
+            forget_edits(self._repo, lambda item: item.edit.path in self._settled_files())
             for root, path, edit in self._for_the_agent:  # only now is there a record that lets it do so
                 try:
                     write_file(self._repo, root, path, edit)
@@ -100,8 +110,8 @@ class Transaction:
         files: Mapping[str, bytes | None] | None = None,
         edits: Mapping[str, Editor] | None = None,
         records: Sequence[Record] = (),
-    ) -> None:
-        """Add a commit. It runs no hook and touches no working file but the ledger.
+    ) -> int:
+        """Add a commit, and return its index in `commits`. It runs no hook and writes only the ledger.
 
         `files` are whole versions (None deletes), for the index too; if someone else commits first, RefMoved
         is raised. `edits` are made to the committed version and, apart, to the staged one, so that what the
@@ -110,6 +120,18 @@ class Transaction:
         if records and WorkingSnapshot(self._repo).is_link(LEDGER_PATH):
             raise Refusal(f"{LEDGER_PATH} is a symbolic link", "Make it a plain file.")
         self._steps.append(_Step(message, files or {}, edits or {}, stamped(records)))
+        return len(self._steps) - 1
+
+    def _settled_files(self) -> set[str]:
+        """Those whose whole text the operator has signed off, which outdates any hand-over of them."""
+        return {
+            record.path
+            for step in self._steps
+            for record in step.records
+            if isinstance(record, Removal | NoteRemoval)
+            and not record.automatic
+            and record.path in step.files
+        }
 
     def _unwrite(self, workspace_root: str, written: Edit, *, is_new: bool) -> None:
         path = written.path
@@ -213,17 +235,3 @@ def commit_on_record(
     with Transaction(head, amend=amend) as transaction:
         transaction.commit(message, files=files, records=records)
     return transaction.commits[0] or str(head.repo.commit("HEAD").id)
-
-
-def commit_edit(repo: Repo, path: str, edit: Editor, message: str) -> str | None:
-    with Transaction(GitSnapshot.head(repo)) as transaction:
-        transaction.commit(message, edits={path: edit})
-    return transaction.commits[0]
-
-
-def commit_records(repo: Repo, records: Sequence[Record], message: str) -> None:
-    from nightkeep.workspace.ledger import read_ledger
-
-    read_ledger(WorkingSnapshot(repo))
-    with Transaction(GitSnapshot.head(repo)) as transaction:
-        transaction.commit(message, records=records)

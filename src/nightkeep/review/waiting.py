@@ -1,0 +1,117 @@
+"""Every change that waits for the agent to make it, as one message for each file."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from nightkeep.agents import trust_of
+from nightkeep.agents.profile import Trust
+from nightkeep.errors import Refusal
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import is_within
+from nightkeep.markdown.document import Document
+from nightkeep.review.placement import HEADING_LINE, entry_line, spans_of, with_promotion
+from nightkeep.review.proposal import Proposal
+from nightkeep.review.queue import Queue
+from nightkeep.text.secrets import mask_secrets
+from nightkeep.text.strings import encode, shorten
+from nightkeep.workspace.hand_over import (
+    HandOver,
+    agents_name,
+    edit_task,
+    forget_edits,
+    masked_lines,
+    request,
+    task,
+    waiting_edits,
+)
+from nightkeep.workspace.markers import ids_in
+from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.writer import exclusive
+
+
+class WaitingHandOver(NamedTuple):
+    workspace: str
+    path: str
+    additions: list[str]  # the ids of accepted promotions
+    removals: list[str]  # the ids of undone ones
+    trust: Trust
+    message: str  # safe to print, and exact: do not mask or escape it again
+
+
+def waiting_hand_overs(queue: Queue) -> list[WaitingHandOver]:
+    """Return those of `restore`, `rewrite`, `trim` and fixes in the order they were made, then decisions."""
+    with exclusive(queue.repo):
+        tasks = {
+            (item.workspace, item.edit.path): [edit_task(item.edit)] for item in waiting_edits(queue.repo)
+        }
+    ids: dict[str, tuple[list[str], list[str]]] = {}
+    for root, workspace in queue.workspaces.items():
+        memory, additions = queue.working_memory(root), queue.unwritten(root)
+        undone = [name for name in dict.fromkeys(ids_in(memory.text)) if queue.state(name) == "undone"]
+        removals = {name: spans for name in undone if (spans := spans_of(memory, name))}
+        ids[memory.path] = ([proposal.id for proposal in additions], list(removals))
+        if additions:
+            tasks.setdefault((root, memory.path), []).append(_adding(memory, additions, workspace.settings))
+        if removals:
+            shown = masked_lines(memory.data)
+            lines = [shown[number - 1] for spans in removals.values() for number in spans[0]]
+            instruction = "Delete these lines. Their removal is recorded, so the commit will pass:"
+            tasks.setdefault((root, memory.path), []).append(task(instruction, lines))
+    return [
+        WaitingHandOver(
+            root,
+            path,
+            *ids.get(path, ([], [])),
+            trust_of(queue.repo, root, path),
+            request(agents_name(queue.repo, root, path), steps),
+        )
+        for (root, path), steps in tasks.items()
+    ]
+
+
+def hand_overs_here(repo: Repo, *, cancel: bool = False) -> list[WaitingHandOver]:
+    """Return all of them, or in a workspace below the root only its own. `cancel` forgets those of edits."""
+    queue = Queue(repo)
+    root = _workspace_here(queue)
+    if cancel:
+        with exclusive(repo):
+            forget_edits(repo, lambda item: root in (".", item.workspace))
+    return [item for item in waiting_hand_overs(queue) if root in (".", item.workspace)]
+
+
+def message_here(repo: Repo) -> str:
+    """Return the messages for this workspace's agent, which must get no other's."""
+    queue = Queue(repo)
+    waiting, root = waiting_hand_overs(queue), _workspace_here(queue)
+    own = [item for item in waiting if item.workspace == root or len(queue.workspaces) == 1]
+    if not own:
+        others = " or ".join(dict.fromkeys(item.workspace for item in waiting))
+        remedy = f"Run this in {others}, with `nightkeep -C DIR`." if others else ""
+        raise Refusal("no message is waiting for this workspace's agent", remedy)
+    if stale := next((item for item in own if item.trust == "stale"), None):
+        raise HandOver(stale.path, stale.message, is_stale=True)
+    return "\n\n".join(item.message for item in own)
+
+
+def _workspace_here(queue: Queue) -> str:
+    here = queue.repo.relative(".")
+    return max((root for root in queue.workspaces if root != "." and is_within(here, [root])), default=".")
+
+
+def _adding(memory: Document, additions: list[Proposal], settings: Settings) -> str:
+    """Names the place that nightkeep would use, in words that stay true if the agent writes meanwhile."""
+    lines = masked_lines(encode("\n".join(entry_line(proposal, settings) for proposal in additions)))
+    new = Document(with_promotion(memory.data, additions[0], settings))
+    below = [line for line in new.lines[spans_of(new, additions[0].id)[0][-1] :] if line.strip()]
+    place = f'at the end of the section "{HEADING_LINE}"'
+    if settings.profile.delimiter:
+        place = "at the end of the file, each as an entry of its own"
+    elif new.lines.count(HEADING_LINE) > memory.lines.count(HEADING_LINE):
+        place = (
+            f'just above the line "{shorten(mask_secrets(below[0]))}"' if below else "at the end of the file"
+        )
+        lines = [HEADING_LINE, "", *lines]
+    elif settings.position == "end":
+        place = "at the end of the file"
+    return task(f"Add these lines {place}, exactly as they are, with their comments:", lines)
