@@ -11,7 +11,6 @@ from hashlib import blake2b
 
 from nightkeep.git.repository import Repo
 from nightkeep.installation import code_stamp
-from nightkeep.lint.rule import Subject
 
 _FOLDER = "lint"
 
@@ -21,7 +20,7 @@ class CleanCache:
         self._repo = repo
         self._code = code_stamp().encode()
         self._stored: dict[str, str] = {}
-        self._seen: dict[str, str] = {}
+        self._seen: dict[str, set[str]] = {}
         with suppress(OSError):
             checksum, _, body = (
                 (repo.common_dir / "nightkeep" / _FOLDER / "clean").read_bytes().partition(b"\n")
@@ -32,18 +31,15 @@ class CleanCache:
                     for key, _, names in (line.partition(" ") for line in body.decode().splitlines())
                 }
 
-    def key(self, subject: Subject) -> str:
-        return _digest(ascii((subject.file.role, subject.settings)).encode() + b"\0" + subject.document.data)
-
-    def clean_rules(self, key: str) -> set[str]:
-        return set(self._stored.get(key, "").split())
-
-    def record(self, key: str, clean_rules: set[str]) -> None:
-        self._seen[key] = " ".join(sorted(clean_rules))
+    def clean_rules(self, context: bytes, data: bytes) -> set[str]:
+        """Return the rules that passed these bytes in this role and settings. Add those that pass now."""
+        key = _digest(context + b"\0" + data)
+        return self._seen.setdefault(key, set(self._stored.get(key, "").split()))
 
     def save(self, *, is_whole: bool) -> None:
         """After a run over all files, what it did not see is gone for good."""
-        entries = self._seen if is_whole else self._stored | self._seen
+        seen = {key: " ".join(sorted(names)) for key, names in self._seen.items()}
+        entries = seen if is_whole else self._stored | seen
         if entries == self._stored:
             return
         body = "".join(f"{key} {names}\n" for key, names in entries.items()).encode()

@@ -1,8 +1,9 @@
-"""Judging files as they stand, old messes included."""
+"""Checking files as they stand, old problems included."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
@@ -10,7 +11,7 @@ from nightkeep.git.snapshot import Snapshot, is_within
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.lint.cache import CleanCache
 from nightkeep.lint.catalog import load_rules
-from nightkeep.lint.rule import Finding, Report, Subject
+from nightkeep.lint.rule import Finding, Report, Rule, Subject
 from nightkeep.lint.runner import LOSS_RULES, as_finding, check_change, level_of, problems_in
 from nightkeep.loss.change import working_change
 from nightkeep.markdown.document import Document
@@ -24,7 +25,7 @@ class NothingToLint(NightkeepError):
 
 
 def select_files(snapshot: Snapshot, paths: Sequence[str] = ()) -> list[MemoryFile]:
-    """The memory files at or below `paths`, or all of them. Finding none is an error, not a pass."""
+    """Return the memory files at or below `paths`, or all of them. Finding none is an error, not a pass."""
     files = Layout(snapshot, read_config(snapshot)).all_files()
     if not files:
         raise NoWorkspace
@@ -37,35 +38,14 @@ def select_files(snapshot: Snapshot, paths: Sequence[str] = ()) -> list[MemoryFi
     return list(selected.values())
 
 
-def lint_file(
-    snapshot: Snapshot, file: MemoryFile, rule_names: tuple[str, ...] = (), cache: CleanCache | None = None
-) -> list[Finding]:
-    # OpenClaw's state is judged by its path alone, and can be large.
-    document = None if file.role == "state" else snapshot.document(file.path)
-    subject = Subject(file, document or Document(b""), snapshot)
-    key = cache.key(subject) if cache else ""
-    clean = cache.clean_rules(key) if cache else set()
-    findings = []
-    for rule in load_rules(rule_names):
-        if (
-            rule.name not in clean
-            and file.role in rule.roles
-            and (level := level_of(rule, subject.settings)) != "off"
-        ):
-            problems = problems_in(rule, subject)
-            findings += [as_finding(rule, level, file.path, problem) for problem in problems]
-            if not problems and rule.reads_only_its_file:
-                clean.add(rule.name)
-    if cache:
-        cache.record(key, clean)
-    return findings
-
-
 def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[str, ...] = ()) -> Report:
+    """Return every finding of the named rules, or of all, in the files at or below `paths`."""
     files = select_files(snapshot, paths)
-    # Some rules say more of the files on disk than of a commit's, so the two cannot share verdicts.
+    # Some rules say more of the files on disk than of a commit's, so the two cannot share a cache.
     cache = CleanCache(snapshot.repo) if isinstance(snapshot, WorkingSnapshot) else None
-    findings = [finding for file in files for finding in lint_file(snapshot, file, rule_names, cache)]
+    findings = []
+    for _, alike in groupby(files, lambda file: (file.workspace, file.role)):
+        findings += _lint_alike(snapshot, list(alike), load_rules(rule_names), cache)
     if cache:
         cache.save(is_whole=not paths)
     findings.sort(key=lambda finding: (finding.path, finding.line))
@@ -73,9 +53,29 @@ def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[
     return Report(findings, f"{plural(len(files), 'file')} in {plural(len(workspaces), 'workspace')}")
 
 
-def lint_working_files(repo: Repo, paths: Sequence[str] = ()) -> Report:
-    """What is wrong in them, and what they have lost since HEAD, which may be the whole workspace."""
+def _lint_alike(
+    snapshot: Snapshot, files: list[MemoryFile], rules: Sequence[Rule], cache: CleanCache | None
+) -> Iterator[Finding]:
+    """The files have one role and one workspace, so the same rules apply to them."""
+    role, settings = files[0].role, files[0].workspace.settings
+    levels = {rule: level_of(rule, settings) for rule in rules if role in rule.roles}
+    active = [(rule, level) for rule, level in levels.items() if level != "off"]
+    context = ascii((role, settings)).encode()
+    for file in files:
+        # An agent's working state is checked by its path alone, and can be large.
+        document = (None if role == "state" else snapshot.document(file.path)) or Document(b"")
+        subject = Subject(file, document, snapshot)
+        clean = cache.clean_rules(context, document.data) if cache else set()
+        for rule, level in active:
+            if rule.name not in clean:
+                problems = problems_in(rule, subject)
+                yield from (as_finding(rule, level, file.path, problem) for problem in problems)
+                if not problems and rule.reads_only_its_file:
+                    clean.add(rule.name)
 
+
+def lint_working_files(repo: Repo, paths: Sequence[str] = ()) -> Report:
+    """Return what is wrong in them, and what they have lost since HEAD, which may be the whole workspace."""
     snapshot, losses = WorkingSnapshot(repo), uncommitted_losses(repo, paths)
     try:
         report = lint_files(snapshot, paths)
@@ -88,7 +88,7 @@ def lint_working_files(repo: Repo, paths: Sequence[str] = ()) -> Report:
 
 
 def uncommitted_losses(repo: Repo, paths: Sequence[str] = ()) -> list[Finding]:
-    """What the working files at or below `paths` have lost since HEAD."""
+    """Return what the working files at or below `paths` have lost since HEAD."""
     change = working_change(repo)
     findings = check_change(change, LOSS_RULES) if change.steps[0].paths else []
     return [finding for finding in findings if is_within(finding.path, paths)]

@@ -64,28 +64,33 @@ def _problem(subject: Subject, lines: dict[str, list[int]], how_often: str) -> P
 
 def _restated_daily(subject: Subject) -> dict[str, tuple[int, int]]:
     """The line of each template that this note is the latest to restate, and on how many days it was."""
-    file, latest = subject.file, _latest_notes(subject.snapshot, parent_of(subject.file.path))
-    if file.path not in latest or len(latest) < MIN_REPEATS:
+    file, snapshot = subject.file, subject.snapshot
+    paths = _latest_paths(snapshot, parent_of(file.path))
+    if file.path not in paths or len(paths) < MIN_REPEATS:
         return {}
-    notes = [subject.document if path == file.path else _note(subject.snapshot, path) for path in latest]
-    day_of = {note: file._replace(path=path).day for note, path in zip(notes, latest, strict=True)}
+    notes = tuple(subject.document if path == file.path else _note(snapshot, path) for path in paths)
     found = {}
-    for template, places in status_templates(notes, subject.settings.profile).items():
-        note, number = places[-1]
-        days = len({day_of[holder] for holder, _ in places} - {None})
-        if note is subject.document and days >= MIN_REPEATS:
-            found[template] = (number, days)
+    for template, places in _templates_in(notes, subject.settings.profile).items():
+        last_holder, number = places[-1]
+        if last_holder is subject.document:
+            days = {file._replace(path=holder.path).day for holder, _ in places} - {None}
+            if len(days) >= MIN_REPEATS:
+                found[template] = (number, len(days))
     return found
 
 
+_templates_in = lru_cache(maxsize=1)(status_templates)  # `lint` asks the same for each of the latest notes
+
+
 @lru_cache(maxsize=4)
-def _latest_notes(snapshot: Snapshot, folder: str) -> list[str]:
+def _latest_paths(snapshot: Snapshot, folder: str) -> list[str]:
     names = sorted(name for name in snapshot.children(folder) if name[:4].isdigit() and name.endswith(".md"))
     return [join(folder, name) for name in names[-_LATEST_NOTES:]]
 
 
+@lru_cache(maxsize=_LATEST_NOTES)
 def _note(snapshot: Snapshot, path: str) -> Document:
-    with suppress(NightkeepError):  # a note that cannot be read must not block a commit of another
+    with suppress(NightkeepError, OSError):  # a note that cannot be read must not block a commit of another
         return snapshot.document(path) or Document(b"")
     return Document(b"")
 

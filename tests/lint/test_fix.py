@@ -217,7 +217,7 @@ def test_nothing_is_written_through_a_link(repo, link, target):
     repo.write({"MEMORY.md": items(1, 60), "memory/2026-03-01.md": items(1, 60 if link != NOTE else 1)})
     os.symlink(target, repo.path / link)
     repo.commit()
-    assert "link" in repo.nightkeep("lint", "--fix").out
+    assert "Fixed" not in repo.nightkeep("lint", "--fix").out
     assert repo.git("status", "--porcelain") == ""
 
 

@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from nightkeep.text.strings import lazy
+from nightkeep.text.strings import BOM, lazy
 
 # What templates differ in, roughly: deleting these is far quicker than working out each text's template.
 _VARIABLE = b"0123456789abcdefpmtz-*+:.,/) \t\r"
@@ -35,3 +35,9 @@ def find_templates(texts: Sequence[str], least: int) -> dict[str, list[int]]:
         if letters and counts[letters] >= least:
             groups[template_of(texts[index])].append(index)
     return {template: indexes for template, indexes in groups.items() if len(indexes) >= least}
+
+
+def may_repeat(data: bytes, least: int) -> bool:
+    """Return False if no template fills `least` lines of a file. It is far quicker than finding them."""
+    rough = list(filter(None, data.removeprefix(BOM).lower().translate(None, _VARIABLE).split(b"\n")))
+    return len(rough) - len(set(rough)) >= least - 1 and max(Counter(rough).values()) >= least
