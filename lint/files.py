@@ -43,7 +43,7 @@ def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[
     files = select_files(snapshot, paths)
     # Some rules say more of the files on disk than of a commit's, so the two cannot share a cache.
     cache = CleanCache(snapshot.repo) if isinstance(snapshot, WorkingSnapshot) else None
-    findings = []
+    findings: list[Finding] = []
     for _, alike in groupby(files, lambda file: (file.workspace, file.role)):
         findings += _lint_alike(snapshot, list(alike), load_rules(rule_names), cache)
     if cache:

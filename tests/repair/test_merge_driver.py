@@ -247,11 +247,18 @@ NOTE = "memory/2026-03-02.md"
     ("base", "ours", "theirs", "expected"),
     [
         (None, "# Day\n- o\n", "# Day\n- t\n", "# Day\n- o\n- t\n"),
+        (None, "# Day\n```\no\n", "# Day\n```\nt\n```\n", "# Day\n```\no\n```\n\n```\nt\n```\n"),
         ("- a\n", "- a\n```\nopen\n", "- a\n- t\n", "- a\n```\nopen\n```\n\n- t\n"),
         ("```\na\n", "```\na\no\n", "```\na\nt\n", "```\na\no\n```\n\nt\n"),
         ("- a\n- b\n", "Earlier entries.\n\n- b\n", "- a\n- b\n- t\n", "Earlier entries.\n\n- b\n- t\n"),
     ],
-    ids=["both start it", "an open fence", "both inside an open fence", "one shortens it"],
+    ids=[
+        "both start it",
+        "both start it with code",
+        "an open fence",
+        "both inside an open fence",
+        "one shortens it",
+    ],
 )
 def test_two_machines_write_the_same_day(repo, base, ours, theirs, expected):
     repo.write({".gitattributes": "*.md merge=nightkeep\n"})

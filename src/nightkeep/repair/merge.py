@@ -6,6 +6,7 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -67,11 +68,20 @@ def _merge_markdown(
     if not is_log and any(side.delimiter_lines for side in (base, ours, theirs)):
         delimiter = DELIMITER
     result = merge_entries(base, ours, theirs, delimiter)
-    start = len(base.lines)
-    if is_log and not (result and result[1]) and ours.lines[:start] == theirs.lines[:start] == base.lines:
-        # Whatever two machines append to a log, even an open fence, one can follow the other.
-        return spliced(ours, Splice({len(ours.lines): ["", *theirs.lines[start:]]})), True
+    if is_log and not (result and result[1]) and (appended := _both_appends(base, ours, theirs)):
+        return appended, True
     return result
+
+
+def _both_appends(base: Document, ours: Document, theirs: Document) -> bytes | None:
+    """Whatever two machines append to a log, even an open fence, one can follow the other."""
+    known = len(base.lines)
+    if not ours.lines[:known] == theirs.lines[:known] == base.lines:
+        return None
+    shared = len(list(takewhile(bool, map(str.__eq__, ours.lines, theirs.lines))))
+    cut_block = theirs.block_at(shared + 1)
+    start = max(known, cut_block.line - 1) if cut_block else shared
+    return spliced(ours, Splice({len(ours.lines): ["", *theirs.lines[start:]]}))
 
 
 def merge_ledger(base: bytes, ours: bytes, theirs: bytes) -> bytes:
