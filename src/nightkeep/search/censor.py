@@ -10,11 +10,11 @@ from nightkeep.git.snapshot import GitSnapshot, Snapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
-from nightkeep.search.recorded import recorded_blocks
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import encode, strip_comments
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.ledger import entry_hash, read_ledger
+from nightkeep.workspace.recorded import recorded_blocks
 
 REDACTED = "[redacted]"
 _FEWEST_TELLING_WORDS = 3
