@@ -75,6 +75,13 @@ CLEAN = {
         STATUS.replace(": up", ": down"),
         STATUS.replace(": up", ": down") + "- o\n",
     ),
+    "heading-moved-down-a-level": (
+        A,
+        A + "- o\n",
+        A.replace("## P", "### P"),
+        A.replace("## P", "### P") + "- o\n",
+    ),
+    "deletion-between-paragraphs": ("a\n## H\nb\n", "a\n## H\nb\n\n## O\n", "a\n\nb\n", "a\n\nb\n\n## O\n"),
     "rewrap-and-edit": ("- a b\n", "- a\n  b\n", "- a c\n", "- a c\n"),
     "no-final-newline": ("- a", "- a\n- o", "- a\n- t", "- a\n- o\n- t\n"),
     "no-base": ("", A + "- o\n", A + "- t\n", A + "- o\n- t\n"),

@@ -12,7 +12,8 @@ from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import encode, line_end_of, split_bytes
 
-_LISTED = rb"\s*(?:[-*+] |\||\d+[.)] )"  # needs no blank line beside its like
+_ITEM = rb"\s*(?:[-*+]|\d+[.)]) "
+_LISTED = _ITEM + rb"|\s*\|"  # an item or a table's row needs no blank line above it
 
 
 class Splice(NamedTuple):
@@ -119,7 +120,7 @@ def _gap_below(inserted: list[bytes], blanks: list[bytes], below: bytes, line_en
     if not blanks:
         return [line_end] if _needs_gap(inserted[-1], below) else []
     # Where the head of a list is put back with the blank line above it, the list stays tight.
-    is_in_list = re.match(_LISTED, inserted[-1]) and re.match(_LISTED, below)
+    is_in_list = all(re.match(_ITEM, line) for line in (inserted[-1], below))
     return blanks[1:] if is_in_list and len(blanks) == 1 and not inserted[0].strip() else blanks
 
 

@@ -176,6 +176,8 @@ def _edits(base: list[Chunk], chunks: list[Chunk], olds: list[int], news: list[i
 
 
 def _likeness(old: Chunk, new: Chunk) -> float:
+    if old.kind == new.kind == "heading" and old.key.lstrip("#") == new.key.lstrip("#"):
+        return 1.0
     if _is_promotion(old) or _is_promotion(new) or old.rank != new.rank:
         return 1.0 if old.promotions and old.promotions == new.promotions else 0.0
     if new.key.startswith(old.key):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
@@ -134,33 +134,41 @@ def _conflict(survivor: Chunk, ours: Chunk | None, theirs: Chunk | None) -> Chun
 
 
 def _as_splice(merged: list[Chunk], ours: list[Chunk], theirs: list[Chunk], delimiter: str | None) -> Splice:
-    """The edit that turns our file into the merged one."""
-    gone = {chunk.place: chunk for chunk in ours}
-    neighbours = {(above.key, chunk.key) for above, chunk in pairwise(theirs)}
+    """The edit that turns our file into the merged one. A chunk's blank lines come and go with it."""
+    unplaced = {chunk.place: (above, chunk) for above, chunk in _with_above(ours)}
+    their_gaps = {(above and above.key, chunk.key): chunk.gap for above, chunk in _with_above(theirs)}
     insertions: dict[int, list[str]] = defaultdict(list)
-    replacements: dict[int, tuple[str, ...]] = {}
+    replacements: dict[int, Sequence[str]] = {}
     line = 0
-    for above, chunk in zip([None, *merged], merged, strict=False):
-        if chunk.place:
-            line = chunk.place[-1]
-            if gone.pop(chunk.place).lines != chunk.lines:
-                replacements |= dict.fromkeys(chunk.place, ()) | {line: chunk.lines}
-        elif delimiter:
-            insertions[line] += [delimiter, *chunk.lines]
-        else:
-            gap = (
-                0
-                if above is None
-                else chunk.gap
-                if (above.key, chunk.key) in neighbours
-                else _gap(above, chunk)
-            )
-            insertions[line] += [*[""] * gap, *chunk.lines]
-    return Splice(insertions, {number for place in gone for number in place}, replacements)
+    for above, chunk in _with_above(merged):
+        gap = their_gaps.get((above and above.key, chunk.key), _gap(above, chunk))
+        if not chunk.place:
+            insertions[line] += [delimiter, *chunk.lines] if delimiter else [*[""] * gap, *chunk.lines]
+            continue
+        own_above, own = unplaced.pop(chunk.place)
+        line = chunk.place[-1]
+        if own.lines != chunk.lines:
+            replacements |= {**dict.fromkeys(chunk.place, ()), line: chunk.lines}
+        if not delimiter and gap != own.gap and (above and above.place) != (own_above and own_above.place):
+            first = chunk.place.start
+            own_first = replacements.get(first, own.lines[:1])
+            replacements |= {
+                **dict.fromkeys(range(first - own.gap, first), ()),
+                first: [*[""] * gap, *own_first],
+            }
+    for _, own in unplaced.values():
+        replacements |= dict.fromkeys(range(own.place.start - own.gap, own.place.stop), ())
+    return Splice(insertions, replacements=replacements)
 
 
-def _gap(above: Chunk, chunk: Chunk) -> int:
-    """The blank lines that a chunk of theirs needs below a new neighbour."""
+def _with_above(chunks: list[Chunk]) -> Iterator[tuple[Chunk | None, Chunk]]:
+    return zip([None, *chunks], chunks, strict=False)
+
+
+def _gap(above: Chunk | None, chunk: Chunk) -> int:
+    """The blank lines that a chunk needs below a new neighbour."""
+    if above is None:
+        return 0
     if (above.kind, chunk.kind) in _TIGHT:
         return chunk.gap if above.gap and chunk.kind == "item" and not chunk.promotions else 0
     needs_none = above.kind in ("heading", "comment") and not chunk.promotions
