@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
@@ -24,7 +23,7 @@ from nightkeep.markdown.document import Document
 from nightkeep.text.strings import plural
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.edit import Edit
-from nightkeep.workspace.hand_over import request_for
+from nightkeep.workspace.hand_over import hand_over
 from nightkeep.workspace.writer import needs_hand_over, write_file
 
 
@@ -129,10 +128,7 @@ def _shown(file: MemoryFile, plan: FixPlan) -> Fix:
 def _apply(repo: Repo, file: MemoryFile, plan: FixPlan, force: bool) -> Fix:
     root = file.workspace.root
     if not force and any(needs_hand_over(repo, root, edit.path) for edit in plan.edits):
-        requests = (
-            request_for(posixpath.relpath(path, root), old, new)
-            for path, old, new in map(Edit.masked, plan.edits)
-        )
+        requests = [hand_over(repo, root, edit).message for edit in plan.edits]
         return Fix(file.path, "handed-over", plan.summary, request="\n\n".join(requests))
     staged_note = staged_files(repo, [file.path]).get(file.path)
     for edit in plan.edits:

@@ -38,7 +38,7 @@ def lint(paths: tuple[str, ...], fix: bool, diff: bool, force: bool, output_form
     memory = open_memory()
     fixes = memory.fix_notes(paths, dry_run=diff, force=force) if fix or diff else None
     if fixes is not None and output_format != "json":
-        say(_fixes_text(fixes), err=output_format != "text")
+        _say_fixes(fixes, err=output_format != "text")
     report = memory.lint(paths)
     if fixes is not None and output_format == "json":
         described = [{key: value for key, value in fix._asdict().items() if value} for fix in fixes]
@@ -48,21 +48,20 @@ def lint(paths: tuple[str, ...], fix: bool, diff: bool, force: bool, output_form
     return 1 if any(fix.state == "handed-over" for fix in fixes or ()) else report.exit_code
 
 
-def _fixes_text(fixes: list[Fix]) -> str:
+def _say_fixes(fixes: list[Fix], *, err: bool) -> None:
+    for fix in fixes:
+        path = printable(fix.path)
+        if fix.state == "handed-over":
+            say(f"Left {path}: the agent would stop trusting it after an edit from outside.", err=err)
+            say("Send this to the agent, as its owner, or run again with --force:\n", err=err)
+            click.echo(f"{fix.request}\n", err=err)  # `say` would change its tabs
+        else:
+            verb = "Fixed" if fix.state == "written" else "Left"
+            say(fix.diff or f"{verb} {path}: {printable(fix.summary)}.", err=err)
     states = [fix.state for fix in fixes]
-    lines = [_fix_text(fix) for fix in fixes] or ["No note has residue to strip or entries to move."]
     if "planned" in states:
-        lines.append(f"`nightkeep lint --fix` would change {plural(states.count('planned'), 'note')}.")
+        say(f"`nightkeep lint --fix` would change {plural(states.count('planned'), 'note')}.", err=err)
     elif "written" in states:
-        lines.append("Review the changes, and commit them.\n")
-    return "\n".join(lines)
-
-
-def _fix_text(fix: Fix) -> str:
-    path = printable(fix.path)
-    if fix.state == "handed-over":
-        return (
-            f"Left {path}: the agent would stop trusting it after an edit from outside.\n"
-            f"Send this to the agent, as its owner, or run again with --force:\n\n{fix.request}\n"
-        )
-    return fix.diff or f"{'Fixed' if fix.state == 'written' else 'Left'} {path}: {printable(fix.summary)}."
+        say("Review the changes, and commit them.\n", err=err)
+    elif not fixes:
+        say("No note has residue to strip or entries to move.", err=err)
