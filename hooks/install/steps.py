@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pygit2
 
-from nightkeep.agents import agent_names, all_profiles, profile_named
+from nightkeep.agents import DEFAULT_AGENT, agent_names, all_profiles, profile_named
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, versions_of
 from nightkeep.git.repository import Repo
@@ -23,7 +23,7 @@ from nightkeep.text.strings import decode
 from nightkeep.workspace.config import CONFIG_PATH, read_config
 from nightkeep.workspace.coverage import Gap, gaps
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.settings import Config, Settings
 
 
 class InitOptions(NamedTuple):
@@ -74,7 +74,7 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     read_config(WorkingSnapshot(repo))  # a bad one stops everything, before anything is changed
 
     done = list(_install_guards(repo, options))
-    chosen = {"agent": options.agent, "edits": "refuse" if options.strict else None}
+    chosen = {"agent": options.agent or _agent_to_pin(repo), "edits": "refuse" if options.strict else None}
     done += files.write_config(repo, {key: value for key, value in chosen.items() if value})
     working = WorkingSnapshot(repo)
     layout = Layout(working, read_config(working))
@@ -122,6 +122,15 @@ def take_down(repo: Repo) -> list[str]:
         done += files.remove_ignore_lines(repo, original)
     done += [*files.remove_config(repo), *files.remove_workflows(repo), *claude_code.uninstall(repo)]
     return done + [line for profile in all_profiles() for line in profile.remove_plugin(repo)]
+
+
+def _agent_to_pin(repo: Repo) -> str | None:
+    """A first config names a lone workspace's agent, since a wipe can take away the signs it is known by."""
+    if os.path.lexists(repo.root / CONFIG_PATH):
+        return None
+    found = Layout(WorkingSnapshot(repo), Config()).workspaces()
+    agent = found[0].settings.agent if [workspace.root for workspace in found] == ["."] else None
+    return None if agent == DEFAULT_AGENT else agent
 
 
 def _install_guards(repo: Repo, options: InitOptions) -> Iterator[str]:

@@ -274,3 +274,9 @@ def test_openclaws_plugin_is_written_only_when_asked_for(workspace):
     (manifest,) = workspace.path.rglob("openclaw.plugin.json")
     assert "openclaw plugins uninstall" in workspace.nightkeep("uninstall").out
     assert not manifest.exists()
+
+
+def test_a_detected_agent_is_named_in_a_first_config(repo):
+    repo.commit({"MEMORY.md": "Rye sells best.\n§\nThe van is blue."})
+    assert ". (Hermes)" in repo.nightkeep("init").out
+    assert read_config(WorkingSnapshot(repo.open())).defaults.agent == "hermes"
