@@ -8,9 +8,26 @@ from pathlib import Path
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.hooks.span import KnownBranches, Span, pushed_span, since_adoption, span_of
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.hooks.ranges import Progress, check_span
+from nightkeep.hooks.span import KnownBranches, Span, pushed_span, since_adoption, span_of, typed_span
+from nightkeep.lint.rule import Report
+from nightkeep.workspace.config import read_config
+from nightkeep.workspace.discovery import Layout
 
 _BY_HAND = "Give the range yourself: `nightkeep check --range A..B`."
+
+
+def check_range(repo: Repo, typed: str | None, rule_names: tuple[str, ...], progress: Progress) -> Report:
+    """Return the findings of a typed range, or else of the CI job's. One with no workspace is an error."""
+    span = ci_span(repo) if typed is None else typed_span(repo, typed)
+    report, tip = check_span(repo, span, rule_names, progress), GitSnapshot(repo, span.tip)
+    if not report.findings and not Layout(tip, read_config(tip)).has_workspace():
+        raise NightkeepError(
+            f"{str(span.tip.id)[:10]} holds no workspace, so there was nothing to check",
+            "Commit the agent's MEMORY.md, or list its folder under `workspaces:` in the config.",
+        )
+    return report
 
 
 def ci_span(repo: Repo) -> Span:

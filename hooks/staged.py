@@ -17,10 +17,7 @@ from nightkeep.workspace.scope import require_listed_workspace
 
 def check_staged(repo: Repo, rule_names: tuple[str, ...] = ()) -> Report:
     """Return what the staged change introduces; for a merge, also what the commits it brings in have lost."""
-    staged = GitSnapshot.staged(repo)
-    require_listed_workspace(staged)
-    parents = [GitSnapshot.head(repo), *(GitSnapshot.at(repo, name) for name in _merge_heads(repo))]
-    change = Change.between(parents, staged, merge_base(parents))
+    change = staged_change(repo)
     paths = memory_paths(change)
     if not paths:
         return Report([], "the staged change, which touches no memory file")
@@ -36,6 +33,13 @@ def check_staged(repo: Repo, rule_names: tuple[str, ...] = ()) -> Report:
         findings,
         f"{plural(len(paths), 'memory file')} in the staged {'merge' if change.is_merge else 'change'}",
     )
+
+
+def staged_change(repo: Repo) -> Change:
+    staged = GitSnapshot.staged(repo)
+    require_listed_workspace(staged)
+    parents = [GitSnapshot.head(repo), *(GitSnapshot.at(repo, name) for name in _merge_heads(repo))]
+    return Change.between(parents, staged, merge_base(parents))
 
 
 def memory_paths(change: Change) -> set[str]:

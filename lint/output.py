@@ -9,6 +9,8 @@ from nightkeep.text.strings import encode, log_safe, plural, printable, shorten
 
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
+_JSON_KEYS = ("rule", "severity", "path", "line", "message", "remedy", "excerpt", "commit")
+
 
 def as_text(report: Report) -> str:
     return "\n".join([*map(_finding_text, report.findings), summary(report)])
@@ -35,10 +37,11 @@ def as_json(report: Report) -> str:
     import json
 
     findings = [
-        {key: value for key, value in finding._asdict().items() if key != "keys" and value is not None}
+        {key: value for key, value in finding._asdict().items() if key in _JSON_KEYS and value is not None}
         for finding in report.findings
     ]
-    return json.dumps({"findings": findings, "checked": report.checked}, indent=2)
+    fixes = {"fixes": report.fixes} if report.fixes else {}
+    return json.dumps({"findings": findings, "checked": report.checked, **fixes}, indent=2)
 
 
 def as_github(report: Report) -> str:

@@ -42,6 +42,7 @@ class Problem(NamedTuple):
     # Whole lines or entries to show in place of that line. They are masked first and shortened after.
     excerpt: tuple[str, ...] | None = None
     is_mild: bool = False  # a warning, even where the rule is an error
+    is_small_edit: bool = False  # `check --fix` can record it
 
 
 class Rule(NamedTuple):
@@ -67,15 +68,18 @@ class Finding(NamedTuple):
     excerpt: tuple[str, ...] = ()
     commit: str | None = None
     keys: tuple[Hashable, ...] = ()  # never shown: they may hold unmasked text
+    is_small_edit: bool = False
+    is_waived: bool = False
 
 
 class Report(NamedTuple):
     findings: list[Finding]
-    checked: str  # what was judged, in words, so that a pass is never mistaken for a skip
+    checked: str  # what was checked, in words, so that a pass is never mistaken for a skip
+    fixes: tuple[str, ...] = ()  # what `check --fix` did first
 
     @property
     def exit_code(self) -> int:
-        return int(any(finding.severity == "error" for finding in self.findings))
+        return 1 if any(finding.severity == "error" for finding in self.findings) else 0
 
 
 def added_lines(subject: Subject) -> list[str]:

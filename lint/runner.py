@@ -7,23 +7,23 @@ from collections.abc import Hashable, Iterator
 from contextlib import suppress
 
 from nightkeep.errors import LimitError
-from nightkeep.git.snapshot import File, GitSnapshot
+from nightkeep.git.snapshot import File
 from nightkeep.lint.catalog import load_rules
 from nightkeep.lint.rule import Finding, Problem, Rule, Subject
+from nightkeep.lint.waivers import WAIVABLE_RULES, is_waived, waivers_for
 from nightkeep.loss.change import Change, Step
 from nightkeep.markdown.document import Document
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.discovery import Layout, MemoryFile, Role
-from nightkeep.workspace.ledger import read_ledger
+from nightkeep.workspace.ledger import Removal, Waiver
 from nightkeep.workspace.settings import Level, Settings
 
-LOSS_RULES = ("memory-append-only", "note-overwritten", "ledger-rewritten")
-WAIVABLE_RULES = ("note-too-long", "dream-residue")  # what `backup` may commit on the record
+LOSS_RULES = ("memory-append-only", "file-wiped", "note-overwritten", "topic-overwritten", "ledger-rewritten")
 
 _Departed = dict[tuple[File | None, Role], str]  # the old path of each file that is gone, by content and role
 
-_EXCERPT_LINES = 5
+_EXCERPT_LINES = 6
 
 
 def among(names: tuple[str, ...], asked_for: tuple[str, ...]) -> tuple[str, ...]:
@@ -32,6 +32,7 @@ def among(names: tuple[str, ...], asked_for: tuple[str, ...]) -> tuple[str, ...]
 
 
 def check_change(change: Change, rule_names: tuple[str, ...] = ()) -> list[Finding]:
+    """Return what the named rules, or all of them, find that a change introduces."""
     subjects = list(subjects_of(change))
     findings = [
         as_finding(rule, level, path, problem)
@@ -40,16 +41,32 @@ def check_change(change: Change, rule_names: tuple[str, ...] = ()) -> list[Findi
         if (level := level_of(rule, settings)) != "off"
     ]
     findings.sort(key=lambda finding: (finding.path, finding.line))
-    return [_waived(finding, change.new) for finding in findings]
+    return [_waived(finding, change) for finding in findings]
+
+
+def is_fixable(finding: Finding) -> bool:
+    """Return whether it can be recorded or fixed with no person."""
+    return finding.is_small_edit or (finding.severity == "error" and finding.rule in WAIVABLE_RULES)
+
+
+def records_that_fix(change: Change, findings: list[Finding]) -> list[Removal | Waiver]:
+    """Return the ledger records that let the fixable findings of a change pass as they are."""
+    from nightkeep.loss.sizes import automatic_records
+
+    edited = frozenset(finding.path for finding in findings if finding.is_small_edit)
+    return [
+        *(automatic_records(change._replace(only=edited)) if edited else ()),
+        *waivers_for(findings, change),
+    ]
 
 
 def subjects_of(change: Change) -> Iterator[Subject]:
     """Each file that the change wrote, under the new side's settings."""
     departed = [_departed(change, step) for step in change.steps]
+    layout = Layout(change.new, change.config)
     for file in change.written_files():
-        settings = change.config.settings_for(file.workspace.root)
-        file = file._replace(workspace=file.workspace._replace(settings=settings))
-        # OpenClaw's state is judged by its path alone, and can be large.
+        file = file._replace(workspace=layout.workspace(file.workspace.root))
+        # An agent's working state is checked by its path alone, and can be large.
         document = None if file.role == "state" else change.new.document(file.path)
         earlier = tuple(_earlier_versions(change, file, departed))
         yield Subject(file, document or Document(b""), change.new, earlier)
@@ -92,14 +109,12 @@ def _problems(rule: Rule, change: Change, subjects: list[Subject]) -> Iterator[t
                 yield subject.file.path, settings, problem
 
 
-def _waived(finding: Finding, new: GitSnapshot) -> Finding:
-    if finding.severity != "error" or finding.rule not in WAIVABLE_RULES:
-        return finding
-    if not read_ledger(new, skip_damaged=True).waives(
-        finding.rule, finding.path, new.read(finding.path) or b""
-    ):
-        return finding
-    return finding._replace(severity="warning", message=f"{finding.message}; backed up on the record")
+def _waived(finding: Finding, change: Change) -> Finding:
+    if finding.severity == "error" and finding.rule in WAIVABLE_RULES and is_waived(finding, change):
+        return finding._replace(
+            severity="warning", message=f"{finding.message}; the ledger waives it", is_waived=True
+        )
+    return finding
 
 
 def level_of(rule: Rule, settings: Settings) -> Level:
@@ -135,9 +150,10 @@ def introduced_problems(rule: Rule, subject: Subject) -> list[Problem]:
 
 def as_finding(rule: Rule, level: Level, path: str, problem: Problem) -> Finding:
     lines = [line for line in problem.excerpt or () if line.strip()]
-    excerpt = [shorten(mask_secrets(line)) for line in lines[:_EXCERPT_LINES]]
-    if len(lines) > _EXCERPT_LINES:
-        excerpt.append(f"… and {len(lines) - _EXCERPT_LINES:,} more")
+    shown = _EXCERPT_LINES if len(lines) <= _EXCERPT_LINES else _EXCERPT_LINES - 1
+    excerpt = [shorten(mask_secrets(line)) for line in lines[:shown]]
+    if len(lines) > shown:
+        excerpt.append(f"… and {len(lines) - shown:,} more")
     return Finding(
         rule=rule.name,
         severity="error" if level == "error" and not problem.is_mild else "warning",
@@ -147,4 +163,5 @@ def as_finding(rule: Rule, level: Level, path: str, problem: Problem) -> Finding
         remedy=problem.remedy,
         excerpt=tuple(excerpt),
         keys=problem.keys,
+        is_small_edit=problem.is_small_edit,
     )

@@ -26,6 +26,33 @@ RESIDUE = """\
   - evidence: memory/2026-03-01.md:1-1
   - status: staged
 """
+# No two are alike, so none passes for the rewording of another.
+FACTS = [
+    "Odile approves orders over 200 euros.",
+    "Flour comes from Millbrook on Tuesdays.",
+    "Never restart the till during opening hours.",
+    "Tobiah sleeps until two in the afternoon.",
+    "Our landlord wants post, not email.",
+    "Walnut loaves need an allergen label.",
+    "Keep spare fuses behind the proofing cabinet.",
+    "Wholesale invoices go out monthly.",
+    "Ravi holds a key to the cellar.",
+    "Sourdough proves overnight at four degrees.",
+    "Market stall pitch is number seventeen.",
+    "Insurance renews every September.",
+    "Ines prefers voice messages.",
+    "Butter must be unsalted and French.",
+    "Recycling is collected on Thursday mornings.",
+    "Photograph each wedding cake before delivery.",
+    "Gas meter sits under the stairs.",
+    "Apprentices start with baguettes.",
+    "Café chairs stack six high at most.",
+    "Refunds require a receipt.",
+]
+
+
+def bullets(texts):
+    return "".join(f"- {text}\n" for text in texts)
 
 
 class Outcome(NamedTuple):

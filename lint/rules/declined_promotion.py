@@ -26,11 +26,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from nightkeep.git.history import commit_ids
 from nightkeep.lint.rule import Problem, Rule
 from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import read_ledger
-from nightkeep.workspace.markers import PROMOTION_TRAILER, ids_in
+from nightkeep.workspace.markers import PROMOTION_TRAILER, PromotionHistory, ids_in
 
 if TYPE_CHECKING:
     from nightkeep.loss.change import Change
@@ -44,7 +45,7 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
         if new is None or b"<!-- nightkeep:" not in new.data:
             continue
         arrived = set(ids_in(new.text)) - set(ids_in(decode(step.old.read(path) or b"")))
-        for name in sorted(_declined(change, arrived)):
+        for name in sorted(_declined(change, path, arrived)):
             line = new.text.count("\n", 0, new.text.index(f"<!-- nightkeep:{name}")) + 1
             remedy = (
                 "Abort the merge or take the line out. `nightkeep dream` rebuilds the branch without it. "
@@ -56,26 +57,25 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
             )
 
 
-def _declined(change: Change, arrived: set[str]) -> set[str]:
+def _declined(change: Change, path: str, arrived: set[str]) -> set[str]:
     if not arrived:
         return set()
-    ledger = read_ledger(change.new, skip_damaged=True)
-    decisions = {record.id: record.decision for record in ledger.decisions.values()}
-    declined = {name for name in arrived if decisions.get(name) in ("rejected", "undone")}
-    if (
-        change.is_merge
-    ):  # taken here once and reverted, and now brought by the other side's copy of the commit
-        ours, *theirs = (str(step.old.commit.id) for step in change.steps if step.old.commit)
-        reverted = _promoted(change, ours, *(f"^{tip}" for tip in theirs)) & _promoted(
-            change, *theirs, f"^{ours}"
-        )
-        declined |= (arrived & reverted) - decisions.keys()
-    return declined
+    ours, *theirs = (step.old for step in change.steps)
+    history = PromotionHistory(ours, [path], skip_damaged=True)
+    history.decisions |= read_ledger(change.new, skip_damaged=True).decisions
+    states = {name: history.state(name) for name in arrived}
+    incoming = [side.commit.id for side in theirs if side.commit]
 
+    def is_brought_again(name: str) -> bool:
+        """By the other side's own copy of the commit, and not by a person who takes the revert back."""
+        span = (*incoming, f"^{ours.commit.id}") if incoming and ours.commit else ()
+        return bool(span and commit_ids(ours.repo, *span, mentioning=f"{PROMOTION_TRAILER}: {name}"))
 
-def _promoted(change: Change, *revisions: str) -> set[str]:
-    trailers = f"--format=%(trailers:key={PROMOTION_TRAILER},valueonly)"
-    return set(change.new.repo.git_text("log", "--no-show-signature", trailers, *revisions, "--").split())
+    return {
+        name
+        for name, state in states.items()
+        if state in ("rejected", "undone") or (state == "removed" and is_brought_again(name))
+    }
 
 
 RULE = Rule("declined-promotion", "error", ("memory",), compare=compare)

@@ -39,20 +39,17 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
     if not steps:
         return
     new = change.new.read(LEDGER_PATH) or b""
-    old_damage: set[str] = set()
-    for step in steps:
-        old = step.old.read(LEDGER_PATH) or b""
-        old_damage.update(damaged_lines(old).values())
+    olds = [step.old.read(LEDGER_PATH) or b"" for step in steps]
+    for step, old in zip(steps, olds, strict=True):
         if dropped := dropped_records(old, new):
             message = f"{plural(len(dropped), 'record')} removed or edited"
-            remedy = f"Run `{change.restore_command(step)}`, which puts the records back."
+            remedy = f"Run `{change.restore_command(step, LEDGER_PATH)}`, which puts the records back."
             yield LEDGER_PATH, Problem(1, message, remedy, tuple(dropped), tuple(dropped))
-    for number, line in damaged_lines(new).items():
-        if line not in old_damage:
-            problem = Problem(
-                number, "the line is cut off or damaged", "Complete or delete it.", (line,), (line,)
-            )
-            yield LEDGER_PATH, problem
+    for number, line in damaged_lines(new, b"\n".join(olds)).items():
+        yield (
+            LEDGER_PATH,
+            Problem(number, "the line is cut off or damaged", "Complete or delete it.", (line,), (line,)),
+        )
 
 
 RULE = Rule("ledger-rewritten", "error", (), compare=compare, is_pinned=True)

@@ -1,11 +1,11 @@
-"""A daily note was deleted, or most of it replaced.
+"""A daily note was deleted, or much of it replaced.
 
 Notes may be edited freely, but an agent that means to append sometimes writes the whole file. A note counts
-as overwritten when over half of its lines are gone. Small edits and ticked boxes do not count, nor does
-dream residue, nor text that the same change moved to another Markdown file.
+as overwritten when half of its lines are gone, or over a quarter and more than three. Corrections and ticked
+boxes do not count, nor does dream residue, nor text that the same change moved to another Markdown file.
 
-Up to three such notes in one change are a warning. More are an error, which the operator can put on the
-record with `nightkeep rewrite`. `nightkeep restore` brings the text back.
+Up to three such files in one change are a warning, and more are an error. `nightkeep restore` brings the text
+back. If it should go, `nightkeep rewrite` records that.
 
 Bad:
 
@@ -30,33 +30,25 @@ Good:
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from nightkeep.lint.rule import Problem, Rule
+from nightkeep.loss.change import Change
+from nightkeep.loss.files import MAX_LOST_FILES, NOTES, count_of_lost, lost_files
 from nightkeep.text.strings import plural
-
-if TYPE_CHECKING:
-    from nightkeep.loss.change import Change
-
-MAX_LOST_NOTES = 3
 
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:
-    from nightkeep.loss.notes import lost_notes
-
-    lost = {note.file.path: (step, note) for step in change.steps for note in lost_notes(change, step)}
-    is_many = len(lost) > MAX_LOST_NOTES
-    for path, (step, note) in lost.items():
-        message = f"the note was {'deleted' if note.is_deleted else 'overwritten'}"
-        message += f", which loses {plural(len(note.lines), 'line')}"
-        if is_many:
-            message += f" (one of {len(lost)} such notes)"
-        remedy = (
-            f"Run `{change.restore_command(step)}`, which brings the text back. Add to the end of a note."
-        )
-        if note.points_to_overflow:
+    notes = lost_files(change, NOTES)
+    count = count_of_lost(change) if notes else 0
+    for lost in notes:
+        path, is_error = lost.file.path, count > MAX_LOST_FILES
+        message = f"the note was {lost.fate}, which loses {plural(len(lost.lines), 'line')}"
+        message += f" (one of {count} such files)" if is_error else ""
+        command = change.restore_command(lost.step, path)
+        remedy = f"Run `{command}`, which brings the text back. Add to the end of a note."
+        if b"overflow/" in (change.new.read(path) or b""):
             remedy = f"If `lint --fix` moved the text, `git add` memory/overflow/ too. If not: {remedy}"
-        yield path, Problem(1, message, remedy, (path,), tuple(note.lines), is_mild=not is_many)
+        yield path, Problem(1, message, remedy, (path,), tuple(lost.lines), is_mild=not is_error)
 
 
-RULE = Rule("note-overwritten", "error", ("note", "overflow"), compare=compare, is_pinned=True)
+RULE = Rule("note-overwritten", "error", NOTES, compare=compare, is_pinned=True)

@@ -1,6 +1,6 @@
 """A daily note is over its line limit.
 
-A good note is 10 to 30 lines. OpenClaw loads only the start of one, and bulk buries the few lines worth
+A good note is 10 to 30 lines. An agent loads only the start of one, and bulk buries the few lines worth
 keeping. Lines are counted as `wc -l` counts them. A commit is refused only if it makes the note longer and
 leaves it over the limit, so an old long note can still be edited or shortened. Transcripts that OpenClaw
 writes itself (`# Session: ...`) have a limit of their own, which is off by default.
@@ -31,7 +31,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.lint.notes import line_count, line_limit
+from nightkeep.lint.notes import fix_command, line_count, line_limit
 from nightkeep.lint.rule import Problem, Rule, Subject
 
 
@@ -42,10 +42,10 @@ def check(subject: Subject) -> Iterator[Problem]:
             limit + 1,
             f"the note has {length:,} lines, and the limit is {limit}",
             "Log only what changed, in two or three lines. "
-            "`nightkeep lint --fix` moves older entries to memory/overflow/.",
+            f"`{fix_command(subject)}` moves older entries to memory/overflow/.",
             # One key for each line too many, so that a change introduces the problem only by growth.
             keys=tuple(range(limit, length)),
         )
 
 
-RULE = Rule("note-too-long", "error", ("note",), check)
+RULE = Rule("note-too-long", "error", ("note",), check, reads_only_its_file=True)

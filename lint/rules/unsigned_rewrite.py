@@ -26,7 +26,7 @@ _REMEDY = (
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:
     commit, signers = change.new.commit, change.old_config.signers
-    if not signers or commit is None or change.new.edits or change.is_rewind:
+    if not signers or commit is None or change.is_uncommitted or change.is_rewind:
         return
     paths = change.own_paths()
     deeds = {CONFIG_PATH: "changes the config"} if CONFIG_PATH in paths else {}
@@ -41,9 +41,12 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
 
 
 def _records_a_removal(change: Change) -> bool:
-    known = [record for step in change.steps for record in read_ledger(step.old, skip_damaged=True).records]
     ledger = read_ledger(change.new, skip_damaged=True)
-    return any(isinstance(record, Removal | NoteRemoval) and record not in known for record in ledger.records)
+    first, *others = (ledger.added_since(read_ledger(step.old, skip_damaged=True)) for step in change.steps)
+    return any(
+        isinstance(record, Removal | NoteRemoval) and all(record in added for added in others)
+        for record in first
+    )
 
 
 RULE = Rule("unsigned-rewrite", "error", (), compare=compare, is_pinned=True, is_mendable=False)

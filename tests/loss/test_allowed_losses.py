@@ -34,6 +34,7 @@ FULL = own_text(8300)
     ("old", "new", "expected"),
     [
         pytest.param(FULL + OLDEST + NEWER, FULL + NEWER + TONIGHT, ["warning"], id="oldest, to fit"),
+        pytest.param(own_text(11_000) + OLDEST + NEWER, own_text(11_000), ["error"], id="cut off"),
         pytest.param(FULL + OLDEST + NEWER, FULL + OLDEST + TONIGHT, ["error"], id="not the oldest"),
         pytest.param(FULL + OLDEST + NEWER, FULL + TONIGHT, ["warning", "error"], id="more than it takes"),
         pytest.param(
@@ -128,21 +129,33 @@ def promotion(letter):
     return f"- Fact {letter}. {promotion_marker(letter * 12, 'memory/2026-03-01.md', 3)}\n"
 
 
+@pytest.fixture
+def promoted_twice(repo):
+    """The commit of the second of two promotions."""
+    repo.commit({"MEMORY.md": ABC})
+    for letter in "ab":
+        repo.append("MEMORY.md", promotion(letter))
+        commit = repo.commit(message=f"Fact {letter}\n\nNightkeep-Promotion: {letter * 12}")
+    return commit
+
+
 @pytest.mark.parametrize(
     ("new", "expected"),
     [
-        pytest.param(ABC + promotion("b") + promotion("c"), [], id="one promotion"),
-        pytest.param(ABC + promotion("c"), ["error"], id="two at once"),
-        pytest.param(ABC + promotion("a") + promotion("b"), ["error"], id="a marker with no promotion"),
-        pytest.param("- A.\n" + promotion("b") + promotion("c"), ["error"], id="with another entry"),
-        pytest.param(
-            ABC + promotion("a").replace("Fact", "No") + promotion("b") + promotion("c"), ["error"], id="edit"
-        ),
+        pytest.param(ABC + promotion("a"), [], id="that promotion"),
+        pytest.param(ABC, ["error"], id="with another"),
+        pytest.param("- A.\n" + promotion("a"), ["error"], id="with another entry"),
+        pytest.param(ABC + promotion("a") + promotion("b").replace("Fact", "No"), ["error"], id="edit"),
     ],
 )
-def test_the_exact_revert_of_a_promotion(repo, new, expected):
-    repo.commit({"MEMORY.md": ABC})
-    for letter in "abc":
-        repo.append("MEMORY.md", promotion(letter))
-        repo.commit(message=f"Fact\n\nNightkeep-Promotion: {letter * 12}" if letter != "c" else "By hand")
+def test_the_revert_of_a_promotion(repo, promoted_twice, new, expected):
+    repo.git("revert", "--no-commit", promoted_twice)
     assert severities(repo, {"MEMORY.md": new}) == expected
+    repo.git("commit", "--no-edit")
+    assert [finding[1] for finding in repo.findings("check", "--range", "HEAD~1..HEAD")] == expected
+
+
+def test_writing_back_a_copy_from_before_a_promotion_is_no_revert(repo, promoted_twice):
+    assert severities(repo, {"MEMORY.md": ABC + promotion("a")}) == ["error"]
+    repo.nightkeep("restore")
+    assert repo.read("MEMORY.md") == ABC + promotion("a") + promotion("b")

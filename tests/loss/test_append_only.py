@@ -86,12 +86,13 @@ PASSES = {
     "table padding": edited("| Millbrook | Tuesday |", "|Millbrook   |Tuesday|"),
     "trailing spaces": MEMORY.replace(".\n", ".  \n"),
     "status value": edited("3 °C", "5 °C"),
-    "status sentence": edited("Waiting for the plumber", "Repainting the door"),
+    "status reworded": edited("Waiting for the plumber", "Still waiting for a plumber"),
     "status heading gains a date": edited("## Current status", "## 📊 CURRENT STATUS (2026-03-02)"),
     "status promoted": edited("- Flour: low\n", "") + "- Flour: low\n",
     "stamp": edited("2026-03-01", "2026-03-02 09:00"),
 }
 WARNINGS = {
+    "status swapped for another": edited("Waiting for the plumber", "Repainting the door"),
     "one status entry": edited("- Oven: warm\n", ""),
     "three status entries": edited("- Oven: warm\n- Van: at the garage\n- Waiting for the plumber\n", ""),
 }
@@ -171,6 +172,59 @@ def test_near_misses(repo, old, new, expected):
     assert verdict(repo, new, old) == expected
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("- Read _index.md first.", "- Read \\_index.md first."),
+        ("- *Never* skip it, __ever__.", "- _Never_ skip it, **ever**."),
+        ("- Bold now.", "- **Bold** now."),
+        ("- See https://example.invalid/a%20b", "- See <https://example.invalid/a%20b>"),
+        ("- Two * three & four", "- Two \\* three &amp; four"),
+        ("- **注意：**先备份", "- \\*\\*注意：\\*\\*先备份"),
+        ("- *Across two\n  lines* of it", "- _Across two lines_ of it"),
+        ("One  \ntwo", "One\\\ntwo"),
+        ("## Title ##", "## Title"),
+        ("| a |\n|-|\n| x_ |", "| a   |\n| --- |\n| x\\_ |"),
+        ("1. A\n2. B\n4. C", "1. A\n1. B\n1. C"),
+        ("---\nname: a\ndate: 2026-03-01T09:00:00Z\n---", "---\nname: a\ndate: 2026-03-02T10:00:00Z\n---"),
+        ("Last updated: March 3rd, 2026 at 9:15 PM (Europe/Lisbon)", "Last updated: 2026-03-04"),
+    ],
+)
+def test_markup_is_not_meaning(repo, old, new):
+    assert verdict(repo, f"{new}\n", f"{old}\n") == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("- Delete *.log weekly.", "- Delete .log weekly."),
+        ("- Read _index.md first.", "- Read index.md first."),
+        ("- Run `a_b_` now.", "- Run `a*b*` now."),
+        ("- Stand 14 at the fair is ours.", ""),
+        ("- Updated 3 ovens.", ""),
+        ("- Updated 2026-03-01: new locks.", ""),
+        ("- Last updated 2026-11-02: the contract renews in March.", ""),
+        ("- 最后更新：2026-03-01 换了供应商", ""),
+        ("- 14. März: Annas Geburtstag", "- 19. März: Annas Geburtstag"),
+        ("14. März: Annas Geburtstag", "März: Annas Geburtstag"),
+        ("Termine:\n14. März: Anna", "Termine:\n15. März: Anna"),
+        ("1. Mai: Feiertag", "7. Mai: Feiertag"),
+        ("2019) The shop opened.", "2021) The shop opened."),
+        ("---\nbirthday: 1990-03-01\n---", "---\nbirthday: 1990-03-02\n---"),
+    ],
+)
+def test_what_only_looks_like_markup_or_a_stamp_is_guarded(repo, old, new):
+    assert verdict(repo, f"{new}\n\nKept.\n", f"{old}\n\nKept.\n") == ["error"]
+
+
+def test_facts_in_a_status_section_cannot_be_swapped_for_as_many_others(repo):
+    facts = (
+        "- Noor is allergic to walnuts.\n- The lease ends in May.\n- Ravi has a key.\n- No Friday deploys.\n"
+    )
+    others = "- Oven warm\n- Van out\n- Till open\n- Inbox empty\n"
+    assert verdict(repo, f"## Current status\n{others}", f"## Current status\n{facts}") == ["error"]
+
+
 def test_a_status_entry_and_its_children_count_as_one(repo):
     old = "## Current status\n- Van\n  - a\n  - b\n  - c\n  - d\n- Oven\n"
     assert verdict(repo, "## Current status\n- Oven\n", old) == ["warning"]
@@ -201,7 +255,8 @@ def test_protect_extends_the_rule(repo):
     files = {"USER.md": "- Likes rye.\n", "memory/people.md": "- Odile.\n", "SOUL.md": "- Calm.\n"}
     repo.commit({"MEMORY.md": MEMORY, ".nightkeep.yaml": "protect: [USER.md, 'memory/p*.md']\n", **files})
     repo.stage(dict.fromkeys(files))
-    assert [path for _, _, path, _ in repo.findings("check")] == ["USER.md", "memory/people.md"]
+    found = repo.findings("check", "--rule", "memory-append-only")
+    assert [path for _, _, path, _ in found] == ["USER.md", "memory/people.md"]
 
 
 words = st.lists(st.sampled_from(["rye", "oven", "麦", "7", "Odile", "à"]), min_size=1, max_size=4).map(

@@ -34,6 +34,7 @@ COMMANDS = [
     "search",
     "get",
     "hook",
+    "openclaw",
     "merge-driver",
 ]
 COMMANDS = [name for name in COMMANDS if find_spec(f"nightkeep.cli.{name.replace('-', '_')}")]

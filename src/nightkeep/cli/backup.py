@@ -2,31 +2,39 @@ from __future__ import annotations
 
 import click
 
-from nightkeep.cli.common import format_option, open_repo, say, say_json
-from nightkeep.repair.backup import back_up
+from nightkeep.cli.common import format_option, open_memory, say, say_json
 from nightkeep.text.strings import plural, printable
 
 
 @click.command()
-@click.option("--quiet", is_flag=True, help="Print only what needs a person.")
+@click.option("--quiet", is_flag=True, help="Print only what needs a person, once a day.")
+@click.option("--push", is_flag=True, help="Also bring in the upstream's commits, and push.")
 @format_option()
-def backup(quiet: bool, output_format: str) -> int:
-    """For cron: commit what passes, keep the rest safe, and say so.
+def backup(quiet: bool, push: bool, output_format: str) -> int:
+    """Commit the agent's memory, with nobody there.
 
-    Takes the memory files and the Markdown beside them. It changes none of the agent's files, and exits 1
-    when something needs a person.
+    Small edits and long notes are committed as the agent wrote them, with a ledger record. It exits 1 only
+    while a person is needed: for a wipe, a secret, or memory that it cannot save.
 
     \b
     Example:
-      nightkeep backup --quiet
+      nightkeep backup --quiet --push
     """
-    result = back_up(open_repo())
+    result = open_memory().backup(push=push)
     if output_format == "json":
-        concerns = [concern._asdict() for concern in result.concerns]
-        say_json({"commit": result.commit, "paths": result.paths, "concerns": concerns})
-    elif result.concerns or not quiet:
+        fields = result._asdict() | {"concerns": [concern._asdict() for concern in result.concerns]}
+        say_json({key: value for key, value in fields.items() if value or key not in ("notices", "pushed")})
+        return result.exit_code
+    if not quiet:
         done = result.commit and f"Committed {plural(len(result.paths), 'file')} as {result.commit[:10]}."
         say(done or "Nothing new was committed.")
-        for concern in result.concerns:
-            say(f"{printable(concern.path)}: {printable(concern.message)}\n  = help: {concern.remedy}")
-    return 1 if result.concerns else 0
+        for notice in result.notices:
+            say(printable(notice))
+        if result.pushed:
+            say(f"The upstream is at {result.pushed[:10]}.")
+    shown = [concern for concern in result.concerns if concern.is_new or not quiet]
+    for concern, following in zip(shown, [*shown[1:], None], strict=False):
+        say(f"{printable(concern.path)}: {printable(concern.message)}")
+        if following is None or following.remedy != concern.remedy:
+            say(f"  = help: {printable(concern.remedy)}")
+    return result.exit_code

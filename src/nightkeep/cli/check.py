@@ -7,28 +7,24 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nightkeep.cli.common import format_option, open_repo
-from nightkeep.errors import NightkeepError
-from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.hooks.staged import check_staged
+from nightkeep.cli.common import format_option, open_memory
+from nightkeep.cli.refusal import on_one_screen
 from nightkeep.lint.output import FORMATS
-from nightkeep.lint.rule import Report
-from nightkeep.workspace.config import read_config, rule_names
-from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.config import rule_names
 
 if TYPE_CHECKING:
     import pygit2
 
 
 @click.command()
+@click.option("--fix", is_flag=True, help="First record small edits, strip residue and shorten long notes.")
 @click.option(
-    "--range",
-    "range_text",
-    metavar="A..B",
-    help="Judge every commit of a range; `B` alone is all its history.",
+    "--range", "commits", metavar="A..B", help="Check every commit of a range; `B` alone is all its history."
 )
 @click.option("--ci", is_flag=True, help="Take the range from GitHub's or GitLab's variables.")
+@click.option(
+    "--stdin-filename", "path", metavar="PATH", help="Check standard input as the next version of this file."
+)
 @click.option(
     "--rule",
     "rules",
@@ -38,46 +34,40 @@ if TYPE_CHECKING:
     help="Run only this rule.",
 )
 @format_option("github", "sarif")
-def check(range_text: str | None, ci: bool, rules: tuple[str, ...], output_format: str) -> int:
-    """Judge the staged change, or every commit of a range.
+def check(
+    fix: bool, commits: str | None, ci: bool, path: str | None, rules: tuple[str, ...], output_format: str
+) -> int:
+    """Check the staged change, or a range of commits.
 
-    Only what a change introduces is reported, so an old mess never blocks a new commit.
+    Only what a change introduces is reported, so an old mess never blocks a new commit. --fix stages what it
+    fixes, and never clears a wipe, a secret or a conflict marker.
 
     \b
-    Example:
+    Examples:
+      nightkeep check --fix
       nightkeep check --range origin/main..HEAD
     """
-    if ci and range_text is not None:
-        raise click.UsageError("give --range or --ci, not both")
-    if range_text is not None and not range_text.strip(". "):
+    if len([given for given in (fix, ci, commits is not None, path is not None) if given]) > 1:
+        raise click.UsageError("give only one of --fix, --range, --ci and --stdin-filename")
+    if commits is not None and not commits.strip(". "):
         raise click.UsageError("--range names no commit; is a variable unset?")
-    repo = open_repo()
-    if ci or range_text:
-        report = _check_history(repo, range_text, rules)
-    elif os.environ.get("PRE_COMMIT"):
-        from nightkeep.hooks.framework import check_for_framework
-
-        report = check_for_framework(repo, rules)
+    if path is not None and rules:
+        raise click.UsageError("--stdin-filename runs every rule, and takes no --rule")
+    memory, is_staged = open_memory(), False
+    if ci or commits:
+        report = memory.check_range(commits, rules=rules, progress=_with_progress)
+    elif path is not None:
+        report = memory.check_write(path, sys.stdin.buffer.read())
+    elif os.environ.get("PRE_COMMIT") and "GIT_INDEX_FILE" not in os.environ:
+        if fix:
+            memory.check(rules=rules, fix=True)
+        report = memory.check_under_pre_commit(rules=rules)
     else:
-        report = check_staged(repo, rules)
-    click.echo(FORMATS[output_format](report))
+        report, is_staged = memory.check(rules=rules, fix=fix), True
+    click.echo(
+        on_one_screen(report) if is_staged and output_format == "text" else FORMATS[output_format](report)
+    )
     return report.exit_code
-
-
-def _check_history(repo: Repo, range_text: str | None, rules: tuple[str, ...]) -> Report:
-    from nightkeep.hooks.ci import ci_span
-    from nightkeep.hooks.ranges import check_span
-    from nightkeep.hooks.span import typed_span
-
-    span = typed_span(repo, range_text) if range_text else ci_span(repo)
-    report = check_span(repo, span, rules, _with_progress)
-    tip = GitSnapshot(repo, span.tip)
-    if not report.findings and not Layout(tip, read_config(tip)).has_workspace():
-        raise NightkeepError(
-            f"{str(span.tip.id)[:10]} holds no workspace, so there was nothing to check",
-            "Commit the agent's MEMORY.md, or list its folder under `workspaces:` in the config.",
-        )
-    return report
 
 
 def _with_progress(commits: list[pygit2.Commit]) -> Iterator[pygit2.Commit]:

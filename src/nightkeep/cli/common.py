@@ -14,7 +14,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.text.strings import log_safe
 
 if TYPE_CHECKING:
-    from nightkeep.workspace.hand_over import HandOver
+    pass
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -53,11 +53,3 @@ def say(text: str = "", *, err: bool = False) -> None:
 
 def say_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
-
-
-def say_hand_over(hand_over: HandOver) -> None:
-    """The message stands between two rules, so that it is easy to copy whole."""
-    from nightkeep.text.secrets import mask_secrets
-
-    rule = "-" * 72
-    say(f"{hand_over.cause}.\n{hand_over.remedy}\n{rule}\n{mask_secrets(hand_over.message)}\n{rule}")

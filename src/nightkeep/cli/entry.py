@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from collections.abc import Callable
 from io import TextIOWrapper
 
 
@@ -12,14 +13,12 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # Imports and parsed files live until the process ends, and collecting among them is slow.
     gc.set_threshold(200_000)
-    arguments = sys.argv[1:]
-    if arguments == ["hook", "pre-commit"] or (arguments == ["check"] and "PRE_COMMIT" not in os.environ):
-        from nightkeep.cli.commit_hook import check_aloud, check_quietly
+    if job := _without_click(sys.argv[1:]):
         from nightkeep.cli.failure import exit_code_of
 
-        code = exit_code_of(check_aloud if arguments == ["check"] else check_quietly)
+        code = exit_code_of(job)
         sys.stderr.flush()
-        os._exit(code)  # nothing was written, and Python's own shutdown takes a tenth of the run
+        os._exit(code)  # every file is closed, and Python's own shutdown takes a tenth of the run
 
     from nightkeep.cli.app import nightkeep
 
@@ -27,3 +26,23 @@ def main() -> None:
         nightkeep(prog_name="nightkeep")
     finally:
         gc.freeze()  # or Python's shutdown collects among them once more
+
+
+def _without_click(arguments: list[str]) -> Callable[[], int] | None:
+    """The commands that run at every commit and write, where importing click would be much of the wait."""
+    if arguments[:1] not in (["hook"], ["check"], ["lint"]):
+        return None
+    from nightkeep.cli import commit_hook
+
+    match arguments:
+        case ["hook", "pre-commit"]:
+            return commit_hook.check_quietly
+        case ["hook", "pre-commit", "--fix"]:
+            return commit_hook.fix_quietly
+        case ["check"] if "PRE_COMMIT" not in os.environ:
+            return commit_hook.check_aloud
+        case ["lint"]:
+            return commit_hook.lint_everything
+        case ["check", "--stdin-filename", path]:
+            return lambda: commit_hook.check_standard_input(path)
+    return None

@@ -1,112 +1,79 @@
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-from nightkeep.cli.common import format_option, open_repo, say, say_hand_over, say_json
-from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot, is_within
-from nightkeep.git.working import WorkingSnapshot
-from nightkeep.loss.history import unrecorded_losses
-from nightkeep.repair.restore import (
-    Repair,
-    mend_staged_file,
-    mend_working_file,
-    mended,
-    staged_repairs,
-    working_repairs,
-)
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.cli.common import format_option, open_memory, say, say_json
+from nightkeep.cli.handover import say_hand_over
 from nightkeep.text.strings import plural, printable
-from nightkeep.workspace.config import usable_config
-from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.edit import Edit
-from nightkeep.workspace.hand_over import HandOver
-from nightkeep.workspace.writer import REINDEX_REMINDER
+
+if TYPE_CHECKING:
+    from nightkeep.repair.restore import Restored, RestoredFile
 
 
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path())
-@click.option("--from", "revision", metavar="REV", help="Also bring back what this commit had.")
+@click.option("--from", "since", metavar="REV", help="Also bring back all that this commit had.")
+@click.option(
+    "--to", "until", metavar="REV", help="With --from: take back just the changes up to this commit."
+)
+@click.option("--old-wording", is_flag=True, help="Also bring back the old wording of reworded entries.")
 @click.option("--dry-run", is_flag=True, help="Show the diff and write nothing.")
-@click.option("--force", is_flag=True, help="Write even where OpenClaw would stop trusting the file.")
+@click.option("--force", is_flag=True, help="Write even where the agent would stop trusting the file.")
 @format_option()
 def restore(
-    paths: tuple[str, ...], revision: str | None, dry_run: bool, force: bool, output_format: str
+    paths: tuple[str, ...],
+    since: str | None,
+    until: str | None,
+    old_wording: bool,
+    dry_run: bool,
+    force: bool,
+    output_format: str,
 ) -> int:
-    """Bring lost entries back, keeping what was written since.
+    """Bring lost entries back, and keep what is new.
 
-    Mends the working files, and the staged ones where they lost something too. It commits nothing.
+    It changes the working files, and the staged ones where they lost something too. It commits nothing.
 
     \b
     Example:
       nightkeep restore --from HEAD~3 --dry-run
     """
-    repo = open_repo()
-    wanted = [repo.relative(path) for path in paths]
-    by_path: dict[str, list[Repair]] = {}
-    for repair in working_repairs(repo, None if revision is None else GitSnapshot.at(repo, revision)):
-        if is_within(repair.path, wanted):
-            by_path.setdefault(repair.path, []).append(repair)
-    staged = GitSnapshot.staged(repo)
-    in_index = [repair for repair in staged_repairs(staged) if is_within(repair.path, wanted)]
+    from nightkeep.repair.restore import RestoreOptions
 
-    rows, hand_overs = [], []
-    for path, repairs in by_path.items():
-        row = _preview(repairs, "working", WorkingSnapshot(repo).read(path))
-        try:
-            if not dry_run:
-                mend_working_file(repo, repairs, force=force)
-        except HandOver as hand_over:
-            hand_overs.append(hand_over)
-            row["hand_over"] = mask_secrets(hand_over.message)
-        rows.append(row)
-    for repair in in_index:
-        rows.append(_preview([repair], "staged", staged.read(repair.path)))
-        if not dry_run:
-            mend_staged_file(repo, repair)
-
-    rows = [row for row in rows if row["diff"]]
+    result = open_memory().restore(RestoreOptions(paths, since, until, old_wording, dry_run, force))
     if output_format == "json":
-        say_json({"restored": rows, "dry_run": dry_run})
+        leads = {"leads": [lead._asdict() for lead in result.leads]} if result.leads else {}
+        say_json({"restored": list(map(_as_json, result.restored)), "dry_run": dry_run, **leads})
     else:
-        _print(repo, [row for row in rows if "hand_over" not in row], hand_overs, dry_run, revision)
-    return 1 if hand_overs else 0
+        _print(result, dry_run, since)
+    return result.exit_code
 
 
-def _preview(repairs: list[Repair], where: str, data: bytes | None) -> dict[str, Any]:
-    path, result = repairs[0].path, mended(repairs, data or b"")
-    diff = Edit(path, data or b"", result.data).diff()
-    return {"path": path, "where": where, "entries": len(result.entries), "diff": diff}
+def _as_json(file: RestoredFile) -> dict[str, object]:
+    fields = file._asdict()
+    hand_over = fields.pop("hand_over")
+    return fields | ({"hand_over": hand_over.message} if hand_over else {})
 
 
-def _print(
-    repo: Repo, rows: list[dict[str, Any]], hand_overs: list[HandOver], dry_run: bool, revision: str | None
-) -> None:
-    shown = set()
-    for row in rows:
+def _print(result: Restored, dry_run: bool, since: str | None) -> None:
+    diffs = set()
+    for file in result.restored:
+        if file.hand_over:
+            say_hand_over(file.hand_over)
+            continue
         verb = "Would restore" if dry_run else "Restored"
-        place = "the staged " if row["where"] == "staged" else ""
-        say(f"{verb} {plural(row['entries'], 'entry', 'entries')} in {place}{printable(row['path'])}.")
-        if dry_run and row["diff"] not in shown:
-            say(row["diff"])
-            shown.add(row["diff"])
-    for hand_over in hand_overs:
-        say_hand_over(hand_over)
-    if rows and not dry_run:
-        say(f"Look it over, then commit. {REINDEX_REMINDER}")
-    if not rows and not hand_overs:
-        say(f"Nothing is lost since {revision or 'HEAD'}.")
-        _point_at_history(repo)
-
-
-def _point_at_history(repo: Repo) -> None:
-    head = GitSnapshot.head(repo)
-    for workspace in Layout(head, usable_config(head)).workspaces():
-        if lost := unrecorded_losses(repo, workspace):
-            latest = [entry for entry in lost if entry.commit == lost[0].commit]
-            short = lost[0].commit[:10]
-            count = plural(len(latest), "entry", "entries")
-            command = f"nightkeep restore --from {short}~1"
-            say(f"Commit {short} lost {count} of {printable(lost[0].path)}: `{command}`.")
+        place = "the staged " if file.where == "staged" else ""
+        say(f"{verb} {plural(file.entries, 'entry', 'entries')} in {place}{printable(file.path)}.")
+        if dry_run and file.diff not in diffs:
+            say(file.diff)
+            diffs.add(file.diff)
+    if not result.restored:
+        say(f"Nothing is lost since {since or 'HEAD'}{', but:' if result.leads else '.'}")
+    for lead in result.leads:
+        say(printable(f"{lead.message}: `{lead.command}`."))
+    if result.reworded:
+        say(f"Kept the new wording of {plural(result.reworded, 'entry', 'entries')}.")
+        say("`nightkeep check --fix` records that, and `nightkeep restore --old-wording` adds the old.")
+    if not dry_run and any(not file.hand_over for file in result.restored):
+        say("Look it over, then commit.")

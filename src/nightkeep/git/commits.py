@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Mapping
+from pathlib import Path
 
 import pygit2
 
@@ -85,14 +86,16 @@ def staged_files(repo: Repo, paths: list[str]) -> dict[str, File]:
     return files
 
 
-def stage_files(repo: Repo, files: Mapping[str, File | None]) -> None:
+def stage_files(repo: Repo, files: Mapping[str, File | None], *, index: Path | None = None) -> None:
+    """Put stored files into git's index, or into the index file named."""
+    env = {"GIT_INDEX_FILE": str(index)} if index else {}
     rows = "".join(
         f"{file.mode:o} {file.id}\t{path}\0" if file else f"0 {_NO_OBJECT}\t{path}\0"
         for path, file in files.items()
     )
     deadline = time.monotonic() + INDEX_WAIT_SECONDS
     command = (*_NO_HOOKS, "update-index", "-z", "--index-info")
-    while (result := repo.run(*command, stdin=os.fsencode(rows))).returncode:
+    while (result := repo.run(*command, stdin=os.fsencode(rows), env=env)).returncode:
         complaint = decode(result.stderr).partition("\n")[0]
         if "index.lock" not in complaint or time.monotonic() > deadline:
             raise NightkeepError(

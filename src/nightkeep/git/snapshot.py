@@ -130,7 +130,7 @@ _document = lru_cache(maxsize=32)(Document)
 
 
 def refuse_if_large(path: str, size: int) -> None:
-    if size > MAX_FILE_BYTES:
+    if size > MAX_FILE_BYTES and not path.endswith("ledger.jsonl"):  # it may only grow, and is read in parts
         raise LimitError(
             f"{path} is {size / 2**20:.1f} MiB, over the limit of {MAX_FILE_BYTES // 2**20} MiB a file",
             "Split it, or move the bulk out of the workspace's memory.",

@@ -1,76 +1,88 @@
-"""Sorting a change's losses into those that are allowed, those of OpenClaw's making, and faults."""
+"""Sorting a file's losses into those that are allowed, those of the agent's housekeeping, and faults."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from nightkeep.agents.openclaw.pruning import pruned_lines
+from nightkeep.git.history import before, commit_ids
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, Step
 from nightkeep.loss.compare import Loss, find_losses
 from nightkeep.loss.removals import allowed_by, copies_in, rewrite_subject, unspent
-from nightkeep.loss.statements import statements
+from nightkeep.loss.statements import Statement, statements
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.ledger import Removal, entry_hash, read_ledger
-from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTION_TRAILER
+from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTION_TRAILER, REVERT_SIGNS
 
 _EMPTY = Document(b"")
 
 
-class Verdict(NamedTuple):
+class SortedLosses(NamedTuple):
     faults: list[Loss]
-    pruned: list[Loss]  # by OpenClaw
-    reverted: list[Loss]  # one promotion
+    pruned: list[Loss]  # by the agent's own housekeeping
+    reverted: list[Loss]  # promotions, by `git revert`
 
 
-def sort_losses(change: Change, step: Step, file: MemoryFile, old: Document, new: Document) -> Verdict:
-    losses = _unrecorded(change, step, file, old, new)
+def sort_losses(
+    change: Change, step: Step, file: MemoryFile, old: Document, new: Document, records: list[Removal]
+) -> SortedLosses:
+    """Return what one file lost in one step, leaving out what `records` allow."""
+    losses = _unrecorded(change, step, file, old, new, records)
     if change.base is not None:
         losses = _own_losses(change, change.base, step, file, losses)
-    if not losses or _reverts_a_promotion(step.old, file, losses, old, new):
-        return Verdict([], [], losses)
-    pruned: set[int] = set()
-    if file.role == "memory":
-        before, after = (
-            side.document(file.workspace.diary_path(side)) or _EMPTY for side in (step.old, change.new)
+    reverted = _reverted(change, step, file, losses, new)
+    pruned = _pruned(change, step, file, losses, old, new)
+    groups = SortedLosses([], [], [])
+    for loss in losses:
+        line = loss.statement.block.line
+        (groups.reverted if line in reverted else groups.pruned if line in pruned else groups.faults).append(
+            loss
         )
-        removed = {loss.statement.block.line for loss in losses if loss.cause == "removed"}
-        pruned = pruned_lines(old, new, removed, (before, after), file.workspace.settings.load_cap)
-    return Verdict(
-        [loss for loss in losses if loss.statement.block.line not in pruned],
-        [loss for loss in losses if loss.statement.block.line in pruned],
-        [],
-    )
+    return groups
 
 
-def _unrecorded(change: Change, step: Step, file: MemoryFile, old: Document, new: Document) -> list[Loss]:
+def records_for(change: Change, step: Step, path: str) -> list[Removal]:
+    """Return the operator's removals for a file, and the automatic ones that this step adds."""
+    ledger = read_ledger(change.new, skip_damaged=True)
+    added = ledger.added_since(read_ledger(step.old, skip_damaged=True))
+    automatic = [r for r in added if isinstance(r, Removal) and r.automatic and r.path == path]
+    return [*(record for record in ledger.removals_of(path) if not record.automatic), *automatic]
+
+
+def _unrecorded(
+    change: Change, step: Step, file: MemoryFile, old: Document, new: Document, records: list[Removal]
+) -> list[Loss]:
     settings = file.workspace.settings
     losses = find_losses(old, new, settings)
-    records = read_ledger(change.new, skip_damaged=True).removals_of(file.path) if losses else []
-    if not records:
+    if not losses or not records:
         return losses
     wanted = {entry_hash(loss.statement.block) for loss in losses}
     losses = find_losses(old, new, settings, allowed_by(unspent(records, step.old, file.path, wanted), new))
+    return [] if len(losses) <= _purge_placeholders(change, step, file.path, old) else losses
 
-    return [] if len(losses) <= _stand_ins(change, step, records, old) else losses
 
+def _purge_placeholders(change: Change, step: Step, path: str, old: Document) -> int:
+    """How many entries a purge of history has reworded, in the `rewrite --redact` that removes them.
 
-def _stand_ins(change: Change, step: Step, records: list[Removal], old: Document) -> int:
-    """A purge of history leaves other words where a secret was, which the redaction's own commit removes."""
-    commit, known = change.new.commit, read_ledger(step.old, skip_damaged=True).records
-    if commit is None or change.new.edits or change.base or change.only:
+    The purge puts a placeholder where the secret was, so the record's hashes no longer match those entries.
+    """
+    commit = change.new.commit
+    if commit is None or change.is_uncommitted or change.base or change.only:
         return 0
     subject = decode(commit.raw_message).strip()
-    own = [r for r in records if r.redacted and r not in known and subject == rewrite_subject(r.reason)]
-    return len({key for record in own for key in record.entries} - copies_in(old).keys())
+    added = read_ledger(change.new, skip_damaged=True).added_since(read_ledger(step.old, skip_damaged=True))
+    redactions = [r for r in added if isinstance(r, Removal) and r.redacted and r.path == path]
+    hashes = {key for r in redactions if subject == rewrite_subject(r.reason) for key in r.entries}
+    return len(hashes - copies_in(old).keys()) if hashes else 0
 
 
 def _own_losses(
     change: Change, base: GitSnapshot, step: Step, file: MemoryFile, losses: list[Loss]
 ) -> list[Loss]:
-    """Of a merge or a force push. What the other line of history lost is judged in its own commits."""
+    """Of a merge or a force push. What the other line of history lost is checked in its own commits."""
     settings = file.workspace.settings
     shared = base.document(file.path) or _EMPTY
     in_base = {item.key for item in statements(shared, settings)}
@@ -89,26 +101,56 @@ def _own_losses(
     return [loss for loss in losses if loss.statement.key not in lost_by_others]
 
 
-def _reverts_a_promotion(
-    snapshot: GitSnapshot, file: MemoryFile, losses: list[Loss], old: Document, new: Document
-) -> bool:
-    """Is the change just what `git revert` of one promotion's commit would make?"""
-    entries = [loss.statement for loss in losses if loss.statement.block.kind != "heading"]
-    markers = [PROMOTION_MARKER.search(entry.block.text) for entry in entries]
-    if not markers or not markers[0] or not all(markers) or snapshot.commit is None:
-        return False
-    if any(loss.cause != "removed" for loss in losses) or copies_in(new) - copies_in(old):
-        return False
-    repo, lost = snapshot.repo, {loss.statement.key for loss in losses}
-    trailer = f"--grep={PROMOTION_TRAILER}: {markers[0]['id']}"
-    for name in repo.git_text("rev-list", "--fixed-strings", trailer, str(snapshot.commit.id), "--").split():
-        commit = repo.commit(name)
-        sides = (GitSnapshot(repo, commit), GitSnapshot(repo, next(iter(commit.parents), None)))
-        after, before = (
-            {item.key for item in statements(side.document(file.path) or _EMPTY, file.workspace.settings)}
-            for side in sides
-        )
-        added = after - before
-        if lost <= added and all(form == "heading" for form, _ in added - lost):
-            return True
-    return False
+def _pruned(
+    change: Change, step: Step, file: MemoryFile, losses: list[Loss], old: Document, new: Document
+) -> set[int]:
+    removed = {loss.statement.block.line for loss in losses if loss.cause == "removed"}
+    if file.role != "memory" or not removed:
+        return set()
+    earlier, later = (
+        side.document(file.workspace.diary_path(side)) or _EMPTY for side in (step.old, change.new)
+    )
+    settings = file.workspace.settings
+    return settings.profile.pruned_lines(old, new, removed, (earlier, later), settings.load_cap)
+
+
+def _reverted(change: Change, step: Step, file: MemoryFile, losses: list[Loss], new: Document) -> set[int]:
+    """The lines of the promotions that `git revert` took out.
+
+    Writing back an old copy of the file gives the same bytes, so the content alone proves nothing.
+    """
+    removed = [loss.statement for loss in losses if loss.cause == "removed"]
+    markers = (PROMOTION_MARKER.search(item.block.text) for item in removed)
+    ids = {marker["id"] for marker in markers if marker and marker["id"] not in new.text}
+    if not ids or step.old.commit is None:
+        return set()
+    repo, said = change.new.repo, _revert_messages(change, step)
+    lines: set[int] = set()
+    for name in ids if said else ():
+        for commit in commit_ids(repo, step.old.commit.id, mentioning=f"{PROMOTION_TRAILER}: {name}"):
+            promotion = GitSnapshot.at(repo, commit)
+            subject = decode(repo.commit(commit).raw_message).partition("\n")[0]
+            if commit[:7] in said or f'Revert "{subject}"' in said:
+                lines.update(_added_by(promotion, file, removed))
+    return lines
+
+
+def _revert_messages(change: Change, step: Step) -> str:
+    """The messages of the reverts between the two sides, and of one that is under way."""
+    repo, messages = change.new.repo, []
+    if change.is_uncommitted and (repo.git_dir / "REVERT_HEAD").exists():
+        states = (repo.git_dir / name for name in ("REVERT_HEAD", "MERGE_MSG"))
+        messages += [decode(path.read_bytes()) for path in states if path.exists()]
+    if change.new.commit and step.old.commit:
+        span = (change.new.commit.id, f"^{step.old.commit.id}")
+        names = {name for sign in REVERT_SIGNS for name in commit_ids(repo, *span, mentioning=sign)}
+        messages += [decode(repo.commit(name).raw_message) for name in names]
+    return "\n".join(messages)
+
+
+def _added_by(commit: GitSnapshot, file: MemoryFile, items: list[Statement]) -> Iterable[int]:
+    later, earlier = (
+        {item.key for item in statements(side.document(file.path) or _EMPTY, file.workspace.settings)}
+        for side in (commit, before(commit))
+    )
+    return (item.block.line for item in items if item.key in later - earlier)

@@ -1,4 +1,4 @@
-"""A change to judge: a new snapshot, the ones it comes from, and the config that each rule must use."""
+"""A change to check: a new snapshot, the ones it comes from, and the config that each rule must use."""
 
 from __future__ import annotations
 
@@ -15,8 +15,6 @@ from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.settings import Config
 
-_IDENTITY_FILES = ("AGENTS.md", "SOUL.md", "IDENTITY.md")
-
 
 class Step(NamedTuple):
     """The difference from one parent."""
@@ -31,7 +29,7 @@ class Change(NamedTuple):
     config: Config  # the new side's
     old_config: Config  # for discovery, and for pinned rules
     base: GitSnapshot | None = None  # of a merge or a force push
-    only: frozenset[str] | None = None  # judge no other path
+    only: frozenset[str] | None = None  # check no other path
 
     @classmethod
     def between(cls, parents: list[GitSnapshot], new: GitSnapshot, base: GitSnapshot | None = None) -> Change:
@@ -45,17 +43,24 @@ class Change(NamedTuple):
         return len(self.steps) > 1
 
     @property
+    def is_uncommitted(self) -> bool:
+        """Whether the new side is the index or a draft, and no commit yet."""
+        return bool(self.new.edits)
+
+    @property
     def is_rewind(self) -> bool:
         """A force push or a rebase, seen from the tip that it replaces."""
         return self.base is not None and not self.is_merge
 
     def source_option(self, step: Step) -> str:
         """How `restore` and `rewrite` are pointed at this parent. They need no pointing at HEAD."""
-        is_head = self.new.edits and step is self.steps[0]
+        is_head = self.is_uncommitted and step is self.steps[0]
         return "" if is_head or step.old.commit is None else f" --from {str(step.old.commit.id)[:10]}"
 
-    def restore_command(self, step: Step) -> str:
-        return f"nightkeep restore{self.source_option(step)}"
+    def restore_command(self, step: Step, path: str) -> str:
+        """With --from, `restore` brings back all that was lost since, so the command names the file."""
+        source = self.source_option(step)
+        return f"nightkeep restore{source} {as_argument(path)}" if source else "nightkeep restore"
 
     def own_paths(self) -> set[str]:
         """Those that differ from every parent: what a merge did itself."""
@@ -83,7 +88,7 @@ class Change(NamedTuple):
             other.rpartition("/")[2].lower() == name and not step.old.file(other) for other in self.only
         )
 
-    def successor(self, step: Step, file: MemoryFile) -> str:
+    def new_path(self, step: Step, file: MemoryFile) -> str:
         """Where a file now is: at its path, under another letter case, or in its moved workspace."""
         if self.new.file(file.path):
             return file.path
@@ -94,7 +99,7 @@ class Change(NamedTuple):
         root = file.workspace.root
         layouts = [Layout(self.new, config) for config in (self.old_config, self.config)]
         if self.new.children(join(root, "memory")) or any(
-            self.new.file(join(root, n)) for n in _IDENTITY_FILES
+            other.role == "loaded" for other in layouts[0].files(file.workspace)
         ):
             return file.path
         candidates = [
@@ -109,6 +114,13 @@ class Change(NamedTuple):
             key=lambda path: len(lines.intersection((self.new.read(path) or b"").splitlines())),
             default=file.path,
         )
+
+
+def as_argument(path: str) -> str:
+    """Return a path as it is typed in a shell."""
+    from shlex import quote
+
+    return quote(f"./{path}" if path.startswith("-") else path)
 
 
 def merge_base(parents: list[GitSnapshot]) -> GitSnapshot | None:
@@ -132,11 +144,11 @@ def commit_change(repo: Repo, commit: pygit2.Commit, previous: GitSnapshot | Non
 
 
 def working_contents(repo: Repo) -> dict[str, bytes | None]:
-    """Of the memory files and the ledger, where they differ from HEAD. One made a link counts as deleted."""
+    """Return the memory files and the ledger, where they differ from HEAD."""
     head, working = GitSnapshot.head(repo), WorkingSnapshot(repo)
     layouts = [Layout(side, usable_config(head)) for side in (head, working)]
     return {
-        path: None if working.is_link(path) else working.read(path)
+        path: working.read(path)
         for path in uncommitted_paths(repo)
         if path == LEDGER_PATH
         or any((file := layout.locate(path)) and file.role != "state" for layout in layouts)

@@ -12,6 +12,8 @@ from nightkeep.markdown.document import Document
 from nightkeep.text.alignment import align
 from nightkeep.workspace.settings import Settings
 
+_NEARBY_ITEMS = 12
+
 Cause = Literal[
     "removed",  # or edited
     "moved",
@@ -32,14 +34,14 @@ class Comparison(NamedTuple):
     losses: list[Loss]
     # For each protected statement that survives, by its old line: the new statements that hold it.
     kept: dict[int, list[Statement]]
-    # Mutable statements that gave way to unlike ones. The guard takes that for an edit.
-    replaced: list[Statement]
+    revalued: dict[Statement, Statement]  # mutable statements, each with the one that has its new value
 
 
 def find_losses(
     old: Document, new: Document, settings: Settings, may_go: Callable[[Statement], bool] | None = None
 ) -> list[Loss]:
-    if _only_appended(old.data, new.data) or _only_grew(old, new, settings):
+    """Return what `new` lacks of `old`, leaving out the statements that `may_go`."""
+    if only_appended(old.data, new.data) or _only_grew(old, new, settings):
         return []
     before = [item for item in statements(old, settings) if not (may_go and may_go(item))]
     losses = compare(before, statements(new, settings), settings).losses
@@ -80,12 +82,25 @@ def compare(old: list[Statement], new: list[Statement], settings: Settings) -> C
     taken = set(matches.values())
     unmatched = [(index, *pair) for index, pair in enumerate(new_lines) if index not in taken]
     losses = list(_explained(missing, near, Counter(line for _, _, line in unmatched), new))
+    for item in _renumbered(old, new):
+        if holders := kept.pop(item.block.line, None):
+            losses.append(Loss(item, "removed", holders[0].block.line))
     if settings.position == "end" and not losses:
         early = dict.fromkeys(item for index, item, _ in unmatched if index < position)
         losses += [Loss(item, "inserted", item.block.line) for item in early]
-    dropped, replaced = _mutable_changes(old, new)
+    dropped, revalued = _mutable_changes(old, new)
     status_line = next((item.block.line for item in new if item.is_mutable), 1)
-    return Comparison(losses + [Loss(item, "dropped", status_line) for item in dropped], kept, replaced)
+    return Comparison(losses + [Loss(item, "dropped", status_line) for item in dropped], kept, revalued)
+
+
+def entry_count(losses: list[Loss]) -> int:
+    """Return how many entries these are. A child that goes with its parent is part of that entry."""
+    count, parent, end = 0, None, 0
+    for block in (loss.statement.block for loss in losses if loss.statement.is_entry):
+        if parent is None or not 0 < parent.depth < block.depth or block.line > end + 2:
+            count, parent = count + 1, block
+        end = block.end
+    return count
 
 
 def _switched_on(line: Words) -> Words:
@@ -122,42 +137,61 @@ def _explained(
         yield Loss(item, cause, near[item])
 
 
-def _mutable_changes(old: list[Statement], new: list[Statement]) -> tuple[list[Statement], list[Statement]]:
-    """Those dropped and those replaced. One with the label of a new one ("Gateway: ...") was only edited."""
-    gone = _without([item for item in old if item.is_mutable], _without(new, _protected(old), _key), _key)
-    fresh = _without([item for item in new if item.is_mutable and item.key[0] != "hidden"], old, _key)
-    gone, fresh = _without(gone, fresh, _label), _without(fresh, gone, _label)
-    return gone[len(fresh) :], gone[: len(fresh)]
+def _renumbered(old: list[Statement], new: list[Statement]) -> list[Statement]:
+    """Those with another list number, where it does more than count: "14. März" is a date."""
+    now = {(line, number): counts for _, line, number, counts in _list_numbers(new)}
+    uncounted = {line for (line, _), counts in now.items() if not counts}
+    return [
+        item
+        for item, line, number, counts in _list_numbers(old)
+        if (line, number) not in now and (not counts or line in uncounted)
+    ]
 
 
-def _protected(items: list[Statement]) -> list[Statement]:
-    return [item for item in items if not item.is_mutable]
+def _list_numbers(items: list[Statement]) -> Iterator[tuple[Statement, Words, int, bool]]:
+    """Each numbered line, and whether its number starts a list or follows on from one near it."""
+    numbered = [(item, line, number) for item in items for line, number in item.numbers]
+    for index, (item, line, number) in enumerate(numbered):
+        before = {other for _, _, other in numbered[max(0, index - _NEARBY_ITEMS) : index]}
+        after = {other for _, _, other in numbered[index + 1 : index + 1 + _NEARBY_ITEMS]}
+        follows_on = not before.isdisjoint((number - 2, number - 1, number)) or number + 1 in after
+        yield item, line, number, number <= 1 or follows_on
 
 
-def _key(item: Statement) -> object:
-    return item.key
+def _mutable_changes(
+    old: list[Statement], new: list[Statement]
+) -> tuple[list[Statement], dict[Statement, Statement]]:
+    """Those dropped, and those with a new value: the same label ("Gateway: ..."), or much the same words."""
+    protected = [item for item in old if not item.is_mutable]
+    gone = without([item for item in old if item.is_mutable], without(new, protected))
+    arrived = without([item for item in new if item.is_mutable and item.key[0] != "hidden"], old)
+    labelled: dict[str, list[Statement]] = {}
+    for item in reversed(arrived):
+        labelled.setdefault(item.label, []).append(item)
+    revalued = {item: labelled[item.label].pop() for item in gone if item.label and labelled.get(item.label)}
+    gone = [item for item in gone if item not in revalued]
+    if gone and (arrived := without(arrived, list(revalued.values()))):
+        from nightkeep.loss.successors import find_successors  # most commits never get this far
+
+        revalued |= {item: found.statement for item, found in find_successors(gone, arrived, {}).items()}
+    return [item for item in gone if item not in revalued], revalued
 
 
-def _label(item: Statement) -> object:
-    return item.key[0], item.key[1].replace("：", ":").replace("|", ":").partition(":")[0]
-
-
-def _without(
-    items: list[Statement], others: list[Statement], key: Callable[[Statement], object]
-) -> list[Statement]:
-    """Each of `others` cancels one item."""
-    counts = Counter(map(key, others))
+def without(items: list[Statement], others: list[Statement]) -> list[Statement]:
+    """Return the items, less one for each of `others` that has the same words."""
+    counts = Counter(other.key for other in others)
     left = []
     for item in items:
-        counts[key(item)] -= 1
-        if counts[key(item)] < 0:
+        counts[item.key] -= 1
+        if counts[item.key] < 0:
             left.append(item)
     return left
 
 
-def _only_appended(old: bytes, new: bytes) -> bool:
+def only_appended(old: bytes, new: bytes) -> bool:
     """Whole lines at the end change nothing above them unless they close a comment, so parse nothing."""
-    if not (new.startswith(old) and old.endswith(b"\n")) or old.rfind(b"<!--") > old.rfind(b"-->"):
+    ends_a_line = old.endswith(b"\n") or new.startswith((b"\n", b"\r\n"), len(old))
+    if not (new.startswith(old) and ends_a_line) or old.rfind(b"<!--") > old.rfind(b"-->"):
         return False
     # What may be nested past the limit goes to the parser, to be refused before it is committed.
     lines = new[len(old) :].split(b"\n")

@@ -8,8 +8,10 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from nightkeep.loss.stamps import is_stamp
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
+from nightkeep.markdown.inline import without_markup
 from nightkeep.text.strings import squash
 from nightkeep.workspace.settings import Settings
 
@@ -19,24 +21,33 @@ Words = tuple[Form, str]
 _MARKERS = re.compile(r"(?:\s*+(?:>|(?:[-*+•]|\d{1,9}[.)])(?=\s|$)))*+\s*")
 _LAYOUT_CHARACTERS = "-=*_|: \t"
 _CONFLICT_MARKERS = ("<<<<<<< ", "||||||| ", ">>>>>>> ")
-_STAMP_HINTS = ("updated", "modified", "更新", "ktualisier", "обновл", "tualiza", "stand")
-_STAMP = (
-    r"[\W_]*(?:(?P<plain>updated|stand|aktualisiert|обновлено|a[c]?tualizado)"
-    r"|last[ _-]?(?:updated|modified)"
-    r"|(?:最后|最後|最近|上次)更新(?:时间|時間|日期|于)?|更新(?:时间|時間|日期|于)"
-    r"|zuletzt aktualisiert|letzte aktualisierung|последнее обновление|[uú]ltima a[c]?tualiza\w+)"
-    r"(?:[\s*_]*[:：|].{0,24}?|[\s*_]*(?:(?:on|at|am|em) )?(?:[a-z]{3,9}\.? (?=\d\d?,? \d{4}))?)\d"
-)
+_LIST_NUMBER = re.compile(r"[\s>*+-]*+(\d{1,9})[.)]\s")
+_MAX_LABEL_CHARS = 40
 
 
 class Statement(NamedTuple):
     block: Block
-    key: Words  # the same however the block is wrapped or marked up as a list
+    key: Words  # the same however the block is wrapped or marked up
     lines: tuple[Words, ...]
     is_mutable: bool
+    numbers: tuple[tuple[Words, int], ...] = ()  # those of its lines that have a list number, with it
 
     def __hash__(self) -> int:
         return hash((self.block.line, self.key))  # not every line, of which a paragraph may have 100,000
+
+    @property
+    def words(self) -> str:
+        return self.key[1]
+
+    @property
+    def is_entry(self) -> bool:
+        return self.block.kind not in ("heading", "comment")
+
+    @property
+    def label(self) -> str:
+        """What names its value, as "Oven" in "Oven: warm" or in a table's row. Most statements have none."""
+        label, colon, _ = self.words.replace("：", ":").replace("|", ":").partition(":")
+        return label if colon and len(label) <= _MAX_LABEL_CHARS else ""
 
 
 def section_name(title: str) -> str:
@@ -60,48 +71,59 @@ def statements(document: Document, settings: Settings, blocks: list[Block] | Non
     blocks = document.blocks if blocks is None else blocks
     hidden = set(_commented_lines(document, blocks)) if "<!--" in document.text else set()
     found = []
-    in_mutable_section = False
+    in_mutable_section, previous_end = False, 0
     for block in blocks:
         lines = tuple(_lines(document, block, hidden))
+        if in_mutable_section and document.is_divided(previous_end, block.line):
+            in_mutable_section = False
+        previous_end = block.end
         if block.kind == "heading":
             in_mutable_section = is_mutable_heading(block.text, settings)
             if in_mutable_section and lines:  # its date is a value too
                 lines = ((lines[0][0], f"# {section_name(block.text)}"),)
         if lines:
             is_mutable = in_mutable_section and block.kind != "heading"
-            found.append(Statement(block, _key(block, lines), lines, is_mutable))
+            found.append(Statement(block, _key(block, lines), lines, is_mutable, _numbers(document, block)))
     return found
+
+
+def owners_of(document: Document, items: list[Statement]) -> dict[Statement, list[Statement]]:
+    """Return the headings and list items that each statement stands under, outermost first."""
+    by_line = {item.block.line: item for item in items}
+    return {
+        by_line[node.block.line]: [by_line[n.block.line] for n in node.ancestors if n.block.line in by_line]
+        for node in document.nodes
+        if node.block.line in by_line
+    }
 
 
 @lru_cache(maxsize=16384)
 def bare_words(line: str) -> str:
-    """A line without quote marks, bullet, list number, heading level or table padding."""
+    """Return a line without quote marks, bullet, list number, heading level, table padding or emphasis."""
     words = _MARKERS.sub("", line, count=1)
-    if not words.strip(_LAYOUT_CHARACTERS) or _is_stamp(words) or line.startswith(_CONFLICT_MARKERS):
+    if not words.strip(_LAYOUT_CHARACTERS) or is_stamp(words) or line.startswith(_CONFLICT_MARKERS):
         return ""
+    words = without_markup(words.rstrip().removesuffix("\\"))
     if words.startswith("#") and words.lstrip("#").startswith(" "):
-        words = f"# {words.lstrip('#')}"
+        words = f"# {words.lstrip('#').removesuffix(' ' + words.partition(' ')[0])}"
     if "|" in words:
-        words = " | ".join(words.strip().strip("|").split("|"))
+        words = " | ".join(words.strip("| \t").split("|"))
     return squash(words)
 
 
-def is_stamp_line(line: str) -> bool:
-    return _is_stamp(_MARKERS.sub("", line, count=1))
-
-
-def _is_stamp(words: str) -> bool:
-    start = words[:80].lower()
-    match = any(hint in start for hint in _STAMP_HINTS) and re.match(_STAMP, start)
-    # "Updated: 2026-03-01 moved the database to..." is a fact.
-    return bool(match and (not match["plain"] or len(words) <= 45))
+def _numbers(document: Document, block: Block) -> tuple[tuple[Words, int], ...]:
+    lines = document.lines[block.line - 1 : block.end] if block.kind == "text" else []
+    return tuple(
+        (("live", bare_words(line)), int(number[1])) for line in lines if (number := _LIST_NUMBER.match(line))
+    )
 
 
 def _lines(document: Document, block: Block, hidden: set[int]) -> Iterator[Words]:
     if block.kind in ("code", "front-matter", "comment"):
         form: Form = "hidden" if block.kind == "comment" or block.line in hidden else "code"
         for line in block.text.split("\n"):
-            if line.strip() and (block.kind == "code" or not _is_stamp(line.removeprefix("<!--"))):
+            is_dated = block.kind != "code" and is_stamp(line, in_front_matter=block.kind == "front-matter")
+            if line.strip() and not is_dated:
                 yield form, squash(line)
     else:
         for number in range(block.line, min(block.end, len(document.lines)) + 1):
@@ -115,7 +137,11 @@ def _key(block: Block, lines: tuple[Words, ...]) -> Words:
         return "heading", lines[0][1].removeprefix("#").strip()
     if len(lines) == 1:
         return lines[0]
-    return form, squash(block.text if block.kind == "text" else " ".join(words for _, words in lines))
+    return form, squash(
+        without_markup(block.text.replace("\\\n", "\n"))
+        if block.kind == "text"
+        else " ".join(words for _, words in lines)
+    )
 
 
 def _commented_lines(document: Document, blocks: list[Block]) -> Iterator[int]:

@@ -1,178 +1,173 @@
-"""An unattended commit that never stalls or loses: a refused file goes in, in the best form that passes."""
+"""`backup`: an unattended commit that never stalls or loses, and calls for a person only when it must."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from nightkeep.errors import LimitError, Refusal
+from nightkeep.agents import trust_of
+from nightkeep.errors import LimitError, NightkeepError, Refusal
+from nightkeep.git.commits import RefMoved, refuse_mid_operation
 from nightkeep.git.repository import Repo, uncommitted_paths
-from nightkeep.git.snapshot import Draft, GitSnapshot, parent_of
+from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.lint.rule import Finding
-from nightkeep.lint.rules.secret import is_waived
-from nightkeep.lint.runner import LOSS_RULES, WAIVABLE_RULES, check_change
-from nightkeep.loss.change import Change
-from nightkeep.markdown.document import Document
-from nightkeep.repair.restore import Repair, mended, repairs_for, uncommitted_repairs
-from nightkeep.text.secrets import find_secrets, mask_secrets
+from nightkeep.repair.concerns import Concern, told
+from nightkeep.review.applying import commit_applied
+from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
-from nightkeep.workspace.discovery import Layout, NoWorkspace
-from nightkeep.workspace.ledger import LEDGER_PATH, Record, Waiver, content_hash
-from nightkeep.workspace.transaction import commit_on_record
+from nightkeep.workspace.coverage import branch_gaps, gaps
+from nightkeep.workspace.discovery import Layout, NoWorkspace, Workspace
+from nightkeep.workspace.ledger import LEDGER_PATH, read_ledger
+from nightkeep.workspace.settings import now
 from nightkeep.workspace.writer import exclusive, keep_copy
 
-
-class Concern(NamedTuple):
-    path: str
-    message: str
-    remedy: str
+_ATTEMPTS = 3
 
 
 class Backup(NamedTuple):
     commit: str | None
-    paths: list[str]
-    concerns: list[Concern]  # what needs a person
+    paths: Sequence[str]
+    concerns: Sequence[Concern]  # what needs a person
+    notices: Sequence[str] = ()  # what was recorded or warned of, and needs nobody
+    pushed: str | None = None  # the commit that the upstream now has
+
+    @property
+    def exit_code(self) -> int:
+        return 1 if self.concerns else 0
 
 
-def back_up(repo: Repo) -> Backup:
+def back_up(repo: Repo, *, push: bool = False) -> Backup:
+    """Return what was committed, and what needs a person. Without `push`, no agent's file is written."""
     with exclusive(repo):
-        plan = _Plan(repo)
-        plan.put_back_losses(uncommitted_repairs(plan.change()))
-        if plan.leave_out_secrets():  # a line that went with a secret may have been an old entry's
-            plan.put_back_losses(list(repairs_for(plan.change(), may_reorder=True)))
-        waivers = plan.waive_or_hold_the_rest()
-        plan.report_overwritten_notes()
-        files = {path: data for path, data in plan.contents.items() if plan.is_changed(path)}
-        commit = None
-        try:
-            if files:
-                commit = commit_on_record(
-                    plan.head, files, waivers, f"Back up {plural(len(files), 'memory file')}\n"
-                )
-        except Refusal as refusal:  # a merge or a rebase is under way
-            plan.concerns.append(Concern(".", f"not committed: {refusal.cause}", refusal.remedy))
-            plan.contents, files = {}, {}
-        for path, data in plan.on_disk.items():
-            if data is not None and plan.contents.get(path) != data:
-                keep_copy(repo, path, encode(mask_secrets(decode(data))))
-        return Backup(commit, sorted(files), plan.concerns)
+        promotions = commit_applied(repo)
+        memory = _Memory(repo)
+        result = _commit(memory)
+    if promotions:
+        notice = f"Committed {plural(len(promotions), 'review decision')} that the agent had applied."
+        result = result._replace(commit=result.commit or promotions[-1], notices=[notice, *result.notices])
+    concerns = [*result.concerns, *_trust_concerns(repo, memory.workspaces, memory.working)]
+    concerns += [
+        Concern(gap.path, f"it {gap.message}", gap.remedy, "unsaved")
+        for gap in gaps(repo)
+        if all(gap.path != c.path for c in concerns)
+    ]
+    if push and not branch_gaps(repo):
+        from nightkeep.repair.push import sync
+
+        pushed, troubles = sync(repo)
+        result, concerns = result._replace(pushed=pushed), [*concerns, *troubles]
+    today = now(memory.config.defaults).date()
+    return result._replace(concerns=told(repo, concerns, today, has_synced=push))
 
 
-class _Plan:
+class _Memory:
+    """The repository's memory, on disk and at HEAD."""
+
     def __init__(self, repo: Repo) -> None:
-        self.head, self.working = GitSnapshot.head(repo), WorkingSnapshot(repo)
-        self.concerns: list[Concern] = []
-        self.on_disk: dict[str, bytes | None] = {}
-        config = usable_config(self.head if self.head.file(CONFIG_PATH) else self.working)
-        self.layouts = [Layout(side, config) for side in (self.working, self.head)]
-        if not any(layout.has_workspace() for layout in self.layouts):
+        self.repo, self.working = repo, WorkingSnapshot(repo)
+        head = GitSnapshot.head(repo)
+        self.config = usable_config(head if head.file(CONFIG_PATH) else self.working)
+        self.layouts = [Layout(side, self.config) for side in (self.working, head)]
+        self.workspaces = self.layouts[0].workspaces()
+        if not self.workspaces and not self.layouts[1].has_workspace() and not gaps(repo):
             raise NoWorkspace
-        for path in uncommitted_paths(repo):
-            try:
-                if self._belongs(path):
-                    self.on_disk[path] = self._read(path)
-            except (LimitError, ConfigError, Refusal) as error:
-                self.concerns.append(Concern(path, f"not committed: {error.cause}", error.remedy))
-        self.contents = dict(self.on_disk)
 
-    def _belongs(self, path: str) -> bool:
-        """Memory, and the Markdown beside it. A changed config is for a person to commit."""
-        if path == CONFIG_PATH:
-            return not self.head.file(path) and bool(read_config(self.working))
-        if file := next(filter(None, (layout.locate(path) for layout in self.layouts)), None):
-            return file.role != "state"
-        return path == LEDGER_PATH or (path.endswith(".md") and self.layouts[0].is_workspace(parent_of(path)))
+    def uncommitted(self, head: GitSnapshot, concerns: list[Concern]) -> dict[str, bytes | None]:
+        """Return each changed file as it is on disk. One that cannot be read goes into `concerns`."""
+        found = {}
+        for path in uncommitted_paths(self.repo):
+            try:
+                if self._belongs(head, path) and not self.working.is_link(path):  # a new link is a gap
+                    found[path] = self._read(path)
+            except (LimitError, ConfigError, Refusal) as error:
+                concerns.append(Concern(path, f"not committed: {error.cause}", error.remedy, "unsaved"))
+            except OSError as error:
+                concerns.append(
+                    Concern(path, f"not committed: {error.strerror}", "Let nightkeep read it.", "unsaved")
+                )
+        return found
+
+    def _belongs(self, head: GitSnapshot, path: str) -> bool:
+        if path == CONFIG_PATH:  # a changed config is for a person to commit
+            return not head.file(path) and bool(read_config(self.working))
+        file = next(filter(None, (layout.locate(path) for layout in self.layouts)), None)
+        return file.role != "state" if file else path == LEDGER_PATH
 
     def _read(self, path: str) -> bytes | None:
-        if self.working.is_link(path):
-            raise Refusal("it is a symbolic link", "Commit the link yourself, or make it a plain file.")
         document = self.working.document(path)
-        if document and path.endswith(".md"):
+        if document and path.lower().endswith(".md"):
             _ = document.blocks  # refuse this file alone, if it is past a limit
         return document.data if document else None
 
-    def committed(self, path: str) -> bytes | None:
-        with suppress(LimitError):
-            return self.head.read(path)
-        return b""
 
-    def is_changed(self, path: str) -> bool:
-        data, committed = self.contents[path], self.committed(path)
-        if data is None or committed is None or data is self.on_disk[path]:
-            return data != committed
-        return content_hash(data) != content_hash(committed)  # git may convert a mended file's line ends
-
-    def change(self) -> Change:
-        return Change.between([self.head], Draft(self.head, self.contents))
-
-    def _errors(self, rule_names: tuple[str, ...] = ()) -> list[Finding]:
-        return [finding for finding in check_change(self.change(), rule_names) if finding.severity == "error"]
-
-    def leave_out_secrets(self) -> bool:
-        flagged = {finding.path for finding in self._errors(("secret",))}
-        found = False
-        for path, data in self.contents.items():
-            # No rule reads the Markdown beside the memory files, or the config.
-            if data is not None and (path in flagged or not self.layouts[0].locate(path)):
-                cleaned = without_new_secrets(Document(data, path), Document(self.committed(path) or b""))
-                if cleaned != data:
-                    self.contents[path], found = cleaned, True
-                    message = "the lines that hold a secret are left out"
-                    self.concerns.append(
-                        Concern(path, message, "Take the secret out of the file, and revoke it.")
-                    )
-        return found
-
-    def put_back_losses(self, repairs: list[Repair]) -> None:
-        for path, finding in {finding.path: finding for finding in self._errors(LOSS_RULES)}.items():
-            own = [repair for repair in repairs if repair.path == path]
-            if own and (self.contents.get(path) is not None or len(own) > 1):
-                self.contents[path] = mended(own, self.contents.get(path) or b"").data
-            elif self.contents.pop(path, None) is not None:
-                self.concerns.append(Concern(path, f"not committed: {finding.message}", finding.remedy))
-                continue
-            self.concerns.append(Concern(path, f"{finding.message}; git keeps it all", finding.remedy))
-
-    def report_overwritten_notes(self) -> None:
-        """A few pass the guard, and nobody would otherwise see its warning."""
-        for finding in check_change(self.change(), ("note-overwritten",)):
-            before = str(self.head.commit.id)[:10] if self.head.commit else ""
-            remedy = f"If that was a mistake, run `nightkeep restore --from {before}`."
-            self.concerns.append(Concern(finding.path, finding.message, remedy))
-
-    def waive_or_hold_the_rest(self) -> list[Record]:
-        # Holding one file back can turn a move into a loss in another, so go on until all is sound.
-        while held := [f for f in self._errors() if f.rule not in WAIVABLE_RULES and f.path in self.contents]:
-            for finding in {finding.path: finding for finding in held}.values():
-                del self.contents[finding.path]
-                self.concerns.append(
-                    Concern(finding.path, f"not committed: {finding.message}", finding.remedy)
-                )
-        rules_of: dict[str, dict[str, Finding]] = {}
-        for finding in self._errors(WAIVABLE_RULES):
-            rules_of.setdefault(finding.path, {}).setdefault(finding.rule, finding)
-        for path, findings in rules_of.items():
-            self.concerns += [
-                Concern(path, f"committed on the record: {f.message}", f.remedy) for f in findings.values()
-            ]
-        return [
-            Waiver(path, content_hash(self.contents[path] or b""), tuple(sorted(findings)))
-            for path, findings in rules_of.items()
-        ]
+def _commit(memory: _Memory) -> Backup:
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(RefMoved):  # the agent has committed meanwhile
+            return _commit_once(memory)
+    return _commit_once(memory)
 
 
-def without_new_secrets(new: Document, old: Document) -> bytes:
-    known = {old.text[start:end] for _, start, end in find_secrets(old.text)}
-    omitted: set[int] = set()
-    line, position = 1, 0
-    for _, start, end in find_secrets(new.text):
-        line, position = line + new.text.count("\n", position, start), start
-        if new.text[start:end] in known or is_waived(new.lines[line - 1]):
+def _commit_once(memory: _Memory) -> Backup:
+    repo, concerns = memory.repo, list[Concern]()
+    head = GitSnapshot.head(repo)
+    on_disk = memory.uncommitted(head, concerns)
+    if not on_disk and not read_ledger(head, skip_damaged=True).holds:
+        return Backup(None, [], concerns)
+    if branch_gaps(repo):  # such a commit would be gone at the next checkout
+        _keep_copies(repo, on_disk)
+        return Backup(None, [], concerns)
+
+    # Most runs find nothing changed, and never import the rules.
+    from nightkeep.repair.backup_plan import BackupPlan
+    from nightkeep.workspace.transaction import Transaction
+    from nightkeep.workspace.trusted import witness_trusted
+
+    try:
+        refuse_mid_operation(repo)
+        plan = BackupPlan(head, on_disk)
+        with Transaction(head) as transaction:
+            subject = (
+                f"Back up {plural(len(plan.files), 'memory file')}" if plan.files else "Update the ledger"
+            )
+            transaction.commit(f"{subject}\n", files=plan.files, records=plan.records)
+    except Refusal as refusal:
+        _keep_copies(repo, on_disk)
+        return Backup(
+            None, [], [*concerns, Concern(".", f"not committed: {refusal.cause}", refusal.remedy, "unsaved")]
+        )
+    _keep_copies(repo, {path: data for path, data in on_disk.items() if plan.contents.get(path) != data})
+    notes = [file for file in map(memory.layouts[0].locate, plan.files) if file and file.role == "note"]
+    for workspace in memory.workspaces:
+        with suppress(NightkeepError):  # an unreadable trust record is a concern of its own
+            witness_trusted(
+                repo, workspace, [note.path for note in notes if note.workspace.root == workspace.root]
+            )
+    return Backup(transaction.commits[0], sorted(plan.files), [*concerns, *plan.concerns], plan.notices)
+
+
+def _keep_copies(repo: Repo, files: dict[str, bytes | None]) -> None:
+    """Of what is in no commit. A copy is scanned as it will be kept, and none is made that holds a secret."""
+    for path, data in files.items():
+        text = decode(data or b"")
+        masked = mask_secrets(text, only_sure=True)
+        if data and (masked == text or masked == mask_secrets(masked, only_sure=True)):
+            keep_copy(repo, path, data if masked == text else encode(masked))
+
+
+def _trust_concerns(repo: Repo, workspaces: list[Workspace], working: WorkingSnapshot) -> Iterator[Concern]:
+    for workspace in workspaces:
+        path, agent = workspace.memory_path(working), workspace.settings.profile.title
+        try:
+            trust = trust_of(repo, workspace.root, path)
+        except NightkeepError as error:
+            yield Concern(path, error.cause, error.remedy, "trust")
             continue
-        omitted.update(range(line, line + new.text.count("\n", start, end - 1) + 1))
-        # The rest of a wrapped item would otherwise join the entry above it.
-        if (block := new.block_at(line)) and block.opens_item and block.line == line:
-            omitted.update(range(block.line, block.end + 1))
-    return b"\n".join(text for number, text in enumerate(new.data.split(b"\n"), 1) if number not in omitted)
+        if trust == "stale":
+            message = (
+                f"it was changed from outside, so {agent} will stop loading it at the agent's next write"
+            )
+            yield Concern(path, message, "Put back what the agent last wrote; see docs/openclaw.md.", "trust")
+        elif trust == "untrusted":
+            yield Concern(path, f"{agent} no longer loads it", "See docs/openclaw.md.", "trust")

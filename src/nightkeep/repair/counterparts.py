@@ -1,6 +1,6 @@
-"""Which new statements stand for which old ones, for the purpose of mending a file.
+"""Which new statements stand for which old ones, for the purpose of restoring a file.
 
-The guard asks only whether the words survive. Mending must also keep each line under its own heading or
+The guard asks only whether the words survive. Restoring must also keep each line under its own heading or
 parent: "Owner: Ada" under a new project is not the old project's "Owner: Ada".
 """
 
@@ -12,6 +12,8 @@ from typing import NamedTuple
 from nightkeep.loss.compare import Comparison
 from nightkeep.loss.statements import Statement, Words
 
+Owners = dict[Statement, list[Statement]]
+
 
 class Counterparts(NamedTuple):
     holders: dict[Statement, list[Statement]]  # for the old statements that stay where they now are
@@ -19,9 +21,9 @@ class Counterparts(NamedTuple):
     superseded: list[Statement]  # new statements that are only a moved or cut-down copy of a wanted one
 
 
-def counterparts(
-    before: list[Statement], after: list[Statement], comparison: Comparison, *, may_reorder: bool
-) -> Counterparts:
+def counterparts(old: Owners, new: Owners, comparison: Comparison, *, may_reorder: bool) -> Counterparts:
+    """`old` and `new` have each side's statements in order, with what they stand under."""
+    before, after = list(old), list(new)
     holders = {
         item: comparison.kept[item.block.line] for item in before if item.block.line in comparison.kept
     }
@@ -37,10 +39,8 @@ def counterparts(
             wanted.add(item)
             if cause == "removed" or (may_reorder and cause in ("moved", "unprotected")):
                 copies[item] = loose.take_parts(item)
-    if any(loss.cause == "dropped" for loss in comparison.losses):
-        wanted.update(comparison.replaced)
 
-    for item in _look_alikes(before, after, {**holders, **copies}):
+    for item in _look_alikes(old, new, {**holders, **copies}):
         holders.pop(item, None)
         copies.pop(item, None)
         wanted.add(item)
@@ -48,10 +48,10 @@ def counterparts(
 
 
 def _look_alikes(
-    before: list[Statement], after: list[Statement], found: dict[Statement, list[Statement]]
+    old_owners: Owners, new_owners: Owners, found: dict[Statement, list[Statement]]
 ) -> set[Statement]:
     """Old statements found under a new heading or parent, in a section that did not simply get a new name."""
-    old_owners, new_owners = _owners(before), _owners(after)
+    before = list(old_owners)
     old_keys = {item.key for item in before}
     members: dict[Statement, list[Statement]] = defaultdict(list)
     for item, owners in old_owners.items():
@@ -76,24 +76,6 @@ def _look_alikes(
         )
         alike.update(item for item in survivors if has_new_owner(item, depth))
     return alike
-
-
-def _owners(items: list[Statement]) -> dict[Statement, list[Statement]]:
-    """The headings and list items that each statement stands under, outermost first."""
-    headings: list[Statement] = []
-    parents: list[Statement] = []
-    owners = {}
-    for item in items:
-        block = item.block
-        if block.kind == "heading":
-            headings = [outer for outer in headings if outer.block.level < block.level]
-        parents = [outer for outer in parents if outer.block.depth <= block.depth - block.opens_item]
-        owners[item] = [*headings, *parents]
-        if block.kind == "heading":
-            headings.append(item)
-        elif block.opens_item:
-            parents.append(item)
-    return owners
 
 
 class _LooseStatements:

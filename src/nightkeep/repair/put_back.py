@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
-from nightkeep.loss.compare import compare, find_losses
-from nightkeep.loss.statements import Statement, Words, is_mutable_heading, is_stamp_line, statements
+from nightkeep.loss.compare import compare, find_losses, without
+from nightkeep.loss.stamps import is_stamp
+from nightkeep.loss.statements import Statement, is_mutable_heading, owners_of, statements
+from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, closing_lines, last_line, line_numbers, spliced
 from nightkeep.repair.counterparts import Counterparts, counterparts
@@ -25,50 +28,60 @@ class PutBack(NamedTuple):
 
 
 def put_back(
-    old: Document,
-    new: Document,
-    settings: Settings,
-    may_go: Callable[[Statement], bool] = lambda statement: False,
-    *,
-    may_reorder: bool,
+    old: Document, new: Document, settings: Settings, *, may_reorder: bool, delimiter: str | None = None
 ) -> PutBack:
-    """Without `may_reorder`, nothing in `new` moves: use that when `new` is itself committed."""
-    everything = statements(old, settings)
-    before, after = [item for item in everything if not may_go(item)], statements(new, settings)
-    comparison = compare(before, after, settings if may_reorder else settings._replace(position="anywhere"))
+    """Return `new` with all that it lacks of `old`. Without `may_reorder`, nothing in `new` moves."""
+    before, after = statements(old, settings), statements(new, settings)
+    anywhere = settings._replace(position="anywhere")
+    comparison = compare(before, after, settings if may_reorder else anywhere)
     if not any(may_reorder or loss.cause != "moved" for loss in comparison.losses):
         return PutBack(new.data, [])
-    matched = counterparts(before, after, comparison, may_reorder=may_reorder)
+    matched = counterparts(owners_of(old, before), owners_of(new, after), comparison, may_reorder=may_reorder)
     wanted = matched.wanted
     entries = [item.block.text for item in before if item in wanted and item.block.kind != "heading"]
-    if not new.text.strip() and before == everything:
+    if not new.text.strip():
         return PutBack(old.data, entries)
 
-    chunks = cuttings(old, everything, new)
-    line_end = line_end_of(new.data if b"\n" in new.data else old.data)
-    woven = spliced(new, _woven(before, after, matched, chunks), line_end)
-    result = Document(woven, new.path)
-    of_old, of_new = (
-        {loss.cause for loss in find_losses(side, result, settings._replace(position="anywhere"), allowed)}
-        for side, allowed in ((old, may_go), (new, None))
+    delimiter = delimiter or (DELIMITER if old.delimiter_lines else None)
+    chunks = _cuttings(old, before, new, delimiter)
+    edit = partial(
+        spliced, line_end=line_end_of(new.data if b"\n" in new.data else old.data), delimiter=delimiter
     )
+    result = Document(edit(new, _in_place(before, after, matched, chunks)), new.path)
+    of_old, of_new = ({loss.cause for loss in find_losses(side, result, anywhere)} for side in (old, new))
     strict, yielding = (of_old, of_new) if may_reorder else (of_new, of_old)
     if not strict and yielding <= {"moved"} and not (may_reorder and settings.position == "end"):
-        return PutBack(woven, entries)
+        return PutBack(result.data, entries)
 
-    # The two cannot be woven: leave one as it is, and add the rest of the other below it.
+    # No order suits both: leave one as it is, and add the rest of the other below it.
     if may_reorder:
-        spare, added = Counter(item.key for item in before), cuttings(new, after, old)
-        base, gone = old, line_numbers(item.block for item in everything if may_go(item))
-        lines = [line for item in after if not _take(spare, item) for line in added[item]]
+        base, added = old, _cuttings(new, after, old, delimiter)
+        lines = [line for item in without(after, before) for line in added[item]]
     else:
-        base, gone = new, set()
-        lines = [line for item in before if item in wanted for line in chunks[item]]
+        base, lines = new, [line for item in before if item in wanted for line in chunks[item]]
     insertions = {len(base.lines): _below(base, lines, settings)} if lines else {}
-    return PutBack(spliced(base, Splice(insertions, gone), line_end), entries)
+    return PutBack(edit(base, Splice(insertions)), entries)
 
 
-def _woven(
+def edited(
+    document: Document, dropped: Iterable[Statement], wordings: Mapping[Statement, list[str]]
+) -> Document:
+    """Return the document without some statements, and with other lines in the place of some."""
+    gone = line_numbers(item.block for item in dropped if item not in wordings)
+    replacements: dict[int, list[str]] = {}
+    for item, lines in wordings.items():
+        replacements |= {number: [] for number in line_numbers([item.block])} | {item.block.line: lines}
+    if not gone and not replacements:
+        return document
+    delimiter = DELIMITER if document.delimiter_lines else None
+    return Document(spliced(document, Splice({}, gone, replacements), delimiter=delimiter), document.path)
+
+
+def lines_of(document: Document, item: Statement) -> list[str]:
+    return document.lines[item.block.line - 1 : last_line(item.block)]
+
+
+def _in_place(
     before: list[Statement], after: list[Statement], matched: Counterparts, chunks: dict[Statement, list[str]]
 ) -> Splice:
     edit = Splice(defaultdict(list), line_numbers(item.block for item in matched.superseded))
@@ -122,11 +135,6 @@ def _place(
     insert(run[len(entries) :], stop)
 
 
-def _take(counts: Counter[Words], item: Statement) -> bool:
-    counts[item.key] -= 1
-    return counts[item.key] >= 0
-
-
 def _below(document: Document, lines: list[str], settings: Settings) -> list[str]:
     """`lines`, kept out of the mutable section that the document may end with."""
     items = statements(document, settings)
@@ -139,27 +147,29 @@ def _below(document: Document, lines: list[str], settings: Settings) -> list[str
     return ["", *(["## More", ""] if needs_heading else []), *lines]
 
 
-def cuttings(source: Document, items: list[Statement], target: Document) -> dict[Statement, list[str]]:
+def _cuttings(
+    source: Document, items: list[Statement], target: Document, delimiter: str | None
+) -> dict[Statement, list[str]]:
     """Each statement's lines, with the blank lines and rules above it, and a stamp if `target` has none."""
 
-    has_stamp = any(map(is_stamp_line, target.lines))
+    has_stamp = any(map(is_stamp, target.lines))
 
     def filler(lines: list[str]) -> list[str]:
         return [
-            line
-            for line in lines
-            if _RULE_OR_BLANK.fullmatch(line) or (is_stamp_line(line) and not has_stamp)
+            line for line in lines if _RULE_OR_BLANK.fullmatch(line) or (is_stamp(line) and not has_stamp)
         ]
 
     found, start = {}, 0
     for item in items:
         first, stop = item.block.line - 1, last_line(item.block)
+        is_divided = not start or source.is_divided(start, item.block.line)
         found[item] = [
+            *([delimiter] if delimiter and is_divided else []),
             *filler(source.lines[start:first]),
             *source.lines[first:stop],
             *closing_lines(source, item.block),
         ]
         start = stop
-    if items and any(map(is_stamp_line, footer := filler(source.lines[start:]))):
+    if items and any(map(is_stamp, footer := filler(source.lines[start:]))):
         found[items[-1]] += footer
     return found

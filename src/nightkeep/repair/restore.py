@@ -1,159 +1,152 @@
-"""Bringing back what the working files and the index have lost."""
+"""`restore`: bringing back what the working files and the index have lost."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
-from nightkeep.agents.openclaw.residue import residue_lines
-from nightkeep.errors import Refusal
+from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.commits import stage_files
-from nightkeep.git.objects import store_blob
+from nightkeep.git.objects import ObjectStore
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.loss.allowed import sort_losses
-from nightkeep.loss.change import Change, working_change
-from nightkeep.loss.compare import find_losses
-from nightkeep.loss.history import losses_in_history
-from nightkeep.loss.notes import lost_notes
-from nightkeep.loss.removals import allowed_by, unspent
-from nightkeep.loss.statements import Statement
-from nightkeep.markdown.document import Document
-from nightkeep.repair.put_back import PutBack, put_back
-from nightkeep.workspace.discovery import MemoryFile
-from nightkeep.workspace.ledger import LEDGER_PATH, dropped_records, entry_hash, read_ledger, with_lines
-from nightkeep.workspace.writer import write_file
+from nightkeep.loss.change import Change, as_argument, working_change
+from nightkeep.loss.history import dropped_by_resets, unrecorded_losses
+from nightkeep.repair.repairs import (
+    Repair,
+    Wanted,
+    applied,
+    repairs_for,
+    staged_repairs,
+    uncommitted_repairs,
+    undoing_repairs,
+)
+from nightkeep.text.strings import plural
+from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.edit import Edit
+from nightkeep.workspace.hand_over import HandOver
+from nightkeep.workspace.writer import exclusive, write_file
 
 
-class Repair(NamedTuple):
-    """It is a function of the file's bytes, since the agent may write again before it is applied."""
+class RestoreOptions(NamedTuple):
+    paths: Sequence[str] = ()
+    since: str | None = None  # also bring back all that this commit had
+    until: str | None = None  # with `since`: take back just what changed between the two
+    old_wording: bool = False  # bring it back beside the new
+    dry_run: bool = False
+    force: bool = False  # write even where the agent would stop trusting the file
 
+
+class RestoredFile(NamedTuple):
     path: str
-    workspace: str
-    mend: Callable[[bytes], PutBack]
+    where: Literal["working", "staged"]
+    entries: int
+    diff: str
+    hand_over: HandOver | None = None  # set if only the agent may write it, and it is not written
 
 
-def repairs_for(change: Change, *, may_reorder: bool) -> Iterator[Repair]:
-    """For each file of the change's new side that lacks something which its first parent had."""
-    step = change.steps[0]
-    if LEDGER_PATH in step.paths:
-        old_ledger = step.old.read(LEDGER_PATH) or b""
-        if dropped_records(old_ledger, change.new.read(LEDGER_PATH) or b""):
-            yield Repair(LEDGER_PATH, ".", lambda data: _whole_ledger(old_ledger, data))
-    for file in change.altered_files(step):
-        if file.is_append_only and (repair := _entries_repair(change, file, may_reorder)):
-            yield repair
-    for note in lost_notes(change, step):
-        if not note.file.is_append_only:
-            yield _note_repair(change, note.file, note.old)
+class Lead(NamedTuple):
+    """Something that an earlier commit has, and the command that brings it back."""
+
+    message: str
+    command: str
 
 
-def uncommitted_repairs(change: Change) -> list[Repair]:
-    """For a draft on HEAD, in the order in which to apply them."""
-    repo = change.new.repo
-    repairs = list(repairs_for(change, may_reorder=True))
-    # An entry that was staged and then wiped is in no commit yet. A staged edit, though, is no source.
-    if repairs and not repo.git("ls-files", "--unmerged") and (staged := GitSnapshot.staged(repo)).edits:
-        sound = {repair.path for repair in repairs} - {repair.path for repair in staged_repairs(staged)}
-        from_index = repairs_for(Change.between([staged], change.new), may_reorder=True)
-        repairs = [*(repair for repair in from_index if repair.path in sound), *repairs]
-    return repairs
+class Restored(NamedTuple):
+    restored: list[RestoredFile]
+    reworded: int  # entries that were left in their new wording
+    leads: list[Lead]  # looked for only if nothing was restored
+
+    @property
+    def exit_code(self) -> int:
+        return 1 if any(file.hand_over for file in self.restored) else 0
 
 
-def working_repairs(repo: Repo, since: GitSnapshot | None) -> list[Repair]:
+def restore(repo: Repo, options: RestoreOptions) -> Restored:
+    """Return what came back in each file. Nothing is committed."""
+    if options.until is not None and options.since is None:
+        raise NightkeepError("--to goes with --from")
+    wanted = Wanted(options.old_wording, paths=[repo.relative(path) for path in options.paths])
+    with exclusive(repo):
+        by_path: dict[str, list[Repair]] = {}
+        for repair in _working_repairs(repo, wanted, options):
+            by_path.setdefault(repair.path, []).append(repair)
+        staged = GitSnapshot.staged(repo)
+        in_index = staged_repairs(staged, wanted) if options.until is None else []
+        files = [_restore_working(repo, repairs, options) for repairs in by_path.values()]
+        files += [_restore_staged(staged, repair, options) for repair in in_index]
+    files = [file for file in files if file.diff]
+    reworded = sum(max(repair.reworded for repair in repairs) for repairs in by_path.values())
+    return Restored(files, reworded, [] if files or options.since else _leads(repo))
+
+
+def working_repairs(repo: Repo, since: GitSnapshot | None = None) -> list[Repair]:
+    """Return a repair for each working file that the rules say has lost something since HEAD."""
+    return uncommitted_repairs(working_change(repo), Wanted())
+
+
+def _working_repairs(repo: Repo, wanted: Wanted, options: RestoreOptions) -> list[Repair]:
     change = working_change(repo)
-    repairs = uncommitted_repairs(change)
-    if since is not None:
-        earlier = Change.between([since], change.new)._replace(old_config=change.old_config)
-        repairs += repairs_for(earlier, may_reorder=False)
-    return repairs
+    if options.since is None:
+        return uncommitted_repairs(change, wanted)
+    since = GitSnapshot.at(repo, options.since)
+    end = change.new if options.until is None else GitSnapshot.at(repo, options.until)
+    earlier = Change.between([since], end)._replace(old_config=change.old_config)
+    if options.until is not None:
+        return undoing_repairs(earlier, wanted.paths)
+    from_then = repairs_for(earlier, wanted._replace(everything=True), may_reorder=False)
+    return [*uncommitted_repairs(change, wanted), *from_then]
 
 
-def staged_repairs(staged: GitSnapshot) -> list[Repair]:
-    return list(
-        repairs_for(Change.between([GitSnapshot(staged.repo, staged.commit)], staged), may_reorder=True)
-    )
-
-
-def mended(repairs: list[Repair], data: bytes) -> PutBack:
-    entries: list[str] = []
-    for repair in repairs:
-        data, more = repair.mend(data)
-        entries += more
-    return PutBack(data, entries)
-
-
-def mend_working_file(repo: Repo, repairs: list[Repair], *, force: bool) -> None:
-    """All of one file's repairs."""
-    path, workspace, _ = repairs[0]
-    if WorkingSnapshot(repo).is_link(path):
+def _restore_working(repo: Repo, repairs: list[Repair], options: RestoreOptions) -> RestoredFile:
+    path, working = repairs[0].path, WorkingSnapshot(repo)
+    result, _ = _preview(repairs, "working", working.read(path))
+    if options.dry_run:
+        return result
+    if working.is_link(path) and not GitSnapshot.head(repo).is_link(path):
         raise Refusal(
             f"{path} is now a symbolic link", "Delete the link, then run `nightkeep restore` again."
         )
-    write_file(repo, workspace, path, lambda data: mended(repairs, data).data, force=force)
-
-
-def mend_staged_file(repo: Repo, repair: Repair) -> None:
-    data = repair.mend(GitSnapshot.staged(repo).read(repair.path) or b"").data
-    stage_files(repo, {repair.path: store_blob(repo, repair.path, data)})
-
-
-def _whole_ledger(old: bytes, new: bytes) -> PutBack:
-    dropped = dropped_records(old, new)
-    return PutBack(with_lines(new, dropped), dropped)
-
-
-def _entries_repair(change: Change, file: MemoryFile, may_reorder: bool) -> Repair | None:
-    step, settings = change.steps[0], file.workspace.settings
-    path = change.successor(step, file)
-    old, new = step.old.document(file.path), change.new.document(path) or Document(b"")
-    if old is None:
-        return None
-    faults = {loss.statement for loss in sort_losses(change, step, file, old, new).faults}
-    if not faults:
-        return None
-    # What the guard lets go stays gone: removals on the record, reverted promotions, OpenClaw's pruning.
-    excused = {loss.statement for loss in find_losses(old, new, settings) if loss.cause != "moved"} - faults
-    if not may_reorder:
-        excused |= _let_go_since(change, file, faults)
-    records = read_ledger(change.new, skip_damaged=True).removals_of(file.path)
-    wanted = {entry_hash(item.block) for item in faults}
-    is_recorded = allowed_by(unspent(records, step.old, file.path, wanted), new)
-
-    def may_go(statement: Statement) -> bool:
-        return statement in excused or is_recorded(statement)
-
-    return Repair(
-        path,
-        file.workspace.root,
-        lambda data: put_back(old, Document(data, path), settings, may_go, may_reorder=may_reorder),
-    )
-
-
-def _let_go_since(change: Change, file: MemoryFile, lost: set[Statement]) -> set[Statement]:
-    """Those that a commit in between removed with the guard's leave, which the two ends do not show."""
-    repo = change.new.repo
-    since = change.steps[0].old.commit
-    verdicts = [verdict for _, verdict in losses_in_history(repo, file.path, since)]
-    allowed = {loss.statement.key for verdict in verdicts for loss in (*verdict.pruned, *verdict.reverted)}
-    faulted = {loss.statement.key for verdict in verdicts for loss in verdict.faults}
-    return {item for item in lost if item.key in allowed - faulted and item.block.kind != "heading"}
-
-
-def _note_repair(change: Change, file: MemoryFile, old: Document) -> Repair:
-    settings = file.workspace.settings._replace(mutable_sections=(), position="anywhere")
-    residue = residue_lines(old)
-    records = read_ledger(change.new, skip_damaged=True).removals_of(file.path)
-    is_recorded = allowed_by(records, change.new.document(file.path) or Document(b""))
-
-    def may_go(statement: Statement) -> bool:
-        return residue.issuperset(range(statement.block.line, statement.block.end + 1)) or is_recorded(
-            statement
+    try:
+        write_file(
+            repo, repairs[0].workspace, path, lambda old: applied(repairs, old).data, force=options.force
         )
+    except HandOver as hand_over:
+        return result._replace(hand_over=hand_over)
+    return result
 
-    return Repair(
-        file.path,
-        file.workspace.root,
-        lambda data: put_back(old, Document(data, file.path), settings, may_go, may_reorder=False),
-    )
+
+def _restore_staged(staged: GitSnapshot, repair: Repair, options: RestoreOptions) -> RestoredFile:
+    result, data = _preview([repair], "staged", staged.read(repair.path))
+    if result.diff and not options.dry_run:
+        stage_files(staged.repo, {repair.path: ObjectStore(staged.repo).blob(repair.path, data)})
+    return result
+
+
+def _preview(
+    repairs: list[Repair], where: Literal["working", "staged"], data: bytes | None
+) -> tuple[RestoredFile, bytes]:
+    path, result = repairs[0].path, applied(repairs, data or b"")
+    return RestoredFile(
+        path, where, len(result.entries), Edit(path, data or b"", result.data).diff()
+    ), result.data
+
+
+def _leads(repo: Repo) -> list[Lead]:
+    leads = []
+    for commit, entries in dropped_by_resets(repo):
+        count = plural(sum(entries.values()), "entry", "entries")
+        message = f"A reset or rebase dropped {count} of {', '.join(list(entries)[:3])}"
+        leads.append(
+            Lead(message, f"nightkeep restore --from {commit[:10]} {' '.join(map(as_argument, entries))}")
+        )
+    head = GitSnapshot.head(repo)
+    for workspace in Layout(head, usable_config(head)).workspaces():
+        if lost := unrecorded_losses(repo, workspace):
+            path, _, commit = lost[0]
+            count = plural(sum(1 for entry in lost if entry.commit == commit), "entry", "entries")
+            command = f"nightkeep restore --from {commit[:10]}~1 {as_argument(path)}"
+            leads.append(Lead(f"Commit {commit[:10]} lost {count} of {path}", command))
+    return leads

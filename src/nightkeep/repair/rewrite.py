@@ -1,24 +1,33 @@
-"""The operator's deliberate edit: what it removes, and committing it with its record."""
+"""`rewrite`: the operator's own edit, committed with the records that let it pass."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from nightkeep.agents import trust_of
 from nightkeep.errors import NightkeepError, Refusal
+from nightkeep.git.commits import refuse_mid_operation
+from nightkeep.git.history import before
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, is_within
-from nightkeep.lint.rule import Finding
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.lint.files import select_files, uncommitted_losses
 from nightkeep.lint.runner import check_change
-from nightkeep.loss.allowed import sort_losses
 from nightkeep.loss.change import Change, working_contents
-from nightkeep.loss.compare import Loss
-from nightkeep.loss.notes import lost_notes
+from nightkeep.loss.edits import WIPE_SHARE
+from nightkeep.loss.files import lost_files
 from nightkeep.loss.removals import removal_record, rewrite_subject
-from nightkeep.loss.statements import statements
+from nightkeep.loss.sizes import FileChange, destinations
+from nightkeep.loss.statements import Statement
 from nightkeep.markdown.document import Document
+from nightkeep.repair.tidy import tidied
+from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import decode
-from nightkeep.workspace.discovery import MemoryFile
+from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.discovery import Layout, MemoryFile
+from nightkeep.workspace.edit import Edit
+from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.ledger import (
     LEDGER_PATH,
     NoteRemoval,
@@ -27,123 +36,213 @@ from nightkeep.workspace.ledger import (
     read_ledger,
     with_records,
 )
-from nightkeep.workspace.transaction import commit_on_record
-
-LARGE_SHARE = 0.25
+from nightkeep.workspace.transaction import Transaction
 
 
-class Going(NamedTuple):
+class Departure(NamedTuple):
+    """Entries of one file that the edit takes out or moves."""
+
     path: str
     what: str  # what happens to them
     texts: list[str]
     share: float = 0  # of the file's entries
 
 
-class Rewrite(NamedTuple):
-    head: GitSnapshot
-    contents: dict[str, bytes | None]  # the files to commit, without the ledger
-    records: list[Removal | NoteRemoval]
-    going: list[Going]
+class RewriteOptions(NamedTuple):
+    paths: Sequence[str] = ()
+    since: str | None = None  # also record what was lost since this commit
+    tidy: bool = False
+    amend: bool = False
+    redact: bool = False
+    allow_large: bool = False
+    force: bool = False  # write even where the agent would stop trusting the file
+    editor: Callable[[bytes], bytes] | None = None  # makes the edit, on a copy of the one file named
+    show: Callable[[list[Departure]], None] = lambda going: None  # called before anything can be refused
+    confirm: Callable[[], bool] = lambda: True
 
 
-def plan_rewrite(
-    repo: Repo,
-    reason: str,
-    *,
-    paths: Sequence[str],
-    edits: Mapping[str, bytes],
-    since: GitSnapshot | None,
-    amend: bool,
-    redact: bool,
-) -> Rewrite:
-    """The working files with `edits` on top. What was lost after `since` goes on the record too."""
+class Rewritten(NamedTuple):
+    commit: str | None  # None if there was nothing to do
+    going: list[Departure]
+    records: int = 0
+    hand_overs: Sequence[HandOver] = ()
+    stale: Sequence[str] = ()  # files that the agent will stop trusting, since they were edited from outside
+
+
+def rewrite(repo: Repo, reason: str, options: RewriteOptions) -> Rewritten:
+    """Return the commit that holds the edit and its records, or raise Refusal with nothing changed."""
+    reason = mask_secrets(" ".join(reason.split()), only_sure=True)
+    if not reason and not options.amend:
+        raise NightkeepError("give the reason with -m")
+    refuse_mid_operation(repo)
     head = GitSnapshot.head(repo)
     if head.commit is None:
         raise NightkeepError("there is no commit yet, so there is nothing to rewrite", "Use `git commit`.")
-    working = {**working_contents(repo), **edits}
-    working = {path: data for path, data in working.items() if path != LEDGER_PATH and is_within(path, paths)}
-    draft = Draft(head, working)
-    read_ledger(draft)  # refuse to add to a damaged one
-    plan = Rewrite(head, {}, [], [])
-    for old in [_amended_parent(head) if amend else head, *([since] if since else [])]:
-        _add_losses(plan, Change.between([old], draft), paths, reason, redact)
-    if amend and redact:  # nightkeep's own copies must forget what the replaced commit held
-        _add_losses(plan, Change.between([head], draft), paths, reason, redact)
+    paths = [repo.relative(path) for path in options.paths] or _workspace_here(head)
+    prepares = options.tidy or options.editor is not None
+    edits = dict(_prepared(repo, paths, options)) if prepares else {}
+    plan = _Plan(head, reason or "Amended", options._replace(paths=[e.path for e in edits.values()] or paths))
+    plan.add(list(edits.values()))
+    if not (edits if prepares else plan.contents or plan.records):
+        if options.redact:  # a secret that was never committed may still be in a copy
+            _forget(repo, [])
+        elif not options.tidy:
+            raise Refusal("there is no edit to record", "Edit MEMORY.md first, or use --edit or --tidy.")
+        return Rewritten(None, [])
+    going = [item._replace(texts=list(map(mask_secrets, item.texts))) for item in plan.going]
+    options.show(going)
+    plan.require_sound()
+    if not options.confirm():
+        raise Refusal("nothing was committed", "Answer y, or give --yes.")
 
-    change = Change.between([head], draft)
-    edited = {file.path for file in change.altered_files(change.steps[0]) if file.is_append_only}
-    edited.update(record.path for record in plan.records)
-    plan.contents.update({path: data for path, data in working.items() if path in edited})
-    return plan
+    message = decode(head.commit.raw_message) if options.amend else f"{rewrite_subject(reason)}\n"
+    with Transaction(head, amend=options.amend) as transaction:
+        for (root, path), edit in edits.items():
+            transaction.write(root, path, edit.applied_to, force=options.force)
+        transaction.commit(message, files=plan.contents, records=plan.records)
+    if options.redact:
+        _forget(repo, [text for item in plan.going if item.what != "moved" for text in item.texts])
+    handed_over = {hand_over.path for hand_over in transaction.hand_overs}
+    written = filter(None, map(Layout(head, usable_config(head)).locate, plan.contents.keys() - handed_over))
+    stale = sorted(file.path for file in written if trust_of(repo, file.workspace.root, file.path) == "stale")
+    commit = transaction.commits[0] or str(head.commit.id)
+    return Rewritten(commit, going, len(plan.records), transaction.hand_overs, stale)
 
 
-def _add_losses(plan: Rewrite, change: Change, paths: Sequence[str], reason: str, redact: bool) -> None:
-    step = change.steps[0]
-    for file in change.altered_files(step):
-        old = (
-            step.old.document(file.path) if file.is_append_only or (redact and file.role != "state") else None
+class _Plan:
+    def __init__(self, head: GitSnapshot, reason: str, options: RewriteOptions) -> None:
+        self.head, self.reason, self.options = head, reason, options
+        self.parent = _amended_parent(head) if options.amend else head
+        self.contents: dict[str, bytes | None] = {}  # the files to commit, without the ledger
+        self.records: list[Removal | NoteRemoval] = []
+        self.going: list[Departure] = []
+        self._wanted: set[str] = set()
+
+    def add(self, edits: list[Edit]) -> None:
+        """Take in the working files, with `edits` on top."""
+        head, options = self.head, self.options
+        read_ledger(head)  # refuse to add to a damaged one
+        working = working_contents(head.repo) | {edit.path: edit.new for edit in edits}
+        working.pop(LEDGER_PATH, None)
+        draft = Draft(head, working)
+        olds = [self.parent, *([] if options.since is None else [GitSnapshot.at(head.repo, options.since)])]
+        if options.amend and options.redact:  # nightkeep's own copies must forget what that commit held
+            olds.append(head)
+        for old in olds:
+            self._add_losses(Change.between([old], draft))
+        change = Change.between([head], draft)
+        edited = (file.path for file in change.altered_files(change.steps[0]) if file.is_append_only)
+        self._wanted.update(path for path in edited if is_within(path, options.paths))
+        self.contents = {path: data for path, data in working.items() if path in self._wanted}
+
+    def require_sound(self) -> None:
+        """Refuse what the rules would still refuse, such as a secret that the edit brings in."""
+        draft = Draft(
+            self.head, {**self.contents, LEDGER_PATH: with_records(self.head.read(LEDGER_PATH), self.records)}
         )
-        if old is None or not is_within(file.path, paths):
-            continue
-        new = change.new.document(change.successor(step, file)) or Document(b"")
-        faults = sort_losses(change, step, file, old, new).faults
-        record = removal_record(file.path, old, new, file.workspace.settings, reason, redacted=redact)
-        if record and (faults or redact) and not _repeats(record, plan.records):
-            plan.records.append(record)
-            plan.going.extend(_going(file, old, faults))
-    for note in lost_notes(change, step):
-        if is_within(note.file.path, paths):
-            content = content_hash(note.old.data)
-            plan.records.append(NoteRemoval(note.file.path, content, reason))
-            plan.going.append(
-                Going(note.file.path, "deleted" if note.is_deleted else "overwritten", note.lines)
-            )
+        change = Change.between([self.parent], draft)._replace(only=frozenset(self.contents))
+        if errors := [finding for finding in check_change(change) if finding.severity == "error"]:
+            found = errors[0]
+            cause = f"{found.path}:{found.line}: error[{found.rule}] {found.message}; nothing was committed"
+            raise Refusal(cause, found.remedy)
+        for item in self.going:
+            if item.share > WIPE_SHARE and not self.options.allow_large:
+                raise Refusal(
+                    f"{item.path} would lose {item.share:.0%} of its entries; nothing was committed",
+                    "If that is meant, add --allow-large. If not, `nightkeep restore` brings them back.",
+                )
+
+    def _add_losses(self, change: Change) -> None:
+        step, options = change.steps[0], self.options
+        for file in change.altered_files(step):
+            is_recorded = file.is_append_only or (options.redact and file.role != "state")
+            if is_recorded and is_within(file.path, options.paths):
+                found = FileChange(change, step, file)
+                self._add_entries(found)
+                if file.is_append_only and found.erosion:  # the operator now answers for the whole week
+                    self._add_entries(found.since(GitSnapshot.at(self.head.repo, found.erosion.since)))
+        for lost in lost_files(change):
+            if is_within(path := lost.file.path, options.paths):
+                self.records.append(NoteRemoval(path, content_hash(lost.old.data), self.reason))
+                self.going.append(Departure(path, lost.fate, lost.lines))
+                self._wanted.add(path)
+
+    def _add_entries(self, found: FileChange) -> None:
+        file, redact, faults = found.file, self.options.redact, found.losses.faults
+        record = removal_record(
+            file.path, found.old, found.new, file.workspace.settings, self.reason, redacted=redact
+        )
+        if record is None or not (faults or redact) or record in self.records:
+            return
+        self.records.append(record)
+        listed = {text for item in self.going if item.path == file.path for text in item.texts}
+        lost = [loss.statement for loss in faults if loss.statement.block.text not in listed]
+        missing = set(found.versions.missing)
+        went, moved = (
+            [item for item in lost if item in missing],
+            [item for item in lost if item not in missing],
+        )
+        elsewhere = destinations(went, found.change, found.step, found.path)
+        self._wanted.update([file.path, *elsewhere.values()])  # a move is committed whole
+        total = sum(1 for item in found.versions.before if item.is_entry)
+        count = sum(1 for item in went if item.is_entry and item not in elsewhere)
+        share = count / total if total and file.is_append_only else 0
+        groups = [
+            Departure(file.path, "removed or edited", _texts(went), share),
+            Departure(file.path, "moved", _texts(moved)),
+        ]
+        self.going += [group for group in groups if group.texts]
 
 
-def _repeats(record: Removal, records: list[Removal | NoteRemoval]) -> bool:
-    return any(
-        isinstance(other, Removal) and (other.path, other.entries) == (record.path, record.entries)
-        for other in records
-    )
+def _texts(items: list[Statement]) -> list[str]:
+    return [item.block.text for item in items]
 
 
-def _going(file: MemoryFile, old: Document, losses: list[Loss]) -> list[Going]:
-    def entries_in(group: list[Loss]) -> int:
-        return sum(loss.statement.block.kind not in ("heading", "comment") for loss in group)
+def _workspace_here(head: GitSnapshot) -> list[str]:
+    """Inside one of several workspaces, the others' losses are not the operator's edit."""
+    here = head.repo.relative(".")
+    roots = (workspace.root for workspace in Layout(head, usable_config(head)).workspaces())
+    return sorted(root for root in roots if root != "." and is_within(here, [root]))[-1:]
 
-    total = sum(
-        item.block.kind not in ("heading", "comment") for item in statements(old, file.workspace.settings)
-    )
-    moved = [loss for loss in losses if loss.cause in ("moved", "unprotected", "inserted")]
-    gone = [loss for loss in losses if loss.cause not in ("moved", "unprotected", "inserted")]
-    share = entries_in(gone) / total if total and file.is_append_only else 0
-    groups = [("removed or edited", gone, share), ("moved", moved, 0)]
-    return [
-        Going(file.path, what, [loss.statement.block.text for loss in group], part)
-        for what, group, part in groups
-        if group
-    ]
+
+def _prepared(
+    repo: Repo, paths: list[str], options: RewriteOptions
+) -> Iterator[tuple[tuple[str, str], Edit]]:
+    """The edits of --tidy and --edit, by workspace and path."""
+    working = WorkingSnapshot(repo)
+    files = [file for file in select_files(working, paths) if file.role == "memory" or file.path in paths]
+    if options.editor and len(files) != 1:
+        raise NightkeepError("name the one file to edit")
+    if any(found.severity == "error" for found in uncommitted_losses(repo, [file.path for file in files])):
+        raise Refusal(
+            "entries are already missing from the working file, and would be recorded with this edit",
+            "Run `nightkeep restore` first, or a plain `nightkeep rewrite` if they should go.",
+        )
+    for file in files:
+        old = working.document(file.path) or Document(b"")
+        if (new := _edited(file, old, options)) != old.data:
+            yield (file.workspace.root, file.path), Edit(file.path, old.data, new)
+
+
+def _edited(file: MemoryFile, old: Document, options: RewriteOptions) -> bytes:
+    data = tidied(old, file.workspace.settings) if options.tidy and file.role == "memory" else old.data
+    return options.editor(data) if options.editor else data
 
 
 def _amended_parent(head: GitSnapshot) -> GitSnapshot:
-    repo = head.repo
-    if repo.git_text("for-each-ref", "--contains", "HEAD", "--count=1", "refs/remotes/"):
+    if head.repo.git_text("for-each-ref", "--contains", "HEAD", "--count=1", "refs/remotes/"):
         raise Refusal("HEAD has been pushed, so it cannot be amended", "Run this again without --amend.")
-    parents = repo.commit("HEAD").parents
-    if len(parents) > 1:
+    if len(head.repo.commit("HEAD").parents) > 1:
         raise Refusal("HEAD is a merge, which `rewrite` does not amend", "Run this again without --amend.")
-    return GitSnapshot(repo, next(iter(parents), None))
+    return before(head)
 
 
-def other_faults(plan: Rewrite, *, amend: bool) -> list[Finding]:
-    """What the guard would still refuse, such as a secret that the edit brings in."""
-    ledger = with_records(plan.head.read(LEDGER_PATH), plan.records)
-    draft = Draft(plan.head, {**plan.contents, LEDGER_PATH: ledger})
-    change = Change.between([_amended_parent(plan.head) if amend else plan.head], draft)
-    findings = check_change(change._replace(only=frozenset(plan.contents)))
-    return [finding for finding in findings if finding.severity == "error"]
+def _forget(repo: Repo, texts: list[str]) -> None:
+    from nightkeep.lint.cache import forget_cache
+    from nightkeep.review.forgetting import forget_entries
+    from nightkeep.search.index import forget_all
+    from nightkeep.workspace.writer import forget_copies
 
-
-def commit_rewrite(plan: Rewrite, reason: str, *, amend: bool) -> str:
-    message = decode(plan.head.repo.commit("HEAD").raw_message) if amend else f"{rewrite_subject(reason)}\n"
-    return commit_on_record(plan.head, plan.contents, plan.records, message, amend=amend)
+    forget_entries(repo, texts)
+    for forget in (forget_copies, forget_cache, forget_all):
+        forget(repo)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.blocks import Block
-from nightkeep.text.strings import decode, encode, split_lines, squash
+from nightkeep.text.strings import decode, encode, squash
 
 LEDGER_PATH = ".nightkeep/ledger.jsonl"
 LEDGER_VERSION = 1
@@ -25,7 +26,8 @@ class Removal(NamedTuple):
     entries: Mapping[str, int]  # by `entry_hash`: how many copies must stay
     reason: str
     redacted: bool = False
-    automatic: bool = False  # no person signed it off
+    automatic: bool = False  # no person signed it off, and it holds only for the change that adds it
+    base: str = ""  # of an automatic one: the commit that the edit was made on
     at: str = ""  # set as it is written
 
 
@@ -35,7 +37,6 @@ class NoteRemoval(NamedTuple):
     path: str
     content: str  # its `content_hash`
     reason: str
-    automatic: bool = False
     at: str = ""
 
 
@@ -45,6 +46,16 @@ class Waiver(NamedTuple):
     path: str
     content: str
     rules: tuple[str, ...]
+    onward: bool = False  # also for the later versions that are committed
+    at: str = ""
+
+
+class Hold(NamedTuple):
+    """`backup` is keeping in git what a working file has lost. One with no hashes ends that."""
+
+    path: str
+    hashes: tuple[str, ...]  # of the entries that it keeps
+    base: str = ""  # the last commit before the loss
     at: str = ""
 
 
@@ -60,12 +71,14 @@ class Decision(NamedTuple):
     at: str = ""
 
 
-Record = Removal | NoteRemoval | Waiver | Decision
+Record = Removal | NoteRemoval | Waiver | Hold | Decision
+_Kind = TypeVar("_Kind", Removal, NoteRemoval, Waiver, Hold, Decision)
 
 _KINDS: dict[str, type[Record]] = {
     "removal": Removal,
     "note-removal": NoteRemoval,
     "waiver": Waiver,
+    "hold": Hold,
     "decision": Decision,
 }
 _KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
@@ -73,40 +86,73 @@ _KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
 _KEY_TYPES: dict[str, type] = {
     "entries": dict,
     "rules": list,
+    "hashes": list,
     "fingerprints": list,
     "promotions": int,
     "redacted": bool,
     "automatic": bool,
+    "onward": bool,
 }
 
 
 class Ledger:
-    """One version of the ledger. Records of a kind that this release does not know are left out."""
+    """One version of the ledger, without damaged lines and kinds that this release does not know.
 
-    def __init__(self, records: Iterable[Record]) -> None:
-        self.records = tuple(records)
+    Each question reads only the lines that can answer it, so a range of commits costs no more for a long one.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+
+    @cached_property
+    def records(self) -> tuple[Record, ...]:
+        return tuple(filter(None, map(_record_of, self._data.split(b"\n"))))
 
     @cached_property
     def removals(self) -> list[Removal]:
-        return [record for record in self.records if isinstance(record, Removal)]
+        return self._find(Removal, '"removal"')
 
     @cached_property
     def decisions(self) -> dict[str, Decision]:
         """The last decision on each proposal, by id."""
-        return {record.id: record for record in self.records if isinstance(record, Decision)}
+        return {record.id: record for record in self._find(Decision, '"decision"')}
+
+    @cached_property
+    def holds(self) -> dict[str, Hold]:
+        """Those that have not ended, by path."""
+        latest = {record.path: record for record in self._find(Hold, '"hold"')}
+        return {path: hold for path, hold in latest.items() if hold.hashes}
 
     def removals_of(self, path: str) -> list[Removal]:
         return [record for record in self.removals if record.path == path]
 
     def lets_file_go(self, path: str, data: bytes) -> bool:
-        wanted = (path, content_hash(data))
-        return any(isinstance(r, NoteRemoval) and (r.path, r.content) == wanted for r in self.records)
+        content = content_hash(data)
+        return any(r.path == path and r.content == content for r in self._find(NoteRemoval, content))
 
     def waives(self, rule: str, path: str, data: bytes) -> bool:
-        wanted = (path, content_hash(data))
+        """Return whether a waiver names this version of the file."""
+        content = content_hash(data)
         return any(
-            isinstance(r, Waiver) and (r.path, r.content) == wanted and rule in r.rules for r in self.records
+            r.path == path and r.content == content and rule in r.rules for r in self._find(Waiver, content)
         )
+
+    def waives_onward(self, rule: str, path: str) -> bool:
+        # JSON has many spellings for other characters, so the longest plain run is what is searched for.
+        plain = max(re.split(r"[^A-Za-z0-9._-]", path), key=len)
+        return any(r.onward and r.path == path and rule in r.rules for r in self._find(Waiver, plain))
+
+    def added_since(self, old: Ledger) -> list[Record]:
+        lines = _new_lines(old._data, self._data)
+        return [record for record in map(_record_of, lines) if record]
+
+    def _find(self, kind: type[_Kind], sign: str) -> list[_Kind]:
+        data, found, end = self._data, [], 0
+        while end < len(data) and (position := data.find(sign.encode(), end)) >= 0:
+            end = data.find(b"\n", position) + 1 or len(data)
+            if isinstance(record := _record_of(data[data.rfind(b"\n", 0, position) + 1 : end]), kind):
+                found.append(record)
+        return found
 
 
 def entry_hash(block: Block) -> str:
@@ -142,34 +188,39 @@ def read_ledger(snapshot: Snapshot, *, skip_damaged: bool = False) -> Ledger:
 
 @lru_cache(maxsize=8)
 def parse_ledger(data: bytes, *, skip_damaged: bool = False) -> Ledger:
-    records = []
-    for number, line in enumerate(split_lines(decode(data)), 1):
-        if fields := _fields_of(line, number):
-            records.append(_typed(fields))
-        elif line.strip() and not skip_damaged:
-            raise NightkeepError(
-                f"{LEDGER_PATH}: line {number} is cut off or damaged",
-                "Complete or delete that line, and leave the others as they are.",
-            )
-    return Ledger(filter(None, records))
+    if not skip_damaged and (damaged := damaged_lines(data)):
+        raise NightkeepError(
+            f"{LEDGER_PATH}: line {min(damaged)} is cut off or damaged",
+            "Complete or delete that line, and leave the others as they are.",
+        )
+    return Ledger(data)
 
 
-def damaged_lines(data: bytes) -> dict[int, str]:
-    lines = enumerate(split_lines(decode(data)), 1)
-    return {number: line for number, line in lines if line.strip() and not _fields_of(line, number)}
+def damaged_lines(data: bytes, known: bytes = b"") -> dict[int, str]:
+    """Return the lines that hold no record, by number, leaving out those that `known` has too."""
+    damaged = {line for line in _new_lines(known, data) if _fields_of(line) is None}
+    lines = enumerate(data.split(b"\n"), 1) if damaged else ()
+    return {number: decode(line.strip()) for number, line in lines if line.strip() in damaged}
 
 
 def dropped_records(old: bytes, new: bytes) -> list[str]:
     """Return the lines of `old` whose records `new` lacks."""
-    new_lines = split_lines(decode(new))
-    kept = set(new_lines)
-    gone = {
-        line: fields
-        for number, line in enumerate(split_lines(decode(old)), 1)
-        if line not in kept and (fields := _fields_of(line, number))
-    }
-    respelt = [_fields_of(line, number) for number, line in enumerate(new_lines, 1)] if gone else []
-    return [line for line, fields in gone.items() if fields not in respelt]
+    if new.startswith(old) and old.endswith(b"\n"):
+        return []
+    respelt = set(map(_canonical, _new_lines(old, new)))
+    gone = (line for line in _new_lines(new, old) if _fields_of(line) and _canonical(line) not in respelt)
+    return list(map(decode, gone))
+
+
+def _new_lines(old: bytes, new: bytes) -> list[bytes]:
+    if new.startswith(old) and old.endswith(b"\n"):
+        old, new = b"", new[len(old) :]
+    known = {b"", *map(bytes.strip, old.split(b"\n"))}
+    return [line for line in map(bytes.strip, new.split(b"\n")) if line not in known]
+
+
+def _canonical(line: bytes) -> str:
+    return json.dumps(_fields_of(line), sort_keys=True)
 
 
 def _line_of(record: Record) -> str:
@@ -178,17 +229,17 @@ def _line_of(record: Record) -> str:
     return json.dumps({"v": LEDGER_VERSION, "kind": _KIND_NAMES[type(record)], "at": record.at, **fields})
 
 
-def _fields_of(line: str, number: int) -> dict[str, Any] | None:
+def _fields_of(line: bytes) -> dict[str, Any] | None:
     """Return the line's JSON object, or None if it is damaged."""
     try:
-        fields = json.loads(line)
+        fields = json.loads(decode(line))
     except (ValueError, RecursionError):
         return None
     if not isinstance(fields, dict) or not isinstance(fields.get("v"), int):
         return None
     if fields["v"] > LEDGER_VERSION:
         raise NightkeepError(
-            f"{LEDGER_PATH}: line {number} has version {fields['v']}; this release reads {LEDGER_VERSION}",
+            f"{LEDGER_PATH}: a record has version {fields['v']}; this release reads {LEDGER_VERSION}",
             "Upgrade nightkeep.",
         )
     kind = _KINDS.get(str(fields.get("kind")))
@@ -200,9 +251,10 @@ def _is_sound(fields: dict[str, Any], key: str) -> bool:
     return isinstance(fields.get(key), _KEY_TYPES.get(key, str))
 
 
-def _typed(fields: dict[str, Any]) -> Record | None:
-    kind = _KINDS.get(fields["kind"])
-    if kind is None:
+@lru_cache(maxsize=1 << 14)  # the versions of a ledger share most lines
+def _record_of(line: bytes) -> Record | None:
+    fields = _fields_of(line)
+    if fields is None or (kind := _KINDS.get(fields["kind"])) is None:
         return None
     values = {key: fields[key] for key in kind._fields if _is_sound(fields, key)}
     for key, value in values.items():

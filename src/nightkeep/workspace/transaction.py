@@ -129,7 +129,7 @@ class Transaction:
             for step in self._steps
             for record in step.records
             if isinstance(record, Removal | NoteRemoval)
-            and not record.automatic
+            and not (isinstance(record, Removal) and record.automatic)
             and record.path in step.files
         }
 
@@ -222,16 +222,3 @@ def _caught_up(committed: bytes, ledger: bytes) -> bytes:
         return ledger
     known = set(split_lines(decode(committed)))
     return with_lines(committed, (line for line in split_lines(decode(ledger)) if line not in known))
-
-
-def commit_on_record(
-    head: GitSnapshot,
-    files: Mapping[str, bytes | None],
-    records: Sequence[Record],
-    message: str,
-    *,
-    amend: bool = False,
-) -> str:
-    with Transaction(head, amend=amend) as transaction:
-        transaction.commit(message, files=files, records=records)
-    return transaction.commits[0] or str(head.repo.commit("HEAD").id)

@@ -68,7 +68,9 @@ def _own_sections(document: Document) -> list[_Section]:
 def _compacted(
     old: Document, new: Document, lost: set[int], marked: set[int], sections: list[_Section], budget: int
 ) -> set[int]:
-    """Oldest first, and no more than it takes to fit."""
+    """Oldest first, no more than it takes to fit, and only to make room for a new promotion."""
+    if not _promotion_keys(new) - _promotion_keys(old):
+        return set()
     doomed: list[tuple[set[int], int]] = []
     for section in sorted((s for s in sections if s.is_compactable), key=lambda section: section.day):
         promotions = {block.line for block in section.body} & marked
@@ -86,6 +88,10 @@ def _compacted(
             pruned |= promotions
             size -= length
     return pruned
+
+
+def _promotion_keys(document: Document) -> set[str]:
+    return {block.text for block in document.blocks if block.text.startswith(_MARKER[0])}
 
 
 def _consolidated(

@@ -1,0 +1,135 @@
+"""`check --fix`: making the staged change fit to commit, as far as that needs no person."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from nightkeep.errors import NightkeepError, Refusal
+from nightkeep.git.commits import stage_files
+from nightkeep.git.objects import ObjectStore
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import Draft, GitSnapshot
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.hooks.staged import check_staged, memory_paths, staged_change
+from nightkeep.lint.fix import FixPlan, plan_fix
+from nightkeep.lint.rule import Finding, Report
+from nightkeep.lint.runner import check_change, is_fixable, records_that_fix
+from nightkeep.lint.waivers import WAIVABLE_RULES, let_staged_versions_pass
+from nightkeep.loss.change import Change, working_contents
+from nightkeep.markdown.document import Document
+from nightkeep.markdown.splice import without_lines
+from nightkeep.text.strings import encode, plural
+from nightkeep.workspace.discovery import Layout, MemoryFile
+from nightkeep.workspace.edit import Edit
+from nightkeep.workspace.ledger import LEDGER_PATH, Removal, stamped, with_records
+from nightkeep.workspace.writer import exclusive, needs_hand_over, write_file
+
+
+def fix_staged(repo: Repo, rule_names: tuple[str, ...] = ()) -> Report:
+    """Fix and stage, then return what is still wrong, with what was done in `fixes`."""
+    with exclusive(repo):
+        fixes = list(_stage_a_refused_change(repo, rule_names))
+        report = check_staged(repo, rule_names)
+        if any(map(is_fixable, report.findings)):
+            fixes += _rewrite_files(staged_change(repo), report.findings)
+            fixes += _record(staged_change(repo), rule_names)
+            report = check_staged(repo, rule_names)
+    return report._replace(fixes=tuple(fixes))
+
+
+def _stage_a_refused_change(repo: Repo, rule_names: tuple[str, ...]) -> Iterator[str]:
+    """A refused `git commit -a` leaves nothing staged, and the fix that it advises must still work."""
+    if "GIT_INDEX_FILE" in os.environ or "PRE_COMMIT" in os.environ or memory_paths(staged_change(repo)):
+        return
+    head = GitSnapshot.head(repo)
+    changed = {path: data for path, data in working_contents(repo).items() if head.file(path)}
+    findings = check_change(Change.between([head], Draft(head, changed)), rule_names) if changed else []
+    unfit = {finding.path for finding in findings if finding.severity == "error" and not is_fixable(finding)}
+    paths = sorted({finding.path for finding in findings if is_fixable(finding)} - unfit)
+    _stage(repo, {path: changed[path] or b"" for path in paths})
+    yield from (f"Staged {path}." for path in paths)
+
+
+def _rewrite_files(change: Change, findings: list[Finding]) -> Iterator[str]:
+    repo, layout = change.new.repo, Layout(change.new, change.config)
+    for path in dict.fromkeys(f.path for f in findings if is_fixable(f) and f.rule in WAIVABLE_RULES):
+        file, document = layout.locate(path), change.new.document(path)
+        if not file or not document:
+            continue
+        plan = (
+            _residue_fix(change, file, document)
+            if file.is_append_only
+            else plan_fix(change.new, file, document)
+        )
+        if plan.edits and all(_may_write(repo, file, edit) for edit in plan.edits):
+            with suppress(Refusal):  # the agent has rewritten it meanwhile, so it is waived
+                for edit in plan.edits:
+                    write_file(repo, file.workspace.root, edit.path, edit.applied_to)
+                _stage(repo, {edit.path: edit.new for edit in plan.edits})
+                yield f"Fixed {path}: {plan.summary}."
+
+
+def _residue_fix(change: Change, file: MemoryFile, memory: Document) -> FixPlan:
+    """Nothing committed may leave MEMORY.md, and what the agent's dreaming promoted would only come back."""
+    profile = file.workspace.settings.profile
+    old_lines = {
+        line for step in change.steps for line in (step.old.document(file.path) or Document(b"")).lines
+    }
+    residue = {number: memory.lines[number - 1] for number in profile.residue_lines(memory)}
+    new = {number: line for number, line in residue.items() if line not in old_lines}
+    entries = (line.strip() for line in new.values() if not line.startswith("<!--"))
+    if len(new) < len(residue) or any(profile.without_provenance(line) != line for line in entries):
+        return FixPlan()
+    stripped = without_lines(memory, new.keys(), delimiter=file.delimiter)
+    return FixPlan(
+        (Edit(file.path, memory.data, stripped),), f"{plural(len(new), 'line')} of residue stripped"
+    )
+
+
+def _may_write(repo: Repo, file: MemoryFile, edit: Edit) -> bool:
+    on_disk = WorkingSnapshot(repo).read(edit.path) or b""
+    is_as_staged = on_disk.startswith(edit.old) and (edit.old.endswith(b"\n") or on_disk == edit.old)
+    try:
+        return (
+            is_as_staged
+            and not needs_hand_over(repo, file.workspace.root, edit.path)
+            and not _is_stashed(edit.path)
+        )
+    except NightkeepError:  # the agent's trust record cannot be read
+        return False
+
+
+def _is_stashed(path: str) -> bool:
+    """Whether pre-commit has put unstaged lines of this file aside, and could not put them back on a fix."""
+    if "PRE_COMMIT" not in os.environ:
+        return False
+    from pre_commit.store import Store  # type: ignore[import-untyped]
+
+    patches = Path(Store.get_default_directory()).glob(f"patch*-{os.getppid()}")
+    return any(not path.isascii() or encode(path) in patch.read_bytes() for patch in patches)
+
+
+def _record(change: Change, rule_names: tuple[str, ...]) -> Iterator[str]:
+    repo, findings = change.new.repo, check_change(change, rule_names)
+    if records := stamped(records_that_fix(change, findings)):
+        ledger = with_records(change.new.read(LEDGER_PATH), records)
+        write_file(repo, ".", LEDGER_PATH, lambda working: with_records(working, records))
+        _stage(repo, {LEDGER_PATH: ledger})
+    for record in records:
+        if isinstance(record, Removal):
+            yield f"Recorded the edit of {record.path}."
+    if waived := dict.fromkeys(f.path for f in findings if is_fixable(f) and f.rule in WAIVABLE_RULES):
+        let_staged_versions_pass(change.new, waived)
+        yield from (f"Waived {path}, which could not be changed from here." for path in waived)
+
+
+def _stage(repo: Repo, contents: dict[str, bytes]) -> None:
+    """`git commit PATH` commits from one index, and leaves another behind. Both must get the fix."""
+    store = ObjectStore(repo)
+    files = {path: store.blob(path, data) for path, data in contents.items()}
+    stage_files(repo, files)
+    if os.path.basename(os.environ.get("GIT_INDEX_FILE", "")).startswith("next-index-"):
+        stage_files(repo, files, index=repo.git_dir / "index.lock")

@@ -1,0 +1,134 @@
+"""Files that may be edited freely, and that a change deleted, emptied or mostly replaced."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from nightkeep.errors import LimitError
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.loss.change import Change, Step
+from nightkeep.markdown.document import Document
+from nightkeep.workspace.discovery import MemoryFile, Role
+from nightkeep.workspace.ledger import read_ledger
+from nightkeep.workspace.settings import Settings
+
+if TYPE_CHECKING:
+    from nightkeep.loss.edits import Versions
+    from nightkeep.loss.statements import Statement
+
+NOTES: tuple[Role, ...] = ("note", "overflow")
+TOPICS: tuple[Role, ...] = ("topic", "diary", "report")
+LOADED: tuple[Role, ...] = ("loaded", "linked")
+MAX_LOST_FILES = 3
+
+
+class LostFile(NamedTuple):
+    file: MemoryFile
+    step: Step
+    old: Document
+    gone: list[Statement]  # what is nowhere to be found
+    fate: Literal["deleted", "emptied", "overwritten"]
+
+    @property
+    def lines(self) -> list[str]:
+        return [line for item in self.gone for line in item.block.text.split("\n")]
+
+
+def lost_files(change: Change, roles: Collection[Role] = (*NOTES, *TOPICS, *LOADED)) -> list[LostFile]:
+    """Return the files of these roles that lost much of their text, with no record of it."""
+    found = (_lost(change, step, *pair) for step in change.steps for pair in _shortened(change, step, roles))
+    return list({lost.file.path: lost for lost in found if lost}.values())
+
+
+def count_of_lost(change: Change) -> int:
+    """Return how many files count toward MAX_LOST_FILES. Jobs rewrite topic files, so only their end does."""
+    lost = lost_files(change, (*NOTES, *TOPICS))
+    return sum(1 for found in lost if found.file.role in NOTES or found.fate != "overwritten")
+
+
+def freely_edited(file: MemoryFile) -> Settings:
+    """Return the settings under which to compare a file that is not append-only."""
+    return file.workspace.settings._replace(mutable_sections=(), position="anywhere")
+
+
+def without_residue(file: MemoryFile, document: Document) -> Document:
+    """Residue is no loss."""
+    from nightkeep.markdown.splice import without_lines
+
+    residue = file.workspace.settings.profile.residue_lines(document)
+    return Document(without_lines(document, residue), document.path) if residue else document
+
+
+def other_numbers(old: Statement, new: Statement) -> bool:
+    """Return whether a like line lacks a number of the old one. In a log, it is then another event."""
+    return not set(re.findall(r"\d+", old.words)) <= set(re.findall(r"\d+", new.words))
+
+
+def readable(snapshot: GitSnapshot, path: str) -> Document | None:
+    with suppress(LimitError):  # deleting or shortening a file that is too large must be possible
+        return snapshot.document(path)
+    return None
+
+
+def _shortened(change: Change, step: Step, roles: Collection[Role]) -> Iterator[tuple[MemoryFile, Document]]:
+    for file in change.altered_files(step):
+        if file.role not in roles or file.is_append_only or _is_inherited(change, step, file.path):
+            continue
+        old, new = readable(step.old, file.path), readable(change.new, file.path)
+        if old and not (new and new.data.startswith(old.data)):
+            yield file, old
+
+
+def _lost(change: Change, step: Step, file: MemoryFile, old: Document) -> LostFile | None:
+    from nightkeep.loss.edits import Versions  # most commits only add, and never get this far
+    from nightkeep.loss.sizes import is_held, not_moved
+
+    if read_ledger(change.new, skip_damaged=True).lets_file_go(file.path, old.data):
+        return None
+    new = readable(change.new, file.path)
+    versions = Versions(without_residue(file, old), new or Document(b""), freely_edited(file))
+    if file.role in LOADED:
+        gone = not_moved(versions.gone(versions.missing), change, step, file.path)
+        is_lost = versions.extent(gone).is_wipe or (change.is_uncommitted and is_held(step, file.path, gone))
+    else:
+        gone = _unaccounted(versions)
+        if _is_much(gone, versions.before):
+            gone = not_moved(gone, change, step, file.path, anywhere=True)
+        is_lost = _is_much(gone, versions.before)
+    if not is_lost:
+        return None
+    has_entries = any(item.is_entry for item in versions.after)
+    return LostFile(file, step, old, gone, "overwritten" if has_entries else "emptied" if new else "deleted")
+
+
+def _unaccounted(versions: Versions) -> list[Statement]:
+    """The missing statements that were not merely corrected. A few may have had a number corrected."""
+    from nightkeep.loss.edits import FEW
+
+    corrected = {old for old, new in versions.successors.items() if new.is_alike}
+    renumbered = {old for old in corrected if other_numbers(old, versions.successors[old].statement)}
+    if len(renumbered) > FEW:
+        corrected -= renumbered
+    return [item for item in versions.missing if item not in corrected]
+
+
+def _is_much(gone: list[Statement], everything: list[Statement]) -> bool:
+    """Half of the lines, or over a quarter and more than a few, counted with headings and without."""
+    from nightkeep.loss.edits import is_over_a_quarter
+
+    title = everything[0] if everything and everything[0].block.level == 1 else None
+    for counts in (lambda item: item is not title, lambda item: item.is_entry):
+        lost, total = (sum(len(item.lines) for item in filter(counts, side)) for side in (gone, everything))
+        if lost * 2 > total or (lost > 1 and lost * 2 == total) or is_over_a_quarter(lost, total):
+            return True
+    return False
+
+
+def _is_inherited(change: Change, step: Step, path: str) -> bool:
+    """This parent left the file as the base had it, so the other line of history answers for it."""
+    if change.base is None or change.base.file(path) != step.old.file(path):
+        return False
+    return change.is_rewind or any(other.old.file(path) != step.old.file(path) for other in change.steps)

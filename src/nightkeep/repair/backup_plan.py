@@ -1,0 +1,162 @@
+"""What a backup commits: the agent's own bytes where they pass, and else the most of them that does."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from nightkeep.errors import LimitError, NightkeepError
+from nightkeep.git.snapshot import Draft, GitSnapshot
+from nightkeep.lint.rule import Finding
+from nightkeep.lint.rules.secret import without_new_secrets
+from nightkeep.lint.runner import LOSS_RULES, check_change, is_fixable, records_that_fix
+from nightkeep.loss.change import Change
+from nightkeep.loss.files import LOADED, lost_files
+from nightkeep.loss.sizes import file_changes
+from nightkeep.markdown.document import Document
+from nightkeep.repair.concerns import Concern, Kind
+from nightkeep.repair.put_back import edited
+from nightkeep.repair.repairs import Wanted, applied, repairs_for, uncommitted_repairs
+from nightkeep.workspace.config import CONFIG_PATH
+from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.ledger import Hold, Record, content_hash, entry_hash, read_ledger
+
+_SIGN_OFF = "If it is meant, run `nightkeep rewrite --allow-large -m REASON`."
+
+
+class BackupPlan:
+    def __init__(self, head: GitSnapshot, on_disk: dict[str, bytes | None]) -> None:
+        self._head, self._on_disk = head, on_disk
+        self._holds = read_ledger(head, skip_damaged=True).holds
+        self._held: set[str] = set()
+        self._new_holds: list[Hold] = []
+        self.contents = dict(on_disk)
+        self.concerns: list[Concern] = []
+
+        findings = check_change(self._change())
+        if self._hold_wipes(findings) | self._leave_out_secrets(findings):
+            findings = check_change(self._change())
+        # Holding one file back can turn a move into a loss in another, so go on until all is sound.
+        while unfit := {f.path: f for f in _needing_a_person(findings) if f.path in self.contents}:
+            for finding in unfit.values():
+                self._hold_back(finding.path, finding.message, finding.remedy, _kind_of(finding))
+            findings = check_change(self._change())
+
+        self.files = {path: data for path, data in self.contents.items() if self._is_changed(path)}
+        ended = [Hold(path, ()) for path in self._holds.keys() - self._held]
+        begun = [hold for hold in self._new_holds if hold.path in self.files]
+        self.records: list[Record] = [*records_that_fix(self._change(), findings), *begun, *sorted(ended)]
+        self.notices = list(dict.fromkeys(map(self._notice, filter(_is_worth_a_notice, findings))))
+
+    def _change(self) -> Change:
+        return Change.between([self._head], Draft(self._head, dict(self.contents)))
+
+    def _hold_wipes(self, findings: list[Finding]) -> bool:
+        """Keep in git all that a wiped file had, with what is new. Return whether there was any."""
+        wipes = {f.path: f for f in _needing_a_person(findings) if f.rule in LOSS_RULES}
+        change = self._change()
+        for path, finding in wipes.items():
+            self._held.add(path)
+            remedy = f"{finding.remedy} {_SIGN_OFF}"
+            self.concerns.append(Concern(path, f"{finding.message}; git keeps it all", remedy, "wipe"))
+            if self.contents.get(path) is None:
+                self.contents.pop(path, None)
+            if path not in self._holds or not self._rebuild_from_hold(path):
+                self._new_holds += self._hold_of(change, path) if path not in self._holds else []
+                self._put_back(change, path)
+        return bool(wipes)
+
+    def _put_back(self, change: Change, path: str) -> None:
+        repairs = uncommitted_repairs(change, Wanted(old_wording=self._refuses_edits(path), paths=[path]))
+        if repairs and (path in self.contents or len(repairs) > 1):  # a second one has entries from the index
+            self.contents[path] = applied(repairs, self.contents.get(path) or b"").data
+
+    def _rebuild_from_hold(self, path: str) -> bool:
+        """Start again from before the wipe, so that the lines written since do not pile up as they change."""
+        try:
+            base = GitSnapshot.at(self._head.repo, self._holds[path].base)
+        except NightkeepError:  # a squash or a shallow clone leaves no such commit
+            return False
+        if (data := self.contents.get(path)) is None:
+            return False
+        since = Change.between([base], self._change().new)._replace(only=frozenset([path]))
+        if self._refuses_edits(path):  # nothing may leave, so a further wording waits for the operator
+            for found in file_changes(since, since.steps[0]):
+                successors = [successor.statement for successor in found.versions.successors.values()]
+                self.contents[path] = edited(found.new, successors, {}).data
+            self._put_back(self._change(), path)
+            return True
+        self.contents[path] = applied(repairs_for(since, Wanted(paths=[path])), data).data
+        if _needing_a_person(check_change(self._change()._replace(only=frozenset([path])), LOSS_RULES)):
+            self.contents[path] = data
+            return False
+        return True
+
+    def _hold_of(self, change: Change, path: str) -> list[Hold]:
+        narrowed = change._replace(only=frozenset([path]))
+        gone = [item for lost in lost_files(narrowed, LOADED) for item in lost.gone]
+        for found in file_changes(narrowed, narrowed.steps[0]):
+            gone += found.gone or [loss.statement for loss in found.faults]
+        hashes = tuple(sorted({entry_hash(item.block) for item in gone}))
+        return [Hold(path, hashes, str(self._head.commit.id))] if hashes and self._head.commit else []
+
+    def _leave_out_secrets(self, findings: list[Finding]) -> bool:
+        """Return whether there was any. The config has no rule of its own."""
+        flagged = {f.path for f in findings if f.rule == "secret" and f.severity == "error"}
+        has_any = False
+        for path in sorted((flagged | {CONFIG_PATH}) & self.contents.keys()):
+            new, old = Document(self.contents[path] or b"", path), Document(self._committed(path) or b"")
+            file = self._layout().locate(path)
+            cleaned = without_new_secrets(new, old, file and file.delimiter)
+            if cleaned == new.data:
+                continue
+            has_any, remedy = True, "Take the secret out of the file, and revoke it."
+            if cleaned is None:
+                self._hold_back(path, "it holds a secret that cannot be cut out", remedy, "secret")
+                continue
+            self.concerns.append(Concern(path, "the lines that hold a secret are left out", remedy, "secret"))
+            self.contents[path] = cleaned
+            self._put_back(self._change(), path)  # a line that went with a secret may have been an old entry
+        return has_any
+
+    def _hold_back(self, path: str, cause: str, remedy: str, kind: Kind) -> None:
+        del self.contents[path]
+        self._held.add(path)
+        self.concerns = [concern for concern in self.concerns if (concern.path, concern.kind) != (path, kind)]
+        self.concerns.append(Concern(path, f"not committed: {cause}", remedy, kind))
+
+    def _layout(self) -> Layout:
+        change = self._change()
+        return Layout(change.new, change.old_config)
+
+    def _refuses_edits(self, path: str) -> bool:
+        file = Layout(self._head, self._change().old_config).locate(path)
+        return file is not None and file.is_append_only and file.workspace.settings.edits == "refuse"
+
+    def _committed(self, path: str) -> bytes | None:
+        with suppress(LimitError):
+            return self._head.read(path)
+        return b""
+
+    def _is_changed(self, path: str) -> bool:
+        data, committed = self.contents[path], self._committed(path)
+        if data is None or committed is None or data is self._on_disk[path]:
+            return data != committed
+        return content_hash(data) != content_hash(committed)  # git may convert a repaired file's line ends
+
+    def _notice(self, finding: Finding) -> str:
+        if is_fixable(finding):
+            return f"{finding.path}: {finding.message}; recorded"
+        before = str(self._head.commit.id)[:10] if self._head.commit else ""
+        return f"{finding.path}: {finding.message}; `nightkeep restore --from {before}` brings it back"
+
+
+def _needing_a_person(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity == "error" and not is_fixable(finding)]
+
+
+def _is_worth_a_notice(finding: Finding) -> bool:
+    return is_fixable(finding) or finding.rule in LOSS_RULES
+
+
+def _kind_of(finding: Finding) -> Kind:
+    return "secret" if finding.rule == "secret" else "wipe" if finding.rule in LOSS_RULES else "unsaved"
