@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
@@ -31,6 +32,26 @@ def check_for_framework(repo: Repo, rule_names: tuple[str, ...]) -> Report:
     if "GIT_INDEX_FILE" in os.environ or GitSnapshot.staged(repo).edits:
         return check_staged(repo, rule_names)
     return _check_everything(repo, rule_names)
+
+
+def is_committing(repo: Repo) -> bool:
+    """Return whether a fix can still get into the commit. `git merge` makes its tree before its hook runs."""
+    is_merging = any(name.startswith("GITHEAD_") for name in os.environ)
+    is_range = os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get("PRE_COMMIT_REMOTE_BRANCH")
+    return not is_merging and not is_range and bool(GitSnapshot.staged(repo).edits)
+
+
+def stashed_paths(repo: Repo) -> set[str]:
+    """Return the files whose unstaged lines the framework has set aside, as a patch that must still apply."""
+    if not os.environ.get("PRE_COMMIT"):
+        return set()
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "pre-commit").expanduser()
+    # It names the patch after the time and its own process.
+    patches = Path(os.environ.get("PRE_COMMIT_HOME") or cache).glob(f"patch*-{os.getppid()}")
+    listings = (
+        os.fsdecode(repo.git("apply", "--numstat", "-z", stdin=patch.read_bytes())) for patch in patches
+    )
+    return {record.split("\t", 2)[2] for listing in listings for record in listing.split("\0") if record}
 
 
 def _remote_tip(repo: Repo, url: str, ref: str) -> str:
