@@ -32,7 +32,7 @@ def split_note(note: Document, limit: int, pointer: str) -> Split:
     starts = [1, *(node.block.line for node in nodes[1:]), len(note.lines) + 1]
     spans = {node: range(start, stop) for node, (start, stop) in zip(nodes, pairwise(starts), strict=False)}
     texts = {node: note.source(span.start, span.stop - 1) for node, span in spans.items()}
-    top = list(takewhile(_is_top, nodes[:2]))
+    top = [] if note.delimiter_lines else list(takewhile(_is_top, nodes[:2]))
     # In a new file, an old secret would be a new one, and block the commit.
     pinned = [node for node, text in texts.items() if _POINTER in text or any(find_secrets(text))]
     staying = _with_headings([*top, *pinned])

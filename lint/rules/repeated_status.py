@@ -23,6 +23,7 @@ Good:
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -30,8 +31,10 @@ from functools import lru_cache
 from nightkeep.errors import NightkeepError
 from nightkeep.git.snapshot import Snapshot, join, parent_of
 from nightkeep.lint.notes import MIN_REPEATS, repeated_templates, status_templates
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint.rule import Problem, Rule, Subject, added_text
 from nightkeep.markdown.document import Document
+from nightkeep.text.strings import encode
+from nightkeep.text.templates import rough_lines
 
 _LATEST_NOTES = 10
 _REMEDY = "Log only what changed since the last entry. When nothing did, write `no changes`, or nothing."
@@ -69,6 +72,10 @@ def _restated_daily(subject: Subject) -> dict[str, tuple[int, int]]:
     if file.path not in paths or len(paths) < MIN_REPEATS:
         return {}
     notes = tuple(subject.document if path == file.path else _note(snapshot, path) for path in paths)
+    added = {line for line in rough_lines(encode(added_text(subject))) if not line.startswith(b"#")}
+    holders = Counter(line for note in notes for line in added.intersection(rough_lines(note.data)))
+    if max(holders.values(), default=0) < MIN_REPEATS:
+        return {}
     found = {}
     for template, places in _templates_in(notes, subject.settings.profile).items():
         last_holder, number = places[-1]

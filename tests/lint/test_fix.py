@@ -278,6 +278,7 @@ LINES = [
     "```\n",
     "---\n",
     "Steps:\n",
+    "| a |\n|---|\n",
 ]
 
 
@@ -285,7 +286,9 @@ LINES = [
 def test_a_split_fits_and_loses_no_line(lines):
     note, moved = split_note(Document("".join(lines).encode(), NOTE), 12, POINTER.strip())
     assert note.count(b"\n") <= 12
-    assert set(Counter(lines) - Counter((note + moved).decode().splitlines(True))) <= {"\n"}
+    assert set(
+        Counter("".join(lines).splitlines(True)) - Counter((note + moved).decode().splitlines(True))
+    ) <= {"\n"}
 
 
 def test_tidy_drops_copies_and_promoted_residue_with_their_markers():

@@ -37,7 +37,6 @@ def find_templates(texts: Sequence[str], least: int) -> dict[str, list[int]]:
     return {template: indexes for template, indexes in groups.items() if len(indexes) >= least}
 
 
-def may_repeat(data: bytes, least: int) -> bool:
-    """Return False if no template fills `least` lines of a file. It is far quicker than finding them."""
-    rough = list(filter(None, data.removeprefix(BOM).lower().translate(None, _VARIABLE).split(b"\n")))
-    return len(rough) - len(set(rough)) >= least - 1 and max(Counter(rough).values()) >= least
+def rough_lines(data: bytes) -> list[bytes]:
+    """Return a form of each line that is equal wherever the template is. It needs no pattern."""
+    return list(filter(None, data.removeprefix(BOM).lower().translate(None, _VARIABLE).split(b"\n")))
