@@ -31,7 +31,6 @@ Good:
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Iterator
 
 from nightkeep.lint.rule import Problem, Rule, Subject
@@ -42,8 +41,7 @@ def check(subject: Subject) -> Iterator[Problem]:
     document, is_memory = subject.document, subject.file.role == "memory"
     if subject.earlier and len(document.data) <= len(subject.earlier[0].data):
         return
-    name = "MEMORY.md" if is_memory else posixpath.basename(subject.file.inner_path)
-    load = measure(document.text, cap_of(subject.snapshot, subject.file.workspace, name))
+    load = measure(document.text, cap_of(subject.snapshot, subject.file.workspace, subject.file.cap_name))
     remedy = _remedy(subject) if is_memory else "Shorten it, and move the details to another memory file."
     if load.unseen:
         first, last = load.unseen[0], load.unseen[-1]

@@ -6,6 +6,7 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout
+from support import Sandbox
 
 FACTS = ["The kiln is on circuit 4.", "Clay comes from Redbank.", "The studio shuts at six."]
 
@@ -53,9 +54,23 @@ def test_each_agent_is_detected_whatever_its_memory_holds(repo, layout, entries,
             {"memory/MEMORY.md": "", ".nightkeep.yaml": "overrides: {memory: {agent: claude-code}}\n"},
             [(".", "claude-code", "memory/MEMORY.md")],
         ),
+        (
+            {"memory/MEMORY.md": "", "memory/memory/2026-03-02.md": ""},
+            [("memory", "openclaw", "memory/MEMORY.md")],
+        ),
         ({"CLAUDE.md": ""}, []),
     ],
 )
 def test_other_layouts(repo, files, expected):
     repo.stage(files)
     assert found(repo) == expected
+
+
+@pytest.mark.parametrize(
+    ("folder", "agent"),
+    [(".claude/projects/-srv-shop/memory", "claude-code"), (".hermes/memories", "hermes")],
+)
+def test_a_repository_that_is_the_memory_folder_itself(home, folder, agent):
+    repo = Sandbox.create(home / folder)
+    repo.stage({"MEMORY.md": "The kiln is on circuit 4."})
+    assert found(repo) == [(".", agent, "MEMORY.md")]

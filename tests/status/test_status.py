@@ -1,13 +1,16 @@
 import json
+import re
 import sys
 from datetime import date, timedelta
 
 import pytest
 from openclaw_fixture import OpenClaw
+from profiles import LAYOUTS
 from rich.cells import cell_len
 
+import nightkeep
 from nightkeep.git.snapshot import MAX_FILE_BYTES
-from support import NIGHTKEEP
+from support import NIGHTKEEP, Sandbox
 
 TODAY = date.today()
 KILN, VAN = "- The kiln is electric.\n", "- The van is green.\n"
@@ -48,12 +51,22 @@ def test_a_healthy_workspace(guarded):
     assert status["workspaces"] == [
         {
             "workspace": ".",
+            "agent": "openclaw",
             "notes": 3,
+            "max_note_lines": 50,
+            "untrusted_notes": [],
+            "memory_path": "MEMORY.md",
             "first_note": str(TODAY - timedelta(3)),
             "last_note": str(TODAY),
             "note_lines": {str(TODAY - timedelta(age)): n for age, n in [(3, 50), (1, 51), (0, 1)]},
             "templates": [],
-            "memory": {"path": "MEMORY.md", "chars": len(KILN + VAN) - 1, "cap": 20_000, "unseen": None},
+            "memory": {
+                "path": "MEMORY.md",
+                "chars": len(KILN + VAN) - 1,
+                "cap": 20_000,
+                "unseen": None,
+                "share": 0.002,
+            },
             "diary_bytes": 2500,
             "pending": 0,
             "oldest_pending_days": None,
@@ -126,7 +139,7 @@ def test_losses_from_before_the_guard_are_counted_but_ask_for_nothing(repo):
     assert "MEMORY.md: 2 entries, 1 of them before nightkeep was set up" in screen(repo)
 
 
-@pytest.mark.parametrize("damage", [VAN, None], ids=["entry dropped", "workspace deleted"])
+@pytest.mark.parametrize("damage", ["", None], ids=["wiped", "workspace deleted"])
 def test_an_uncommitted_loss_comes_first(guarded, damage):
     guarded.write({"MEMORY.md": damage})
     assert facts(guarded, "--strict", code=1)["next"] == "nightkeep restore"
@@ -139,7 +152,7 @@ def test_the_budget_warns_early_and_then_names_the_unseen_lines(guarded):
     guarded.commit({"MEMORY.md": KILN + VAN * 99})
     status = facts(guarded)
     first, last = status["workspaces"][0]["memory"]["unseen"]
-    assert 1 < first < last < 100 and status["next"] == "nightkeep lint MEMORY.md"
+    assert 1 < first < last < 100 and status["next"] == "nightkeep trim"
     assert "2.0k/1k" in screen(guarded)
 
 
@@ -181,6 +194,7 @@ def test_many_workspaces_with_long_names_and_hostile_text_fit_the_screen(repo):
     repo.commit({f"{root}/{note()}": line * 60 for root in roots})
     shown = screen(repo)
     assert "[bold]" in shown and "[red]\\x1b[2J [secret]" in shown and "60×  on 1 day" in shown
+    assert not re.search(r"-(l|lo|lon|long|n|na|nam|name)$", shown, re.MULTILINE)
     assert "\x1b" not in shown and TOKEN not in json.dumps(facts(repo))
     assert [health["workspace"] for health in facts(repo, "-w", roots[1])["workspaces"]] == roots[1:]
 
@@ -200,7 +214,87 @@ def test_what_could_not_be_checked_is_named_and_never_passes(guarded, tmp_path):
     clone.write({note(): b"x" * (MAX_FILE_BYTES + 1), "MEMORY.md": None, "../outside.md": KILN})
     (clone.path / "MEMORY.md").symlink_to(tmp_path / "outside.md")
     status = facts(clone, code=2)
-    for cause in ("shallow", "over the limit", "OpenClaw's state", "outside the repository"):
+    for cause in ("shallow", "over the limit", "OpenClaw's state"):
         assert cause in str(status["unchecked"])
+    assert "leaves the repository" in status["gaps"][0]["message"]
     assert status["workspaces"][0]["lost"] is status["workspaces"][0]["trust"] is None
     assert "MEMORY.md: not checked" in screen(clone, code=2)
+
+
+def test_a_name_that_fits_a_line_is_never_broken(repo):
+    roots = ["agents/ops", "customers/northern-lights/research"]
+    repo.commit({f"{root}/{note()}": "- a\n" for root in roots})
+    assert [screen(repo).count(root) for root in roots] == [2, 2]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS, ids=str)
+def test_the_list_of_memory_files(repo, layout):
+    repo.commit({**layout.files(["The kiln is electric."]), "src/notes.md": "", "memory/.dreams/a.md": ""})
+    files = nightkeep.open(repo.path).files()
+    assert {file.path for file in files} == {layout.memory, *layout.others} - {".gitignore"}
+    assert facts(repo, "--files")["files"] == [file._asdict() for file in files]
+    assert f"memory     {layout.memory}\n" in repo.nightkeep("status", "--files").out
+    assert nightkeep.open(repo.path).status().workspaces[0].agent == layout.agent
+
+
+def test_a_gap_is_an_error_even_where_it_hides_the_only_workspace(repo):
+    repo.commit({".gitignore": "workspace/\n", "workspace/MEMORY.md": KILN})
+    assert [gap["path"] for gap in facts(repo, "--strict", code=1)["gaps"]] == ["workspace/MEMORY.md"]
+    assert "workspace/MEMORY.md is ignored by git" in screen(repo)
+
+
+def test_a_broken_config_is_named_and_the_last_good_one_is_used(guarded):
+    guarded.commit({".nightkeep.yaml": "load_cap: 1000\n"})
+    guarded.commit({".nightkeep.yaml": "load_cap: 1000\nlod_lines: 2\n"})
+    status = facts(guarded, code=2)
+    assert status["workspaces"][0]["memory"]["cap"] == 1000
+    assert "Did you mean 'load_lines'?" in status["problems"][0]["message"]
+
+
+def test_unpushed_and_diverged_memory(guarded, tmp_path):
+    server = Sandbox.create(tmp_path / "server", "--bare")
+    guarded.git("remote", "add", "origin", str(server.path))
+    guarded.git("push", "-u", "origin", "main")
+    assert "origin/main: up to date" in screen(guarded)
+    guarded.commit({"MEMORY.md": KILN + VAN + "- Rent is due.\n", "app.py": ""})
+    status = facts(guarded)
+    assert (status["upstream"]["unpushed"], status["next"]) == (["MEMORY.md"], "nightkeep backup --push")
+    other = server.clone(tmp_path / "other")
+    other.commit({note(): "- a\n"})
+    other.git("push")
+    guarded.git("fetch")
+    assert "have diverged" in facts(guarded)["problems"][0]["message"]
+    assert "1 ahead, 1 behind; 1 memory file not pushed" in screen(guarded)
+
+
+def test_an_untrusted_note_is_named(guarded):
+    openclaw = OpenClaw(guarded.path)
+    guarded.write({note(): "- a\n", note(1): "- a\n"})
+    openclaw.agent_appends(note(), "- b\n")
+    guarded.append(note(), "- c\n")
+    openclaw.agent_appends(note(), "- d\n")
+    assert facts(guarded)["workspaces"][0]["untrusted_notes"] == [note()]
+    assert f"marked {note()} untrusted" in screen(guarded)
+
+
+def test_user_md_over_its_cap(guarded):
+    guarded.commit({"USER.md": VAN * 201})
+    assert "USER.md is over its budget" in facts(guarded)["problems"][0]["message"]
+
+
+def test_a_small_edit_is_left_to_backup(guarded):
+    guarded.write({"MEMORY.md": KILN.replace("electric", "electric now") + VAN})
+    assert facts(guarded, "--strict")["next"] == "nightkeep backup"
+
+
+def test_the_next_command_brings_back_what_a_reset_dropped(guarded):
+    guarded.commit({"MEMORY.md": KILN + VAN + "- Rent is due.\n", note(): "- Swept the floor.\n"})
+    guarded.git("reset", "--hard", "HEAD~1")
+    status = facts(guarded, "--strict", code=1)
+    assert (
+        status["problems"][0]["message"]
+        == "a reset or rebase dropped 2 entries of MEMORY.md and 1 other file"
+    )
+    assert guarded.nightkeep(*status["next"].split()[1:]).code == 0
+    assert "Rent is due" in guarded.read("MEMORY.md") and "Swept" in guarded.read(note())
+    assert facts(guarded, "--strict")["problems"] == []

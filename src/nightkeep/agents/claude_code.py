@@ -26,8 +26,8 @@ class ClaudeCode(Profile):
     caps = MappingProxyType({"MEMORY.md": Cap(25_000, "bytes", lines=200)})
 
     def match(self, site: Site) -> Match:
-        folders = site.home_path.split("/")
-        if ".claude" in folders or "agent-memory" in folders:
+        folders = site.folder_names
+        if ".claude" in site.home_path.split("/") or "agent-memory" in folders[-2:]:
             return Match.SURE
         if site.has("SOUL.md"):
             return Match.NO

@@ -28,7 +28,7 @@ class Hermes(Profile):
     def match(self, site: Site) -> Match:
         if any(self.delimiter in split_lines(site.text(name)) for name in self.caps):
             return Match.SURE
-        return Match.LIKELY if site.home_path.rpartition("/")[2] in self.homes else Match.NO
+        return Match.LIKELY if site.folder_names[-1:] == ["memories"] else Match.NO
 
     def lock_file(self, location: Path) -> Path | None:
         lock = location.with_name(f"{location.name}.lock")

@@ -57,6 +57,11 @@ class Site(NamedTuple):
         """The folder of MEMORY.md, from the repository's root."""
         return join(self.root, self.home)
 
+    @property
+    def folder_names(self) -> list[str]:
+        """Those that lead to MEMORY.md on this machine, since a repository may start among them."""
+        return list(Path(self.snapshot.repo.objects.workdir or "", self.home_path).parts)
+
     def has(self, *names: str) -> bool:
         """Return whether the root holds any of these."""
         return not self.snapshot.children(self.root).keys().isdisjoint(names)
@@ -95,6 +100,7 @@ class Profile:
     signs: tuple[tuple[str, ...], ...] = ()  # each set makes a folder a workspace, even with no MEMORY.md
     is_index: bool = False  # MEMORY.md links to topic files beside it, and the rest of the root is not memory
     has_daily_notes: bool = False
+    has_trust_record: bool = False  # so a write from outside may not be safe: see `trust_of`
     archive: str | None = None  # where `trim` moves entries, if not beside MEMORY.md
     delimiter: str | None = None  # the line between two entries, if they are not Markdown's own
     ignored: tuple[str, ...] = ()  # .gitignore lines for its working state

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import os
+import stat
 from functools import cached_property
 
 from nightkeep.git.repository import Repo
@@ -25,6 +27,7 @@ class WorkingSnapshot(Snapshot):
         self._enters_repositories = enters_repositories
         # Strings, since pathlib would be most of the time of a warm search or lint.
         self._top = os.path.join(repo.root.resolve(), "")
+        self._real_folders: dict[str, str | None] = {}
 
     def children(self, folder: str) -> dict[str, bool]:
         return {item.name: item.is_dir(follow_symlinks=False) for item in self._items(folder)}
@@ -73,11 +76,23 @@ class WorkingSnapshot(Snapshot):
         return {above for folder in set(map(parent_of, paths)) for above in (folder, *folders_above(folder))}
 
     def read(self, path: str) -> bytes | None:
-        top = self._top
-        location = os.path.realpath(top + path)
-        is_inside = location.startswith(top) and not f"{location}/".startswith(f"{top}.git/")
-        if not is_inside or not os.path.isfile(location):
+        folder, _, name = path.rpartition("/")
+        if folder not in self._real_folders:
+            self._real_folders[folder] = self.resolve(folder)
+        if (real_folder := self._real_folders[folder]) is None:
             return None
-        refuse_if_large(path, os.path.getsize(location))
+        location = self._top + join(real_folder, name)
+        try:
+            found = os.lstat(location)
+        except OSError as error:
+            if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG):
+                return None
+            raise
+        if stat.S_ISLNK(found.st_mode):
+            real = self.resolve(path)
+            return None if real is None else self.read(real)
+        if not stat.S_ISREG(found.st_mode) or name == ".git":
+            return None
+        refuse_if_large(path, found.st_size)
         with open(location, "rb", buffering=0) as file:
             return file.read()

@@ -3,72 +3,140 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from enum import IntEnum, auto
 
-from nightkeep.status.facts import Health, Status
+from nightkeep.status.results import Advice, Health, HookState, Upstream
 from nightkeep.text.strings import plural
+from nightkeep.workspace.budget import Load
+from nightkeep.workspace.coverage import Gap
+from nightkeep.workspace.discovery import MemoryFile
 
 STALE_PROPOSAL_DAYS = 7
 
 
-class Advice(NamedTuple):
-    urgency: int  # the lowest comes first
-    severity: Literal["error", "warning", "routine"]
-    workspace: str | None
-    message: str
-    command: str | None
+class _Urgency(IntEnum):
+    DAMAGE = auto()
+    TRUST = auto()
+    UNGUARDED = auto()
+    LOSS = auto()
+    OVER_CAP = auto()
+    REVIEW = auto()
+    SET_UP = auto()
+    UNCOMMITTED = auto()
+    UNPUSHED = auto()
+    NEARLY_FULL = auto()
+    DREAM = auto()
+    IDLE = auto()
 
 
-def advise(status: Status) -> list[Advice]:
-    """Never empty: when all is well, the next thing to do is to dream."""
-    advice = [item for health in status.workspaces for item in _for_workspace(health)]
-    if silent := [hook.name for hook in status.hooks if not hook.is_firing]:
-        # A commit is where most is caught, and the pre-commit framework has no use for every hook.
-        severity: Literal["error", "warning"] = "error" if "pre-commit" in silent else "warning"
-        message = "no hook guards commits" if severity == "error" else f"not firing: {', '.join(silent)}"
-        advice.append(Advice(2 if severity == "error" else 6, severity, None, message, "nightkeep init"))
-    advice.append(Advice(9, "routine", None, "see what the notes have to offer", "nightkeep dream --dry-run"))
-    return sorted(advice, key=lambda item: item.urgency)
+class Agenda:
+    def __init__(self) -> None:
+        idle = Advice("routine", None, "see what changed this week", "nightkeep log --since 7d")
+        self._items = {idle: _Urgency.IDLE}
 
+    def problems(self) -> list[Advice]:
+        return [item for item in self._in_order() if item.severity != "routine"]
 
-def _for_workspace(health: Health) -> Iterator[Advice]:
-    root, cut = health.workspace.root, health.cut
-    for path in health.damaged:
+    def next_step(self) -> Advice:
+        return next(item for item in self._in_order() if item.command)
+
+    def _in_order(self) -> list[Advice]:
+        return sorted(self._items, key=self._items.__getitem__)
+
+    def _add(self, urgency: _Urgency, advice: Advice) -> None:
+        self._items[advice] = urgency
+
+    def add_damage(self, root: str | None, path: str) -> None:
         message = f"{path} has lost entries since the last commit"
-        yield Advice(0, "error", root, message, "nightkeep restore")
-    if health.trust == "untrusted":
-        message = f"OpenClaw no longer loads {health.memory_path}; see docs/openclaw.md"
-        yield Advice(1, "error", root, message, None)
-    if health.trust == "stale":
-        message = (
-            f"{health.memory_path} was edited from outside, and OpenClaw will stop loading it at the agent's "
-            "next write; put back what the agent last wrote (docs/openclaw.md)"
+        self._add(_Urgency.DAMAGE, Advice("error", root, message, "nightkeep restore"))
+
+    def add_reset(self, commit: str, entries: Mapping[str, int]) -> None:
+        paths = sorted(entries)
+        where = paths[0] if len(paths) == 1 else f"{paths[0]} and {plural(len(paths) - 1, 'other file')}"
+        message = f"a reset or rebase dropped {plural(sum(entries.values()), 'entry', 'entries')} of {where}"
+        command = f"nightkeep restore --from {commit[:10]} -- {shlex.join(paths)}"
+        self._add(_Urgency.DAMAGE, Advice("error", None, message, command))
+
+    def add_load(self, file: MemoryFile, load: Load) -> None:
+        root, is_memory = file.workspace.root, file.role == "memory"
+        command = (
+            f"nightkeep trim{'' if root == '.' else f' --workspace={shlex.quote(root)}'}"
+            if is_memory
+            else None
         )
-        yield Advice(1, "error", root, message, None)
-    if lost := health.lost_under_guard:
-        message = f"{health.memory_path} lost {plural(len(lost), 'entry', 'entries')} without a record"
-        yield Advice(
-            3, "error", root, message, f"nightkeep restore --from {lost[-1].commit[:10]}~1 --dry-run"
-        )
-    if cut and cut.unseen:
-        lines = f"lines {cut.unseen[0]}-{cut.unseen[-1]}" if len(cut.unseen) > 1 else f"line {cut.unseen[0]}"
-        message = f"{health.memory_path} is over its budget: the agent never sees {lines}"
-        yield Advice(4, "warning", root, message, _lint(health.memory_path))
-    elif cut and cut.is_nearly_full:
-        yield Advice(8, "warning", root, f"{health.memory_path} is nearly full", _lint(health.memory_path))
-    if ages := health.proposal_ages:
-        is_late = ages[0] >= STALE_PROPOSAL_DAYS
-        since = f", the oldest for {plural(ages[0], 'day')}" if is_late else ""
-        message = f"{plural(len(ages), 'proposal')} waiting{since}"
-        yield Advice(5, "warning" if is_late else "routine", root, message, "nightkeep review")
-    if health.unapplied:
-        message = f"{plural(health.unapplied, 'accepted proposal')} not in the committed {health.memory_path}"
-        yield Advice(5, "warning", root, message, "nightkeep review")
-    if health.uncommitted:
-        message = f"{plural(health.uncommitted, 'memory file')} not committed, and git keeps only what is"
-        yield Advice(7, "routine", root, message, "nightkeep backup")
+        if load.is_over:
+            message = f"{file.path} is over its budget: {load.harm}"
+            self._add(_Urgency.OVER_CAP, Advice("warning", root, message, command))
+        elif is_memory and load.is_nearly_full:
+            self._add(_Urgency.NEARLY_FULL, Advice("warning", root, f"{file.path} is nearly full", command))
+
+    def add_workspace(self, health: Health, agent: str) -> None:
+        root, path = health.workspace, health.memory_path
+        if health.trust == "untrusted":
+            message = f"{agent} no longer loads {path}; see docs/openclaw.md"
+            self._add(_Urgency.TRUST, Advice("error", root, message, None))
+        if health.trust == "stale":
+            message = (
+                f"{path} was edited from outside, and {agent} will stop loading it at its next write; "
+                "put back what the agent last wrote (docs/openclaw.md)"
+            )
+            self._add(_Urgency.TRUST, Advice("error", root, message, None))
+        if lost := [entry for entry in health.lost or () if not entry.before_set_up]:
+            message = f"{path} lost {plural(len(lost), 'entry', 'entries')} without a record"
+            command = f"nightkeep restore --from {lost[-1].commit[:10]}~1 --dry-run"
+            self._add(_Urgency.LOSS, Advice("error", root, message, command))
+        if notes := health.untrusted_notes:
+            which = notes[0] if len(notes) == 1 else f"{len(notes):,} recent notes, last {notes[-1]},"
+            message = f"{agent} has marked {which} untrusted; `dream` reads only what was committed earlier"
+            self._add(_Urgency.SET_UP, Advice("warning", root, message, None))
+        self._add_routine(health)
+
+    def _add_routine(self, health: Health) -> None:
+        root, age = health.workspace, health.oldest_pending_days or 0
+        if health.pending:
+            waiting = Advice(
+                "routine", root, f"{plural(health.pending, 'proposal')} waiting", "nightkeep review"
+            )
+            if age >= STALE_PROPOSAL_DAYS:
+                message = f"{waiting.message}, the oldest for {plural(age, 'day')}"
+                waiting = waiting._replace(severity="warning", message=message)
+            self._add(_Urgency.REVIEW, waiting)
+        if health.unapplied:
+            message = (
+                f"{plural(health.unapplied, 'accepted proposal')} not in the committed {health.memory_path}"
+            )
+            self._add(_Urgency.REVIEW, Advice("warning", root, message, "nightkeep review"))
+        if health.uncommitted:
+            message = f"{plural(health.uncommitted, 'memory file')} not committed, and git keeps only what is"
+            self._add(_Urgency.UNCOMMITTED, Advice("routine", root, message, "nightkeep backup"))
+        if health.notes:
+            message = "see what the notes have to offer"
+            self._add(_Urgency.DREAM, Advice("routine", None, message, "nightkeep dream --dry-run"))
+
+    def add_set_up(self, hooks: Sequence[HookState], gaps: Sequence[Gap], upstream: Upstream | None) -> None:
+        for gap in gaps:
+            self._add(
+                _Urgency.UNGUARDED, Advice("error", None, f"{gap.path} {gap.message}. {gap.remedy}", None)
+            )
+        # A commit is where most is caught, and the pre-commit framework has no use for every hook.
+        silent = [hook.name for hook in hooks if not hook.firing]
+        if "pre-commit" in silent:
+            self._add(_Urgency.UNGUARDED, Advice("error", None, "no hook guards commits", "nightkeep init"))
+        elif silent:
+            self._add(
+                _Urgency.SET_UP, Advice("warning", None, f"not firing: {', '.join(silent)}", "nightkeep init")
+            )
+        if upstream and upstream.ahead and (upstream.unpushed or upstream.behind):
+            self._add(_Urgency.UNPUSHED, _to_push(upstream))
 
 
-def _lint(path: str) -> str:
-    return f"nightkeep lint {shlex.quote(path if not path.startswith('-') else f'./{path}')}"
+def _to_push(upstream: Upstream) -> Advice:
+    command, files = "nightkeep backup --push", plural(len(upstream.unpushed), "memory file")
+    if upstream.behind:
+        message = f"this branch and {upstream.name} have diverged, with {files} changed only here"
+        return Advice("warning", None, message, command)
+    if upstream.unpushed_days:
+        message = f"{files} not pushed to {upstream.name} for {plural(upstream.unpushed_days, 'day')}"
+        return Advice("warning", None, message, command)
+    return Advice("routine", None, f"{files} not pushed to {upstream.name}", command)

@@ -3,133 +3,146 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from datetime import date
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from nightkeep.agents import trust_of
+from nightkeep.agents import trust_of, untrusted_paths
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.hooks.health import HookHealth, hook_health
-from nightkeep.loss.history import LostEntry, unrecorded_losses
-from nightkeep.repair.restore import working_repairs
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.hooks.health import hook_health
+from nightkeep.lint.files import uncommitted_losses
+from nightkeep.loss.history import dropped_by_resets
 from nightkeep.review.queue import Queue
-from nightkeep.search.censor import masked
+from nightkeep.status.advice import Agenda
+from nightkeep.status.history import missing_entries, upstream_of
 from nightkeep.status.notes import RecentNotes, recent_notes
-from nightkeep.workspace.budget import Load, cap_of, measure
-from nightkeep.workspace.config import CONFIG_PATH
-from nightkeep.workspace.discovery import Layout, Workspace
+from nightkeep.status.results import Health, HookState, ListedFile, MemorySize, Status
+from nightkeep.text.secrets import mask_secrets
+from nightkeep.workspace.budget import cap_of, measure
+from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.coverage import gaps
+from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace, Workspace
 from nightkeep.workspace.scope import chosen_roots, layout_at
 from nightkeep.workspace.settings import now
 
 _Fact = TypeVar("_Fact")
 
 
-class Health(NamedTuple):
-    workspace: Workspace
-    memory_path: str
-    notes: int
-    first_day: date | None
-    last_day: date | None
-    recent: RecentNotes
-    cut: Load | None  # None without a MEMORY.md
-    diary_bytes: int | None
-    proposal_ages: list[int] | None  # in days, oldest first
-    unapplied: int  # accepted proposals that are not in the committed MEMORY.md yet
-    lost: list[LostEntry] | None  # newest first
-    lost_under_guard: list[LostEntry]  # those of `lost` that went after nightkeep was set up
-    damaged: list[str]  # working files that lack something which HEAD has
-    uncommitted: int
-    trust: str | None
-
-
-class Status(NamedTuple):
-    workspaces: list[Health]
-    hooks: list[HookHealth]
-    unchecked: list[NightkeepError]  # why a fact above is None
+def memory_files(repo: Repo, folders: Sequence[str]) -> list[ListedFile]:
+    """Return the files on disk that are guarded, saved and scanned, by workspace and path."""
+    layout = layout_at(repo, None)
+    roots = chosen_roots(repo, list(layout.folders.roots()), folders)
+    files = (file for root in roots for file in layout.files(layout.workspace(root)))
+    return [ListedFile(file.path, file.role, file.workspace.root) for file in files if file.role != "state"]
 
 
 def gather(repo: Repo, folders: Sequence[str]) -> Status:
-    layout = layout_at(repo, None)
-    # One that was deleted from the disk is the one to worry about.
-    known = {
-        w.root: w
-        for side in (Layout(GitSnapshot.head(repo), layout.config), layout)
-        for w in side.workspaces()
-    }
-    gatherer = _Gatherer(layout)
-    workspaces = [gatherer.health(known[root]) for root in chosen_roots(repo, known, folders)]
-    return Status(workspaces, gatherer.hooks, list(gatherer.unchecked.values()))
+    """Return the state of the chosen workspaces and of the set-up, and what to do about it."""
+    return _Gatherer(repo).status(folders)
 
 
 class _Gatherer:
-    def __init__(self, layout: Layout) -> None:
-        self.layout, self.snapshot, self.repo = layout, layout.snapshot, layout.snapshot.repo
+    def __init__(self, repo: Repo) -> None:
+        self.repo, self.snapshot = repo, WorkingSnapshot(repo)
+        self.layout = Layout(self.snapshot, usable_config(self.snapshot))
+        self.head = Layout(GitSnapshot.head(repo), self.layout.config)
+        self.agenda = Agenda()
         self.unchecked: dict[str, NightkeepError] = {}
-        queue = self.attempt(lambda: Queue(self.repo))
-        self.queue = self.attempt(lambda: queue.having("pending")) if queue else None
-        self.accepted = queue.having("waiting") if queue and self.queue is not None else []
-        self.repairs = self.attempt(lambda: working_repairs(self.repo, None)) or []
-        self.hooks = hook_health(self.repo)
-        self.unguarded = self._commits_before_set_up()
-        self.changed = uncommitted_paths(self.repo)
+        self.hooks = [HookState(*hook) for hook in hook_health(repo)]
+        self.changed = list(filter(None, map(self.layout.locate, uncommitted_paths(repo))))
+        queue = self.attempt(lambda: Queue(repo))
+        self.pending = self.attempt(lambda: queue.having("pending")) if queue else None
+        self.accepted = queue.having("waiting") if queue and self.pending is not None else []
 
     def attempt(self, find: Callable[[], _Fact]) -> _Fact | None:
         try:
             return find()
         except NightkeepError as error:
-            self.unchecked[error.cause] = error
+            self.unchecked[mask_secrets(error.cause)] = error
             return None
 
-    def health(self, workspace: Workspace) -> Health:
-        root, today = workspace.root, now(workspace.settings).date()
-        memory_path = workspace.memory_path(self.snapshot)
-        notes = [file for file in self.layout.files(workspace) if file.role == "note"]
-        days = sorted(filter(None, (note.day for note in notes)))
-        diary = self.attempt(lambda: self.snapshot.read(workspace.diary_path(self.snapshot)))
-        nights = [item.night for item in self.queue or () if item.proposal.workspace == root]
-        lost = self.attempt(lambda: self._lost(workspace))
-        changed = filter(None, map(self.layout.locate, self.changed))
-        return Health(
-            workspace,
-            memory_path,
-            notes=len(notes),
-            first_day=days[0] if days else None,
-            last_day=days[-1] if days else None,
-            recent=self.attempt(lambda: recent_notes(self.snapshot, notes, today)) or RecentNotes({}, []),
-            cut=self.attempt(lambda: self._cut(workspace, memory_path)),
-            diary_bytes=None if diary is None else len(diary),
-            proposal_ages=None
-            if self.queue is None
-            else [max((today - day).days, 0) for day in sorted(nights)],
-            unapplied=sum(item.proposal.workspace == root for item in self.accepted),
-            lost=lost,
-            lost_under_guard=[entry for entry in lost or () if entry.commit not in self.unguarded],
-            damaged=sorted({repair.path for repair in self.repairs if repair.workspace == root}),
-            uncommitted=sum(file.workspace.root == root and file.role != "state" for file in changed),
-            trust=self.attempt(lambda: trust_of(self.repo, root, memory_path)),
+    def status(self, folders: Sequence[str]) -> Status:
+        # One that was deleted from the disk is the one to worry about.
+        known = {w.root: w for side in (self.head, self.layout) for w in side.workspaces()}
+        found = [gap._replace(message=mask_secrets(gap.message)) for gap in gaps(self.repo)]
+        if not known and not found:
+            raise NoWorkspace
+        roots = chosen_roots(self.repo, known, folders) if known else []
+        workspaces = [self.health(known[root]) for root in roots]
+        self.find_damage(roots)
+        upstream = self.attempt(lambda: upstream_of(self.head))
+        self.agenda.add_set_up(self.hooks, found, upstream)
+        step = self.agenda.next_step()
+        return Status(
+            workspaces,
+            self.hooks,
+            upstream,
+            found,
+            problems=self.agenda.problems(),
+            unchecked=list(self.unchecked),
+            unchecked_remedy=next((error.remedy for error in self.unchecked.values()), None),
+            next=step.command or "",
+            next_reason=step.message,
         )
 
-    def _cut(self, workspace: Workspace, path: str) -> Load | None:
-        document = self.snapshot.document(path)
-        if document is None and self.snapshot.is_link(path):
-            raise NightkeepError(
-                f"{path} is a link to something outside the repository, which nothing guards",
-                "Put the file itself in the repository.",
-            )
-        return measure(document.text, cap_of(self.snapshot, workspace)) if document else None
+    def find_damage(self, roots: Sequence[str]) -> None:
+        """Put on the agenda what the working files have lost, and what a reset took off the branch."""
+        for finding in self.attempt(lambda: uncommitted_losses(self.repo)) or ():
+            root = self.root_of(finding.path)
+            if finding.severity == "error" and not finding.is_small_edit and root in (None, *roots):
+                self.agenda.add_damage(root, finding.path)
+        for reset in self.attempt(lambda: dropped_by_resets(self.repo)) or ():
+            entries = {path: n for path, n in reset.entries.items() if self.root_of(path) in (None, *roots)}
+            if entries:
+                self.agenda.add_reset(reset.commit, entries)
 
-    def _lost(self, workspace: Workspace) -> list[LostEntry]:
-        self.repo.require_history()
-        return [entry._replace(text=masked(entry.text)) for entry in unrecorded_losses(self.repo, workspace)]
+    def root_of(self, path: str) -> str | None:
+        file = self.head.locate(path) or self.layout.locate(path)
+        return file.workspace.root if file else None
 
-    def _commits_before_set_up(self) -> set[str]:
-        """Most histories are full of edits from before the guard, and those need nobody's attention."""
-        if self.repo.head is None:
-            return set()
-        if touching := self.repo.git_text("rev-list", "HEAD", "--", CONFIG_PATH).split():
-            return set(self.repo.git_text("rev-list", f"{touching[-1]}^@", "--").split())
-        # A guard with no config at all has left no sign of when it came.
-        if any(hook.is_firing for hook in self.hooks) and self.snapshot.read(CONFIG_PATH) is None:
-            return set()
-        return set(self.repo.git_text("rev-list", "HEAD", "--").split())
+    def health(self, workspace: Workspace) -> Health:
+        root, settings = workspace.root, workspace.settings
+        today, memory_path = now(settings).date(), workspace.memory_path(self.snapshot)
+        files = self.layout.files(workspace)
+        notes = [file for file in files if file.role == "note"]
+        days = {note.path: day for note in notes if (day := note.day)}
+        dreamt = [path for path, day in days.items() if (today - day).days <= settings.dream.days]
+        recent = self.attempt(lambda: recent_notes(self.snapshot, days, today, settings.profile))
+        recent = recent or RecentNotes({}, [])
+        diary = self.attempt(lambda: self.snapshot.read(workspace.diary_path(self.snapshot)))
+        nights = [item.night for item in self.pending or () if item.proposal.workspace == root]
+        is_hooked = any(hook.firing for hook in self.hooks)
+        sizes = {file.role: self.size(file) for file in files if file.role in ("memory", "loaded")}
+        health = Health(
+            root,
+            agent=settings.profile.name,
+            notes=len(notes),
+            first_note=min(days.values(), default=None),
+            last_note=max(days.values(), default=None),
+            note_lines=recent.lines_by_day,
+            max_note_lines=settings.max_note_lines,
+            templates=recent.templates,
+            untrusted_notes=sorted(self.attempt(lambda: untrusted_paths(self.repo, root, dreamt)) or ()),
+            memory_path=memory_path,
+            memory=sizes.get("memory"),
+            diary_bytes=None if diary is None else len(diary),
+            pending=None if self.pending is None else len(nights),
+            oldest_pending_days=max((today - min(nights)).days, 0) if nights else None,
+            unapplied=sum(1 for item in self.accepted if item.proposal.workspace == root),
+            lost=self.attempt(lambda: missing_entries(self.repo, workspace, is_hooked=is_hooked)),
+            uncommitted=sum(1 for f in self.changed if f.workspace.root == root and f.role != "state"),
+            trust=self.attempt(lambda: trust_of(self.repo, root, memory_path)),
+        )
+        self.agenda.add_workspace(health, settings.profile.title)
+        return health
+
+    def size(self, file: MemoryFile) -> MemorySize | None:
+        """Return a loaded file's size against its cap, and put a full one on the agenda."""
+        document = self.attempt(lambda: self.snapshot.document(file.path))
+        if document is None:
+            return None
+        load = measure(document.text, cap_of(self.snapshot, file.workspace, file.cap_name))
+        self.agenda.add_load(file, load)
+        unseen = (load.unseen[0], load.unseen[-1]) if load.unseen else None
+        return MemorySize(file.path, load.length, load.cap.size, unseen, round(load.share, 3))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -10,45 +10,31 @@ from nightkeep.agents.profile import Profile
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.lint.notes import line_count, repeated_templates
 from nightkeep.markdown.document import Document
-from nightkeep.search.censor import for_search
+from nightkeep.search.censor import censored
+from nightkeep.status.results import Template
 from nightkeep.text.strings import encode, shorten
 from nightkeep.text.templates import without_list_marker
-from nightkeep.workspace.discovery import MemoryFile
 
 WEEKS = 6
 _TEMPLATES_SHOWN = 3
 
 
-class Template(NamedTuple):
-    example: str  # the latest line of this shape
-    times: int
-    days: int
-
-
 class RecentNotes(NamedTuple):
-    lines_by_day: dict[date, int | None]  # of the day's longest note, oldest first
+    lines_by_day: dict[date, int]  # of the day's longest note, oldest first
     templates: list[Template]
 
 
-def recent_notes(snapshot: Snapshot, notes: Sequence[MemoryFile], today: date) -> RecentNotes:
-    """The weeks up to the latest note. Transcripts are left out: nobody chose their length or words."""
-    last = max((note.day for note in notes if note.day and note.day <= today + timedelta(1)), default=None)
-    if last is None:
-        return RecentNotes({}, [])
-    days = map(date.fromordinal, range(max(last.toordinal() - 7 * WEEKS, 0) + 1, last.toordinal() + 1))
-    lengths: dict[date, int | None] = dict.fromkeys(days)
+def recent_notes(snapshot: Snapshot, days: Mapping[str, date], today: date, profile: Profile) -> RecentNotes:
+    """Return the weeks up to the latest note, without transcripts: nobody chose their length or words."""
+    last = max((day for day in days.values() if day <= today + timedelta(1)), default=date.min)
+    recent = sorted((day, path) for path, day in days.items() if 0 <= (last - day).days < 7 * WEEKS)
+    lengths: dict[date, int] = {}
     prose: list[tuple[date, str]] = []
-    for note in notes:
-        day = note.day
-        if (
-            day
-            and day in lengths
-            and (document := snapshot.document(note.path))
-            and not note.workspace.settings.profile.is_transcript(document)
-        ):
-            lengths[day] = max(lengths[day] or 0, line_count(document))
-            prose += [(day, line) for line in _prose_lines(for_search(document))]
-    return RecentNotes(lengths, _noisiest(prose, notes[0].workspace.settings.profile))
+    for day, path in recent:
+        if (document := snapshot.document(path)) and not profile.is_transcript(document):
+            lengths[day] = max(lengths.get(day, 0), line_count(document))
+            prose += [(day, line) for line in _prose_lines(censored(document, profile))]
+    return RecentNotes(lengths, _noisiest(prose, profile))
 
 
 def _prose_lines(document: Document) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -78,7 +77,7 @@ def _own_cap(settings: Settings, name: str) -> Cap:
     if name != "MEMORY.md":
         return cap._replace(size=settings.user_cap) if name == "USER.md" and settings.user_cap else cap
     return cap._replace(
-        size=cap.size if settings.load_cap == Settings().load_cap else settings.load_cap,
+        size=settings.load_cap or cap.size,
         lines=settings.load_lines or cap.lines,
         head=cap.head if settings.load_head is None else settings.load_head,
         tail=cap.tail if settings.load_tail is None else settings.load_tail,
@@ -111,12 +110,3 @@ def _kept_lengths(length: int, size: int, cap: Cap) -> tuple[int, int]:
         tail = min(int(room * cap.tail), room - head)
     excess = head + tail + len(cap.notice.format(head, tail, length)) - size
     return head, max(0, tail - max(0, excess))
-
-
-class LoadingSettings(NamedTuple):
-    load_cap: int
-
-
-def loading_settings(snapshot: Snapshot, workspace: Workspace) -> LoadingSettings:
-    size = cap_of(snapshot, workspace).size
-    return LoadingSettings(sys.maxsize if size is None else size)

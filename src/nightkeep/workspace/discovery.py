@@ -122,11 +122,15 @@ class MemoryFile(NamedTuple):
         return self.role not in ("diary", "report", "state", "scratch")
 
     @property
+    def cap_name(self) -> str:
+        """The name by which a profile's `caps` would know it."""
+        return "MEMORY.md" if self.role == "memory" else posixpath.basename(self.inner_path)
+
+    @property
     def delimiter(self) -> str | None:
         """The line that goes between two of its entries, if they are not Markdown's own."""
         profile = self.workspace.settings.profile
-        is_a_list = self.role in ("memory", "archive") or posixpath.basename(self.inner_path) in profile.caps
-        return profile.delimiter if is_a_list else None
+        return profile.delimiter if self.cap_name in profile.caps else None
 
 
 class Layout:
@@ -178,7 +182,7 @@ class Layout:
         for folder in {"memory", workspace.home} - {"."}:
             paths.update(snapshot.walk(snapshot.resolve(join(root, folder)) or join(root, folder)))
         paths.update(self.folders.matching(root, (*_loaded(), *workspace.settings.protect)))
-        paths.update(self._pointers(workspace))
+        paths.update(self.pointed_to(workspace))
         followed: set[str] = set()
         while links := paths & self._real_paths.keys() - followed:
             followed |= links
@@ -235,7 +239,7 @@ class Layout:
             role = _role(inner, workspace)
             may_be_linked = role in (None, "topic", "scratch") and inner.lower() not in _MEANT_TO_GO
             if may_be_linked and not is_in_another:
-                role = self._pointers(workspace).get(path, role)
+                role = self.pointed_to(workspace).get(path, role)
             if role == "scratch":  # unless a workspace further out protects it
                 nearest = MemoryFile(path, role, workspace) if self.folders.holds_memory(root) else None
             elif role:
@@ -264,7 +268,7 @@ class Layout:
                 yield alias
                 yield from self._aliases(alias, depth - 1)
 
-    def _pointers(self, workspace: Workspace) -> dict[str, Role]:
+    def pointed_to(self, workspace: Workspace) -> dict[str, Role]:
         """Return the role that MEMORY.md gives each file that it points to."""
         if workspace.root not in self._pointed_to:
             roles = self._pointed_to[workspace.root] = {}
@@ -283,7 +287,7 @@ class Layout:
         for memory in filter(None, map(self._by_name, self._landmarks.memory_files)):
             root = memory.workspace.root
             is_outside = is_within(root, [around]) and not is_within(path, [root])
-            if is_outside and (role := self._pointers(memory.workspace).get(path)):
+            if is_outside and (role := self.pointed_to(memory.workspace).get(path)):
                 yield MemoryFile(path, role, memory.workspace, join(root, posixpath.relpath(path, root)))
 
     def _subfolders(self, folder: str) -> Iterator[str]:

@@ -84,8 +84,8 @@ class Folders:
                     self._children(folder)
                 )
             else:
-                is_wanted = self.holds_memory(folder) or self._protects(folder)
-                verdict = is_wanted and not self._is_skipped(folder) and not self._is_a_home(folder)
+                may_be_one = not self._is_skipped(folder) and not self._is_a_home(folder)
+                verdict = may_be_one and (self.holds_memory(folder) or self._protects(folder))
             is_real = verdict and self._snapshot.resolve(folder) == folder
             self._verdicts[folder] = is_real and not self._config.excludes(folder)
         return self._verdicts[folder]
@@ -104,7 +104,8 @@ class Folders:
         """Return the folder, from `root`, that holds its MEMORY.md."""
         settings = self._config.settings_for(root)
         for home in (*(settings.profile.homes if settings.agent else ()), *known_homes()):
-            if (home == "." or self.has(root, home)) and self._has_memory_md(join(root, home)):
+            is_possible = home == "." or (self.has(root, home) and not self._stands_alone(join(root, home)))
+            if is_possible and self._has_memory_md(join(root, home)):
                 return home
         return None
 
@@ -132,10 +133,12 @@ class Folders:
 
     def _has_memory_md(self, folder: str) -> bool:
         names = self._children(folder)
-        return any(name.lower() == "memory.md" and not is_folder for name, is_folder in names.items())
+        return names.get("MEMORY.md") is False or any(
+            name.lower() == "memory.md" and not is_folder for name, is_folder in names.items()
+        )
 
     def _has_notes(self, folder: str) -> bool:
-        return any(
+        return not self._stands_alone(folder) and any(
             self._has_notes(join(folder, name)) and not self._is_plainly_one(join(folder, name))
             if is_folder
             else is_note_name(join(folder, name))
@@ -148,11 +151,18 @@ class Folders:
 
     def _is_a_home(self, folder: str) -> bool:
         """Return whether a folder is, or leads to, the memory folder of a workspace above it."""
-        return any(
-            inner == "memory" or f"{self.home(root)}/".startswith(f"{inner}/")
-            for root in folders_above(folder)
-            for inner in [relative_to(root, folder)]
-        )
+        for root in folders_above(folder):
+            inner = relative_to(root, folder)
+            if inner == "memory" and (self._has_memory_md(root) or not self._stands_alone(folder)):
+                return True
+            leads_to_one = any(f"{home}/".startswith(f"{inner}/") for home in known_homes())
+            if leads_to_one and f"{self.home(root)}/".startswith(f"{inner}/"):
+                return True
+        return False
+
+    def _stands_alone(self, folder: str) -> bool:
+        """Return whether a folder is a whole workspace that merely has a memory folder's name."""
+        return self._has_memory_md(folder) and (self.has(folder, "SOUL.md") or self.has(folder, "memory"))
 
     def _protects(self, folder: str) -> bool:
         """Return whether `protect` names a file there that no workspace further in would guard."""

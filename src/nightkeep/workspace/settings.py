@@ -42,7 +42,7 @@ class Settings(NamedTuple):
     max_entry_lines: int = 10
     max_status_lines: int = 15
     # How much of MEMORY.md the agent loads. None leaves each to its profile.
-    load_cap: int = 20_000
+    load_cap: int | None = None
     load_head: float | None = None
     load_tail: float | None = None
     load_total: int | None = None

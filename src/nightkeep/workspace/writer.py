@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import fcntl
 import os
-import posixpath
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -17,12 +16,10 @@ from nightkeep.agents import all_profiles, is_agents_version, trust_of
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.workspace.config import usable_config
-from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.hand_over import HandOver, request_for
+from nightkeep.workspace.edit import Edit
+from nightkeep.workspace.hand_over import hand_over
 from nightkeep.workspace.live_file import swap_bytes, without_blanks
 
-REINDEX_REMINDER = "If OpenClaw's gateway is stopped, `openclaw memory index` updates its search."
 COPY_DAYS = 30
 _ATTEMPTS = 20
 _STRICT_ATTEMPTS = 2  # after these, lines appended meanwhile are carried over without a new edit
@@ -47,8 +44,7 @@ def write_file(
                 return False
             is_barred = not force and needs_hand_over(repo, workspace_root, path)
             if is_barred and not is_agents_version(repo, workspace_root, path, new):
-                message = request_for(agents_name(repo, workspace_root, path), old, new)
-                raise HandOver(path, message, is_stale=trust_of(repo, workspace_root, path) == "stale")
+                raise hand_over(repo, workspace_root, Edit(path, old, new))
             copy = keep_copy(repo, path, old)
             location.parent.mkdir(parents=True, exist_ok=True)
             if swap_bytes(location, old, new, carry_appends=attempt >= _STRICT_ATTEMPTS):
@@ -63,13 +59,6 @@ def write_file(
 def needs_hand_over(repo: Repo, workspace_root: str, path: str) -> bool:
     """Return whether an edit from outside would cost the file the agent's trust. It is lost only once."""
     return trust_of(repo, workspace_root, path) in ("current", "stale")
-
-
-def agents_name(repo: Repo, workspace_root: str, path: str) -> str:
-    """Return what the agent calls a file. Written under any other name, its trust record would go stale."""
-    working = WorkingSnapshot(repo)
-    file = Layout(working, usable_config(working)).locate(path)
-    return posixpath.relpath((file and file.alias) or path, workspace_root)
 
 
 def forget_copies(repo: Repo) -> None:
@@ -94,13 +83,22 @@ def keep_copy(repo: Repo, path: str, data: bytes) -> Path:
     for earlier in folder.iterdir():
         if earlier.stat().st_mtime < time.time() - COPY_DAYS * 86_400:
             earlier.unlink()
-    name = quote(path, safe="", errors="surrogateescape")[-200:]
-    copy = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{name}"
+    copy = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{_copy_name(path)}"
     with copy.open("wb") as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
     return copy
+
+
+def copies_of(repo: Repo, path: str) -> list[Path]:
+    """Return the kept copies of a file, newest first."""
+    copies, name = repo.private_dir("copies").iterdir(), _copy_name(path)
+    return sorted((copy for copy in copies if copy.name.partition("-")[2] == name), reverse=True)
+
+
+def _copy_name(path: str) -> str:
+    return quote(path, safe="", errors="surrogateescape")[-200:]
 
 
 @contextmanager

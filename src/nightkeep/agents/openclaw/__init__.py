@@ -28,6 +28,7 @@ class OpenClaw(Profile):
     loaded = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "TOOLS.md", "users/*/USER.md")
     signs = (("SOUL.md", "USER.md"),)
     has_daily_notes = True
+    has_trust_record = True
     archive = "memory/MEMORY-archive.md"  # its search reads memory/
     ignored = ("**/memory/.dreams/",)
 

@@ -1,0 +1,98 @@
+"""A change leaves a memory file in place, but less guarded than before.
+
+nightkeep tells from the files what is memory. If a change could alter that, say by removing the link that is
+`memory/` or by making the workspace look like another agent's, the next one could wipe the file unseen.
+
+If the change is meant, first commit a config that says so: `agent`, `workspaces`, `protect` or `exclude`.
+
+Bad:
+
+```markdown MEMORY.md before
+- Releases go out on Tuesdays.
+```
+
+```markdown feedback_testing.md before
+Run the slow tests before a release.
+```
+
+```markdown IDENTITY.md
+- Name: Wren
+```
+
+Good:
+
+```markdown CLAUDE.md
+- Answer in English.
+```
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from nightkeep.git.snapshot import folders_above, parent_of
+from nightkeep.lint.rule import Problem, Rule
+from nightkeep.workspace.discovery import Layout, MemoryFile
+
+if TYPE_CHECKING:
+    from nightkeep.loss.change import Change
+
+_REMEDY = (
+    "Leave this change out. If it is meant, the operator first commits a .nightkeep.yaml that sets `agent`, "
+    "or names the file under `protect` or `exclude`."
+)
+
+
+def compare(change: Change) -> Iterator[tuple[str, Problem]]:
+    step = change.steps[0]
+    old, new = Layout(step.old, change.old_config), Layout(change.new, change.old_config)
+    paths = change.own_paths()
+    if not paths or not _may_change_roles(paths, old, new):
+        return
+    if weakened := [file.path for file in old.all_files() if _is_weakened(file, old, new)]:
+        # It is reported on what caused it, so that `backup` holds that back and saves the rest.
+        causes = [path for path in sorted(paths) if _is_structural(path, old, new)] or sorted(paths)
+        others = f" and {len(weakened) - 1:,} more" if len(weakened) > 1 else ""
+        for path in causes:
+            message = f"after this change, {weakened[0]}{others} would no longer be guarded as before"
+            yield path, Problem(1, message, _REMEDY, tuple(weakened), excerpt=())
+
+
+def _may_change_roles(paths: set[str], old: Layout, new: Layout) -> bool:
+    if any(side.snapshot.is_link(path) for side in (old, new) for path in paths):
+        return True
+    folders = {above for folder in set(map(parent_of, paths)) for above in (folder, *folders_above(folder))}
+    return any(_kind(old, folder) != _kind(new, folder) for folder in folders)
+
+
+def _kind(layout: Layout, folder: str) -> tuple[str | None, str | None] | None:
+    if not layout.is_workspace(folder):
+        return None
+    return layout.workspace(folder).settings.agent, layout.folders.home(folder)
+
+
+def _is_structural(path: str, old: Layout, new: Layout) -> bool:
+    """Return whether a path came, went or is a link, rather than being edited."""
+    before, after = (side.folders.is_file(path) for side in (old, new))
+    return before != after or any(side.snapshot.is_link(path) for side in (old, new))
+
+
+def _is_weakened(file: MemoryFile, old: Layout, new: Layout) -> bool:
+    if _strength(new.locate(file.path)) >= _strength(file) or not new.folders.is_file(file.path):
+        return False
+    if file.alias and new.snapshot.read(file.alias) == old.snapshot.read(file.path):
+        return False  # the link became a copy
+    if file.path in old.pointed_to(file.workspace) and file.role in ("linked", "topic"):
+        return False  # taking a link out of MEMORY.md is an edit like any other
+    memory = file.workspace.memory_path(old.snapshot)
+    return new.folders.is_file(memory) or not old.folders.is_file(memory)  # else it is that file's loss
+
+
+def _strength(file: MemoryFile | None) -> int:
+    if file is None or file.role in ("scratch", "state", "report", "diary"):
+        return 0
+    return 3 if file.is_append_only else 2 if file.role in ("loaded", "linked") else 1
+
+
+RULE = Rule("guard-weakened", "error", (), compare=compare, is_pinned=True)

@@ -1,0 +1,66 @@
+"""Nothing links to a topic file.
+
+Claude Code loads only MEMORY.md at its start, so it may never open a file that the index does not lead to.
+A link from another topic file counts. The rule is for agents whose MEMORY.md is an index.
+
+Bad:
+
+```yaml .nightkeep.yaml before
+agent: claude-code
+```
+
+```markdown MEMORY.md before
+- Releases go out on Tuesdays.
+```
+
+```markdown testing.md
+Run the slow tests before a release.
+```
+
+Good:
+
+```markdown MEMORY.md
+- Releases go out on Tuesdays.
+- [Testing](testing.md): when to run the slow tests
+```
+
+```markdown testing.md
+Run the slow tests before a release.
+```
+"""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+
+from nightkeep.errors import LimitError
+from nightkeep.git.snapshot import Snapshot, join
+from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.markdown.links import links_in
+from nightkeep.text.strings import decode
+
+
+def check(subject: Subject) -> Iterator[Problem]:
+    workspace, (folder, name) = subject.file.workspace, posixpath.split(subject.file.inner_path)
+    if not subject.settings.profile.is_index or (folder or ".") != workspace.home or name == "README.md":
+        return
+    if name.lower() not in _linked_names(subject.snapshot, join(workspace.root, workspace.home)):
+        remedy = f"Add a line to MEMORY.md, such as `- [Title]({name}): what it holds`."
+        yield Problem(1, "nothing links to this file, so the agent may never read it", remedy, (name,), ())
+
+
+@lru_cache(maxsize=4)
+def _linked_names(snapshot: Snapshot, folder: str) -> set[str]:
+    """Return the file names that any other file in a folder points to."""
+    names: set[str] = set()
+    for own in snapshot.children(snapshot.resolve(folder) or folder):
+        with suppress(LimitError):
+            text = decode(snapshot.read(join(folder, own)) or b"") if own.lower().endswith(".md") else ""
+            names |= {posixpath.basename(link.target).lower() for link in links_in(text)} - {own.lower()}
+    return names
+
+
+RULE = Rule("unlinked-topic", "warning", ("topic",), check)

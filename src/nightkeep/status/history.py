@@ -1,0 +1,50 @@
+"""What `status` reads from history: entries that were lost, and commits that are not pushed."""
+
+from __future__ import annotations
+
+import time
+
+from nightkeep.git.history import commit_ids
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.loss.history import unrecorded_losses
+from nightkeep.status.results import MissingEntry, Upstream
+from nightkeep.text.secrets import mask_secrets
+from nightkeep.workspace.config import CONFIG_PATH
+from nightkeep.workspace.discovery import Layout, Workspace
+
+
+def missing_entries(repo: Repo, workspace: Workspace, *, is_hooked: bool) -> list[MissingEntry]:
+    """Return the entries that MEMORY.md lost with no record, newest first."""
+    repo.require_history()
+    lost = unrecorded_losses(repo, workspace)
+    earlier = _commits_before_set_up(repo, is_hooked) if lost else set()
+    return [MissingEntry(e.path, mask_secrets(e.text), e.commit, e.commit in earlier) for e in lost]
+
+
+def _commits_before_set_up(repo: Repo, is_hooked: bool) -> set[str]:
+    """Most histories are full of edits from before the guard, and those need nobody's attention."""
+    if touching := commit_ids(repo, "HEAD", paths=[CONFIG_PATH]):
+        return set(commit_ids(repo, f"{touching[-1]}^@"))
+    if is_hooked and not (repo.root / CONFIG_PATH).exists():  # such a guard has left no sign of when it came
+        return set()
+    return set(commit_ids(repo, "HEAD"))
+
+
+def upstream_of(head: Layout) -> Upstream | None:
+    """Return how the branch stands against its upstream, or None if it has none."""
+    repo = head.snapshot.repo
+    if repo.head is None or repo.objects.head_is_detached:
+        return None
+    upstream = repo.objects.branches.local[repo.objects.head.shorthand].upstream
+    if upstream is None:
+        return None
+    ours, theirs = commit_ids(repo, "HEAD", f"^{upstream.name}"), commit_ids(repo, upstream.name, "^HEAD")
+    base = repo.objects.merge_base(repo.head.id, upstream.target)
+    changed = GitSnapshot.head(repo).paths_changed_from(
+        GitSnapshot(repo, repo.commit(base) if base else None)
+    )
+    days = int(time.time() - repo.commit(ours[-1]).commit_time) // 86_400 if ours else 0
+    return Upstream(
+        upstream.shorthand, len(ours), len(theirs), list(filter(head.locate, changed)), max(days, 0)
+    )

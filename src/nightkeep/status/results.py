@@ -1,0 +1,99 @@
+"""What `status` returns. The fields are named as in its JSON, and secrets are already masked."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import Literal, NamedTuple
+
+from nightkeep.agents.profile import Trust
+from nightkeep.workspace.coverage import Gap
+from nightkeep.workspace.discovery import Role
+
+
+class ListedFile(NamedTuple):
+    path: str
+    role: Role
+    workspace: str
+
+
+class Template(NamedTuple):
+    example: str  # the latest line of this shape
+    times: int
+    days: int
+
+
+class MemorySize(NamedTuple):
+    path: str
+    chars: int  # as the agent counts
+    cap: int | None
+    unseen: tuple[int, int] | None  # the first and last line that the agent never gets
+    share: float  # of the cap
+
+
+class MissingEntry(NamedTuple):
+    path: str
+    text: str
+    commit: str  # the one that lost it
+    before_set_up: bool
+
+
+class Health(NamedTuple):
+    """One workspace. What could not be checked is None."""
+
+    workspace: str
+    agent: str
+    notes: int
+    first_note: date | None
+    last_note: date | None
+    note_lines: dict[date, int]  # of each recent day's longest note
+    max_note_lines: int
+    templates: list[Template]
+    untrusted_notes: list[str]  # those that `dream` would otherwise read whole
+    memory_path: str
+    memory: MemorySize | None
+    diary_bytes: int | None
+    pending: int | None
+    oldest_pending_days: int | None
+    unapplied: int  # accepted proposals that are not in the committed MEMORY.md yet
+    lost: list[MissingEntry] | None  # newest first
+    uncommitted: int
+    trust: Trust | None
+
+
+class HookState(NamedTuple):
+    name: str
+    firing: bool
+    detail: str
+
+
+class Upstream(NamedTuple):
+    """As of the last fetch."""
+
+    name: str
+    ahead: int
+    behind: int
+    unpushed: list[str]  # memory files
+    unpushed_days: int  # the age of the oldest commit that is not pushed
+
+
+class Advice(NamedTuple):
+    severity: Literal["error", "warning", "routine"]
+    workspace: str | None
+    message: str
+    command: str | None
+
+
+class Status(NamedTuple):
+    workspaces: list[Health]
+    hooks: list[HookState]
+    upstream: Upstream | None
+    gaps: list[Gap]
+    problems: list[Advice]  # errors and warnings, most urgent first
+    unchecked: list[str]  # why a part could not be checked
+    unchecked_remedy: str | None
+    next: str  # the command to run
+    next_reason: str
+
+    @property
+    def has_errors(self) -> bool:
+        return any(problem.severity == "error" for problem in self.problems)
