@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from nightkeep.agents.profile import Profile
+from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Subject
 from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import lazy
@@ -34,9 +35,14 @@ def line_limit(note: Document, settings: Settings) -> int | None:
     return settings.max_transcript_lines if settings.profile.is_transcript(note) else settings.max_note_lines
 
 
+def is_staged(subject: Subject) -> bool:
+    """Return whether this version is about to be committed, rather than on disk or in a commit."""
+    return isinstance(subject.snapshot, GitSnapshot) and bool(subject.snapshot.edits)
+
+
 def fix_command(subject: Subject) -> str:
-    """Return the command that strips and shortens the note: the staged one, or the one on disk."""
-    return "nightkeep lint --fix" if subject.earlier is None else "nightkeep check --fix"
+    """Return the command that strips and shortens this version of a note."""
+    return "nightkeep check --fix" if is_staged(subject) else "nightkeep lint --fix"
 
 
 def repeated_templates(document: Document, profile: Profile) -> dict[str, list[int]]:

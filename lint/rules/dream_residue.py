@@ -29,7 +29,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from nightkeep.agents.openclaw.residue import may_hold_residue, residue_lines, text_inside
-from nightkeep.lint.notes import fix_command
+from nightkeep.lint.notes import fix_command, is_staged
 from nightkeep.lint.rule import Problem, Rule, Subject, added_text
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import plural
@@ -58,7 +58,7 @@ def check(subject: Subject) -> Iterator[Problem]:
 
 
 def _remedy(subject: Subject) -> str:
-    if subject.earlier is not None or not subject.file.is_append_only:
+    if is_staged(subject) or not subject.file.is_append_only:
         return f"Run `{fix_command(subject)}`."
     if subject.file.role == "memory":
         return "The operator can drop these lines with `nightkeep rewrite --tidy`."
