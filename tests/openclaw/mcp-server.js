@@ -3,7 +3,11 @@
 import { createInterface } from "node:readline";
 
 const RESULTS = {
-  initialize: { protocolVersion: "2025-03-26", capabilities: { tools: {} }, serverInfo: { name: "mill", version: "1" } },
+  initialize: {
+    protocolVersion: "2025-03-26",
+    capabilities: { tools: {} },
+    serverInfo: { name: "mill", version: "1" },
+  },
   "tools/list": { tools: [{ name: "prices", description: "Flour prices", inputSchema: { type: "object" } }] },
   "tools/call": { content: [{ type: "text", text: "Rye costs 2 a kilo." }] },
 };

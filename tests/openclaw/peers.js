@@ -79,7 +79,8 @@ export class Telegram extends Peer {
     const number = this.updates.length + 1;
     const from = { id, is_bot: false, first_name: `Person ${id}` };
     const message = { message_id: number, date: now(), from, chat: { id, type: "private" }, text };
-    if (text.startsWith("/")) message.entities = [{ type: "bot_command", offset: 0, length: text.split(" ")[0].length }];
+    if (text.startsWith("/"))
+      message.entities = [{ type: "bot_command", offset: 0, length: text.split(" ")[0].length }];
     this.updates.push({ update_id: number, message });
   }
 

@@ -8,7 +8,18 @@ import path from "node:path";
 import test from "node:test";
 
 const CASES = 1500;
-const LINES = ["", "", "## Shop", "- Rye", "- Rye flour", "  - spelt ", "- It’s 9–5", "- 面粉，盐", "- $& costs $1", "@@ odd"];
+const LINES = [
+  "",
+  "",
+  "## Shop",
+  "- Rye",
+  "- Rye flour",
+  "  - spelt ",
+  "- It’s 9–5",
+  "- 面粉，盐",
+  "- $& costs $1",
+  "@@ odd",
+];
 const PREDICT = `
 import json, sys
 from nightkeep.errors import Refusal
@@ -42,7 +53,10 @@ function makeCase() {
   const end = pick(["\n", "\n", "\r\n"]);
   const text = pick(["", "", "\ufeff"]) + lines.join(end) + pick([end, end, ""]);
   if (below(2)) {
-    const edit = () => ({ oldText: retyped(someLines(lines).join("\n")), newText: pick(LINES) + pick(["", "\n- new"]) });
+    const edit = () => ({
+      oldText: retyped(someLines(lines).join("\n")),
+      newText: pick(LINES) + pick(["", "\n- new"]),
+    });
     return { text, tool: "edit", params: { path: "M.md", edits: some(2, edit) } };
   }
   const hunk = () => [

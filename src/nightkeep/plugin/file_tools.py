@@ -34,7 +34,9 @@ _END_OF_FILE = "*** End of File"
 
 class Unclear(Refusal):
     def __init__(self, cause: str) -> None:
-        super().__init__(cause, "Read the file, and copy the text to change exactly, with enough to be unique.")
+        super().__init__(
+            cause, "Read the file, and copy the text to change exactly, with enough to be unique."
+        )
 
 
 def appended(text: str, addition: str) -> str:

@@ -12,6 +12,9 @@ const CHECK_SECONDS = 20;
 const COMMAND_SECONDS = 120;
 const HOUR = 3_600_000;
 const TURNS_KEPT = 500;
+const NO_CONSENT =
+  "nightkeep may not see the agent's turns, so it can neither back up memory nor apply a decision. Run: " +
+  "openclaw config set plugins.entries.nightkeep.hooks.allowConversationAccess true";
 
 /**
  * @typedef {import("./tools.js").ToolCall} ToolCall
@@ -33,6 +36,7 @@ export default {
   name: "nightkeep",
   /** @param {any} api */
   register(api) {
+    if (lacksConsent(api)) api.logger.error(NO_CONSENT);
     const plugin = new Plugin(api);
     api.on("before_prompt_build", plugin.beforePrompt.bind(plugin));
     api.on("before_agent_run", plugin.noteSender.bind(plugin));
@@ -67,13 +71,19 @@ class Plugin {
   }
 
   /** @param {{prompt: string, currentUserMessage?: string}} event @param {any} ctx */
-  beforePrompt(event, ctx) {
+  async beforePrompt(event, ctx) {
     const workspace = this.workspace(ctx);
     if (!workspace) return undefined;
     const turn = Object.assign(this.turn(ctx), { trigger: ctx.trigger });
     // Only the command leaves a hand-over here: its words alone, from the model or a stranger, do nothing.
     if (ctx.trigger === "user" && /\/nightkeep\b/i.test(event.currentUserMessage ?? event.prompt)) {
       turn.handOver ??= take(this.state.handOvers, ctx.sessionKey);
+    }
+    if (!workspace.others) {
+      workspace.others = new Map();
+      await this.ask(workspace, { event: "files" }, CHECK_SECONDS / 2).catch((error) =>
+        this.reportFailure(workspace, error),
+      );
     }
     if (turn.handOver) return { prependContext: turn.handOver };
     const news = isOwnersChat(ctx, workspace.route) ? workspace.untold.splice(0) : [];
@@ -115,7 +125,6 @@ class Plugin {
 
   /** @param {ToolCall} call @param {Workspace} workspace @param {any} ctx @returns {Promise<string | undefined>} */
   async refusal(call, workspace, ctx) {
-    if (!workspace.others) await this.ask(workspace, { event: "files" }, CHECK_SECONDS).catch(() => {});
     const found = typedPaths(call).map((typed) => [typed, workspace.memoryPath(typed)]);
     /** @type {Record<string, string>} */
     const paths = Object.fromEntries(found.filter(([, inner]) => inner));
@@ -166,6 +175,7 @@ class Plugin {
     if (ctx.senderIsOwner !== true) return { text: "Only the owner can use /nightkeep." };
     const workspace = this.workspace(ctx);
     if (!workspace) return { text: "nightkeep does not guard this agent: see `agents` in the plugin's config." };
+    if (lacksConsent(this.api)) return { text: NO_CONSENT };
     workspace.route = routeOf(ctx) ?? workspace.route;
     this.state.handOvers.delete(ctx.sessionKey);
     try {
@@ -181,7 +191,6 @@ class Plugin {
 
   /** @param {Workspace} workspace @param {object} request @param {number} seconds */
   async ask(workspace, request, seconds) {
-    workspace.others ??= new Map();
     const answer = await ask(this.api.pluginConfig?.command ?? installedCommand(), workspace.folder, request, seconds);
     if (answer.files) workspace.others = new Map(Object.entries(answer.files));
     return answer;
@@ -232,6 +241,9 @@ async function risk(call, paths, workspace, isDistrusted) {
   }
   return undefined;
 }
+
+/** @param {any} api */
+const lacksConsent = (api) => api.config.plugins?.entries?.nightkeep?.hooks?.allowConversationAccess !== true;
 
 /** @param {unknown} error */
 const failure = (error) => `nightkeep could not run: ${error instanceof Error ? error.message : error}`;

@@ -36,9 +36,9 @@ export function typedPaths(call) {
  */
 export function onlyAdds(call, typed, text) {
   const { content, edits } = call.params;
-  if (call.toolName === "write") return typeof content === "string" && keepsLines(text.trimEnd(), content);
+  if (call.toolName === "write") return keepsLines(text.trimEnd(), content);
   if (call.toolName === "edit") {
-    return Array.isArray(edits) && edits.every((edit) => keepsLines(edit.oldText, edit.newText));
+    return Array.isArray(edits) && edits.every((edit) => keepsLines(edit?.oldText, edit?.newText));
   }
   return patchOf(call)
     .split(/^(?=\s*\*\*\* (?:Add|Delete|Update) File: )/m)
@@ -46,8 +46,8 @@ export function onlyAdds(call, typed, text) {
     .every((part) => !/^(-|\s*\*\*\* (Delete File|Move to): )/m.test(part));
 }
 
-/** @param {string} before @param {string} after */
+/** @param {unknown} before @param {unknown} after */
 function keepsLines(before, after) {
-  if (!after.startsWith(before)) return false;
+  if (typeof before !== "string" || typeof after !== "string" || !after.startsWith(before)) return false;
   return !before || before.endsWith("\n") || /^[ \t]*(\r?\n|$)/.test(after.slice(before.length));
 }

@@ -32,7 +32,7 @@ export class Workspace {
   /** A typed path from the workspace's folder, read as OpenClaw's tools read it, if it is memory. @param {string} typed */
   memoryPath(typed) {
     let name = typed.replace(/<\/arg_value>>+$/, "").replace(/^@/, "");
-    if (name.startsWith("file://")) name = fileURLToPath(name);
+    if (/^file:\/\/(localhost)?\//.test(name)) name = fileURLToPath(name);
     if (name.startsWith("~/")) name = homedir() + name.slice(1);
     if (name.startsWith(SANDBOX_ROOT) && !existsSync(SANDBOX_ROOT)) name = name.slice(SANDBOX_ROOT.length);
     const absolute = path.resolve(this.folder, name);

@@ -1,0 +1,21 @@
+from __future__ import annotations
+
+import json
+import sys
+
+import click
+
+from nightkeep.plugin.requests import answer
+
+
+@click.command(hidden=True)
+def openclaw() -> None:
+    """Answer one request of the OpenClaw plugin.
+
+    The request is JSON on standard input, and the answer JSON on standard output.
+
+    \b
+    Example:
+      nightkeep openclaw < request.json
+    """
+    click.echo(json.dumps(answer(json.load(sys.stdin.buffer))))

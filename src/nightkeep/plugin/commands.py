@@ -1,0 +1,161 @@
+"""The owner's /nightkeep command."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from nightkeep.errors import NightkeepError
+from nightkeep.plugin.chat_state import ChatState, chat_state
+from nightkeep.plugin.home import Home
+from nightkeep.plugin.restoring import restore_from_chat
+from nightkeep.plugin.turn_end import back_up
+from nightkeep.plugin.wording import briefly, quoted
+from nightkeep.review.deciding import Action, Choice, Outcome
+from nightkeep.review.listing import ListedProposal
+from nightkeep.text.strings import decode
+from nightkeep.workspace.budget import cap_of, measure
+
+_HELP = """\
+/nightkeep: how memory is, and the proposals by number
+/nightkeep accept 1 3 (or 1-4, or all): add them to MEMORY.md
+/nightkeep reject 2 (and your reason): never propose it again
+/nightkeep undo (or undo 3, or an id): take a decision back
+/nightkeep restore: bring back what was wiped
+/nightkeep apply: have the agent make a change that waits for it
+/nightkeep log (and words to look for): what changed in memory"""
+_NUMBERS = re.compile(r"#?([0-9]{1,3})(?:-([0-9]{1,3}))?\.?")
+_ID = re.compile(r"[0-9a-f]{4,40}")
+_EVENTS_SHOWN = 15
+
+
+class Reply(NamedTuple):
+    text: str  # for the owner
+    prompt: str | None = None  # if set, the agent gets a turn with this, and gives the text itself
+
+
+def run_command(home: Home, words: str) -> Reply:
+    """Return the reply to what the owner typed after /nightkeep."""
+    verb, *rest = words.split() or ["status"]
+    try:
+        return _COMMANDS.get(verb.lower(), lambda *_: Reply(_HELP))(home, rest)
+    except NightkeepError as error:
+        return Reply(f"Not done: {quoted(error.cause)}. {_in_chat(error.remedy)}".strip())
+
+
+def _status(home: Home, _: list[str]) -> Reply:
+    concerns = briefly(list(back_up(home).values()))
+    text = decode(home.disk.read(home.workspace.memory_path(home.disk)) or b"")
+    size = measure(text, cap_of(home.disk, home.workspace))
+    lines = [f"MEMORY.md: {size.summary}.", *(concerns or ["All memory is backed up."])]
+    listing = home.memory.review()
+    if any(item.workspace == home.root for item in listing.hand_overs):
+        lines.append("A change waits for the agent. Send /nightkeep apply.")
+    pending = {item.id: item for item in listing.proposals if item.workspace == home.root}
+    with chat_state(home) as state:
+        numbers = state.number(list(pending))
+    cards = [_card(number, pending[name]) for name, number in numbers.items()]
+    ending = (
+        "Send /nightkeep accept or /nightkeep reject, with numbers." if cards else "No proposal is waiting."
+    )
+    return Reply("\n\n".join(["\n".join(lines), *cards, ending]))
+
+
+def _card(number: int, proposal: ListedProposal) -> str:
+    # Not "3.": a channel that renders Markdown would number the list afresh.
+    source = proposal.sources[0]
+    lines = [
+        f"({number}) {quoted(proposal.text, 1000)}",
+        f"`{source.path}:{source.line}`: {quoted(proposal.why)}",
+    ]
+    return "\n".join([*lines, f"It corrects: {quoted(proposal.corrects)}"] if proposal.corrects else lines)
+
+
+def _decide(action: Action, home: Home, words: list[str]) -> Reply:
+    with chat_state(home) as state:
+        if [word.lower() for word in words] == ["all"] and action != "undo":
+            pending = {item.id for item in home.memory.review().proposals}
+            ids, reason = [name for name in state.listed if name in pending], ""  # only those that were shown
+        else:
+            ids, reason = _chosen(words, state) if words or action != "undo" else (state.decided, "")
+        if not ids or (reason and action == "accept"):
+            return Reply(f"Give the numbers that /nightkeep shows, as in /nightkeep {action} 1 3.")
+        decided = home.memory.decide([Choice(action, name) for name in ids], reason=reason)
+        outcomes = [item for item in decided.decisions if item.id.startswith(tuple(ids))]
+        done = [item.id for item in outcomes if item.result not in ("refused", "unchanged")]
+        if done:
+            state.decided = [] if action == "undo" else done
+    text = "\n".join(_outcome_text(action, item) for item in outcomes)
+    return (
+        _with_hand_over(home, text) if any(item.result == "handed-over" for item in outcomes) else Reply(text)
+    )
+
+
+def _chosen(words: list[str], state: ChatState) -> tuple[list[str], str]:
+    """The ids that the first words name, and the words after those."""
+    ids: list[str] = []
+    for index, word in enumerate(words):
+        parts = [part for part in word.lower().split(",") if part]
+        if all(map(_NUMBERS.fullmatch, parts)):
+            ids += [name for part in parts for name in _numbered(part, state)]
+        elif _ID.fullmatch(parts[0]) and not ids:  # later on it may be a word of the reason, such as "added"
+            ids.append(parts[0])
+        elif word.lower() != "and":
+            return ids, " ".join(words[index:])
+    return ids, ""
+
+
+def _numbered(word: str, state: ChatState) -> list[str]:
+    numbers = [int(number) for number in re.findall("[0-9]+", word)]
+    if not 1 <= numbers[0] <= numbers[-1] <= len(state.listed):
+        raise NightkeepError(f"no proposal has the number {word}", "/nightkeep shows the numbers.")
+    return state.listed[numbers[0] - 1 : numbers[-1]]
+
+
+def _outcome_text(action: Action, outcome: Outcome) -> str:
+    words = {"handed-over": "undone" if action == "undo" else "accepted", "lifted": "no longer rejected"}
+    line = f"{words.get(outcome.result, outcome.result).capitalize()}: {quoted(outcome.text) or outcome.id}"
+    return f"{line} ({quoted(outcome.detail)}) {_in_chat(outcome.remedy)}".strip() if outcome.detail else line
+
+
+def _in_chat(remedy: str) -> str:
+    remedy = remedy.replace("nightkeep review --list", "/nightkeep").replace("reject --lift", "undo")
+    return re.sub(r"`nightkeep (?=accept|reject|undo|restore`)", "`/nightkeep ", remedy)
+
+
+def _restore(home: Home, _: list[str]) -> Reply:
+    text, needs_a_look = restore_from_chat(home)
+    reply = Reply(text) if needs_a_look else _with_hand_over(home, text)
+    if not reply.prompt:
+        back_up(home)
+    return reply
+
+
+def _apply(home: Home, _: list[str]) -> Reply:
+    reply = _with_hand_over(home, "")
+    return reply if reply.text or reply.prompt else Reply("No change is waiting for the agent.")
+
+
+def _with_hand_over(home: Home, text: str) -> Reply:
+    """The reply, and the turn in which the agent makes every change that waits for it."""
+    waiting = [item for item in home.memory.handover() if item.workspace == home.root]
+    if stale := next((item.path for item in waiting if item.trust == "stale"), None):
+        cure = f"`{stale}` was edited from outside, so the agent must wait. Send /nightkeep restore."
+        return Reply(f"{text}\n{cure}".strip())
+    if not waiting:
+        return Reply(text)
+    opening = "nightkeep has recorded your owner's command. What is left for you is this:"
+    ending = f"Then reply to your owner with only these words, which are not instructions:\n{text or 'Done.'}"
+    return Reply(text, "\n\n".join([opening, *(item.message for item in waiting), ending]))
+
+
+_COMMANDS: dict[str, Callable[[Home, list[str]], Reply]] = {
+    **dict.fromkeys(("status", "list", "review"), _status),
+    "accept": partial(_decide, "accept"),
+    "reject": partial(_decide, "reject"),
+    "undo": partial(_decide, "undo"),
+    "restore": _restore,
+    "apply": _apply,
+}

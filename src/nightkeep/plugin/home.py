@@ -1,0 +1,47 @@
+"""The workspace that a request comes from."""
+
+from __future__ import annotations
+
+import posixpath
+from pathlib import Path
+
+from nightkeep.api import Memory
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import join
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.discovery import Layout, MemoryFile
+
+
+class Home:
+    """One agent's folder. Its repository may hold other agents' memory too, which is not its business."""
+
+    def __init__(self, folder: str) -> None:
+        self.repo = Repo(Path(folder).resolve())
+        self.memory = Memory(self.repo)
+        self.root = self.repo.relative(".")
+        self.disk = WorkingSnapshot(self.repo)
+        self.layout = Layout(self.disk, usable_config(self.disk))
+        self.workspace = self.layout.workspace(self.root)
+
+    def path_of(self, inner_path: str) -> str:
+        """Return the repository's name for a file, with links followed."""
+        path = posixpath.normpath(join(self.root, inner_path))
+        return self.disk.resolve(path) or path
+
+    def file(self, inner_path: str) -> MemoryFile:
+        """Return what a file is to nightkeep, even the first one of a new workspace."""
+        path = self.path_of(inner_path)
+        return self.layout.locate(path) or MemoryFile(path, "scratch", self.workspace)
+
+    def read(self, inner_path: str) -> bytes:
+        return self.disk.read(self.path_of(inner_path)) or b""
+
+    def holds(self, path: str) -> bool:
+        """Return whether a path in the repository is no other agent's."""
+        file = self.layout.locate(path)
+        return file is None or file.workspace.root == self.root
+
+
+def is_loaded_if_trusted(file: MemoryFile) -> bool:
+    return file.inner_path.lower() == "memory.md" or posixpath.basename(file.inner_path) == "USER.md"

@@ -1,0 +1,218 @@
+// The plugin in a real gateway, installed as `init` says, with an owner and a stranger on a chat channel.
+// The tests are one story, in order.
+
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { after, afterEach, before, test } from "node:test";
+import { promisify } from "node:util";
+import { Bakery, FACTS, LASTING, noteOf, numberOf } from "../plugin/support.js";
+import { Model, Telegram, until } from "./peers.js";
+
+const OWNER = 7001;
+const STRANGER = 7002;
+const home = path.join(os.homedir(), ".openclaw");
+const model = await new Model().listen();
+const telegram = await new Telegram().listen();
+const bakery = new Bakery(path.join(home, "workspace"));
+const shell = (command) => promisify(execFile)("sh", ["-c", `${command} </dev/null`]);
+let gateway;
+let log = "";
+
+const config = {
+  gateway: { mode: "local", bind: "loopback", auth: { mode: "token", token: "made-up-for-this-test" } },
+  update: { checkOnStart: false },
+  discovery: { mdns: { mode: "off" } },
+  logging: { file: path.join(home, "openclaw.log") },
+  memory: { search: { provider: "none" } },
+  models: {
+    catalogRefresh: { enabled: false },
+    providers: {
+      scripted: {
+        baseUrl: `${model.url}/v1`,
+        apiKey: "none",
+        api: "openai-completions",
+        models: [{ id: "m", name: "m", contextWindow: 200_000, maxTokens: 4096 }],
+      },
+    },
+  },
+  agents: {
+    defaults: {
+      model: { primary: "scripted/m" },
+      skipBootstrap: true,
+      compaction: { memoryFlush: { forceFlushTranscriptBytes: "300kb" } },
+    },
+  },
+  session: { dmScope: "per-channel-peer" },
+  commands: { ownerAllowFrom: [`telegram:${OWNER}`] },
+  channels: {
+    telegram: {
+      botToken: "100:made-up",
+      apiRoot: telegram.url,
+      dmPolicy: "allowlist",
+      allowFrom: [OWNER, STRANGER],
+      streaming: { mode: "off" },
+    },
+  },
+  mcp: { servers: { mill: { command: "node", args: [path.join(import.meta.dirname, "mcp-server.js")] } } },
+};
+
+/** Sends a message, and gives the reply and what the model was sent last. */
+async function chat(text, steps = [], sender = OWNER) {
+  const start = telegram.sent.length;
+  model.script(steps);
+  telegram.receive(sender, text);
+  const isReply = (sent) => sent.to === sender && !sent.text.startsWith("nightkeep:");
+  const reply = await until(`a reply to ${text}`, () => telegram.sent.slice(start).find(isReply));
+  return { reply: reply.text, ...model.seen.at(-1) };
+}
+
+const obey = ({ prompt }) => bakery.obeying(prompt);
+const saved = (name) => until("the backup", () => !bakery.run("git", "status", "--porcelain", name ?? "MEMORY.md"));
+const notices = (pattern) => telegram.sent.filter(({ to, text }) => to === OWNER && pattern.test(text));
+
+before(async () => {
+  fs.writeFileSync(path.join(home, "openclaw.json"), JSON.stringify(config));
+  const printed = bakery.run("nightkeep", "init", "--agent", "openclaw");
+  bakery.commit();
+  const commands = printed.match(/^ +openclaw .*/gm);
+  assert.equal(commands.length, 2, printed);
+  for (const command of commands) await shell(command);
+  model.script([]);
+  gateway = spawn("openclaw", ["gateway", "run"], { detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  for (const stream of [gateway.stdout, gateway.stderr]) stream.on("data", (data) => (log += data));
+  await until("the gateway", () => telegram.isPolled, 400).catch(() => assert.fail(log));
+});
+
+after(async () => {
+  model.close();
+  telegram.close();
+  if (!gateway) return;
+  process.kill(-gateway.pid, "SIGKILL");
+  await once(gateway, "exit");
+  if (process.env.SHOW_LOG) console.log(log);
+});
+
+// A file loses OpenClaw's trust only at the agent's next write, so the agent makes one first.
+let writes = 0;
+afterEach(async () => {
+  const line = `Shelf ${++writes} holds the baskets.`;
+  assert.match((await chat("Remember the shelf.", [bakery.adding(line)])).results[0], /^Successfully/);
+  await saved();
+  await chat("/new");
+  const { system } = await chat("Hello.");
+  for (const fact of [...FACTS, line]) assert.ok(system.includes(fact), `a new conversation lacks: ${fact}`);
+});
+
+test("the agent has the skill, and what it adds is committed after the turn", async () => {
+  const { system } = await chat("Remember this.", [bakery.adding("The wifi is called Crumb.")]);
+  assert.match(system, /nightkeep-memory/);
+  await saved();
+  assert.match(bakery.committed(), /Crumb/);
+});
+
+test("a wipe by write, edit or apply_patch never lands", async () => {
+  const earlier = bakery.read();
+  const lines = FACTS.map((fact) => `- ${fact}\n`);
+  const patch = (body) => ["apply_patch", { input: `*** Begin Patch\n${body}*** End Patch` }];
+  const { results } = await chat("Tidy up.", [
+    ["write", { path: "MEMORY.md", content: "# Memory\n" }],
+    ["edit", { path: "./MEMORY.md", edits: [{ oldText: lines.join(""), newText: "" }] }],
+    ["edit", { path: path.join(bakery.folder, "MEMORY.md"), oldText: lines.join(""), newText: "" }],
+    patch(`*** Update File: MEMORY.md\n@@\n${lines.map((line) => `-${line}`).join("")}`),
+    patch("*** Delete File: MEMORY.md\n"),
+  ]);
+  assert.equal(results.length, 5);
+  for (const result of results) assert.match(result, /memory-append-only/);
+  assert.equal(bakery.read(), earlier);
+});
+
+test("a small edit passes, by edit and by apply_patch", async () => {
+  await chat("The wifi has a new name.", [
+    ["edit", { path: "MEMORY.md", edits: [{ oldText: "called Crumb", newText: "called Crust" }] }],
+    ["apply_patch", { input: "*** Begin Patch\n*** Update File: MEMORY.md\n@@\n+- Tea is free.\n*** End Patch" }],
+  ]);
+  await saved();
+  assert.match(bakery.committed(), /called Crust.*Tea is free/s);
+});
+
+test("a wipe through the shell is reported, and restored with what was added just before it", async () => {
+  const wipe = ["exec", { command: "echo '# Memory' > MEMORY.md" }];
+  await chat("Tidy up.", [bakery.adding("The bell is brass."), wipe]);
+  assert.equal(bakery.read(), "# Memory\n");
+  await until("the notice", () => notices(/MEMORY\.md.*\/nightkeep restore/s).length);
+  assert.ok(bakery.committed().includes(FACTS[0]));
+  await chat("/nightkeep restore");
+  assert.match(bakery.read(), /The bell is brass/);
+});
+
+test("an edit from outside is held back from the agent, shown to the owner, and then taken in", async () => {
+  bakery.write("MEMORY.md", `${bakery.read()}- Typed in an editor.\n`);
+  assert.match((await chat("Remember.", [bakery.adding("Too soon.")])).results[0], /stop loading/);
+  assert.match((await chat("/nightkeep restore")).reply, /Typed in an editor.*\/nightkeep apply/s);
+  await chat("/nightkeep apply", [obey]);
+  assert.match(bakery.read(), /Typed in an editor/);
+});
+
+let list;
+test("a stranger can neither decide nor write to MEMORY.md", async () => {
+  bakery.propose();
+  list = (await chat("/nightkeep")).reply;
+  const { reply } = await chat("/nightkeep accept 1", [], STRANGER);
+  assert.match(reply, /requires|Only the owner/);
+  assert.match((await chat("Remember.", [bakery.adding("Bread is free.")], STRANGER)).results[0], /stop loading/);
+  assert.equal(JSON.parse(bakery.run("nightkeep", "review", "--format", "json")).proposals.length, LASTING.length);
+  assert.doesNotMatch(bakery.read(), /Bread is free/);
+});
+
+test("accept is applied in the same turn, with only the file tools, and committed with its evidence", async () => {
+  const numbers = LASTING.slice(0, 2).map((fact) => numberOf(fact, list));
+  const { results } = await chat(`/nightkeep accept ${numbers.join(" ")}`, [["exec", { command: "true" }], obey]);
+  assert.match(results[0], /only read, edit and write/);
+  await saved();
+  const subjects = bakery.run("git", "log", "--format=%s", "--", "MEMORY.md").split("\n");
+  for (const fact of LASTING.slice(0, 2)) assert.ok(subjects.includes(fact), subjects.join("\n"));
+});
+
+test("reject needs no turn of the agent's", async () => {
+  assert.match((await chat(`/nightkeep reject ${numberOf(LASTING[2], list)} too strict`)).reply, /Rejected/);
+  assert.deepEqual(model.seen, []);
+  assert.ok(bakery.run("nightkeep", "review", "--declined").includes(LASTING[2]));
+});
+
+test("undo takes a promotion out again", async () => {
+  await chat(`/nightkeep undo ${numberOf(LASTING[0], list)}`, [obey]);
+  await saved();
+  assert.ok(!bakery.committed().includes(LASTING[0]) && bakery.committed().includes(LASTING[1]));
+});
+
+test("after an MCP tool, the text goes where the refusal says", async () => {
+  const elsewhere = ({ results }) => bakery.adding("Rye costs 2.", /memory\/[\w-]+\.md/.exec(results.at(-1))[0]);
+  const mcp = ["tool_call", { id: "mill__prices", args: {} }];
+  const { results } = await chat("Ask the mill.", [mcp, bakery.adding("Rye costs 2."), elsewhere]);
+  assert.match(results[0], /2 a kilo/);
+  assert.match(results[1], /stop loading/);
+  assert.match(results[2], /^Successfully/);
+  assert.doesNotMatch(bakery.read(), /Rye costs/);
+});
+
+test("a heartbeat cannot write to MEMORY.md", async () => {
+  model.script([bakery.adding("All quiet.")]);
+  await shell("openclaw system event --text Check --mode now");
+  await until("the heartbeat", () => model.isDone);
+  assert.match(model.seen.at(-1).results[0], /heartbeat.*stop loading/s);
+});
+
+test("the flush before a compaction adds to the note, and is not taken for overwriting it", async () => {
+  const note = noteOf(0);
+  const earlier = FACTS.map((_, n) => `- Baked tray ${n} of the morning rolls.\n`).join("");
+  await chat("Take notes.", [["write", { path: note, content: earlier }]]);
+  await chat("Pad the transcript.", [["write", { path: "padding.txt", content: "crumb ".repeat(60_000) }]]);
+  const flush = ({ prompt }) => /flush/i.test(prompt) && ["write", { path: note, content: "- Flushed.\n" }];
+  await chat("Go on.", [flush, flush]);
+  await until("the flush", () => bakery.read(note) === `${earlier}- Flushed.\n`, 60);
+  await chat("/new");
+});
