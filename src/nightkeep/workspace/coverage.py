@@ -132,7 +132,9 @@ def _nested(folder: str, files: list[str]) -> Gap:
 
 
 def _bad_links(layout: Layout) -> Iterator[Gap]:
-    working = layout.snapshot
+    working, head = layout.snapshot, GitSnapshot.head(layout.snapshot.repo)
+    # The commit that follows `init` takes the links in too.
+    is_being_set_up = layout.folders.is_file(CONFIG_PATH) and not head.file(CONFIG_PATH)
     for link in layout.links:
         file = layout.locate(link)
         is_wanted = file.role not in _NOT_MISSED if file else _leads_to_memory(layout, link)
@@ -150,7 +152,7 @@ def _bad_links(layout: Layout) -> Iterator[Gap]:
             )
         elif file and not layout.locate(real):
             yield Gap(link, f"is a link to {real}, which is not guarded", "Make it a plain file.")
-        elif GitSnapshot.head(working.repo).link_target(link) != target:
+        elif head.link_target(link) != target and not is_being_set_up:
             remedy = f"Run `git add -- {shlex.quote(link)}`, and commit it."
             yield Gap(link, "is a link that is not committed, so no check follows it", remedy)
 
