@@ -58,14 +58,13 @@ def repeated_templates(document: Document, profile: Profile) -> dict[str, list[i
 def status_templates(notes: Sequence[Document], profile: Profile) -> dict[str, list[tuple[Document, int]]]:
     """Return each template that fills four lines of these notes' prose, with the note and number of each."""
     places = [(note, number) for note in notes for number in range(1, len(note.lines) + 1)]
+    lines = [note.lines[number - 1] for note, number in places]
     found = {
         template: [places[index] for index in indexes if _is_prose(*places[index], profile)]
-        for template, indexes in find_templates(
-            [line for note in notes for line in note.lines], MIN_REPEATS
-        ).items()
+        for template, indexes in find_templates(lines, MIN_REPEATS).items()
         if _is_status(template)
     }
-    return {template: lines for template, lines in found.items() if len(lines) >= MIN_REPEATS}
+    return {template: prose for template, prose in found.items() if len(prose) >= MIN_REPEATS}
 
 
 def _is_prose(note: Document, number: int, profile: Profile) -> bool:

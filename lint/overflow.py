@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.splice import Splice, spliced, without_lines
-from nightkeep.text.secrets import find_secrets
+from nightkeep.text.secrets import unwaived_secrets
 from nightkeep.text.strings import encode, line_end_of
 from nightkeep.workspace.discovery import MemoryFile
 
@@ -31,16 +31,10 @@ def split_note(note: Document, limit: int, pointer: str) -> Split:
     nodes = [node for node in note.nodes if node.block.opens_entry and node.block.kind != "row"]
     starts = [1, *(node.block.line for node in nodes[1:]), len(note.lines) + 1]
     spans = {node: range(start, stop) for node, (start, stop) in zip(nodes, pairwise(starts), strict=False)}
-    texts = {node: note.source(span.start, span.stop - 1) for node, span in spans.items()}
     top = [] if note.delimiter_lines else list(takewhile(_is_top, nodes[:2]))
-    # In a new file, an old secret would be a new one, and block the commit.
-    pinned = [node for node, text in texts.items() if _POINTER in text or any(find_secrets(text))]
-    staying = _with_headings([*top, *pinned])
-    spare_blanks = {
-        number
-        for number, (above, line) in enumerate(pairwise(["", *note.lines]), 1)
-        if not above.strip() and not line.strip()
-    }
+    pinned = _pinned_lines(note)
+    staying = _with_headings([*top, *(node for node in nodes if not pinned.isdisjoint(spans[node]))])
+    spare_blanks = _spare_blanks(note)
 
     def lines_besides(kept: Iterable[Node]) -> set[int]:
         return {number for node in spans.keys() - _with_headings(kept) for number in spans[node]}
@@ -55,17 +49,11 @@ def split_note(note: Document, limit: int, pointer: str) -> Split:
             above, below = [""] if top else [], [""] if len(kept) > len(top) else []
             insertions[top[-1].block.end if top else 0] = [*above, pointer, *below]
         data = spliced(note, Splice(insertions, lines_besides(kept) | spare_blanks))
-        is_mid_line = not note.data.endswith(b"\n") and cut < len(
-            nodes
-        )  # the agent may be about to finish it
-        return data.rstrip(b"\r\n") if is_mid_line else data
+        # The agent may be about to finish the last line.
+        return data.rstrip(b"\r\n") if not note.data.endswith(b"\n") and cut < len(nodes) else data
 
-    later_cuts = range(len(top) + 1, len(nodes))
-    cuts = [
-        0,
-        *(cut for cut in later_cuts if not _leads_in(nodes[cut - 1], texts[nodes[cut - 1]])),
-        len(nodes),
-    ]
+    later_cuts = (cut for cut in range(len(top) + 1, len(nodes)) if not _leads_in(nodes[cut - 1]))
+    cuts = [0, *later_cuts, len(nodes)]
     fits = bisect_left(cuts, True, hi=len(cuts) - 1, key=lambda cut: note_from(cut).count(b"\n") <= limit)
     cut = cuts[fits]
     section = next((later for later in cuts[fits:-1] if nodes[later].block.kind == "heading"), cut)
@@ -99,8 +87,21 @@ def _is_top(node: Node) -> bool:
     return node.block.kind == "front-matter" or node.block.level == 1
 
 
-def _leads_in(node: Node, text: str) -> bool:
-    return node.block.kind == "heading" or text.rstrip().rstrip("*").endswith((":", "："))
+def _pinned_lines(note: Document) -> set[int]:
+    """The pointer, and secrets: in a new file an old secret would be a new one, and block the commit."""
+    pointers = {number for number, line in enumerate(note.lines, 1) if _POINTER in line}
+    return pointers.union(*(lines for _, lines in unwaived_secrets(note.text)))
+
+
+def _spare_blanks(note: Document) -> set[int]:
+    """Blank lines below a blank line, except in code."""
+    pairs = enumerate(pairwise(["", *note.lines]), 1)
+    return {number for number, pair in pairs if not "".join(pair).strip() and not note.block_at(number)}
+
+
+def _leads_in(node: Node) -> bool:
+    is_label = not node.children and node.block.text.rstrip("* ").endswith((":", "："))
+    return node.block.kind == "heading" or is_label
 
 
 def _with_headings(nodes: Iterable[Node]) -> set[Node]:

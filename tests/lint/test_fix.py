@@ -60,7 +60,7 @@ def test_an_existing_companion_stays_readable(repo, companion, expected):
     "entry",
     [
         "- Parent\n" + "  - child\n" * 55,
-        "```\n" + "# not a heading\n\n" * 30 + "```\n",
+        "```\n" + "# not a heading\n\n\n" * 30 + "```\n",
         "| a |\n|---|\n" + "| b |\n" * 55,
         "Steps:\n\n1. One\n" + "   and more\n" * 55,
     ],

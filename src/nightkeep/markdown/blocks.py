@@ -1,7 +1,7 @@
 """Markdown's leaf blocks, from markdown-it-py's tokens.
 
 A file is cut into pieces that parse alone, and each distinct piece is parsed once. Two versions of a
-file share most of their pieces, so judging a change costs what the change costs, not what the file does.
+file share most of their pieces, so checking a change costs what the change costs, not what the file does.
 """
 
 from __future__ import annotations

@@ -25,7 +25,7 @@ class Splice(NamedTuple):
 
 
 def last_line(block: Block) -> int:
-    return block.end + (block.kind == "header-row")  # a table's header needs its rule
+    return block.end + 1 if block.kind == "header-row" else block.end  # a table's header needs its rule
 
 
 def line_numbers(blocks: Iterable[Block]) -> set[int]:

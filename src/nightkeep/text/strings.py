@@ -79,7 +79,7 @@ def plural(count: int, one: str, many: str = "") -> str:
 
 def split_bytes(data: bytes) -> tuple[bytes, list[bytes]]:
     """The byte-order mark if there is one, and the lines with their ends."""
-    return BOM * data.startswith(BOM), BytesIO(data.removeprefix(BOM)).readlines()
+    return BOM if data.startswith(BOM) else b"", BytesIO(data.removeprefix(BOM)).readlines()
 
 
 def strip_comments(text: str) -> str:

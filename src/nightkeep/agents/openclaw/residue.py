@@ -178,7 +178,7 @@ class _Scan:
         if is_whole and len(signs) >= (2 if context == "text" else 1):
             return start - index + length
         has_own_fields = start < len(self.lines) and _indent(self.lines[start]) > _indent(self.lines[index])
-        return int(context == "marker" and not has_own_fields)
+        return 1 if context == "marker" and not has_own_fields else 0
 
     def _continues(self, index: int, owner: int) -> bool:
         """Whether this is more of a candidate's text, wrapped by a formatter."""
