@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from nightkeep.api.opened import Opened
 
 if TYPE_CHECKING:
+    from nightkeep.dream.propose import Proposed
     from nightkeep.review.deciding import Choice, Decided
     from nightkeep.review.listing import DeclinedFact, QueueListing, Walk
     from nightkeep.review.waiting import WaitingHandOver
@@ -59,6 +60,15 @@ class Reviewing(Opened):
         from nightkeep.review.deciding import Choice
 
         return self.decide([Choice("undo", name) for name in ids], reason=reason, force=force)
+
+    def propose(
+        self, path: str, line: int, end: int | None = None, *, text: str | None = None, by: str = "agent"
+    ) -> Proposed:
+        """Queue lines of a note, or `text` as their wording. Return the `proposal`, unless it repeats one."""
+        from nightkeep.dream.propose import propose
+        from nightkeep.review.proposal import Source
+
+        return propose(self._repo, Source(self._repo.relative(path), line, end or line), text=text, by=by)
 
     def handover(self, *, cancel: bool = False) -> list[WaitingHandOver]:
         """Return every change that waits for the agent, as one `message` for each file.

@@ -20,7 +20,7 @@ MAX_SOURCES = 30
 _SUBJECT_CHARS = 120
 
 _QUEUE = re.compile(rf"^{QUEUE_TRAILER}: v(\d{{1,9}}) (\S*) ?(.*)\n?", re.MULTILINE)
-_FIELD = re.compile(r"\n(Source|Route|Score|Signals|Night|Why|Proposed-by|Basis): ?(.*)")
+_FIELD = re.compile(r"\n(Source|Route|Score|Signals|Night|Why|Proposed-by|Basis|Rewords): ?(.*)")
 # What git, GitHub and GitLab would obey in a message, each with a spelling that they do not.
 _COMMANDS = (
     (r"^(?=#|---|fixup!|squash!|amend!)", "Note: "),
@@ -55,6 +55,7 @@ def promotion_message(proposal: Proposal, night: date, *, is_private: bool) -> s
         *([f"Why: {_inert(proposal.why)}"] if proposal.why and not is_private else []),
         *([f"Proposed-by: {_inert(proposal.proposed_by)}"] if proposal.proposed_by != DREAM else []),
         *([f"Basis: {' '.join(proposal.basis)}"] if proposal.basis else []),
+        *([f"Rewords: {proposal.rewords}"] if proposal.rewords else []),
     ]
     paragraphs = [subject, "\n".join(quoted), "\n".join(evidence), f"{PROMOTION_TRAILER}: {proposal.id}"]
     return "\n\n".join(filter(None, paragraphs))
@@ -105,6 +106,7 @@ def proposal_of(message: str, workspace: str) -> Proposal:
         why=single.get("Why", ""),
         proposed_by=single.get("Proposed-by", DREAM),
         basis=tuple(single.get("Basis", "").split()),
+        rewords=single.get("Rewords", ""),
     )
 
 

@@ -30,6 +30,7 @@ class Proposal(NamedTuple):
     why: str = ""  # one line for the operator
     proposed_by: str = DREAM
     basis: tuple[str, ...] = ()  # a hash of each line that it rests on, if `text` may be in no note
+    rewords: str = ""  # the fingerprint of the note's own statement, if `text` says it in other words
 
 
 def proposal_id(workspace: str, text: str) -> str:

@@ -161,7 +161,7 @@ class Queue:
 
     def fingerprints(self, root: str) -> list[str]:
         """Return those of what must not be proposed: the declined, what the operator removed from MEMORY.md,
-        and the first wording of each promotion that the operator reworded.
+        and the first wording of each promotion that was reworded.
         """
         marks = [mark for fact in self.declined() if fact.workspace == root for mark in self.marks_of(fact)]
         for name, record in self.history.decisions.items():
@@ -175,8 +175,10 @@ class Queue:
     def marks_of(self, fact: Fact, wording: str = "") -> tuple[str, ...]:
         """Return the fingerprints of each wording that a fact has had, with `wording` as the last."""
         record = self.history.decisions.get(fact.id)
+        queued = [item.proposal for item in (*self.branch.struck, *self.promotions.values())]
+        originals = [proposal.rewords for proposal in queued if proposal.id == fact.id and proposal.rewords]
         new = (fingerprint(text) for text in (fact.text, wording) if text)
-        return tuple(dict.fromkeys([*(record.fingerprints if record else ()), *new]))
+        return tuple(dict.fromkeys([*(record.fingerprints if record else ()), *originals, *new]))
 
     def resolve(self, typed: str) -> str:
         """Return the whole id for an abbreviated one, or for the hash of a promotion's commit."""

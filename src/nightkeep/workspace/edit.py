@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nightkeep.errors import Refusal
 from nightkeep.text.secrets import mask_secrets
-from nightkeep.text.strings import decode, encode, printable, split_lines
+from nightkeep.text.strings import decode, printable, split_lines
 
 
 class Edit(NamedTuple):
@@ -21,12 +21,8 @@ class Edit(NamedTuple):
             raise Refusal(f"{self.path} was rewritten meanwhile; run this again")
         return self.new + current[len(self.old) :]
 
-    def masked(self) -> Edit:
-        old, new = (encode(mask_secrets(decode(data))) for data in (self.old, self.new))
-        return Edit(self.path, old, new)
-
     def diff(self) -> str:
         """With secrets masked, so it is for reading and not for `git apply`."""
-        old, new = (split_lines(decode(data)) for data in self.masked()[1:])
+        old, new = (split_lines(mask_secrets(decode(data))) for data in (self.old, self.new))
         name = printable(self.path)
         return "\n".join(unified_diff(old, new, f"a/{name}", f"b/{name}", lineterm=""))

@@ -6,13 +6,13 @@ import re
 from collections.abc import Collection
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import islice
 from typing import Literal
 
-from nightkeep.git.history import before, commit_ids, versions_of
+from nightkeep.git.history import before, commit_ids
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.text.strings import decode, lazy
-from nightkeep.workspace.ledger import Removal, entry_hash, read_ledger
+from nightkeep.workspace.ledger import Removal, read_ledger
+from nightkeep.workspace.recorded import recorded_blocks
 
 PROMOTION_TRAILER = "Nightkeep-Promotion"
 DREAMS_BRANCH = "nightkeep/dreams"
@@ -36,7 +36,6 @@ State = Literal[
     "lost",  # it left MEMORY.md, and no person decided that
 ]
 DECLINED: tuple[State, ...] = ("rejected", "undone", "removed")
-_VERSIONS_SEARCHED = 20
 
 
 def promotion_marker(promotion_id: str, inner_path: str, line: int) -> str:
@@ -113,14 +112,18 @@ class PromotionHistory:
     def removed_by_operator(self, path: str) -> dict[str, str]:
         """Return when the operator recorded the removal of each entry, by its text. `undo` is left out."""
         if path not in self._removed:
-            records = [
-                record
+            times = {
+                key: record.at
                 for record in self._ledger.removals_of(path)
                 if not record.automatic and not record.reason.startswith(UNDO_REASON)
-            ]
-            tip = self.head.commit
-            versions = list(versions_of(self.head.repo, path, tip.id)) if tip and records else []
-            self._removed[path] = {text: r.at for r in records for text in _texts_behind(r, versions)}
+                for key, staying in record.entries.items()
+                if staying == 0
+            }
+            tip, gone = self.head.commit, [Removal(path, dict.fromkeys(times, 0), "")]
+            blocks = recorded_blocks(self.head.repo, gone, tip.id) if tip and times else {}
+            self._removed[path] = {
+                block.text: times[key] for key, block in blocks.items() if block.kind == "text"
+            }
         return self._removed[path]
 
     def held_by(self, version: GitSnapshot) -> dict[str, str]:
@@ -131,19 +134,6 @@ class PromotionHistory:
         repo, tip = self.head.repo, self.head.commit
         names = commit_ids(repo, tip.id, mentioning=text) if tip else []
         return [GitSnapshot.at(repo, name) for name in names]
-
-
-def _texts_behind(record: Removal, versions: list[GitSnapshot]) -> list[str]:
-    """The ledger has only hashes, so the words come from the last versions before the record was made."""
-    wanted, texts = {key for key, staying in record.entries.items() if staying == 0}, []
-    earlier = (version for version in versions if not record.at or _time_of(version) <= record.at)
-    for version in islice(earlier, _VERSIONS_SEARCHED):
-        document = version.document(record.path) if wanted else None
-        for block in document.blocks if document else ():
-            if (key := entry_hash(block)) in wanted:
-                wanted.remove(key)
-                texts += [block.text] if block.kind == "text" else []
-    return texts
 
 
 def _time_of(version: GitSnapshot) -> str:
