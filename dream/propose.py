@@ -89,6 +89,8 @@ def _note_at(queue: Queue, source: Source) -> tuple[Workspace, Document]:
         )
     if file.workspace.root not in queue.workspaces:
         raise Refusal("this workspace has no commit yet", "Run `nightkeep backup` first.")
+    if not file.day or queue.head.read(source.path) != note.data:  # TEMP
+        raise Refusal(f"{source.path} is not a committed daily note", "Run `nightkeep backup` first.")
     if not basis_of(note.lines[source.line - 1 : source.end]):
         raise Refusal("those lines are empty or struck out", "Check the line numbers.")
     return queue.workspaces[file.workspace.root], note

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from profiles import LAYOUTS
 from review_support import (
     DREAMS,
     FACTS,
@@ -9,6 +10,7 @@ from review_support import (
     assert_clean,
     assert_guard_passes,
     commit_of,
+    day,
     declined,
     dream,
     dreamt,
@@ -19,6 +21,7 @@ from review_support import (
     trailers,
 )
 
+import nightkeep
 from nightkeep.errors import Refusal
 from nightkeep.review.deciding import Choice, decide
 from nightkeep.review.forgetting import forget_entries
@@ -263,7 +266,7 @@ def test_a_ledger_that_cannot_be_read_stops_dream_and_review(repo, line):
     repo.commit({LEDGER: line})
     for command in (["dream"], ["review"], ["accept", name]):
         outcome = repo.nightkeep(*command)
-        assert (outcome.code, "line 1" in outcome.err) == (2, True)
+        assert (outcome.code, LEDGER in outcome.err) == (2, True)
 
 
 def test_redacted_text_leaves_the_branch_and_the_diary(repo):
@@ -293,3 +296,68 @@ def test_accept_stops_at_what_the_other_files_leave_of_the_total(repo):
     [name] = dreamt(repo, 1, files={"AGENTS.md": "x" * 900, ".nightkeep.yaml": "load_total: 1000\n"})
     outcome = repo.nightkeep("accept", name)
     assert (outcome.code, "a cap of 100" in outcome.text, repo.read("MEMORY.md")) == (1, True, MEMORY)
+
+
+@pytest.mark.parametrize("arrival", ["accept", "squash"])
+@pytest.mark.parametrize("command", [["backup"], None])
+def test_a_promotion_that_a_stale_write_dropped_is_not_declined(repo, arrival, command):
+    [name] = dreamt(repo, 1)
+    if arrival == "accept":
+        succeed(repo, "accept", name)
+    else:
+        repo.git("merge", "--squash", DREAMS)
+        repo.commit(message="Dreams (#7)")
+    repo.write({"MEMORY.md": MEMORY})
+    repo.nightkeep(*command) if command else repo.commit()
+    assert declined(repo) == {}
+    if name not in repo.git("show", "HEAD:MEMORY.md"):
+        dream(repo)
+        assert name in pending(repo) + [
+            row["id"] for row in succeed(repo, "review", "--format", "json").json["waiting"]
+        ]
+        succeed(repo, "accept", name)
+    assert marked(repo.git("show", "HEAD:MEMORY.md")) == [name]
+
+
+def test_only_the_operator_s_removal_keeps_a_fact_from_coming_back(repo):
+    own = f"{MEMORY}- {FACTS[1]}\n"
+    repo.commit({"MEMORY.md": own, **note(FACTS[:2])})
+    [name] = dream(repo)
+    succeed(repo, "accept", name)
+    repo.write({"MEMORY.md": own})
+    succeed(repo, "rewrite", "--yes", "--allow-large", "-m", "Not needed")
+    repo.write({"MEMORY.md": MEMORY})
+    succeed(repo, "backup")
+    assert '"automatic": true' in repo.read(LEDGER)
+    assert (declined(repo), list(dream(repo).values())) == ({name: "removed"}, [FACTS[1]])
+
+
+@pytest.mark.parametrize(
+    "entries", [["Ines runs the harbour office."], ["The kiln is old.", "Tea is at four."]]
+)
+@pytest.mark.parametrize("layout", LAYOUTS, ids=str)
+def test_every_agent_reads_a_promotion_as_one_more_entry(repo, layout, entries):
+    repo.commit({**layout.files(entries), **note(FACTS[:2]), ".nightkeep.yaml": f"agent: {layout.agent}\n"})
+    memory = nightkeep.open(repo.path)
+    first, second = (memory.propose(f"memory/{day(1)}.md", line).proposal.id for line in (5, 6))
+    assert [item.id for item in memory.review().proposals] == [first, second]
+    assert Queue(repo.open()).branch.by_people == ()
+    repo.write({layout.memory: layout.text([*entries, "Uncommitted."])})
+    assert [outcome.result for outcome in memory.accept(second, first).decisions] == ["accepted"] * 2
+    promoted = [
+        f"{FACTS[line - 5]} <!-- nightkeep:{name} memory/{day(1)}.md:{line} -->"
+        for name, line in ((second, 6), (first, 5))
+    ]
+    assert layout.entries(repo.read(layout.memory)) == [*entries, "Uncommitted.", *promoted]
+    assert layout.entries(repo.git("show", f"HEAD:{layout.memory}")) == [*entries, *promoted]
+    memory.undo(first, second)
+    assert repo.read(layout.memory) == layout.text([*entries, "Uncommitted."])
+    assert_guard_passes(repo)
+
+
+def test_a_linked_memory_file_gets_its_promotions_where_it_really_is(repo):
+    (repo.path / "MEMORY.md").symlink_to("shared/facts.md")
+    [name] = dreamt(repo, 1, memory=None, files={"shared/facts.md": MEMORY})
+    succeed(repo, "accept", name)
+    assert marked(repo.git("show", "HEAD:shared/facts.md")) == [name]
+    assert_clean(repo)

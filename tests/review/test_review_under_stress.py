@@ -205,6 +205,25 @@ def test_a_kill_at_any_step_is_finished_by_the_next_run(repo, tmp_path, command)
     assert step > (1 if command == "dream" else 3)
 
 
+@pytest.mark.parametrize("has_identity", [True, False])
+def test_accept_builds_one_queue_and_starts_few_git_processes(repo, home, monkeypatch, has_identity):
+    dreamt(repo, 6)
+    repo.commit(note(["Opened the shop."], ago=0))
+    repo.stage({"MEMORY.md": MEMORY + "- Staged.\n"})
+    *chosen, last = pending(repo)
+    if not has_identity:
+        (home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
+    started, queues = [], []
+    popen, build = subprocess.Popen.__init__, Queue.__init__
+    monkeypatch.setattr(subprocess.Popen, "__init__", lambda *a, **k: started.append(a[1]) or popen(*a, **k))
+    monkeypatch.setattr(Queue, "__init__", lambda *a: queues.append(1) or build(*a))
+    for ids in (chosen, [last]):  # the first rebuilds the branch, and the second commits the diary
+        del started[:], queues[:]
+        succeed(repo, "accept", *ids)
+        assert (len(queues), len(started) <= 15) == (1, True), started
+    assert trailers(repo) == [*chosen, last]
+
+
 def test_two_dreams_at_once_give_one_set_of_proposals(repo):
     repo.commit({"MEMORY.md": MEMORY, **note(FACTS)})
     runs = [subprocess.Popen([NIGHTKEEP, "dream", "--limit", "3"], cwd=repo.path) for _ in range(2)]

@@ -7,7 +7,8 @@ import posixpath
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -139,10 +140,6 @@ def masked_lines(data: bytes) -> list[str]:
     return split_lines(mask_secrets(decode(data), only_sure=True))
 
 
-def request_for(inner_path: str, old: bytes, new: bytes) -> str:
-    return request(inner_path, [edit_task(Edit(inner_path, old, new))])
-
-
 def _as_writable(edit: Edit) -> Edit:
     """The edit as the agent can make it: it is given no secret, and its tools write only UTF-8."""
     new, known = Document(edit.new), set(Document(edit.old).lines)
@@ -159,30 +156,47 @@ def _rebased(edit: Edit, current: bytes) -> bytes:
     document = Document(current)
     old, new, now = ([line.rstrip() for line in Document(data).lines] for data in (*edit[1:], current))
     kept, places = align(old, new), align(old, now)
-    in_old, in_new, in_now = (Counter(filter(None, lines)) for lines in (old, new, now))
+    in_old, in_new, in_now = map(Counter, (old, new, now))
     to_delete, to_add = (in_old - in_new) & (in_now - in_new), (in_new - in_old) & (in_new - in_now)
-    if _is_within(old, now) and not _is_within(new, now):  # nothing is done yet, so lines that move count too
-        staying = Counter(old[index] for index in kept)
-        to_delete, to_add = in_old - staying, in_new - staying
+    if _is_within(old, now) and not _is_within(new, now):
+        moving = (in_old & in_new) - Counter(old[index] for index in kept)
+        to_delete, to_add = to_delete + moving, to_add + moving
 
-    def take(lines: Counter[str], line: str) -> bool:
-        lines[line] -= 1
-        return lines[line] >= 0
+    deleted: set[int] = set()
+    for gone, added in _gaps(kept, len(old), len(new)):
+        going = _taken([index for index in gone if index in places], old, to_delete)
+        deleted.update(places[index] for index in going)
+        if not going and len(added) <= len(gone) and any(old[index] for index in gone):
+            to_add -= Counter(new[index] for index in added)  # it rewords lines that have changed since
 
-    changes: dict[int, list[str]] = {}
-    wanted, start, new_start, anchor = Document(edit.new).lines, 0, 0, 0
-    for stop, new_stop in (*kept.items(), (len(old), len(new))):
-        removed = [index for index in range(start, stop) if index in places]
-        going = [index for index in removed if not old[index] or take(to_delete, old[index])]
-        coming = [wanted[i] for i in range(new_start, new_stop) if not new[i] or take(to_add, new[i])]
-        is_deleting = any(old[index] for index in going)
-        # A rewording of lines that the agent has changed since is out of date.
-        is_overtaken = any(old[start:stop]) and not is_deleting and new_stop - new_start <= stop - start
-        if is_deleting or (any(map(str.strip, coming)) and not is_overtaken):
-            changes[anchor] = [*changes.get(anchor, document.lines[anchor - 1 : anchor]), *coming]
-            changes |= {places[index] + 1: [] for index in going}
-        start, new_start, anchor = stop + 1, new_stop + 1, places.get(stop, anchor - 1) + 1
+    changes: dict[int, list[str]] = {index + 1: [] for index in deleted}
+    left, wanted = [index for index in range(len(now)) if index not in deleted], Document(edit.new).lines
+    for missing, others in _gaps(align(new, [now[index] for index in left]), len(new), len(left)):
+        above = left[others.start - 1] + 1 if others.start else 0
+        if coming := _taken(missing, new, to_add):
+            changes[above] = [
+                *document.lines[max(above - 1, 0) : above],
+                *(wanted[index] for index in coming),
+            ]
     return spliced(document, Splice({}, replacements=changes)) if changes else current
+
+
+def _gaps(matches: dict[int, int], length: int, other_length: int) -> Iterator[tuple[range, range]]:
+    """The runs of both sides that lie between two matched lines."""
+    for (above, other_above), (below, other_below) in pairwise(
+        [(-1, -1), *matches.items(), (length, other_length)]
+    ):
+        yield range(above + 1, below), range(other_above + 1, other_below)
+
+
+def _taken(indexes: Iterable[int], lines: list[str], wanted: Counter[str]) -> list[int]:
+    """Those whose line is still wanted, each counted off. Blank lines go along with any other."""
+    taken = []
+    for index in indexes:
+        if not lines[index] or wanted[lines[index]] > 0:
+            wanted[lines[index]] -= 1
+            taken.append(index)
+    return taken if any(lines[index] for index in taken) else []
 
 
 def _is_within(part: list[str], whole: list[str]) -> bool:
