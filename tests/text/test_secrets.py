@@ -128,6 +128,7 @@ LIKELY = [
     ("Melde dich an der Kasse mit {} an.", "Plum-Kettle-4471"),
     ("The guest wifi takes {}.", "plumkettle4471"),
     ("Router: admin / {}", "plum4471"),
+    ("xfreerdp /u:odile /p:{} /cert:ignore", "plum-kettle-gym1"),
     ("Pay with {}.", "4000 1234 5678 9010"),
     ("Weather service: {}", HEX),
 ]

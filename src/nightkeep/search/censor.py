@@ -32,7 +32,7 @@ class Redactions:
         self.hashes = {key for record in self._records for key in record.entries}
 
     def lines_in(self, document: Document) -> set[int]:
-        blocks = filter(self._is_redacted, document.blocks) if self.hashes else ()
+        blocks = filter(self.hides, document.blocks) if self.hashes else ()
         return {line for block in blocks for line in range(block.line, block.end + 1)}
 
     def gives_away(self, text: str) -> bool:
@@ -44,8 +44,8 @@ class Redactions:
             for wording in self._wordings
         )
 
-    def _is_redacted(self, block: Block) -> bool:
-        return entry_hash(block) in self.hashes or self.gives_away(block.text)
+    def hides(self, block: Block) -> bool:
+        return bool(self.hashes) and (entry_hash(block) in self.hashes or self.gives_away(block.text))
 
     @cached_property
     def _wordings(self) -> list[frozenset[str]]:

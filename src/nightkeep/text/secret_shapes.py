@@ -301,6 +301,7 @@ LIKELY = (
         rf"(?<![\w/.-])(?:admin/|(?:admin|root)(?: / |:))({_WORD}{{6,63}})",
         "password",
     ),
+    Shape("password", ("/p:", " -p "), rf"(?:/p:[\"']?| -p [\"'])({_WORD}{{6,63}})", "unnamed"),
     Shape("wifi key", _WIFI_CUES, rf"(?=\S{{8}}){_BARE}", "unnamed", _WIFI),
     Shape(
         "key or token",
