@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from datetime import date
 
+ARCHIVE_TITLE = "Entries trimmed from MEMORY.md, which may no longer be true"
 NO_LONGER_TRUE = ("expired", "superseded")
 _TITLE = r"Trimmed on \d{4}-\d\d-\d\d as ([a-z ]*[a-z])"
 

@@ -1,0 +1,149 @@
+"""The entries of MEMORY.md that could go, those least worth loading first."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+from statistics import fmean
+from typing import Literal, NamedTuple, get_args
+
+from nightkeep.dream.durability import SURE
+from nightkeep.dream.rating import Rating, rate_entries
+from nightkeep.lint.duplicates import exact_duplicates, needless_copies, reworded_duplicates
+from nightkeep.lint.rule import Subject
+from nightkeep.lint.rules import promoted_junk
+from nightkeep.markdown.document import Document, Entry
+from nightkeep.markdown.links import links_in
+from nightkeep.text.prose import word_count
+from nightkeep.text.secrets import find_secrets
+from nightkeep.text.similarity import overlap
+from nightkeep.text.strings import strip_comments
+from nightkeep.text.words import terms_of
+
+Reason = Literal["expired", "superseded", "repeated", "promoted junk", "passing status", "low value"]
+CLEAR_REASONS: tuple[Reason, ...] = get_args(Reason)[:4]
+
+_LEAD_IN = (":", "：", "**")
+_DAY = re.compile(r"(?:\d{4}-)?\d\d-\d\d")
+_MOST_WORDS = 30
+_SAME_MATTER = 0.3
+_PASSING = 0.15
+_OWN_SHARE = 0.5  # of an entry's rank. The rest is its section's: a terse line among rules is one too
+
+
+class Pick(NamedTuple):
+    entries: tuple[Entry, ...]  # several, where one makes no sense without the others
+    reason: Reason
+    detail: str
+    worth: float
+    is_must_keep: bool = False  # then only a person may choose it
+
+
+def rank_entries(memory: Subject, today: date) -> list[Pick]:
+    """Return those with a clear reason to go, and then the others that are no must-keep, by their worth."""
+    document = memory.document
+    ratings = rate_entries(document, memory.file.workspace, memory.snapshot, today)
+    rated = {rating.entry.line: rating for rating in ratings}
+    clear: dict[int, Pick] = {}
+    for pick in _clear_picks(memory, rated):
+        clear.setdefault(pick.entries[0].line, pick)
+    corrected = [rated[line] for line, pick in clear.items() if pick.reason == "superseded"]
+    corrections = {rating.superseded_by.line for rating in corrected if rating.superseded_by}
+    by_section = defaultdict(list)
+    for rating in ratings:
+        if rating.entry.line not in clear:
+            by_section[rating.entry.headings].append(rating.worth)
+    section_worth = {headings: fmean(worths) for headings, worths in by_section.items()}
+
+    others = []
+    for group in _groups(document):
+        entries = tuple(entry for entry in group if entry.line not in clear)
+        own = [rated[entry.line] for entry in entries if entry.line in rated]
+        if not own or any(_must_stay(rating) or rating.entry.line in corrections for rating in own):
+            continue
+        worth = _OWN_SHARE * max(r.worth for r in own) + (1 - _OWN_SHARE) * section_worth[group[0].headings]
+        if any(link.kind != "mention" for entry in entries for link in links_in(entry.text)):
+            others.append(Pick(entries, "low value", "but it leads to another file", 1))
+        elif worth < _PASSING:
+            others.append(Pick(entries, "passing status", "it reads as news, not as a lasting fact", worth))
+        else:
+            others.append(Pick(entries, "low value", "it may last, but the rest matters more", worth))
+    picks = [*clear.values(), *sorted(others, key=lambda pick: pick.worth)]
+    # Moving a secret would commit it anew.
+    return [pick for pick in picks if not any(any(find_secrets(entry.text)) for entry in pick.entries)]
+
+
+def _clear_picks(memory: Subject, rated: dict[int, Rating]) -> Iterator[Pick]:
+    document, settings = memory.document, memory.settings
+    # Of a long entry or a list of steps, only a part would be over.
+    simple = [r for r in rated.values() if _is_one_statement(r.entry) and not _is_step(document, r.entry)]
+    yield from (Pick((old.entry,), "expired", old.expired, old.worth) for old in simple if old.expired)
+    for old in simple:
+        if (later := old.superseded_by) and _is_same_matter(old.entry, later):
+            yield Pick((old.entry,), "superseded", f"line {later.line} corrects it", old.worth)
+    needless = {entry.line for entry in needless_copies(document, settings)}
+    for copy in exact_duplicates(document, settings):
+        if (rating := rated.get(copy.entry.line)) and not _is_step(document, copy.entry):
+            may_matter = rating.is_must_keep and copy.entry.line not in needless
+            yield Pick((copy.entry,), "repeated", f"line {copy.original.line} says the same", 0, may_matter)
+    for copy in reworded_duplicates(document, settings):
+        shorter, longer = sorted((copy.entry, copy.original), key=lambda entry: len(entry.text))
+        if (rating := rated.get(shorter.line)) and not _is_step(document, shorter):
+            detail = f"line {longer.line} says as much"
+            yield Pick((shorter,), "repeated", detail, rating.worth, rating.is_must_keep)
+    for problem in promoted_junk.RULE.check(memory):
+        if rating := rated.get(problem.line):
+            yield Pick((rating.entry,), "promoted junk", problem.message, rating.worth, rating.is_must_keep)
+
+
+def _must_stay(rating: Rating) -> bool:
+    """The rating takes any sign of an end for one. Here that sign was too weak to act on."""
+    return rating.is_must_keep or rating.worth >= SURE
+
+
+def _is_one_statement(entry: Entry) -> bool:
+    words = strip_comments(entry.text)
+    return len(entry.nodes) == 1 and word_count(words) <= _MOST_WORDS and not words.endswith(_LEAD_IN)
+
+
+def _is_same_matter(entry: Entry, later: Entry) -> bool:
+    """Not two lines of a log that differ in their dates, nor a long entry that touches on many things."""
+    ours, theirs = (strip_comments(side.text) for side in (entry, later))
+    is_log = _DAY.sub("", ours) == _DAY.sub("", theirs) and entry.headings != later.headings
+    return (
+        not is_log
+        and word_count(theirs) <= 2 * _MOST_WORDS
+        and overlap(terms_of(ours), terms_of(theirs)) >= _SAME_MATTER
+    )
+
+
+def _groups(document: Document) -> Iterator[list[Entry]]:
+    """Each entry by itself, but a lead-in with what it introduces, and numbered steps together."""
+    group: list[Entry] = []
+    for entry in document.entries:
+        if entry.kind == "comment":
+            continue
+        if group and not _continues(document, group, entry):
+            yield group
+            group = []
+        group.append(entry)
+    if group:
+        yield group
+
+
+def _continues(document: Document, group: list[Entry], entry: Entry) -> bool:
+    first, last = group[0], group[-1]
+    if entry.headings != first.headings or document.is_divided(last.end, entry.line):
+        return False
+    if entry.kind != "text":  # code or a table, which the text above it explains
+        return True
+    is_lead_in = not first.blocks[0].depth and first.text.endswith(_LEAD_IN)
+    return entry.blocks[0].opens_item and (
+        is_lead_in or (_is_step(document, last) and _is_step(document, entry))
+    )
+
+
+def _is_step(document: Document, entry: Entry) -> bool:
+    return entry.blocks[0].opens_item and document.lines[entry.line - 1].lstrip()[:1].isdigit()
