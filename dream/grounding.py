@@ -72,6 +72,11 @@ _VALUES = """
 _NUMBER = rf"\d+(?:[.:,]\d+)*|周[一二三四五六日天]|[一二两三四五六七八九十百千万半]+|[^\W\d_{UNSPACED}]+"
 _IDENTIFIER = r"`([^`]+)`|(?a:([\w$~-]*\w(?:[./@_\\]|://)[\w./@\\:-]*[A-Za-z][\w/-]*))"
 _CLAUSE_END = r"[.!?;:,](?: |$)|[。！？；：，、\n()（）|]| [-–—] | (?:but|aber|sondern|pero|sino|mas|но) "
+_AS_GOOD_AS_NOT = (
+    r"(?i)(?:\b(?:instead of|rather than|dislike|forbidden|don'ts|(?:an)?statt|vermeiden?|verboten|evitar?|"
+    r"e[nm] (?:vez|lugar) de|proh?ibido|вместо|избега\w+|запрещ\w+)\b|避免|[❌🚫⛔])[:：*]*"
+)
+_ONLY_LOOKS_LIKE_NOT = r"(?i)\b(?:not only|not just|nicht nur|no (?:es )?solo|não só|не только)\b|不[仅但]"
 # What a sentence needs to stand alone as a rule or a preference, though a note may not spell it out.
 _FRAMING = word_set("""
     user owner operator agent assistant prefer prefers preferred want wants like likes expects ask asks use
@@ -85,12 +90,13 @@ _FRAMING = word_set("""
     пользователь владелец предпочитает хочет любит нужно надо следует должен должна перед после когда если
     правило используй использовать все каждый
     用 户 主 人 喜 欢 偏 好 希 望 想 求 总 始 终 以 后 前 之 使 一 律 定 每 所 有 规 则 我 他 她 你 们
-    为 对 给 让 向 从 到 于 而 但 或 如 果 当 因 先 再 才 只 能 可 绝 永 远 止 进 行
+    为 对 给 让 向 从 到 于 而 但 或 如 果 当 因 先 再 才 只 能 可 绝 永 远 止 进 行 等
 """)
 _GERMAN_DETERMINERS = word_set("""
-    der die das den dem des ein eine einen einem einer eines kein keine keinen im am zum zur vom beim ins
+    der die das den dem des ein eine einen einem einer eines kein keine keinen im zum zur vom beim ins
     jede jeder jedes jeden jedem alle seine ihre diese dieser dieses
 """)
+_GERMAN_ENDINGS = ("ung", "ungen", "heit", "keit", "schaft")
 _SURNAMES = (
     "王李张刘陈杨赵黄吴徐孙胡朱郭罗郑梁谢宋唐韩冯邓曹彭曾肖董袁潘"
     "蒋蔡杜叶苏魏吕沈姚卢姜崔钟谭陆汪范廖贾韦邹孟熊秦邱"
@@ -177,7 +183,7 @@ def _new_names(text: str, known: str, nearby: str, language: str) -> Iterator[st
         elif has_unspaced or not word.replace("'", "").isalpha():
             yield word
         elif not word.islower():
-            is_noun = language == "german" and before.lower() in _GERMAN_DETERMINERS
+            is_noun = before.lower() in _GERMAN_DETERMINERS or word[3:].endswith(_GERMAN_ENDINGS)
             is_common_opener = word in openers and stem(word.lower(), language) in common
             if not is_noun and not is_common_opener:
                 yield word
@@ -187,39 +193,42 @@ def _negation_fault(text: str, source: str, titles: tuple[str, ...], language: s
     ours, theirs = _negations(text, language), _negations(source, language)
     # Under "Never:" or "Don'ts", every item is denied.
     short = [title for title in titles[-1:] if len(tokens(title)) <= 4 or title.endswith((":", "："))]
-    if above := [
-        found for title in short for found in _negations(re.sub("(?i)don'ts", "never", title), language)
-    ]:
+    if above := _negations("".join(short), language):
         return None if ours or theirs else f'it leaves out the "{above[0].word}" that those lines stand under'
+
     terms, source_terms = _terms(text, language).keys(), _terms(source, language).keys()
     for negation in ours:
-        denied = source_terms & set(negation.denied)
+        denied = source_terms & set(negation.denied[:3])
         if not any(
             denied & set(other.denied) if denied else negation.clause & other.clause for other in theirs
         ):
             return f'those lines have no such negation as "{negation.word}"'
     for negation in theirs:
-        used = terms & set(negation.denied)
-        is_used = negation.denied[0] in used or len(used) * 2 > len(set(negation.denied))
-        if is_used and not any(used & other.clause for other in ours):
+        used, head = terms & set(negation.denied), negation.denied[: 2 if is_unspaced(negation.word) else 1]
+        is_used = used.issuperset(head) or len(used) * 2 > len(set(negation.denied))
+        # The "without" of "never push without asking" does not stand for its "never".
+        copied = {(other.word, other.denied[0]) for other in theirs if other.denied[0] != negation.denied[0]}
+        if is_used and not any(used & own.clause and (own.word, own.denied[0]) not in copied for own in ours):
             return f'it leaves out the negation "{negation.word}"'
     return None
 
 
 def _negations(text: str, language: str) -> list[_Negation]:
     found = []
-    for clause in re.split(_CLAUSE_END, re.sub("[❌🚫⛔]", " not ", text)):
-        words, terms = tokens(clause), tuple(_terms(clause, language))
+    for clause in re.split(
+        _CLAUSE_END, re.sub(_AS_GOOD_AS_NOT, " not ", re.sub(_ONLY_LOOKS_LIKE_NOT, "", text))
+    ):
+        words, terms = tokens(clause), tuple(_terms(clause, language)) or ("",)
         for index, word in enumerate(words):
-            # `wording` knows the Chinese words that only look like negations.
-            is_real = (
-                bool(wording(clause).negations)
+            # "No" is Portuguese for "in the", and `wording` knows the like in Chinese.
+            is_false = (
+                not wording(clause).negations
                 if is_unspaced(word)
-                else (word, language) != ("no", "portuguese")
+                else (word, language) == ("no", "portuguese")
             )
-            if word in NEGATIONS and is_real:
+            if word in NEGATIONS and not is_false:
                 after = tuple(_terms(" ".join(words[index + 1 :]), language))
-                found.append(_Negation(word, after or terms or ("",), frozenset(terms)))
+                found.append(_Negation(word, after or terms, frozenset(terms)))
     return found
 
 

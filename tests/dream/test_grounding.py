@@ -17,6 +17,7 @@ FAIR = [
     (RULE, "The billing database must never be restarted during business hours."),
     (RULE, "Do not restart the billing database in business hours."),
     ("Keep three backups at 09:00.", "Keep 3 backups at 9:00."),
+    ("Indent with tabs instead of spaces.", "Indent with tabs, not spaces."),
     ("No charts; he likes short tables.", "The user prefers short tables."),
     ("Deploys go through `make ship` on ops.example.com.", "Use `make ship` on ops.example.com for deploys."),
     (DE, "Jonas will Rechnungen freitags als PDF, nicht per Fax."),
@@ -44,6 +45,8 @@ UNFAIR = [
     (EN, "Marta approves every large purchase and all refunds.", "too little"),
     (RULE, "Restart the billing database during business hours.", "never"),
     (RULE, "The billing database may be rebooted during business hours.", "never"),
+    ("Never push without asking.", "Push without asking.", "never"),
+    ("Indent with tabs instead of spaces.", "Indent with spaces.", "negation"),
     ("Water the beds before sunrise.", "Water the beds after sunrise.", "turns round"),
     (DE, "Lena will Rechnungen freitags als PDF.", "Lena"),
     (DE, "Jonas will Rechnungen als PDF an Lena.", "Lena"),
@@ -88,7 +91,7 @@ def test_what_the_source_lacks_is_named(source, text, named):
 def test_what_the_lines_stand_under_counts():
     assert ungrounded("Marta takes oat milk.", "Takes oat milk.", ("People", "Marta")) is None
     assert ungrounded("Never deploy on Fridays.", "Deploy on Fridays", ("Never:",)) is None
-    assert "never" in ungrounded("Deploy on Fridays.", "Deploy on Fridays", ("Don'ts",))
+    assert "stand under" in ungrounded("Deploy on Fridays.", "Deploy on Fridays", ("Don'ts",))
 
 
 def test_a_first_word_is_no_name_if_the_workspace_has_it_in_lower_case():
