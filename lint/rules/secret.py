@@ -37,10 +37,9 @@ from typing import NamedTuple
 from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
-from nightkeep.text.secrets import find_secrets, is_waived, mask_secrets, unwaived_secrets
+from nightkeep.text.secrets import find_secrets, mask_secrets, unwaived_secrets
 from nightkeep.text.strings import decode
 
-__all__ = ["RULE", "is_waived", "without_new_secrets"]
 _MAX_CUTS = 4
 _REMEDY = (
     "Take the value out and note where it is kept, such as a vault entry or a variable's name. "

@@ -72,13 +72,3 @@ def shown_lines(document: Document, redactions: Redactions | None = None) -> lis
 def masked_lines(document: Document) -> list[str]:
     """Masked as a whole, since a line of a private key is known only by the lines around it."""
     return mask_secrets("\n".join(document.lines)).split("\n") if document.lines else []
-
-
-def masked(text: str) -> str:
-    return mask_secrets(text)
-
-
-def for_search(document: Document) -> Document:
-    from nightkeep.workspace.settings import Settings
-
-    return censored(document, Settings().profile)

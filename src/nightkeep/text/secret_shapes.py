@@ -41,7 +41,7 @@ _ASIDE = r"(?: ?[(（][^()（）\n]{1,40}[)）])?"
 _GAP = r"""[ \t\xa0\u3000*`"'“”‘’「」\\]{0,8}"""
 
 _FOR = (
-    r"(?: (?:for|of|on|to|für|para|de|от|для)(?: [^\s:=,;|-][^\s:=,;]{0,40}){1,4}?"
+    r"(?: (?:for|of|on|to|für|vom|para|de|del|do|da|от|для)(?: [^\s:=,;|-][^\s:=,;]{0,40}){1,4}?"
     r"| root| admin| found| value)?"
 )
 
@@ -94,13 +94,13 @@ _PHRASE_CUES = (
     *("助记词", "助記詞", "短语", "фраз", "мнемони"),
 )
 _PHRASE_LABEL = (
-    r"(?:recovery|backup|secret|wallet|seed|wiederherstellungs)[ -]?(?:phrase|words|wörter)|\bseed\b"
+    r"(?:recovery|backup|secret|wallet|seed|wiederherstellungs|12|24)[ -]?(?:phrase|words|wörter)|\bseed\b"
     r"|mnem[oóô]ni"
     r"|(?:frase|palabras|palavras)[ -](?:de recupera|semilla|semente|secreta)|助[记記][词詞]|恢复短语"
     r"|(?:сид|seed|секретн\w+|резервн\w+)[ -]фраз|фраз\w+ (?:для )?восстановлен|мнемони"
 )
 _PHRASE_GAP = r"(?:,?\s{1,8}(?:- |\d\d?[.)] ?)?|,)"
-_PHRASE_WORD = r"[a-zà-ÿа-яё]{3,10}\b"
+_PHRASE_WORD = r"[A-Za-zà-ÿа-яё][a-zà-ÿа-яё]{2,9}+\b"
 _PHRASE = (
     rf"\b({_PHRASE_WORD}(?:{_PHRASE_GAP}{_PHRASE_WORD}){{11,40}}"
     r"|[^\x00-\u33ff\W](?: [^\x00-\u33ff\W]){11,23})"  # the Chinese list has single characters
@@ -222,14 +222,15 @@ SURE = (
     Shape(
         "login",
         _LOGIN_CUES,
-        rf"{_USER}[`*]{{0,2}} ?[/／] ?[`*]{{0,2}}{_VALUE}",
+        # A capital starts the name of a product, not of a user.
+        rf"(?![A-Z](?!dmin)){_USER}[`*]{{0,2}} ?[/／] ?[`*]{{0,2}}{_VALUE}",
         "strong",
         _LOGIN,
     ),
     Shape(
         "wifi key",
         _WIFI_CUES,
-        rf"(?i){_WIFI_KEY}{_GAP}{_FOR}{_GAP}(?:{_IS}{_GAP})?(?<![a-z])({_WORD}{{8,63}})",
+        rf"(?i){_WIFI_KEY}{_GAP}{_FOR}{_GAP}(?:{_IS}{_GAP})?(?<![a-z])(?=[a-z-]*[\d!#$%&*@])({_WORD}{{8,63}})",
         "password",
         _WIFI,
     ),
@@ -237,15 +238,27 @@ SURE = (
 )
 
 _CODE = (
-    r"(?<![a-z])(?:pin(?: code| number| is| ist| es| é|-code|[:：])|(?:door|alarm|gate|access|safe|lock"
-    r"|recovery) code"
+    r"(?<![a-z])(?:pin(?: code| number| is| ist| es| é|-code|[:：])|pin(?= \d{4})"
+    r"|(?:door|alarm|gate|access|safe|lock|recovery|backup|entry) code|(?:unlock|disarm)\w* [^.,;]{0,30}with"
     r"|combination is|cv[vc]\b|(?:zugangs|tür|alarm)code|geheimzahl"
     r"|c[óo]digo d[aeo]l? (?:la )?(?:ac+es+o|p[uo]e?rta|alarm))"
     r"|пин[ -]?код|код (?:от|доступа)|кодовое слово|门禁码|授权码|pin码"
 )
-_CODE_CUES = ("pin", "code", "combination", "cvv", "cvc", "geheimzahl", "digo d", "код", "码")
-_ANY_PASSWORD = rf"{_PASSWORD_LABEL}|парол|clave (?:es|del?)\b|{_CODE}"
-_ANY_PASSWORD_CUES = (*_PASSWORD_CUES, *_CODE_CUES, "парол", "clave")
+_CODE_CUES = (
+    "pin",
+    "code",
+    "unlock",
+    "disarm",
+    "combination",
+    "cvv",
+    "cvc",
+    "geheimzahl",
+    "digo d",
+    "код",
+    "码",
+)
+_ANY_PASSWORD = rf"{_PASSWORD_LABEL}|парол|clave(?= es\b| del? )|{_WIFI}[ -]?{_WIFI_KEY}|{_CODE}"
+_ANY_PASSWORD_CUES = (*_PASSWORD_CUES, *_CODE_CUES, *_WIFI_CUES, "парол", "clave")
 _ACCOUNT_CUES = (
     "admin",
     "account",
@@ -262,12 +275,20 @@ _OTHER_KEY = (
     r"(?<![a-z])(?:secret[oa]?|segredo|geheimnis|token|key|clave|chave)\b|schlüssel|ключ|токен|секрет"
     r"|[密秘私][钥鑰]|令牌"
 )
+_NETWORK_CUES = ("network", "netzwerk", "red ", "rede ", "сет", "网络")
+_NETWORK = r"\b(?:network|netzwerk|rede?|сет[ьи])\b|网络"
+# After these, a word with a number in it names a service or a network: "sign in to Office365".
+_NO_PLACE = "".join(
+    f"(?<! {word} )" for word in ("to", "the", "on", "in", "at", "for", "via", "uses", "en", "bei")
+)
+_NO_NETWORK = r"(?i:(?<!wifi )(?<!wi-fi )(?<!wlan )(?<!ssid )(?<!ssid: )(?<!network ))"
 
 LIKELY = (
     Shape(
         "password",
         _ANY_PASSWORD_CUES,
-        rf"(?i)(?:{_ANY_PASSWORD})[^\d,;.。，]{{0,40}}(?<![a-z=/#-])(?!20[23]\d\b)([#*]?\d{{4,12}}#?)(?![a-z\d-]|[.:]\d)",
+        rf"(?i)(?:{_ANY_PASSWORD})[^\d,;.。，]{{0,40}}(?<![a-z=/#-])(?<!port )(?!20[23]\d\b)"
+        r"([#*]?(?:\d{4,12}(?:[ -]\d{4})*|\d\d-\d\d-\d\d)#?)(?![a-z\d-]|[.:]\d)",
         "shape",
     ),
     Shape("password", _ANY_PASSWORD_CUES, _BARE, "unnamed", _ANY_PASSWORD),
@@ -278,7 +299,7 @@ LIKELY = (
         rf"(?im)(?:{_ANY_PASSWORD})(?:{_FOR}{_GAP}(?:{_IS}|—))?[* ]{{0,4}}"
         r"(?:(?<![a-z])[`\"“«「]"
         r"|(?:(?<=[:=：是为])|(?<=[:=：—é] )|(?<= is )|(?<= es )|(?<= ist )|(?<=\*\* ))(?=\w+[.。]?\r?$))"
-        r"((?<=[`\"“«「])[^`\"”»」\n]{4,60}(?=[`\"”»」])|[a-zà-ÿа-яё]{4,40})",
+        r"((?<=[`\"“«「])[^`\"”»」\n]{4,60}(?=[`\"”»」])|[a-zà-ÿа-яё]{4,40}+\d*)",
         "literal",
     ),
     Shape(
@@ -290,9 +311,16 @@ LIKELY = (
     Shape(
         "login",
         (*_LOGIN_CUES, *_ACCOUNT_CUES, "conta", "аккаунт", "解锁", "用户名"),
-        _BARE,
+        _NO_PLACE + _BARE,
         "strong",
         f"{_LOGIN}|{_ACCOUNT}",
+    ),
+    Shape(
+        "login", _LOGIN_CUES, rf"\b(?:as|als|como|как) `?{_USER}`? / `?({_WORD}{{4,63}})", "literal", _LOGIN
+    ),
+    # With no label at all: a small-lettered name, and then a word that is far from ordinary.
+    Shape(
+        "login", (" / ", ":"), rf"(?=[a-z]){_USER}(?:`? / `?|:)(?=[a-z_.-]*[A-Z!#$%&*@]){_VALUE}", "strong"
     ),
     Shape("login", _LOGIN_CUES, rf"{_USER}[`*]{{0,2}} / [`*]{{0,2}}({_WORD}{{4,63}})", "password", _LOGIN),
     Shape(
@@ -302,7 +330,18 @@ LIKELY = (
         "password",
     ),
     Shape("password", ("/p:", " -p "), rf"(?:/p:[\"']?| -p [\"'])({_WORD}{{6,63}})", "unnamed"),
-    Shape("wifi key", _WIFI_CUES, rf"(?=\S{{8}}){_BARE}", "unnamed", _WIFI),
+    Shape(
+        "wifi key", _WIFI_CUES, rf"(?i){_WIFI}[:： *`]{{1,6}}[\w-]{{2,32}}`? / `?({_WORD}{{8,63}})", "literal"
+    ),
+    Shape("wifi key", _WIFI_CUES, rf"(?=\S{{8}}){_NO_NETWORK}{_BARE}", "unnamed", _WIFI),
+    Shape(
+        "wifi key",
+        _NETWORK_CUES,
+        rf"(?<=\w{{3}} ){_NO_PLACE}{_NO_NETWORK}(?<![\w-])([a-z]{{7,}}\d{{2,4}})\b(?![.:/-]\w)",
+        "strong",
+        _NETWORK,
+    ),
+    Shape("recovery phrase", ("",), r"(?<![\w-])([a-z]{3,8}+(?: [a-z]{3,8}+\b){11,40})", "phrase"),
     Shape(
         "key or token",
         (*_KEY_CUES, "segredo", "geheimnis", "clave", "chave", "секрет", "私钥"),

@@ -64,16 +64,18 @@ _NAMES_A_THING = lazy(
 )
 _HASH = lazy(r"[0-9a-f]{40}|0x[0-9a-fA-F]{40}")
 _NAME = lazy(
-    r"\d\.\d|\.[a-z]{2,4}\d?$|^@|^#[\da-f]{6}$|^[\W\d]+$|^[a-z]{2,4}\d-\w+$|^(?:get|set)[A-Z]"
+    r"\d\.\d|\.[a-z]{2,4}\d?$|^@|^#[\da-f]{6}$|^[\W\d]+$|^[a-z]{2,4}\d-\w+$|^(?:get|set)[A-Z]|^[A-Za-z]+[_-]?[25]G$"
     r"|\d{4}-\d\d|^\$\d|^\d+[A-Za-z-]+$|^[A-Za-z]+(?:-\d\d?|-?v\d)$"
 )
 _SYMBOL = lazy(r"[!#$%&*@^?]")
 _WORD_AND_NUMBER = lazy(r"[a-z]{5,}\d{2,4}")
 # None of these is in the word lists that wallets use.
 _GLUE = lazy(
-    r"the|and|for|with|are|was|not|from|has|its|which|should|der|die|das|und|ist|nicht|mit|für|den"
+    r"the|and|for|with|are|was|not|from|has|its|which|should|every|each|but|been|were|than|der|die|das|und|ist"
+    r"|nicht|mit|für|den|ein|eine|von|auf"
     r"|los|las|del|que|con|por|para|una|uma|com|não|dos|для|это|что|или|как"
 )
+_INFLECTED = lazy(r"[^isu]s$|..ing$|[^e]ed$")  # their words seldom are
 
 
 class Secret(NamedTuple):
@@ -189,14 +191,19 @@ def _places(shape: Shape, text: str, lowered: str) -> Iterator[tuple[int, int]]:
             yield start, end
 
 
-def _around_labels(shape: Shape, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _around_labels(shape: Shape, text: str, start: int, end: int) -> list[tuple[int, int]]:
     reach = _PHRASE_REACH if shape.proof == "phrase" else _REACH
     introduced = _INTRODUCED().match(text, start)
     last = introduced.end() if introduced else end
+    spans: list[tuple[int, int]] = []
     for label in re.compile(shape.near).finditer(text, start, end):
         farthest = min(last, label.end() + 2 * reach)
         space = _SPACE().search(text, label.end() + reach, farthest)  # so that no value is cut in two
-        yield max(start, label.start() - reach // 2), space.start() if space else farthest
+        first = max(start, label.start() - reach // 2)
+        if spans and first <= spans[-1][1]:
+            first = spans.pop()[0]
+        spans.append((first, space.start() if space else farthest))
+    return spans
 
 
 def _lines_with(cues: Iterable[str], text: str) -> set[tuple[int, int]]:
@@ -310,9 +317,10 @@ def _looks_strong(value: str) -> bool:
 
 def _recovery_phrase(run: str) -> str:
     """The run of words, if twelve in a row are free of those that hold a sentence together."""
-    streak = 0
-    for word in re.findall(r"[^\W\d]+", run):
-        streak = 0 if _GLUE().fullmatch(word) else streak + 1
-        if streak == _PHRASE_WORDS:
+    streak: list[str] = []
+    for word in re.findall(r"[^\W\d]+", run.lower()):
+        streak = [] if _GLUE().fullmatch(word) else [*streak[1 - _PHRASE_WORDS :], word]
+        is_varied = len(set(streak)) > _PHRASE_WORDS // 2
+        if len(streak) == _PHRASE_WORDS and is_varied and len([*filter(_INFLECTED().search, streak)]) < 3:
             return run
     return ""
