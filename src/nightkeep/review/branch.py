@@ -108,7 +108,7 @@ def is_taken(commit: pygit2.Commit, tip: GitSnapshot, head: GitSnapshot, decided
 
 def _lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
     lines = split_lines(decode(snapshot.read(path) or b""))
-    return {line.strip() for line in lines} - {"", HEADING_LINE, DELIMITER}
+    return set(map(str.strip, lines)) - {"", HEADING_LINE, DELIMITER}
 
 
 def _read(layout: Layout, repo: Repo, commit: pygit2.Commit, expected: str) -> tuple[Item | None, bool]:

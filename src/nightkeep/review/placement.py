@@ -10,7 +10,7 @@ from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.splice import Splice, closing_lines, spliced
 from nightkeep.review.proposal import Proposal, Source
 from nightkeep.text.alignment import align
-from nightkeep.text.strings import line_end_of, shorten
+from nightkeep.text.strings import encode, line_end_of, shorten
 from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in, promotion_marker
 from nightkeep.workspace.settings import Settings
 
@@ -64,6 +64,8 @@ def with_promotion(
         return data
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise Refusal("MEMORY.md is saved as UTF-16", "Save it as UTF-8, which the agent expects too.")
+    if settings.position != "end" and not settings.profile.delimiter and (start := _start_of_ours(document)):
+        return data[:start] + with_promotion(data[start:], proposal, settings)
     for place, heading in _places(document, settings, committed):
         new = _inserted(document, place, [entry_line(proposal, settings)], heading, settings)
         if spans_of(Document(new), proposal.id):
@@ -118,6 +120,13 @@ def without_promotion(
 def our_section(document: Document) -> Node | None:
     """Return the last heading of nightkeep's own, with all that stands under it."""
     return next(filter(_is_ours, reversed(document.nodes)), None)
+
+
+def _start_of_ours(document: Document) -> int:
+    """The offset of our heading, or 0. Rebuilding a queue is quicker if only the rest is taken apart."""
+    start = document.data.rfind(encode(f"\n{HEADING_LINE}")) + 1
+    block = document.block_at(document.data.count(b"\n", 0, start) + 1) if start else None
+    return start if block and block.kind == "heading" and block.text == PROMOTIONS_HEADING else 0
 
 
 def _places(document: Document, settings: Settings, committed: bytes | None) -> list[tuple[int, str | None]]:
