@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from datetime import date
 from typing import Literal, NamedTuple
 
@@ -31,7 +32,6 @@ from nightkeep.workspace.writer import exclusive
 
 MAX_LINES = 30
 MAX_CHARS = 600
-_MAX_NAME_CHARS = 40
 _WHOLE = 0.6  # a wording with this much of its source's words says all of it, not one part
 _MOVE_ON = "Go on to the next one."
 
@@ -47,10 +47,8 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
 
     Raises Refusal for what `dream` would not propose either, and for a wording that the lines do not bear.
     """
-    if by == DREAM or not by.isprintable() or not 0 < len(by) <= _MAX_NAME_CHARS:
-        raise NightkeepError(
-            f"the proposer needs a name of 1 to {_MAX_NAME_CHARS} characters, other than {DREAM}"
-        )
+    if by == DREAM or not re.fullmatch(r"\w(?:[\w .-]{0,38}\w)?", by):
+        raise NightkeepError(f"the proposer needs a plain name of up to 40 characters, other than {DREAM}")
     with exclusive(repo):
         queue = Queue(repo)
         workspace, note = _note_at(queue, source)

@@ -56,6 +56,7 @@ def test_a_wording_survives_later_nights_a_moved_line_and_accept(repo):
     repo.commit(note(["Opened the shop.", LOG]))
     dream(repo, "--as-of", day(-3))
     assert name in pending(repo)
+    assert f"the note says: - {LOG}" in succeed(repo, "review").out
     card = nightkeep.open(repo.path).walk().card()
     assert (card.proposal.text, card.proposal.proposed_by) == (WORDING, "Wren")
     assert (card.excerpts[0].source.line, card.excerpts[0].lines[6]) == (6, f"- {LOG}")

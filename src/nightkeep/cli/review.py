@@ -62,6 +62,8 @@ def _print_queue(queue: QueueListing, output_format: str) -> None:
     for proposal in pending:
         say(f"{proposal.id}  {proposal.text}")
         say(printable(f"{'':14}{origin(proposal)}, from {places(proposal.sources)}"))
+        if proposal.source_text and proposal.text not in proposal.source_text:
+            say(f"{'':14}the note says: {shorten(proposal.source_text, 400)}")
         if proposal.corrects:
             say(f"{'':14}corrects: {proposal.corrects}")
     if pending:

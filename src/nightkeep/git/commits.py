@@ -45,7 +45,9 @@ def advance_head(
     stage_files(repo, to_stage)
     try:
         move_ref(repo, "HEAD", new, head.commit, decode(new.raw_message).partition("\n")[0])
-    except NightkeepError:
+    except (NightkeepError, KeyboardInterrupt):
+        if _tip(repo, "HEAD") == new.id:
+            raise
         now, still_staged = GitSnapshot.head(repo), staged_files(repo, list(to_stage))
         ours = [path for path, file in to_stage.items() if still_staged.get(path) == file]
         earlier = {p: staged.get(p) if now.file(p) == head.file(p) else now.file(p) for p in ours}

@@ -170,7 +170,7 @@ class _Plan:
             return self._lift(fact)
         if not wordings and state == "pending":
             raise Refusal("it has not been accepted", f"`nightkeep reject {fact.id}` declines it.")
-        if not wordings and state != "waiting":
+        if not wordings and state not in ("waiting", "lost"):
             return Outcome(*fact, "unchanged", "no entry in MEMORY.md bears its marker")
         require_fit_file(queue, versions[0].path)
         text = next(iter(wordings), fact.text)

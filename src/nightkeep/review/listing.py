@@ -26,7 +26,7 @@ from nightkeep.workspace.settings import now
 
 _SOURCES_SHOWN = 2
 _CONTEXT_LINES = 2
-_SOURCE_LINES = 12
+_SOURCE_LINES = 30
 _ROUTES = {"stated": "stated as something that lasts", "recurring": "it keeps coming back"}
 
 
@@ -41,6 +41,7 @@ class ListedProposal(NamedTuple):
     corrects: str | None
     why: str
     proposed_by: str
+    source_text: str | None  # the note's own words, for one that `propose` queued
     proposed_on: str
     age_days: int
 
@@ -86,6 +87,7 @@ def listed(queue: Queue, promotion: Promotion) -> ListedProposal:
         corrects=proposal.corrects and mask_secrets(proposal.corrects),
         why=mask_secrets(proposal.why or usual),
         proposed_by=proposal.proposed_by,
+        source_text=_cited(_excerpt(queue, proposal, proposal.sources[0])) if proposal.basis else None,
         proposed_on=str(promotion.night),
         age_days=max(0, (today - promotion.night).days),
     )
@@ -143,7 +145,7 @@ class Walk:
         grown = measure(f"{memory.text.rstrip()}\n{line}", load.cap)
         return Card(
             listed(queue, promotion._replace(proposal=proposal)),
-            [self._excerpt(original, source) for source in original.sources[:_SOURCES_SHOWN]],
+            [_excerpt(queue, original, source) for source in original.sources[:_SOURCES_SHOWN]],
             f"MEMORY.md would have {grown.summary}",
             not grown.is_over,
         )
@@ -169,11 +171,17 @@ class Walk:
                 with suppress(Refusal):  # the agent has written meanwhile; `decide` will say so
                     self._memory.add(self._queue.promotions[choice.id].proposal, choice.wording)
 
-    def _excerpt(self, proposal: Proposal, source: Source) -> Excerpt:
-        head, working = self._queue.head, WorkingSnapshot(self._queue.repo)
-        sides = (working, head) if proposal.basis else (head, working)
-        note = sides[0].document(source.path) or sides[1].document(source.path) or Document(b"")
-        source, lines = located(proposal, source, note), split_lines(mask_secrets(note.text))
-        last = min(source.end, source.line + _SOURCE_LINES - 1) + _CONTEXT_LINES
-        numbers = range(max(1, source.line - _CONTEXT_LINES), min(last, len(lines)) + 1)
-        return Excerpt(source, {number: lines[number - 1] for number in numbers})
+
+def _excerpt(queue: Queue, proposal: Proposal, source: Source) -> Excerpt:
+    head, working = queue.head, WorkingSnapshot(queue.repo)
+    sides = (working, head) if proposal.basis else (head, working)
+    note = sides[0].document(source.path) or sides[1].document(source.path) or Document(b"")
+    source, lines = located(proposal, source, note), split_lines(mask_secrets(note.text))
+    last = min(source.end, source.line + _SOURCE_LINES - 1) + _CONTEXT_LINES
+    numbers = range(max(1, source.line - _CONTEXT_LINES), min(last, len(lines)) + 1)
+    return Excerpt(source, {number: lines[number - 1] for number in numbers})
+
+
+def _cited(excerpt: Excerpt) -> str:
+    source, lines = excerpt
+    return "\n".join(text for number, text in lines.items() if source.line <= number <= source.end)

@@ -210,8 +210,10 @@ def _store(repo: Repo) -> Path:
 
 
 def _load(repo: Repo) -> list[WaitingEdit]:
-    store = _store(repo)
-    rows = json.loads(store.read_bytes()) if store.exists() else []
+    try:
+        rows = json.loads(_store(repo).read_bytes())
+    except (FileNotFoundError, ValueError):  # a power cut can empty it; each command can ask again
+        return []
     return [
         WaitingEdit(row["workspace"], Edit(row["path"], encode(row["old"]), encode(row["new"])), row["since"])
         for row in rows

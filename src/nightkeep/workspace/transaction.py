@@ -134,7 +134,9 @@ class Transaction:
         }
 
     def _unwrite(self, workspace_root: str, written: Edit, *, is_new: bool) -> None:
-        path = written.path
+        path, head = written.path, self._repo.head
+        if head and str(head.id) in self.commits:  # interrupted only after the branch had moved
+            return
         with suppress(NightkeepError):  # the agent has rewritten it meanwhile
             back = Edit(path, written.new, written.old)
             write_file(self._repo, workspace_root, path, back.applied_to, force=True)
