@@ -186,6 +186,10 @@ class GitSnapshot(Snapshot):
         self._filtered_folders: dict[str, bool] = {}
         self._listings: dict[str, dict[str, bool]] = {}
         self._edited_names: dict[str, set[str]] = {}
+        # These are known not to be empty, without a listing of thousands of notes.
+        self._written_folders = {
+            above for path in self.edits if self.edits[path] for above in folders_above(path)
+        }
         for path in self.edits:
             while path != ".":
                 path, name = parent_of(path), posixpath.basename(path)
@@ -233,7 +237,7 @@ class GitSnapshot(Snapshot):
                 path = join(folder, name)
                 if self.edits.get(path):
                     names[name] = False
-                elif self.children(path):
+                elif path in self._written_folders or self.children(path):
                     names[name] = True
                 else:
                     names.pop(name, None)

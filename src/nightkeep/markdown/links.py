@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from nightkeep.text.strings import lazy
+from nightkeep.text.strings import lazy, mentions
 
 LinkKind = Literal[
     "link",  # [text](file.md), [label]: file.md or @file.md
@@ -31,10 +31,12 @@ class Link(NamedTuple):
 def links_in(text: str) -> list[Link]:
     """Return the relative links to Markdown files, in order. Those in fenced code are mere mentions."""
     links: list[Link] = []
+    if not _may_point(text):
+        return links
     is_fenced = False
     for number, line in enumerate(text.split("\n"), 1):
         is_fenced ^= line.lstrip().startswith(("```", "~~~"))
-        if ".md" not in line.lower() and "[[" not in line:
+        if not _may_point(line):
             continue
         for match in _POINTER().finditer(line):
             target = match[match.lastgroup or 0].strip()
@@ -49,3 +51,7 @@ def links_in(text: str) -> list[Link]:
                 is_code = is_fenced or line.count("`", 0, match.start()) % 2 == 1
                 links.append(Link(number, target, "mention" if is_code else kind))
     return links
+
+
+def _may_point(text: str) -> bool:
+    return mentions(text, (".md", ".MD", "[["))

@@ -66,10 +66,12 @@ class Folders:
 
     def candidates(self, folder: str) -> list[str]:
         """Return the folders right inside this one that may be a workspace, or hold one."""
-        listed, paths = self._config.workspaces, self.inside(folder)
-        if listed is None:
-            return [path for path in paths if not self._is_skipped(path)]
-        return [path for path in paths if any(path.count("/") <= pattern.count("/") for pattern in listed)]
+        if (listed := self._config.workspaces) is not None:
+            depth = max(pattern.count("/") for pattern in listed)
+            return [path for path in self.inside(folder) if path.count("/") <= depth]
+        if self._is_notes_folder(folder):  # the widest of all, so it is not even listed
+            return []
+        return [path for path in self.inside(folder) if not self._is_skipped(path)]
 
     def inside(self, folder: str) -> list[str]:
         if folder not in self._subfolders:
@@ -188,7 +190,10 @@ class Folders:
         # Copies that an agent keeps of its own memory come and go. A repo that is itself a backup counts.
         if name in _COPIES and self._is_plainly_one(above):
             return True
-        return (above_name == "memory" and self._is_plainly_one(parent_of(above))) or self._is_skipped(above)
+        return self._is_notes_folder(above) or self._is_skipped(above)
+
+    def _is_notes_folder(self, folder: str) -> bool:
+        return posixpath.basename(folder) == "memory" and self._is_plainly_one(parent_of(folder))
 
 
 def is_listed_by(pattern: str, folder: str) -> bool:
