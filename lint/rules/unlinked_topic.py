@@ -45,7 +45,7 @@ from nightkeep.text.strings import decode
 
 def check(subject: Subject) -> Iterator[Problem]:
     workspace, (folder, name) = subject.file.workspace, posixpath.split(subject.file.inner_path)
-    if not subject.settings.profile.is_index or (folder or ".") != workspace.home or name == "README.md":
+    if not subject.settings.profile.is_index or (folder or ".") != workspace.home:
         return
     if name.lower() not in _linked_names(subject.snapshot, join(workspace.root, workspace.home)):
         remedy = f"Add a line to MEMORY.md, such as `- [Title]({name}): what it holds`."

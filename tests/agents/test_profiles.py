@@ -1,4 +1,8 @@
+import fcntl
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import pytest
+from openclaw_fixture import OpenClaw
 from profiles import LAYOUTS, TOPIC
 
 from nightkeep.agents import agent_names
@@ -6,6 +10,9 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.hand_over import HandOver
+from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.writer import write_file
 from support import Sandbox
 
 FACTS = ["The kiln is on circuit 4.", "Clay comes from Redbank.", "The studio shuts at six."]
@@ -35,6 +42,7 @@ def test_each_agent_is_detected_whatever_its_memory_holds(repo, layout, entries,
         ({"MEMORY.md": "- A.\n"}, [(".", "openclaw", "MEMORY.md")]),
         ({"MEMORY.md": "A.\n§\nB."}, [(".", "hermes", "MEMORY.md")]),
         ({"MEMORY.md": "A.\n§\nB.", "IDENTITY.md": ""}, [(".", "openclaw", "MEMORY.md")]),
+        ({"memories/MEMORY.md": "# Memory\n\n- A.\n"}, [(".", "openclaw", "memories/MEMORY.md")]),
         ({"memories/USER.md": "A."}, [(".", "hermes", "memories/MEMORY.md")]),
         ({"SOUL.md": "", "USER.md": ""}, [(".", "openclaw", "MEMORY.md")]),
         ({"MEMORY.md": "", "CLAUDE.md": "", "memory/2026-03-02.md": ""}, [(".", "openclaw", "MEMORY.md")]),
@@ -74,3 +82,45 @@ def test_a_repository_that_is_the_memory_folder_itself(home, folder, agent):
     repo = Sandbox.create(home / folder)
     repo.stage({"MEMORY.md": "The kiln is on circuit 4."})
     assert found(repo) == [(".", agent, "MEMORY.md")]
+
+
+@pytest.mark.parametrize(
+    ("config", "root", "path"),
+    [("agent: hermes\n", ".", "MEMORY.md"), ("", ".", "memory/MEMORY.md"), ("", "ops", "ops/MEMORY.md")],
+    ids=["wrong agent", "looks like nanobot", "wrong root"],
+)
+def test_a_wrong_guess_never_costs_openclaws_trust(repo, config, root, path):
+    repo.write({".nightkeep.yaml": config, path: ""})
+    OpenClaw(repo.path).agent_appends(path, "- A.\n")
+    with pytest.raises(HandOver):
+        write_file(repo.open(), root, path, lambda data: data + b"- B.\n")
+    assert repo.read(path) == "- A.\n"
+
+
+def test_a_file_behind_a_link_keeps_its_trust_and_its_name(repo):
+    repo.write({"vault/long.md": ""})
+    (repo.path / "MEMORY.md").symlink_to("vault/long.md")
+    OpenClaw(repo.path).agent_appends("MEMORY.md", "- A.\n")
+    with pytest.raises(HandOver) as raised:
+        write_file(repo.open(), ".", "vault/long.md", lambda data: data + b"- B.\n")
+    assert "edit MEMORY.md" in raised.value.message
+
+
+def test_a_write_waits_for_hermes_and_keeps_what_it_saved(repo):
+    path = "memories/MEMORY.md"
+    repo.write({path: "A."})
+    with ThreadPoolExecutor() as pool:
+        with (repo.path / f"{path}.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            writing = pool.submit(write_file, repo.open(), ".", path, lambda data: data + "\n§\nC.".encode())
+            assert not wait([writing], timeout=0.2).done
+            repo.write({path: "A.\n§\nB."})
+        assert writing.result()
+    assert repo.read(path) == "A.\n§\nB.\n§\nC."
+
+
+@pytest.mark.parametrize("layout", LAYOUTS, ids=str)
+def test_the_rules_for_the_agent_follow_the_settings(layout):
+    usual, strict = (Settings(layout.agent, edits=edits, max_note_lines=80) for edits in ("record", "refuse"))
+    assert "You may correct" in usual.agent_rules and "Only add" in strict.agent_rules
+    assert ("under 80 lines" in usual.agent_rules) == usual.profile.has_daily_notes

@@ -298,3 +298,16 @@ def test_the_next_command_brings_back_what_a_reset_dropped(guarded):
     assert guarded.nightkeep(*status["next"].split()[1:]).code == 0
     assert "Rent is due" in guarded.read("MEMORY.md") and "Swept" in guarded.read(note())
     assert facts(guarded, "--strict")["problems"] == []
+
+
+@pytest.mark.parametrize("cache", ["kept", "damaged", "of a history that was rewritten"])
+def test_a_second_run_finds_the_same_losses_and_new_ones(guarded, cache):
+    first = guarded.commit({"MEMORY.md": VAN})
+    guarded.commit({note(): "- a\n"})
+    assert [entry["commit"] for entry in facts(guarded)["workspaces"][0]["lost"]] == [first]
+    if cache == "damaged":
+        next((guarded.path / ".git/nightkeep/status").iterdir()).write_bytes(b"\xff\0")
+    elif cache != "kept":
+        guarded.git("commit", "--amend", "--no-verify", "-m", "Reworded")
+    second = guarded.commit({"MEMORY.md": "- Rent is due.\n"})
+    assert [entry["commit"] for entry in facts(guarded)["workspaces"][0]["lost"]] == [second, first]

@@ -67,3 +67,34 @@ def test_files_loaded_first_use_up_the_total(repo):
         }
     )
     assert "against a cap of 10,000" in messages(repo, "lint")[0]
+
+
+@pytest.mark.parametrize(
+    ("agent", "path", "text", "message"),
+    [
+        ("claude-code", "MEMORY.md", "- a\n" * 159, None),
+        (
+            "claude-code",
+            "MEMORY.md",
+            "- a\n" * 221,
+            "never sees lines 201-221: 221 lines against a cap of 200",
+        ),
+        (
+            "claude-code",
+            "MEMORY.md",
+            f"- {'窑' * 99}\n" * 90,
+            "lines 84-90: 26,999 bytes against a cap of 25,000",
+        ),
+        ("hermes", "memories/MEMORY.md", "🌙" * 2_201, "can save nothing more in it: 2,201 characters"),
+        ("hermes", "memories/USER.md", "a" * 1_375, None),
+        ("hermes", "memories/USER.md", "a" * 1_376, "1,376 characters against a cap of 1,375"),
+        ("openclaw", "USER.md", facts(41), "4,099 characters against a cap of 4,000"),
+        ("nanobot", "memory/MEMORY.md", facts(300), None),
+    ],
+    ids=range(8),
+)
+def test_each_agents_caps(repo, agent, path, text, message):
+    repo.write({".nightkeep.yaml": f"agent: {agent}\n", path: text})
+    findings = repo.nightkeep("lint", "--format", "json").json["findings"]
+    found = [message in f["message"] for f in findings if f["rule"] == "memory-over-budget"]
+    assert found == ([True] if message else [])

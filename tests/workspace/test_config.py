@@ -29,6 +29,8 @@ BOMB = "a: &a [x, x]\n" + "".join(
         ("workspaces: []", "nothing would be checked"),
         ("workspaces: [agnets/ops]", "no folder"),
         ("signers: [odile]", "SSH public keys"),
+        ("agent: hermès", "openclaw or claude-code or hermes or nanobot"),
+        ("agent: hermes\nagent: nanobot", "line 2 repeats"),
         ("version: 2", "Upgrade nightkeep"),
         pytest.param(BOMB, "aliases", id="alias bomb"),
         pytest.param("a: " + "[" * 5000, "nested", id="deep"),
@@ -60,3 +62,31 @@ def test_the_commit_that_mends_a_config_passes(repo):
     repo.commit({"MEMORY.md": "- A.\n", ".nightkeep.yaml": "positon: end\n"})
     repo.stage({".nightkeep.yaml": "position: end\n"})
     assert repo.nightkeep("check").code == 0
+
+
+@pytest.mark.parametrize("command", ["backup", "restore"])
+def test_a_broken_config_leaves_the_last_good_one_in_force(repo, command):
+    repo.commit(
+        {"MEMORY.md": "- A.\n", "plans/a.md": "- Fire on Monday.\n", ".nightkeep.yaml": "protect: plans/*\n"}
+    )
+    repo.commit({".nightkeep.yaml": "protekt: plans/*\n"})
+    repo.write({"plans/a.md": ""})
+    outcome = repo.nightkeep(command)
+    assert "plans/a.md" in outcome.text and repo.git("show", "HEAD:plans/a.md") == "- Fire on Monday."
+
+
+def test_the_repairing_commit_and_the_range_are_checked_under_the_last_good_config(repo):
+    start = repo.commit({"plans/a.md": "- Fire on Monday.\n", ".nightkeep.yaml": "protect: plans/*\n"})
+    repo.commit({".nightkeep.yaml": "protekt: plans/*\n"})
+    repo.stage({".nightkeep.yaml": "protect: plans/*\n", "plans/a.md": ""})
+    expected = [("memory-append-only", "error", "plans/a.md", 1)]
+    assert repo.findings("check") == expected
+    repo.commit()
+    assert repo.findings("check", "--range", f"{start}..HEAD") == expected
+
+
+def test_a_first_config_that_is_broken_never_means_the_defaults(repo):
+    repo.commit({"MEMORY.md": "- A.\n", ".nightkeep.yaml": "protekt: plans/*\n"})
+    repo.append("MEMORY.md", "- B.\n")
+    outcome = repo.nightkeep("backup")
+    assert (outcome.code, "Did you mean 'protect'?" in outcome.err) == (2, True)

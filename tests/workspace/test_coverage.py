@@ -1,3 +1,4 @@
+import os
 import re
 import shlex
 
@@ -20,7 +21,8 @@ def follow_remedy(repo):
 
 def test_an_ordinary_workspace_has_none(repo):
     assert found(repo) == {}
-    repo.commit({"MEMORY.md": MEMORY, ".gitignore": "memory/.dreams/\nDREAMS.md\nvenv/\n*.json\n"})
+    memory = "- See [the project](a-project/README.md), and `venv/a.md`.\n"
+    repo.commit({"MEMORY.md": memory, ".gitignore": "memory/.dreams/\nDREAMS.md\nvenv/\n*.json\n"})
     repo.write(
         dict.fromkeys([NOTE, "DREAMS.md", "memory/.dreams/a.md", "memory/state.json", "venv/a.md"], "- A.\n")
     )
@@ -131,3 +133,17 @@ def test_a_link_inside_the_repository_is_fine_once_committed(repo):
 def test_a_config_that_does_not_do_what_it_says(repo, config, complaint):
     repo.commit({"MEMORY.md": MEMORY, ".nightkeep.yaml": config})
     assert complaint in found(repo)[".nightkeep.yaml"]
+
+
+def test_a_folder_that_cannot_be_read_matters_only_if_it_held_memory(repo, monkeypatch):
+    repo.commit({"MEMORY.md": MEMORY, "ops/MEMORY.md": MEMORY, "volume/data": ""})
+    scandir = os.scandir
+
+    def guarded_scandir(path):  # mode bits do not stop root
+        if path.endswith(("/ops", "/volume")):
+            raise PermissionError(path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", guarded_scandir)
+    monkeypatch.setattr(os, "access", lambda path, mode: not path.endswith(("/ops", "/volume")))
+    assert list(found(repo)) == ["ops"]

@@ -14,7 +14,7 @@ _LINKS_TRIED = 5
 class ClaudeCode(Profile):
     name = "claude-code"
     title = "Claude Code"
-    homes = (".", "memory", ".claude/memory")
+    homes = ("memory", ".", ".claude/memory")
     loaded = ("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/*.md")
     signs = (("CLAUDE.md", ".claude/agent-memory"), ("CLAUDE.md", "projects", "settings.json"))
     is_index = True

@@ -28,7 +28,8 @@ class Hermes(Profile):
     def match(self, site: Site) -> Match:
         if any(self.delimiter in split_lines(site.text(name)) for name in self.caps):
             return Match.SURE
-        return Match.LIKELY if site.folder_names[-1:] == ["memories"] else Match.NO
+        is_a_page = site.text("MEMORY.md").startswith("# ")  # Hermes writes no title
+        return Match.LIKELY if site.folder_names[-1:] == ["memories"] and not is_a_page else Match.NO
 
     def lock_file(self, location: Path) -> Path | None:
         lock = location.with_name(f"{location.name}.lock")

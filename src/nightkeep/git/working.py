@@ -53,7 +53,7 @@ class WorkingSnapshot(Snapshot):
         folders = ["."]
         while folders:
             folder = folders.pop()
-            for item in self._items(folder):
+            for item in self._items(folder) if os.access(self._top + folder, os.R_OK) else ():
                 if item.is_symlink():
                     links.append(join(folder, item.name))
                 if item.is_dir(follow_symlinks=False):

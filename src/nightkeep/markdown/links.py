@@ -15,7 +15,7 @@ LinkKind = Literal[
 
 _POINTER = lazy(
     r"(?i)(?:\]\(|\]:)[ \t]{0,9}(?:<(?P<spaced>[^<>\n]{1,250}?\.md)(?:#[^<>\n]{0,250})?>"
-    r"|(?P<link>(?:[^\s()<>]|\([^\s()]{0,99}\)){1,250}?\.md)(?![^\s)#?]))"
+    r"|(?P<link>(?:[^\s()<>:\]]|\([^\s()]{0,99}\)){1,250}?\.md)(?![^\s)#?]))"
     r"|\[\[(?P<wiki>[^\[\]|#\n]{1,250})[^\[\]\n]{0,250}\]\]"
     r"|(?<![\w./:~%@-])(?:@(?P<imported>[\w./-]{1,250}\.md)|(?P<mention>[\w./-]{1,250}\.md))(?![a-z0-9])"
 )
@@ -29,7 +29,7 @@ class Link(NamedTuple):
 
 @lru_cache(maxsize=8)
 def links_in(text: str) -> list[Link]:
-    """Return the relative links to Markdown files, in order. Those in fenced code are mere mentions."""
+    """Return the relative links to Markdown files, in order. Those in code are mere mentions."""
     links: list[Link] = []
     if not _may_point(text):
         return links
@@ -38,7 +38,10 @@ def links_in(text: str) -> list[Link]:
         is_fenced ^= line.lstrip().startswith(("```", "~~~"))
         if not _may_point(line):
             continue
+        is_code, position = is_fenced, 0
         for match in _POINTER().finditer(line):
+            is_code ^= not is_fenced and line.count("`", position, match.start()) % 2 == 1
+            position = match.start()
             target = match[match.lastgroup or 0].strip()
             kind: LinkKind = "wiki" if match["wiki"] else "mention" if match["mention"] else "link"
             if kind == "wiki" and not target.lower().endswith(".md"):
@@ -48,7 +51,6 @@ def links_in(text: str) -> list[Link]:
 
                 target = unquote(target)
             if ":" not in target and target.isprintable() and not target.startswith(("/", "~")):
-                is_code = is_fenced or line.count("`", 0, match.start()) % 2 == 1
                 links.append(Link(number, target, "mention" if is_code else kind))
     return links
 

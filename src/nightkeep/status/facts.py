@@ -64,7 +64,10 @@ class _Gatherer:
 
     def status(self, folders: Sequence[str]) -> Status:
         # One that was deleted from the disk is the one to worry about.
-        known = {w.root: w for side in (self.head, self.layout) for w in side.workspaces()}
+        known = {workspace.root: workspace for workspace in self.head.workspaces()}
+        for workspace in self.layout.workspaces():
+            if workspace.root not in known or self.layout.folders.home(workspace.root):
+                known[workspace.root] = workspace
         found = [gap._replace(message=mask_secrets(gap.message)) for gap in gaps(self.repo)]
         if not known and not found:
             raise NoWorkspace

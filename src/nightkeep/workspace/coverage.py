@@ -7,7 +7,6 @@ import shlex
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from nightkeep.git.repository import Repo
@@ -15,7 +14,7 @@ from nightkeep.git.snapshot import GitSnapshot, folders_above, join, parent_of
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
-from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.discovery import Layout, MemoryFile, role_by_name
 from nightkeep.workspace.folders import Folders, is_listed_by
 from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.markers import DREAMS_BRANCH
@@ -44,7 +43,13 @@ def gaps(repo: Repo) -> list[Gap]:
         except ConfigError:
             return found
     layout = Layout(working, config)
-    return [*found, *_hidden_from_git(layout, working), *_bad_links(layout), *_unmatched(layout)]
+    return [
+        *found,
+        *_hidden_from_git(layout, working),
+        *_unreadable(layout),
+        *_bad_links(layout),
+        *_unmatched(layout),
+    ]
 
 
 def branch_gaps(repo: Repo) -> list[Gap]:
@@ -71,15 +76,17 @@ def _hidden_from_git(layout: Layout, working: WorkingSnapshot) -> Iterator[Gap]:
         state = states.get(path) or states.get(unicodedata.normalize("NFC", path))  # as git does on macOS
         if state in ("H", "?", "M"):
             continue
-        if path in own_files or ((file := layout.locate(path)) and file.role not in _NOT_MISSED):
-            if state:
-                hidden["unwatched", path].append(path)
-            elif nested := next(
-                (f for f in folders_above(path) if f != "." and working.is_repository(f)), None
-            ):
-                hidden["nested", nested].append(path)
-            elif working.resolve(path) == path:
-                hidden["ignored", parent_of(path) if parent_of(path) != "." else path].append(path)
+        file = layout.locate(path)
+        if path not in own_files and not (file and _is_missed(file)):
+            continue
+        nested = [folder for folder in folders_above(path) if folder != "." and working.is_repository(folder)]
+        if state:
+            hidden["unwatched", path].append(path)
+        elif nested:
+            if not (file and _is_only_pointed_to(file)):  # a project's own documents
+                hidden["nested", nested[0]].append(path)
+        elif working.resolve(path) == path:
+            hidden["ignored", parent_of(path) if parent_of(path) != "." else path].append(path)
     for (cause, place), files in hidden.items():
         if cause == "unwatched":
             yield _unwatched(place)
@@ -89,12 +96,20 @@ def _hidden_from_git(layout: Layout, working: WorkingSnapshot) -> Iterator[Gap]:
             yield _nested(place, files)
 
 
+def _is_missed(file: MemoryFile) -> bool:
+    """Return whether ignoring a file is a fault. MEMORY.md often names one that is private on purpose."""
+    return file.role not in _NOT_MISSED and not (file.role == "topic" and _is_only_pointed_to(file))
+
+
+def _is_only_pointed_to(file: MemoryFile) -> bool:
+    return role_by_name(file.inner_path, file.workspace) in (None, "scratch")
+
+
 def _workspaces_in(folders: Folders, folder: str, levels: int) -> Iterator[str]:
     if folders.is_workspace(folder):
         yield folder
     for inside in folders.candidates(folder) if levels > 1 else ():
-        with suppress(PermissionError):  # such as a container's data, which is not the agent's either
-            yield from _workspaces_in(folders, inside, levels - 1)
+        yield from _workspaces_in(folders, inside, levels - 1)
 
 
 def _states(repo: Repo) -> dict[str, str]:
@@ -112,9 +127,7 @@ def _unwatched(path: str) -> Gap:
 
 
 def _ignored(place: str, files: list[str]) -> Gap:
-    remedy = (
-        f"`git check-ignore -v -- {shlex.quote(files[0])}` shows the rule; take it out, or add an exception."
-    )
+    remedy = f"Add an exception to the rule that `git check-ignore -v -- {shlex.quote(files[0])}` shows."
     if place in (CONFIG_PATH, parent_of(LEDGER_PATH)):
         return Gap(files[0], "is ignored by git, so no commit holds it and no check can use it", remedy)
     if len(files) == 1:
@@ -131,13 +144,19 @@ def _nested(folder: str, files: list[str]) -> Gap:
     )
 
 
+def _unreadable(layout: Layout) -> Iterator[Gap]:
+    for folder in sorted(layout.folders.unreadable):
+        if any(Folders(GitSnapshot.head(layout.snapshot.repo), layout.config).roots(folder)):
+            yield Gap(folder, "is a folder that this user may not read", "Run nightkeep as the agent's user.")
+
+
 def _bad_links(layout: Layout) -> Iterator[Gap]:
     working, head = layout.snapshot, GitSnapshot.head(layout.snapshot.repo)
     # The commit that follows `init` takes the links in too.
     is_being_set_up = layout.folders.is_file(CONFIG_PATH) and not head.file(CONFIG_PATH)
     for link in layout.links:
         file = layout.locate(link)
-        is_wanted = file.role not in _NOT_MISSED if file else _leads_to_memory(layout, link)
+        is_wanted = _is_missed(file) if file else _leads_to_memory(layout, link)
         if not is_wanted or layout.config.excludes(link):
             continue
         real, target = working.resolve(link), working.link_target(link) or ""

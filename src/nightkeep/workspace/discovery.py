@@ -47,6 +47,7 @@ Role = Literal[
 ]
 
 ARCHIVE_NAME = "MEMORY-archive.md"
+_NEVER_TOPICS = ("claude.local.md", "readme.md", "changelog.md", "contributing.md", "license.md")
 _MEANT_TO_GO = ("heartbeat.md", "bootstrap.md", "boot.md")
 # A file with one of these roles is looked up no further.
 _PLAIN_ROLES = ("memory", "archive", "note", "overflow", "diary", "report", "state")
@@ -236,7 +237,7 @@ class Layout:
             if not (_may_be_memory(inner, self.config.settings_for(root)) and self.is_workspace(root)):
                 continue
             workspace = self.workspace(root)
-            role = _role(inner, workspace)
+            role = role_by_name(inner, workspace)
             may_be_linked = role in (None, "topic", "scratch") and inner.lower() not in _MEANT_TO_GO
             if may_be_linked and not is_in_another:
                 role = self.pointed_to(workspace).get(path, role)
@@ -275,7 +276,7 @@ class Layout:
             text = ""
             with suppress(NightkeepError):  # whatever checks MEMORY.md itself says why it cannot be read
                 text = decode(self.snapshot.read(workspace.memory_path(self.snapshot)) or b"")
-            for link in links_in(text):
+            for link in {(link.target, link.kind): link for link in links_in(text)}.values():
                 path = self.target_of(link, workspace)
                 if path and INSTALLED_FOLDERS.isdisjoint(path.split("/")[:-1]):
                     roles[path] = "linked" if link.kind != "mention" else roles.get(path, "topic")
@@ -313,14 +314,14 @@ def _may_be_memory(inner: str, settings: Settings) -> bool:
     return is_markdown or inner.startswith("memory/.dreams/") or matches(inner, settings.protect)
 
 
-def _role(inner: str, workspace: Workspace) -> Role | None:
-    """Return the role that a path has by its name alone."""
+def role_by_name(inner: str, workspace: Workspace) -> Role | None:
+    """Return the role of a path, from its workspace, whatever MEMORY.md says of it."""
     folder, name = parent_of(inner), inner.rpartition("/")[2].lower()
     home, settings = workspace.home, workspace.settings
     if inner.startswith("memory/.dreams/"):
         return "state"
     if not name.endswith(".md"):
-        return "protected"
+        return "protected" if matches(inner, settings.protect) else None
     if name == "memory.md" and folder in (home, ".", "memory"):
         return "memory" if folder == home else "protected"
     if name == ARCHIVE_NAME.lower() and folder in (home, ".", "memory"):
@@ -333,7 +334,7 @@ def _role(inner: str, workspace: Workspace) -> Role | None:
         return "overflow"
     if inner.startswith("memory/") and is_note_name(inner):
         return "note"
-    if matches(inner, _loaded()):
+    if matches(inner, _loaded()) or f"{inner[:-3].upper()}.md" in _loaded():
         return "loaded"
     if inner.startswith(("memory/", f"{home}/")):
         return "topic"
@@ -342,5 +343,5 @@ def _role(inner: str, workspace: Workspace) -> Role | None:
     if folder != ".":
         return None
     if settings.profile.is_index:
-        return "topic" if home == "." and name not in (*_MEANT_TO_GO, "claude.local.md") else None
+        return "topic" if home == "." and name not in (*_MEANT_TO_GO, *_NEVER_TOPICS) else None
     return "scratch"

@@ -52,6 +52,7 @@ class Folders:
         self._subfolders: dict[str, list[str]] = {}
         self._verdicts: dict[str, bool] = {}
         self.left_out: set[str] = set()  # the folders that `roots` has passed by, since git has none of them
+        self.unreadable: set[str] = set()
 
     def roots(self, folder: str = ".") -> Iterator[str]:
         """Yield the workspaces at and below a folder, in order."""
@@ -130,7 +131,11 @@ class Folders:
     def _children(self, folder: str) -> dict[str, bool]:
         if folder not in self._listings:
             real = self._snapshot.resolve(folder)
-            self._listings[folder] = self._snapshot.children(real) if real else {}
+            try:
+                self._listings[folder] = self._snapshot.children(real) if real else {}
+            except PermissionError:  # such as a container's data
+                self._listings[folder] = {}
+                self.unreadable.add(folder)
         return self._listings[folder]
 
     def _has_memory_md(self, folder: str) -> bool:
