@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.commits import stage_files
@@ -13,6 +12,7 @@ from nightkeep.git.objects import ObjectStore
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
+from nightkeep.hooks.framework import stashed_paths
 from nightkeep.hooks.staged import check_staged, memory_paths, staged_change
 from nightkeep.lint.fix import FixPlan, plan_fix
 from nightkeep.lint.rule import Finding, Report
@@ -21,7 +21,7 @@ from nightkeep.lint.waivers import WAIVABLE_RULES, let_staged_versions_pass
 from nightkeep.loss.change import Change, working_contents
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
-from nightkeep.text.strings import encode, plural
+from nightkeep.text.strings import plural
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.ledger import LEDGER_PATH, Removal, stamped, with_records
@@ -96,20 +96,10 @@ def _may_write(repo: Repo, file: MemoryFile, edit: Edit) -> bool:
         return (
             is_as_staged
             and not needs_hand_over(repo, file.workspace.root, edit.path)
-            and not _is_stashed(edit.path)
+            and edit.path not in stashed_paths(repo)
         )
     except NightkeepError:  # the agent's trust record cannot be read
         return False
-
-
-def _is_stashed(path: str) -> bool:
-    """Whether pre-commit has put unstaged lines of this file aside, and could not put them back on a fix."""
-    if "PRE_COMMIT" not in os.environ:
-        return False
-    from pre_commit.store import Store  # type: ignore[import-untyped]
-
-    patches = Path(Store.get_default_directory()).glob(f"patch*-{os.getppid()}")
-    return any(not path.isascii() or encode(path) in patch.read_bytes() for patch in patches)
 
 
 def _record(change: Change, rule_names: tuple[str, ...]) -> Iterator[str]:

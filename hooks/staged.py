@@ -48,7 +48,10 @@ def memory_paths(change: Change) -> set[str]:
     layouts = [Layout(side, change.old_config) for side in sides]
     own_files = (LEDGER_PATH, CONFIG_PATH)
     paths = {path for step in change.steps for path in step.paths}
-    return {path for path in paths if path in own_files or any(layout.locate(path) for layout in layouts)}
+    links = {path for path in paths if any(side.is_link(path) for side in sides)}  # `memory` may be one
+    return links | {
+        path for path in paths if path in own_files or any(layout.locate(path) for layout in layouts)
+    }
 
 
 def _merge_heads(repo: Repo) -> list[str]:

@@ -63,9 +63,12 @@ def records_that_fix(change: Change, findings: list[Finding]) -> list[Removal | 
 def subjects_of(change: Change) -> Iterator[Subject]:
     """Each file that the change wrote, under the new side's settings."""
     departed = [_departed(change, step) for step in change.steps]
-    layout = Layout(change.new, change.config)
     for file in change.written_files():
-        file = file._replace(workspace=layout.workspace(file.workspace.root))
+        # The agent is the one that the files showed before, so that a change cannot pick its own.
+        settings = change.config.settings_for(file.workspace.root)._replace(
+            agent=file.workspace.settings.agent
+        )
+        file = file._replace(workspace=file.workspace._replace(settings=settings))
         # An agent's working state is checked by its path alone, and can be large.
         document = None if file.role == "state" else change.new.document(file.path)
         earlier = tuple(_earlier_versions(change, file, departed))

@@ -1,7 +1,9 @@
+from collections import Counter
+
 import pytest
 
 from nightkeep.workspace.ledger import LEDGER_PATH
-from support import RESIDUE
+from support import FACTS, RESIDUE, bullets
 
 NOTE = "memory/2026-03-02.md"
 
@@ -116,3 +118,61 @@ def test_the_ledgers_past_stands(repo, old, new, code):
     repo.commit({"MEMORY.md": "- A.\n", LEDGER_PATH: old})
     repo.stage({LEDGER_PATH: new})
     assert repo.nightkeep("check").code == code
+
+
+INVOICES = "".join(f"- Paid invoice 44{n} to the flour supplier, {n * 37} euros.\n" for n in range(12))
+EVENTS = "# Monday\n## 09:00 Oven repaired\n## 11:00 Landlord rang\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        pytest.param(INVOICES, "- Paid invoice 9001 to the flour supplier, 15 euros.\n", id="a like line"),
+        pytest.param(INVOICES, INVOICES.replace("invoice 44", "invoice 97"), id="as many like lines"),
+        pytest.param(bullets(FACTS[:4]), bullets(FACTS[:2]), id="half"),
+        pytest.param(bullets(FACTS[:12]), bullets(FACTS[:8]), id="a third"),
+        pytest.param(EVENTS, "# Monday\n", id="headings only"),
+        pytest.param(EVENTS + "- By Ravi.\n", EVENTS, id="only headings left"),
+        pytest.param("- Gave the cat a tablet.\n" * 6, "- Gave the cat a tablet.\n", id="repeats"),
+    ],
+)
+def test_an_overwrite_that_looks_like_an_edit_is_found_and_restored(repo, old, new):
+    repo.commit({"MEMORY.md": "- A.\n", NOTE: old})
+    repo.stage({NOTE: new})
+    assert repo.findings("check", "--rule", "note-overwritten") == [("note-overwritten", "warning", NOTE, 1)]
+    repo.nightkeep("restore")
+    assert not Counter(old.splitlines()) - Counter(repo.read(NOTE).splitlines())
+
+
+SHOP = bullets(FACTS[:8])
+OTHER_MEMORY = {
+    "MEMORY.md": "- See [the shop](shop.md).\n",
+    **dict.fromkeys(["shop.md", "USER.md", "HEARTBEAT.md", "DREAMS.md"], SHOP),
+    **{f"memory/topic-{number}.md": SHOP for number in range(4)},
+}
+TOPICS = [path for path in OTHER_MEMORY if "topic" in path]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        pytest.param({"USER.md": bullets(FACTS[3:9])}, [], id="loaded, edited"),
+        pytest.param({"USER.md": bullets(FACTS[4:9])}, ["error"], id="loaded, wiped"),
+        pytest.param({"USER.md": ""}, ["error"], id="loaded, emptied"),
+        pytest.param({"shop.md": None}, ["error"], id="linked, deleted"),
+        pytest.param({"USER.md": None, "memory/user.md": SHOP}, [], id="loaded, moved"),
+        pytest.param({"HEARTBEAT.md": None}, [], id="meant to go"),
+        pytest.param({"DREAMS.md": "- Other.\n"}, ["warning"], id="diary"),
+        pytest.param(dict.fromkeys(TOPICS, "- Other.\n"), ["warning"] * 4, id="topics rewritten"),
+        pytest.param(dict.fromkeys(TOPICS[:3]), ["warning"] * 3, id="three topics deleted"),
+        pytest.param(dict.fromkeys(TOPICS, "# Title\n"), ["error"] * 4, id="four topics emptied"),
+    ],
+)
+def test_other_memory(repo, files, expected):
+    repo.commit(OTHER_MEMORY)
+    repo.stage(files)
+    found = repo.findings("check", "--rule", "file-wiped", "--rule", "topic-overwritten")
+    assert [severity for _, severity, *_ in found] == expected
+    assert repo.nightkeep("backup").code == (1 if "error" in expected else 0)
+    repo.nightkeep("restore", "--from", "HEAD" if "error" in expected else "HEAD~1")
+    assert all(fact in repo.read(path) for path in files if expected for fact in FACTS[:8])

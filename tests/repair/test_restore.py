@@ -11,6 +11,7 @@ from nightkeep.repair.put_back import put_back
 from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.markers import promotion_marker
 from nightkeep.workspace.settings import Settings
+from support import FACTS, bullets
 
 MEMORY = "# Memory\n\n## People\n\n- Odile.\n  - Reads at noon.\n- Tobiah.\n\n## Things\n\n- Oven.\n- Van.\n"
 NOTE = "memory/2026-03-02.md"
@@ -180,3 +181,52 @@ def test_any_two_versions_end_with_both_whole(old_lines, new_lines, may_reorder)
 def test_an_empty_revision_is_an_error(repo):
     repo.commit({"MEMORY.md": MEMORY})
     assert repo.nightkeep("restore", "--from", "").code == 2
+
+
+SHOP = "## Shop 2.1\n" + bullets(FACTS[:6]) + "- The till runs version 2.1.\n"
+
+
+def test_an_old_wording_comes_back_only_when_asked(repo):
+    repo.commit({"MEMORY.md": "## People\n- Odile.\n\n" + SHOP})
+    repo.write({"MEMORY.md": "## People\n- Odile.\n\n## Shop 2.2\n- The till runs version 2.2.\n"})
+    assert "--old-wording" in repo.nightkeep("restore").out
+    assert repo.read("MEMORY.md") == "## People\n- Odile.\n\n" + SHOP.replace("2.1", "2.2")
+    repo.nightkeep("restore", "--old-wording")
+    assert "- The till runs version 2.1.\n- The till runs version 2.2.\n" in repo.read("MEMORY.md")
+
+
+def test_the_same_words_about_another_person_are_no_rewording(repo):
+    repo.commit({"MEMORY.md": "- Ines is allergic to walnuts.\n"})
+    repo.write({"MEMORY.md": "- Ravi is allergic to walnuts.\n"})
+    repo.nightkeep("restore")
+    assert repo.read("MEMORY.md") == "- Ines is allergic to walnuts.\n- Ravi is allergic to walnuts.\n"
+
+
+def test_one_automatic_edit_is_undone_and_later_ones_stay(repo):
+    repo.commit({"MEMORY.md": bullets(FACTS)})
+    for facts in (FACTS[:4] + FACTS[5:], FACTS[:4] + FACTS[5:-1] + ["New."]):
+        repo.write({"MEMORY.md": bullets(facts).replace("200", "300")})
+        repo.nightkeep("backup")
+    assert repo.nightkeep("restore", "--from", "HEAD~2", "--to", "HEAD~1", "MEMORY.md").code == 0
+    assert repo.read("MEMORY.md") == bullets([*FACTS[:-1], "New."])
+
+
+def test_from_brings_back_what_was_too_little_for_a_finding(repo):
+    files = {"MEMORY.md": bullets(FACTS[:8]), NOTE: bullets(FACTS[8:14]), "USER.md": bullets(FACTS[14:])}
+    repo.commit(files)
+    repo.write({path: text.partition("\n")[2] for path, text in files.items()})
+    assert repo.nightkeep("backup").code == 0
+    repo.nightkeep("restore", "--from", "HEAD~1")
+    assert {path: repo.read(path) for path in files} == files
+
+
+@pytest.mark.parametrize("path", ["MEMORY.md", NOTE])
+def test_what_a_reset_dropped_is_found(repo, path):
+    repo.commit({"MEMORY.md": MEMORY})
+    repo.commit({path: MEMORY + "- Dropped.\n"})
+    repo.git("reset", "--hard", "HEAD~1")
+    advice = repo.nightkeep("restore").out
+    assert "reset" in advice
+    repo.nightkeep(*advice.split("`")[1].split()[1:])
+    assert repo.read(path) == MEMORY + "- Dropped.\n"
+    assert repo.nightkeep("restore").out == "Nothing is lost since HEAD.\n"

@@ -192,3 +192,14 @@ def test_redacting_what_was_never_committed_clears_the_copies(repo, start):
     repo.write({"MEMORY.md": MEMORY})
     assert rewrite(repo, "--redact").code == 0
     assert not list((repo.path / ".git/nightkeep").glob("copies/*"))
+
+
+@pytest.mark.parametrize("paths", [(), ("MEMORY.md",)])
+def test_both_halves_of_a_move_are_committed(repo, paths):
+    repo.commit({"MEMORY.md": "- Rye sells best.\n- The van is blue.\n"})
+    repo.write(
+        {"MEMORY.md": "- Rye sells best.\n", "memory/van.md": "- The van is blue.\n", "TOOLS.md": "- x\n"}
+    )
+    assert repo.nightkeep("rewrite", "--yes", "-m", "Move", *paths).code == 0
+    assert repo.git("show", "HEAD:memory/van.md") == "- The van is blue."
+    assert repo.git("status", "--short") == "?? TOOLS.md"

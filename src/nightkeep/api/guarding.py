@@ -34,10 +34,12 @@ class Guarding(Opened):
 
         return check_range(self._repo, commits, tuple(rules), progress)
 
-    def check_under_pre_commit(self, *, rules: Sequence[str] = ()) -> Report:
+    def check_under_pre_commit(self, *, rules: Sequence[str] = (), fix: bool = False) -> Report:
         """Return the findings for whichever commit, push or run the pre-commit framework was started for."""
-        from nightkeep.hooks.framework import check_for_framework
+        from nightkeep.hooks.framework import check_for_framework, is_committing
 
+        if fix and is_committing(self._repo):
+            return self.check(rules=rules, fix=True)
         return check_for_framework(self._repo, tuple(rules))
 
     def check_write(self, path: str, data: bytes) -> Report:

@@ -58,10 +58,9 @@ def check(
         report = memory.check_range(commits, rules=rules, progress=_with_progress)
     elif path is not None:
         report = memory.check_write(path, sys.stdin.buffer.read())
-    elif os.environ.get("PRE_COMMIT") and "GIT_INDEX_FILE" not in os.environ:
-        if fix:
-            memory.check(rules=rules, fix=True)
-        report = memory.check_under_pre_commit(rules=rules)
+    elif os.environ.get("PRE_COMMIT"):
+        report = memory.check_under_pre_commit(rules=rules, fix=fix)
+        is_staged = "GIT_INDEX_FILE" in os.environ
     else:
         report, is_staged = memory.check(rules=rules, fix=fix), True
     click.echo(

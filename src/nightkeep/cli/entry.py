@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from io import TextIOWrapper
 
 
@@ -17,7 +19,9 @@ def main() -> None:
         from nightkeep.cli.failure import exit_code_of
 
         code = exit_code_of(job)
-        sys.stderr.flush()
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
         os._exit(code)  # every file is closed, and Python's own shutdown takes a tenth of the run
 
     from nightkeep.cli.app import nightkeep
@@ -30,6 +34,9 @@ def main() -> None:
 
 def _without_click(arguments: list[str]) -> Callable[[], int] | None:
     """The commands that run at every commit and write, where importing click would be much of the wait."""
+    if arguments[:2] == ["hook", "claude-code"]:  # click's exit 2 for a usage error would block every write
+        claude_hook: Callable[[list[str]], int] = import_module("nightkeep.cli.claude_hook").claude_hook
+        return lambda: claude_hook(arguments[2:])
     if arguments[:1] not in (["hook"], ["check"], ["lint"]):
         return None
     from nightkeep.cli import commit_hook

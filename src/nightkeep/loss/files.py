@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nightkeep.errors import LimitError
@@ -54,11 +56,11 @@ def freely_edited(file: MemoryFile) -> Settings:
     return file.workspace.settings._replace(mutable_sections=(), position="anywhere")
 
 
-def without_residue(file: MemoryFile, document: Document) -> Document:
+def without_residue(document: Document, settings: Settings) -> Document:
     """Residue is no loss."""
     from nightkeep.markdown.splice import without_lines
 
-    residue = file.workspace.settings.profile.residue_lines(document)
+    residue = settings.profile.residue_lines(document)
     return Document(without_lines(document, residue), document.path) if residue else document
 
 
@@ -83,13 +85,18 @@ def _shortened(change: Change, step: Step, roles: Collection[Role]) -> Iterator[
 
 
 def _lost(change: Change, step: Step, file: MemoryFile, old: Document) -> LostFile | None:
-    from nightkeep.loss.edits import Versions  # most commits only add, and never get this far
-    from nightkeep.loss.sizes import is_held, not_moved
+    from nightkeep.loss.sizes import is_held, not_moved  # most commits only add, and never get this far
 
     if read_ledger(change.new, skip_damaged=True).lets_file_go(file.path, old.data):
         return None
     new = readable(change.new, file.path)
-    versions = Versions(without_residue(file, old), new or Document(b""), freely_edited(file))
+    if (
+        new
+        and file.role not in LOADED
+        and _keeps_nearly_all(without_residue(old, file.workspace.settings), new)
+    ):
+        return None
+    versions = _versions(old, new, file.workspace.settings.agent)
     if file.role in LOADED:
         gone = not_moved(versions.gone(versions.missing), change, step, file.path)
         is_lost = versions.extent(gone).is_wipe or (change.is_uncommitted and is_held(step, file.path, gone))
@@ -102,6 +109,20 @@ def _lost(change: Change, step: Step, file: MemoryFile, old: Document) -> LostFi
         return None
     has_entries = any(item.is_entry for item in versions.after)
     return LostFile(file, step, old, gone, "overwritten" if has_entries else "emptied" if new else "deleted")
+
+
+@lru_cache(maxsize=16)  # three rules ask, and `check --fix` asks again
+def _versions(old: Document, new: Document | None, agent: str | None) -> Versions:
+    from nightkeep.loss.edits import Versions
+
+    settings = Settings(agent=agent, mutable_sections=())
+    return Versions(without_residue(old, settings), new or Document(b""), settings)
+
+
+def _keeps_nearly_all(old: Document, new: Document) -> bool:
+    lines = Counter(line for line in old.lines if any(map(str.isalnum, line)))
+    body = sum(count for line, count in lines.items() if not line.startswith("#"))
+    return (lines - Counter(new.lines)).total() * 10 < body
 
 
 def _unaccounted(versions: Versions) -> list[Statement]:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from nightkeep.errors import NightkeepError
 from nightkeep.git.history import commit_ids
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
@@ -40,8 +38,13 @@ class Reset(NamedTuple):
     entries: dict[str, int]  # how many, by path
 
 
-def unrecorded_losses(repo: Repo, workspace: Workspace) -> list[LostEntry]:
-    """Return the entries of MEMORY.md that went with no record and no new wording, newest first."""
+def unrecorded_losses(
+    repo: Repo, workspace: Workspace, commits: Iterable[str] | None = None
+) -> list[LostEntry]:
+    """Return the entries of MEMORY.md that went with no record and no new wording, newest first.
+
+    With `commits`, only those are looked at.
+    """
     head = GitSnapshot.head(repo)
     path = workspace.memory_path(head)
     current = head.document(path) or Document(b"")
@@ -49,7 +52,9 @@ def unrecorded_losses(repo: Repo, workspace: Workspace) -> list[LostEntry]:
     records = read_ledger(head, skip_damaged=True).removals_of(path)
     is_recorded = allowed_by([record for record in records if not record.automatic], current)
     lost: dict[Words, LostEntry] = {}
-    for commit in commit_ids(repo, "HEAD", paths=[path], every_side=True) if head.commit else ():
+    if commits is None:
+        commits = commit_ids(repo, "HEAD", paths=[path], every_side=True) if head.commit else ()
+    for commit in commits:
         change = commit_change(repo, repo.commit(commit))._replace(only=frozenset([path]))
         for found in (found for step in change.steps for found in file_changes(change, step)):
             for item in found.gone if found.file.path == path and found.faults else ():
@@ -93,8 +98,7 @@ def _dropped(change: Change) -> Iterator[tuple[str, int]]:
     """Of each file: how many entries the old tip had added, which the new side lacks."""
     step, ledger = change.steps[0], read_ledger(change.new, skip_damaged=True)
     for found in file_changes(change, step):
-        with suppress(NightkeepError):
-            yield found.path, sum(1 for item in found.gone if item.is_entry)
+        yield found.path, sum(1 for item in found.gone if item.is_entry)
     for file in change.altered_files(step):
         old = readable(step.old, file.path) if file.role in (*NOTES, *TOPICS, *LOADED) else None
         new = readable(change.new, file.path) or Document(b"")
@@ -107,6 +111,6 @@ def _dropped(change: Change) -> Iterator[tuple[str, int]]:
             continue
         shared = change.base and readable(change.base, file.path)
         known = {item.key for item in statements(shared or Document(b""), freely_edited(file))}
-        versions = Versions(without_residue(file, old), new, freely_edited(file))
+        versions = Versions(without_residue(old, file.workspace.settings), new, freely_edited(file))
         added = [item for item in versions.missing if item.is_entry and item.key not in known]
         yield file.path, len(not_moved(versions.gone(added), change, step, file.path, anywhere=True))

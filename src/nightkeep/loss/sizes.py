@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from nightkeep.errors import LimitError, NightkeepError
@@ -13,10 +14,11 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.allowed import SortedLosses, records_for, sort_losses
 from nightkeep.loss.change import Change, Step
 from nightkeep.loss.compare import Loss, entry_count, find_losses
-from nightkeep.loss.edits import FEW, Extent, Versions, added_lines
+from nightkeep.loss.edits import FEW, Extent, Versions
 from nightkeep.loss.removals import allowed_by, copies_in
-from nightkeep.loss.statements import Statement
+from nightkeep.loss.statements import Statement, bare_words
 from nightkeep.markdown.document import Document
+from nightkeep.text.strings import squash
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.ledger import Removal, entry_hash, read_ledger
 
@@ -189,21 +191,35 @@ def destinations(
 
     `anywhere` lets any Markdown file count, such as an archive outside memory/.
     """
-    layout, found = Layout(change.new, change.old_config), dict[Statement, str]()
-    for other in step.paths if gone else ():
+    if not gone:
+        return {}
+    layout, written = Layout(change.new, change.old_config), _written(step.old, change.new)
+
+    @cache
+    def counts(other: str) -> bool:
         file = layout.locate(other)
-        is_guarded = file is not None and file.role not in _FREE_TO_GO
-        if (
-            other != path
-            and change.new.file(other)
-            and (is_guarded or (anywhere and other.lower().endswith(".md")))
-        ):
-            with suppress(LimitError):
-                added = added_lines(
-                    step.old.document(other), change.new.document(other), change.old_config.defaults
-                )
-                found = {item: other for item in gone if added.issuperset(item.lines)} | found
+        return other != path and (anywhere or (file is not None and file.role not in _FREE_TO_GO))
+
+    found = {}
+    for item in gone:
+        holders = frozenset.intersection(*(written.get(words, frozenset()) for _, words in item.lines))
+        if other := min(filter(counts, holders), default=None):
+            found[item] = other
     return found
+
+
+@lru_cache(maxsize=8)
+def _written(old: GitSnapshot, new: GitSnapshot) -> dict[str, frozenset[str]]:
+    """The Markdown files that gained each line, by its words. Nothing is parsed: there may be hundreds."""
+    paths: dict[str, set[str]] = {}
+    for path in new.paths_changed_from(old):
+        with suppress(LimitError):
+            if path.lower().endswith(".md") and (document := new.document(path)):
+                known = (old.document(path) or Document(b"")).lines
+                for line in Counter(document.lines) - Counter(known):
+                    for words in (bare_words(line), squash(line)):  # as text, and as code
+                        paths.setdefault(words, set()).add(path)
+    return {words: frozenset(holders) for words, holders in paths.items()}
 
 
 def not_moved(

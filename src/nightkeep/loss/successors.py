@@ -20,7 +20,7 @@ _ONE_WORD_CHARS = 16  # "Morning" and "Evening" share most of their letters
 _SHORT_CHARS = 30  # such a line takes its meaning from its heading
 _CLOSELY_COMPARED_CHARS = 400
 _MAX_COMPARISONS = 200_000
-_MAX_CLOSE_LOOKS = 2000
+_MAX_CLOSE_LOOKS = 500
 
 
 class Successor(NamedTuple):
@@ -62,6 +62,7 @@ def _scored(
         shares = {
             place: overlap(runs, new_runs[place]) for place in nearby if old.key[0] == arrived[place].key[0]
         }
+        best = max(shares.values(), default=0)
         for place in nlargest(4, shares, key=shares.__getitem__):
             new, score = arrived[place], shares[place]
             is_beside = sections.get(id(old)) == sections.get(id(new))
@@ -70,7 +71,7 @@ def _scored(
             if runs and coverage(runs, new_runs[place]) >= _HELD_WHOLE and (is_beside or score >= 0.3):
                 score = max(score, _ALIKE)
             least = _WORTH_A_CLOSER_LOOK if len(old.words) > _ONE_WORD_CHARS else 2 * _WORTH_A_CLOSER_LOOK
-            if least <= score < _NEARLY_EQUAL and len(gone) <= _MAX_CLOSE_LOOKS:
+            if max(least, best / 2) <= score < _NEARLY_EQUAL and len(gone) <= _MAX_CLOSE_LOOKS:
                 score = max(score, _shared_letters(old.words, new.words))
             if score >= _ALIKE:
                 yield score, index, place

@@ -13,7 +13,7 @@ from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.repair.concerns import Concern, told
-from nightkeep.review.applying import commit_applied
+from nightkeep.review.catch_up import commit_applied
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
@@ -168,6 +168,11 @@ def _trust_concerns(repo: Repo, workspaces: list[Workspace], working: WorkingSna
             message = (
                 f"it was changed from outside, so {agent} will stop loading it at the agent's next write"
             )
-            yield Concern(path, message, "Put back what the agent last wrote; see docs/openclaw.md.", "trust")
+            yield Concern(
+                path,
+                message,
+                "`/nightkeep restore` in chat cures it; docs/openclaw.md has other ways.",
+                "trust",
+            )
         elif trust == "untrusted":
             yield Concern(path, f"{agent} no longer loads it", "See docs/openclaw.md.", "trust")

@@ -167,7 +167,7 @@ def _cuttings(
             *([delimiter] if delimiter and is_divided else []),
             *filler(source.lines[start:first]),
             *source.lines[first:stop],
-            *closing_lines(source, item.block),
+            *([] if delimiter else closing_lines(source, item.block)),
         ]
         start = stop
     if items and any(map(is_stamp, footer := filler(source.lines[start:]))):

@@ -77,7 +77,7 @@ def undoing_repairs(change: Change, paths: Sequence[str]) -> list[Repair]:
         old, path = readable(step.old, file.path), change.new_path(step, file)
         if old and file.role != "state" and is_within(path, paths):
             new = change.new.document(path) or Document(b"")
-            then = Versions(without_residue(file, old), new, _settings_of(file))
+            then = Versions(without_residue(old, file.workspace.settings), new, _settings_of(file))
             repairs.append(
                 Repair(path, file.workspace.root, partial(_undone, file, then, _redacted(change, file)))
             )
@@ -148,7 +148,7 @@ def _file_repair(change: Change, file: MemoryFile, wanted: Wanted) -> Repair | N
     if not old or read_ledger(change.new, skip_damaged=True).lets_file_go(file.path, old.data):
         return None
     # A file that is gone comes back as it was, and else without the residue that it has been rid of.
-    source = without_residue(file, old) if new.text.strip() else old
+    source = without_residue(old, file.workspace.settings) if new.text.strip() else old
     versions = Versions(source, new, freely_edited(file))
     is_redacted = _redacted(change, file)
     gone = not_moved(versions.missing, change, step, file.path, anywhere=True)

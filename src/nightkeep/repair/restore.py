@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from nightkeep.agents import trust_of
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.commits import stage_files
 from nightkeep.git.objects import ObjectStore
@@ -13,6 +14,7 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.loss.change import Change, as_argument, working_change
 from nightkeep.loss.history import dropped_by_resets, unrecorded_losses
+from nightkeep.repair.agents_version import put_back_agents_version
 from nightkeep.repair.repairs import (
     Repair,
     Wanted,
@@ -82,11 +84,6 @@ def restore(repo: Repo, options: RestoreOptions) -> Restored:
     return Restored(files, reworded, [] if files or options.since else _leads(repo))
 
 
-def working_repairs(repo: Repo, since: GitSnapshot | None = None) -> list[Repair]:
-    """Return a repair for each working file that the rules say has lost something since HEAD."""
-    return uncommitted_repairs(working_change(repo), Wanted())
-
-
 def _working_repairs(repo: Repo, wanted: Wanted, options: RestoreOptions) -> list[Repair]:
     change = working_change(repo)
     if options.since is None:
@@ -109,9 +106,17 @@ def _restore_working(repo: Repo, repairs: list[Repair], options: RestoreOptions)
         raise Refusal(
             f"{path} is now a symbolic link", "Delete the link, then run `nightkeep restore` again."
         )
+    root, cured = repairs[0].workspace, None
+    if not options.force and trust_of(repo, root, path) == "stale":
+        # Damaged from outside, so the agent's own last version is the only one that it will go on loading.
+        cured = put_back_agents_version(repo, root, path, is_wiped=True)
     try:
         write_file(
-            repo, repairs[0].workspace, path, lambda old: applied(repairs, old).data, force=options.force
+            repo,
+            root,
+            path,
+            lambda old: applied(repairs, cured.new if cured else old).data,
+            force=options.force,
         )
     except HandOver as hand_over:
         return result._replace(hand_over=hand_over)

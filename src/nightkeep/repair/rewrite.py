@@ -185,7 +185,12 @@ class _Plan:
         elsewhere = destinations(went, found.change, found.step, found.path)
         self._wanted.update([file.path, *elsewhere.values()])  # a move is committed whole
         total = sum(1 for item in found.versions.before if item.is_entry)
-        count = sum(1 for item in went if item.is_entry and item not in elsewhere)
+        residue, staying = (
+            file.workspace.settings.profile.residue_lines(found.old),
+            {item.key for item in found.versions.after},
+        )
+        facts = (item for item in went if item.is_entry and item.block.line not in residue)
+        count = sum(1 for item in facts if item not in elsewhere and item.key not in staying)
         share = count / total if total and file.is_append_only else 0
         groups = [
             Departure(file.path, "removed or edited", _texts(went), share),

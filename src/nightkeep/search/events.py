@@ -172,7 +172,10 @@ class _FileReader:
         if not event.guarded:
             if how != "D" and not self._is_worth_reading(old, new):
                 return created
-            old, new = without_residue(file, old), without_residue(file, new)
+            old, new = (
+                without_residue(old, file.workspace.settings),
+                without_residue(new, file.workspace.settings),
+            )
 
         changes = list(filter(self._is_told, entry_changes(old, new, self._settings)))
         events = list(self._of_entries(event, changes, old, new))

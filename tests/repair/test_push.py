@@ -1,0 +1,112 @@
+"""`backup --push` between two machines and a bare repository."""
+
+from datetime import date
+
+import pytest
+from openclaw_fixture import OpenClaw
+
+from support import FACTS, Sandbox, bullets
+
+MEMORY = bullets(FACTS)
+NOTE = f"memory/{date.today()}.md"
+
+
+@pytest.fixture
+def machines(repo, tmp_path):
+    server = Sandbox.create(tmp_path / "server", "--bare")
+    repo.write({"MEMORY.md": MEMORY})
+    repo.git("remote", "add", "origin", str(server.path))
+    assert repo.nightkeep("backup", "--push", "--quiet") == (0, "", "")
+    return repo, server.clone(tmp_path / "other"), server
+
+
+def push(machine):
+    return machine.nightkeep("backup", "--push", "--quiet")
+
+
+def assert_settled(machine):
+    assert not list(machine.path.glob(".git/MERGE_*"))
+    assert machine.git("status", "--short") == ""
+
+
+def test_two_machines_write_the_same_day(machines):
+    one, other, server = machines
+    server.nightkeep("init")
+    one.write({NOTE: "# Today\n- Wedged the clay.\n", "MEMORY.md": MEMORY.replace("200", "300")})
+    other.write({NOTE: "# Today\n- Rang the glazier.\n", "MEMORY.md": bullets(FACTS[:-1]) + "- New.\n"})
+    assert [push(machine) for machine in (one, other, one)] == [(0, "", "")] * 3
+    for machine in (one, other):
+        assert machine.read(NOTE) == "# Today\n- Rang the glazier.\n- Wedged the clay.\n"
+        assert machine.read("MEMORY.md") == bullets(FACTS[:-1]).replace("200", "300") + "- New.\n"
+        assert machine.git("rev-parse", "HEAD") == server.git("rev-parse", "main")
+        assert_settled(machine)
+    assert one.findings("check", "--range", "HEAD") == []
+
+
+def test_other_files_come_along_and_unfinished_work_stays(machines):
+    one, other, _ = machines
+    one.commit({"script.py": "one\n"})
+    push(one)
+    other.stage({"draft.txt": "mine\n"})
+    other.append("MEMORY.md", "- New.\n")
+    assert push(other).code == 0
+    assert (other.read("script.py"), other.git("status", "--short")) == ("one\n", "A  draft.txt")
+
+
+def test_a_real_conflict_changes_nothing(machines):
+    one, other, server = machines
+    one.write({"MEMORY.md": MEMORY.replace("200", "300")})
+    other.write({"MEMORY.md": MEMORY.replace("200", "400")})
+    push(one)
+    outcome = push(other)
+    assert (outcome.code, "both sides changed the same lines of MEMORY.md" in outcome.out) == (1, True)
+    assert server.git("rev-parse", "main") == one.git("rev-parse", "HEAD")
+    assert other.read("MEMORY.md") == MEMORY.replace("200", "400")
+    assert_settled(other)
+
+
+@pytest.mark.parametrize(("text", "is_taken"), [("- Gone.\n", False), (MEMORY.replace("200", "300"), True)])
+def test_an_unrecorded_edit_upstream_is_taken_only_if_small(machines, text, is_taken):
+    one, other, _ = machines
+    one.commit({"MEMORY.md": text})
+    one.git("push")
+    assert push(other).code == (0 if is_taken else 1)
+    assert other.read("MEMORY.md") == (text if is_taken else MEMORY)
+    assert other.nightkeep("check", "--range", "HEAD").code == 0
+
+
+def test_a_file_that_only_the_agent_may_write_waits_and_our_memory_is_pushed(machines):
+    one, other, server = machines
+    agent = OpenClaw(other.path)
+    agent.agent_writes("MEMORY.md", MEMORY + "- Ours.\n")
+    one.append("MEMORY.md", "- Theirs.\n")
+    push(one)
+    outcome = push(other)
+    assert (outcome.code, "nightkeep handover" in outcome.out) == (1, True)
+    assert other.read("MEMORY.md") == MEMORY + "- Ours.\n"
+    assert server.git("show", "main:MEMORY.md").endswith("- Ours.\n- Theirs.")
+    assert "- Theirs." in other.nightkeep("handover").out
+    agent.agent_writes("MEMORY.md", MEMORY + "- Ours.\n- Theirs.\n")
+    assert push(other) == (0, "", "")
+    assert other.git("rev-parse", "HEAD") == server.git("rev-parse", "main")
+
+
+def test_a_rewritten_upstream_is_never_forced(machines):
+    one, other, server = machines
+    other.git("commit", "--amend", "-m", "Another root")
+    other.git("push", "--force")
+    one.append("MEMORY.md", "- New.\n")
+    assert "shares no commit" in push(one).out
+    assert server.git("rev-parse", "main") == other.git("rev-parse", "HEAD")
+
+
+@pytest.mark.parametrize("remote", [("remove", "origin"), ("set-url", "origin", "/no/such/place")])
+def test_with_nowhere_to_push_memory_is_still_committed(machines, remote):
+    one, _, _ = machines
+    one.git("remote", *remote)
+    one.append("MEMORY.md", "- New.\n")
+    assert [(outcome.code, "not pushed" in outcome.out) for outcome in (push(one), push(one))] == [
+        (1, True),
+        (1, False),
+    ]
+    assert_settled(one)
