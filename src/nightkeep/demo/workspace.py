@@ -26,6 +26,12 @@ MEMORY = """\
 - Walk-in fridge: running normally
 """
 
+REPORT = "".join(
+    f"- Counted the {goods} in the {place} this morning.\n"
+    for place in ("cellar", "pantry", "shop", "van", "loft", "kitchen")
+    for goods in ("rye", "spelt", "salt", "sugar", "yeast", "seeds", "bags", "boxes", "trays", "tins")
+)
+
 RESIDUE = """
 ## Light Sleep
 <!-- openclaw:dreaming:light:start -->
