@@ -10,6 +10,16 @@
   verbose: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
 
+- id: nightkeep-fix
+  name: nightkeep-fix
+  description: As nightkeep, but first fixes what it can in a commit. Use one or the other.
+  entry: nightkeep check --fix
+  language: python
+  always_run: true
+  pass_filenames: false
+  verbose: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+
 - id: memory-append-only
   name: memory-append-only
   description: Refuse a change that loses an entry of MEMORY.md.

@@ -27,7 +27,7 @@ def check_span(repo: Repo, span: Span, rule_names: tuple[str, ...] = (), progres
     """Return the findings of each commit, and what a force push loses from the tip that it replaces."""
     tip = GitSnapshot(repo, span.tip)
     require_listed_workspace(tip)
-    findings = list(_check_commits(span, tip, rule_names, progress))
+    findings = _last_of_each_waiver(list(_check_commits(span, tip, rule_names, progress)))
     checked = f"{plural(len(span.commits), 'commit')} up to {str(span.tip.id)[:10]}"
     if span.replaced is not None:
         old_tip = GitSnapshot(repo, span.replaced)
@@ -68,6 +68,12 @@ def _check_commits(
             raise NightkeepError(f"in commit {str(commit.id)[:10]}, {error.cause}", error.remedy) from None
         yield from (finding._replace(commit=str(commit.id)) for finding in findings)
         previous = change.new
+
+
+def _last_of_each_waiver(findings: list[Finding]) -> list[Finding]:
+    """Hourly backups of one long note would otherwise give a warning each."""
+    last = {(finding.rule, finding.path): finding.commit for finding in findings if finding.is_waived}
+    return [f for f in findings if not f.is_waived or f.commit == last[f.rule, f.path]]
 
 
 def _check_only(change: Change, names: tuple[str, ...], asked_for: tuple[str, ...]) -> list[Finding]:

@@ -30,10 +30,10 @@ def test_the_published_hooks(repo, source):
     start = repo.commit({"MEMORY.md": "- Rye sells best.\n"})
     repo.git("rm", "-q", "MEMORY.md")
     deleted = repo.run(*PRE_COMMIT, "try-repo", str(source.path), env={"PIP_NO_DEPS": "1", **dependencies()})
-    assert (deleted.code, deleted.out.count("error[memory-append-only]")) == (1, 2), deleted.text
+    assert (deleted.code, deleted.out.count("error[memory-append-only]")) == (1, 3), deleted.text
 
     ids = [hook["id"] for hook in yaml.safe_load(source.read(".pre-commit-hooks.yaml"))]
-    assert ids == ["nightkeep", *GUARDS]
+    assert ids == ["nightkeep", "nightkeep-fix", *GUARDS]
     hooks = {
         "repo": str(source.path),
         "rev": source.git("rev-parse", "HEAD"),
@@ -46,8 +46,8 @@ def test_the_published_hooks(repo, source):
         ("--from-ref", start, "--to-ref", "HEAD"): "1 commit up to",
     }.items():
         outcome = repo.run(*PRE_COMMIT, "run", *options, env={"PIP_NO_DEPS": "1", **dependencies()})
-        assert [outcome.out.count(f"error[{name}]") for name in GUARDS] == [2, 2, 2], outcome.text
-        assert outcome.out.count(checked) == 4
+        assert [outcome.out.count(f"error[{name}]") for name in GUARDS] == [3, 3, 3], outcome.text
+        assert outcome.out.count(checked) == 5
 
 
 def dependencies():
@@ -65,10 +65,15 @@ def test_the_demo_runs_from_a_wheel(tmp_path, source):
     packages = next((tmp_path / "venv/lib").glob("*/site-packages"))
     assert [path.name for path in packages.iterdir() if "dist-info" not in path.name] == ["nightkeep"]
 
-    outcome = outside.run("venv/bin/nightkeep", "demo", "bakery", env=dependencies())
+    assert (packages / "nightkeep/py.typed").exists()
+
+    outcome = outside.run("venv/bin/python", "-m", "nightkeep", "demo", "bakery", env=dependencies())
     assert outcome.code == 0, outcome.text
     assert all(f"error[{name}]" in outcome.out for name in GUARDS)
     bakery = Sandbox(tmp_path / "bakery")
+    memory = bakery.git("show", "HEAD:MEMORY.md")
+    assert all(words in memory for words in ("Tobiah", "public holidays", "250 euros"))
+    assert bakery.git("status", "--porcelain") == ""
     subjects = bakery.git("log", "--format=%s", "HEAD..nightkeep/dreams")
     assert all(word in subjects for word in ("sales report", "过敏原", "label printer"))
     assert not any(word in subjects.lower() for word in ("heartbeat", "fixed it"))

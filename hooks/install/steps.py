@@ -18,6 +18,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.install import claude_code, files, framework, scripts
+from nightkeep.hooks.install.trial import Trial, try_rules
 from nightkeep.installation import own_command
 from nightkeep.text.strings import decode
 from nightkeep.workspace.config import CONFIG_PATH, read_config
@@ -47,6 +48,7 @@ class Setup(NamedTuple):
     rules_file: str = ""  # where the rules go
     commit: str = ""  # the commands that commit the set-up
     cron: str = ""
+    last_30_days: Trial | None = None
     gaps: tuple[Gap, ...] = ()  # memory that is not guarded
 
 
@@ -103,6 +105,7 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
         rules_file=" or ".join(sorted({settings.profile.rules_file for settings in agents.values()})),
         commit=_commit_commands(repo),
         cron=_schedule(repo, dreams=any(each.profile.has_daily_notes for each in agents.values())),
+        last_30_days=try_rules(repo, layout.config),
         gaps=tuple(unguarded),
     )
 

@@ -55,6 +55,14 @@ def test_a_fault_that_the_tip_has_fixed_is_a_warning(repo, rule, fault, mend, se
     assert verdicts(repo, "--range", f"{start}..HEAD", rule=rule) == [(severity, faulty)]
 
 
+def test_a_note_that_many_backups_waived_is_warned_of_once(repo):
+    start = repo.commit({"MEMORY.md": MEMORY})
+    for length in (51, 52, 53):
+        repo.write({NOTE: "".join(f"- Order {number}.\n" for number in range(length))})
+        last = repo.nightkeep("backup", "--format", "json").json["commit"]
+    assert verdicts(repo, "--range", f"{start}..HEAD", rule="note-too-long") == [("warning", last)]
+
+
 @pytest.mark.parametrize("config", ["rules: {memory-append-only: off}", "mutable_sections: ['*']"])
 def test_one_commit_cannot_unlock_the_next(repo, config):
     start = repo.commit({"MEMORY.md": "# Facts\n" + MEMORY, ".nightkeep.yaml": ""})

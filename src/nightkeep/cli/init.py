@@ -10,7 +10,14 @@ from nightkeep.agents import agent_names
 from nightkeep.cli.common import format_option, open_memory, say, say_json, start_folder
 from nightkeep.errors import NightkeepError
 from nightkeep.hooks.install.steps import InitOptions, Setup, create_repository, has_repository
-from nightkeep.text.strings import printable
+from nightkeep.hooks.install.trial import DAYS, Trial
+from nightkeep.text.strings import plural, printable
+
+_FITS = {
+    "plain": "The plain hook fits.",
+    "fix": "`init --fix` fits, if a script or the agent runs `git commit`. `backup` does the same by itself.",
+    "strict": "The agent makes no small edits, so `init --strict`, which leaves every edit to you, fits.",
+}
 
 
 @click.command()
@@ -38,8 +45,7 @@ def init(git_init: bool, output_format: str, **options: Any) -> int:
         create_repository(folder)
     setup = open_memory().init(InitOptions(**options))
     if output_format == "json":
-        fields = {**setup._asdict(), "gaps": [gap._asdict() for gap in setup.gaps]}
-        say_json(fields if setup.agents else {"done": setup.done})
+        say_json(_as_json(setup))
     else:
         _say_setup(setup)
     return 1 if setup.gaps else 0
@@ -55,10 +61,39 @@ def _wants_repository(folder: Path) -> bool:
     )
 
 
+def _as_json(setup: Setup) -> dict[str, object]:
+    if setup.last_30_days is None:
+        return {"done": setup.done}
+    gaps = [gap._asdict() for gap in setup.gaps]
+    return {**setup._asdict(), "last_30_days": setup.last_30_days._asdict(), "gaps": gaps}
+
+
+def _trial_text(trial: Trial) -> str:
+    more = (
+        f" {plural(trial.not_checked, 'more commit')} could not be checked now." if trial.not_checked else ""
+    )
+    if not trial.commits:
+        return (
+            f"Found no change to memory in the last {DAYS} days to try the rules on.{more} {_FITS['plain']}"
+        )
+    named = ", ".join(name[:10] for name in trial.need_a_person[:3])
+    person = "would have needed you, for a wipe, a secret or a conflict" + (
+        f" (latest: {named})" if named else ""
+    )
+    return (
+        f"Of {plural(trial.commits, 'commit')} that changed memory in the last {DAYS} days:\n"
+        f"{trial.passed:5,} would have passed\n"
+        f"{trial.fixable:5,} would have passed after `check --fix`: small edits, long notes, residue\n"
+        f"{len(trial.need_a_person):5,} {person}\n"
+        f"{_FITS[trial.suggested]}{more}"
+    )
+
+
 def _say_setup(setup: Setup) -> None:
     say("\n".join(setup.done))
-    if not setup.agents:
+    if setup.last_30_days is None:  # a server
         return
+    say(f"\n{_trial_text(setup.last_30_days)}")
     say(f"\nPaste this into the agent's {setup.rules_file}, in place of any advice to prune MEMORY.md:\n")
     say(setup.agent_rules)
     if setup.commit:
