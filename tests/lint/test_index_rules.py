@@ -1,0 +1,71 @@
+import pytest
+from profiles import TOPIC
+
+INDEX = "- [Glazes](project_glazes.md): how many coats\n"
+
+
+@pytest.fixture
+def indexed(repo):
+    repo.commit({"MEMORY.md": INDEX, "project_glazes.md": TOPIC})
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("line", "is_dead"),
+    [
+        ("- [Kiln](kiln.md)", True),
+        ("- [Kiln](<the kiln.md#wiring>)", True),
+        ("- [Glazes](Project_Glazes.md)", True),
+        (
+            "- Celadon is thin; [see here](./project_glazes.md#celadon 'Celadon') before mixing a batch.",
+            False,
+        ),
+        ("- [Manual](https://example.com/kiln.md)", False),
+        ("- [Code](../../src/README.md)", False),
+        ("- Not written yet: [[kiln]]", False),
+        ("- Write links as `[Title](file.md)`.", False),
+    ],
+)
+def test_a_dead_link(indexed, line, is_dead):
+    indexed.stage({"MEMORY.md": f"{INDEX}{line}\n"})
+    expected = [("dead-link", "warning", "MEMORY.md", 2)] if is_dead else []
+    assert indexed.findings("check") == indexed.findings("lint") == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "is_unlinked"),
+    [
+        ({}, True),
+        ({"kiln.md": "See kiln.md for the kiln.\n"}, True),
+        ({"MEMORY.md": INDEX + "- The kiln is in `kiln.md`.\n"}, False),
+        ({"project_glazes.md": TOPIC + "Fire as [[kiln]] says.\n"}, False),
+    ],
+)
+def test_an_unlinked_topic(indexed, files, is_unlinked):
+    indexed.stage({"kiln.md": "The kiln is on circuit 4.\n", "README.md": "Memory.\n", **files})
+    expected = [("unlinked-topic", "warning", "kiln.md", 1)] if is_unlinked else []
+    assert indexed.findings("check") == indexed.findings("lint") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("---\nname: a\nText.\n", "no closing"),
+        ("---\nname: a\ndescription: Rule: never\n---\n", "line 3 is not valid YAML"),
+        ("---\nname: a\nname: b\n---\n", "repeats"),
+        ("---\nJust words.\n---\n", "key: value"),
+        ("\n---\nname: a\n---\n", "first line"),
+        ("\ufeff---\r\nname: a\r\nmetadata:\r\n  type: user\r\n---\r\n", None),
+        ("---\n---\n", None),
+        ("No front matter.\n\n---\n\nname: a\n", None),
+    ],
+)
+def test_front_matter(repo, text, complaint):
+    repo.write({"MEMORY.md": INDEX, "project_glazes.md": text})
+    messages = [finding["message"] for finding in repo.nightkeep("lint", "--format", "json").json["findings"]]
+    assert [complaint in message for message in messages] == ([True] if complaint else [])
+
+
+def test_other_agents_get_none_of_these(repo):
+    repo.write({"MEMORY.md": "- [Kiln](kiln.md)\n", "SOUL.md": "", "memory/van.md": "---\nname: a\n"})
+    assert repo.findings("lint") == []
