@@ -7,12 +7,8 @@ commits an edit that the agent made after a hand-over.
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from functools import partial
 
-from nightkeep.errors import Refusal
-from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.loss.compare import find_losses
 from nightkeep.markdown.document import Document
@@ -29,29 +25,11 @@ from nightkeep.review.placement import (
     wording_in,
 )
 from nightkeep.review.queue import Queue
-from nightkeep.review.rebuild import look_up_filters, message_for, rebuild, refuse_if_checked_out, remaining
-from nightkeep.text.strings import decode, plural
-from nightkeep.workspace.config import usable_config
-from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.hand_over import waiting_edits
-from nightkeep.workspace.ledger import Decision, Record, read_ledger
-from nightkeep.workspace.markers import ids_in
-from nightkeep.workspace.transaction import Editor, Transaction, catch_up_ledger
-from nightkeep.workspace.writer import exclusive, needs_hand_over
-
-
-def commit_applied(repo: Repo) -> list[str]:
-    """Commit by itself each promotion or undo that the agent has applied, and return the commits.
-
-    Starts no process when there is none. What stands in the way is left for the caller's own commit to meet.
-    """
-    with exclusive(repo), suppress(Refusal):
-        catch_up_ledger(repo)
-        waiting_edits(repo)  # forgets those that are done, before the agent can change the lines again
-        if _has_applied(GitSnapshot.head(repo)):
-            refuse_if_checked_out(repo)
-            return list(apply_decisions(Queue(repo)).values())
-    return []
+from nightkeep.review.rebuild import look_up_filters, message_for, rebuild, remaining
+from nightkeep.text.strings import plural
+from nightkeep.workspace.ledger import Decision, Record
+from nightkeep.workspace.transaction import Editor, Transaction
+from nightkeep.workspace.writer import needs_hand_over
 
 
 def apply_decisions(
@@ -148,15 +126,3 @@ class _Steps:
         self.indexes[name] = self.transaction.commit(
             message, edits={self.queue.working_memory(root).path: edit}
         )
-
-
-def _has_applied(head: GitSnapshot) -> bool:
-    """Whether an accepted promotion has come into a working MEMORY.md, or an undone one has left it."""
-    working, changes = WorkingSnapshot(head.repo), set[tuple[str, str]]()
-    for workspace in Layout(head, usable_config(head)).workspaces() if head.commit else ():
-        old, new = (
-            set(ids_in(decode(side.read(workspace.memory_path(side)) or b""))) for side in (head, working)
-        )
-        changes |= {(name, "accepted") for name in new - old} | {(name, "undone") for name in old - new}
-    decisions = read_ledger(head, skip_damaged=True).decisions.values() if changes else ()
-    return any((record.id, record.decision) in changes for record in decisions)
