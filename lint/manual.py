@@ -34,7 +34,8 @@ _INTRODUCTION = """\
 <!-- Generated from lint/rules/ by `nightkeep rules --format markdown > docs/rules.md`. -->
 
 `nightkeep check` reports what a change introduces, and `nightkeep lint` reports everything in the working
-files. An error makes either exit 1; a warning does not. The text below is also in the terminal:
+files. An error makes either exit 1; a warning does not. The terminal has the text below, with a bad and a
+good example of each rule:
 
 ```sh
 nightkeep rules
@@ -48,8 +49,6 @@ rules:
   entry-too-long: off
   hidden-text: error
 ```
-
-Some examples lower a limit to stay short.
 """
 
 
@@ -73,7 +72,9 @@ def manuals(name: str | None = None) -> list[RuleManual]:
 def rules_page(rules: list[RuleManual]) -> str:
     rows = [f"| [{rule.name}](#{rule.name}) | {rule.default} | {rule.summary} |" for rule in rules]
     table = "\n".join(["| Rule | Default | Finds |", "|---|---|---|", *rows])
-    return "\n\n".join([_INTRODUCTION.rstrip(), table, *(rule.manual for rule in rules)])
+    return "\n\n".join(
+        [_INTRODUCTION.rstrip(), table, *(rule.manual.partition("\n\n**Bad:**")[0] for rule in rules)]
+    )
 
 
 def _manual_of(rule: Rule) -> RuleManual:

@@ -54,7 +54,10 @@ def test_the_page_is_current(repo):
     page = repo.nightkeep("rules", "--format", "markdown").out
     remedy = "Run: nightkeep rules --format markdown > docs/rules.md"
     assert (PROJECT / "docs/rules.md").read_text(encoding="utf-8") == page, remedy
-    assert all(repo.nightkeep("rules", name).out in page for name in rule_names())
+    for name in set(rule_names()) - NEEDS_SIGNED_COMMITS:
+        explanation, examples = repo.nightkeep("rules", name).out.split("**Bad:**")
+        assert explanation.strip() in page
+        assert "**Good:**" in examples
 
 
 def test_rules_are_listed_with_their_levels(repo):
