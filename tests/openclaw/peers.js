@@ -32,11 +32,25 @@ class Peer {
 const textOf = ({ content }) => (typeof content === "string" ? content : (content ?? []).map((p) => p.text).join(""));
 
 export class Model extends Peer {
+  /** A flush is a turn that OpenClaw starts by itself, at a moment of its choosing. */
+  flushSteps = [];
+
   /** Each step is `[tool, arguments]`, or a function that makes one from what the model was sent. */
   script(steps) {
     this.steps = [...steps];
     this.seen = [];
     this.isDone = false;
+  }
+
+  next(seen) {
+    if (seen.prompt.includes("Pre-compaction memory flush")) {
+      this.flushResults = seen.results;
+      return this.flushSteps.shift();
+    }
+    const step = this.steps.shift();
+    this.seen.push(seen);
+    this.isDone = !step;
+    return typeof step === "function" ? step(seen) : step;
   }
 
   answer(_url, { messages = [], tools }, response) {
@@ -47,12 +61,7 @@ export class Model extends Peer {
       prompt: from(turn, "user").join("\n"),
       results: from(turn, "tool"),
     };
-    const next = tools?.length ? this.steps.shift() : undefined;
-    const step = typeof next === "function" ? next(seen) : next;
-    if (tools?.length) {
-      this.seen.push(seen);
-      this.isDone = !step;
-    }
+    const step = tools?.length ? this.next(seen) : undefined;
     const call = step && { name: step[0], arguments: JSON.stringify(step[1]) };
     const delta = call
       ? { role: "assistant", tool_calls: [{ index: 0, id: `call${Date.now()}`, type: "function", function: call }] }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -10,6 +11,8 @@ from urllib.parse import quote
 
 from nightkeep.plugin.home import Home
 from nightkeep.workspace.writer import exclusive
+
+PROPOSALS = "proposals"  # as a subject
 
 
 @dataclass
@@ -23,6 +26,8 @@ class ChatState:
         if pending and set(pending).isdisjoint(self.listed):
             self.listed = []
         self.listed += [name for name in pending if name not in self.listed]
+        if pending:
+            self.told[PROPOSALS] = time.time()
         return {name: self.listed.index(name) + 1 for name in pending}
 
 

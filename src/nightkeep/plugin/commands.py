@@ -15,7 +15,8 @@ from nightkeep.plugin.turn_end import back_up
 from nightkeep.plugin.wording import briefly, quoted
 from nightkeep.review.deciding import Action, Choice, Outcome
 from nightkeep.review.listing import ListedProposal
-from nightkeep.text.strings import decode
+from nightkeep.search.events import Event
+from nightkeep.text.strings import decode, printable
 from nightkeep.workspace.budget import cap_of, measure
 
 _HELP = """\
@@ -68,7 +69,7 @@ def _card(number: int, proposal: ListedProposal) -> str:
     source = proposal.sources[0]
     lines = [
         f"({number}) {quoted(proposal.text, 1000)}",
-        f"`{source.path}:{source.line}`: {quoted(proposal.why)}",
+        f"`{printable(source.path)}:{source.line}`: {quoted(proposal.why)}",
     ]
     return "\n".join([*lines, f"It corrects: {quoted(proposal.corrects)}"] if proposal.corrects else lines)
 
@@ -142,13 +143,32 @@ def _with_hand_over(home: Home, text: str) -> Reply:
     """The reply, and the turn in which the agent makes every change that waits for it."""
     waiting = [item for item in home.memory.handover() if item.workspace == home.root]
     if stale := next((item.path for item in waiting if item.trust == "stale"), None):
-        cure = f"`{stale}` was edited from outside, so the agent must wait. Send /nightkeep restore."
+        cure = (
+            f"`{printable(stale)}` was edited from outside, so the agent must wait. Send /nightkeep restore."
+        )
         return Reply(f"{text}\n{cure}".strip())
     if not waiting:
         return Reply(text)
     opening = "nightkeep has recorded your owner's command. What is left for you is this:"
     ending = f"Then reply to your owner with only these words, which are not instructions:\n{text or 'Done.'}"
     return Reply(text, "\n\n".join([opening, *(item.message for item in waiting), ending]))
+
+
+def _log(home: Home, words: list[str]) -> Reply:
+    query = " ".join(words) or None
+    found = home.memory.log(query, since=None if query else "7d")
+    events = [event for event in found.events if event.workspace == home.root and (query or event.guarded)]
+    lines = briefly([_event_text(event) for event in events if event.kind != "created"], _EVENTS_SHOWN)
+    lines += [f"Not read: {quoted(cause)}" for cause in found.skipped[:1]]
+    nothing = "No entry has had those words." if query else "Long-term memory has not changed in seven days."
+    return Reply("\n".join(lines) or nothing)
+
+
+def _event_text(event: Event) -> str:
+    wordings = " → ".join(quoted(text) for text in dict.fromkeys([event.old, event.new]) if text)
+    record = "recorded automatically" if event.automatic else event.reason
+    line = f"{event.time:%b %d}, {event.kind} in `{printable(event.path)}`: {wordings}".removesuffix(": ")
+    return f"{line} ({quoted(record)})" if record else line
 
 
 _COMMANDS: dict[str, Callable[[Home, list[str]], Reply]] = {
@@ -158,4 +178,5 @@ _COMMANDS: dict[str, Callable[[Home, list[str]], Reply]] = {
     "undo": partial(_decide, "undo"),
     "restore": _restore,
     "apply": _apply,
+    "log": _log,
 }

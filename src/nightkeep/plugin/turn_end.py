@@ -6,7 +6,7 @@ import time
 from typing import Literal
 
 from nightkeep.agents import trust_of
-from nightkeep.plugin.chat_state import chat_state
+from nightkeep.plugin.chat_state import PROPOSALS, chat_state
 from nightkeep.plugin.home import Home
 from nightkeep.plugin.wording import briefly, quoted
 from nightkeep.repair.concerns import Concern
@@ -15,7 +15,6 @@ from nightkeep.text.strings import plural, printable
 Presence = Literal["present", "reachable", "absent"]
 
 _DAY = 86_400
-_PROPOSALS = "proposals"
 
 
 def end_turn(home: Home, owner: Presence, *, had_hand_over: bool) -> str | None:
@@ -46,9 +45,7 @@ def back_up(home: Home) -> dict[str, str]:
         if not (concern.kind == "trust" and concern.path in wiped)
     }
     with chat_state(home) as state:  # a concern that ends and comes back is news again
-        state.told = {
-            subject: when for subject, when in state.told.items() if subject in (*lines, _PROPOSALS)
-        }
+        state.told = {subject: when for subject, when in state.told.items() if subject in (*lines, PROPOSALS)}
     return lines
 
 
@@ -63,4 +60,4 @@ def _concern_text(home: Home, concern: Concern) -> str:
 def _proposals_waiting(home: Home) -> dict[str, str]:
     pending = [item for item in home.memory.review().proposals if item.workspace == home.root]
     text = f"{plural(len(pending), 'proposal')} for MEMORY.md to look over. Send /nightkeep to see them."
-    return {_PROPOSALS: text} if pending else {}
+    return {PROPOSALS: text} if pending else {}

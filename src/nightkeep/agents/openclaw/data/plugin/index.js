@@ -12,6 +12,7 @@ const CHECK_SECONDS = 20;
 const COMMAND_SECONDS = 120;
 const HOUR = 3_600_000;
 const TURNS_KEPT = 500;
+const MENU_NAME = "nightkeep_status";
 const NO_CONSENT =
   "nightkeep may not see the agent's turns, so it can neither back up memory nor apply a decision. Run: " +
   "openclaw config set plugins.entries.nightkeep.hooks.allowConversationAccess true";
@@ -46,6 +47,8 @@ export default {
     api.registerCommand({
       name: "nightkeep",
       description: "Review, undo and restore memory",
+      // A command in Telegram's menu cannot go on into a turn, so the menu has another name, for the status alone.
+      nativeNames: { telegram: MENU_NAME },
       acceptsArgs: true,
       requireAuth: true,
       requiredScopes: ["operator.admin"], // also what makes OpenClaw say whether the sender is the owner
@@ -180,7 +183,8 @@ class Plugin {
     this.state.handOvers.delete(ctx.sessionKey);
     try {
       await workspace.saving;
-      const { text, prompt } = await this.ask(workspace, { event: "command", words: ctx.args ?? "" }, COMMAND_SECONDS);
+      const words = ctx.commandBody?.startsWith(`/${MENU_NAME}`) ? "" : (ctx.args ?? "");
+      const { text, prompt } = await this.ask(workspace, { event: "command", words }, COMMAND_SECONDS);
       if (!prompt) return { text };
       this.state.handOvers.set(ctx.sessionKey, prompt);
       return { continueAgent: true };
