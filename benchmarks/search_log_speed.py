@@ -15,7 +15,7 @@ from nightkeep.markdown.document import Document
 from nightkeep.workspace.ledger import LEDGER_PATH, Removal, entry_hash, with_records
 
 NIGHTKEEP = str(Path(sys.executable).with_name("nightkeep"))
-BACKUPS_A_DAY = 4
+BACKUPS_A_DAY = 12
 
 
 def build_history(folder: Path, years: int) -> None:

@@ -13,7 +13,7 @@ from nightkeep.markdown.document import Document
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import encode, strip_comments
 from nightkeep.text.words import terms_of
-from nightkeep.workspace.ledger import entry_hash, read_ledger
+from nightkeep.workspace.ledger import LEDGER_PATH, Removal, entry_hash, parse_ledger
 from nightkeep.workspace.recorded import recorded_blocks
 
 REDACTED = "[redacted]"
@@ -28,7 +28,7 @@ class Redactions:
         self._repo = repo
         sides: list[Snapshot] = [GitSnapshot.head(repo)]
         sides += [] if repo.objects.is_bare else [WorkingSnapshot(repo)]
-        self._records = [record for side in sides for record in read_ledger(side).removals if record.redacted]
+        self._records = [record for side in sides for record in _redactions_in(side)]
         self.hashes = {key for record in self._records for key in record.entries}
 
     def lines_in(self, document: Document) -> set[int]:
@@ -51,6 +51,13 @@ class Redactions:
     def _wordings(self) -> list[frozenset[str]]:
         blocks = recorded_blocks(self._repo, self._records, "--all").values()
         return [terms for block in blocks if len(terms := terms_of(strip_comments(block.text))) > 1]
+
+
+def _redactions_in(snapshot: Snapshot) -> list[Removal]:
+    """Of a long ledger, only these lines are parsed, and any cut-off one, which may have been a redaction."""
+    lines = (snapshot.read(LEDGER_PATH) or b"").split(b"\n")
+    wanted = (line if b'"redacted"' in line or not line.rstrip().endswith(b"}") else b"" for line in lines)
+    return [record for record in parse_ledger(b"\n".join(wanted)).removals if record.redacted]
 
 
 def censored(document: Document, profile: Profile, redactions: Redactions | None = None) -> Document:

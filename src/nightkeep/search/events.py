@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 
 from nightkeep.errors import LimitError
 from nightkeep.git.history import Commit
-from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, Step, as_argument, merge_base
 from nightkeep.loss.edits import EntryChange, added_lines, entry_changes
@@ -64,16 +63,20 @@ def undo_command(commit: str, paths: list[str], parent: int = 0) -> str:
     return f"nightkeep restore --from {commit[:10]}{before} --to {commit[:10]} {named}"
 
 
+class LogContext(NamedTuple):
+    """What is the same for every commit of a log."""
+
+    today: Layout
+    redactions: Redactions
+    # Given in a search: of notes and topic files, it picks the changed lines worth reading. Without it, what
+    # is added to those files is left out, since that is most of any history.
+    may_match: Callable[[str], bool] | None
+
+
 class CommitReader:
-    """`may_match` is given in a search: of notes and topic files, it picks the changed lines worth reading.
-
-    Without it, what is added to those files is left out, since that is most of any history.
-    """
-
-    def __init__(
-        self, repo: Repo, commit: Commit, redactions: Redactions, may_match: Callable[[str], bool] | None
-    ) -> None:
-        self.commit, self.redactions, self.may_match = commit, redactions, may_match
+    def __init__(self, commit: Commit, context: LogContext) -> None:
+        self.commit, (self._today, self.redactions, self.may_match) = commit, context
+        repo = self._today.snapshot.repo
         parents = [GitSnapshot.at(repo, name) for name in commit.parents] or [GitSnapshot(repo, None)]
         steps = tuple(Step(old, list(paths)) for old, paths in zip(parents, commit.changes, strict=True))
         new = GitSnapshot.at(repo, commit.id)
@@ -100,7 +103,9 @@ class CommitReader:
         change, step, ways = self.change, self.change.steps[parent], self.commit.changes[parent]
         before, after = Layout(step.old, change.old_config), Layout(change.new, change.config)
         located = (
-            (after if ways[path] == "A" else before).locate(path) for path in ways if self._is_own(step, path)
+            self._locate(after if ways[path] == "A" else before, path)
+            for path in ways
+            if self._is_own(step, path)
         )
         files = [file for file in located if file and file.role not in ("state", "scratch")]
         deleted = {step.old.file(file.path): file.path for file in files if ways[file.path] == "D"}
@@ -125,12 +130,17 @@ class CommitReader:
         moved = {(event.to, event.new) for event in events if event.to}
         return [event for event in events if event.kind != "added" or (event.path, event.new) not in moved]
 
+    def _locate(self, layout: Layout, path: str) -> MemoryFile | None:
+        """Finding a commit's workspaces lists all its notes, so what a name alone settles is taken from today."""
+        file = self._today.locate(path) if layout.config == self._today.config else None
+        return file if file and file.role in ("note", "memory") else layout.locate(path)
+
     def _find_arrivals(self, parent: int) -> dict[Words, set[str]]:
         """The memory files that each line is new in."""
         change, arrivals = self.change, defaultdict[Words, set[str]](set)
         layout = Layout(change.new, change.config)
         for path, how in self.commit.changes[parent].items():
-            if how != "D" and (file := layout.locate(path)) and file.is_searched:
+            if how != "D" and (file := self._locate(layout, path)) and file.is_searched:
                 old, new = readable(change.steps[parent].old, path), readable(change.new, path)
                 for line in added_lines(old, new, change.config.defaults):
                     arrivals[line].add(path)
