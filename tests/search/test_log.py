@@ -216,6 +216,12 @@ def test_nothing_redacted_is_shown_in_any_wording_note_or_subject(repo, tmp_path
         assert events(clone, "clinic") == []
 
 
+def test_a_config_that_was_once_broken_hides_nothing(repo):
+    repo.commit({"MEMORY.md": memory(VAN, KILN), ".nightkeep.yaml": "protect: [\n"})
+    repo.commit({"MEMORY.md": memory(KILN), ".nightkeep.yaml": None})
+    assert told(repo)[0] == ("removed", VAN, None)
+
+
 def test_what_cannot_be_read_is_named(repo, tmp_path):
     repo.write({"MEMORY.md": memory(VAN)})
     assert events(repo, "--since", "7d") == []

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import Literal, NamedTuple
 
 from nightkeep.errors import LimitError
 from nightkeep.git.history import Commit
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, Step, as_argument, merge_base
-from nightkeep.loss.edits import EntryChange, added_lines, entry_changes
-from nightkeep.loss.files import LOADED, freely_edited, lost_files, readable, without_residue
-from nightkeep.loss.statements import Statement, Words, statements
+from nightkeep.loss.edits import EntryChange, entry_changes
+from nightkeep.loss.files import LOADED, freely_edited, lost_files, without_residue
+from nightkeep.loss.sizes import destinations
+from nightkeep.loss.statements import Words, statements
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
 from nightkeep.search.censor import REDACTED, Redactions, masked_lines
@@ -63,26 +64,32 @@ def undo_command(commit: str, paths: list[str], parent: int = 0) -> str:
     return f"nightkeep restore --from {commit[:10]}{before} --to {commit[:10]} {named}"
 
 
-class LogContext(NamedTuple):
-    """What is the same for every commit of a log."""
+class LogContext:
+    """What the commits of one log share, so that a parent is not read again as the next commit."""
 
-    today: Layout
-    redactions: Redactions
-    # Given in a search: of notes and topic files, it picks the changed lines worth reading. Without it, what
-    # is added to those files is left out, since that is most of any history.
-    may_match: Callable[[str], bool] | None
+    def __init__(self, today: Layout, may_match: Callable[[str], bool] | None) -> None:
+        """`may_match` is given in a search: of notes and topic files, it picks the changes worth reading.
+
+        Without it, what is added to those files is left out, since that is most of any history.
+        """
+        self._today, self.may_match, self.repo = today, may_match, today.snapshot.repo
+        self.redactions = Redactions(self.repo)
+        self.snapshot = lru_cache(maxsize=4)(partial(GitSnapshot.at, self.repo))
+        self.masked_lines = lru_cache(maxsize=16)(masked_lines)
+
+    def locate(self, layout: Layout, path: str) -> MemoryFile | None:
+        """Finding a commit's workspaces lists all its notes, so what a name settles is taken from today."""
+        file = self._today.locate(path) if layout.config == self._today.config else None
+        return file if file and file.role in ("note", "memory") else layout.locate(path)
 
 
 class CommitReader:
     def __init__(self, commit: Commit, context: LogContext) -> None:
-        self.commit, (self._today, self.redactions, self.may_match) = commit, context
-        repo = self._today.snapshot.repo
-        parents = [GitSnapshot.at(repo, name) for name in commit.parents] or [GitSnapshot(repo, None)]
+        self.commit, self.context = commit, context
+        new = context.snapshot(commit.id)
+        parents = [*map(context.snapshot, commit.parents)] or [GitSnapshot(context.repo, None)]
         steps = tuple(Step(old, list(paths)) for old, paths in zip(parents, commit.changes, strict=True))
-        new = GitSnapshot.at(repo, commit.id)
         self.change = Change(steps, new, usable_config(new), usable_config(parents[0]), merge_base(parents))
-        self.masked_lines = cache(masked_lines)
-        self.arrivals = cache(self._find_arrivals)
         self.skipped: list[str] = []
 
     def events(self) -> list[Event]:
@@ -95,7 +102,7 @@ class CommitReader:
             return []
         subject = mask_secrets(decode(self.change.new.commit.raw_message)).partition("\n")[0].strip()
         # A promotion's subject is the start of its entry.
-        if any(event.new == REDACTED for event in events) or self.redactions.gives_away(subject):
+        if any(event.new == REDACTED for event in events) or self.context.redactions.gives_away(subject):
             subject = REDACTED
         return sorted((event._replace(subject=subject) for event in events), key=lambda e: not e.guarded)
 
@@ -103,7 +110,7 @@ class CommitReader:
         change, step, ways = self.change, self.change.steps[parent], self.commit.changes[parent]
         before, after = Layout(step.old, change.old_config), Layout(change.new, change.config)
         located = (
-            self._locate(after if ways[path] == "A" else before, path)
+            self.context.locate(after if ways[path] == "A" else before, path)
             for path in ways
             if self._is_own(step, path)
         )
@@ -113,38 +120,19 @@ class CommitReader:
             change.new.file(file.path): file.path for file in files if deleted and ways[file.path] == "A"
         }
         renamed = {deleted[blob]: added[blob] for blob in deleted.keys() & added.keys()}
-        events = []
+        new_names, events = set(renamed.values()), []
         for file in files:
             reader = _FileReader(self, parent, file)
             try:
                 if file.path in renamed:
                     events.append(reader.event._replace(kind="renamed", to=renamed[file.path], undo=None))
-                elif (
-                    ways[file.path] != "A"
-                    or renamed.get(deleted.get(change.new.file(file.path), "")) != file.path
-                ):
+                elif file.path not in new_names:
                     events += reader.events(ways[file.path])
             except LimitError as error:
                 self.skipped.append(mask_secrets(f"{error.cause}, in {self.commit.id[:10]}"))
         # An entry that moved to another file has not also entered memory.
         moved = {(event.to, event.new) for event in events if event.to}
         return [event for event in events if event.kind != "added" or (event.path, event.new) not in moved]
-
-    def _locate(self, layout: Layout, path: str) -> MemoryFile | None:
-        """Finding a commit's workspaces lists all its notes, so what a name alone settles is taken from today."""
-        file = self._today.locate(path) if layout.config == self._today.config else None
-        return file if file and file.role in ("note", "memory") else layout.locate(path)
-
-    def _find_arrivals(self, parent: int) -> dict[Words, set[str]]:
-        """The memory files that each line is new in."""
-        change, arrivals = self.change, defaultdict[Words, set[str]](set)
-        layout = Layout(change.new, change.config)
-        for path, how in self.commit.changes[parent].items():
-            if how != "D" and (file := self._locate(layout, path)) and file.is_searched:
-                old, new = readable(change.steps[parent].old, path), readable(change.new, path)
-                for line in added_lines(old, new, change.config.defaults):
-                    arrivals[line].add(path)
-        return arrivals
 
     def _is_own(self, step: Step, path: str) -> bool:
         """Not if a merge simply took the file from the one side that had changed it."""
@@ -158,7 +146,7 @@ class _FileReader:
     """One file, against one parent."""
 
     def __init__(self, reader: CommitReader, parent: int, file: MemoryFile) -> None:
-        self._reader, self._parent, self._file = reader, parent, file
+        self._context, self._file = reader.context, file
         self._change, self._step = reader.change, reader.change.steps[parent]
         self._settings = file.workspace.settings if file.is_append_only else freely_edited(file)
         self._keys = cache(self._keys_in)
@@ -174,7 +162,7 @@ class _FileReader:
         created = [event._replace(undo=None)] if how == "A" and file.is_searched and not is_merge else []
         if not (event.guarded or file.is_searched):  # the diary and reports, which a job rewrites each night
             return [event._replace(kind="deleted")] if how == "D" and not is_merge else []
-        if how == "A" and not event.guarded and not self._reader.may_match:
+        if how == "A" and not event.guarded and not self._context.may_match:
             return created
         old, new = (side.document(file.path) or Document(b"") for side in (self._step.old, self._change.new))
         if how == "D" or not new.data.startswith(old.data):
@@ -197,16 +185,16 @@ class _FileReader:
         return [*created, *events]
 
     def _is_worth_reading(self, old: Document, new: Document) -> bool:
-        if self._reader.may_match is None:
+        if self._context.may_match is None:
             return not new.data.startswith(old.data)
         ours, theirs = Counter(old.lines), Counter(new.lines)
-        return self._reader.may_match("\n".join([self._file.path, *(ours - theirs), *(theirs - ours)]))
+        return self._context.may_match("\n".join([self._file.path, *(ours - theirs), *(theirs - ours)]))
 
     def _is_told(self, change: EntryChange) -> bool:
         if self._change.is_merge and self._is_the_other_sides(change):
             return False
         if change.old is None and change.new:
-            return change.new.is_entry and (self.event.guarded or self._reader.may_match is not None)
+            return change.new.is_entry and (self.event.guarded or self._context.may_match is not None)
         return True
 
     def _is_the_other_sides(self, change: EntryChange) -> bool:
@@ -224,6 +212,8 @@ class _FileReader:
     def _of_entries(
         self, event: Event, changes: list[EntryChange], old: Document, new: Document
     ) -> Iterator[Event]:
+        removed = [change.old for change in changes if change.old and change.kind == "removed"]
+        places = destinations(removed, self._change, self._step, event.path, anywhere=not event.guarded)
         for kind, before, after in changes:
             told = event._replace(
                 kind=kind,
@@ -241,16 +231,10 @@ class _FileReader:
             told = self._with_record(told, entry_hash(before.block))
             if REDACTED in (told.old, told.new):  # an earlier wording tells as much
                 yield told._replace(old=REDACTED, undo=None)
-            elif kind == "removed" and (place := self._moved_to(before)):
-                yield told._replace(kind="moved", new=told.old, to=place)
+            elif before in places:
+                yield told._replace(kind="moved", new=told.old, to=places[before])
             else:
                 yield told
-
-    def _moved_to(self, item: Statement) -> str | None:
-        arrivals = self._reader.arrivals(self._parent)
-        return min(
-            set.intersection(*(arrivals[line] for line in item.lines)) - {self._file.path}, default=None
-        )
 
     def _heading(self, block: Block, document: Document) -> str:
         node = document.nodes[bisect_left(document.nodes, block.line, key=lambda node: node.block.line)]
@@ -258,9 +242,9 @@ class _FileReader:
         return self._shown(above[-1], document).lstrip("# ") if above else ""
 
     def _shown(self, block: Block, document: Document) -> str:
-        if self._reader.redactions.hides(block):
+        if self._context.redactions.hides(block):
             return REDACTED
-        lines = self._reader.masked_lines(document)[block.line - 1 : block.end]
+        lines = self._context.masked_lines(document)[block.line - 1 : block.end]
         if lines != document.lines[block.line - 1 : block.end]:
             text = without_list_marker("\n".join(line.strip() for line in lines))
         else:
@@ -279,7 +263,7 @@ class _FileReader:
                     continue
                 is_automatic = isinstance(record, Removal) and record.automatic
                 if not is_automatic or line not in (self._step.old.read(LEDGER_PATH) or b""):
-                    is_private = self._reader.redactions.gives_away(record.reason)
+                    is_private = self._context.redactions.gives_away(record.reason)
                     reason = REDACTED if is_private else mask_secrets(record.reason)
                     return event._replace(reason=reason, automatic=is_automatic)
         return event

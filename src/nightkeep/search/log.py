@@ -11,7 +11,7 @@ from typing import NamedTuple
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import commit_ids, commits_with_changes
 from nightkeep.git.repository import Repo
-from nightkeep.search.censor import REDACTED, Redactions
+from nightkeep.search.censor import REDACTED
 from nightkeep.search.events import CommitReader, Event, LogContext
 from nightkeep.search.progress import with_progress
 from nightkeep.search.terms import holds_exactly, query_terms, searchable, stemmed
@@ -38,7 +38,7 @@ def read_log(repo: Repo, query: str | None, since: str | None, folders: Sequence
         repo.require_history()
     # A range, not a date: work from another machine counts from when it was merged, however old it is.
     commits = commits_with_changes(repo, repo.head.id, *([f"^{start}"] if start else [])) if repo.head else []
-    context, log = LogContext(layout, Redactions(repo), fact.may_be_in if fact else None), Log([], [])
+    context, log = LogContext(layout, fact.may_be_in if fact else None), Log([], [])
     for commit in with_progress(commits, "Reading history"):
         reader = CommitReader(commit, context)
         log.events.extend(reader.events())
