@@ -14,11 +14,15 @@ from nightkeep.hooks.span import Span, since_adoption, span_of
 from nightkeep.lint.catalog import load_rules
 from nightkeep.lint.rule import Finding, Report
 from nightkeep.lint.runner import LOSS_RULES, among, check_change
-from nightkeep.loss.change import Change, commit_change, merge_base
+from nightkeep.loss.change import Change, Step, commit_change, merge_base
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.scope import require_listed_workspace
 from nightkeep.workspace.settings import Config
+
+# Text that a later commit put into another file fixes their faults.
+_RULES_THAT_FOLLOW_TEXT = ("file-wiped", "note-overwritten", "topic-overwritten")
 
 Progress = Callable[[list[pygit2.Commit]], Iterable[pygit2.Commit]]
 
@@ -110,13 +114,12 @@ def _softened_if_fixed(change: Change, findings: list[Finding], tip: GitSnapshot
     errors = sorted((finding for finding in findings if finding.severity == "error"), key=lambda f: f.rule)
     fixed: set[Finding] = set()
     if errors and (tip.edits or tip.commit != change.new.commit):
-        direct = Change.between([step.old for step in change.steps], tip, change.base)
         for name, group in groupby(errors, key=lambda finding: finding.rule):
             faults = list(group)
             if load_rules((name,))[0].is_mendable:
                 only = frozenset(fault.path for fault in faults)
-                narrowed = direct._replace(old_config=change.old_config, only=only)
-                left = [finding for finding in check_change(narrowed, (name,)) if finding.severity == "error"]
+                direct = _straight_to(tip, change, only, looks_elsewhere=name in _RULES_THAT_FOLLOW_TEXT)
+                left = [finding for finding in check_change(direct, (name,)) if finding.severity == "error"]
                 fixed.update(
                     fault for fault in faults if not any(_is_same(fault, other, only) for other in left)
                 )
@@ -125,6 +128,21 @@ def _softened_if_fixed(change: Change, findings: list[Finding], tip: GitSnapshot
             message = f"{finding.message}; fixed later"
             finding = finding._replace(severity="warning", message=message, remedy="Nothing more is needed.")
         yield finding
+
+
+def _straight_to(tip: GitSnapshot, change: Change, only: frozenset[str], *, looks_elsewhere: bool) -> Change:
+    """The change from a commit's parents to the tip, for some paths.
+
+    Listing all that differs, for each commit, is quadratic. It is done only where text may have moved.
+    """
+    is_moved = looks_elsewhere or not all(map(tip.file, only))
+    steps = (
+        Step(old, tip.paths_changed_from(old))
+        if is_moved
+        else Step(old, sorted(p for p in {*paths, *only, LEDGER_PATH} if tip.file(p) != old.file(p)))
+        for old, paths in change.steps
+    )
+    return change._replace(steps=tuple(steps), new=tip, config=usable_config(tip), only=only)
 
 
 def _is_same(fault: Finding, other: Finding, paths: frozenset[str]) -> bool:
