@@ -102,7 +102,7 @@ def write_config(repo: Repo, settings: Mapping[str, str]) -> Iterator[str]:
 def remove_config(repo: Repo) -> Iterator[str]:
     if not (text := text_of(WorkingSnapshot(repo), CONFIG_PATH)):
         return
-    text = re.sub(rf"(?m)^({_SET_BY_INIT}\n|{_OFFER}\n#).*", "", text)
+    text = re.sub(rf"(?m)^({_SET_BY_INIT}\n(edits: refuse|agent: \S+)|{_OFFER}\n#.*)$", "", text)
     if _digest(text) in (_digest(_template("config.yaml").replace("@OFFER@", "")), _FIRST_RELEASE_CONFIG):
         _delete(repo, CONFIG_PATH)
         yield f"Deleted {CONFIG_PATH}."

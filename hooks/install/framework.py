@@ -41,10 +41,9 @@ _FIRST_RELEASE = _ENTRY.format(id="nightkeep", command="check", more="pre-push, 
 
 def uses_framework(repo: Repo) -> bool:
     """Return whether commits already reach nightkeep through the framework."""
-    is_installed = "core.hooksPath" not in repo.objects.config and is_frameworks(
-        hooks_folder(repo) / "pre-commit"
-    )
-    return is_installed and bool(_our_ids(_config_text(repo)))
+    if "core.hooksPath" in repo.objects.config:
+        return False
+    return is_frameworks(hooks_folder(repo) / "pre-commit") and bool(_our_ids(_config_text(repo)))
 
 
 def install_framework(repo: Repo, *, fix: bool | None) -> Iterator[str]:

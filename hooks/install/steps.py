@@ -76,7 +76,7 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     read_config(WorkingSnapshot(repo))  # a bad one stops everything, before anything is changed
 
     done = list(_install_guards(repo, options))
-    chosen = {"agent": options.agent or _agent_to_pin(repo), "edits": "refuse" if options.strict else None}
+    chosen = {"agent": _agent_to_set(repo, options.agent), "edits": "refuse" if options.strict else None}
     done += files.write_config(repo, {key: value for key, value in chosen.items() if value})
     working = WorkingSnapshot(repo)
     layout = Layout(working, read_config(working))
@@ -127,13 +127,15 @@ def take_down(repo: Repo) -> list[str]:
     return done + [line for profile in all_profiles() for line in profile.remove_plugin(repo)]
 
 
-def _agent_to_pin(repo: Repo) -> str | None:
-    """A first config names a lone workspace's agent, since a wipe can take away the signs it is known by."""
-    if os.path.lexists(repo.root / CONFIG_PATH):
-        return None
+def _agent_to_set(repo: Repo, named: str | None) -> str | None:
+    """`agent:` holds for every workspace, so it is not set where the named agent is one of several."""
     found = Layout(WorkingSnapshot(repo), Config()).workspaces()
-    agent = found[0].settings.agent if [workspace.root for workspace in found] == ["."] else None
-    return None if agent == DEFAULT_AGENT else agent
+    detected = {workspace.settings.agent for workspace in found}
+    if named:
+        return None if detected > {named} else named
+    # A first config names a lone workspace's agent, since a wipe can take away the signs it is known by.
+    is_lone = [workspace.root for workspace in found] == ["."] and detected != {DEFAULT_AGENT}
+    return detected.pop() if is_lone and not os.path.lexists(repo.root / CONFIG_PATH) else None
 
 
 def _install_guards(repo: Repo, options: InitOptions) -> Iterator[str]:

@@ -280,3 +280,8 @@ def test_a_detected_agent_is_named_in_a_first_config(repo):
     repo.commit({"MEMORY.md": "Rye sells best.\n§\nThe van is blue."})
     assert ". (Hermes)" in repo.nightkeep("init").out
     assert read_config(WorkingSnapshot(repo.open())).defaults.agent == "hermes"
+
+
+def test_naming_one_of_several_agents_leaves_the_others_as_they_are(repo):
+    repo.commit({"a/MEMORY.md": "- Rye sells best.\n", "b/MEMORY.md": "Rye sells best.\n§\nThe van is blue."})
+    assert "a (OpenClaw), b (Hermes)" in repo.nightkeep("init", "--agent", "openclaw").out

@@ -53,7 +53,7 @@ def init(git_init: bool, output_format: str, **options: Any) -> int:
 
 def _wants_repository(folder: Path) -> bool:
     question = f"{folder} is not in a git repository. Run `git init` there?"
-    if sys.stdin.isatty() and click.confirm(question, default=True, err=True):
+    if sys.stdin.isatty() and click.confirm(question, err=True):
         return True
     raise NightkeepError(
         f"{folder} is not in a git repository",
