@@ -16,9 +16,10 @@ from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.ledger import LEDGER_PATH
 
 _KEEP = "Nothing was written. Read {path} again, and write it with all that it has now, plus your new lines."
+_KEEP_MOST = f"{_KEEP} Only your operator may take out more than a few entries, or all of them."
 _REMEDIES = {
-    "memory-append-only": f"{_KEEP} You may correct or remove a few entries; more is for your operator.",
-    "file-wiped": f"{_KEEP} You may correct or remove a few entries; more is for your operator.",
+    "memory-append-only": _KEEP_MOST,
+    "file-wiped": _KEEP_MOST,
     "note-overwritten": f"{_KEEP} Add to the end of a note.",
     "topic-overwritten": "If you meant to add to {path}, keep what it has now.",
     "secret": "Nothing was written. Leave the value out, and note where it is kept, such as a vault entry.",
@@ -66,9 +67,10 @@ def _before_it_lands(findings: list[Finding], file: MemoryFile) -> Iterator[Find
         rule, remedy = finding.rule, _REMEDIES.get(finding.rule, finding.remedy)
         if finding.is_small_edit or (finding.path != file.path and rule in LOSS_RULES):
             continue
-        if (
-            rule == "note-too-long" or rule == "topic-overwritten"
-        ):  # a refused flush would lose what the agent was saving
+        if rule in LOSS_RULES:
+            finding = finding._replace(message=finding.message.replace(" was ", " would be ", 1))
+        # A refused flush would lose what the agent was saving.
+        if rule in ("note-too-long", "topic-overwritten"):
             finding = finding._replace(severity="warning")
         elif rule == "note-overwritten" and file.workspace.settings.rules.get(rule) != "warning":
             finding = finding._replace(severity="error")

@@ -301,3 +301,11 @@ def test_any_removal_or_change_fails(old, data):
     replacement = data.draw(st.sampled_from(["", *changed]))
     assume(replacement != old[index])
     assert losses(old, [*old[:index], replacement, *old[index + 1 :], "- Something new.\n"])
+
+
+def test_a_wrapped_line_that_looks_like_a_stamp_is_still_part_of_its_entry(repo):
+    repo.commit({"MEMORY.md": "- The price list was updated 2026-03-15\n"})
+    repo.stage({"MEMORY.md": "- The price list was\n  updated 2026-03-15\n"})
+    assert repo.nightkeep("check").code == 0
+    repo.stage({"MEMORY.md": "- The price list was\n  updated 2026-04-01\n"})
+    assert "price list" in repo.nightkeep("check").out

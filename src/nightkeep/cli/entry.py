@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from io import TextIOWrapper
 
 
@@ -15,6 +14,10 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # Imports and parsed files live until the process ends, and collecting among them is slow.
     gc.set_threshold(200_000)
+    if sys.argv[1:3] == ["hook", "claude-code"]:  # it runs on every write in every project, so it loads least
+        from nightkeep.cli.claude_hook import claude_hook
+
+        sys.exit(claude_hook(sys.argv[3:]))
     if job := _without_click(sys.argv[1:]):
         from nightkeep.cli.failure import exit_code_of
 
@@ -33,23 +36,19 @@ def main() -> None:
 
 
 def _without_click(arguments: list[str]) -> Callable[[], int] | None:
-    """The commands that run at every commit and write, where importing click would be much of the wait."""
-    if arguments[:2] == ["hook", "claude-code"]:  # click's exit 2 for a usage error would block every write
-        claude_hook: Callable[[list[str]], int] = import_module("nightkeep.cli.claude_hook").claude_hook
-        return lambda: claude_hook(arguments[2:])
     if arguments[:1] not in (["hook"], ["check"], ["lint"]):
         return None
-    from nightkeep.cli import commit_hook
+    from nightkeep.cli import fast_paths
 
     match arguments:
         case ["hook", "pre-commit"]:
-            return commit_hook.check_quietly
+            return fast_paths.check_quietly
         case ["hook", "pre-commit", "--fix"]:
-            return commit_hook.fix_quietly
+            return fast_paths.fix_quietly
         case ["check"] if "PRE_COMMIT" not in os.environ:
-            return commit_hook.check_aloud
+            return fast_paths.check_aloud
         case ["lint"]:
-            return commit_hook.lint_everything
+            return fast_paths.lint_everything
         case ["check", "--stdin-filename", path]:
-            return lambda: commit_hook.check_standard_input(path)
+            return lambda: fast_paths.check_standard_input(path)
     return None

@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from nightkeep.cli.commit_hook import announce
 from nightkeep.cli.common import open_memory
+from nightkeep.cli.fast_paths import announce
 from nightkeep.hooks.install.scripts import HOOKS, PROBE_ANSWER, READS_INPUT, SERVER_HOOK
 from nightkeep.text.strings import decode
 

@@ -10,9 +10,15 @@ from nightkeep.text.strings import log_safe, shorten
 
 _SCREEN_LINES = 22
 _PATHS_NAMED = 3
+_FIX = "nightkeep check --fix"
 
 
 def on_one_screen(report: Report) -> str:
+    must_stage = report.exit_code and _is_unstaged_commit() and any(_FIX in f.remedy for f in report.findings)
+    if must_stage:
+        staging_first = f"git add -u && {_FIX}"
+        findings = [f._replace(remedy=f.remedy.replace(_FIX, staging_first)) for f in report.findings]
+        report = report._replace(findings=findings)
     lines = [*map(log_safe, report.fixes), *as_text(report).split("\n")]
     for excerpt_lines in (6, 2, 0):
         if len(lines) > _SCREEN_LINES:
@@ -21,8 +27,8 @@ def on_one_screen(report: Report) -> str:
                 *_condensed(report, excerpt_lines),
                 summary(report),
             ]
-    if report.exit_code and _is_unstaged_commit() and any("check --fix" in f.remedy for f in report.findings):
-        lines.append("Run `git add -u` before that fix, and name no file when you commit again.")
+    if must_stage:
+        lines.append("Then run a plain `git commit`: naming a file would leave the fix out.")
     return "\n".join(lines)
 
 

@@ -135,7 +135,7 @@ def _key(block: Block, lines: tuple[Words, ...]) -> Words:
     form = lines[-1][0]
     if block.kind == "heading" and form == "live":
         return "heading", lines[0][1].removeprefix("#").strip()
-    if len(lines) == 1:
+    if len(lines) == 1 and (block.kind != "text" or block.line == block.end):  # a wrap can look like a stamp
         return lines[0]
     return form, squash(
         without_markup(block.text.replace("\\\n", "\n"))

@@ -1,4 +1,4 @@
-"""The staged check without click, whose import would be a large part of every commit's wait."""
+"""What runs at every commit and write, without click, whose import would be a large part of the wait."""
 
 from __future__ import annotations
 
