@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
@@ -114,6 +115,10 @@ def write_ignore_lines(repo: Repo, patterns: list[str]) -> Iterator[str]:
     """Keep the agent's working state out of git, and nightkeep's own files in."""
     if edit_text(repo, ".gitignore", lambda text: _with_lines(text, patterns)):
         yield f"Added the agent's working state to .gitignore: {', '.join(patterns)}"
+    tracked = ["git", "ls-files", "-z", "--cached", "--ignored", *(f"--exclude={each}" for each in patterns)]
+    if patterns and repo.git(*tracked[1:]):
+        untrack = f"{shlex.join(tracked)} | xargs -0 git --literal-pathspecs rm -q --cached --"
+        yield f"git already tracks some of the agent's working state. To stop that: {untrack}"
     if hidden := [path for path in _UNIGNORING if repo.is_ignored(path)]:
         lines = [line for path in hidden for line in _UNIGNORING[path]]
         # Moved to the end if they are there, since the last pattern that matches wins.

@@ -54,7 +54,8 @@ def try_rules(repo: Repo, config: Config) -> Trial:
     trial = Trial(passed, fixable, outcomes["needs a person"], len(outcomes["not checked"]), "plain")
     if fixable:
         return trial._replace(suggested="fix")
-    return trial._replace(suggested="strict") if passed >= _ENOUGH_COMMITS else trial
+    never_edits = passed >= _ENOUGH_COMMITS and not trial.not_checked
+    return trial._replace(suggested="strict") if never_edits else trial
 
 
 def _outcome(repo: Repo, name: str, config: Config) -> _Outcome:
@@ -70,7 +71,8 @@ def _outcome(repo: Repo, name: str, config: Config) -> _Outcome:
         records = read_ledger(change.new).added_since(read_ledger(change.steps[0].old))
     except NightkeepError:
         return "not checked"
-    errors = [finding for finding in findings if finding.severity == "error"]
+    # With init's ignore line, the agent's working state would never have been added.
+    errors = [f for f in findings if f.severity == "error" and f.rule != "dream-state-committed"]
     if not all(map(is_fixable, errors)):
         return "needs a person"
     was_fixed = any(finding.is_waived for finding in findings) or any(

@@ -285,3 +285,14 @@ def test_a_detected_agent_is_named_in_a_first_config(repo):
 def test_naming_one_of_several_agents_leaves_the_others_as_they_are(repo):
     repo.commit({"a/MEMORY.md": "- Rye sells best.\n", "b/MEMORY.md": "Rye sells best.\n§\nThe van is blue."})
     assert "a (OpenClaw), b (Hermes)" in repo.nightkeep("init", "--agent", "openclaw").out
+
+
+def test_working_state_that_is_tracked_comes_with_the_command_that_untracks_it(workspace):
+    workspace.commit({"memory/.dreams/a chat.txt": "private\n"})
+    command = re.search("To stop that: (.*)", workspace.nightkeep("init").out)[1]
+    assert workspace.run("sh", "-ec", command).code == 0
+    assert (workspace.git("ls-files"), workspace.read("memory/.dreams/a chat.txt")) == (
+        "MEMORY.md",
+        "private\n",
+    )
+    assert "To stop that" not in workspace.nightkeep("init").out

@@ -87,7 +87,7 @@ def test_the_last_30_days_are_tried(repo, monkeypatch):
         repo.commit({"MEMORY.md": "- Ancient.\n"})
         repo.commit({"MEMORY.md": MEMORY})
     repo.commit({"other.txt": "not memory"})
-    repo.commit({NOTE: "- Opened.\n"})
+    repo.commit({NOTE: "- Opened.\n", "memory/.dreams/state.json": "{}"})
     repo.commit({NOTE: "- Opened.\n" + LONG})
     repo.commit({"MEMORY.md": MEMORY.replace("blue", "red")})
     secret = repo.commit({"memory/keys.md": f"- Token {TOKEN}\n"})

@@ -69,17 +69,13 @@ def _as_json(setup: Setup) -> dict[str, object]:
 
 
 def _trial_text(trial: Trial) -> str:
-    more = (
-        f" {plural(trial.not_checked, 'more commit')} could not be checked now." if trial.not_checked else ""
-    )
+    more = f" {plural(trial.not_checked, 'other commit')} went untried." if trial.not_checked else ""
     if not trial.commits:
         return (
             f"Found no change to memory in the last {DAYS} days to try the rules on.{more} {_FITS['plain']}"
         )
     named = ", ".join(name[:10] for name in trial.need_a_person[:3])
-    person = "would have needed you, for a wipe, a secret or a conflict" + (
-        f" (latest: {named})" if named else ""
-    )
+    person = "would have needed you, as for a wipe or a secret" + (f" (latest: {named})" if named else "")
     return (
         f"Of {plural(trial.commits, 'commit')} that changed memory in the last {DAYS} days:\n"
         f"{trial.passed:5,} would have passed\n"
