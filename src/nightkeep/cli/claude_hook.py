@@ -51,5 +51,5 @@ def _back_up(folder: str) -> int:
     concerns = [concern for concern in nightkeep.open(folder).backup().concerns if concern.is_new]
     if concerns:
         lines = (f"{concern.path}: {concern.message}. {concern.remedy}" for concern in concerns)
-        print(answer(to_user="\n".join([f"nightkeep needs you in {folder}:", *lines])))
+        print(answer(to_user="\n".join([f"nightkeep needs you. Run its commands in {folder}.", *lines])))
     return 0
