@@ -230,3 +230,20 @@ def test_what_a_reset_dropped_is_found(repo, path):
     repo.nightkeep(*advice.split("`")[1].split()[1:])
     assert repo.read(path) == MEMORY + "- Dropped.\n"
     assert repo.nightkeep("restore").out == "Nothing is lost since HEAD.\n"
+
+
+def test_after_a_wipe_a_fact_that_only_looks_like_the_new_one_comes_back(repo):
+    old = "The rye flour comes from the mill on Tuesdays."
+    repo.commit({"MEMORY.md": bullets([*FACTS, old])})
+    repo.write({"MEMORY.md": bullets(["The oat milk comes from the farm on Fridays."])})
+    repo.nightkeep("restore")
+    assert old in repo.read("MEMORY.md")
+
+
+def test_a_new_hermes_entry_never_takes_the_place_of_a_line_in_an_old_one(repo):
+    old = ["Kilns:\n- The small kiln is on circuit 4.\n- The big one needs gas.", *FACTS[:5]]
+    new = "The small kiln is on circuit 5."
+    repo.commit({"memories/MEMORY.md": "\n§\n".join(old)})
+    repo.write({"memories/MEMORY.md": new})
+    repo.nightkeep("restore")
+    assert sorted(repo.read("memories/MEMORY.md").strip().split("\n§\n")) == sorted([*old, new])

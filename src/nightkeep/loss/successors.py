@@ -11,6 +11,7 @@ from nightkeep.loss.statements import Statement
 from nightkeep.text.similarity import coverage, letter_runs, overlap
 
 _ALIKE = 0.6
+_BEYOND_DOUBT = 0.75
 _WORTH_A_CLOSER_LOOK = 0.15
 _HELD_WHOLE = 0.9
 _NEARLY_EQUAL = 0.95
@@ -25,7 +26,16 @@ _MAX_CLOSE_LOOKS = 500
 
 class Successor(NamedTuple):
     statement: Statement
-    is_alike: bool  # if not, it has only the label of the old one, as "Editor: nano" for "Editor: vim"
+    likeness: float
+
+    @property
+    def is_alike(self) -> bool:
+        """If not, it has only the label of the old one, as "Editor: nano" for "Editor: vim"."""
+        return self.likeness >= _ALIKE
+
+    @property
+    def is_beyond_doubt(self) -> bool:
+        return self.likeness >= _BEYOND_DOUBT
 
 
 def find_successors(
@@ -45,7 +55,7 @@ def find_successors(
         if old not in pairs:
             rivals.setdefault(new, score)
     return {
-        gone[old]: Successor(arrived[new], score >= _ALIKE)
+        gone[old]: Successor(arrived[new], score)
         for old, (score, new) in sorted(pairs.items())
         if score >= _NEARLY_EQUAL or rivals.get(new, 0) < score - _AS_ALIKE
     }

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from nightkeep.git.snapshot import GitSnapshot, is_within
@@ -15,6 +17,7 @@ from nightkeep.loss.files import NOTES, freely_edited, lost_files, other_numbers
 from nightkeep.loss.removals import allowed_by
 from nightkeep.loss.sizes import FileChange, file_changes, not_moved
 from nightkeep.loss.statements import Statement
+from nightkeep.loss.successors import Successor
 from nightkeep.markdown.document import Document
 from nightkeep.repair.put_back import PutBack, edited, lines_of, put_back
 from nightkeep.workspace.discovery import MemoryFile
@@ -120,8 +123,8 @@ def _entries_repair(found: FileChange, wanted: Wanted, may_reorder: bool) -> Rep
         lost = {loss.statement for loss in losses}
     reworded = {
         old: new.statement
-        for old, new in versions.successors.items()
-        if (new.is_alike or not found.is_wipe) and not _names_another(old, new.statement)
+        for old, new in _rewordings(versions)
+        if new.is_beyond_doubt or not found.is_wipe  # after a wipe, one wording too many beats a lost fact
         if not (wanted.old_wording and old in lost)
     }
     # An entry that a record lets move must not be moved back, and one that it lets go stays gone.
@@ -157,8 +160,8 @@ def _file_repair(change: Change, file: MemoryFile, wanted: Wanted) -> Repair | N
         return None
     reworded = {
         old: new.statement
-        for old, new in versions.successors.items()
-        if new.is_alike and not wanted.old_wording and not _names_another(old, new.statement)
+        for old, new in _rewordings(versions)
+        if new.is_beyond_doubt and not wanted.old_wording
         if not (file.role in NOTES and other_numbers(old, new.statement))
     }
     return _repair(file, file.path, versions, set(versions.missing) - lost, reworded, may_reorder=False)
@@ -210,6 +213,24 @@ def _settings_of(file: MemoryFile) -> Settings:
 def _redacted(change: Change, file: MemoryFile) -> Callable[[Statement], bool]:
     ledger = read_ledger(GitSnapshot.head(change.new.repo), skip_damaged=True)
     return allowed_by([record for record in ledger.removals_of(file.path) if record.redacted], Document(b""))
+
+
+def _rewordings(versions: Versions) -> Iterator[tuple[Statement, Successor]]:
+    """The successors that may take the old wording's place. No `§` entry may end up inside another."""
+    old_sizes, new_sizes = (
+        _entry_sizes(document, items) if versions.old.delimiter_lines or versions.new.delimiter_lines else {}
+        for document, items in ((versions.old, versions.before), (versions.new, versions.after))
+    )
+    for old, new in versions.successors.items():
+        if old_sizes.get(old, 1) <= new_sizes.get(new.statement, 1) and not _names_another(
+            old, new.statement
+        ):
+            yield old, new
+
+
+def _entry_sizes(document: Document, items: list[Statement]) -> dict[Statement, int]:
+    entries = groupby(items, lambda item: bisect_left(document.delimiter_lines, item.block.line))
+    return {item: len(entry) for entry in (list(group) for _, group in entries) for item in entry}
 
 
 def _names_another(old: Statement, new: Statement) -> bool:
