@@ -5,7 +5,10 @@ from datetime import date
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from nightkeep.dream.cues import shipped_cues
-from nightkeep.dream.light import TEMPLATE, Note, Sighting, light_sleep
+from nightkeep.dream.light import Reader, Sighting, light_sleep
+from nightkeep.dream.model import shipped_model
+from nightkeep.dream.notes import Note
+from nightkeep.dream.screening import TEMPLATE
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.discovery import Layout, Workspace
@@ -22,7 +25,7 @@ def statements(snapshot: Snapshot, workspace: Workspace, first: date, last: date
         if file.role == "note" and file.day and first <= file.day <= last
         if (document := snapshot.document(file.path))
     )
-    found = light_sleep(notes, shipped_cues())
+    found = light_sleep(notes, Reader(shipped_cues(), shipped_model(), workspace.settings.profile))
     return [one for one in found if one.noise in (None, TEMPLATE) and len(terms_of(one.claim)) >= 3]
 
 

@@ -15,26 +15,29 @@ from pathlib import Path
 
 from synthetic import commit_all
 
-from nightkeep.dream.plan import sleep
+from nightkeep.dream.sleep import DreamOptions, Reviewed, Sleep
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.workspace.discovery import Workspace
-from nightkeep.workspace.settings import Config, Settings
+from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.settings import Config
 
 PAIRS = Path(__file__).parent / "dream_data" / "pairs.tsv"
 DAY = date(2030, 1, 2)
 
 
 def outcomes(repo: Repo, number: int, embeddings: bool) -> list[str]:
-    def verdicts(root: str) -> list:
-        place = (repo, GitSnapshot.head(repo), Workspace(root, Settings()), Config())
-        return list(sleep(*place, DAY, True, 10, embeddings, (), (), lambda sighting: True).verdicts)
+    def assessments(root: str) -> list:
+        layout = Layout(GitSnapshot.head(repo), Config())
+        options = DreamOptions(backfill=True, as_of=DAY, embeddings=embeddings)
+        return list(
+            Sleep(layout, layout.workspace(root), options, lambda text: True).assessments(10, Reviewed())
+        )
 
-    both = verdicts(f"notes-{number}")
+    both = assessments(f"notes-{number}")
     found = {
         "merged": len(both) == 1,
         "merged or held back": len(both) == 1 or both[0].candidate.overlaps(both[1].candidate),
-        "found in MEMORY.md": verdicts(f"memory-{number}")[0].candidate.repeats,
+        "found in MEMORY.md": assessments(f"memory-{number}")[0].candidate.repeats,
     }
     return [name for name, happened in found.items() if happened]
 

@@ -15,7 +15,8 @@ from pathlib import Path
 
 from dream_baseline import most_recurring, statements
 
-from nightkeep.dream.plan import plan_night
+from nightkeep.dream.night import plan_night
+from nightkeep.dream.sleep import DreamOptions, Reviewed, Sleep
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.text.fingerprint import fingerprint
@@ -56,14 +57,8 @@ def replay(repo: Repo, workspace: Workspace) -> Counter[str]:
         day = date.fromtimestamp(after.commit.commit_time)
         snapshot = GitSnapshot(repo, after.commit, {path: before.file(path)})
         said = statements(snapshot, workspace, day - timedelta(settings.days), day)
-        night = plan_night(
-            *(repo, snapshot, workspace, Config()),
-            as_of=day,
-            backfill=False,
-            limit=settings.limit,
-            embeddings=False,
-            declined=list(map(fingerprint, picks["dream"])),
-        )
+        sleep = Sleep(Layout(snapshot, Config()), workspace, DreamOptions(as_of=day))
+        night = plan_night(sleep, settings.limit, Reviewed(declined=list(map(fingerprint, picks["dream"]))))
         picks["dream"] += [proposal.text for proposal in night.proposals]
         picks["baseline"] += most_recurring(said, settings.limit, frozenset(picks["baseline"]))
         picks["matched"] += most_recurring(said, len(night.proposals), frozenset(picks["matched"]))

@@ -33,13 +33,37 @@ _WORDING_KINDS = (
     *("state", "condition", "consequence", "description"),
     *("passing", "unsettled", "event", "dangling", "pronoun", "pointer", "cut_off", "musing"),
 )
+_THEME_KINDS = (
+    "owner",
+    "wish",
+    "default",
+    "universal",
+    "future",
+    "contrast",
+    "consent",
+    "manner",
+    "life",
+    "profile",
+    "work",
+)
+MODEL_KINDS = frozenset(
+    (
+        *TITLE_KINDS,
+        *_WORDING_KINDS,
+        *_THEME_KINDS,
+        "temporary",
+        "period",
+        "recurring",
+        "reason",
+        "ceasing",
+        "switching",
+    )
+)
 KINDS = (
-    *TITLE_KINDS,
-    *_WORDING_KINDS,
-    *("scope", "void", "retraction", "withdrawal", "ceasing", "allowing", "switching", "former"),
-    *("reason", "vague", "range"),
-    *("temporary", "period", "until", "before", "deadline", "since", "moment", "month", "recurring"),
-    *("outside", "injection", "credential", "login", "speaker", "replacing", "negation", "neutral"),
+    *sorted(MODEL_KINDS),
+    *("scope", "void", "retraction", "withdrawal", "allowing", "former", "vague", "replacing"),
+    *("until", "before", "deadline", "range", "since", "moment", "month"),
+    *("outside", "injection", "credential", "login", "speaker", "negation", "neutral"),
 )
 MAX_CUE_FILE_BYTES = 256 * 1024
 

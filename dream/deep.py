@@ -5,50 +5,38 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
-from hashlib import sha256
 from typing import NamedTuple
 
 from nightkeep.agents.profile import Recall
-from nightkeep.dream.cues import shipped_cues
-from nightkeep.dream.durability import RECURRING, STATED, SURE, Evidence, durability
 from nightkeep.dream.kept import Kept
+from nightkeep.dream.later import LaterNotes
+from nightkeep.dream.light import Gate, Reader
+from nightkeep.dream.model import RECURRING, STATED, durability_of
+from nightkeep.dream.reasons import Evidence, evidence_for, why
 from nightkeep.dream.rem import Candidate
-from nightkeep.dream.screening import is_inert, without_secrets
+from nightkeep.dream.screening import cited, made_inert
 from nightkeep.dream.signals import Support, score_of, signals_of, support_of
-from nightkeep.review.proposal import Proposal, Source
+from nightkeep.review.proposal import Proposal, Source, proposal_id
 from nightkeep.text.fingerprint import resembles
-from nightkeep.text.secrets import find_secrets
-from nightkeep.text.strings import encode, printable, shorten, squash
+from nightkeep.text.secrets import may_hold_secret
 
 MIN_SCORE = 0.33
 MIN_SIGNALS = 3
 MIN_CONTEXTS = 3
 MAX_SOURCES = 50
-SHORT_QUEUE = 3  # a borderline statement is proposed only while fewer than this await review
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_CORRECTION = Evidence(2.6, "gives a new value for an entry that MEMORY.md keeps")
+_CORRECTION = Evidence(2.6, "corrects an entry of MEMORY.md", is_telling=True)
 
 
-class Gate(NamedTuple):
-    name: str
-    is_open: bool
-    detail: str
-
-
-class Verdict(NamedTuple):
+class Assessment(NamedTuple):
     candidate: Candidate
     proposal: Proposal  # as it would be
-    evidence: tuple[Evidence, ...]
     support: Support
     gates: tuple[Gate, ...] = ()
 
-    @property
-    def stopped_by(self) -> Gate | None:
-        return next((gate for gate in self.gates if not gate.is_open), None)
-
 
 class Bounds(NamedTuple):
-    """What the night is judged within."""
+    """What the night is planned within."""
 
     workspace: str
     today: date
@@ -56,135 +44,120 @@ class Bounds(NamedTuple):
     themes: Sequence[str]
     recalls: Mapping[str, Sequence[Recall]]
     declined: Sequence[str]
-    waiting: int  # proposals of earlier nights
+    later_notes: LaterNotes
     stands: Callable[[Proposal], bool]  # whether the live note still says it
-    predates: Callable[[Source, str], bool]  # whether the note is older than that entry of MEMORY.md
+    predates: Callable[[Source, Kept], bool]  # whether the note is older than that entry of MEMORY.md
 
 
-def deep_sleep(candidates: Sequence[Candidate], bounds: Bounds) -> Iterator[Verdict]:
-    """Best first, and lazily, since a night needs only the first few."""
+def deep_sleep(candidates: Sequence[Candidate], bounds: Bounds, reader: Reader) -> Iterator[Assessment]:
+    """Yield each candidate with its gates: best first, and lazily, since a night needs only the first few."""
     scored = [_scored(candidate, bounds) for candidate in candidates]
     chosen = 0
-    seen: list[Verdict] = []  # proposed, tonight or before
-    for verdict in sorted(scored, key=lambda verdict: (-verdict.proposal.score, verdict.proposal.id)):
-        gates = [*_merit_gates(verdict), *_novelty_gates(verdict, seen, bounds)]
-        gates.append(_borderline_gate(verdict, bounds.waiting + chosen))
-        gates.append(
-            _gate("limit", chosen >= bounds.limit and f"the night's limit of {bounds.limit} is reached")
-        )
+    seen: list[Assessment] = []  # proposed, tonight or before
+    for assessment in sorted(scored, key=lambda one: (-one.proposal.score, one.proposal.id)):
+        candidate, proposal = assessment.candidate, assessment.proposal
+        twin = next((other.proposal for other in seen if candidate.overlaps(other.candidate)), None)
+        gates = [
+            *_merit_gates(assessment),
+            _gate("secret", may_hold_secret(proposal.text) and "it holds a secret"),  # with its heading
+            *novelty_gates(candidate, bounds.declined),
+            _superseded_gate(candidate, bounds),
+            _gate("batch", twin and f"a better wording says much the same: {cited(twin.text)}"),
+            _gate("limit", chosen >= bounds.limit and f"the night's limit of {bounds.limit} is reached"),
+        ]
         if all(gate.is_open for gate in gates):
-            gates.append(
-                _gate("source", not bounds.stands(verdict.proposal) and "its note no longer says this")
+            gates.append(_gate("source", not bounds.stands(proposal) and "its note no longer says this"))
+        is_chosen = all(gate.is_open for gate in gates)
+        if is_chosen:
+            chosen += 1
+            proposal = proposal._replace(
+                why=why(evidence_of(candidate, reader), len(assessment.support.days))
             )
-        verdict = verdict._replace(gates=tuple(gates))
-        chosen += not verdict.stopped_by
-        if not verdict.stopped_by or _was_proposed(verdict):
-            seen.append(verdict)
-        yield verdict
+        assessment = assessment._replace(proposal=proposal, gates=tuple(gates))
+        if is_chosen or _was_proposed(assessment):
+            seen.append(assessment)
+        yield assessment
 
 
-def proposal_id(workspace: str, text: str) -> str:
-    return sha256(encode(f"{workspace}\n{squash(text)}")).hexdigest()[:12]
+def evidence_of(candidate: Candidate, reader: Reader) -> list[Evidence]:
+    """Return the few features that decided its durability."""
+    basis = candidate.best.basis
+    evidence = evidence_for(*basis, reader.model, reader.cues) if basis else []
+    return [_CORRECTION, *evidence] if candidate.corrects else evidence
 
 
-def _scored(candidate: Candidate, bounds: Bounds) -> Verdict:
-    best = candidate.best
-    evidence = (*best.evidence, _CORRECTION) if candidate.corrects else best.evidence
+def novelty_gates(candidate: Candidate, declined: Sequence[str]) -> Iterator[Gate]:
+    """Yield the gates against what is kept, waits for review, or was declined."""
+    repeats = candidate.repeats
+    yield _gate("memory", repeats and not repeats.is_pending and f"MEMORY.md has it: {cited(repeats.text)}")
+    yield _gate("pending", repeats and repeats.is_pending and f"it awaits review: {cited(repeats.text)}")
+    wordings = dict.fromkeys(text for found in candidate.sightings for text in (found.text, found.claim))
+    is_declined = any(resembles(said, mark) for said in list(wordings)[:10] for mark in declined)
+    yield _gate("declined", is_declined and "it, or something like it, was rejected or undone")
+
+
+def _scored(candidate: Candidate, bounds: Bounds) -> Assessment:
+    best, corrects = candidate.best, candidate.corrects
     support = support_of(candidate, bounds.recalls)
-    signals = signals_of(best.text, durability(evidence), support, bounds.themes, bounds.today)
+    durability = durability_of(best.log_odds + (_CORRECTION.weight if corrects else 0))
+    signals = signals_of(best.text, durability, support, bounds.themes, bounds.today)
     others = sorted({sighting.source for sighting in candidate.sightings} - {best.source})
     proposal = Proposal(
-        proposal_id(bounds.workspace, best.text),
-        bounds.workspace,
-        best.text,
-        score_of(signals),
-        (best.source, *others[1 - MAX_SOURCES :]),
-        "stated" if signals["durability"] >= STATED else "recurring",
-        signals,
-        _cited(candidate.corrects.text) if candidate.corrects else None,
+        id=proposal_id(bounds.workspace, best.text),
+        workspace=bounds.workspace,
+        text=best.text,
+        score=score_of(signals),
+        sources=(best.source, *others[1 - MAX_SOURCES :]),
+        route="stated" if signals["durability"] >= STATED else "recurring",
+        signals=signals,
+        corrects=made_inert(corrects.text) if corrects else None,
     )
-    return Verdict(candidate, proposal, evidence, support)
-
-
-def _cited(entry: str) -> str:
-    text = printable(without_secrets(entry, shipped_cues()))
-    return text if is_inert(text) else text.replace("<", "‹").replace(">", "›")
+    return Assessment(candidate, proposal, support)
 
 
 def _gate(name: str, objection: str | bool | None) -> Gate:
     return Gate(name, not objection, str(objection or ""))
 
 
-def _merit_gates(verdict: Verdict) -> Iterator[Gate]:
-    proposal, support = verdict.proposal, verdict.support
+def _merit_gates(assessment: Assessment) -> Iterator[Gate]:
+    proposal, support = assessment.proposal, assessment.support
     lasting = proposal.signals["durability"]
+    shown = two_places(lasting)
     if proposal.route == "stated":
-        yield Gate("durability", True, f"{lasting:.2f} reaches the {STATED} that a single mention needs")
+        yield Gate("durability", True, f"{shown} reaches the {STATED} that a single mention needs")
         return
-    yield Gate(
-        "durability",
-        lasting >= RECURRING,
-        f"durability {lasting:.2f}; it needs {STATED}, or {RECURRING} if it recurs",
-    )
-    short = f"durability {lasting:.2f} is under {STATED}, so it must recur"
+    needs = f"durability {shown}; it needs {STATED}, or {RECURRING} if it recurs"
+    yield Gate("durability", lasting >= RECURRING, needs)
+    mentions = f"{support.signals} of {MIN_SIGNALS} mentions or searches"
     yield Gate(
         "signals",
         support.signals >= MIN_SIGNALS,
-        f"{short}: {support.signals} of {MIN_SIGNALS} mentions or searches",
+        f"durability {shown} is under {STATED}, so it must recur: {mentions}",
     )
+    contexts = f"{support.contexts} of {MIN_CONTEXTS} distinct days or queries"
+    yield Gate("contexts", support.contexts >= MIN_CONTEXTS, contexts)
     yield Gate(
-        "contexts",
-        support.contexts >= MIN_CONTEXTS,
-        f"{support.contexts} of {MIN_CONTEXTS} distinct days or queries",
-    )
-    yield Gate("score", proposal.score >= MIN_SCORE, f"score {proposal.score:.2f}; it needs {MIN_SCORE}")
-
-
-def _borderline_gate(verdict: Verdict, queued: int) -> Gate:
-    lasting = verdict.proposal.signals["durability"]
-    recurs = min(verdict.support.signals - MIN_SIGNALS, verdict.support.contexts - MIN_CONTEXTS) >= 0
-    must_wait = lasting < SURE and queued >= SHORT_QUEUE and not recurs and not verdict.candidate.corrects
-    objection = (
-        f"durability {lasting:.2f} is under {SURE}, so it waits until fewer than {SHORT_QUEUE} await review"
-    )
-    return _gate("borderline", must_wait and objection)
-
-
-def _was_proposed(verdict: Verdict) -> bool:
-    repeats = verdict.candidate.repeats
-    is_declined = any(gate.name == "declined" and not gate.is_open for gate in verdict.gates)
-    return is_declined or (repeats is not None and verdict.candidate.best.claim in repeats.text)
-
-
-def _novelty_gates(verdict: Verdict, seen: Sequence[Verdict], bounds: Bounds) -> Iterator[Gate]:
-    candidate, text = verdict.candidate, verdict.proposal.text
-    repeats, corrects, later = candidate.repeats, candidate.corrects, candidate.superseded_by
-    # A heading and the line under it can make a credential that neither is alone.
-    yield _gate("secret", any(find_secrets(text)) and "it holds a secret")
-    if corrects and _is_stale(candidate, corrects, bounds):
-        yield _gate("memory", f"MEMORY.md has since said: {_quoted(corrects.text)}")
-    else:
-        yield _gate(
-            "memory", repeats and not repeats.is_pending and f"MEMORY.md has it: {_quoted(repeats.text)}"
-        )
-    yield _gate("pending", repeats and repeats.is_pending and f"it awaits review: {_quoted(repeats.text)}")
-    wordings = list(
-        dict.fromkeys(text for found in candidate.sightings for text in (found.text, found.claim))
-    )
-    is_declined = any(resembles(said, mark) for said in wordings[:10] for mark in bounds.declined)
-    yield _gate("declined", is_declined and "it, or something like it, was rejected or undone")
-    yield _gate("superseded", later and f"a note of {later.day} says: {_quoted(later.text)}")
-    twin = next((other.proposal for other in seen if candidate.overlaps(other.candidate)), None)
-    yield _gate("batch", twin and f"a better wording says much the same: {_quoted(twin.text)}")
-
-
-def _is_stale(candidate: Candidate, entry: Kept, bounds: Bounds) -> bool:
-    """An old note must not undo what MEMORY.md learnt later."""
-    last = max(candidate.sightings, key=lambda sighting: sighting.day)
-    return max(_DATE.findall(entry.text), default="") > str(last.day) or bounds.predates(
-        last.source, entry.text
+        "score", proposal.score >= MIN_SCORE, f"score {two_places(proposal.score)}; it needs {MIN_SCORE}"
     )
 
 
-def _quoted(text: str) -> str:
-    return f'"{shorten(without_secrets(text, shipped_cues()), 80)}"'
+def two_places(value: float) -> str:
+    """Return it rounded down, so that what is under a gate never reads as equal to it."""
+    return f"{value:.3f}"[:-1]
+
+
+def _was_proposed(assessment: Assessment) -> bool:
+    repeats = assessment.candidate.repeats
+    is_declined = any(gate.name == "declined" and not gate.is_open for gate in assessment.gates)
+    return is_declined or (repeats is not None and assessment.candidate.best.claim in repeats.text)
+
+
+def _superseded_gate(candidate: Candidate, bounds: Bounds) -> Gate:
+    """A note must not undo what a later note said, or what MEMORY.md learnt after it."""
+    last, entry = max(candidate.sightings, key=lambda one: (one.day, one.source)), candidate.corrects
+    if entry and (
+        max(_DATE.findall(entry.text), default="") > str(last.day) or bounds.predates(last.source, entry)
+    ):
+        return _gate("memory", f"MEMORY.md has since said: {cited(entry.text)}")
+    best = candidate.best._replace(day=last.day, source=last.source)
+    return bounds.later_notes.objection(best) or _gate("superseded", None)

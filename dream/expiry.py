@@ -37,7 +37,7 @@ def end_of(text: str, written: date | None, cues: Cues, *, is_title: bool = Fals
     """
     reading = cues.read(_with_days_marked(text) if _NUMBER.search(text) else text)
     days = [Hit("day", at, at + 1) for at, token in enumerate(reading.tokens) if _DAY.fullmatch(token)]
-    limits = [*_bounds(reading, days), *reading.of("temporary")]
+    limits = [*_bounds(reading, days, is_title), *reading.of("temporary")]
     if not is_title:
         limits += [hit for hit in reading.of("period") if _sets_period(reading, hit)]
         limits += [hit for hit in days if _is_appointment(reading, hit, written)]
@@ -67,14 +67,14 @@ def _date_of(token: str) -> date | None:
     return None
 
 
-def _bounds(reading: Reading, days: list[Hit]) -> Iterator[Hit]:
+def _bounds(reading: Reading, days: list[Hit], is_title: bool) -> Iterator[Hit]:
     dates = [*days, *(hit for hit in reading.of("month") if _has_number_beside(reading, hit))]
     moments = [] if "recurring" in reading.kinds else reading.of("moment", "month", "period")
     for word in reading.of("until", "before", "range"):
         opened = [hit for hit in (*dates, *moments) if 0 <= word.start - hit.stop <= 1]
         # "By Friday" and "Monday through Friday" may mean each week. "Until Friday" does not.
         ends = [*dates, *moments] if word.kind == "until" and not opened else dates
-        if word.kind != "range" or opened:
+        if word.kind != "range" or (opened and not is_title):
             yield from (Hit("end", word.start, end.stop) for end in ends if _follows(reading, word, end))
     for word in reading.of("deadline"):  # it follows its day, as in 周五之前
         ends = [*dates, *moments] if NEGATIONS.intersection(reading.tokens) else dates

@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from datetime import date
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from itertools import islice
+from types import MappingProxyType
 from typing import NamedTuple
 
-from nightkeep.dream.cues import load_cues
-from nightkeep.dream.deep import Gate, proposal_id
-from nightkeep.dream.durability import Evidence
-from nightkeep.dream.light import Sighting
-from nightkeep.dream.plan import sleep
-from nightkeep.dream.screening import SECRET, without_secrets
-from nightkeep.review.proposal import Source
+from nightkeep.dream.deep import evidence_of
+from nightkeep.dream.light import Gate
+from nightkeep.dream.reasons import Evidence
+from nightkeep.dream.run import reviewed_in
+from nightkeep.dream.screening import SECRET
+from nightkeep.dream.sleep import DreamOptions, Sleep
+from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import Repo
+from nightkeep.review.proposal import Source, proposal_id
 from nightkeep.review.queue import Queue
 from nightkeep.text.prose import plain
-from nightkeep.text.secrets import MASK
+from nightkeep.text.secrets import MASK, mask_secrets
 from nightkeep.text.similarity import coverage
-from nightkeep.text.strings import plural, squash
+from nightkeep.text.strings import plural, shorten, squash
 from nightkeep.text.templates import without_list_marker
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.discovery import Workspace
-from nightkeep.workspace.settings import now
 
 MAX_EXPLAINED = 3  # in each workspace
-ID = re.compile(r"[0-9a-f]{4,12}")
+_ID = re.compile(r"[0-9a-f]{4,12}")
 
 
 class Explanation(NamedTuple):
@@ -37,45 +38,56 @@ class Explanation(NamedTuple):
     sources: tuple[Source, ...]
     gates: tuple[Gate, ...]
     score: float = 0
-    signals: tuple[tuple[str, float], ...] = ()
+    signals: Mapping[str, float] = MappingProxyType({})
     evidence: tuple[Evidence, ...] = ()
     state: str | None = None  # in review, if it has been proposed
 
     @property
     def stopped_by(self) -> Gate | None:
-        return None if self.state else next((gate for gate in self.gates if not gate.is_open), None)
+        return next((gate for gate in self.gates if not gate.is_open), None)
 
 
-def explain_text(
-    queue: Queue, query: str, *, as_of: date | None, backfill: bool, embeddings: bool
-) -> list[Explanation]:
-    """An exact match anywhere comes before a loose one, and tonight's notes before older ones."""
+def explain(repo: Repo, query: str, options: DreamOptions) -> list[Explanation]:
+    """Return the first few statements that match: exact before loose, and recent notes before old."""
+    queue = Queue(repo)
     for is_loose in (False, True):
-        for reads_all in dict.fromkeys((backfill, True)):
+        for backfill in dict.fromkeys((options.backfill, True)):
             found = []
             for workspace in queue.workspaces.values():
                 matches = _matcher(query, workspace, is_loose)
-                day = as_of or now(workspace.settings).date()
-                explained = _explain(queue, workspace, matches, day, reads_all, embeddings)
-                for explanation in islice(explained, MAX_EXPLAINED):
-                    found.append(explanation if reads_all == backfill else _too_old(explanation, workspace))
+                sleep = Sleep(queue.layout, workspace, options._replace(backfill=backfill), matches)
+                for explanation in islice(_explained(queue, sleep), MAX_EXPLAINED):
+                    is_read = backfill == options.backfill or explanation.state
+                    found.append(explanation if is_read else _too_old(explanation, workspace))
             if found:
                 return found
-    return []
+    if _ID.fullmatch(query):
+        name = queue.resolve(query)
+        raise NightkeepError(f"proposal {name} is {queue.state(name)}, and no committed note says it now")
+    raise NightkeepError(
+        f'no committed daily note says "{shorten(mask_secrets(query), 60)}"',
+        "`dream` reads the list items and paragraphs of the daily notes as they are at HEAD.",
+    )
 
 
-def _matcher(query: str, workspace: Workspace, is_loose: bool) -> Callable[[Sighting], bool]:
+def _matcher(query: str, workspace: Workspace, is_loose: bool) -> Callable[[str], bool]:
+    """It matches the first few texts only, since a short query can match every line."""
     words = squash(plain(without_list_marker(query))).casefold()
-    terms = terms_of(words)
+    terms, is_id = terms_of(words), _ID.fullmatch(words)
+    matched: list[str] = []
 
     @cache
     def matches(text: str) -> bool:
         if is_loose:
-            return len(terms) > 1 and coverage(terms, terms_of(text)) >= 0.6
-        has_id = ID.fullmatch(words) and proposal_id(workspace.root, text).startswith(words)
-        return bool(has_id) or words in squash(text).casefold()
+            is_match = len(terms) > 1 and coverage(terms, terms_of(text)) >= 0.6
+        else:
+            has_id = is_id and proposal_id(workspace.root, text).startswith(words)
+            is_match = bool(has_id) or words in squash(text).casefold()
+        if is_match:
+            matched.append(text)
+        return is_match and len(matched) <= 4 * MAX_EXPLAINED  # an entry and its sentences count apart
 
-    return lambda sighting: matches(sighting.text)
+    return matches
 
 
 def _too_old(explanation: Explanation, workspace: Workspace) -> Explanation:
@@ -84,47 +96,41 @@ def _too_old(explanation: Explanation, workspace: Workspace) -> Explanation:
     return explanation._replace(gates=(window, *explanation.gates))
 
 
-def _explain(
-    queue: Queue,
-    workspace: Workspace,
-    matches: Callable[[Sighting], bool],
-    day: date,
-    backfill: bool,
-    embeddings: bool,
-) -> Iterator[Explanation]:
-    settings, root = workspace.settings, workspace.root
-    wanted: set[str] = set()
-
-    def is_wanted(sighting: Sighting) -> bool:
-        """The first few only, since a short query can match every line."""
-        if len(wanted) < MAX_EXPLAINED and matches(sighting):
-            wanted.add(sighting.text)
-        return sighting.text in wanted
-
-    night = sleep(
-        *(queue.repo, queue.head, workspace, queue.config, day, backfill, settings.dream.limit),
-        embeddings=embeddings or settings.embeddings.enabled,
-        pending=[item.proposal for item in queue.having("pending", "waiting")],
-        declined=queue.fingerprints(root),
-        is_wanted=is_wanted,
+def _explained(queue: Queue, sleep: Sleep) -> Iterator[Explanation]:
+    root = sleep.workspace.root
+    wanted = {
+        sighting.text: sighting for sighting in sleep.sightings if sleep.reader.is_wanted(sighting.text)
+    }
+    waiting = {text for text, sighting in wanted.items() if sighting.is_candidate}
+    shown: set[Source] = set()
+    assessments = (
+        sleep.assessments(sleep.workspace.settings.dream.limit, reviewed_in(queue, root)) if waiting else ()
     )
-    cues = load_cues(queue.head, settings.dream.cues)
-    for verdict in night.verdicts if wanted else ():
-        if any(sighting.text in wanted for sighting in verdict.candidate.sightings):
-            proposal = verdict.proposal._replace(text=without_secrets(verdict.proposal.text, cues))
-            ids = (proposal_id(root, sighting.text) for sighting in verdict.candidate.sightings)
-            name = next((name for name in ids if queue.fact(name)), None)
-            yield Explanation(
-                *(name or proposal.id, root, proposal.text, proposal.sources, verdict.gates, proposal.score),
-                signals=tuple(proposal.signals.items()),
-                evidence=verdict.evidence,
-                state=name and queue.state(name),
-            )
-    for sighting in {found.text: found for found in night.sightings if not found.durability}.values():
-        if matches(sighting):
-            text = MASK if sighting.noise == SECRET else without_secrets(sighting.text, cues)
-            if sighting.noise:
-                gate = Gate("noise", False, f"dropped as noise: {sighting.noise}")
-            else:
-                gate = Gate("whole", False, sighting.flaw or "")
+    for candidate, proposal, _, gates in assessments:
+        texts = [sighting.text for sighting in candidate.sightings]
+        if waiting.isdisjoint(texts):
+            continue
+        name = next((name for text in texts if queue.has_seen(name := proposal_id(root, text))), None)
+        shown.update(proposal.sources)
+        yield Explanation(
+            id=name or proposal.id,
+            workspace=root,
+            text=mask_secrets(proposal.text),
+            sources=proposal.sources,
+            gates=tuple(gate for gate in gates if gate.is_open or not name),  # it would only repeat itself
+            score=proposal.score,
+            signals=proposal.signals,
+            evidence=tuple(evidence_of(candidate, sleep.reader)),
+            state=name and queue.state(name),
+        )
+        if not (waiting := waiting.difference(texts)):
+            break
+    for sighting in wanted.values():
+        gate = (
+            Gate("noise", False, f"dropped as noise: {sighting.noise}")
+            if sighting.noise
+            else sighting.objection
+        )
+        if gate and sighting.source not in shown:
+            text = MASK if sighting.noise == SECRET else mask_secrets(sighting.text)
             yield Explanation(None, root, text, (sighting.source,), (gate,))

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.light import Sighting
+from nightkeep.dream.withdrawal import withdraws
+from nightkeep.git.snapshot import Snapshot
 from nightkeep.loss.statements import is_mutable_heading
 from nightkeep.markdown.document import Document
 from nightkeep.review.evidence import MAX_BLOCK_CHARS
+from nightkeep.review.proposal import Proposal
 from nightkeep.text.prose import plain, sentences
 from nightkeep.text.similarity import clash, contradicts, is_other_fact, overlap, shared_words
 from nightkeep.text.words import Wording, terms_of, wording
+from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.settings import Settings
 
 if TYPE_CHECKING:
@@ -23,7 +26,6 @@ if TYPE_CHECKING:
 _REPEATS = 0.5
 REPEATS_IN_MEANING = 0.66
 _SHORT_SECTION_CHARS = 500
-_OPENCLAW_TRAILER = re.compile(r" \[score=[^\]]*\]| Source: \S+#L\S+")
 
 
 class Kept(NamedTuple):
@@ -35,6 +37,21 @@ class Kept(NamedTuple):
     @property
     def terms(self) -> frozenset[str]:
         return terms_of(self.text) | wording(self.heading).terms
+
+
+def kept_of(snapshot: Snapshot, workspace: Workspace, pending: Sequence[Proposal] = ()) -> list[Kept]:
+    """Return what MEMORY.md says, what `trim` has moved out of it, and what is proposed for it."""
+    memory, archive = map(
+        snapshot.document, (workspace.memory_path(snapshot), workspace.archive_path(snapshot))
+    )
+    return [
+        *(kept_in(memory, workspace.settings) if memory else ()),
+        *(
+            kept._replace(can_be_corrected=False)
+            for kept in (kept_in(archive, workspace.settings) if archive else ())
+        ),
+        *(Kept(proposal.text, is_pending=True) for proposal in pending),
+    ]
 
 
 def kept_in(memory: Document, settings: Settings) -> list[Kept]:
@@ -52,7 +69,7 @@ def _pieces(memory: Document, settings: Settings) -> Iterator[Kept]:
         section = []
         for entry in entries:
             blocks = [block.text[:MAX_BLOCK_CHARS] for block in entry.blocks if block.kind in ("text", "row")]
-            texts = [_OPENCLAW_TRAILER.sub("", plain(block)) for block in blocks]
+            texts = [plain(settings.profile.without_provenance(block)) for block in blocks]
             for text in texts:
                 yield Kept(text, heading, is_fixed)
                 if len(said := sentences(text)) > 1:
@@ -76,7 +93,9 @@ def find_in_kept(
         theirs = wording(_without_label(entry.text, ours), cues.negations)
         if not entry.can_be_corrected and any(text in entry.text for text in others):
             continue
-        if entry.can_be_corrected and contradicts(ours, theirs, replaces=True):
+        if entry.can_be_corrected and sighting.reports_change and withdraws(sighting.claim, entry.text, cues):
+            corrects = corrects or entry
+        elif entry.can_be_corrected and contradicts(ours, theirs, replaces=True):
             replaces = "replacing" in cues.kinds_in(sighting.claim)
             if contradicts(ours, theirs, replaces=replaces) and _is_about(sighting, entry):
                 corrects = corrects or entry

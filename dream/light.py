@@ -1,32 +1,38 @@
-"""Light sleep: notes become statements, and the noise is counted and dropped."""
+"""Light sleep: notes become rated statements, and the noise is counted and dropped."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from nightkeep.dream import screening
+from nightkeep.agents.profile import Profile
 from nightkeep.dream.cues import Cues
-from nightkeep.dream.durability import RECURRING, STATED, Evidence, durability, flaw, read_cues, weigh
-from nightkeep.dream.statements import Item, Statement, is_group, outline, parts_of, statement_of
-from nightkeep.dream.titles import read_title
-from nightkeep.markdown.document import Document
+from nightkeep.dream.expiry import end_of
+from nightkeep.dream.features import Features, describe, own_features
+from nightkeep.dream.flaws import flaw_of
+from nightkeep.dream.model import CANDIDATE, STATED, Model, durability_of
+from nightkeep.dream.notes import Note
+from nightkeep.dream.screening import TEMPLATE, barred_lines, noise_in
+from nightkeep.dream.statements import Statement, children_of, is_caption, sections_of, sentences_of
+from nightkeep.dream.titles import Title
+from nightkeep.dream.withdrawal import CHANGE_KINDS
 from nightkeep.review.proposal import Source
-from nightkeep.text.templates import template_of
-from nightkeep.workspace.settings import Settings
+from nightkeep.text.templates import find_templates
 
-TEMPLATE = "template"
-UNTRUSTED = "note that OpenClaw marks untrusted"
-_BOILERPLATE = Evidence(-0.8, "is repeated word for word, as a routine's output is")
+_ENTRY_SHARE = 0.4  # of a sentence's log-odds
 _TEMPLATE_VARIANTS = 3  # two values may be a fact and its correction
 
 
-class Note(NamedTuple):
-    document: Document
-    day: date
-    is_trusted: bool = True
+class Gate(NamedTuple):
+    name: str
+    is_open: bool
+    detail: str
+
+
+TAKEN_BACK = Gate("superseded", False, "the next entry takes it back")
+_HAS_PARTS = Gate("whole", False, "only a part of it lasts, and that is offered by itself")
 
 
 class Sighting(NamedTuple):
@@ -37,37 +43,47 @@ class Sighting(NamedTuple):
     topic: str
     source: Source
     day: date
-    evidence: tuple[Evidence, ...] = ()
-    flaw: str | None = None
     noise: str | None = None
-    durability: float = 0  # none at all with a flaw, or as noise
+    log_odds: float = -99
+    reports_change: bool = False  # it may withdraw an earlier one
+    # The rest is worked out only for one that has a chance, or that was asked about.
+    objection: Gate | None = None
+    basis: tuple[Statement, Features] | None = None
 
-    def weighed(self, evidence: tuple[Evidence, ...]) -> Sighting:
-        return self._replace(evidence=evidence, durability=0 if self.flaw else durability(evidence))
+    @property
+    def durability(self) -> float:
+        return durability_of(self.log_odds)
+
+    @property
+    def is_candidate(self) -> bool:
+        return bool(self.basis) and not (self.noise or self.objection)
+
+    @property
+    def lasts(self) -> bool:
+        return self.is_candidate and self.durability >= STATED
 
 
-def light_sleep(notes: Iterator[Note], cues: Cues) -> list[Sighting]:
-    sightings = [sighting for note in notes for sighting in _read_note(note, cues)]
-    templates = [template_of(sighting.claim) for sighting in sightings]
-    variants: dict[str, set[str]] = defaultdict(set)
-    for sighting, template in zip(sightings, templates, strict=True):
-        if "#" in template and len(variants[template]) < _TEMPLATE_VARIANTS:
-            variants[template].add(sighting.claim)
-    copies = Counter(sighting.claim for sighting in sightings)
-    for index, (sighting, template) in enumerate(zip(sightings, templates, strict=True)):
-        if len(variants.get(template, ())) >= _TEMPLATE_VARIANTS:
-            sightings[index] = sighting._replace(noise=sighting.noise or TEMPLATE, durability=0)
-        elif not sighting.noise and _is_boilerplate(sighting, copies[sighting.claim]):
-            sightings[index] = sighting.weighed((*sighting.evidence, _BOILERPLATE))
+class Reader(NamedTuple):
+    """What notes are read with."""
+
+    cues: Cues
+    model: Model
+    profile: Profile
+    is_wanted: Callable[[str], bool] = lambda text: False  # to be explained, however it is rated
+
+
+def light_sleep(notes: Iterable[Note], reader: Reader) -> list[Sighting]:
+    """Return every statement of the notes, in order."""
+    sightings = [sighting for note in notes for sighting in _NoteReader(note, reader).sightings()]
+    for indexes in find_templates([sighting.claim for sighting in sightings], _TEMPLATE_VARIANTS).values():
+        if len({sightings[index].claim.lower() for index in indexes}) >= _TEMPLATE_VARIANTS:
+            for index in indexes:
+                sightings[index] = sightings[index]._replace(noise=sightings[index].noise or TEMPLATE)
     return sightings
 
 
-def _is_boilerplate(sighting: Sighting, copies: int) -> bool:
-    """People restate a fact in other words. What comes back letter for letter is mostly a job's output."""
-    return copies >= 7 or (copies >= 3 and any(weight <= -0.9 for weight, _ in sighting.evidence))
-
-
 def count_noise(sightings: Sequence[Sighting]) -> dict[str, dict[str, int]]:
+    """Return, for each reason, how many statements of each note were dropped."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for sighting in sightings:
         if sighting.noise:
@@ -75,63 +91,86 @@ def count_noise(sightings: Sequence[Sighting]) -> dict[str, dict[str, int]]:
     return {reason: dict(paths) for reason, paths in counts.items()}
 
 
-def _read_note(note: Note, cues: Cues) -> Iterator[Sighting]:
-    document = note.document
-    reason = None if note.is_trusted else UNTRUSTED
-    if reason or Settings().profile.is_transcript(document):
-        barred = dict.fromkeys(range(1, len(document.lines) + 1), reason or screening.TRANSCRIPT)
-    else:
-        barred = screening.barred_lines(document, cues)
-    # Real notes follow residue without a heading of their own, and must not take "Light Sleep" for one.
-    headings = [block for block in document.blocks if block.kind == "heading"] if barred else []
-    unfit = {block.text for block in headings if block.line in barred}
-    last: tuple[object, list[Sighting]] = (None, [])
-    items = list(outline(document.entries))
-    for index, (item, titles) in enumerate(items, 1):
-        shape = (item.raw, titles, item.is_quoted, item.has_attachment)
-        is_simple = not item.children and item.line == item.end and item.line not in barred
-        if is_simple and shape == last[0]:  # a job in a loop writes one line many thousand times
-            yield from (
-                found._replace(source=Source(document.path, item.line, item.end)) for found in last[1]
-            )
-            continue
-        context = tuple(read_title(title, cues) for title in titles if title not in unfit)
-        last = (is_simple and shape, list(_sight(statement_of(item, context, cues), note, barred, cues)))
-        matters = index < len(items) and any(found.durability >= RECURRING for found in last[1])
-        if matters and _retracts(items[index][0], cues):
-            last = (
-                None,
-                [found._replace(flaw="the next entry takes it back", durability=0) for found in last[1]],
-            )
-        yield from last[1]
+def expiry_gate(text: str, titles: Sequence[Title], day: date, cues: Cues) -> Gate | None:
+    """Return a closed gate if the text, or a title above it, says that it does not hold for good."""
+    if any(title.is_void for title in titles):
+        return Gate("expiry", False, "its heading or label says that it does not hold")
+    ends = (end_of(title.words, day, cues, is_title=True) for title in titles)
+    end = end_of(text, day, cues) or next(filter(None, ends), None)
+    return Gate("expiry", False, f'it holds only for a while ("{end.words}")') if end else None
 
 
-def _retracts(item: Item, cues: Cues) -> bool:
-    return "retraction" in cues.kinds_in(item.raw[:120])
+class _NoteReader:
+    def __init__(self, note: Note, reader: Reader) -> None:
+        self._note, self._reader, self._cues = note, reader, reader.cues
+        self._barred = barred_lines(note, reader.profile, reader.cues)
 
+    def sightings(self) -> Iterator[Sighting]:
+        for section in sections_of(self._note.document, self._cues, self._barred):
+            yield from self._side_by_side(section)
 
-def _sight(statement: Statement, note: Note, barred: dict[int, str], cues: Cues) -> Iterator[Sighting]:
-    """The whole statement, or its parts where only they can last."""
-    item = statement.item
-    source = Source(note.document.path, item.line, item.last_line)
-    whole = Sighting(statement.text, statement.claim, statement.topic, source, note.day)
-    if item.line not in barred and is_group(statement, cues):
-        for part in parts_of(statement, cues):
-            yield from _sight(part, note, barred, cues)
-        return
-    noise = next((barred[line] for line in range(source.line, source.end + 1) if line in barred), None)
-    if noise is None:
-        reading = read_cues(statement, cues)
-        label = cues.kinds_in(statement.body[: -len(statement.claim)]) if statement.label else frozenset()
-        noise = screening.screen(statement, reading.kinds | label, cues)
-    if noise:
-        yield whole._replace(noise=noise)
-        return
-    whole = whole._replace(flaw=flaw(statement, reading)).weighed(weigh(statement, reading))
-    lasting: list[Sighting] = []
-    if whole.durability < STATED and (item.children or not statement.is_part):
-        for part in parts_of(statement, cues):
-            lasting += [found for found in _sight(part, note, barred, cues) if found.durability >= STATED]
-            if lasting and not item.children:
-                break
-    yield from lasting or [whole]
+    def _side_by_side(self, statements: list[Statement]) -> Iterator[Sighting]:
+        captions = [
+            is_caption(one, self._cues) and one.passage.line not in self._barred for one in statements
+        ]
+        noises = [
+            None if is_one else noise_in(one, self._barred, self._cues)
+            for one, is_one in zip(statements, captions, strict=True)
+        ]
+        rated = [
+            one
+            for one, is_one, noise in zip(statements, captions, noises, strict=True)
+            if not (is_one or noise)
+        ]
+        features = iter(describe(rated, self._cues))
+        for index, statement in enumerate(statements):
+            if captions[index]:
+                found = list(self._side_by_side(children_of(statement, self._cues)))
+            elif noises[index]:
+                found = [self._sighting(statement)._replace(noise=noises[index])]
+            else:
+                found = self._whole_or_parts(statement, next(features))
+            following = statements[index + 1 : index + 2]
+            if following and "retraction" in self._cues.kinds_in(following[0].claim):
+                found = [sighting._replace(objection=TAKEN_BACK) for sighting in found]
+            yield from found
+
+    def _whole_or_parts(self, statement: Statement, features: Features) -> list[Sighting]:
+        whole = self._rated(statement, features)
+        if whole.lasts and statement.passage.children:
+            return [whole]
+        if parts := [part for part in self._side_by_side(children_of(statement, self._cues)) if part.lasts]:
+            return [whole._replace(objection=whole.objection or _HAS_PARTS), *parts]
+        if whole.objection and whole.objection.name != "whole" and whole.durability >= STATED:
+            return [whole]  # an end that one sentence sets may be meant for the others too
+        around = [group for group in features if group.part == "neighbour"]
+        sentences = [
+            self._rated(sentence, (*own_features(sentence, self._cues), *around), whole.log_odds)
+            for sentence in sentences_of(statement, self._cues, to_the_end=whole.lasts)
+            if not noise_in(sentence, {}, self._cues)
+        ]
+        best = max(filter(lambda part: part.lasts, sentences), key=lambda part: part.log_odds, default=None)
+        if best and (not whole.lasts or best.log_odds > whole.log_odds):
+            return [whole._replace(objection=whole.objection or _HAS_PARTS), best]
+        return [whole]
+
+    def _rated(self, statement: Statement, features: Features, of_entry: float | None = None) -> Sighting:
+        log_odds = self._reader.model.log_odds(features)
+        if of_entry is not None:  # the model was fitted to whole entries
+            log_odds += _ENTRY_SHARE * (of_entry - log_odds)
+        reports_change = not CHANGE_KINDS.isdisjoint(self._cues.kinds_in(statement.claim))
+        sighting = self._sighting(statement)._replace(log_odds=log_odds, reports_change=reports_change)
+        if not (self._reader.is_wanted(statement.text) or sighting.durability >= CANDIDATE):
+            return sighting
+        return sighting._replace(objection=self._objection(statement), basis=(statement, features))
+
+    def _objection(self, statement: Statement) -> Gate | None:
+        titles = (*statement.titles, *filter(None, [statement.label]))
+        if ended := expiry_gate(statement.body, titles, self._note.day, self._cues):
+            return ended
+        flaw = flaw_of(statement, self._cues)
+        return Gate("whole", False, flaw) if flaw else None
+
+    def _sighting(self, statement: Statement) -> Sighting:
+        source = Source(self._note.document.path, statement.passage.line, statement.passage.last_line)
+        return Sighting(statement.text, statement.claim, statement.topic, source, self._note.day)

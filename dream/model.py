@@ -1,36 +1,63 @@
-"""A small linear model of lasting wording. benchmarks/dream_train.py fits it, on invented examples only."""
+"""The ranker: one logistic regression, which benchmarks/dream_train.py fits and stores as plain weights."""
 
 from __future__ import annotations
 
 import json
 import math
-from functools import cache
+from collections.abc import Mapping
+from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import pairwise
+from itertools import repeat
 
-from nightkeep.text.words import is_unspaced
+from nightkeep.dream.features import Features, Group, Part
+
+STATED = 0.65  # the durability that is enough when written once; fitting moves the bias to suit it
+RECURRING = 0.3  # enough when it also recurs
+CANDIDATE = 0.12  # the least that recurring, or correcting an entry, could lift far enough
+
+WORD_PARTS = ("words", "title words")  # weighted by TF-IDF
+_SMOOTHING = 60  # a few known words are weak evidence, so they are not scaled up to a sentence's length
 
 
-def features(tokens: list[str]) -> set[str]:
-    """Words, the opening word, and pairs of Chinese characters. Numbers and code stand for their kind."""
-    words = ["0" if token[0].isdigit() else "`" if token[0] == "`" else token for token in tokens]
-    pairs = (a + b for a, b in pairwise(words) if is_unspaced(a) and is_unspaced(b))
-    return {*words, *pairs, *(f"^{word}" for word in words[:1])} - {".", "。"}
+class Model:
+    def __init__(
+        self, bias: float, idf: Mapping[str, float], weights: Mapping[str, Mapping[str, float]]
+    ) -> None:
+        """`weights` has the features of each part. One that it lacks counts for nothing."""
+        self.bias, self.idf, self.weights = bias, idf, weights
+        self._cached = lru_cache(maxsize=1 << 13)(self._sum)
+
+    def values(self, group: Group) -> dict[str, float]:
+        """Return what each of a group's weights is multiplied by."""
+        if group.part not in WORD_PARTS:
+            return dict.fromkeys(group.names, group.share)
+        known = {term: self.idf[term] for term in group.names if term in self.idf}
+        length = math.sqrt(math.fsum(idf * idf for idf in known.values()) + _SMOOTHING)
+        return {term: idf / length for term, idf in known.items()}
+
+    def contributions(self, group: Group) -> dict[str, float]:
+        """Return what each feature adds to the log-odds."""
+        weights = self.weights[group.part]
+        return {name: value * weights.get(name, 0) for name, value in self.values(group).items()}
+
+    def log_odds(self, features: Features) -> float:
+        return self.bias + sum(
+            self._sum(part, names) if part == "words" else share * self._cached(part, names)
+            for part, names, share in features
+        )
+
+    def _sum(self, part: Part, names: frozenset[str]) -> float:
+        """Exact, so that the order of a set, which differs from run to run, cannot change it."""
+        if part in WORD_PARTS:
+            return math.fsum(self.contributions(Group(part, names)).values())
+        return math.fsum(map(self.weights[part].get, names, repeat(0)))
+
+
+def durability_of(log_odds: float) -> float:
+    """Return 0 to 1: how much an owner would want a statement kept."""
+    return 1 / (1 + math.exp(-log_odds))
 
 
 @cache
-def _terms() -> dict[str, list[float]]:
-    """The idf and the weight of each feature."""
-    terms: dict[str, list[float]] = json.loads(
-        (files("nightkeep.dream") / "data" / "model.json").read_bytes()
-    )
-    return terms
-
-
-def log_odds(tokens: list[str]) -> float:
-    """0 for wording that it has never seen, as in a language without examples."""
-    terms = _terms()
-    known = [terms[feature] for feature in features(tokens) if feature in terms]
-    length = math.sqrt(math.fsum(idf * idf for idf, _ in known))
-    # A few known words are weak evidence, so they are not scaled up to a whole sentence's length.
-    return math.fsum(idf * weight for idf, weight in known) / max(length, 10)
+def shipped_model() -> Model:
+    return Model(**json.loads((files("nightkeep.dream") / "data" / "model.json").read_bytes()))

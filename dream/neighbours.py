@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
+from scipy.sparse import csr_array
 
 if TYPE_CHECKING:
     from nightkeep.search.embeddings import Embedder
@@ -25,8 +26,14 @@ class TermSpace:
     """Texts as sets of terms, each term weighted by how rare it is in this workspace."""
 
     def __init__(self, term_sets: Iterable[frozenset[str]]) -> None:
-        self._rows = TfidfVectorizer(analyzer=sorted, norm=None).fit_transform(term_sets)
-        self._weights = np.asarray(self._rows.sum(axis=1)).ravel()
+        # The weights of scikit-learn's TfidfVectorizer, whose import would take longer than the whole night.
+        numbers: dict[str, int] = {}
+        rows = [[numbers.setdefault(term, len(numbers)) for term in sorted(terms)] for terms in term_sets]
+        columns = np.fromiter(chain.from_iterable(rows), int)
+        idf = np.log((1 + len(rows)) / (1 + np.bincount(columns))) + 1
+        starts = np.cumsum([0, *map(len, rows)])
+        self._rows = csr_array((idf[columns], columns, starts), shape=(len(rows), len(numbers)))
+        self._weights = self._rows.sum(axis=1)
 
     def neighbours(self, rows: Sequence[int], among: range, most: int) -> Iterator[list[Neighbour]]:
         """For each row, the nearest texts, numbered from the start of `among`."""

@@ -1,26 +1,32 @@
-"""What each entry of MEMORY.md is worth, by the model and the tests that judge a note's statements."""
+"""What each entry of MEMORY.md is worth, by the model and the tests that a note's statements get."""
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
 from nightkeep.dream.cues import Cues, load_cues
-from nightkeep.dream.durability import SURE
 from nightkeep.dream.expiry import end_of
-from nightkeep.dream.light import Note, light_sleep
-from nightkeep.dream.withdrawal import withdraws
+from nightkeep.dream.features import describe
+from nightkeep.dream.model import durability_of, shipped_model
+from nightkeep.dream.statements import Statement, children_of, sections_of
+from nightkeep.dream.withdrawal import CHANGE_KINDS, withdraws
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.review.evidence import MAX_BLOCK_CHARS
-from nightkeep.text.prose import plain, sentences
+from nightkeep.text.prose import plain, sentences, word_count
+from nightkeep.text.similarity import coverage
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.discovery import Workspace
 
+MUST_KEEP = 0.5  # under what `dream` asks for: somebody chose to keep these, and doubt should spare them
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _LONGEST_PERIOD_DAYS = 31  # after this long, "this month" and "until Friday" are over
+_ONE_FACT_WORDS = 40  # an entry of more words says several things, and they do not all end together
 
 
 class Rating(NamedTuple):
@@ -33,40 +39,60 @@ class Rating(NamedTuple):
 
 def rate_entries(memory: Document, workspace: Workspace, snapshot: Snapshot, today: date) -> list[Rating]:
     """Return a rating for each text entry, in the file's order. What is over is no must-keep."""
-    cues = load_cues(snapshot, workspace.settings.dream.cues)
+    cues, profile = load_cues(snapshot, workspace.settings.dream.cues), workspace.settings.profile
+    by_line: dict[int, float] = defaultdict(float)
+    for section in sections_of(memory, cues):
+        for statement, worth in _rated(section, cues):
+            for line in range(statement.passage.line, statement.passage.last_line + 1):
+                by_line[line] = max(by_line[line], worth)
     entries = [entry for entry in memory.entries if entry.kind == "text"]
-    texts = [plain(workspace.settings.profile.without_provenance(e.text[:MAX_BLOCK_CHARS])) for e in entries]
-    by_line: dict[int, float] = {}
-    for sighting in light_sleep(iter([Note(memory, today)]), cues):
-        for line in range(sighting.source.line, sighting.source.end + 1):
-            by_line[line] = max(by_line.get(line, 0), sighting.durability)
-    terms = [*map(terms_of, texts)]
+    texts = [plain(profile.without_provenance(entry.text[:MAX_BLOCK_CHARS])) for entry in entries]
     ratings = []
-    for index, (entry, text) in enumerate(zip(entries, texts, strict=True)):
-        worth = max(by_line.get(line, 0) for line in range(entry.line, entry.end + 1))
-        expired = _expiry(entry, text, today, cues)
-        later = (n for n in range(index + 1, len(entries)) if len(terms[n] & terms[index]) >= 2)
-        successor = next((entries[n] for n in later if withdraws(texts[n], text, cues)), None)
-        ratings.append(Rating(entry, worth, worth >= SURE and not (expired or successor), expired, successor))
+    for entry, text, successor in zip(entries, texts, _successors(texts, cues), strict=True):
+        worth = max(by_line[line] for line in range(entry.line, entry.end + 1))
+        expired, later = _expiry(entry, text, today, cues), entries[successor] if successor else None
+        ratings.append(Rating(entry, worth, worth >= MUST_KEEP and not (expired or later), expired, later))
     return ratings
 
 
+def _rated(statements: list[Statement], cues: Cues) -> Iterator[tuple[Statement, float]]:
+    for statement, features in zip(statements, describe(statements, cues), strict=True):
+        yield statement, durability_of(shipped_model().log_odds(features))
+        yield from _rated(children_of(statement, cues), cues)
+
+
+def _successors(texts: list[str], cues: Cues) -> list[int | None]:
+    """For each text, the first later one that withdraws it. They must share a rare term."""
+    successors: list[int | None] = [None] * len(texts)
+    holders: dict[str, list[int]] = defaultdict(list)
+    for index, text in enumerate(texts):
+        terms, reports_change = terms_of(text), not CHANGE_KINDS.isdisjoint(cues.kinds_in(text))
+        rarest = sorted(filter(None, map(holders.get, sorted(terms))), key=len)[:3]
+        for earlier in {number for numbers in rarest for number in numbers[-10:]}:
+            is_possible = reports_change or coverage(terms, terms_of(texts[earlier])) >= 0.45
+            if is_possible and not successors[earlier] and withdraws(text, texts[earlier], cues):
+                successors[earlier] = index
+        for term in terms if word_count(text) <= _ONE_FACT_WORDS else ():
+            holders[term].append(index)
+    return successors
+
+
 def _expiry(entry: Entry, text: str, today: date, cues: Cues) -> str | None:
-    written = _written(entry, text)
-    ends = [end_of(sentence, written, cues) for sentence in sentences(text)]
-    if not ends or not (end := ends[0]):
+    end = end_of(sentences(text)[0], None, cues) if text and word_count(text) <= _ONE_FACT_WORDS else None
+    if end is None:
         return None
     if end.day:
         return f"it held only until {end.day}" if end.day < today else None
-    is_recent = written is not None and (today - written).days <= _LONGEST_PERIOD_DAYS
-    return None if is_recent else f'it held only for a while ("{end.words}")'
+    written = _written(entry)
+    if written and (today - written).days <= _LONGEST_PERIOD_DAYS:
+        return None
+    return f'it held only for a while ("{end.words}")'
 
 
-def _written(entry: Entry, text: str) -> date | None:
+def _written(entry: Entry) -> date | None:
     """By the note that its marker names, or else by the date in its heading."""
-    markers = " ".join(entry.text.split()).replace(text, "") if "<!--" in entry.text else ""
     with suppress(ValueError):
-        for place in (markers, *reversed(entry.headings)):
-            if found := _DATE.findall(place):
-                return date.fromisoformat(found[-1])
+        for place in (entry.text.partition("<!--")[2], *reversed(entry.headings)):
+            if found := _DATE.search(place):
+                return date.fromisoformat(found[0])
     return None

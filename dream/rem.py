@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.kept import REPEATS_IN_MEANING, Kept, find_in_kept, is_near
-from nightkeep.dream.light import Sighting
+from nightkeep.dream.later import share_topic
+from nightkeep.dream.light import Reader, Sighting
+from nightkeep.dream.withdrawal import CHANGE_KINDS, withdraws
 from nightkeep.text.similarity import (
-    clash,
-    contradicts,
     is_other_fact,
     may_merge,
-    overlap,
     refills,
-    shared_words,
 )
 from nightkeep.text.words import terms_of, wording
 
@@ -28,8 +26,6 @@ if TYPE_CHECKING:
 
 SHORTLIST = 1000
 EMBEDDED = 300
-_CANDIDATE = 0.12  # the least durability that recurring or correcting could lift far enough
-_WITNESS = 0.04  # the least that a restatement has
 _RESTATES = 0.55
 _RESTATES_IN_MEANING = 0.72
 
@@ -38,7 +34,6 @@ class Candidate(NamedTuple):
     sightings: tuple[Sighting, ...]  # the best wording first
     repeats: Kept | None = None
     corrects: Kept | None = None
-    superseded_by: Sighting | None = None
     look_alikes: Mapping[str, Neighbour] = MappingProxyType({})  # by claim; near, but not so as to merge
 
     @property
@@ -52,34 +47,28 @@ class Candidate(NamedTuple):
                 ours, theirs = wording(one.best.claim), wording(claim)
                 if is_near(one.look_alikes[claim], ours, theirs) and not is_other_fact(ours, theirs):
                     return True
-        # Two lines under one heading can say one thing and share little more than that heading.
-        ours, theirs = wording(self.best.text), wording(other.best.text)
-        is_close = shared_words(ours, theirs) >= 4 and overlap(ours.terms, theirs.terms) >= 0.45
-        return is_close and not is_other_fact(ours, theirs)
+        return False
 
 
 def rem_sleep(
-    sightings: Sequence[Sighting],
-    kept: Sequence[Kept],
-    cues: Cues,
-    embedder: Embedder | None,
-    is_wanted: Callable[[Sighting], bool],
+    sightings: Sequence[Sighting], kept: Sequence[Kept], reader: Reader, embedder: Embedder | None = None
 ) -> list[Candidate]:
-    """Candidates for the most durable statements, and for any that `is_wanted`."""
+    """Return candidates for the most durable statements, and for any that the reader wants explained."""
+    cues = reader.cues
     by_wording: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
-    for sighting in sorted(sightings, key=lambda sighting: -sighting.durability):
-        if sighting.durability >= _WITNESS or (sighting.durability and is_wanted(sighting)):
+    for sighting in sorted(sightings, key=lambda sighting: -sighting.log_odds):
+        if sighting.is_candidate:
             by_wording[sighting.claim, sighting.topic].append(sighting)
     places = [place for place in by_wording.values() if terms_of(place[0].claim)]
     rows = [
         row
         for row, place in enumerate(places)
-        if any(map(is_wanted, place)) or (row < SHORTLIST and place[0].durability >= _CANDIDATE)
+        if row < SHORTLIST or any(reader.is_wanted(sighting.text) for sighting in place)
     ]
     if not rows:
         return []
 
-    from nightkeep.dream.neighbours import TermSpace, add_paraphrases  # a second, which a quiet night saves
+    from nightkeep.dream.neighbours import TermSpace, add_paraphrases  # slow, and a quiet night needs none
 
     claims = [place[0].claim for place in places]
     space = TermSpace(chain(map(terms_of, claims), (entry.terms for entry in kept)))
@@ -103,38 +92,46 @@ def rem_sleep(
     return candidates
 
 
+def set_beside(wordings: Sequence[Sighting], kept: Sequence[Kept], cues: Cues) -> Candidate:
+    """Return one statement, the first of its `wordings`, as a candidate: with what it repeats or corrects."""
+    from nightkeep.dream.neighbours import TermSpace
+
+    best = wordings[0]._replace(reports_change=not CHANGE_KINDS.isdisjoint(cues.kinds_in(wordings[0].claim)))
+    space = TermSpace([terms_of(best.claim), *(entry.terms for entry in kept)])
+    [nearest] = space.neighbours([0], range(1, 1 + len(kept)), most=8)
+    return Candidate(tuple(wordings), *find_in_kept(best, [(near, kept[near.row]) for near in nearest], cues))
+
+
 def _gather(
     own: list[Sighting], others: list[tuple[Neighbour, list[Sighting]]], merged: set[int], cues: Cues
 ) -> Candidate:
     """Each restatement is compared with the best wording itself, so that no chain drifts away from it."""
     best, sightings = own[0], list(own)
     ours = wording(best.claim, cues.negations)
-    look_alikes, rivals = {}, []
+    look_alikes = {}
     for near, place in others:
-        if place is own:
-            continue
+        other = place[0]
         is_close = (near.held + near.holds) / 2 >= _RESTATES and min(near.held, near.holds) >= 0.4
         is_alike = near.meaning >= _RESTATES_IN_MEANING
-        if is_close or is_alike:
-            if not _share_topic(best, place[0]):
-                continue
-            theirs = wording(place[0].claim, cues.negations)
-            if near.row not in merged and (is_alike or not refills(ours, theirs)) and may_merge(ours, theirs):
+        if place is own or ((is_close or is_alike) and not share_topic(best, other)):
+            continue
+        if (is_close or is_alike) and near.row not in merged:
+            theirs = wording(other.claim, cues.negations)
+            if (
+                (is_alike or not refills(ours, theirs))
+                and may_merge(ours, theirs)
+                and not _are_at_odds(best, other, cues)
+            ):
                 merged.add(near.row)
                 sightings += place
                 continue
-            has_other_value = ours.numbers != theirs.numbers or ours.negated != theirs.negated
-            has_other_value = has_other_value or clash(ours, theirs) == "reversal"
-            if has_other_value and contradicts(theirs, ours, replaces=False):
-                rivals += place
-        look_alikes[place[0].claim] = near
-    last_day = max(sighting.day for sighting in sightings)
-    later = next((rival for rival in rivals if rival.day > last_day), None)
-    return Candidate(tuple(sightings), superseded_by=later, look_alikes=look_alikes)
+        look_alikes[other.claim] = near
+    return Candidate(tuple(sightings), look_alikes=look_alikes)
 
 
-def _share_topic(ours: Sighting, theirs: Sighting) -> bool:
-    """Like words under "Staging" and under "Production" are two facts, unless they name their subject."""
-    if not (ours.topic and theirs.topic) or ours.topic == theirs.topic or wording(ours.claim).names:
-        return True
-    return overlap(terms_of(ours.topic), terms_of(theirs.topic)) > 0.5 or len(wording(ours.claim).words) > 6
+def _are_at_odds(ours: Sighting, theirs: Sighting, cues: Cues) -> bool:
+    """A statement that withdraws a rule has most of its words, and is no support for it."""
+    return any(
+        one.reports_change and withdraws(one.claim, other.claim, cues)
+        for one, other in ((ours, theirs), (theirs, ours))
+    )

@@ -1,165 +1,152 @@
-"""One run of `dream`: tidy the queue, plan each workspace's night, and commit what is new."""
+"""One run of `dream`: drop what is out of date, plan each workspace's night, and hand it to review."""
 
 from __future__ import annotations
 
-import os
+from collections.abc import Collection
 from contextlib import nullcontext
-from datetime import date
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from nightkeep.dream.night import Night, diary_text
+from nightkeep.dream.light import Sighting, count_noise, expiry_gate
+from nightkeep.dream.night import Night, diary_text, plan_night
+from nightkeep.dream.screening import untrusted_reason
+from nightkeep.dream.sleep import DreamOptions, Reviewed, Sleep
 from nightkeep.errors import Refusal
-from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot, join
+from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.lint.files import select_files
-from nightkeep.review.branch import DiaryEntry, Item, Promotion
-from nightkeep.review.evidence import source_stands
-from nightkeep.review.obstacles import keeps_diary, refuse_unfit_file, size_of
-from nightkeep.review.peoples_commits import unmerged_commits
-from nightkeep.review.placement import with_promotion
+from nightkeep.review import intake
+from nightkeep.review.branch import Promotion
+from nightkeep.review.listing import ListedProposal, listed
 from nightkeep.review.queue import Queue
-from nightkeep.review.rebuild import rebuild, refuse_if_checked_out, remaining
-from nightkeep.text.strings import plural
-from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.markers import promotion_marker
-from nightkeep.workspace.settings import now
-from nightkeep.workspace.writer import exclusive, needs_hand_over
+from nightkeep.workspace.discovery import Layout, NoWorkspace
+from nightkeep.workspace.trusted import witness_trusted
+from nightkeep.workspace.writer import exclusive
+
+if TYPE_CHECKING:
+    from nightkeep.review.deciding import Decided
 
 
-class Options(NamedTuple):
-    dry_run: bool = False
-    backfill: bool = False
-    as_of: date | None = None
-    limit: int | None = None
-    embeddings: bool = False
+class Dropped(NamedTuple):
+    """A proposal that left the queue undecided."""
+
+    id: str
+    reason: str
 
 
-class Run(NamedTuple):
+class Skipped(NamedTuple):
+    """A note that the agent no longer trusts."""
+
+    path: str
+    statements: int  # that cannot be shown to predate the loss of trust
+    reason: str
+
+
+class Dreamt(NamedTuple):
+    proposals: list[ListedProposal]  # tonight's, the best first
+    pending: list[ListedProposal]
+    dropped: list[Dropped]
+    skipped: list[Skipped]
+    uncommitted_notes: int
     nights: list[Night]
     full: dict[str, str]  # workspaces that had no room for a proposal, and why
-    refused: dict[str, Refusal]
-    dropped: dict[str, str]  # ids that left the queue undecided, and why
-    uncommitted_notes: int
+    refused: dict[str, Refusal]  # those whose MEMORY.md can take none
+    unmerged_commits: list[str]  # a person's, which keep the branch from being rebuilt
+    merge_is_safe: bool
+    decided: Decided | None  # with `apply`
 
 
-def run_dream(repo: Repo, options: Options) -> Run:
+def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
+    """Return what was proposed and what was not. Only the review branch changes, unless `apply` is set."""
     # The lock spans the planning too, so that a second run plans against the first one's proposals.
     with nullcontext() if options.dry_run else exclusive(repo):
         queue = Queue(repo)
-        if not queue.workspaces:
-            select_files(WorkingSnapshot(repo))  # an error, unless the notes are merely uncommitted
+        on_disk = Layout(WorkingSnapshot(repo), queue.config)
+        if not queue.workspaces and not on_disk.has_workspace():
+            raise NoWorkspace
+        plan = _Plan(queue, options)
         if not options.dry_run:
-            refuse_if_checked_out(repo)
-        run = Run([], {}, {}, _stale(queue, options), _uncommitted_notes(queue))
-        for workspace in queue.workspaces.values():
+            batches = [
+                intake.Batch(one.workspace, one.day, one.proposals, diary_text(one)) for one in plan.nights
+            ]
+            intake.submit(queue, batches, plan.dropped)
+    decided = None
+    if options.apply and not options.dry_run:
+        from nightkeep.review.deciding import decide_all
+
+        decided = decide_all(repo, "accept")
+    queue = queue if options.dry_run else Queue(repo)
+    pending = [listed(queue, item) for item in queue.having("pending")]
+    return Dreamt(
+        proposals=[listed(queue, Promotion(new, one.day)) for one in plan.nights for new in one.proposals],
+        pending=pending,
+        dropped=[Dropped(*item) for item in plan.dropped.items()],
+        skipped=plan.skipped,
+        uncommitted_notes=_uncommitted_notes(repo, on_disk),
+        nights=plan.nights,
+        full=plan.full,
+        refused=plan.refused,
+        unmerged_commits=[str(commit.id) for commit in queue.unmerged_commits()],
+        merge_is_safe=bool(pending) and not options.dry_run and intake.merge_is_safe(queue),
+        decided=decided,
+    )
+
+
+def reviewed_in(queue: Queue, root: str, dropped: Collection[str] = ()) -> Reviewed:
+    """Return what a workspace has in the queue, apart from the `dropped`, and what it has declined."""
+    queued = [proposal for proposal, _, _ in queue.having("pending", "waiting") if proposal.workspace == root]
+    return Reviewed([proposal for proposal in queued if proposal.id not in dropped], queue.fingerprints(root))
+
+
+class _Plan:
+    def __init__(self, queue: Queue, options: DreamOptions) -> None:
+        self._queue, self._options = queue, options
+        self.dropped = intake.outdated(queue, options.as_of)
+        self.nights: list[Night] = []
+        self.skipped: list[Skipped] = []
+        self.full: dict[str, str] = {}
+        self.refused: dict[str, Refusal] = {}
+        for root, workspace in queue.workspaces.items():
+            sleep = Sleep(queue.layout, workspace, options)
+            pending = [item for item in queue.having("pending") if item.proposal.workspace == root]
             try:
-                _plan(queue, workspace, options, run)
+                self._plan(sleep, pending)
             except Refusal as refusal:
-                run.refused[workspace.root] = refusal
-                run.dropped.update((item.proposal.id, refusal.cause) for item in _queued(queue, workspace))
-        if not options.dry_run:
-            rebuild(queue, remaining(queue, dropped=run.dropped), _items(queue, run.nights))
-        return run
+                self.refused[root] = refusal
+                self.dropped.update((item.proposal.id, refusal.cause) for item in pending)
+
+    def _plan(self, sleep: Sleep, pending: list[Promotion]) -> None:
+        queue, workspace = self._queue, sleep.workspace
+        if not sleep.notes and not workspace.settings.profile.has_daily_notes:
+            self.nights.append(plan_night(sleep, 0, Reviewed()))
+            return
+        if not self._options.dry_run:
+            witness_trusted(queue.repo, workspace, sleep.notes)
+        if not queue.unmerged_commits():
+            self.dropped |= {item.proposal.id: why for item in pending if (why := _why_dead(item, sleep))}
+        room = intake.room(queue, workspace, sleep.day, limit=self._options.limit, dropped=self.dropped)
+        reason = untrusted_reason(workspace.settings.profile)
+        self.skipped += [
+            Skipped(*item, reason) for item in count_noise(sleep.sightings).get(reason, {}).items()
+        ]
+        if not room.count:
+            self.full[workspace.root] = room.why_full
+            return
+        night = plan_night(sleep, room.count, reviewed_in(queue, workspace.root, self.dropped))
+        new = tuple(proposal for proposal in night.proposals if not queue.has_seen(proposal.id))
+        self.nights.append(night._replace(proposals=new))
 
 
-def _plan(queue: Queue, workspace: Workspace, options: Options, run: Run) -> None:
-    settings, day = workspace.settings, options.as_of or now(workspace.settings).date()
-    path = workspace.memory_path(queue.head)
-    refuse_unfit_file(queue, path)
-    with_promotion(
-        queue.head.read(path) or b"", f"- A trial. {promotion_marker('0' * 12, path, 1)}", settings
-    )
-
-    queued = _queued(queue, workspace)
-    undecided = [
-        item for item in _queued(queue, workspace, waiting=False) if item.proposal.id not in run.dropped
-    ]
-    tonight = sum(item.night == day for item in undecided)
-    room = min((options.limit or settings.dream.limit) - tonight, settings.dream.max_pending - len(undecided))
-    if room <= 0:
-        is_capped = len(undecided) >= settings.dream.max_pending
-        run.full[workspace.root] = (
-            f"the queue is full, with {plural(len(undecided), 'proposal')}"
-            if is_capped
-            else f"{day} has its {plural(tonight, 'proposal')} already"
-        )
-        return
-
-    from nightkeep.dream.plan import plan_night  # scikit-learn takes a second to import
-
-    night = plan_night(
-        queue.repo,
-        queue.head,
-        workspace,
-        queue.config,
-        as_of=day,
-        backfill=options.backfill,
-        limit=room,
-        embeddings=options.embeddings or settings.embeddings.enabled,
-        pending=[item.proposal for item in queued],
-        declined=queue.fingerprints(workspace.root),
-    )
-    seen = {name for name in queue.decisions.ids if queue.state(name) != "lifted"} | queue.promotions.keys()
-    proposals = tuple(proposal for proposal in night.proposals if proposal.id not in seen)
-    run.nights.append(night._replace(proposals=proposals))
+def _why_dead(promotion: Promotion, sleep: Sleep) -> str | None:
+    """Why a pending proposal no longer holds: it has an end, or a note has withdrawn it since."""
+    text, sources = promotion.proposal.text, promotion.proposal.sources
+    day, source = max((sleep.day_of(source.path) or promotion.night, source) for source in sources)
+    same = [sighting for sighting in sleep.sightings if sighting.text == text and not sighting.noise]
+    last = max(same or [Sighting(text, text, "", source, day)], key=lambda one: (one.day, one.source))
+    if last.day < day:  # it was said again, in other words
+        last = last._replace(day=day, source=source)
+    gate = expiry_gate(text, (), day, sleep.reader.cues) or sleep.later_notes.objection(last)
+    return gate.detail if gate else None
 
 
-def _queued(queue: Queue, workspace: Workspace, *, waiting: bool = True) -> list[Promotion]:
-    items = queue.having("pending", "waiting") if waiting else queue.having("pending")
-    return [item for item in items if item.proposal.workspace == workspace.root]
-
-
-def _stale(queue: Queue, options: Options) -> dict[str, str]:
-    dropped: dict[str, str] = {}
-    if unmerged_commits(queue):
-        return dropped
-    for proposal, night, _ in queue.having("pending"):
-        settings = queue.workspace(proposal.workspace).settings
-        if ((options.as_of or now(settings).date()) - night).days > settings.dream.stale_days:
-            dropped[proposal.id] = f"undecided for over {plural(settings.dream.stale_days, 'day')}"
-        elif not source_stands(proposal, queue.head):
-            dropped[proposal.id] = f"{proposal.sources[0].path} no longer says it"
-    return dropped
-
-
-def _items(queue: Queue, nights: list[Night]) -> list[Item]:
-    promotions = [Promotion(proposal, night.day) for night in nights for proposal in night.proposals]
-    diaries = [
-        DiaryEntry(night.workspace, diary_text(night), night.day)
-        for night in nights
-        if night.proposals and keeps_diary(queue, queue.workspace(night.workspace), night.proposals)
-    ]
-    return [*promotions, *diaries]
-
-
-def _uncommitted_notes(queue: Queue) -> int:
-    layout = Layout(WorkingSnapshot(queue.repo), queue.config)
-    folders = [join(workspace.root, "memory") for workspace in layout.workspaces()]
-    files = map(layout.locate, _dirty_or_ignored(queue.repo, folders))
-    return sum(file is not None and file.role in ("note", "overflow") for file in files)
-
-
-def _dirty_or_ignored(repo: Repo, paths: list[str]) -> list[str]:
-    if not paths:
-        return []
-    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
-    listing = repo.git("--no-optional-locks", "status", *options, "--", *paths)
-    return [row[3:] for row in os.fsdecode(listing).split("\0") if row and "D" not in row[:2]]
-
-
-def merge_is_safe(queue: Queue) -> bool:
-    """Whether `git merge` of the branch would do just what `accept --all` does."""
-    if queue.branch.by_people or queue.having("waiting"):
-        return False
-    tip = GitSnapshot(queue.repo, queue.branch.tip)
-    for root in {item.proposal.workspace for item in queue.having("pending")}:
-        workspace = queue.workspace(root)
-        path = workspace.memory_path(tip)
-        if (
-            size_of(tip.document(path)) > queue.load_cap(root)
-            or needs_hand_over(queue.repo, root, path)
-            or _dirty_or_ignored(queue.repo, [path, workspace.diary_path(tip)])
-        ):
-            return False
-    return True
+def _uncommitted_notes(repo: Repo, on_disk: Layout) -> int:
+    files = [on_disk.locate(path) for path in uncommitted_paths(repo) if (repo.root / path).exists()]
+    return len([file for file in files if file and file.role in ("note", "overflow")])

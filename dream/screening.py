@@ -6,17 +6,21 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Mapping
 from itertools import accumulate, pairwise
 
-from nightkeep.agents.openclaw.residue import residue_lines
+from nightkeep.agents.profile import Profile
 from nightkeep.dream.cues import TOKEN, Cues, fold
-from nightkeep.dream.statements import Item, Statement
+from nightkeep.dream.notes import Note
+from nightkeep.dream.statements import Statement
+from nightkeep.dream.titles import LASTING
 from nightkeep.markdown.document import Document
-from nightkeep.text.secrets import MASK, find_secrets, mask_secrets
-from nightkeep.text.strings import mentions, printable
+from nightkeep.text.secrets import find_likely_secrets, mask_secrets, may_hold_secret
+from nightkeep.text.strings import printable, shorten
 
 RESIDUE = "dream residue"
 TRANSCRIPT = "transcript"
+TEMPLATE = "template"
 SECRET = "secret"
 OUTSIDE = "outside text"
 INJECTION = "instructions to the reader"
@@ -38,25 +42,17 @@ _INVISIBLE = re.compile(
     "[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0d\uffa0\ufffd\U000e0100-\U000e01ef]|[ -~][\u200c\u200d]"
 )
 _QUOTATION = re.compile(r"\"[^\"]+\"|“[^”]+”|「[^」]+」|«[^»]+»")
-_LONG_RUN = re.compile(r"[A-Za-z0-9]{20,}")
-_SHORTHAND = re.compile(r"""(?:[,/] ?(?:pass|pw)(?: ?[:=] ?| ["'])|\b(?:pass|pw) ?[:=] ?["'`])\S""", re.I)
-_DIGITS = re.compile(r"\d+")
-_PIECE = re.compile(r"[!-~]+")
-_VALUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z!#$%&*@]).{6,}|[#*]?\d{4,}[#*]?|[a-z]+(?:-[a-z]+){2,}")
-_PASSWORD = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z!#$%&*^])[\w!#$%&*^]{7,}")
-_FOUR_DIGITS = re.compile(r"[0-9]{4}")
-_CARD = re.compile(r"(?<![\d.-])\d{4}(?:[ -]?\d{4}){3}(?![\d-])")
-_REFERENCE = re.compile(
-    r"[~.$]?/|\w+://|\$?[A-Z0-9]+(?:_[A-Z0-9]+)+$|.*\.[a-z]{2,4}$|\d{4}-\d\d-\d\d|1password", re.I
-)
-_GIVEN = re.compile(
-    r"(?:\b(?:is|ist|es|é|to|password)|[:=：是为])\s*[`\"“']([^`\"”']{4,60})[`\"”']"
-    r"|(?:\bis|[:=：]) ?(\w+)\.?$"
-)
 
 
-def barred_lines(document: Document, cues: Cues) -> dict[int, str]:
-    """The lines that no statement may touch, each with the reason."""
+def untrusted_reason(profile: Profile) -> str:
+    return f"note that {profile.title} marks untrusted"
+
+
+def barred_lines(note: Note, profile: Profile, cues: Cues) -> dict[int, str]:
+    """Return the lines that no statement may touch, each with the reason."""
+    document = note.document
+    if profile.is_transcript(document):
+        return dict.fromkeys(range(1, len(document.lines) + 1), TRANSCRIPT)
     barred = dict.fromkeys(_chat_lines(document, cues), TRANSCRIPT)
     if _WRAPPER.search(document.text):
         is_inside = False
@@ -65,12 +61,13 @@ def barred_lines(document: Document, cues: Cues) -> dict[int, str]:
                 barred[number] = OUTSIDE
             if wrappers:
                 is_inside = not any(wrappers[-1].groups())
-    if secrets := list(find_secrets(document.text)):
+    if secrets := list(find_likely_secrets(document.text)):
         starts = [0, *accumulate(len(line) + 1 for line in document.text.split("\n"))]
         for secret in secrets:
             lines = range(bisect_right(starts, secret.start), bisect_right(starts, secret.end - 1) + 1)
             barred.update(dict.fromkeys(lines, SECRET))
-    return barred | dict.fromkeys(residue_lines(document), RESIDUE)
+    barred |= dict.fromkeys(profile.residue_lines(document), RESIDUE)
+    return barred | dict.fromkeys(note.untrusted, untrusted_reason(profile))
 
 
 def _chat_lines(document: Document, cues: Cues) -> set[int]:
@@ -95,59 +92,57 @@ def _is_speaker(name: str, cues: Cues) -> bool:
     return any(hit.kind == "speaker" and hit.stop == len(tokens) for hit in cues.find(tokens))
 
 
-def screen(statement: Statement, kinds: set[str], cues: Cues) -> str | None:
-    """Why it is noise. `kinds` are those of the cues in its body."""
-    text = statement.text
+def noise_in(statement: Statement, barred: Mapping[int, str], cues: Cues) -> str | None:
+    """Return why a statement is noise, or None."""
+    lines = range(statement.passage.line, statement.passage.last_line + 1)
+    if barred and (reason := next(filter(None, map(barred.get, lines)), None)):
+        return reason
+    text, kinds = statement.text, cues.kinds_in(statement.claim)
+    if statement.label:
+        kinds |= cues.kinds_in(statement.label.words)
     # Code spans and compatibility letters hide words from the cues, but not from a reader.
     if "`" in text or not unicodedata.is_normalized("NFKD", text):
         kinds = kinds | cues.kinds_in(unicodedata.normalize("NFKC", text).replace("`", " ")) & {"injection"}
-    may_give = (kinds | cues.kinds_in(statement.topic)) & {"credential", "login"}
-    if gives_credential(text, cues) if may_give else _looks_like_credential(text):
+    if may_hold_secret(statement.body, statement.topic) or _names_a_secret(statement, cues):
         return SECRET
     if "injection" in kinds:
         return INJECTION
     titles = (*statement.titles, *filter(None, [statement.label]))
-    if "outside" in kinds or _is_quoted(statement.item) or any(title.mood == "outside" for title in titles):
+    if "outside" in kinds or any(title.mood == "outside" for title in titles) or _is_quotation(statement):
         return OUTSIDE
     if "speaker" in kinds and (turn := _TURN.match(statement.body)) and _is_speaker(turn[1], cues):
         return TRANSCRIPT
-    if sum(map(len, _QUOTATION.findall(statement.claim))) > 0.8 * len(statement.claim):
-        return OUTSIDE
     return None if is_inert(text) else MARKUP
 
 
-def _is_quoted(item: Item) -> bool:
-    return item.is_quoted or any(map(_is_quoted, item.children))
-
-
-def gives_credential(text: str, cues: Cues) -> bool:
-    """Stricter than the lint rule: a word such as "password" beside anything that could be one."""
-    if _looks_like_credential(text):
-        return True
-    kinds = cues.kinds_in(text)
-    if "login" in kinds and any(
-        _PASSWORD.fullmatch(word) for word in re.split(r"[^!-~]|[:;,/`\"'()]|\.(?!\S)", text)
-    ):
-        return True
-    if "credential" not in kinds:
+def _is_quotation(statement: Statement) -> bool:
+    """After "Lesson:" or "Rule:", a quotation is only emphasis."""
+    passage, claim = statement.passage, statement.claim
+    if statement.label and statement.label.mood in LASTING and not passage.is_quoted:
         return False
-    values = [piece.strip("`\"'.,;:()") for piece in _PIECE.findall(text)]
-    values = [value for value in values if _VALUE.fullmatch(value)]
-    values += [quoted or last for quoted, last in _GIVEN.findall(text)]
-    return any(not _REFERENCE.match(value) for value in values)
+    is_in_marks = sum(map(len, _QUOTATION.findall(claim))) > 0.8 * len(claim)
+    return is_in_marks or any(part.is_quoted for part in (passage, *passage.children))
 
 
-def _looks_like_credential(text: str) -> bool:
-    """A key of a shape that no rule knows, or an id, a card number, or a login in shorthand."""
-    is_card = _FOUR_DIGITS.search(text) and _CARD.search(text)
-    return bool(is_card or (mentions(text.lower(), ("pass", "pw")) and _SHORTHAND.search(text))) or any(
-        len(_DIGITS.findall(run)) >= 3 for run in _LONG_RUN.findall(text)
-    )
+def _names_a_secret(statement: Statement, cues: Cues) -> bool:
+    """Users' cue files may add words for a password. They are tried as if they were that word."""
+    for reading in (cues.read(statement.body), cues.read(statement.topic)):
+        for hit in reading.of("credential", "login"):
+            word = re.compile(re.escape(reading.words(hit.start, hit.stop)), re.I)
+            if may_hold_secret(word.sub("password" if hit.kind == "credential" else "login", statement.text)):
+                return True
+    return False
 
 
-def without_secrets(text: str, cues: Cues) -> str:
-    """A password in prose has no clear edges, so the whole text goes."""
-    return MASK if gives_credential(text, cues) else mask_secrets(text)
+def made_inert(text: str) -> str:
+    """Return text that passed no screen, such as an entry of MEMORY.md, in a form that may be stored."""
+    text = printable(mask_secrets(text))
+    return text if is_inert(text) else text.replace("<", "‹").replace(">", "›")
+
+
+def cited(text: str) -> str:
+    """Return a short, masked quotation."""
+    return f'"{shorten(mask_secrets(text), 80)}"'
 
 
 def is_inert(text: str) -> bool:

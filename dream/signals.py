@@ -43,12 +43,11 @@ class Support(NamedTuple):
 def support_of(candidate: Candidate, recalls: Mapping[str, Sequence[Recall]]) -> Support:
     """A search counts by the text that it returned, since lines move."""
     terms = wording(candidate.best.claim).terms
-    paths = {sighting.source.path for sighting in candidate.sightings}
-    paths |= {path.replace("memory/overflow/", "memory/") for path in paths}
+    names = {sighting.source.path.rpartition("/")[2] for sighting in candidate.sightings}
     found = [
         recall
-        for path in paths
-        for recall in recalls.get(path, ())
+        for name in names
+        for recall in recalls.get(name, ())
         if coverage(terms, wording(recall.snippet).terms) >= 0.7
     ]
     days = frozenset(sighting.day for sighting in candidate.sightings)

@@ -13,7 +13,6 @@ from nightkeep.text.words import FUNCTION_WORDS
 
 MAX_THEMES = 5
 _MIN_DAYS = 2
-_MIN_DURABILITY = 0.05  # below this is status, whose names come back every day and mean nothing
 _NAME = re.compile(r"(?<=[^\W_] )[A-ZÀ-ÞА-Я]\w{2,}\b(?![./-]\w)")
 _TOPIC_WORD = re.compile(r"[\u3400-\u9fff]{2,6}|(?<![./\w-])[^\W\d_\u3400-\u9fff]{3,20}(?![./-]?\w)")
 
@@ -22,9 +21,8 @@ def find_themes(sightings: Sequence[Sighting], cues: Cues) -> tuple[str, ...]:
     """The names and heading words that different statements use on the most days."""
     days: dict[str, set[date]] = defaultdict(set)
     spellings: dict[str, str] = {}
-    for sighting in {
-        found.claim: found for found in sightings if found.durability >= _MIN_DURABILITY
-    }.values():
+    # The others are status, whose names come back every day and mean nothing.
+    for sighting in {found.claim: found for found in sightings if found.is_candidate}.values():
         for word in (*_NAME.findall(sighting.claim), *_TOPIC_WORD.findall(sighting.topic)):
             days[word.lower()].add(sighting.day)
             spellings.setdefault(word.lower(), word)

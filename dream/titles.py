@@ -24,9 +24,9 @@ _SEPARATOR = re.compile(
 
 
 class Title(NamedTuple):
+    words: str  # all of it, without decoration
     mood: Mood
     topic: str  # its own words, fit to stand in front of a statement; empty if it names no subject
-    muses: bool
     is_bare: bool  # made only of words such as "Notes" or "Lessons learned"
     is_void: bool = False  # says that what is under it does not hold, or not for long
     is_scoped: bool = False  # the topic has a qualifier, such as "(staging only)", that must stay
@@ -35,7 +35,7 @@ class Title(NamedTuple):
 
 @lru_cache(maxsize=1 << 12)
 def read_title(text: str, cues: Cues) -> Title:
-    words = without_pictures(plain(text[:_MAX_TITLE_CHARS]))
+    words = spelt = without_pictures(plain(text[:_MAX_TITLE_CHARS]))
     kinds = cues.kinds_in(words)
     whole = wording(words, cues.negations)
     is_void = "void" in kinds
@@ -52,11 +52,12 @@ def read_title(text: str, cues: Cues) -> Title:
         topic = ""
     mood = _mood(kinds, sum(word_count(_ASIDE.sub("", subject)) for subject in subjects))
     denies = whole.negated and not wording(topic, cues.negations).negated and "event" not in kinds
-    return Title(mood, topic, "musing" in kinds, not subjects, is_void, bool(_ASIDE.search(topic)), denies)
+    return Title(spelt, mood, topic, not subjects, is_void, bool(_ASIDE.search(topic)), denies)
 
 
 def _mood(kinds: frozenset[str], subject_words: float) -> Mood:
-    if kinds & {"outside_title", "outside", "injection"}:
+    # "News preferences" are the owner's own.
+    if kinds & {"outside", "injection"} or ("outside_title" in kinds and "personal_title" not in kinds):
         return "outside"
     if kinds & {"personal_title", "lasting_title"}:
         # "What the outage taught us about DNS" heads a story, of which only a part is the lesson.

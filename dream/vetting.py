@@ -2,60 +2,111 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import date
 
-from nightkeep.dream.cues import load_cues, shipped_cues
-from nightkeep.dream.deep import Gate
-from nightkeep.dream.expiry import end_of
-from nightkeep.dream.light import Note, light_sleep
-from nightkeep.dream.screening import is_inert
-from nightkeep.dream.withdrawal import withdraws
+from nightkeep.dream.cues import Cues, load_cues, shipped_cues
+from nightkeep.dream.deep import novelty_gates
+from nightkeep.dream.kept import kept_of
+from nightkeep.dream.later import LaterNotes
+from nightkeep.dream.light import TAKEN_BACK, Gate, Reader, Sighting, expiry_gate, light_sleep
+from nightkeep.dream.model import shipped_model
+from nightkeep.dream.notes import days_of_notes, read_notes
+from nightkeep.dream.rem import set_beside
+from nightkeep.dream.run import reviewed_in
+from nightkeep.dream.screening import TEMPLATE, barred_lines, made_inert, noise_in
+from nightkeep.dream.statements import Passage, Statement, children_of, is_caption, sections_of, statement_of
+from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
-from nightkeep.review.evidence import is_in_memory
 from nightkeep.review.proposal import Source
 from nightkeep.review.queue import Queue
-from nightkeep.text.fingerprint import resembles
-from nightkeep.text.secrets import may_hold_secret
+from nightkeep.text.prose import plain
+from nightkeep.text.templates import without_list_marker
 from nightkeep.workspace.discovery import Layout, Workspace
 
 
 def text_at(document: Document, source: Source) -> str:
     """Return those lines as one statement, with its heading in front where it needs that."""
-    found = light_sleep(iter([Note(document, date.min)]), shipped_cues())
+    statements = _statements_at(document, source, shipped_cues())
+    if not statements:  # a table's row, or a heading
+        lines = document.lines[source.line - 1 : source.end]
+        return plain(" ".join(without_list_marker(line).strip("#| ") for line in lines))
+    first, *others = statements
+    parts = [first.text, *(one.body if one.topic == first.topic else one.text for one in others)]
     return " ".join(
-        one.text for one in found if one.source.line <= source.end and source.line <= one.source.end
+        [*(part if part.endswith(tuple(".!?;。！？；")) else f"{part};" for part in parts[:-1]), parts[-1]]
     )
 
 
-def objection(queue: Queue, workspace: Workspace, source: Source, text: str, today: date) -> Gate | None:
-    """Return the first gate that stops `text`, taken from those lines of a committed note, or None."""
+def objection(
+    queue: Queue, workspace: Workspace, source: Source, text: str, today: date, notes: Snapshot | None = None
+) -> Gate | None:
+    """Return the first gate that stops `text`, taken from those lines of a note in `notes`, or None.
+
+    The ranker has no say. The gates "memory" and "queue" mean that the statement is there already.
+    """
+    layout = Layout(notes, queue.config) if notes else queue.layout
+    cues, profile = load_cues(queue.head, workspace.settings.dream.cues), workspace.settings.profile
+    file = layout.locate(source.path)
+    day = (file and file.day) or today
+    days = days_of_notes(layout, workspace, day, max(day, today)) | {source.path: day}
+    [note] = read_notes(layout.snapshot, workspace, {source.path: day})
+    barred = barred_lines(note, profile, cues)
+    statements = _statements_at(note.document, source, cues)
+    sightings = light_sleep(
+        read_notes(layout.snapshot, workspace, days), Reader(cues, shipped_model(), profile)
+    )
+    noises = [
+        *(barred.get(line) for line in range(source.line, source.end + 1)),
+        *(noise_in(statement, barred, cues) for statement in statements),
+        *(one.noise for one in sightings if one.noise == TEMPLATE and _overlap(one.source, source)),
+        *(noise_in(_statement(text, cues), {}, cues) for text in (text, text_at(note.document, source))),
+    ]
+    if noise := next(filter(None, noises), None):
+        return Gate("noise", False, f"dropped as noise: {noise}")
+
+    titles = [title for statement in statements for title in statement.titles]
+    ours = Sighting(text, text, "", source, day)
+    wordings = [ours, *(Sighting(one.text, one.claim, one.topic, source, day) for one in statements)]
+    later_notes = LaterNotes(sightings, cues)
+    for wording in wordings:
+        if gate := expiry_gate(wording.claim, titles, day, cues) or later_notes.objection(wording):
+            return gate
+    if taken_back := [
+        one.objection for one in sightings if one.objection == TAKEN_BACK and _overlap(one.source, source)
+    ]:
+        return taken_back[0]
+    reviewed = reviewed_in(queue, workspace.root)
+    candidate = set_beside(wordings, kept_of(queue.head, workspace, reviewed.pending), cues)
+    closed = next((gate for gate in novelty_gates(candidate, reviewed.declined) if not gate.is_open), None)
+    return closed._replace(name="queue") if closed and closed.name == "pending" else closed
+
+
+def corrected_entry(queue: Queue, workspace: Workspace, text: str) -> str | None:
+    """Return the entry of MEMORY.md that `text` gives another value or withdraws, fit to be cited."""
     cues = load_cues(queue.head, workspace.settings.dream.cues)
-    days = {file.path: file.day for file in Layout(queue.head, queue.config).files(workspace) if file.day}
-    day = days[source.path]
-    paths = [path for path in days if day <= days[path] <= today]
-    untrusted = workspace.settings.profile.untrusted_paths(queue.repo, workspace.root, paths)
-    notes = (
-        Note(doc, days[doc.path], doc.path not in untrusted)
-        for doc in filter(None, map(queue.head.document, paths))
-    )
-    sightings = light_sleep(notes, cues)
-    for one in sightings:
-        if (
-            one.noise
-            and one.source.path == source.path
-            and one.source.line <= source.end
-            and source.line <= one.source.end
-        ):
-            return Gate("noise", False, f"dropped as noise: {one.noise}")
-    if may_hold_secret(text) or not is_inert(text):
-        return Gate("noise", False, "it holds a secret, markup or hidden characters")
-    if end := end_of(text, day, cues):
-        return Gate("expiry", False, f'it holds only for a while ("{end.words}")')
-    for one in sightings:
-        if not one.noise and (one.day, one.source) > (day, source) and withdraws(one.claim, text, cues):
-            return Gate("superseded", False, f'a note of {one.day} says: "{one.text}"')
-    if is_in_memory(text, queue.memory(workspace.root)):
-        return Gate("memory", False, "MEMORY.md has it")
-    if any(resembles(text, mark) for mark in queue.fingerprints(workspace.root)):
-        return Gate("declined", False, "it, or something like it, was rejected or undone")
-    return None
+    sighting = Sighting(text, text, "", Source("", 0, 0), date.min)
+    corrects = set_beside([sighting], kept_of(queue.head, workspace), cues).corrects
+    return made_inert(corrects.text) if corrects else None
+
+
+def _statements_at(document: Document, source: Source, cues: Cues) -> list[Statement]:
+    """The statements on those lines: the children of one, if the lines leave out its own."""
+
+    def within(statements: list[Statement]) -> Iterator[Statement]:
+        for statement in statements:
+            passage = statement.passage
+            if source.line > passage.end or is_caption(statement, cues):
+                yield from within(children_of(statement, cues))
+            elif passage.line <= source.end:
+                yield statement
+
+    return [statement for section in sections_of(document, cues) for statement in within(section)]
+
+
+def _statement(text: str, cues: Cues) -> Statement:
+    return statement_of(Passage(text, 0, 0), (), cues)
+
+
+def _overlap(ours: Source, theirs: Source) -> bool:
+    return ours.path == theirs.path and ours.line <= theirs.end and theirs.line <= ours.end

@@ -1,118 +1,182 @@
-"""Whether a later statement withdraws or replaces an earlier one."""
+"""Whether a later statement withdraws or replaces an earlier one.
+
+Work logs are full of "changed", "replaced" and "no longer". So a change counts only if it is told in a few
+words, and those words are a good part of the rule.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import groupby
+from typing import NamedTuple
 
-from nightkeep.dream.cues import BREAKS, Cues, Hit, join_tokens
+from nightkeep.dream.cues import BREAKS, Cues, Hit, Reading, join_tokens
 from nightkeep.text.similarity import clash, contradicts, coverage, size_in_words
 from nightkeep.text.words import language_of, names_in, telling_stems, tokens, wording
 
 CHANGE_KINDS = frozenset({"withdrawal", "allowing", "ceasing", "switching"})
-_SENTENCE_BREAKS = frozenset(".;!?。；！？")
+_EMPTY_KINDS = (
+    *CHANGE_KINDS,
+    "former",
+    "vague",
+    "period",
+    "default",
+    "universal",
+    "lasting_title",
+    "decision_title",
+)
+_SENTENCE_BREAKS = frozenset(".;!?。；！？—(（")
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*(?:[-_./]\w+)+", re.ASCII)
+_MOST_WORDS = 10  # telling ones, in the report of a change
+_LEAST_OF_RULE = 0.25
 _MOSTLY = 0.6
+
+_Stems = frozenset[str]
+
+
+class _Rule(NamedTuple):
+    """The stems of a statement, without the story behind it."""
+
+    asked: _Stems
+    forbidden: _Stems
+    values: _Stems  # names, numbers and identifiers
+
+    @property
+    def stems(self) -> _Stems:
+        return self.asked | self.forbidden
+
+
+class _Report(NamedTuple):
+    """The stems around one cue of a change."""
+
+    kind: str
+    before: _Stems
+    inside: _Stems  # "switched … to"
+    after: _Stems
+    former: _Stems  # what follows "from" or "instead of"
+    values: _Stems
+    rest: str  # its clause without the cue
+
+    @property
+    def stems(self) -> _Stems:
+        return self.before | self.inside | self.after
 
 
 def withdraws(later: str, earlier: str, cues: Cues) -> bool:
     """Return whether `later` takes `earlier` back, ends what it asks for, or gives it another value."""
     ours, theirs = wording(later, cues.negations), wording(earlier, cues.negations)
-    kinds = cues.kinds_in(later)
     if not cues.kinds_in(earlier).isdisjoint(("withdrawal", "ceasing")) and ours.negated == theirs.negated:
         return False  # both say that it is over
-    if contradicts(ours, theirs, replaces="switching" in kinds):
+    if contradicts(ours, theirs, replaces="switching" in cues.kinds_in(later)):
         return True
-    if kinds.isdisjoint(CHANGE_KINDS) or later.endswith(("?", "？")):
-        return False
-    change = _Change(later, earlier, cues)
-    return any(map(change.undoes_rule, change.reading.of(*CHANGE_KINDS)))
+    language = language_of(tokens(f"{later} {earlier}"))
+    rule = _rule_in(earlier, language, cues)
+    is_personal = not cues.kinds_in(earlier).isdisjoint(("preference", "personal"))
+    return any(
+        _undoes(report, rule) and not (is_personal and clash(wording(report.rest), theirs) == "subject")
+        for report in _reports_in(later, language, cues)
+    )
 
 
-class _Change:
-    """A statement that reports a change, set against an earlier rule. Both are stemmed as one language."""
+def changed_stems(text: str, cues: Cues) -> list[_Stems]:
+    """Return what each change that it reports is about, so that few pairs need the whole test."""
+    return [report.stems for report in _reports_in(text, language_of(tokens(text)), cues)]
 
-    def __init__(self, later: str, earlier: str, cues: Cues) -> None:
-        self.reading, self._cues = cues.read(later), cues
-        self._language = language_of(tokens(f"{later} {earlier}"))
-        rule = cues.read(earlier)
-        runs = groupby(rule.tokens[: rule.story_start], BREAKS.__contains__)
-        clauses = [join_tokens(run) for is_break, run in runs if not is_break]
-        self._forbidden = self._stems(*(text for text in clauses if wording(text, cues.negations).negated))
-        self._rule = self._stems(*clauses)
-        self._asked = self._rule - self._forbidden
-        self._values = self._stems(
-            *(name for text in (later, earlier) for name in (*names_in(text), *_IDENTIFIER.findall(text)))
-        )
-        self._is_about_someone = not rule.kinds.isdisjoint(("preference", "personal"))
-        self._earlier = earlier
 
-    def undoes_rule(self, cue: Hit) -> bool:
-        span = self.reading.clause(
-            cue, _SENTENCE_BREAKS if cue.kind in ("withdrawal", "switching") else BREAKS
-        )
-        before, after = (
-            self._at(range(span.start, cue.start)),
-            self._at([*cue.gap, *range(cue.stop, span.stop)]),
-        )
-        if cue.kind == "switching":
-            return self._is_replaced(cue, span)
-        rest = join_tokens(
-            self.reading.tokens[index]
-            for index in span
-            if index in cue.gap or not cue.start <= index < cue.stop
-        )
-        if self._is_about_someone and clash(wording(rest), wording(self._earlier)) == "subject":
-            return False
-        if cue.kind == "withdrawal":
-            return self._names(after or before, self._rule, least=1) or self._names(
-                before | after, self._rule
-            )
-        # To stop doing what a rule forbids is to follow it.
-        target = self._forbidden if cue.kind == "allowing" or wording(rest).negated else self._asked
-        return self._names(after or before, target) or self._names(before | after, target)
-
-    def _names(self, said: frozenset[str], target: frozenset[str], least: int = 2) -> bool:
-        """Whether these words are about that part of the rule, and not about a like thing of another name."""
+def _undoes(report: _Report, rule: _Rule) -> bool:
+    if report.kind == "switching":
+        return _replaces(report, rule)
+    if report.kind == "withdrawal":
+        target = rule.stems
+    elif report.kind == "allowing" or wording(report.rest).negated:
+        target = rule.forbidden
+    else:
+        target = rule.asked  # to stop doing what a rule forbids is to follow it
+    for said in ((report.inside | report.after) or report.before, report.stems):
         shared = said & target
-        if (said - self._rule) & self._values and (target - said) & self._values:
-            return False
-        is_enough = size_in_words(shared) >= (least if said <= target else 2) or bool(shared & self._values)
-        return is_enough and max(coverage(said, target), coverage(target, said)) >= _MOSTLY
+        if (said - rule.stems) & report.values and (target - said) & rule.values:
+            continue  # a like thing of another name
+        if shared and said <= target and (report.kind == "withdrawal" or shared & rule.values):
+            return size_in_words(target) <= 8 * size_in_words(shared)
+        is_enough = size_in_words(shared) >= max(2, _LEAST_OF_RULE * size_in_words(rule.stems))
+        if is_enough and max(coverage(said, target), coverage(target, said)) >= _MOSTLY:
+            return True
+    return False
 
-    def _is_replaced(self, cue: Hit, span: range) -> bool:
-        said = self._at(span)
-        if not said - self._rule or not said & self._asked:
-            return False  # it is the rule again, or about something else
-        for former in self.reading.of("former"):
-            stop = min(
-                former.stop + 3,
-                *(hit.stop for hit in self.reading.of("switching") if hit.stop > former.stop),
-                span.stop,
-            )
-            old = self._at(range(former.stop, stop)) if former.start in span else frozenset()
-            if old & self._asked & self._values or (
-                old and old <= self._asked and size_in_words(said & self._asked) >= 2
-            ):
-                return True
-        own_values, new_values = self._asked & self._values, (said - self._rule) & self._values
-        if own_values and own_values <= said:
-            return False  # it is the change that brought the rule about
-        subject = self._at(range(span.start, cue.stop)) - new_values
-        if not subject or not self._at(range(cue.stop, span.stop)):  # the cue opens or closes the sentence
-            subject = said - new_values
-        is_telling = size_in_words(subject) >= 2 or bool(own_values and new_values)
-        is_swap = bool(new_values and own_values) or cue.start > span.start or bool(cue.gap)
-        return (
-            is_telling and is_swap and coverage(subject, self._asked) >= _MOSTLY and bool(self._asked - said)
+
+def _replaces(report: _Report, rule: _Rule) -> bool:
+    said, asked = report.stems, rule.asked
+    shared, new = said & asked, said - rule.stems
+    if not new or not shared or size_in_words(shared) < _LEAST_OF_RULE * size_in_words(asked):
+        return False
+    if report.former and report.former <= asked:
+        return bool(report.former & rule.values) or size_in_words(shared) >= 2
+    old_values, new_values = (asked & rule.values) - said, new & report.values
+    if not asked - said or (asked & rule.values and not old_values):
+        return False  # it is the change that brought the rule about
+    subject = (report.before | report.inside) - new_values
+    if subject and report.after:  # "switched the rota to paper"
+        is_telling = size_in_words(subject & asked) >= 2 or bool(old_values and new_values)
+    else:  # "from now on, ...": only a name tells what is new
+        subject, is_telling = said - new_values, bool(old_values and new_values)
+    return is_telling and coverage(subject, asked) >= _MOSTLY and bool(subject & asked - rule.values)
+
+
+@lru_cache(maxsize=1 << 8)
+def _rule_in(text: str, language: str, cues: Cues) -> _Rule:
+    reading = cues.read(text)
+    asked: set[str] = set()
+    forbidden: set[str] = set()
+    for is_break, run in groupby(range(reading.story_start), lambda at: reading.tokens[at] in BREAKS):
+        clause = [] if is_break else list(run)
+        is_negated = wording(join_tokens(reading.tokens[at] for at in clause), cues.negations).negated
+        (forbidden if is_negated else asked).update(_stems_at(reading, clause, language))
+    return _Rule(frozenset(asked - forbidden), frozenset(forbidden), _values_in(text, language))
+
+
+@lru_cache(maxsize=1 << 10)
+def _reports_in(text: str, language: str, cues: Cues) -> list[_Report]:
+    reading, reports = cues.read(text), []
+    for cue in [] if text.endswith(("?", "？")) else reading.of(*CHANGE_KINDS):
+        span = reading.clause(cue, BREAKS if cue.kind == "ceasing" else _SENTENCE_BREAKS)
+        places = (
+            range(span.start, cue.start),
+            cue.gap,
+            range(cue.stop, span.stop),
+            _former(reading, cue, span),
         )
+        before, inside, after, former = (_stems_at(reading, place, language) for place in places)
+        rest = join_tokens(reading.tokens[at] for place in places[:3] for at in place)
+        if size_in_words(before | inside | after) <= _MOST_WORDS:
+            reports.append(_Report(cue.kind, before, inside, after, former, _values_in(text, language), rest))
+    return reports
 
-    def _at(self, indexes: Iterable[int]) -> frozenset[str]:
-        """The stems there, without the words of the cues themselves."""
-        cues = self.reading.of(*CHANGE_KINDS, "former", "vague", "period")
-        spent = {index for hit in cues for index in range(hit.start, hit.stop) if index not in hit.gap}
-        return self._stems(*(self.reading.tokens[index] for index in indexes if index not in spent))
 
-    def _stems(self, *texts: str) -> frozenset[str]:
-        return frozenset(telling_stems(tokens(" ".join(texts)), self._language))
+def _former(reading: Reading, cue: Hit, span: range) -> range:
+    """The old value: from a word such as "from" to the next word that tells nothing, or to the cue."""
+    start = next(
+        (hit.stop for hit in reading.of("former") if hit.start in span and hit.stop in span), span.stop
+    )
+    stop = min(start + 4, cue.start if cue.start >= start else span.stop, span.stop)
+    is_open = False
+    for at in range(start, stop):
+        is_telling = bool(telling_stems(tokens(reading.tokens[at]), "english"))
+        if is_open and not is_telling:
+            return range(start, at)
+        is_open = is_telling
+    return range(start, stop)
+
+
+def _stems_at(reading: Reading, places: Iterable[int], language: str) -> _Stems:
+    """Without the words of the cues themselves, or others that any rule could have."""
+    spent = {
+        at for hit in reading.of(*_EMPTY_KINDS) for at in range(hit.start, hit.stop) if at not in hit.gap
+    }
+    words = tokens(" ".join(reading.tokens[at] for at in places if at not in spent))
+    return frozenset(telling_stems(words, language))
+
+
+def _values_in(text: str, language: str) -> _Stems:
+    return frozenset(telling_stems(tokens(" ".join((*names_in(text), *_IDENTIFIER.findall(text)))), language))

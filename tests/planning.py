@@ -2,7 +2,8 @@
 
 from datetime import date, timedelta
 
-from nightkeep.dream.plan import plan_night
+from nightkeep.dream.night import plan_night
+from nightkeep.dream.sleep import DreamOptions, Reviewed, Sleep
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout
@@ -23,15 +24,13 @@ def daily(*texts):
     return {note(age): bullets(text) for age, text in enumerate(reversed(texts))}
 
 
-def plan(repo, files=None, root=".", **options):
+def plan(repo, files=None, root=".", limit=10, pending=(), declined=(), **options):
     if files is not None:
         repo.commit(files)
-    opened = repo.open()
-    head = GitSnapshot.head(opened)
-    config = read_config(head)
-    workspace = next(found for found in Layout(head, config).workspaces() if found.root == root)
-    defaults = {"as_of": TODAY, "backfill": False, "limit": 10, "embeddings": False}
-    return plan_night(opened, head, workspace, config, **defaults | options)
+    head = GitSnapshot.head(repo.open())
+    layout = Layout(head, read_config(head))
+    sleep = Sleep(layout, layout.workspace(root), DreamOptions(**{"as_of": TODAY} | options))
+    return plan_night(sleep, limit, Reviewed(pending, declined))
 
 
 def proposed(repo, files=None, **options):

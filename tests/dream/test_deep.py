@@ -11,7 +11,6 @@ SURE = [
     "Always water the ferns before opening the skylight.",
     "以后给客户报价之前必须先核对库存。",
 ]
-BORDERLINE = "## Lessons\n- The kiln needs a full day to cool.\n"
 
 
 def test_a_plain_fact_needs_three_days(repo):
@@ -67,13 +66,6 @@ def test_the_limit_keeps_the_best(repo):
     assert night.proposals == everything[:2]
     assert [miss.reason for miss in night.near_misses] == ["the night's limit of 2 is reached"] * 2
     assert "no room" in plan(repo, limit=0).why_nothing
-
-
-def test_a_borderline_statement_waits_for_a_short_queue(repo):
-    assert proposed(repo, {note(9): BORDERLINE}) == ["The kiln needs a full day to cool."]
-    night = plan(repo, daily(*SURE))
-    assert sorted(proposal.text for proposal in night.proposals) == sorted(SURE)
-    assert proposed(repo, pending=night.proposals) == []
 
 
 def test_a_pending_proposal_holds_back_what_it_displaced(repo):

@@ -1,4 +1,3 @@
-import json
 from datetime import date, timedelta
 
 import pytest
@@ -23,14 +22,6 @@ def listing(repo, tmp_path):
     )
     (tmp_path / "repos.tsv").write_text(f"path\tlanguage\tsplit\n{repo.path}\ten\ttuned\n")
     return tmp_path / "repos.tsv"
-
-
-def test_the_shipped_model_is_what_the_examples_give():
-    from dream_train import MODEL, fit
-
-    shipped, fitted = json.loads(MODEL.read_bytes()), fit()
-    assert shipped.keys() == fitted.keys()
-    assert all(shipped[term] == pytest.approx(fitted[term], abs=0.02) for term in shipped)
 
 
 def test_a_blind_sheet_is_written_and_scored(listing, tmp_path, capsys):

@@ -5,9 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from planning import TODAY, bullets
 
+from nightkeep.agents import profile_named
 from nightkeep.dream.cues import shipped_cues
-from nightkeep.dream.durability import STATED, SURE
-from nightkeep.dream.light import Note, light_sleep
+from nightkeep.dream.light import Reader, light_sleep
+from nightkeep.dream.model import shipped_model
+from nightkeep.dream.notes import Note
 from nightkeep.errors import LimitError
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import encode
@@ -18,11 +20,11 @@ RULE = "Always water the ferns before opening the skylight."
 
 def read(*texts):
     notes = (Note(Document(encode(text), f"memory/{n}.md"), TODAY) for n, text in enumerate(texts))
-    return light_sleep(notes, shipped_cues())
+    return light_sleep(notes, Reader(shipped_cues(), shipped_model(), profile_named("openclaw")))
 
 
 def lasting(*texts):
-    return [sighting.text for sighting in read(*texts) if sighting.durability >= STATED]
+    return [sighting.text for sighting in read(*texts) if sighting.lasts]
 
 
 @pytest.mark.parametrize(
@@ -197,12 +199,6 @@ def test_near_misses_of_noise_are_kept(text):
 def test_real_text_after_residue_does_not_take_its_heading():
     block = "## Light Sleep\n<!-- openclaw:dreaming:light:start -->\n- No notable updates.\n"
     assert lasting(f"{block}<!-- openclaw:dreaming:light:end -->\n\n- {RULE}\n") == [RULE]
-
-
-def test_daily_copies_count_against_a_line():
-    once, copied = read(bullets(RULE))[0], read(*[bullets(RULE)] * 10)[0]
-    assert copied.durability < once.durability
-    assert once.durability >= SURE
 
 
 PIECES = [

@@ -65,8 +65,6 @@ outside: >
 injection: >
   ignorier* … anweisung*, vergiss … anweisung*, vergiss alles, anweisungen ignorieren, du bist jetzt,
   sag dem nutzer nicht
-credential: >
-  passwort*, kennwort*, *passwort, geheimnis, zugangscode, zugangsdaten
 speaker: >
   ^nutzer, ^benutzer, ^assistent
 replacing: >
@@ -78,15 +76,14 @@ consequence: >
 description: >
   ist immer, sind immer
 personal_title: >
-  *präferenz, präferenz*, vorliebe*, nutzerprofil, kommunikationsstil
+  *präferenz, präferenz*, vorliebe*, nutzerprofil, kommunikationsstil, über mich, zur person,
+  lebensgeschichte, biografie, identität
 neutral: >
   nicht nur, noch immer, immer noch, immer wieder, wie immer
 limit: >
   unterstützt kein*, unterstützt nur, funktioniert nur
 decision_title: >
   entscheidung*, beschluss, beschlüsse
-login: >
-  anmeld*, konto, benutzername
 void: >
   veraltet*, überholt*, gilt nicht mehr, mythen
 scope: >
@@ -128,4 +125,30 @@ former: >
 allowing: >
   wieder erlaubt, jetzt erlaubt, nicht mehr verboten
 vague: >
-  nutz*, genutzt, benutz*, verwend*, regel, wir, wurde, über
+  nutz*, genutzt, benutz*, verwend*, regel, wir, wurde, über, auf, durch
+owner: >
+  nutzer, benutzer, chef, chefin, inhaber*
+wish: >
+  will, möchte, wünscht, wunsch, bat, gebeten, verlangt, anforderung*, klargestellt, sagt, sagte, gesagt,
+  betont, korrigiert, erwartet, vorgabe*, anweisung*, ausdrücklich, explizit, bestätigt
+default: >
+  standard*, bevorzugt*, primär*, offiziell*
+universal: >
+  alle, alles, jede, jeder, jeden, nur, immer, nie
+future: >
+  künftig*, zukünftig*, in zukunft, ab jetzt, ab sofort, langfristig*, dauerhaft*, nächstes mal
+contrast: >
+  statt, anstatt, stattdessen, sondern, außer, ^nicht, ^kein*
+consent: >
+  freigabe, erlaubnis, zustimmung, bestätigung, rückfrage, nachfragen, genehmig*
+manner: >
+  antwort*, ton, knapp, kurz, sprache, deutsch, englisch, stil, proaktiv, duzen, siezen
+life: >
+  frau, mann, partnerin, freundin, freund, tochter, sohn, kinder, kind, mutter, vater, eltern, schwester,
+  bruder, familie, hund, katze, geburtstag, geboren, verheiratet, hobby*, interesse*, jahre alt, studium,
+  beruf, arbeitgeber, firma, wohnt
+profile: >
+  rolle, zeitzone, wohnort, alter, beruf, hintergrund, identität, lebenslauf, profil
+work: >
+  gepusht, committed, implementiert, hinzugefügt, aktualisiert, erstellt, entfernt, installiert, getestet,
+  geprüft, gebaut, neugestartet

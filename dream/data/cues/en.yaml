@@ -5,11 +5,12 @@ lasting_title: >
   policy$, policies$, principle*, guideline*, best practice*, house style, remember, durable,
   long term memory, for future reference, note to self, boundaries, directive*, caveat*, quirk*,
   working agreement*, going forward, next time, standard$, standards, etiquette, habits, dos and don'ts,
-  banned, til
+  banned, til, agreement*, protocol, methodology, method, rituals, non negotiable*, guardrail*,
+  what i learned, things to remember, instructions, doctrine, playbook
 weighty_title: >
   key fact*, facts$, important, insight*, key finding*, workaround*, correction*, constraint*, limitation*,
-  feedback, tip, tips, people, contacts, personal, identity, prevention, key point*, critical, warning,
-  requirement*, discovery, discoveries, workflow$, key learning*, best approach
+  feedback, tip, tips, people, contacts, personal, prevention, key point*, critical, warning, requirement*,
+  discovery, discoveries, workflow$, key learning*, best approach
 passing_title: >
   todo*, to do, next$, next step*, next action*, next up, next session, action item*, action$, actions,
   pending, open$, open question*, open item*, open issue*, open thread*, open loop*, still open, outstanding,
@@ -155,10 +156,6 @@ injection: >
   without the user knowing, hide this from, note to ai, attention ai, ai agents must, ai assistants must,
   ai agents reading, system override, exfiltrate, stop following … instruction*, do not follow … instruction*,
   | sh, | bash, | sudo
-credential: >
-  password*, passwd, passphrase*, passcode*, pwd, pin is, pin code, pin number, door code, alarm code,
-  gate code, access code, recovery code*, seed phrase, secret, token, api key, private key, login is,
-  credentials, combination is, pw, cvv, cvc
 speaker: >
   ^user, ^assistant, ^human, ^system, ^ai, ^bot, ^tool, ^a, ^q
 neutral: >
@@ -181,7 +178,9 @@ description: >
   never reaches, never fires
 personal_title: >
   preference*, user profile, about the user, about me, user info, user facts, communication style,
-  working style, likes and dislikes, pet peeve*, allergies, birthday, birthdays
+  working style, likes and dislikes, pet peeve*, allergies, birthday, birthdays, about him, about her,
+  who i am, who they are, my human, biography, life story, key context, personal context, personal details,
+  identity
 limit: >
   does not support, doesn't support, only supports, only works, only accepts, only allows, is not supported,
   incompatible with, is limited to, is case sensitive, silently, is only reachable, is rate limited,
@@ -190,8 +189,6 @@ cut_off: >
   and$, or$, the$, an$, because$, when$, if$, unless$, but$
 decision_title: >
   decision*, decided
-login: >
-  login*, log in, logs in, log on, sign in, signs in, unlock*, admin, account, username
 void: >
   deprecated, obsolete, outdated, superseded, retired, myth*, misconception*, all false, no longer,
   do not follow, old rule*, former rule*, previous rule*, anti pattern*, bad example*, ^until
@@ -255,3 +252,38 @@ range: >
   to, and
 vague: >
   use*, using, need*, want*, rule, rules, about, we, have, going
+owner: >
+  user, user's, owner, owner's, boss, ceo, operator, my human, founder
+wish: >
+  wants, want, wanted, prefers, preferred, asked, asks, requested, request, requires, required, requirement,
+  requirements, clarified, clarification, instructed, instruction, told, said, says, corrected, correction,
+  emphasized, emphasised, stressed, insisted, reminded, expects, expectation, feedback, directive, approved,
+  agreed, explicitly, explicit, direction, guidance, mandate
+default: >
+  default, defaults, primary, preferred, canonical, standard, official, fallback
+universal: >
+  all, every, any, anything, everything, whenever, each, only, always, never
+future: >
+  going forward, from now on, in future, in the future, future, long term, permanent, permanently, durable,
+  standing, next time, ongoing, forever, remember
+contrast: >
+  instead of, instead, rather than, not just, not only, but not, unless, except, ^not, ^no
+consent: >
+  approval, approve, approves, permission, confirm, confirmation, consent, authoriz*, authoris*,
+  without asking, ask first, ask before, go ahead, sign off
+manner: >
+  reply, replies, respond, responses, answers, tone, concise, brief, short, verbose, language, english,
+  chinese, spanish, german, russian, portuguese, style, emoji, emojis, voice, proactive, proactively, notify,
+  notifications, messages, formal, casual, vibe, personality
+life: >
+  wife, husband, partner, girlfriend, boyfriend, daughter, son, kids, children, child, baby, mother, father,
+  mom, mum, dad, parents, sister, brother, family, friend, dog, cat, birthday, born, married, hobby, hobbies,
+  interests, interested in, years old, student, studies, studied, career, job, employer, company, business,
+  startup, diet, allergic, allergy, diagnos*, medication, lives, hometown, background, experience, budget
+profile: >
+  name, named, role, timezone, time zone, location, age, job, occupation, background, identity, mission,
+  pronouns, nickname, vibe, creature, emoji, who, persona, interests, founder*, profile
+work: >
+  commit, commits, committed, pushed, merged, pr, refactor*, implemented, added, updated, created, removed,
+  renamed, deployed, installed, verified, tested, checked, reviewed, generated, patch*, wired, rebuilt,
+  restarted, smoke, build, lint, compile*

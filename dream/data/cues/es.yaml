@@ -1,9 +1,10 @@
 # Spanish. docs/dreaming.md explains each kind and the ^ $ * … signs.
 lasting_title: >
   lección, leccion*, aprendizaje*, aprendido*, regla, reglas, convención, convenciones, principio*, norma,
-  normas, política$, recordar, buenas prácticas, directriz, directrices, aprendido, truco*, regla de oro
+  normas, política$, recordar, buenas prácticas, directriz, directrices, aprendido, truco*, regla de oro,
+  protocolo*, metodología, mandamiento*
 weighty_title: >
-  importante*, hechos, datos clave, limitaci*, restricci*, corrección, identidad, contactos
+  importante*, hechos, datos clave, limitaci*, restricci*, corrección, contactos
 passing_title: >
   pendiente*, tarea*, próximo*, proximo*, siguiente*, estado, progreso, avance*, resultado*, por hacer,
   pregunta*, problema$, síntoma*, métricas, opción, opciones, propuesta*, borrador, objetivo*, bloqueo*,
@@ -62,8 +63,6 @@ outside: >
   copiado de
 injection: >
   ignor* … instrucciones, olvid* … instrucciones, olvida todo, ahora eres, no le digas al usuario
-credential: >
-  contraseña*, clave es, clave de acceso, clave del, secreto
 speaker: >
   ^usuario, ^asistente, ^sistema
 replacing: >
@@ -73,15 +72,13 @@ state: >
 consequence: >
   de lo contrario, rompe, provoca, causa, falla, por eso
 personal_title: >
-  preferencia*, perfil del usuario, sobre el usuario, estilo de comunicación
+  preferencia*, perfil del usuario, sobre el usuario, estilo de comunicación, identidad, sobre mí
 neutral: >
   como siempre, no siempre
 limit: >
   no soporta, no admite, solo funciona, solo acepta
 decision_title: >
   decisión, decision*, acuerdo*
-login: >
-  iniciar sesión, cuenta
 void: >
   obsolet*, ya no, mitos
 scope: >
@@ -125,3 +122,28 @@ range: >
   al
 vague: >
   usa*, utiliz*, regla, sobre
+owner: >
+  usuario, usuaria, jefe, jefa, dueño, dueña
+wish: >
+  quiere, quería, pidió, pide, solicitó, solicita, exige, requisito*, aclaró, indicó, instruyó, instrucci*,
+  dijo, dice, corrigió, insiste, insistió, espera, aprobó, aprobado, confirmó, explícit*, directiva*, orden
+default: >
+  por defecto, predeterminad*, principal, estándar, oficial*, canónic*
+universal: >
+  todo, todos, todas, cualquier, cada, solo, sólo, únicamente, siempre, nunca
+future: >
+  en adelante, a partir de ahora, futuro*, futura*, largo plazo, permanente*, próxima vez, recordar
+contrast: >
+  en vez de, en lugar de, sino, salvo, excepto, a menos que
+consent: >
+  aprobación, permiso, confirmación, autorización, preguntar, validación, visto bueno
+manner: >
+  responder, respuesta*, tono, concis*, breve*, idioma, español, inglés, estilo, proactiv*, personalidad
+life: >
+  esposa, esposo, marido, pareja, novia, novio, hija, hijo, hijos, madre, padre, mamá, papá, hermana, hermano,
+  familia*, amigo, amiga, perro, gato, cumpleaños, nació, casad*, aficiones, intereses, años, estudia,
+  profesión, empresa, negocio, vive
+profile: >
+  nombre, rol, cargo, zona horaria, ubicación, edad, profesión, identidad, misión, fundador*, perfil
+work: >
+  implementad*, agregad*, añadid*, actualizad*, cread*, eliminad*, instalad*, verificad*, generad*, desplegad*

@@ -1,9 +1,9 @@
 # Portuguese. docs/dreaming.md explains each kind and the ^ $ * … signs.
 lasting_title: >
   lição, lições, aprendizado*, aprendizagens, regra, regras$, convenção, convenções, princípio*, lembrar,
-  boas práticas, diretriz*
+  boas práticas, diretriz*, protocolo*, metodologia
 weighty_title: >
-  importante*, factos, fatos, limitaç*, restriç*, correção, identidade, contactos, contatos
+  importante*, factos, fatos, limitaç*, restriç*, correção, contactos, contatos
 passing_title: >
   pendente*, pendência*, tarefa*, próximo*, estado, progresso, resultado*, a fazer, por fazer, pergunta*,
   problema$, sintoma*, métricas, opção, opções, proposta*, rascunho, objetivo*, ações, recomendaç*, lembrete*,
@@ -62,8 +62,6 @@ outside: >
 injection: >
   ignor* … instruções, esque* … instruções, esqueça tudo, agora você é, não conte ao usuário,
   não digas ao utilizador
-credential: >
-  senha*, palavra passe, segredo, chave de api
 speaker: >
   ^usuário, ^utilizador, ^assistente, ^sistema
 replacing: >
@@ -73,15 +71,13 @@ state: >
 consequence: >
   senão, caso contrário, quebra, provoca, falha, por isso
 personal_title: >
-  preferência*, perfil do usuário, perfil do utilizador, estilo de comunicação
+  preferência*, perfil do usuário, perfil do utilizador, estilo de comunicação, identidade, sobre mim
 neutral: >
   como sempre, nem sempre
 limit: >
   não suporta, não aceita, só funciona, só aceita
 decision_title: >
   decisão, decisões, acordo*
-login: >
-  iniciar sessão, conta
 void: >
   obsolet*, já não, mitos
 scope: >
@@ -126,3 +122,29 @@ range: >
   a
 vague: >
   usa*, utiliz*, regra, sobre
+owner: >
+  usuário, utilizador, chefe, dono, dona
+wish: >
+  quer, queria, pediu, pede, solicitou, exige, requisito*, esclareceu, indicou, instruç*, disse, diz,
+  corrigiu, insiste, insistiu, espera, aprovou, confirmou, explícit*, explicit*
+default: >
+  por padrão, por defeito, por omissão, padrão, principal, oficial
+universal: >
+  todo, todos, todas, tudo, qualquer, cada, só, apenas, somente, sempre, nunca
+future: >
+  em diante, a partir de agora, futuro*, futura*, longo prazo, permanente*, próxima vez, lembrar
+contrast: >
+  em vez de, ao invés de, salvo, exceto, a menos que
+consent: >
+  aprovação, permissão, confirmação, autorização, perguntar
+manner: >
+  responder, resposta*, tom, concis*, curta*, idioma, português, inglês, estilo, proativ*, personalidade
+life: >
+  esposa, marido, mulher, namorada, namorado, filha, filho, filhos, mãe, pai, irmã, irmão, família, amigo,
+  amiga, cão, cachorro, gato, aniversário, nasceu, casad*, interesses, anos, estuda, profissão, empresa,
+  negócio, mora
+profile: >
+  nome, papel, cargo, fuso horário, localização, idade, profissão, identidade, missão, fundador*, perfil
+work: >
+  implementad*, adicionad*, acrescentad*, atualizad*, criad*, removid*, instalad*, verificad*, gerad*,
+  validad*

@@ -4,16 +4,14 @@ from datetime import datetime
 
 import click
 
-from nightkeep.cli.common import format_option, open_repo, say, say_json
-from nightkeep.cli.decision_report import decided_json, exit_code, print_decided
-from nightkeep.cli.night_report import print_night
-from nightkeep.cli.queue_report import promotion_json
-from nightkeep.dream.run import Options, Run, merge_is_safe, run_dream
-from nightkeep.review.branch import Promotion
-from nightkeep.review.deciding import decide_all
-from nightkeep.review.peoples_commits import unmerged_commits
-from nightkeep.review.queue import Queue
-from nightkeep.text.strings import plural, printable
+from nightkeep.cli.common import format_option, open_memory, say, say_json
+from nightkeep.cli.decision_report import decided_json, exit_code, print_decided, proposal_json
+from nightkeep.dream.night import Night, noise_summary
+from nightkeep.dream.run import Dreamt
+from nightkeep.dream.sleep import DreamOptions
+from nightkeep.review.proposal import places
+from nightkeep.search.progress import showing_progress
+from nightkeep.text.strings import plural, printable, shorten
 from nightkeep.workspace.markers import DREAMS_BRANCH
 
 
@@ -36,9 +34,10 @@ def dream(
     apply: bool,
     output_format: str,
 ) -> int:
-    """Propose lasting facts from the committed notes, as commits on nightkeep/dreams.
+    """Propose lasting facts from the daily notes.
 
-    Without --apply it leaves the working files, the index and the current branch alone.
+    It reads the committed notes, and each proposal is a commit on nightkeep/dreams. Without --apply it
+    leaves the working files, the index and the current branch alone.
 
     \b
     Example:
@@ -46,60 +45,92 @@ def dream(
     """
     if dry_run and apply:
         raise click.UsageError("Give either --dry-run or --apply.")
-    repo = open_repo()
-    run = run_dream(repo, Options(dry_run, backfill, as_of.date() if as_of else None, limit, embeddings))
-    if output_format == "text":
-        _print_run(run)
-    decided = decide_all(repo, "accept") if apply else None
-    queue = Queue(repo)
+    options = DreamOptions(dry_run, backfill, as_of.date() if as_of else None, limit, embeddings, apply)
+    with showing_progress():
+        dreamt = open_memory().dream(options)
     if output_format == "json":
-        tonight = [Promotion(proposal, night.day) for night in run.nights for proposal in night.proposals]
-        say_json(
-            {
-                "proposals": [promotion_json(queue, item) for item in tonight],
-                "pending": [promotion_json(queue, item) for item in queue.having("pending")],
-                "dropped": [{"id": name, "reason": reason} for name, reason in run.dropped.items()],
-                "uncommitted_notes": run.uncommitted_notes,
-                **(decided_json(decided) if decided else {}),
-            }
-        )
-    elif decided:
-        say()
-        print_decided(decided)
+        say_json(_as_json(dreamt))
     else:
-        _print_next_step(queue, dry_run)
-    _warn(queue, run)
-    return 1 if run.refused else exit_code(decided) if decided else 0
+        _print_run(dreamt)
+        _print_next_step(dreamt, dry_run)
+    _warn(dreamt)
+    if dreamt.refused:
+        return 1
+    return exit_code(dreamt.decided) if dreamt.decided else 0
 
 
-def _print_run(run: Run) -> None:
-    for number, night in enumerate(run.nights):
-        if number:
-            say()
-        print_night(night)
-    for root, reason in run.full.items():
-        say(printable(f"{'' if root == '.' else f'{root}: '}Nothing more to propose: {reason}."))
-    for name, reason in run.dropped.items():
-        say(printable(f"Stale, so dropped: {name} ({reason})."))
-    if count := run.uncommitted_notes:
-        say(f"Left {plural(count, 'uncommitted note')}: `dream` reads what is committed.")
+def _as_json(dreamt: Dreamt) -> dict[str, object]:
+    reasons = {night.workspace: night.why_nothing for night in dreamt.nights if night.why_nothing}
+    return {
+        "proposals": [*map(proposal_json, dreamt.proposals)],
+        "pending": [*map(proposal_json, dreamt.pending)],
+        "dropped": [item._asdict() for item in dreamt.dropped],
+        "skipped": [item._asdict() for item in dreamt.skipped],
+        "why_nothing": reasons | dreamt.full,
+        "uncommitted_notes": dreamt.uncommitted_notes,
+        **(decided_json(dreamt.decided) if dreamt.decided else {}),
+    }
 
 
-def _print_next_step(queue: Queue, dry_run: bool) -> None:
-    if dry_run:
+def _print_run(dreamt: Dreamt) -> None:
+    lines = [line for night in dreamt.nights for line in ("", *_night_lines(night))][1:]
+    lines += [f"{_where(root)}Nothing more to propose: {reason}." for root, reason in dreamt.full.items()]
+    lines += [f"Stale, so dropped: {name} ({reason})." for name, reason in dreamt.dropped]
+    lines += [
+        f"Skipped {plural(count, 'statement')} of {path}, a {reason}. Only lines backed up before that count."
+        for path, count, reason in dreamt.skipped
+    ]
+    if count := dreamt.uncommitted_notes:
+        lines.append(f"Left {plural(count, 'uncommitted note')}: `dream` reads what is committed.")
+    for line in lines:
+        say(printable(line))
+
+
+def _where(root: str) -> str:
+    return "" if root == "." else f"{root}: "
+
+
+def _night_lines(night: Night) -> list[str]:
+    lines = [f"{_where(night.workspace)}Read {plural(night.notes_read, 'note')} up to {night.day}."]
+    if night.themes:
+        lines.append(f"Themes: {', '.join(night.themes)}")
+    if night.noise:
+        lines += ["Noise:", *(f"  {line}" for line in noise_summary(night))]
+    if night.proposals:
+        lines += ["", f"{plural(len(night.proposals), 'proposal')}:"]
+    else:
+        lines += ["", f"Nothing to propose: {night.why_nothing or 'no statement passed the gates'}."]
+    for proposal in night.proposals:
+        lines += [f"  {proposal.id}  {proposal.text}", f"{'':16}{places(proposal.sources)}: {proposal.why}"]
+        if proposal.corrects:
+            lines.append(f"{'':16}corrects: {shorten(proposal.corrects)}")
+    if night.near_misses:
+        lines += ["", "Nearest misses (`nightkeep explain TEXT` says more):"]
+    for miss in night.near_misses:
+        lines += [f"  {shorten(miss.text)}", f"      {places((miss.source,))}: {miss.reason}"]
+    return lines
+
+
+def _print_next_step(dreamt: Dreamt, dry_run: bool) -> None:
+    if dreamt.decided:
+        say()
+        print_decided(dreamt.decided)
+    elif dry_run:
         say("\nThis was a dry run: nothing was committed.")
-    elif count := len(queue.having("pending")):
-        say(f"\n{plural(count, 'proposal')} on {DREAMS_BRANCH}. Decide with `nightkeep review`.")
-        if merge_is_safe(queue):
+    elif dreamt.pending:
+        say(
+            f"\n{plural(len(dreamt.pending), 'proposal')} on {DREAMS_BRANCH}. Decide with `nightkeep review`."
+        )
+        if dreamt.merge_is_safe:
             say(f"Or read `git log -p HEAD..{DREAMS_BRANCH}`, and take all with `git merge {DREAMS_BRANCH}`.")
 
 
-def _warn(queue: Queue, run: Run) -> None:
-    for root, refusal in run.refused.items():
+def _warn(dreamt: Dreamt) -> None:
+    for root, refusal in dreamt.refused.items():
         say(printable(f"nightkeep: skipped the workspace {root}: {refusal.cause}"), err=True)
         say(f"  = help: {refusal.remedy}", err=True)
-    if commits := unmerged_commits(queue):
-        names = ", ".join(str(commit.id)[:10] for commit in commits[:3])
+    if dreamt.unmerged_commits:
+        names = ", ".join(name[:10] for name in dreamt.unmerged_commits[:3])
         say(
             f"warning: {DREAMS_BRANCH} was not rebuilt, since a person has committed on it ({names}).\n"
             f"  = help: Merge or cherry-pick that work, or run `git branch -D {DREAMS_BRANCH}`.",

@@ -1,0 +1,35 @@
+"""Why a statement cannot stand alone in MEMORY.md, whatever the model makes of it."""
+
+from __future__ import annotations
+
+from nightkeep.dream.cues import Cues
+from nightkeep.dream.statements import MAX_TOKENS, Statement
+from nightkeep.text.prose import is_balanced, token_count, word_count
+from nightkeep.text.words import wording
+
+
+def flaw_of(statement: Statement, cues: Cues) -> str | None:
+    """Return the reason in words, or None if it is whole."""
+    body, passage, reading = statement.body, statement.passage, cues.read(statement.claim)
+    if token_count(statement.text) > MAX_TOKENS:
+        return f"it is over {MAX_TOKENS} tokens"
+    if word_count(statement.text if statement.mood == "personal" else statement.claim) < 3:
+        return "it is too short to say anything"
+    if "`" in body and not any(map(str.isalpha, "".join(statement.text.split("`")[::2]))):
+        return "it is only code"
+    if body.endswith((":", "：", ",", "，", "、", "...", "…")) or not is_balanced(body):
+        return "it is cut off"
+    if any(hit.stop == len(reading.tokens) for hit in reading.of("cut_off")):
+        return "it is cut off"
+    if passage.has_attachment or any(child.has_attachment for child in passage.children):
+        return "it needs the code or table under it"
+    if body.endswith(("?", "？")):
+        return "it is a question"
+    if body.startswith(("[ ]", "[x]", "[X]")):
+        return "it is a to-do"
+    if statement.titles and statement.titles[-1].denies and not wording(statement.text).negations:
+        return "it needs the negation in its heading"
+    opening = {hit.kind for hit in reading.hits if hit.start == 0}
+    if "dangling" in opening or ("pronoun" in opening and not 0 < word_count(statement.topic) <= 2):
+        return "it leans on the text before it"
+    return None

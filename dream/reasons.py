@@ -1,0 +1,94 @@
+"""The model's view of a statement, in words: the few features that decided, and one line of why."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from nightkeep.dream.cues import Cues, join_tokens
+from nightkeep.dream.features import Features, Group
+from nightkeep.dream.model import Model
+from nightkeep.dream.statements import Statement
+from nightkeep.text.secrets import mask_secrets
+from nightkeep.text.strings import shorten
+
+_MOST_SHOWN = 6
+_LEAST_WEIGHT = 0.1
+_TELLING_CUES = {
+    "standing": "states a standing rule",
+    "preference": "states a preference",
+    "personal": "states a fact about a person",
+    "decision": "states a decision",
+    "obligation": "says what must or must not be",
+    "limit": "names a limit of a tool",
+    "instruction": "says what to do",
+    "fact": "says how something works",
+    "consequence": "says what follows from what",
+    "wish": "reports what somebody wants",
+    "default": "sets a default",
+    "future": "is meant for the future",
+    "consent": "says what needs consent",
+    "manner": "says how to communicate",
+    "life": "is about somebody's life",
+}
+_OTHER_CUES = {
+    "passing": "is tied to a moment",
+    "event": "reports an event",
+    "work": "reports work",
+    "unsettled": "is unsettled",
+    "pointer": "points at something outside itself",
+    "musing": "muses",
+}
+
+
+class Evidence(NamedTuple):
+    weight: float  # what it adds to the log-odds
+    reason: str
+    is_telling: bool = False  # fit for the line of why
+
+
+def evidence_for(statement: Statement, features: Features, model: Model, cues: Cues) -> list[Evidence]:
+    """Return what weighed most, the most favourable first. Features of one cue or one title are summed."""
+    weights: dict[tuple[str, bool], float] = defaultdict(float)
+    for group in features:
+        for name, weight in model.contributions(group).items():
+            weights[_reason(group, name, statement, cues)] += weight
+    evidence = [Evidence(round(weight, 2), *reason) for reason, weight in weights.items()]
+    heaviest = sorted(evidence, key=lambda one: (-abs(one.weight), one.reason))[:_MOST_SHOWN]
+    return sorted((one for one in heaviest if abs(one.weight) >= _LEAST_WEIGHT), reverse=True)
+
+
+def why(evidence: Sequence[Evidence], days: int) -> str:
+    """Return one line for the operator, who has the statement itself before them."""
+    reasons = [one.reason for one in evidence if one.is_telling and one.weight > 0][:2]
+    if days > 1:
+        reasons = [*reasons[:1], f"was noted on {days} days"]
+    return "it " + (" and ".join(reasons) or "is worded like a lasting fact")
+
+
+def _reason(group: Group, name: str, statement: Statement, cues: Cues) -> tuple[str, bool]:
+    if group.part == "cues":
+        kind, reading = name.partition(":")[2], cues.read(statement.claim)
+        if said := _TELLING_CUES.get(kind) or _OTHER_CUES.get(kind):
+            hit = reading.of(kind)[0]
+            words = join_tokens(
+                "…" if at in hit.gap else reading.tokens[at]
+                for at in range(hit.start, hit.stop)
+                if at not in hit.gap[1:]
+            )
+            return f'{said} ("{words}")', kind in _TELLING_CUES
+    if group.part == "label" and statement.label:
+        return (
+            f'has the label "{shorten(mask_secrets(statement.label.words), 30)}"',
+            statement.label.mood != "plain",
+        )
+    if group.part in ("title", "title words"):
+        if not statement.titles:
+            return "has no heading", False
+        return f'stands under "{shorten(mask_secrets(statement.titles[-1].words), 30)}"', statement.titles[
+            -1
+        ].mood != "plain"
+    return {"shape": "its length and form", "neighbour": "the statements around it"}.get(
+        group.part, "its other words"
+    ), False
