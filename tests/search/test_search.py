@@ -176,6 +176,21 @@ def test_other_endings_are_found_in_other_languages(repo, entry, query):
     assert texts(repo, query) == [entry]
 
 
+@pytest.mark.parametrize(
+    ("later", "leads"),
+    [
+        ("Correction: since March it is Bram who approves orders over 200 euros.", True),
+        ("Odile approves orders over 300 euros.", True),
+        ("Bram packs the orders, and approves the rota for the whole week.", False),
+    ],
+)
+def test_a_correction_comes_before_the_entry_that_it_corrects(repo, later, leads):
+    old = "Odile approves orders over 200 euros."
+    repo.write({"MEMORY.md": bullets(old, "The van is green.", later)})
+    assert texts(repo, "approves orders") == ([later, old] if leads else [old, later])
+    assert texts(repo, "-n", "1", "approves orders") == [later if leads else old]
+
+
 def test_every_kind_of_memory_is_searched_but_the_diary(repo):
     found = ["MEMORY.md", "USER.md", "TOOLS.md", "memory/daily/2026-03-01.md", "people/noor.md"]
     repo.write({path: f"- Kiln fact {number}.\n" for number, path in enumerate([*found, "DREAMS.md"])})

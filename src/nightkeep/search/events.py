@@ -13,7 +13,7 @@ from nightkeep.errors import LimitError
 from nightkeep.git.history import Commit
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, Step, as_argument, merge_base
-from nightkeep.loss.edits import EntryChange, entry_changes
+from nightkeep.loss.edits import EntryChange, entry_changes, is_over_a_quarter
 from nightkeep.loss.files import LOADED, freely_edited, lost_files, without_residue
 from nightkeep.loss.sizes import destinations
 from nightkeep.loss.statements import Words, statements
@@ -180,7 +180,11 @@ class _FileReader:
         if how == "D" and (events or not is_merge):
             return [event._replace(kind="deleted"), *events]
         has_lost = not file.is_append_only and any(told.old and not told.to for told in events)
-        if has_lost and lost_files(self._change._replace(only=frozenset([file.path]))):
+        removed = [told for told in events if told.kind == "removed"]
+        if has_lost and (
+            is_over_a_quarter(len(removed), len(old.blocks))  # spares a second comparison of a large file
+            or lost_files(self._change._replace(only=frozenset([file.path])))
+        ):
             return [event._replace(kind="overwritten"), *events]
         return [*created, *events]
 

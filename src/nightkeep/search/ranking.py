@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
-from nightkeep.search.passages import Extract, Passage
+from nightkeep.search.passages import MAX_PASSAGE_CHARS, Extract, Passage
 from nightkeep.search.terms import words_of
+from nightkeep.text.strings import mentions
+from nightkeep.text.words import tokens, word_set, wording
 from nightkeep.workspace.archive import NO_LONGER_TRUE, trim_reason
 
 if TYPE_CHECKING:
@@ -24,6 +26,11 @@ _MEANING_SHARE = 0.5
 _LEAST_MEANING = 0.2
 _MMR_RELEVANCE_SHARE = 0.7
 _POOL = 300
+_MOST_CORRECTED = 20
+_CORRECTING = word_set("""
+    correction corrected now instead longer korrektur jetzt stattdessen corrección ahora correção agora
+    исправление теперь
+""")
 
 
 class Match(NamedTuple):
@@ -71,7 +78,29 @@ def best_of(matches: Sequence[Match], today: date, limit: int) -> list[Match]:
         # "Port: 8080" under two headings is two facts, but under two dates it is one.
         subject = "".join(filter(str.isalpha, match.passage.context.rpartition(" > ")[2]))
         distinct.setdefault((match.extract.file.workspace.root, subject, match.passage.text), match)
-    return _varied(list(distinct.values()), limit)
+    pool = list(distinct.values())
+    return _corrections_first(_varied(pool, limit), pool)[:limit]
+
+
+def _corrections_first(picks: list[Match], pool: list[Match]) -> list[Match]:
+    """MEMORY.md is often corrected by adding to it. This changes only the order, so it may be generous."""
+    entries = [match for match in pool if match.extract.file.role == "memory" and not match.extract.held_by]
+    ordered: list[Match] = []
+    for pick in picks[:_MOST_CORRECTED]:
+        later = (
+            e for e in entries[:_MOST_CORRECTED] if e.extract is pick.extract and e.passage > pick.passage
+        )
+        corrections = [entry for entry in later if _corrects(entry.passage.text, pick.passage.text)]
+        ordered += [*sorted(corrections, key=lambda entry: -entry.passage.line), pick]
+    return list({id(match): match for match in (*ordered, *picks)}.values())
+
+
+def _corrects(later: str, earlier: str) -> bool:
+    from nightkeep.text.similarity import contradicts, coverage  # most searches find one entry there, or none
+
+    new, old = wording(later[:MAX_PASSAGE_CHARS]), wording(earlier[:MAX_PASSAGE_CHARS])
+    says_so = not _CORRECTING.isdisjoint(tokens(later)) or mentions(later, ("更正", "改为", "现在", "不再"))
+    return coverage(old.terms, new.terms) >= 0.5 if says_so else contradicts(new, old, replaces=False)
 
 
 def _standing(match: Match) -> tuple[float, int, str, int]:
