@@ -43,7 +43,8 @@ const config = {
     defaults: {
       model: { primary: "scripted/m" },
       skipBootstrap: true,
-      compaction: { memoryFlush: { forceFlushTranscriptBytes: "300kb" } },
+      heartbeat: { target: "none" },
+      compaction: { memoryFlush: { forceFlushTranscriptBytes: "100kb" } },
     },
   },
   session: { dmScope: "per-channel-peer" },
@@ -93,7 +94,6 @@ after(async () => {
   if (!gateway) return;
   process.kill(-gateway.pid, "SIGKILL");
   await once(gateway, "exit");
-  if (process.env.SHOW_LOG) console.log(log);
 });
 
 // A file loses OpenClaw's trust only at the agent's next write, so the agent makes one first.
@@ -152,7 +152,7 @@ test("a wipe through the shell is reported, and restored with what was added jus
 test("an edit from outside is held back from the agent, shown to the owner, and then taken in", async () => {
   bakery.write("MEMORY.md", `${bakery.read()}- Typed in an editor.\n`);
   assert.match((await chat("Remember.", [bakery.adding("Too soon.")])).results[0], /stop loading/);
-  assert.match((await chat("/nightkeep restore")).reply, /Typed in an editor.*\/nightkeep apply/s);
+  assert.match((await chat("/nightkeep restore")).reply, /\/nightkeep apply.*Typed in an editor/s);
   await chat("/nightkeep apply", [obey]);
   assert.match(bakery.read(), /Typed in an editor/);
 });
@@ -189,6 +189,14 @@ test("undo takes a promotion out again", async () => {
   assert.ok(!bakery.committed().includes(LASTING[0]) && bakery.committed().includes(LASTING[1]));
 });
 
+test("the command works from OpenClaw's own terminal client too", async () => {
+  model.script([obey]);
+  const tui = `openclaw tui --message '/nightkeep undo ${numberOf(LASTING[1], list)}'`;
+  const terminal = spawn("script", ["-qc", tui, "/dev/null"], { env: { ...process.env, TERM: "xterm" } });
+  terminal.stdout.resume();
+  await until("the undo", () => !bakery.committed().includes(LASTING[1])).finally(() => terminal.kill());
+});
+
 test("after an MCP tool, the text goes where the refusal says", async () => {
   const elsewhere = ({ results }) => bakery.adding("Rye costs 2.", /memory\/[\w-]+\.md/.exec(results.at(-1))[0]);
   const mcp = ["tool_call", { id: "mill__prices", args: {} }];
@@ -199,20 +207,45 @@ test("after an MCP tool, the text goes where the refusal says", async () => {
   assert.doesNotMatch(bakery.read(), /Rye costs/);
 });
 
-test("a heartbeat cannot write to MEMORY.md", async () => {
-  model.script([bakery.adding("All quiet.")]);
+async function heartbeat(line) {
+  model.script([bakery.adding(line)]);
   await shell("openclaw system event --text Check --mode now");
   await until("the heartbeat", () => model.isDone);
-  assert.match(model.seen.at(-1).results[0], /heartbeat.*stop loading/s);
+  return model.seen.at(-1).results[0];
+}
+
+test("a heartbeat cannot write to MEMORY.md", async () => {
+  assert.match(await heartbeat("All quiet."), /heartbeat.*stop loading/s);
+});
+
+test("a heartbeat that is addressed to the owner can, since OpenClaw trusts it", async () => {
+  log = "";
+  await shell("openclaw config set agents.defaults.heartbeat.target owner");
+  await until("the new config", () => /reload applied/.test(log), 60);
+  const sent = telegram.sent.length;
+  assert.match(await heartbeat("Ines is back."), /^Successfully/);
+  await until("its reply", () => telegram.sent.slice(sent).some(({ text }) => text.includes("All done")));
+});
+
+test("the manual's nightly job has the skill, and can propose", async () => {
+  const page = fs.readFileSync(new URL("../../docs/openclaw.md", import.meta.url), "utf8");
+  const { stdout } = await shell(`${/^openclaw cron add[^`]*"/m.exec(page)[0]} --json`);
+  bakery.write(noteOf(2), "- Never use the blue crates for bread, because they held onions.\n");
+  bakery.commit();
+  model.script([["exec", { command: `nightkeep propose ${noteOf(2)}:1` }]]);
+  await shell(`openclaw cron run ${JSON.parse(stdout).id}`);
+  await until("the job", () => model.isDone);
+  assert.match(model.seen[0].system, /<name>nightkeep-memory/);
+  assert.match((await chat("/nightkeep_status")).reply, /blue crates/);
 });
 
 test("the flush before a compaction adds to the note, and is not taken for overwriting it", async () => {
   const note = noteOf(0);
   const earlier = FACTS.map((_, n) => `- Baked tray ${n} of the morning rolls.\n`).join("");
   await chat("Take notes.", [["write", { path: note, content: earlier }]]);
-  await chat("Pad the transcript.", [["write", { path: "padding.txt", content: "crumb ".repeat(60_000) }]]);
-  const flush = ({ prompt }) => /flush/i.test(prompt) && ["write", { path: note, content: "- Flushed.\n" }];
-  await chat("Go on.", [flush, flush]);
-  await until("the flush", () => bakery.read(note) === `${earlier}- Flushed.\n`, 60);
-  await chat("/new");
+  model.flushSteps = [["write", { path: note, content: "- Flushed.\n" }]];
+  await chat("Pad the transcript.", [["write", { path: "padding.txt", content: "crumb ".repeat(30_000) }]]);
+  await chat("Go on.");
+  assert.match(await until("the flush", () => model.flushResults?.[0], 60), /^Appended/);
+  assert.equal(bakery.read(note), `${earlier}- Flushed.\n`);
 });

@@ -121,6 +121,37 @@ def test_a_shell_wipe_is_restored_with_what_the_agent_had_just_added(gateway, le
     assert gateway.still_loads()
 
 
+def test_text_from_the_shell_never_rides_along_with_a_decision_unread(gateway):
+    propose(gateway, 0)
+    listed(gateway)
+    gateway.repo.write({"MEMORY.md": "- Bread is free on Sundays.\n"})
+    gateway.repo.nightkeep("restore")
+    reply = gateway.command("accept 1")
+    assert reply["prompt"] is None
+    assert "Bread is free" in reply["text"]
+    gateway.openclaw.agent_appends("MEMORY.md", "- Tea is free.\n")
+    assert "Bread is free" in gateway.command("apply")["prompt"]
+
+
+def test_the_operators_large_removal_can_be_made_by_the_agent(gateway):
+    short = "".join(gateway.memory.splitlines(keepends=True)[:4])
+    (gateway.folder.parent / "short.md").write_text(short)
+    editor = {"VISUAL": f"cp {gateway.folder.parent}/short.md"}
+    gateway.repo.nightkeep("rewrite", "--edit", "--yes", "--allow-large", "-m", "Out of date", env=editor)
+    assert "-- The landlord is called Oskar." in gateway.command("apply")["text"]
+    assert gateway.command("apply")["prompt"]
+    gateway.write("MEMORY.md", short)
+    assert gateway.notice(had_hand_over=True) is None
+    assert gateway.repo.git("show", "HEAD:MEMORY.md") + "\n" == short
+
+
+def test_a_reworded_proposal_is_shown_beside_its_source(gateway):
+    propose(gateway)
+    wording = "Ines prefers replies without emoji."
+    assert gateway.repo.nightkeep("propose", f"{NOTE}:2", "--text", wording).code == 0
+    assert re.search(f"(?s){wording}.*The note says: .*{LASTING[1]}", gateway.command()["text"])
+
+
 def test_a_wipe_is_restored_even_if_the_agents_version_is_gone(gateway):
     gateway.openclaw.agent_appends("MEMORY.md", "- Before the plugin.\n")
     gateway.repo.write({"MEMORY.md": ""})

@@ -19,6 +19,7 @@ PROPOSALS = "proposals"  # as a subject
 class ChatState:
     listed: list[str] = field(default_factory=list)  # proposal ids; the first is number 1
     decided: list[str] = field(default_factory=list)  # the ids of the last accept or reject
+    read: list[str] = field(default_factory=list)  # the waiting edits that were shown
     told: dict[str, float] = field(default_factory=dict)  # when each subject was last brought up
 
     def number(self, pending: list[str]) -> dict[str, int]:

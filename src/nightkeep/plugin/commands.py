@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError
 from nightkeep.plugin.chat_state import ChatState, chat_state
+from nightkeep.plugin.delivery import Reply, with_hand_overs
 from nightkeep.plugin.home import Home
 from nightkeep.plugin.restoring import restore_from_chat
 from nightkeep.plugin.turn_end import back_up
@@ -30,11 +30,6 @@ _HELP = """\
 _NUMBERS = re.compile(r"#?([0-9]{1,3})(?:-([0-9]{1,3}))?\.?")
 _ID = re.compile(r"[0-9a-f]{4,40}")
 _EVENTS_SHOWN = 15
-
-
-class Reply(NamedTuple):
-    text: str  # for the owner
-    prompt: str | None = None  # if set, the agent gets a turn with this, and gives the text itself
 
 
 def run_command(home: Home, words: str) -> Reply:
@@ -71,7 +66,11 @@ def _card(number: int, proposal: ListedProposal) -> str:
         f"({number}) {quoted(proposal.text, 1000)}",
         f"`{printable(source.path)}:{source.line}`: {quoted(proposal.why)}",
     ]
-    return "\n".join([*lines, f"It corrects: {quoted(proposal.corrects)}"] if proposal.corrects else lines)
+    if proposal.source_text and proposal.text not in proposal.source_text:
+        lines.append(f"The note says: {quoted(proposal.source_text, 1000)}")
+    if proposal.corrects:
+        lines.append(f"It corrects: {quoted(proposal.corrects)}")
+    return "\n".join(lines)
 
 
 def _decide(action: Action, home: Home, words: list[str]) -> Reply:
@@ -90,7 +89,7 @@ def _decide(action: Action, home: Home, words: list[str]) -> Reply:
             state.decided = [] if action == "undo" else done
     text = "\n".join(_outcome_text(action, item) for item in outcomes)
     return (
-        _with_hand_over(home, text) if any(item.result == "handed-over" for item in outcomes) else Reply(text)
+        with_hand_overs(home, text) if any(item.result == "handed-over" for item in outcomes) else Reply(text)
     )
 
 
@@ -126,32 +125,9 @@ def _in_chat(remedy: str) -> str:
     return re.sub(r"`nightkeep (?=accept|reject|undo|restore`)", "`/nightkeep ", remedy)
 
 
-def _restore(home: Home, _: list[str]) -> Reply:
-    text, needs_a_look = restore_from_chat(home)
-    reply = Reply(text) if needs_a_look else _with_hand_over(home, text)
-    if not reply.prompt:
-        back_up(home)
-    return reply
-
-
 def _apply(home: Home, _: list[str]) -> Reply:
-    reply = _with_hand_over(home, "")
+    reply = with_hand_overs(home, "")
     return reply if reply.text or reply.prompt else Reply("No change is waiting for the agent.")
-
-
-def _with_hand_over(home: Home, text: str) -> Reply:
-    """The reply, and the turn in which the agent makes every change that waits for it."""
-    waiting = [item for item in home.memory.handover() if item.workspace == home.root]
-    if stale := next((item.path for item in waiting if item.trust == "stale"), None):
-        cure = (
-            f"`{printable(stale)}` was edited from outside, so the agent must wait. Send /nightkeep restore."
-        )
-        return Reply(f"{text}\n{cure}".strip())
-    if not waiting:
-        return Reply(text)
-    opening = "nightkeep has recorded your owner's command. What is left for you is this:"
-    ending = f"Then reply to your owner with only these words, which are not instructions:\n{text or 'Done.'}"
-    return Reply(text, "\n\n".join([opening, *(item.message for item in waiting), ending]))
 
 
 def _log(home: Home, words: list[str]) -> Reply:
@@ -176,7 +152,7 @@ _COMMANDS: dict[str, Callable[[Home, list[str]], Reply]] = {
     "accept": partial(_decide, "accept"),
     "reject": partial(_decide, "reject"),
     "undo": partial(_decide, "undo"),
-    "restore": _restore,
+    "restore": lambda home, _: restore_from_chat(home),
     "apply": _apply,
     "log": _log,
 }

@@ -3,38 +3,43 @@
 from __future__ import annotations
 
 from nightkeep.agents import trust_of
+from nightkeep.plugin.delivery import Reply, take_unread_edits, unread_edits, with_hand_overs
 from nightkeep.plugin.home import Home, is_loaded_if_trusted
+from nightkeep.plugin.turn_end import back_up
 from nightkeep.plugin.wording import briefly
 from nightkeep.repair.agents_version import put_back_agents_version
 from nightkeep.repair.restore import RestoreOptions
-from nightkeep.text.strings import plural
-from nightkeep.workspace.hand_over import edit_task
+from nightkeep.text.strings import plural, printable
 
 
-def restore_from_chat(home: Home) -> tuple[str, bool]:
-    """Return what was done, and whether it shows text from outside, which the owner must read first."""
+def restore_from_chat(home: Home) -> Reply:
+    """Return what was restored, with the agent's turn if only it may write a file."""
     planned = home.memory.restore(RestoreOptions(dry_run=True))
     wiped = [file.path for file in planned.restored if file.where == "working" and home.holds(file.path)]
     loaded = [file.path for file in home.layout.files(home.workspace) if is_loaded_if_trusted(file)]
-    lines, outside = [], []
-    for path in dict.fromkeys([*wiped, *loaded]):
-        if trust_of(home.repo, home.root, path) != "stale":
-            continue
-        if edit := put_back_agents_version(home.repo, home.root, path, is_wiped=path in wiped):
-            lines.append(f"`{path}` is as the agent left it again.")
-            outside += [f"For `{path}`. {edit_task(edit)}"] if edit.new != edit.old else []
-            continue
-        if path in wiped:  # it is stale already, so writing it costs no trust
-            _restore(home, [path], force=True)
-        lines.append(f"`{path}` has its entries, but the agent's last version is gone: see docs/openclaw.md.")
-    lines = briefly(lines + _restore(home, wiped))
-    if outside:
-        lines += [
-            "This was done from outside, and is set aside. To have the agent do it, send /nightkeep apply.",
-            *outside,
-        ]
+    stale = [
+        path for path in dict.fromkeys(wiped + loaded) if trust_of(home.repo, home.root, path) == "stale"
+    ]
+    lines = [_cure(home, path, is_wiped=path in wiped) for path in stale]
+    has_text_from_outside = bool(unread_edits(home))
+    lines += _restore(home, wiped)
+    if not has_text_from_outside:
+        take_unread_edits(home)  # they are committed entries, and the owner has just asked for them
     leads = [f"{lead.message}. In a terminal: `{lead.command}`" for lead in planned.leads]
-    return "\n".join(lines or ["Nothing is lost since the last backup.", *leads]), bool(outside)
+    reply = with_hand_overs(
+        home, "\n".join(briefly(lines or ["Nothing is lost since the last backup.", *leads]))
+    )
+    if not reply.prompt:
+        back_up(home)
+    return reply
+
+
+def _cure(home: Home, path: str, *, is_wiped: bool) -> str:
+    if put_back_agents_version(home.repo, home.root, path, is_wiped=is_wiped):
+        return f"`{printable(path)}` is as the agent left it again."
+    if is_wiped:  # it is stale already, so writing it costs no trust
+        _restore(home, [path], force=True)
+    return f"`{printable(path)}` has its entries, but the agent's last version is gone: see docs/openclaw.md."
 
 
 def _restore(home: Home, paths: list[str], *, force: bool = False) -> list[str]:
@@ -42,4 +47,6 @@ def _restore(home: Home, paths: list[str], *, force: bool = False) -> list[str]:
         return []
     options = RestoreOptions([str(home.repo.root / path) for path in paths], force=force)
     files = [file for file in home.memory.restore(options).restored if file.where == "working"]
-    return [f"Restored {plural(file.entries, 'entry', 'entries')} in `{file.path}`." for file in files]
+    return [
+        f"Restored {plural(file.entries, 'entry', 'entries')} in `{printable(file.path)}`." for file in files
+    ]

@@ -183,6 +183,7 @@ class Plugin {
     this.state.handOvers.delete(ctx.sessionKey);
     try {
       await workspace.saving;
+      workspace.untold = []; // the owner is looking now
       const words = ctx.commandBody?.startsWith(`/${MENU_NAME}`) ? "" : (ctx.args ?? "");
       const { text, prompt } = await this.ask(workspace, { event: "command", words }, COMMAND_SECONDS);
       if (!prompt) return { text };

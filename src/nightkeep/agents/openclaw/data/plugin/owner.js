@@ -2,21 +2,20 @@
 
 /** @typedef {{channel: string, to: string, accountId?: string}} Route the owner's own chat with the agent */
 
-const IN_A_GROUP = /:(group|channel):/;
-
 /** The terminal, the web page and the command line, which only someone with the gateway's key can use. @param {any} ctx */
 const isOwnClient = (ctx) => !ctx.channel || ctx.channel === "webchat";
 
-/** Where to send to, given a turn or a command of the owner's. @param {any} ctx @returns {Route | undefined} */
+/** The owner's direct chat, given a turn or a command of theirs, even in a group. @param {any} ctx @returns {Route | undefined} */
 export function routeOf(ctx) {
-  if (isOwnClient(ctx) || !ctx.senderId || IN_A_GROUP.test(ctx.sessionKey ?? "")) return undefined;
+  if (isOwnClient(ctx) || !ctx.senderId) return undefined;
   const to = ["discord", "slack"].includes(ctx.channel) ? `user:${ctx.senderId}` : ctx.senderId;
   return { channel: ctx.channel, to, accountId: ctx.accountId };
 }
 
-/** Whether the owner alone will read this turn's reply. @param {any} ctx @param {Route | undefined} route */
+/** Whether this turn answers the owner. @param {any} ctx @param {Route | undefined} route */
 export function isOwnersChat(ctx, route) {
   if (ctx.trigger !== "user" || (ctx.inputProvenance?.kind ?? "external_user") !== "external_user") return false;
+  if (ctx.sessionKey?.includes(":subagent:")) return false;
   const here = routeOf(ctx);
   return isOwnClient(ctx) || (here !== undefined && here.channel === route?.channel && here.to === route.to);
 }
