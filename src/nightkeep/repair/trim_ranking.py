@@ -9,8 +9,7 @@ from datetime import date
 from statistics import fmean
 from typing import Literal, NamedTuple, get_args
 
-from nightkeep.dream.durability import SURE
-from nightkeep.dream.rating import Rating, rate_entries
+from nightkeep.dream.rating import MUST_KEEP, Rating, rate_entries
 from nightkeep.lint.duplicates import exact_duplicates, needless_copies, reworded_duplicates
 from nightkeep.lint.rule import Subject
 from nightkeep.lint.rules import promoted_junk
@@ -26,7 +25,8 @@ Reason = Literal["expired", "superseded", "repeated", "promoted junk", "passing 
 CLEAR_REASONS: tuple[Reason, ...] = get_args(Reason)[:4]
 
 _LEAD_IN = (":", "：", "**")
-_DAY = re.compile(r"(?:\d{4}-)?\d\d-\d\d")
+_DAY = re.compile(r"(?<!^)(?<![\d(（-])(?:\d{4}-)?\d\d-\d\d")  # that it tells of, not one that dates it
+_FIELD = re.compile(r"[^:： ]{1,16}[:：].{1,24}")
 _MOST_WORDS = 30
 _SAME_MATTER = 0.3
 _PASSING = 0.15
@@ -71,6 +71,7 @@ def rank_entries(memory: Subject, today: date) -> list[Pick]:
         else:
             others.append(Pick(entries, "low value", "it may last, but the rest matters more", worth))
     picks = [*clear.values(), *sorted(others, key=lambda pick: pick.worth)]
+    picks.sort(key=lambda pick: pick.is_must_keep)
     # Moving a secret would commit it anew.
     return [pick for pick in picks if not any(any(find_secrets(entry.text)) for entry in pick.entries)]
 
@@ -100,7 +101,7 @@ def _clear_picks(memory: Subject, rated: dict[int, Rating]) -> Iterator[Pick]:
 
 def _must_stay(rating: Rating) -> bool:
     """The rating takes any sign of an end for one. Here that sign was too weak to act on."""
-    return rating.is_must_keep or rating.worth >= SURE
+    return rating.is_must_keep or rating.worth >= MUST_KEEP
 
 
 def _is_one_statement(entry: Entry) -> bool:
@@ -109,14 +110,11 @@ def _is_one_statement(entry: Entry) -> bool:
 
 
 def _is_same_matter(entry: Entry, later: Entry) -> bool:
-    """Not two lines of a log that differ in their dates, nor a long entry that touches on many things."""
+    """Not a long entry that touches on many things, nor a field or a line of a log under another heading."""
     ours, theirs = (strip_comments(side.text) for side in (entry, later))
-    is_log = _DAY.sub("", ours) == _DAY.sub("", theirs) and entry.headings != later.headings
-    return (
-        not is_log
-        and word_count(theirs) <= 2 * _MOST_WORDS
-        and overlap(terms_of(ours), terms_of(theirs)) >= _SAME_MATTER
-    )
+    if entry.headings != later.headings and (_DAY.search(ours) or _FIELD.fullmatch(ours)):
+        return False
+    return overlap(terms_of(ours), terms_of(theirs)) >= _SAME_MATTER and word_count(theirs) <= 2 * _MOST_WORDS
 
 
 def _groups(document: Document) -> Iterator[list[Entry]]:

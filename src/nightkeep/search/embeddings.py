@@ -35,7 +35,7 @@ class Model(Protocol):
     def vectors(self, texts: Sequence[str]) -> list[list[float]]: ...
 
 
-def load_embedder(repo: Repo, settings: EmbeddingSettings, *, mask: object = None) -> Embedder:
+def load_embedder(repo: Repo, settings: EmbeddingSettings) -> Embedder:
     """Return the model that the settings name. No text reaches it with a secret in it."""
     if settings.url:
         from nightkeep.search.remote_model import RemoteModel
