@@ -137,8 +137,9 @@ def test_search_marks_a_superseded_fact_even_in_its_note_and_dream_lets_it_be(re
 def test_what_is_uncommitted_stays_so_and_line_ends_are_kept(repo):
     workspace(repo, memory="\ufeff" + bullets(OLD, *RULES).replace("\n", "\r\n"))
     repo.append("MEMORY.md", f"- {NEW}\r\n- {RULES[0]}\r\n")
-    assert repo.nightkeep("trim", stdin="1-2\n").code == 0
-    assert repo.read("MEMORY.md") == "\ufeff" + bullets(*RULES, NEW).replace("\n", "\r\n")
+    assert "nightkeep backup" in repo.nightkeep("trim", stdin="1-2\n").err  # the copy is in no commit
+    assert repo.nightkeep("trim", stdin="1\n").code == 0
+    assert repo.read("MEMORY.md") == "\ufeff" + bullets(*RULES, NEW, RULES[0]).replace("\n", "\r\n")
     assert repo.git("show", "HEAD:MEMORY.md") == "\ufeff" + bullets(*RULES).strip()
 
 
@@ -149,6 +150,13 @@ def test_steps_and_lead_ins_go_whole_and_secrets_stay(repo):
     result = trim(repo, "--dry-run")
     assert steps.replace("\n\n", "\n") in [entry["text"] for entry in result["entries"]]
     assert "Tried" not in str(result) and "Xk9" not in str(result)
+
+
+def test_an_emptied_section_goes_with_its_rule_and_a_stamp_stays(repo):
+    top, end = f"# Memory\n\n## Rules\n\n{bullets(*RULES)}\n---\n\n", "## End\n\nLast updated: 2026-03-01\n"
+    workspace(repo, cap=100, memory=f"{top}## Status\n\n{bullets(*NEWS)}\n---\n\n{end}")
+    trim(repo, "--yes")
+    assert repo.read("MEMORY.md") == top + end
 
 
 def test_an_entry_that_changed_since_it_was_listed_is_not_moved(repo):

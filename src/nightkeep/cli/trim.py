@@ -52,7 +52,7 @@ def trim(dry_run: bool, yes: bool, folders: tuple[str, ...], output_format: str)
             }
         )
     else:
-        _report(result, dry_run=dry_run)
+        _report(result, dry_run=dry_run, was_asked=will_ask)
     return 1 if result.hand_overs else 0
 
 
@@ -106,7 +106,7 @@ def _numbers(answer: str, count: int) -> list[int]:
     return sorted(numbers)
 
 
-def _report(result: Trim, *, dry_run: bool) -> None:
+def _report(result: Trim, *, dry_run: bool, was_asked: bool) -> None:
     handed_over = {hand_over.path for hand_over in result.hand_overs}
     for file in result.files:
         count = sum(1 for entry in result.entries if entry.chosen and entry.path == file.path)
@@ -123,7 +123,7 @@ def _report(result: Trim, *, dry_run: bool) -> None:
             )
         elif file.fits:
             say(f"{file.path} has room, so --yes moves nothing.")
-        if not file.fits and len(result.entries) == sum(1 for entry in result.entries if entry.chosen):
+        if not file.fits and not was_asked:
             say(f"{file.path} needs more room than that. Shorten the rest with `nightkeep rewrite --edit`.")
     if result.commit:
         say(f"Committed {result.commit[:10]}. To undo it: {result.undo}")

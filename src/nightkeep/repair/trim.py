@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from hashlib import sha256
+from itertools import islice
 from typing import NamedTuple
 
 from nightkeep.errors import Refusal
@@ -76,16 +77,16 @@ def trim(repo: Repo, folders: Sequence[str], ids: Collection[str] | None, *, dry
         return result
 
     head = GitSnapshot.head(repo)
-    if missing := [plan.file.path for plan in plans if not head.file(plan.file.path)]:
+    if missing := [plan.file.path for plan in plans if not plan.is_committed(head)]:
         raise Refusal(
-            f"{missing[0]} is not committed, so a trim could not be undone", "Run `nightkeep backup`."
+            f"some of these entries of {missing[0]} are in no commit, so moving them could not be undone",
+            "Run `nightkeep backup`, then this again.",
         )
     with Transaction(head) as transaction:
         # Where only the agent may write the archive, nothing leaves until it has: trim is then run again.
         plans = [plan for plan in plans if plan.write(transaction)]
-        edits = {plan.file.path: plan.trimmed for plan in plans} | {
-            plan.archive: plan.archived for plan in plans
-        }
+        edits = {plan.file.path: plan.trimmed for plan in plans}
+        edits |= {plan.archive: plan.archived for plan in plans}
         reason = _reason([pick for plan in plans for pick in plan.chosen])
         records = [record for plan in plans if (record := plan.record(head, reason))]
         transaction.commit(f"{reason}\n", edits=edits, records=records)
@@ -139,6 +140,10 @@ class _Plan:
         return TrimmedFile(
             self.file.path, self.archive, before.summary, after.summary, after.share <= WELL_UNDER
         )
+
+    def is_committed(self, head: GitSnapshot) -> bool:
+        committed = set(_entry_ids(head.document(self.file.path) or Document(b"")).values())
+        return all(self._ids[entry.line] in committed for pick in self.chosen for entry in pick.entries)
 
     def write(self, transaction: Transaction) -> bool:
         """Return whether the archive on disk now has the entries. Only then are they taken out."""
@@ -213,7 +218,7 @@ class _Plan:
         }
         for node in reversed(document.nodes):  # the headings that this leaves bare, apart from the title
             if node.block.level > 1 and node.children and all(c.block.line in numbers for c in node.children):
-                numbers.update(line_numbers([node.block]))
+                numbers.update(line_numbers([node.block]), _rule_below(document, node.last_line))
         return without_lines(document, numbers, delimiter=self.file.delimiter) if numbers else document.data
 
 
@@ -231,6 +236,16 @@ def _entry_ids(document: Document) -> dict[int, str]:
         copies[words] += 1
         ids[entry.line] = f"{words} {copies[words]}"
     return ids
+
+
+def _rule_below(document: Document, line: int) -> list[int]:
+    """The `---` that ends a section, if there is one."""
+    below = (
+        number for number in range(line + 1, len(document.lines) + 1) if document.lines[number - 1].strip()
+    )
+    return [
+        n for n in islice(below, 1) if document.lines[n - 1].strip() == "---" and not document.block_at(n)
+    ]
 
 
 def _lines_of(document: Document, entry: Entry) -> range:

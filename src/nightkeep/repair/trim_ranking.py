@@ -13,6 +13,7 @@ from nightkeep.dream.rating import MUST_KEEP, Rating, rate_entries
 from nightkeep.lint.duplicates import exact_duplicates, needless_copies, reworded_duplicates
 from nightkeep.lint.rule import Subject
 from nightkeep.lint.rules import promoted_junk
+from nightkeep.loss.statements import statements
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.markdown.links import links_in
 from nightkeep.text.prose import word_count
@@ -72,8 +73,13 @@ def rank_entries(memory: Subject, today: date) -> list[Pick]:
             others.append(Pick(entries, "low value", "it may last, but the rest matters more", worth))
     picks = [*clear.values(), *sorted(others, key=lambda pick: pick.worth)]
     picks.sort(key=lambda pick: pick.is_must_keep)
-    # Moving a secret would commit it anew.
-    return [pick for pick in picks if not any(any(find_secrets(entry.text)) for entry in pick.entries)]
+    return [pick for pick in picks if all(_may_move(memory, entry) for entry in pick.entries)]
+
+
+def _may_move(memory: Subject, entry: Entry) -> bool:
+    """Not a "Last updated" line, which is about the file, nor a secret, which would be committed anew."""
+    is_fact = statements(memory.document, memory.settings, list(entry.blocks))
+    return bool(is_fact) and not any(find_secrets(memory.document.source(entry.line, entry.end)))
 
 
 def _clear_picks(memory: Subject, rated: dict[int, Rating]) -> Iterator[Pick]:
