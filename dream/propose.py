@@ -7,7 +7,7 @@ from datetime import date
 from typing import Literal, NamedTuple
 
 from nightkeep.dream.grounding import ungrounded
-from nightkeep.dream.vetting import objection, text_at
+from nightkeep.dream.vetting import corrected_entry, objection, text_at
 from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
@@ -57,6 +57,7 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
         if detail := _repeat(queue, workspace, proposal, today):
             return Proposed("unchanged", mask_secrets(detail))
         _require_fair(queue, workspace, proposal, note, is_reworded=proposal.text != said)
+        proposal = proposal._replace(corrects=corrected_entry(queue, workspace, proposal.text))
         dropped = outdated(queue)
         if why_full := room(queue, workspace, today, dropped=dropped, for_dream=False).why_full:
             raise Refusal(
@@ -87,8 +88,6 @@ def _note_at(queue: Queue, source: Source) -> tuple[Workspace, Document]:
         )
     if file.workspace.root not in queue.workspaces:
         raise Refusal("this workspace has no commit yet", "Run `nightkeep backup` first.")
-    if not file.day or queue.head.read(source.path) != note.data:  # TEMP
-        raise Refusal(f"{source.path} is not a committed daily note", "Run `nightkeep backup` first.")
     if not basis_of(note.lines[source.line - 1 : source.end]):
         raise Refusal("those lines are empty or struck out", "Check the line numbers.")
     return queue.workspaces[file.workspace.root], note
@@ -124,7 +123,7 @@ def _repeat(queue: Queue, workspace: Workspace, proposal: Proposal, today: date)
         return f"{'MEMORY.md' if state == 'kept' else 'the queue'} has it already, as {proposal.id}"
     if is_in_memory(proposal.text, queue.working_memory(workspace.root)):
         return "MEMORY.md says it already"
-    gate = objection(queue, workspace, proposal.sources[0], proposal.text, today)
+    gate = objection(queue, workspace, proposal.sources[0], proposal.text, today, WorkingSnapshot(queue.repo))
     if gate and gate.name not in ("memory", "queue"):
         raise Refusal(f"not proposed: {mask_secrets(gate.detail)}", _MOVE_ON)
     return gate and gate.detail

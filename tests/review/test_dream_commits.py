@@ -266,3 +266,10 @@ def test_review_imports_no_scikit_learn(repo):
     dreamt(repo, 1)
     imports = repo.run(NIGHTKEEP, "accept", "--all", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert (imports.code, "pygit2" in imports.err, "sklearn" in imports.err) == (0, True, False)
+
+
+@pytest.mark.parametrize("stamp", ["09:30 - ", "2026-03-01 14:00 (UTC) - ", "[09:30] "])
+def test_a_line_with_a_time_in_front_can_be_accepted(repo, stamp):
+    repo.commit({"MEMORY.md": MEMORY, **note([stamp + FACTS[1]])})
+    succeed(repo, "accept", *dream(repo))
+    assert f"- {FACTS[1]} <!--" in repo.read("MEMORY.md")

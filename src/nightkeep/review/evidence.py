@@ -11,10 +11,14 @@ from nightkeep.markdown.document import Document, Entry
 from nightkeep.review.proposal import Proposal, Source
 from nightkeep.text.prose import plain
 from nightkeep.text.similarity import clash, coverage, overlap
-from nightkeep.text.strings import encode
+from nightkeep.text.strings import encode, lazy
 from nightkeep.text.words import split_words, terms_of, wording
 
 MAX_BLOCK_CHARS = 4000  # longer text is a paste, not a statement
+_STAMP = lazy(
+    r"[\[(]?(?:\d{4}-\d\d-\d\d|\d\d?:\d\d)[\d: T~–-]*(?:[AP]M|UTC|Z|[A-Z]\w+/\w+|[早上下晚夜凌][上午间晨])?"
+    r"(?: ?[(（][\w/+ ]{1,24}[)）])?(?:[\])]:? ?|: |：| [-—–] )"
+)
 _CLAUSE_END = r"[.!?;:](?: |$)|[。！？；：]| \| "
 
 
@@ -77,6 +81,11 @@ def located(proposal: Proposal, source: Source, note: Document) -> Source:
     return max(places, key=likeness)
 
 
+def without_stamp(text: str) -> str:
+    """Return a line without the date or time in front of it, which a proposal leaves out."""
+    return plain(text[stamp.end() :]) if (stamp := _STAMP().match(text)) else text
+
+
 def _holds(note: Document, clauses: list[str]) -> bool:
     standing: set[str] = set()
     titles = []
@@ -85,7 +94,8 @@ def _holds(note: Document, clauses: list[str]) -> bool:
             titles.append(" ".join(_clauses(block.text[:MAX_BLOCK_CHARS])))
         elif block.kind in ("text", "row") and len(block.text) <= MAX_BLOCK_CHARS:
             for text in (block.text, *block.text.split("\n")):
-                standing.update(() if "~~" in text else _clauses(text))
+                if "~~" not in text:
+                    standing.update(_clauses(text), _clauses(without_stamp(plain(text).lstrip("→•· "))))
     return all(clause in standing or any(clause in title for title in titles) for clause in clauses)
 
 

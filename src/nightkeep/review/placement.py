@@ -8,7 +8,7 @@ import re
 from nightkeep.errors import Refusal
 from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.splice import Splice, closing_lines, spliced
-from nightkeep.review.proposal import Proposal, Source
+from nightkeep.review.proposal import Proposal
 from nightkeep.text.alignment import align
 from nightkeep.text.strings import encode, line_end_of, shorten
 from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in, promotion_marker
@@ -51,14 +51,12 @@ def wording_in(document: Document | None, promotion_id: str) -> tuple[str, str |
 
 
 def with_promotion(
-    data: bytes, proposal: Proposal | str, settings: Settings, committed: bytes | None = None
+    data: bytes, proposal: Proposal, settings: Settings, committed: bytes | None = None
 ) -> bytes:
     """Return the file with the promotion in it.
 
     Under `position: end` it goes ahead of the lines that `committed` lacks, so that they can follow it.
     """
-    if isinstance(proposal, str):  # TEMP
-        proposal = Proposal("0" * 12, ".", "A trial.", 0, (Source("x", 1, 1),), "stated", {})
     document = Document(data)
     if spans_of(document, proposal.id):
         return data

@@ -60,19 +60,6 @@ class Queue:
         self.history = PromotionHistory(self.head, self._roots)
         self._is_said: dict[str, bool] = {}
 
-    def load_cap(self, root: str) -> int:  # TEMP
-        from nightkeep.workspace.budget import cap_of
-
-        return cap_of(WorkingSnapshot(self.repo), self.workspace(root)).size or 10**9
-
-    @property
-    def decisions(self) -> Queue:  # TEMP
-        return self
-
-    @property
-    def ids(self) -> set[str]:  # TEMP
-        return {name for name in self._traced if self.has_seen(name)}
-
     def note_decisions(self, decisions: Iterable[Decision]) -> None:
         self.history.decisions.update((decision.id, decision) for decision in decisions)
 
