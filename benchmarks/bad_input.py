@@ -38,18 +38,21 @@ INPUTS: dict[str, Callable[[], dict[str, str]]] = {
     "cut-off-ledger": lambda: {LEDGER: '{"v": 1, "kind": "remo'},
     "newer-ledger": lambda: {LEDGER: '{"v": 2, "kind": "removal"}\n'},
 }
-BEFORE_COMMIT = ("check", "lint", "lint --diff", "restore --dry-run", "search oven", "status", "backup")
-AFTER_COMMIT = ("check --range HEAD", "dream", "search --lost oven")
+BEFORE_COMMIT = (
+    *("check", "check --stdin-filename MEMORY.md", "lint", "lint --diff", "restore --dry-run", "search oven"),
+    *("status", "trim --dry-run", "handover", "check --fix", "backup"),
+)
+AFTER_COMMIT = ("check --range HEAD", "dream", f"propose {NOTE}:1", "search --lost oven", "log", "uninstall")
 
 
 def run_capped(repo: Path, command: str) -> tuple[str, bool]:
     def cap() -> None:
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
-    with TemporaryFile() as errors:
+    with TemporaryFile() as errors, (repo / "MEMORY.md").open("rb") as memory:
         arguments = [NIGHTKEEP, *command.split()]
         process = subprocess.Popen(
-            arguments, cwd=repo, stdout=subprocess.DEVNULL, stderr=errors, preexec_fn=cap
+            arguments, cwd=repo, stdin=memory, stdout=subprocess.DEVNULL, stderr=errors, preexec_fn=cap
         )
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = code = os.waitstatus_to_exitcode(status)
@@ -60,7 +63,7 @@ def run_capped(repo: Path, command: str) -> tuple[str, bool]:
     is_sound = code in (0, 1, 2) and is_clear and megabytes <= MEGABYTES
     seconds = usage.ru_utime + usage.ru_stime
     return (
-        f"  {command:<20} exit {code} {seconds:5.1f} s {megabytes:5.0f} MB{'' if is_sound else '  FAILED'}",
+        f"  {command:<34} exit {code} {seconds:5.1f} s {megabytes:5.0f} MB{'' if is_sound else '  FAILED'}",
         is_sound,
     )
 

@@ -1,6 +1,6 @@
-"""Speed against the baselines: `python benchmarks/speed.py [check] [range] [lint] [dream] [search]`.
+"""Speed against the baselines: `python benchmarks/speed.py [PART...]`.
 
-gitlint, markdownlint-cli2 and rumdl are timed where they are on the PATH.
+gitlint and rumdl are timed where they are on the PATH.
 """
 
 import random
@@ -68,10 +68,10 @@ def day_of_work(workspace: str = ".", *, with_fact: bool = True) -> dict[str, st
 
 
 def time_check(year: Path, decade: Path) -> None:
-    compare("check, no memory file / import pygit2", stage(year, {"other.txt": "x"}), PYGIT2, 1.25, QUICK)
-    compare("check, one note / import pygit2", stage(year, day_of_work(with_fact=False)), PYGIT2, 2, QUICK)
+    compare("check, no memory file / import pygit2", stage(year, {"other.txt": "x"}), PYGIT2, 1.2, QUICK)
+    compare("check, one note / import pygit2", stage(year, day_of_work(with_fact=False)), PYGIT2, 1.2, QUICK)
     usual = stage(year, day_of_work())
-    compare("check, a note and an append / import pygit2", usual, PYGIT2, 1.6, QUICK)
+    compare("check, a note and an append / import pygit2", usual, PYGIT2, 1.2, QUICK)
     if gitlint := neighbour("gitlint", year):
         compare("gitlint / import pygit2", gitlint, PYGIT2, None, QUICK)
     compare("check, ten years / one year", stage(decade, day_of_work()), usual, 1.5, QUICK)
@@ -85,6 +85,21 @@ def time_check(year: Path, decade: Path) -> None:
     synthetic.commit_all(large)
     one_note = stage(large, day_of_work("agents/7", with_fact=False))
     compare("check, 100 workspaces and 50,000 files / one year", one_note, usual, 3, QUICK)
+
+
+def time_turn(year: Path, _: Path) -> None:
+    """What runs before each of the agent's writes, and after each of its turns."""
+    memory = (year / "MEMORY.md").read_text()
+    versions = {
+        "an append": memory + "- The oven is on circuit 4.\n",
+        "an edit": memory.replace("e ", "es ", 1),
+    }
+    for label, text in versions.items():
+        draft = year.with_name("draft.md")
+        draft.write_text(text)
+        write = nightkeep(year, "check", "--stdin-filename", "MEMORY.md")._replace(stdin=draft)
+        compare(f"check --stdin-filename, {label} / import pygit2", write, PYGIT2, 1.3, QUICK)
+    compare("idle backup / import pygit2", nightkeep(year, "backup", "--quiet"), PYGIT2, 1.5, QUICK)
 
 
 def time_range(year: Path, _: Path) -> None:
@@ -111,19 +126,17 @@ def time_range(year: Path, _: Path) -> None:
 
 def time_lint(year: Path, decade: Path) -> None:
     lint = nightkeep(year, "lint")
-    if markdownlint := neighbour("markdownlint-cli2", year, "**/*.md"):
-        compare("lint, cold / markdownlint-cli2", cold(lint), markdownlint, 0.5, SLOW)
-        compare("lint, cached / markdownlint-cli2", lint, markdownlint, 0.2, SLOW)
-        if rumdl := neighbour("rumdl", year, "check", "--no-cache", "."):
-            compare("rumdl / markdownlint-cli2", rumdl, markdownlint, None, SLOW)
+    if rumdl := neighbour("rumdl", year, "check", "--no-cache", "."):
+        compare("lint, warm / rumdl", lint, rumdl, 3, QUICK)
+        compare("lint, cold / rumdl", cold(lint), rumdl, None, MEDIUM)
     compare("lint, cold, ten years / one year", cold(nightkeep(decade, "lint")), cold(lint), 12, SLOW)
 
 
 def time_dream(year: Path, decade: Path) -> None:
     for label, repo in (("one year", year), ("ten years", decade)):
         night = cold(nightkeep(repo, "dream"))
-        compare(f"dream, {label} / import TfidfVectorizer", night, TFIDF, 1.6, MEDIUM)
-        compare("  with last night's proposals to rebuild", after_a_night(night), TFIDF, 1.6, MEDIUM)
+        compare(f"dream, {label} / import TfidfVectorizer", night, TFIDF, 1.5, MEDIUM)
+        compare("  with last night's proposals to rebuild", after_a_night(night), TFIDF, 1.5, MEDIUM)
     backfills = [cold(nightkeep(repo, "dream", "--backfill")) for repo in (year, decade)]
     compare("dream --backfill, one year / import TfidfVectorizer", backfills[0], TFIDF, 3, MEDIUM)
     compare("dream --backfill, ten years / one year", backfills[1], backfills[0], 12, 3)
@@ -137,6 +150,7 @@ def time_search(year: Path, decade: Path) -> None:
 
 PARTS = {
     "check": time_check,
+    "turn": time_turn,
     "range": time_range,
     "lint": time_lint,
     "dream": time_dream,

@@ -17,6 +17,7 @@ class Job(NamedTuple):
     folder: Path
     prepare: Callable[[], object] = lambda: None  # before each run, not timed
     exit_codes: Sequence[int] = (0,)
+    stdin: Path = Path(os.devnull)
 
 
 class Cost(NamedTuple):
@@ -28,7 +29,10 @@ def run_once(job: Job) -> Cost:
     job.prepare()
     start = time.perf_counter()
     quiet = subprocess.DEVNULL
-    process = subprocess.Popen(job.command, cwd=job.folder, env=_ENVIRONMENT, stdout=quiet, stderr=quiet)
+    with job.stdin.open("rb") as stdin:
+        process = subprocess.Popen(
+            job.command, cwd=job.folder, env=_ENVIRONMENT, stdin=stdin, stdout=quiet, stderr=quiet
+        )
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)

@@ -29,10 +29,8 @@ def check_staged(repo: Repo, rule_names: tuple[str, ...] = ()) -> Report:
         from nightkeep.hooks.ranges import incoming_losses
 
         findings += incoming_losses(change, rule_names)
-    return Report(
-        findings,
-        f"{plural(len(paths), 'memory file')} in the staged {'merge' if change.is_merge else 'change'}",
-    )
+    files = plural(len(paths - {LEDGER_PATH} or paths), "memory file")
+    return Report(findings, f"{files} in the staged {'merge' if change.is_merge else 'change'}")
 
 
 def staged_change(repo: Repo) -> Change:

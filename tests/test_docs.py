@@ -29,6 +29,14 @@ def test_the_commands_run_in_the_demo_workspace(page, tmp_path):
     assert outcome.code == 0, outcome.text[-2000:]
 
 
+def test_the_api_example_runs(tmp_path):
+    assert Sandbox(tmp_path).nightkeep("demo", "bakery").code == 0
+    example = re.search(r"(?s)```python\n(.*?)```", text_of(PROJECT / "docs/api.md"))[1]
+    bakery = Sandbox(tmp_path / "bakery")
+    assert "sales report" in bakery.run(sys.executable, "-c", example).out
+    assert "sales report" in bakery.read("MEMORY.md")
+
+
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?ms)^(`{3,}).*?^\1$|`[^`\n]*`", "", text_of(page))
