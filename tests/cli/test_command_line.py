@@ -89,3 +89,9 @@ def test_a_damaged_object_is_exit_2(refused):
     path.unlink()
     path.write_bytes(b"damaged")
     assert refused.nightkeep("check").code == 2
+
+
+def test_help_groups_the_commands_and_cuts_no_description(repo):
+    text = repo.nightkeep("--help").out
+    assert text.index("Guard:") < text.index("  check ") < text.index("Promote:") < text.index("  dream ")
+    assert all(line.endswith(".") and not line.endswith("..") for line in text.splitlines()[-7:])

@@ -3,41 +3,28 @@
 from __future__ import annotations
 
 from importlib import import_module
-from importlib.util import find_spec
+from itertools import chain
 from typing import Any
 
 import click
 
 from nightkeep.cli.failure import exit_code_of
 
-COMMANDS = [
-    "demo",
-    "init",
-    "uninstall",
-    "check",
-    "lint",
-    "rules",
-    "status",
-    "log",
-    "restore",
-    "rewrite",
-    "backup",
-    "trim",
-    "handover",
-    "dream",
-    "explain",
-    "propose",
-    "review",
-    "accept",
-    "reject",
-    "undo",
-    "search",
-    "get",
-    "hook",
-    "openclaw",
-    "merge-driver",
-]
-COMMANDS = [name for name in COMMANDS if find_spec(f"nightkeep.cli.{name.replace('-', '_')}")]
+JOBS = {
+    "Set up": ["init", "uninstall", "demo"],
+    "Guard": ["check", "lint", "rules"],
+    "Save and repair": ["backup", "restore", "rewrite", "trim", "handover", "merge-driver"],
+    "Look": ["status", "log", "search", "get"],
+    "Promote": ["dream", "propose", "explain", "review", "accept", "reject", "undo"],
+}
+_FOR_PROGRAMS = ["hook", "openclaw"]
+COMMANDS = [*chain(*JOBS.values()), *_FOR_PROGRAMS]
+
+
+def _command(name: str) -> click.Command:
+    module = name.replace("-", "_")
+    command: click.Command = getattr(import_module(f"nightkeep.cli.{module}"), module)
+    return command
 
 
 class LazyGroup(click.Group):
@@ -45,11 +32,15 @@ class LazyGroup(click.Group):
         return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        name = cmd_name.replace("-", "_")
-        command: click.Command = getattr(import_module(f"nightkeep.cli.{name}"), name)
-        return command
+        return _command(cmd_name) if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for job, names in JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(name.ljust(width), _command(name).get_short_help_str(999)) for name in names]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         """A command returns its exit code, or None for 0."""

@@ -5,16 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from nightkeep.api import Memory
 from nightkeep.git.repository import Repo
 from nightkeep.text.strings import log_safe
-
-if TYPE_CHECKING:
-    pass
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -31,12 +28,8 @@ def start_folder() -> Path:
     return Path(click.get_current_context().find_root().params["folder"] or ".")
 
 
-def open_repo() -> Repo:
-    return Repo(start_folder(), as_git_would=True)
-
-
 def open_memory() -> Memory:
-    return Memory(open_repo())
+    return Memory(Repo(start_folder(), as_git_would=True))
 
 
 def format_option(*more: str) -> Callable[[_Command], _Command]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from nightkeep.loss.compare import compare, only_appended, without
-from nightkeep.loss.statements import Statement, Words, owners_of, statements
+from nightkeep.loss.statements import Statement, owners_of, statements
 from nightkeep.loss.successors import Successor, find_successors
 from nightkeep.markdown.document import Document
 from nightkeep.workspace.settings import Settings
@@ -133,15 +132,6 @@ def entry_changes(old: Document, new: Document, settings: Settings) -> list[Entr
             changes.append(EntryChange("moved", item, by_key.get(item.key, item)))
     successors = set(reworded.values())
     return changes + [EntryChange("added", None, item) for item in versions.arrived if item not in successors]
-
-
-def added_lines(old: Document | None, new: Document | None, settings: Settings) -> set[Words]:
-    """Return the lines that `new` has more often than `old`."""
-    earlier, later = (
-        Counter(line for item in statements(side or Document(b""), settings) for line in item.lines)
-        for side in (old, new)
-    )
-    return set(later - earlier)
 
 
 def _lines_cut(old: Statement, new: Statement) -> int:

@@ -1,8 +1,0 @@
-"""What every part of the API starts from."""
-
-from nightkeep.git.repository import Repo
-
-
-class Opened:
-    def __init__(self, repo: Repo) -> None:
-        self._repo = repo
