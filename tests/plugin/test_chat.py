@@ -1,3 +1,4 @@
+import json
 import re
 import time
 from datetime import date
@@ -64,6 +65,23 @@ def test_an_unclear_choice_decides_nothing(gateway, words):
     assert len(listed(gateway)) == 2
 
 
+def test_undo_alone_takes_back_the_last_decision(gateway):
+    propose(gateway, 0, 1)
+    listed(gateway)
+    gateway.command("reject 1")
+    gateway.command("reject 2")
+    assert gateway.command("undo")["text"] == f"No longer rejected: {LASTING[1]}"
+    assert "Give the numbers" in gateway.command("undo")["text"]
+
+
+def test_a_new_agent_with_no_memory_raises_no_alarm(repo):
+    request = {"protocol": 1, "folder": str(repo.path), "event": "turn_end", "owner": "present"}
+    assert (
+        repo.nightkeep("openclaw", stdin=json.dumps({**request, "had_hand_over": False})).json["notice"]
+        is None
+    )
+
+
 def test_all_means_those_that_the_owner_has_seen(gateway):
     propose(gateway, 0, 1)
     listed(gateway)
@@ -83,7 +101,8 @@ def test_accept_and_undo_go_through_the_agent(gateway):
     assert gateway.notice(had_hand_over=True) is None
     assert gateway.repo.git("log", "-1", "--format=%s", "MEMORY.md") == LASTING[0]
 
-    line = fenced(gateway.command("undo")["prompt"])
+    name = re.search(rf"{LASTING[0]} \(id (\w+)\)", gateway.command("log")["text"])[1]
+    line = fenced(gateway.command(f"undo {name}")["prompt"])
     gateway.write("MEMORY.md", gateway.repo.read("MEMORY.md").replace(line, ""))
     assert gateway.notice(had_hand_over=True) is None
     assert LASTING[0] not in gateway.repo.git("show", "HEAD:MEMORY.md")

@@ -18,4 +18,8 @@ def openclaw() -> None:
     Example:
       nightkeep openclaw < request.json
     """
-    click.echo(json.dumps(answer(json.load(sys.stdin.buffer))))
+    try:
+        request = dict(json.load(sys.stdin.buffer))
+    except (TypeError, ValueError):
+        raise click.UsageError("Standard input is not a JSON object.") from None
+    click.echo(json.dumps(answer(request)))

@@ -16,8 +16,9 @@ from nightkeep.plugin.wording import briefly, quoted
 from nightkeep.review.deciding import Action, Choice, Outcome
 from nightkeep.review.listing import ListedProposal
 from nightkeep.search.events import Event
-from nightkeep.text.strings import decode, printable
+from nightkeep.text.strings import decode, printable, strip_comments
 from nightkeep.workspace.budget import cap_of, measure
+from nightkeep.workspace.markers import ids_in
 
 _HELP = """\
 /nightkeep: how memory is, and the proposals by number
@@ -141,8 +142,10 @@ def _log(home: Home, words: list[str]) -> Reply:
 
 
 def _event_text(event: Event) -> str:
-    wordings = " → ".join(quoted(text) for text in dict.fromkeys([event.old, event.new]) if text)
-    record = "recorded automatically" if event.automatic else event.reason
+    texts = [text for text in dict.fromkeys([event.old, event.new]) if text]
+    wordings = " → ".join(quoted(strip_comments(text).strip()) for text in texts)
+    promotion = next((f"id {name}" for name in ids_in(event.new or "")), None)
+    record = "recorded automatically" if event.automatic else event.reason or promotion
     line = f"{event.time:%b %d}, {event.kind} in `{printable(event.path)}`: {wordings}".removesuffix(": ")
     return f"{line} ({quoted(record)})" if record else line
 

@@ -11,6 +11,7 @@ from nightkeep.plugin.home import Home
 from nightkeep.plugin.wording import briefly, quoted
 from nightkeep.repair.concerns import Concern
 from nightkeep.text.strings import plural, printable
+from nightkeep.workspace.discovery import NoWorkspace
 
 Presence = Literal["present", "reachable", "absent"]
 
@@ -19,7 +20,10 @@ _DAY = 86_400
 
 def end_turn(home: Home, owner: Presence, *, had_hand_over: bool) -> str | None:
     """Back up, and return the notice for the owner, if any. Each subject comes up at most once a day."""
-    concerns = back_up(home)
+    try:
+        concerns = back_up(home)
+    except NoWorkspace:  # a new agent, with no memory yet
+        return None
     if owner == "absent":
         return None
     # Proposals can wait for the owner's own turn: a job at night must not ring a phone for them.

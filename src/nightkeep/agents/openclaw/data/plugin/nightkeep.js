@@ -24,7 +24,15 @@ export function ask([program, ...rest], folder, request, seconds) {
     const options = { timeout: seconds * 1000, maxBuffer: 2 ** 26 };
     const child = execFile(program, [...rest, "openclaw"], options, (error, out, err) => {
       if (error?.killed) return reject(new Error(`no answer in ${seconds} seconds`));
-      if (error) return reject(new Error(err.trim().slice(-500) || error.message.trim()));
+      if (error)
+        return reject(
+          new Error(
+            err
+              .trim()
+              .replace(/^nightkeep: /, "")
+              .slice(-500) || error.message.trim(),
+          ),
+        );
       try {
         resolve(JSON.parse(out));
       } catch {
