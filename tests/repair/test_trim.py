@@ -159,6 +159,13 @@ def test_an_emptied_section_goes_with_its_rule_and_a_stamp_stays(repo):
     assert repo.read("MEMORY.md") == top + end
 
 
+def test_utf16_is_refused_and_left_as_it_is(repo):
+    workspace(repo, memory=MEMORY.encode("utf-16"))
+    outcome = repo.nightkeep("trim", "--yes")
+    assert outcome.code == 2 and "not all UTF-8" in outcome.err
+    assert (repo.git("status", "--porcelain"), repo.git("rev-list", "--count", "HEAD")) == ("", "1")
+
+
 def test_an_entry_that_changed_since_it_was_listed_is_not_moved(repo):
     workspace(repo)
     memory = nightkeep.open(repo.path)

@@ -9,7 +9,7 @@ from hashlib import sha256
 from itertools import islice
 from typing import NamedTuple
 
-from nightkeep.errors import Refusal
+from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Subject
@@ -113,6 +113,11 @@ class _Plan:
         self.file, self.archive = file, workspace.archive_path(snapshot)
         self._archive_on_disk = snapshot.read(self.archive) or b""
         self._document = snapshot.document(file.path) or Document(b"")
+        if b"\0" in self._document.data:
+            raise NightkeepError(
+                f"{file.path} is not all UTF-8, so its entries cannot be told apart",
+                "`nightkeep lint` shows where, and how to convert it.",
+            )
         self._cap, self._today = cap_of(snapshot, workspace), now(workspace.settings).date()
         self._picks = rank_entries(Subject(file, self._document, snapshot), self._today)
         self._ids = _entry_ids(self._document)
