@@ -92,6 +92,7 @@ _FRAMING = word_set("""
     用 户 主 人 喜 欢 偏 好 希 望 想 求 总 始 终 以 后 前 之 使 一 律 定 每 所 有 规 则 我 他 她 你 们
     为 对 给 让 向 从 到 于 而 但 或 如 果 当 因 先 再 才 只 能 可 绝 永 远 止 进 行 等
 """)
+_UNTELLING = FUNCTION_WORDS | NEGATIONS | _FRAMING
 _GERMAN_DETERMINERS = word_set("""
     der die das den dem des ein eine einen einem einer eines kein keine keinen im zum zur vom beim ins
     jede jeder jedes jeden jedem alle seine ihre diese dieser dieses
@@ -235,9 +236,4 @@ def _negations(text: str, language: str) -> list[_Negation]:
 def _terms(text: str, language: str) -> dict[str, str]:
     """The stem of each word that says something, with the word. Numbers are compared apart."""
     words = (word.removesuffix("'s") for word in tokens(text) if not word[0].isdigit())
-    telling = (
-        word
-        for word in words
-        if word not in FUNCTION_WORDS and word not in NEGATIONS and word not in _FRAMING
-    )
-    return {stem(word, language): word for word in telling if not _value_of(word)}
+    return {stem(word, language): word for word in words if word not in _UNTELLING and not _value_of(word)}

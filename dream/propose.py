@@ -13,6 +13,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.review.branch import DiaryEntry, Promotion
+from nightkeep.review.diary_entry import proposal_line
 from nightkeep.review.evidence import basis_of, is_in_memory
 from nightkeep.review.fit import require_fit_text
 from nightkeep.review.intake import Batch, outdated, room, submit
@@ -169,4 +170,4 @@ def _diary(queue: Queue, proposal: Proposal, today: date) -> str:
         item for item in items if isinstance(item, DiaryEntry) and item.workspace == proposal.workspace
     )
     so_far = next((entry.text for entry in entries if entry.text.startswith(opening)), opening)
-    return f"{so_far}\n- Proposed {proposal.id}: {proposal.text}"
+    return f"{so_far}\n{proposal_line(proposal)}"

@@ -22,14 +22,10 @@ class CleanCache:
         self._stored: dict[str, str] = {}
         self._seen: dict[str, set[str]] = {}
         with suppress(OSError):
-            checksum, _, body = (
-                (repo.common_dir / "nightkeep" / _FOLDER / "clean").read_bytes().partition(b"\n")
-            )
+            file = repo.common_dir / "nightkeep" / _FOLDER / "clean"
+            checksum, _, body = file.read_bytes().partition(b"\n")
             if checksum == _digest(self._code + body).encode():
-                self._stored = {
-                    key: names
-                    for key, _, names in (line.partition(" ") for line in body.decode().splitlines())
-                }
+                self._stored = dict(line.split(" ", 1) for line in body.decode().splitlines())
 
     def clean_rules(self, context: bytes, data: bytes) -> set[str]:
         """Return the rules that passed these bytes in this role and settings. Add those that pass now."""

@@ -58,8 +58,7 @@ def needless_copies(document: Document, settings: Settings) -> Iterator[Entry]:
         entry, known = claim.entry, places[claim.words]
         is_promoted = settings.profile.without_provenance(entry.text) != strip_comments(entry.text)
         is_copy = claim.stands_alone and (claim.place in known or (is_promoted and known))
-        is_step = entry.blocks[0].depth and document.lines[entry.line - 1].lstrip()[:1].isdigit()
-        if (is_copy or (claim.words, claim.place) == above) and not is_step:
+        if (is_copy or (claim.words, claim.place) == above) and not document.is_step(entry):
             yield entry
         known.add(claim.place)
         above = (claim.words, claim.place)

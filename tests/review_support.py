@@ -76,7 +76,7 @@ def commit_of(repo, promotion_id, revisions=DREAMS):
 def assert_guard_passes(repo, tip="HEAD"):
     first = repo.git("rev-list", "--max-parents=0", tip)
     findings = repo.findings("check", "--range", f"{first}..{tip}")
-    # A fault that a later commit mends is only a warning, so no severity is let off.
+    # A fault that a later commit fixes is only a warning, so no severity is let off.
     assert [finding for finding in findings if re.search("append-only|ledger|conflict", finding[0])] == []
     assert [finding for finding in findings if finding[1] == "error"] == []
 

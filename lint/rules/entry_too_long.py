@@ -95,7 +95,7 @@ def _timed_sections(node: Node) -> Iterator[int]:
 
 def _is_log(body: list[str]) -> bool:
     """A section of many short timed entries, rather than one run."""
-    return sum(bool(_TIME().match(line.lstrip("-*[ "))) for line in body) * 3 > len(body)
+    return sum(1 for line in body if _TIME().match(line.lstrip("-*[ "))) * 3 > len(body)
 
 
 RULE = Rule("entry-too-long", "warning", ("note",), check, reads_only_its_file=True)

@@ -29,16 +29,12 @@ _BREAK = lazy(r"(?<!\\)\\n(?:\\n(?=\S)|#{1,6} | {0,8}(?:[-*]|\d{1,3}\.) \S|\*\*\
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    document = subject.document
-    if "\\n" not in added_text(subject) or subject.settings.profile.is_transcript(document):
+    document, profile = subject.document, subject.settings.profile
+    if "\\n" not in added_text(subject) or profile.is_transcript(document):
         return
     for number, line in enumerate(document.lines, 1):
         is_escaped = "\\n" in line and _BREAK().search(_QUOTED().sub("''", line.rstrip()))
-        if (
-            is_escaped
-            and number not in subject.settings.profile.residue_lines(document)
-            and not is_example(document, number)
-        ):
+        if is_escaped and number not in profile.residue_lines(document) and not is_example(document, number):
             yield Problem(
                 number,
                 r"has a literal \n where a line break belongs",

@@ -62,10 +62,4 @@ def _hidden_in(line: str) -> list[str]:
 
 
 _ROLES = tuple(role for role in MARKDOWN if role not in ("diary", "report"))  # these only quote the notes
-RULE = Rule(
-    "hidden-text",
-    "warning",
-    _ROLES,
-    check,
-    reads_only_its_file=True,
-)
+RULE = Rule("hidden-text", "warning", _ROLES, check, reads_only_its_file=True)

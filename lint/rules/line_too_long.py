@@ -25,21 +25,18 @@ Good:
 from __future__ import annotations
 
 from collections.abc import Iterator
+from unicodedata import normalize
 
 from nightkeep.lint.rule import Problem, Rule, Subject, added_lines
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    document, limit = subject.document, subject.settings.max_line_chars
-    if max(map(len, added_lines(subject)), default=0) <= limit or subject.settings.profile.is_transcript(
-        document
-    ):
+    document, limit, profile = subject.document, subject.settings.max_line_chars, subject.settings.profile
+    if max(map(len, added_lines(subject)), default=0) <= limit or profile.is_transcript(document):
         return
-    from unicodedata import normalize
-
     for number, line in enumerate(document.lines, 1):
         length = len(normalize("NFC", line.rstrip())) if len(line) > limit else 0
-        if length > limit and number not in subject.settings.profile.residue_lines(document):
+        if length > limit and number not in profile.residue_lines(document):
             yield Problem(
                 number,
                 f"this line has {length:,} characters, over the limit of {limit:,}",

@@ -88,10 +88,4 @@ def _is_text(data: bytes) -> bool:
 
 
 _ROLES = tuple(role for role in MARKDOWN if role != "protected")  # `protect:` may name a binary file
-RULE = Rule(
-    "not-utf8",
-    "warning",
-    _ROLES,
-    check,
-    reads_only_its_file=True,
-)
+RULE = Rule("not-utf8", "warning", _ROLES, check, reads_only_its_file=True)

@@ -69,13 +69,13 @@ def test_odd_names(repo, folder):
 def test_amend_keeps_the_author_and_the_parents(repo):
     first = repo.commit({"MEMORY.md": "- one\n"})
     repo.git("commit", "--allow-empty", "-m", "Typo", "--author=Agent <agent@example.com>")
-    commit_files(repo.open(), {"MEMORY.md": b"- two\n"}, "Mended", amend=True)
-    assert repo.git("log", "-1", "--format=%P %an %s") == f"{first} Agent Mended"
+    commit_files(repo.open(), {"MEMORY.md": b"- two\n"}, "Amended", amend=True)
+    assert repo.git("log", "-1", "--format=%P %an %s") == f"{first} Agent Amended"
 
 
 def test_nothing_to_amend(repo):
     with pytest.raises(NightkeepError, match="no commit to amend"):
-        commit_files(repo.open(), {"MEMORY.md": b"- one\n"}, "Mend", amend=True)
+        commit_files(repo.open(), {"MEMORY.md": b"- one\n"}, "Amend", amend=True)
 
 
 def test_a_moved_head_is_left_alone(repo):

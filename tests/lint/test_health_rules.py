@@ -1,4 +1,4 @@
-"""The rules that judge one file: near misses, then findings."""
+"""The rules that check one file: near misses, then findings."""
 
 from datetime import UTC, datetime, timedelta
 

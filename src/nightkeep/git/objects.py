@@ -150,7 +150,7 @@ class ObjectStore:
 
     @cached_property
     def _people(self) -> dict[str, str]:
-        """The author and the committer. OpenClaw runs `git init` and sets no identity."""
+        """The author and the committer. An agent may run `git init` and set no identity."""
         name = self._settings.get("user.name") or "nightkeep"
         email = self._settings.get("user.email") or "nightkeep@localhost"
         people = {}
@@ -163,14 +163,6 @@ class ObjectStore:
 
 def _variables(role: str, **values: str) -> dict[str, str]:
     return {f"GIT_{role.upper()}_{name}": value for name, value in values.items()}
-
-
-def filter_of(repo: Repo, path: str) -> str | None:
-    return ObjectStore(repo).filter_of(path)
-
-
-def store_blob(repo: Repo, path: str, data: bytes) -> File:
-    return ObjectStore(repo).blob(path, data)
 
 
 def is_signed_by(repo: Repo, commit: pygit2.Commit, public_keys: Sequence[str]) -> bool:

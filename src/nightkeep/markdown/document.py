@@ -152,6 +152,10 @@ class Document:
             groups[-1].append(node)
         return [Entry(tuple(group)) for group in groups if not self._is_bare_heading(group)]
 
+    def is_step(self, entry: Entry) -> bool:
+        """Whether an entry is an item of a numbered list."""
+        return entry.blocks[0].opens_item and self.lines[entry.line - 1].lstrip()[:1].isdigit()
+
     def is_divided(self, line: int, later_line: int) -> bool:
         """Whether a delimiter stands between two lines."""
         return bisect_left(self.delimiter_lines, line) != bisect_left(self.delimiter_lines, later_line)

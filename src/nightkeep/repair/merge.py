@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,7 +16,7 @@ from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.repair.merge_entries import merge_entries
-from nightkeep.text.strings import line_end_of
+from nightkeep.text.strings import is_utf16, line_end_of, shared_length
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout
 
@@ -46,16 +44,13 @@ def merge_versions(repo: Repo, path: str, base: bytes, ours: bytes, theirs: byte
         return theirs, True
     if path.endswith("ledger.jsonl"):
         return merge_ledger(base, ours, theirs), True
-    if path.lower().endswith(".md") and all(map(_is_readable, (base, ours, theirs))):
+    is_readable = all(len(data) <= MAX_FILE_BYTES and not is_utf16(data) for data in (base, ours, theirs))
+    if path.lower().endswith(".md") and is_readable:
         # After an error, git would leave our side in place with no marker, for `git add -A` to commit.
         with suppress(NightkeepError):
             if result := _merge_markdown(repo, *(Document(data, path) for data in (base, ours, theirs))):
                 return result
     return _merged_by_git(repo, base, ours, theirs)
-
-
-def _is_readable(data: bytes) -> bool:
-    return len(data) <= MAX_FILE_BYTES and not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
 
 
 def _merge_markdown(
@@ -78,7 +73,7 @@ def _both_appends(base: Document, ours: Document, theirs: Document) -> bytes | N
     known = len(base.lines)
     if not ours.lines[:known] == theirs.lines[:known] == base.lines:
         return None
-    shared = len(list(takewhile(bool, map(str.__eq__, ours.lines, theirs.lines))))
+    shared = shared_length(ours.lines, theirs.lines)
     cut_block = theirs.block_at(shared + 1)
     start = max(known, cut_block.line - 1) if cut_block else shared
     return spliced(ours, Splice({len(ours.lines): ["", *theirs.lines[start:]]}))
@@ -88,11 +83,11 @@ def merge_ledger(base: bytes, ours: bytes, theirs: bytes) -> bytes:
     """Our lines, then their new ones. The order within each side is kept, as a later decision wins."""
     base_lines, our_lines, their_lines = (Counter(side.splitlines()) for side in (base, ours, theirs))
     dropped = (base_lines - their_lines) - (base_lines - our_lines)  # a damaged line that they repaired
-    lines = [*_less(ours, dropped), *_less(theirs, base_lines | our_lines)]
+    lines = [*_lines_without(ours, dropped), *_lines_without(theirs, base_lines | our_lines)]
     return b"".join(line + line_end_of(ours) for line in lines if line.strip())
 
 
-def _less(ledger: bytes, unwanted: Counter[bytes]) -> Iterator[bytes]:
+def _lines_without(ledger: bytes, unwanted: Counter[bytes]) -> Iterator[bytes]:
     for line in ledger.splitlines():
         unwanted[line] -= 1
         if unwanted[line] < 0:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.splice import last_line
-from nightkeep.text.alignment import align
+from nightkeep.text.alignment import align, unmatched_runs
 from nightkeep.text.similarity import likeness
 from nightkeep.text.strings import squash
 from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in
@@ -60,14 +60,8 @@ def chunks_of(document: Document, delimiter: str | None = None) -> list[Chunk]:
         if block.kind == "row" and not block.depth:
             _add(chunks, lines, "row", _ENTRY_RANK + 1, place, table)
         else:
-            _add(
-                chunks,
-                lines,
-                "item" if block.depth else block.kind,
-                block.level or _ENTRY_RANK,
-                place,
-                parent,
-            )
+            kind = "item" if block.depth else block.kind
+            _add(chunks, lines, kind, block.level or _ENTRY_RANK, place, parent)
     # One separator is like another, so it is known by what it sets off.
     for index, (chunk, following) in enumerate(pairwise(chunks)):
         if chunk.kind == "separator":
@@ -121,6 +115,8 @@ def _add(
 
 
 class Side:
+    """One side's chunks, each matched to the chunk of the base that it keeps or edits."""
+
     def __init__(self, base: list[Chunk], chunks: list[Chunk]) -> None:
         self.chunks = chunks
         matched = align([chunk.key for chunk in base], [chunk.key for chunk in chunks])
@@ -128,10 +124,9 @@ class Side:
         taken = set(matched.values())
         self.moved = gone & {chunk.key for index, chunk in enumerate(chunks) if index not in taken}
         self.successor = dict(matched)  # by index in the base; an edited chunk has one too
-        bounds = [(-1, -1), *matched.items(), (len(base), len(chunks))]
-        for (old, new), (old_stop, new_stop) in pairwise(bounds):
-            olds = [index for index in range(old + 1, old_stop) if base[index].key not in self.moved]
-            news = [index for index in range(new + 1, new_stop) if chunks[index].key not in self.moved]
+        for old_run, new_run in unmatched_runs(matched, base, chunks):
+            olds = [index for index in old_run if base[index].key not in self.moved]
+            news = [index for index in new_run if chunks[index].key not in self.moved]
             self.successor |= _edits(base, chunks, olds, news)
         self.edited = [chunks[new] for old, new in self.successor.items() if old not in matched]
         self.origin = {new: old for old, new in self.successor.items()}
@@ -164,10 +159,9 @@ def _edits(base: list[Chunk], chunks: list[Chunk], olds: list[int], news: list[i
         for score, old, new in sorted(scored, key=lambda row: -row[0]):
             if score >= _ALIKE and all((old - left) * (new - right) > 0 for left, right in pairs.items()):
                 pairs[old] = new
-    bounds = [(-1, -1), *sorted(pairs.items()), (len(base), len(chunks))]
-    for (old, new), (old_stop, new_stop) in pairwise(bounds):
-        lefts = [index for index in olds if old < index < old_stop and not _is_promotion(base[index])]
-        rights = [index for index in news if new < index < new_stop and not _is_promotion(chunks[index])]
+    for old_run, new_run in unmatched_runs(dict(pairs), base, chunks):
+        lefts = [index for index in olds if index in old_run and not _is_promotion(base[index])]
+        rights = [index for index in news if index in new_run and not _is_promotion(chunks[index])]
         for left, right in zip(lefts, rights, strict=False):
             if (base[left].kind, base[left].rank) != (chunks[right].kind, chunks[right].rank):
                 break

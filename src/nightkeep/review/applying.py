@@ -45,7 +45,7 @@ def apply_decisions(
     undone = [name for name in queue.history.kept if queue.state(name) == "undone"]
     waiting = [item.proposal.id for item in queue.having("waiting")]
     with Transaction(queue.head, store=queue.store) as transaction:
-        steps = _Steps(queue, transaction, to_write, force=force)
+        series = _CommitSeries(queue, transaction, to_write, force=force)
         if records:
             lines = "\n".join(f"{record.decision} {record.id}" for record in decisions)
             transaction.commit(
@@ -53,17 +53,17 @@ def apply_decisions(
             )
         for name in dict.fromkeys([*to_write, *waiting, *undone]):
             if name in waiting:
-                steps.add(queue.promotions[name])
+                series.add(queue.promotions[name])
             elif queue.state(name) == "undone" and (fact := queue.fact(name)):
-                steps.remove(name, fact.workspace)
-        steps.add_diaries()
+                series.remove(name, fact.workspace)
+        series.add_diaries()
     queue.note_commits()
     rebuild(queue, remaining(queue))
-    commits = {name: transaction.commits[index] for name, index in steps.indexes.items()}
+    commits = {name: transaction.commits[index] for name, index in series.indexes.items()}
     return {name: commit for name, commit in commits.items() if commit}
 
 
-class _Steps:
+class _CommitSeries:
     """The commits of one transaction, each planned on what those before it leave."""
 
     def __init__(

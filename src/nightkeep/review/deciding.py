@@ -82,7 +82,7 @@ def _decide(repo: Repo, choose: Callable[[Queue], Sequence[Choice]], reason: str
         require_ready(repo)
         queue = Queue(repo)
         look_up_filters(queue, queue.branch.items)
-        plan = _Plan(queue, mask_secrets(reason, only_sure=True))
+        plan = _DecisionPlan(queue, mask_secrets(reason, only_sure=True))
         by_id = {queue.resolve(choice.id): choice for choice in choose(queue)}
         outcomes = {name: plan.weigh(name, choice) for name, choice in by_id.items()}
         commits = apply_decisions(queue, plan.records, plan.to_write, force=force)
@@ -107,7 +107,7 @@ def _decide(repo: Repo, choose: Callable[[Queue], Sequence[Choice]], reason: str
     )
 
 
-class _Plan:
+class _DecisionPlan:
     """The records to commit and the ids to write, for the choices so far."""
 
     def __init__(self, queue: Queue, reason: str) -> None:
@@ -188,8 +188,13 @@ class _Plan:
         return Outcome(*fact, "lifted")
 
     def _record(self, fact: Fact, decision: str, wording: str = "") -> None:
-        marks, commits = self.queue.marks_of(fact, wording), self.queue.history.commits.get(fact.id, ())
-        self.records.append(Decision(fact.id, fact.workspace, decision, marks, len(commits), self.reason))
+        fingerprints, commits = (
+            self.queue.fingerprints_of(fact, wording),
+            self.queue.history.commits.get(fact.id, ()),
+        )
+        self.records.append(
+            Decision(fact.id, fact.workspace, decision, fingerprints, len(commits), self.reason)
+        )
 
     def _record_removal(self, fact: Fact, versions: list[Document]) -> None:
         """For the working file and for HEAD's, since the agent may commit either of them first."""

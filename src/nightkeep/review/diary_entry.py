@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from nightkeep.review.proposal import Proposal
 from nightkeep.text.strings import decode, encode, line_end_of
 
 _TITLE = "# Dream Diary\n\n"
@@ -29,6 +30,10 @@ def with_entry(diary: bytes, entry: str) -> bytes:
 
 def holds_entry(diary: bytes, entry: str) -> bool:
     return entry in _plain(diary)
+
+
+def proposal_line(proposal: Proposal) -> str:
+    return f"- Proposed {proposal.id}: {proposal.text}"
 
 
 def proposals_named(text: str) -> dict[str, str]:

@@ -23,6 +23,7 @@ _CLAUSE_END = r"[.!?;:](?: |$)|[。！？；：]| \| "
 
 
 def is_in_memory(text: str, document: Document) -> bool:
+    """Return whether a version of MEMORY.md says this in nearly the same words."""
     return is_among(text, document.entries)
 
 

@@ -10,7 +10,7 @@ from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.splice import Splice, closing_lines, spliced
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.alignment import align
-from nightkeep.text.strings import encode, line_end_of, shorten
+from nightkeep.text.strings import encode, is_utf16, line_end_of, shorten
 from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in, promotion_marker
 from nightkeep.workspace.settings import Settings
 
@@ -60,7 +60,7 @@ def with_promotion(
     document = Document(data)
     if spans_of(document, proposal.id):
         return data
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if is_utf16(data):
         raise Refusal("MEMORY.md is saved as UTF-16", "Save it as UTF-8, which the agent expects too.")
     if settings.position != "end" and not settings.profile.delimiter and (start := _start_of_ours(document)):
         return data[:start] + with_promotion(data[start:], proposal, settings)
@@ -79,7 +79,7 @@ def with_promotion_as_in(target: bytes, working: Document, promotion_id: str, se
     document = Document(target)
     if spans_of(document, promotion_id) or not (spans := spans_of(working, promotion_id)):
         return target
-    span, ours, theirs = spans[0], _filled(document), _filled(working)
+    span, ours, theirs = spans[0], _text_lines(document), _text_lines(working)
     ours_at, theirs_at = list(ours), list(theirs)
     pairs = align(list(ours.values()), list(theirs.values()))
     shared = {theirs_at[theirs_index]: ours_at[ours_index] for ours_index, theirs_index in pairs.items()}
@@ -132,7 +132,7 @@ def _places(document: Document, settings: Settings, committed: bytes | None) -> 
     end, last = len(document.lines), document.nodes[-1:]
     places: list[tuple[int, str | None]]
     if settings.position == "end" and committed is not None:
-        kept, filled = list(_filled(Document(committed)).values()), _filled(document)
+        kept, filled = list(_text_lines(Document(committed)).values()), _text_lines(document)
         if len(filled) > len(kept) and list(filled.values())[: len(kept)] == kept:
             end = list(filled)[len(kept) - 1] if kept else 0
     if settings.profile.delimiter:
@@ -162,7 +162,7 @@ def _inserted(
     return spliced(document, Splice({place: lines}), delimiter=settings.profile.delimiter)
 
 
-def _filled(document: Document) -> dict[int, str]:
+def _text_lines(document: Document) -> dict[int, str]:
     lines, dividers = enumerate(document.lines, 1), set(document.delimiter_lines)
     return {number: line.rstrip() for number, line in lines if line.strip() and number not in dividers}
 

@@ -150,7 +150,9 @@ class Queue:
         """Return those of what must not be proposed: the declined, what the operator removed from MEMORY.md,
         and the first wording of each promotion that was reworded.
         """
-        marks = [mark for fact in self.declined() if fact.workspace == root for mark in self.marks_of(fact)]
+        marks = [
+            mark for fact in self.declined() if fact.workspace == root for mark in self.fingerprints_of(fact)
+        ]
         for name, record in self.history.decisions.items():
             originals = record.fingerprints[:-1] if record.decision == "accepted" else ()
             if originals and record.workspace == root and self.state(name) != "lost":
@@ -159,7 +161,7 @@ class Queue:
         # A promotion has a state of its own, which can be lifted.
         return [*marks, *(fingerprint(text) for text in removed if not ids_in(text))]
 
-    def marks_of(self, fact: Fact, wording: str = "") -> tuple[str, ...]:
+    def fingerprints_of(self, fact: Fact, wording: str = "") -> tuple[str, ...]:
         """Return the fingerprints of each wording that a fact has had, with `wording` as the last."""
         record = self.history.decisions.get(fact.id)
         queued = [item.proposal for item in (*self.branch.struck, *self.promotions.values())]

@@ -20,7 +20,7 @@ from nightkeep.workspace.hand_over import (
     agents_name,
     edit_task,
     forget_edits,
-    masked_lines,
+    quotable_lines,
     request,
     task,
     waiting_edits,
@@ -54,7 +54,7 @@ def waiting_hand_overs(queue: Queue) -> list[WaitingHandOver]:
         if additions:
             tasks.setdefault((root, memory.path), []).append(_adding(memory, additions, workspace.settings))
         if removals:
-            shown = masked_lines(memory.data)
+            shown = quotable_lines(memory.data)
             lines = [shown[number - 1] for spans in removals.values() for number in spans[0]]
             instruction = "Delete these lines. Their removal is recorded, so the commit will pass:"
             tasks.setdefault((root, memory.path), []).append(task(instruction, lines))
@@ -101,7 +101,7 @@ def _workspace_here(queue: Queue) -> str:
 
 def _adding(memory: Document, additions: list[Proposal], settings: Settings) -> str:
     """Names the place that nightkeep would use, in words that stay true if the agent writes meanwhile."""
-    lines = masked_lines(encode("\n".join(entry_line(proposal, settings) for proposal in additions)))
+    lines = quotable_lines(encode("\n".join(entry_line(proposal, settings) for proposal in additions)))
     new = Document(with_promotion(memory.data, additions[0], settings))
     below = [line for line in new.lines[spans_of(new, additions[0].id)[0][-1] :] if line.strip()]
     place = f'at the end of the section "{HEADING_LINE}"'

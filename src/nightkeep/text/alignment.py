@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Sized
+from itertools import pairwise
 
 import pygit2
 from pygit2.enums import DiffOption
@@ -18,6 +19,13 @@ def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:
             return _longest_match(old, new)
         matches[old_index] = new_index
     return matches
+
+
+def unmatched_runs(matches: Mapping[int, int], old: Sized, new: Sized) -> Iterator[tuple[range, range]]:
+    """Yield the indexes of both sides that lie before, between and after the matched items."""
+    bounds = [(-1, -1), *sorted(matches.items()), (len(old), len(new))]
+    for (old_above, new_above), (old_below, new_below) in pairwise(bounds):
+        yield range(old_above + 1, old_below), range(new_above + 1, new_below)
 
 
 def _longest_match(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable
 from functools import cache
 from io import BytesIO
+from operator import eq
 
 BOM = b"\xef\xbb\xbf"
 _UNPRINTABLE = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
@@ -20,6 +22,20 @@ def decode(data: bytes) -> str:
 
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
+
+
+def valid_unicode(text: str) -> str:
+    """Return it with U+FFFD for each undecodable byte. SQLite, JSON readers and models take nothing else."""
+    return text if text.isascii() else encode(text).decode(errors="replace")
+
+
+def is_utf16(data: bytes) -> bool:
+    return data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+
+
+def shared_length(one: Iterable[object], other: Iterable[object]) -> int:
+    """Return how many items, such as lines or characters, two sequences start with alike."""
+    return [*map(eq, one, other), False].index(False)
 
 
 def split_lines(text: str) -> list[str]:
@@ -37,24 +53,18 @@ def line_end_of(data: bytes) -> bytes:
     return b"\r\n" if data.count(b"\r\n") * 2 > data.count(b"\n") else b"\n"
 
 
-@cache
-def _wrap_space() -> re.Pattern[str]:
-    # Negated, since a class of the scripts themselves takes milliseconds to compile.
-    unspaced = r"[^\x00-\u2e7f]"
-    return re.compile(rf" (?:(?={unspaced})|(?<={unspaced} ))")
-
-
 def squash(text: str) -> str:
     """The words alone: equal for two texts that differ only in wrapping, spacing or accent encoding."""
     words = " ".join(text.split())
     if words.isascii():
         return words
     # Chinese and Japanese wrap between any two characters, so a space beside one says nothing.
-    return _wrap_space().sub("", unicodedata.normalize("NFC", words))
+    # The class is negated, since one of the scripts themselves takes milliseconds to compile.
+    return re.sub(r" (?:(?=[^\x00-\u2e7f])|(?<=[^\x00-\u2e7f] ))", "", unicodedata.normalize("NFC", words))
 
 
 def utf16_length(text: str) -> int:
-    """The length that OpenClaw's budgets count, in which an emoji is two."""
+    """Return the length as JavaScript counts it, in which an emoji is two."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
@@ -98,9 +108,10 @@ def log_safe(line: str) -> str:
 
 
 def lazy(pattern: str) -> Callable[[], re.Pattern[str]]:
+    """Return a function that compiles the pattern on first use, so that importing it costs nothing."""
     return cache(lambda: re.compile(pattern))
 
 
 def mentions(text: str, cues: Iterable[str]) -> bool:
-    """A substring search is far quicker than any pattern, so it decides whether one is worth running."""
+    """Return whether any cue is in the text: a quick way to tell whether a pattern is worth running."""
     return any(map(text.__contains__, cues))

@@ -7,8 +7,7 @@ import posixpath
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,9 +20,9 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
-from nightkeep.text.alignment import align
+from nightkeep.text.alignment import align, unmatched_runs
 from nightkeep.text.secrets import mask_secrets
-from nightkeep.text.strings import decode, encode, lazy, log_safe, split_lines
+from nightkeep.text.strings import decode, encode, lazy, log_safe, split_lines, valid_unicode
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.edit import Edit
@@ -120,7 +119,7 @@ def task(instruction: str, lines: Sequence[str], language: str = "markdown") -> 
 
 
 def edit_task(edit: Edit) -> str:
-    before, after = masked_lines(edit.old), masked_lines(edit.new)
+    before, after = quotable_lines(edit.old), quotable_lines(edit.new)
     old, new = (split_lines(decode(data)) for data in (edit.old, edit.new))
     if new[: len(old)] == old:
         return task("Add these lines at its end:", after[len(old) :])
@@ -135,7 +134,7 @@ def edit_task(edit: Edit) -> str:
     return task("Add the lines marked + and delete the lines marked -:", rows, "diff")
 
 
-def masked_lines(data: bytes) -> list[str]:
+def quotable_lines(data: bytes) -> list[str]:
     """Return a file's lines as a message may give them: with no secret but those that are waived."""
     return split_lines(mask_secrets(decode(data), only_sure=True))
 
@@ -143,7 +142,7 @@ def masked_lines(data: bytes) -> list[str]:
 def _as_writable(edit: Edit) -> Edit:
     """The edit as the agent can make it: it is given no secret, and its tools write only UTF-8."""
     new, known = Document(edit.new), set(Document(edit.old).lines)
-    shown = (encode(line).decode(errors="replace") for line in masked_lines(edit.new))
+    shown = map(valid_unicode, quotable_lines(edit.new))
     pairs = enumerate(zip(new.lines, shown, strict=True), 1)
     changed = {number: [text] for number, (line, text) in pairs if line != text and line not in known}
     return edit._replace(new=spliced(new, Splice({}, replacements=changed))) if changed else edit
@@ -163,7 +162,7 @@ def _rebased(edit: Edit, current: bytes) -> bytes:
         to_delete, to_add = to_delete + moving, to_add + moving
 
     deleted: set[int] = set()
-    for gone, added in _gaps(kept, len(old), len(new)):
+    for gone, added in unmatched_runs(kept, old, new):
         going = _taken([index for index in gone if index in places], old, to_delete)
         deleted.update(places[index] for index in going)
         if not going and len(added) <= len(gone) and any(old[index] for index in gone):
@@ -171,7 +170,7 @@ def _rebased(edit: Edit, current: bytes) -> bytes:
 
     changes: dict[int, list[str]] = {index + 1: [] for index in deleted}
     left, wanted = [index for index in range(len(now)) if index not in deleted], Document(edit.new).lines
-    for missing, others in _gaps(align(new, [now[index] for index in left]), len(new), len(left)):
+    for missing, others in unmatched_runs(align(new, [now[index] for index in left]), new, left):
         above = left[others.start - 1] + 1 if others.start else 0
         if coming := _taken(missing, new, to_add):
             changes[above] = [
@@ -179,14 +178,6 @@ def _rebased(edit: Edit, current: bytes) -> bytes:
                 *(wanted[index] for index in coming),
             ]
     return spliced(document, Splice({}, replacements=changes)) if changes else current
-
-
-def _gaps(matches: dict[int, int], length: int, other_length: int) -> Iterator[tuple[range, range]]:
-    """The runs of both sides that lie between two matched lines."""
-    for (above, other_above), (below, other_below) in pairwise(
-        [(-1, -1), *matches.items(), (length, other_length)]
-    ):
-        yield range(above + 1, below), range(other_above + 1, other_below)
 
 
 def _taken(indexes: Iterable[int], lines: list[str], wanted: Counter[str]) -> list[int]:

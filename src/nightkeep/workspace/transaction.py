@@ -42,7 +42,7 @@ Editor = Callable[[bytes], bytes]  # gets b"" for a missing file
 _ATTEMPTS = 10
 
 
-class _Step(NamedTuple):
+class _PlannedCommit(NamedTuple):
     message: str
     files: Mapping[str, bytes | None]
     edits: Mapping[str, Editor]
@@ -60,7 +60,7 @@ class Transaction:
         self.hand_overs: list[HandOver] = []
         self._head, self._repo, self._amend = head, head.repo, amend
         self._store = store or ObjectStore(head.repo)
-        self._steps: list[_Step] = []
+        self._steps: list[_PlannedCommit] = []
         self._for_the_agent: list[tuple[str, str, Editor]] = []
         self._lock, self._rollback = ExitStack(), ExitStack()
 
@@ -119,7 +119,7 @@ class Transaction:
         """
         if records and WorkingSnapshot(self._repo).is_link(LEDGER_PATH):
             raise Refusal(f"{LEDGER_PATH} is a symbolic link", "Make it a plain file.")
-        self._steps.append(_Step(message, files or {}, edits or {}, stamped(records)))
+        self._steps.append(_PlannedCommit(message, files or {}, edits or {}, stamped(records)))
         return len(self._steps) - 1
 
     def _settled_files(self) -> set[str]:
@@ -177,7 +177,7 @@ class Transaction:
             to_stage = {path: self._to_stage(head, tip, path, staged.get(path)) for path in changed}
             advance_head(head, tip.commit, staged, to_stage)
 
-    def _stored(self, tip: GitSnapshot, step: _Step) -> dict[str, File | None]:
+    def _stored(self, tip: GitSnapshot, step: _PlannedCommit) -> dict[str, File | None]:
         """Return the files that a step changes."""
         contents = dict(step.files)
         for path, edit in step.edits.items():
