@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from io import BytesIO
 from operator import eq
@@ -36,6 +36,12 @@ def is_utf16(data: bytes) -> bool:
 def shared_length(one: Iterable[object], other: Iterable[object]) -> int:
     """Return how many items, such as lines or characters, two sequences start with alike."""
     return [*map(eq, one, other), False].index(False)
+
+
+def shared_ends(one: Sequence[str], other: Sequence[str]) -> tuple[int, int]:
+    """Return how many items two sequences start with alike, and how many of the rest they end with alike."""
+    start = shared_length(one, other)
+    return start, shared_length(reversed(one[start:]), reversed(other[start:]))
 
 
 def split_lines(text: str) -> list[str]:
