@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 from nightkeep.git.snapshot import Snapshot
+from nightkeep.loss.change import Change
 from nightkeep.markdown.document import Document
-from nightkeep.text.strings import decode, split_lines
+from nightkeep.text.strings import decode, shared_ends, split_lines
 from nightkeep.workspace.discovery import MemoryFile, Role
 from nightkeep.workspace.settings import Level, Settings, Severity
-
-if TYPE_CHECKING:
-    from nightkeep.loss.change import Change
 
 MARKDOWN: tuple[Role, ...] = tuple(role for role in get_args(Role) if role != "state")
 
@@ -25,7 +23,7 @@ class Subject(NamedTuple):
     file: MemoryFile
     document: Document
     snapshot: Snapshot
-    # When a change is judged: the file in each parent that has it. Under `lint`: None.
+    # When a change is checked: the file in each parent that has it. Under `lint`: None.
     earlier: tuple[Document, ...] | None = None
 
     @property
@@ -51,7 +49,7 @@ class Rule(NamedTuple):
     roles: tuple[Role, ...]
     # Every problem in one file. In a change, those that the old file had too are left out.
     check: Callable[[Subject], Iterable[Problem]] = lambda subject: ()
-    # Takes the place of `check` in a change, for a rule that judges the difference. Yields (path, problem).
+    # Takes the place of `check` in a change, for a rule that checks the difference. Yields (path, problem).
     compare: Callable[[Change], Iterable[tuple[str, Problem]]] | None = None
     is_pinned: bool = False  # a change cannot relax it for itself
     is_mendable: bool = True  # a later commit of the range can turn it into a warning
@@ -85,7 +83,7 @@ class Report(NamedTuple):
 def added_lines(subject: Subject) -> list[str]:
     """The lines that the first parent lacks, or holds fewer times. Under `lint`, all of them.
 
-    A rule that finds something here must go on to judge the whole file: problems are compared by count.
+    A rule that finds something here must go on to check the whole file: problems are compared by count.
     """
     return _added(subject.earlier[0], subject.document) if subject.earlier else subject.document.lines
 
@@ -98,12 +96,6 @@ def added_text(subject: Subject) -> str:
 def _added(old: Document, new: Document) -> list[str]:
     if new.data.startswith(old.data):
         return split_lines(decode(new.data[old.data.rfind(b"\n") + 1 :]))
-    start = _common_length(old.lines, new.lines)
-    stop = _common_length(old.lines[start:][::-1], new.lines[start:][::-1])
+    start, stop = shared_ends(old.lines, new.lines)
     before, after = (lines[start : len(lines) - stop] for lines in (old.lines, new.lines))
     return list((Counter(after) - Counter(before)).elements())
-
-
-def _common_length(one: list[str], other: list[str]) -> int:
-    same = list(map(str.__eq__, one, other))
-    return [*same, False].index(False)

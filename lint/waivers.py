@@ -15,14 +15,14 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Finding
 from nightkeep.loss.change import Change
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.ledger import Waiver, content_hash, read_ledger
+from nightkeep.workspace.ledger import Waiver, content_hash
 
 WAIVABLE_RULES = ("note-too-long", "dream-residue")
 _REMEMBERED = 200
 
 
 def is_waived(finding: Finding, change: Change) -> bool:
-    ledger, data = read_ledger(change.new, skip_damaged=True), change.new.read(finding.path) or b""
+    ledger, data = change.ledger, change.new.read(finding.path) or b""
     if ledger.waives(finding.rule, finding.path, data):
         return True
     return ledger.waives_onward(finding.rule, finding.path) and (
@@ -32,7 +32,7 @@ def is_waived(finding: Finding, change: Change) -> bool:
 
 def waivers_for(findings: Iterable[Finding], change: Change) -> list[Waiver]:
     """Return the records that these findings need, and that the ledger lacks."""
-    ledger, layout = read_ledger(change.new, skip_damaged=True), Layout(change.new, change.old_config)
+    ledger, layout = change.ledger, Layout(change.new, change.old_config)
     waivers = {}
     for finding in findings:
         rule, path = finding.rule, finding.path

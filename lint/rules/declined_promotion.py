@@ -24,17 +24,12 @@ Good:
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from nightkeep.git.history import commit_ids
 from nightkeep.lint.rule import Problem, Rule
-from nightkeep.text.strings import decode
+from nightkeep.loss.change import Change
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.ledger import read_ledger
 from nightkeep.workspace.markers import PROMOTION_TRAILER, PromotionHistory, ids_in
-
-if TYPE_CHECKING:
-    from nightkeep.loss.change import Change
 
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:
@@ -44,7 +39,7 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
         new = change.new.document(path) if file and file.role == "memory" else None
         if new is None or b"<!-- nightkeep:" not in new.data:
             continue
-        arrived = set(ids_in(new.text)) - set(ids_in(decode(step.old.read(path) or b"")))
+        arrived = set(ids_in(new.text)) - set(ids_in(step.old.text(path)))
         for name in sorted(_declined(change, path, arrived)):
             line = new.text.count("\n", 0, new.text.index(f"<!-- nightkeep:{name}")) + 1
             remedy = (
@@ -62,7 +57,7 @@ def _declined(change: Change, path: str, arrived: set[str]) -> set[str]:
         return set()
     ours, *theirs = (step.old for step in change.steps)
     history = PromotionHistory(ours, [path], skip_damaged=True)
-    history.decisions |= read_ledger(change.new, skip_damaged=True).decisions
+    history.decisions |= change.ledger.decisions
     states = {name: history.state(name) for name in arrived}
     incoming = [side.commit.id for side in theirs if side.commit]
 

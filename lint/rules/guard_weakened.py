@@ -29,14 +29,11 @@ Good:
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from nightkeep.git.snapshot import folders_above, parent_of
 from nightkeep.lint.rule import Problem, Rule
+from nightkeep.loss.change import Change
 from nightkeep.workspace.discovery import Layout, MemoryFile
-
-if TYPE_CHECKING:
-    from nightkeep.loss.change import Change
 
 _REMEDY = (
     "Leave this change out. If it is meant, the operator first commits a .nightkeep.yaml that sets `agent`, "

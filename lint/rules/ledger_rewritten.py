@@ -24,14 +24,11 @@ Good:
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from nightkeep.lint.rule import Problem, Rule
+from nightkeep.loss.change import Change
 from nightkeep.text.strings import plural
 from nightkeep.workspace.ledger import LEDGER_PATH, damaged_lines, dropped_records
-
-if TYPE_CHECKING:
-    from nightkeep.loss.change import Change
 
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:

@@ -43,14 +43,13 @@ Good:
 from __future__ import annotations
 
 from collections.abc import Iterator
-from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.loss.change import Change, Step, as_argument
 from nightkeep.loss.compare import Loss, entry_count, only_appended
 from nightkeep.text.secrets import find_secrets, mask_secrets
-from nightkeep.text.strings import plural
+from nightkeep.text.strings import plural, shared_length
 
 if TYPE_CHECKING:
     from nightkeep.loss.sizes import FileChange
@@ -158,9 +157,8 @@ def _old_and_new(found: FileChange) -> tuple[str, ...]:
     for loss in (_entries(found.faults) or found.faults)[:_MOST_COMPARED]:
         old = loss.statement.block.text
         if successor := found.versions.successors.get(loss.statement):
-            lines += map(
-                "".join, zip(("- ", "+ "), _from_difference(old, successor.statement.block.text), strict=True)
-            )
+            before, after = _from_difference(old, successor.statement.block.text)
+            lines += [f"- {before}", f"+ {after}"]
         else:
             lines.append(f"{'-' if loss.statement in found.versions.missing else '~'} {old}")
     return tuple(lines)
@@ -169,7 +167,7 @@ def _old_and_new(found: FileChange) -> tuple[str, ...]:
 def _from_difference(old: str, new: str) -> tuple[str, str]:
     """Both from just before the first difference, so that it shows once they are shortened."""
     old, new = (" ".join(mask_secrets(text).split()) for text in (old, new))
-    start = len(commonprefix([old, new])) - _LEAD_CHARS  # noqa: RUF071
+    start = shared_length(old, new) - _LEAD_CHARS
     return (f"…{old[start:]}", f"…{new[start:]}") if start > _LEAD_CHARS else (old, new)
 
 

@@ -40,7 +40,6 @@ from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import Snapshot, join
 from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.markdown.links import links_in
-from nightkeep.text.strings import decode
 
 
 def check(subject: Subject) -> Iterator[Problem]:
@@ -58,7 +57,7 @@ def _linked_names(snapshot: Snapshot, folder: str) -> set[str]:
     names: set[str] = set()
     for own in snapshot.children(snapshot.resolve(folder) or folder):
         with suppress(LimitError):
-            text = decode(snapshot.read(join(folder, own)) or b"") if own.lower().endswith(".md") else ""
+            text = snapshot.text(join(folder, own)) if own.lower().endswith(".md") else ""
             names |= {posixpath.basename(link.target).lower() for link in links_in(text)} - {own.lower()}
     return names
 

@@ -4,20 +4,17 @@ A local hook stops accidents, not an agent with a shell: it could skip the hook,
 itself. List the operator's SSH public keys under `signers:`, keep the private keys away from the agent, and
 CI and the server accept removals, and changes to the config, only in commits that one of those keys signed.
 The list comes from the old side. Without a list the rule does nothing. A staged change has no signature
-yet, so only commits are judged.
+yet, so only commits are checked.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from nightkeep.lint.rule import Problem, Rule
+from nightkeep.loss.change import Change
 from nightkeep.workspace.config import CONFIG_PATH
-from nightkeep.workspace.ledger import LEDGER_PATH, NoteRemoval, Removal, read_ledger
-
-if TYPE_CHECKING:
-    from nightkeep.loss.change import Change
+from nightkeep.workspace.ledger import LEDGER_PATH, NoteRemoval, Removal
 
 _REMEDY = (
     "Set `gpg.format=ssh`, `user.signingKey` and `commit.gpgSign=true`, then `git commit --amend --no-edit`."
@@ -41,8 +38,7 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
 
 
 def _records_a_removal(change: Change) -> bool:
-    ledger = read_ledger(change.new, skip_damaged=True)
-    first, *others = (ledger.added_since(read_ledger(step.old, skip_damaged=True)) for step in change.steps)
+    first, *others = map(change.added_records, change.steps)
     return any(
         isinstance(record, Removal | NoteRemoval) and all(record in added for added in others)
         for record in first

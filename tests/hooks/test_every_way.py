@@ -147,7 +147,7 @@ def test_its_honest_twin_passes(guarded, way, twin):
     assert outcome.code == 0, outcome.text
 
 
-def test_only_what_is_committed_is_judged(guarded):
+def test_only_what_is_committed_is_checked(guarded):
     guarded.stage({"MEMORY.md": "wiped\n"})
     guarded.append("memory/2026-03-02.md", "- More.\n")
     assert guarded.run("git", "commit", "-m", "x", "memory").code == 0
@@ -155,7 +155,7 @@ def test_only_what_is_committed_is_judged(guarded):
     assert guarded.run("git", "commit", "-m", "x").code == 1
 
 
-def test_the_first_commit_is_judged(repo):
+def test_the_first_commit_is_checked(repo):
     repo.nightkeep("init")
     repo.stage({"memory/2026-03-02.md": "- Line.\n" * 51})
     assert "error[note-too-long]" in repo.run("git", "commit", "-m", "x").err
@@ -173,7 +173,7 @@ def test_moving_the_file_without_its_notes_is_no_move(guarded):
     assert guarded.nightkeep("check").code == 1
 
 
-def test_every_pushed_ref_is_judged(guarded):
+def test_every_pushed_ref_is_checked(guarded):
     guarded.git("branch", "a-clean")
     guarded.git("tag", "-a", "-m", "v1", "v1")
     guarded.git("tag", "a-blob", "HEAD:MEMORY.md")

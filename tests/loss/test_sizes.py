@@ -49,7 +49,7 @@ def test_after_seven_days_it_starts_again(eroded):
     assert back_up(eroded, FACTS[8:]).code == 0
 
 
-def test_an_automatic_record_is_no_leave_for_later(repo):
+def test_an_automatic_record_permits_no_later_loss(repo):
     repo.commit({"MEMORY.md": bullets(FACTS)})
     back_up(repo, FACTS[1:])
     back_up(repo, FACTS)

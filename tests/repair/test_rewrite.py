@@ -154,7 +154,7 @@ def test_redaction_clears_every_copy_and_lets_the_purge_through(repo, start, tmp
     assert "Quillfeather" not in server.git("log", "-p", "main")
 
 
-def test_a_redaction_excuses_no_other_loss_in_a_squash(repo, start):
+def test_a_redaction_permits_no_other_loss_in_a_squash(repo, start):
     repo.commit({"MEMORY.md": MEMORY + "- Private.\n"})
     repo.write({"MEMORY.md": MEMORY})
     rewrite(repo, "--redact", "--yes")

@@ -58,7 +58,7 @@ def test_overrides_build_on_the_defaults(repo):
     assert (settings.protect, settings.rules, settings.dream[:2]) == (("USER.md",), {"secret": "off"}, (7, 2))
 
 
-def test_the_commit_that_mends_a_config_passes(repo):
+def test_the_commit_that_repairs_a_config_passes(repo):
     repo.commit({"MEMORY.md": "- A.\n", ".nightkeep.yaml": "positon: end\n"})
     repo.stage({".nightkeep.yaml": "position: end\n"})
     assert repo.nightkeep("check").code == 0

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from functools import cache
 from importlib import import_module
 
-from nightkeep.agents.profile import Match, Profile, Site, Trust
+from nightkeep.agents.profile import Fit, Profile, Site, Trust
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot
 
@@ -35,10 +35,10 @@ def all_profiles() -> tuple[Profile, ...]:
 
 def detect(site: Site) -> Profile:
     """Return the profile that fits a workspace's files best. The default wins a tie."""
-    best, best_match = profile_named(DEFAULT_AGENT), Match.NO
+    best, best_fit = profile_named(DEFAULT_AGENT), Fit.NO
     for profile in all_profiles():
-        if best_match < Match.SURE and (match := profile.match(site)) > best_match:
-            best, best_match = profile, match
+        if best_fit < Fit.SURE and (match := profile.match(site)) > best_fit:
+            best, best_fit = profile, match
     return best
 
 

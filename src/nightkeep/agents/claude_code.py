@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from types import MappingProxyType
 
-from nightkeep.agents.profile import Cap, Match, Profile, Site
+from nightkeep.agents.profile import Cap, Fit, Profile, Site
 from nightkeep.markdown.links import links_in
 
 _TOPIC_PREFIXES = ("user_", "feedback_", "project_", "reference_")
@@ -25,12 +25,12 @@ class ClaudeCode(Profile):
 
     caps = MappingProxyType({"MEMORY.md": Cap(25_000, "bytes", lines=200)})
 
-    def match(self, site: Site) -> Match:
+    def match(self, site: Site) -> Fit:
         folders = site.folder_names
         if ".claude" in site.home_path.split("/") or "agent-memory" in folders[-2:]:
-            return Match.SURE
+            return Fit.SURE
         if site.has("SOUL.md"):
-            return Match.NO
+            return Fit.NO
         beside = site.snapshot.children(site.home_path)
         linked = (link.target for link in links_in(site.text("MEMORY.md"))[:_LINKS_TRIED])
         is_likely = (
@@ -39,7 +39,7 @@ class ClaudeCode(Profile):
             or any(name.startswith(_TOPIC_PREFIXES) and name.endswith(".md") for name in beside)
             or any(site.text(name).startswith("---") for name in linked if name in beside)
         )
-        return Match.LIKELY if is_likely else Match.NO
+        return Fit.LIKELY if is_likely else Fit.NO
 
 
 PROFILE = ClaudeCode()

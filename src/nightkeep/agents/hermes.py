@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from types import MappingProxyType
 
-from nightkeep.agents.profile import Cap, Match, Profile, Site
+from nightkeep.agents.profile import Cap, Fit, Profile, Site
 from nightkeep.text.strings import split_lines
 
 
@@ -25,11 +25,11 @@ class Hermes(Profile):
     )
     cap_setting = "memory_char_limit"
 
-    def match(self, site: Site) -> Match:
+    def match(self, site: Site) -> Fit:
         if any(self.delimiter in split_lines(site.text(name)) for name in self.caps):
-            return Match.SURE
+            return Fit.SURE
         is_a_page = site.text("MEMORY.md").startswith("# ")  # Hermes writes no title
-        return Match.LIKELY if site.folder_names[-1:] == ["memories"] and not is_a_page else Match.NO
+        return Fit.LIKELY if site.folder_names[-1:] == ["memories"] and not is_a_page else Fit.NO
 
     def lock_file(self, location: Path) -> Path | None:
         lock = location.with_name(f"{location.name}.lock")

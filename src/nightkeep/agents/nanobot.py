@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nightkeep.agents.profile import Match, Profile, Site
+from nightkeep.agents.profile import Fit, Profile, Site
 
 
 class Nanobot(Profile):
@@ -11,10 +11,10 @@ class Nanobot(Profile):
     homes = ("memory",)
     loaded = ("AGENTS.md", "SOUL.md", "USER.md", "TOOLS.md")
 
-    def match(self, site: Site) -> Match:
+    def match(self, site: Site) -> Fit:
         if site.home != "memory":
-            return Match.NO
-        return Match.SURE if site.has("SOUL.md") else Match.POSSIBLE
+            return Fit.NO
+        return Fit.SURE if site.has("SOUL.md") else Fit.POSSIBLE
 
 
 PROFILE = Nanobot()

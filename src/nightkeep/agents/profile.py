@@ -14,7 +14,6 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, join
 from nightkeep.markdown.document import Document
-from nightkeep.text.strings import decode
 
 Trust = Literal[
     "unrecorded",  # an outside edit does no harm
@@ -36,7 +35,7 @@ class Recall(NamedTuple):
     last_day: date | None
 
 
-class Match(IntEnum):
+class Fit(IntEnum):
     """How well a workspace's files fit an agent."""
 
     NO = 0
@@ -69,7 +68,7 @@ class Site(NamedTuple):
     def text(self, name: str) -> str:
         """Return a file beside MEMORY.md. One that cannot be read is left for the checks to report."""
         with suppress(NightkeepError, OSError):
-            return decode(self.snapshot.read(join(self.home_path, name)) or b"")
+            return self.snapshot.text(join(self.home_path, name))
         return ""
 
 
@@ -112,9 +111,9 @@ class Profile:
     total_cap: int | None = None  # shared by MEMORY.md and `loaded_first`
     loaded_first: tuple[str, ...] = ()
 
-    def match(self, site: Site) -> Match:
+    def match(self, site: Site) -> Fit:
         """Return how well the files fit this agent."""
-        return Match.NO
+        return Fit.NO
 
     def rules(self, *, is_strict: bool, max_note_lines: int) -> str:
         """Return the Markdown that tells the agent how to keep its memory. `is_strict` is `edits: refuse`."""

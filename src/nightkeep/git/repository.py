@@ -144,13 +144,6 @@ class Repo:
 
 def uncommitted_paths(repo: Repo) -> list[str]:
     """Changed, deleted or new on disk or in the index, and not ignored."""
-    arguments = (
-        "status",
-        "--porcelain",
-        "-z",
-        "--untracked-files=all",
-        "--no-renames",
-        "--ignore-submodules",
-    )
-    listing = repo.git(*arguments, env={"GIT_OPTIONAL_LOCKS": "0"})
+    options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules")
+    listing = repo.git("status", *options, env={"GIT_OPTIONAL_LOCKS": "0"})
     return sorted({record[3:] for record in os.fsdecode(listing).split("\0") if record})

@@ -19,6 +19,7 @@ from pygit2.enums import AttrCheck, DiffOption, FileMode
 from nightkeep.errors import LimitError, NightkeepError
 from nightkeep.git.repository import FETCH_REMEDY, Repo
 from nightkeep.markdown.document import Document
+from nightkeep.text.strings import decode
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
@@ -104,10 +105,8 @@ class Snapshot(ABC):
                 real = join(real, name or ".")
             else:
                 if target.startswith("/"):
-                    real, target = (
-                        ".",
-                        os.path.relpath(target, self.repo.objects.workdir or self.repo.git_dir),
-                    )
+                    real = "."
+                    target = os.path.relpath(target, self.repo.objects.workdir or self.repo.git_dir)
                 ahead += target.split("/")[::-1]
                 followed += 1
         return real
@@ -115,6 +114,13 @@ class Snapshot(ABC):
     def document(self, path: str) -> Document | None:
         data = self.read(path)
         return None if data is None else _document(data, path)
+
+    def document_or_empty(self, path: str) -> Document:
+        return self.document(path) or Document(b"", path)
+
+    def text(self, path: str) -> str:
+        """Return a file's text, or "" if there is no such file."""
+        return decode(self.read(path) or b"")
 
     def walk(self, folder: str) -> Iterator[str]:
         """Every file at or below a folder, in order."""
@@ -221,6 +227,15 @@ class GitSnapshot(Snapshot):
                 raise NightkeepError(f"{path} has an unresolved conflict", "Resolve it and `git add` it.")
             edits[path] = None if int(mode, 8) in (0, FileMode.COMMIT) else File(blob, int(mode, 8))
         return cls(repo, head, edits)
+
+    @property
+    def commit_id(self) -> str:
+        """Empty before the first commit."""
+        return str(self.commit.id) if self.commit else ""
+
+    @property
+    def message(self) -> str:
+        return decode(self.commit.raw_message) if self.commit else ""
 
     def file(self, path: str) -> File | None:
         if path not in self._files:

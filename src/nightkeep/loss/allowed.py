@@ -14,10 +14,8 @@ from nightkeep.loss.statements import Statement, statements
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import MemoryFile
-from nightkeep.workspace.ledger import Removal, entry_hash, read_ledger
+from nightkeep.workspace.ledger import Removal, entry_hash
 from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTION_TRAILER, REVERT_SIGNS
-
-_EMPTY = Document(b"")
 
 
 class SortedLosses(NamedTuple):
@@ -38,18 +36,16 @@ def sort_losses(
     groups = SortedLosses([], [], [])
     for loss in losses:
         line = loss.statement.block.line
-        (groups.reverted if line in reverted else groups.pruned if line in pruned else groups.faults).append(
-            loss
-        )
+        group = groups.reverted if line in reverted else groups.pruned if line in pruned else groups.faults
+        group.append(loss)
     return groups
 
 
 def records_for(change: Change, step: Step, path: str) -> list[Removal]:
     """Return the operator's removals for a file, and the automatic ones that this step adds."""
-    ledger = read_ledger(change.new, skip_damaged=True)
-    added = ledger.added_since(read_ledger(step.old, skip_damaged=True))
+    added = change.added_records(step)
     automatic = [r for r in added if isinstance(r, Removal) and r.automatic and r.path == path]
-    return [*(record for record in ledger.removals_of(path) if not record.automatic), *automatic]
+    return [*(record for record in change.ledger.removals_of(path) if not record.automatic), *automatic]
 
 
 def _unrecorded(
@@ -69,11 +65,9 @@ def _purge_placeholders(change: Change, step: Step, path: str, old: Document) ->
 
     The purge puts a placeholder where the secret was, so the record's hashes no longer match those entries.
     """
-    commit = change.new.commit
-    if commit is None or change.is_uncommitted or change.base or change.only:
+    if change.new.commit is None or change.is_uncommitted or change.base or change.only:
         return 0
-    subject = decode(commit.raw_message).strip()
-    added = read_ledger(change.new, skip_damaged=True).added_since(read_ledger(step.old, skip_damaged=True))
+    subject, added = change.new.message.strip(), change.added_records(step)
     redactions = [r for r in added if isinstance(r, Removal) and r.redacted and r.path == path]
     hashes = {key for r in redactions if subject == rewrite_subject(r.reason) for key in r.entries}
     return len(hashes - copies_in(old).keys()) if hashes else 0
@@ -84,7 +78,7 @@ def _own_losses(
 ) -> list[Loss]:
     """Of a merge or a force push. What the other line of history lost is checked in its own commits."""
     settings = file.workspace.settings
-    shared = base.document(file.path) or _EMPTY
+    shared = base.document_or_empty(file.path)
     in_base = {item.key for item in statements(shared, settings)}
     losses = [loss for loss in losses if loss.cause != "inserted"]
     if change.is_rewind:
@@ -94,7 +88,7 @@ def _own_losses(
         for other in change.steps
         if other is not step
         for view in (settings, settings._replace(mutable_sections=()))  # their status edits too
-        for loss in find_losses(shared, other.old.document(file.path) or _EMPTY, view)
+        for loss in find_losses(shared, other.old.document_or_empty(file.path), view)
     }
     # Both sides may have added the same entries in different orders, and only one order can stand.
     losses = [loss for loss in losses if loss.cause != "moved" or loss.statement.key in in_base]
@@ -108,7 +102,7 @@ def _pruned(
     if file.role != "memory" or not removed:
         return set()
     earlier, later = (
-        side.document(file.workspace.diary_path(side)) or _EMPTY for side in (step.old, change.new)
+        side.document_or_empty(file.workspace.diary_path(side)) for side in (step.old, change.new)
     )
     settings = file.workspace.settings
     return settings.profile.pruned_lines(old, new, removed, (earlier, later), settings.load_cap)
@@ -129,7 +123,7 @@ def _reverted(change: Change, step: Step, file: MemoryFile, losses: list[Loss], 
     for name in ids if said else ():
         for commit in commit_ids(repo, step.old.commit.id, mentioning=f"{PROMOTION_TRAILER}: {name}"):
             promotion = GitSnapshot.at(repo, commit)
-            subject = decode(repo.commit(commit).raw_message).partition("\n")[0]
+            subject = promotion.message.partition("\n")[0]
             if commit[:7] in said or f'Revert "{subject}"' in said:
                 lines.update(_added_by(promotion, file, removed))
     return lines
@@ -150,7 +144,7 @@ def _revert_messages(change: Change, step: Step) -> str:
 
 def _added_by(commit: GitSnapshot, file: MemoryFile, items: list[Statement]) -> Iterable[int]:
     later, earlier = (
-        {item.key for item in statements(side.document(file.path) or _EMPTY, file.workspace.settings)}
+        {item.key for item in statements(side.document_or_empty(file.path), file.workspace.settings)}
         for side in (commit, before(commit))
     )
     return (item.block.line for item in items if item.key in later - earlier)

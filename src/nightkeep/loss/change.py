@@ -12,7 +12,7 @@ from nightkeep.git.snapshot import Draft, GitSnapshot, join, parent_of
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile
-from nightkeep.workspace.ledger import LEDGER_PATH
+from nightkeep.workspace.ledger import LEDGER_PATH, Ledger, Record, read_ledger
 from nightkeep.workspace.settings import Config
 
 
@@ -52,10 +52,18 @@ class Change(NamedTuple):
         """A force push or a rebase, seen from the tip that it replaces."""
         return self.base is not None and not self.is_merge
 
+    @property
+    def ledger(self) -> Ledger:
+        """The new side's. A damaged line is left for `ledger-rewritten` to report."""
+        return read_ledger(self.new, skip_damaged=True)
+
+    def added_records(self, step: Step) -> list[Record]:
+        return self.ledger.added_since(read_ledger(step.old, skip_damaged=True))
+
     def source_option(self, step: Step) -> str:
         """How `restore` and `rewrite` are pointed at this parent. They need no pointing at HEAD."""
         is_head = self.is_uncommitted and step is self.steps[0]
-        return "" if is_head or step.old.commit is None else f" --from {str(step.old.commit.id)[:10]}"
+        return "" if is_head or step.old.commit is None else f" --from {step.old.commit_id[:10]}"
 
     def restore_command(self, step: Step, path: str) -> str:
         """With --from, `restore` brings back all that was lost since, so the command names the file."""

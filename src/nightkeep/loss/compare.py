@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from nightkeep.loss.statements import Statement, Words, bare_words, is_mutable_heading, statements
-from nightkeep.markdown.blocks import MAX_NESTING, Piece
+from nightkeep.markdown.blocks import MAX_NESTING
 from nightkeep.markdown.document import Document
 from nightkeep.text.alignment import align
+from nightkeep.text.strings import shared_ends
 from nightkeep.workspace.settings import Settings
 
 _NEARBY_ITEMS = 12
@@ -202,8 +203,7 @@ def _only_grew(old: Document, new: Document, settings: Settings) -> bool:
     """Settle an insertion from the pieces that differ, without parsing the rest."""
     if settings.position == "end":
         return False
-    start = _shared_run(old.pieces, new.pieces)
-    stop = _shared_run(old.pieces[start:][::-1], new.pieces[start:][::-1])
+    start, stop = shared_ends(*([piece.text for piece in side.pieces] for side in (old, new)))
     old_pieces, new_pieces = (side.pieces[start : len(side.pieces) - stop] for side in (old, new))
     # Comments and mutable headings reach past the piece that holds them.
     if any(
@@ -223,10 +223,3 @@ def _only_grew(old: Document, new: Document, settings: Settings) -> bool:
     ):
         return False
     return not compare(before, after, strict).losses
-
-
-def _shared_run(old: list[Piece], new: list[Piece]) -> int:
-    differing = (
-        index for index, pair in enumerate(zip(old, new, strict=False)) if pair[0].text != pair[1].text
-    )
-    return next(differing, min(len(old), len(new)))

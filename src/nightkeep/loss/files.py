@@ -14,7 +14,6 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, Step
 from nightkeep.markdown.document import Document
 from nightkeep.workspace.discovery import MemoryFile, Role
-from nightkeep.workspace.ledger import read_ledger
 from nightkeep.workspace.settings import Settings
 
 if TYPE_CHECKING:
@@ -87,7 +86,7 @@ def _shortened(change: Change, step: Step, roles: Collection[Role]) -> Iterator[
 def _lost(change: Change, step: Step, file: MemoryFile, old: Document) -> LostFile | None:
     from nightkeep.loss.sizes import is_held, not_moved  # most commits only add, and never get this far
 
-    if read_ledger(change.new, skip_damaged=True).lets_file_go(file.path, old.data):
+    if change.ledger.lets_file_go(file.path, old.data):
         return None
     new = readable(change.new, file.path)
     if (

@@ -47,7 +47,7 @@ def unrecorded_losses(
     """
     head = GitSnapshot.head(repo)
     path = workspace.memory_path(head)
-    current = head.document(path) or Document(b"")
+    current = head.document_or_empty(path)
     present = {line for item in statements(current, workspace.settings) for line in item.lines}
     records = read_ledger(head, skip_damaged=True).removals_of(path)
     is_recorded = allowed_by([record for record in records if not record.automatic], current)
@@ -96,7 +96,7 @@ def _abandoned_tips(repo: Repo) -> Iterator[GitSnapshot]:
 
 def _dropped(change: Change) -> Iterator[tuple[str, int]]:
     """Of each file: how many entries the old tip had added, which the new side lacks."""
-    step, ledger = change.steps[0], read_ledger(change.new, skip_damaged=True)
+    step, ledger = change.steps[0], change.ledger
     for found in file_changes(change, step):
         yield found.path, sum(1 for item in found.gone if item.is_entry)
     for file in change.altered_files(step):

@@ -21,7 +21,10 @@ def copies_in(document: Document | None) -> Counter[str]:
 def removal_record(
     path: str, old: Document, new: Document, settings: Settings, reason: str, *, redacted: bool = False
 ) -> Removal | None:
-    """Each entry goes in with the number of copies that stay: leave to move one is not leave to drop it."""
+    """Return the ledger record that permits this edit, or None if nothing was removed.
+
+    It stores how many copies of each entry remain, so permitting a move does not permit a deletion.
+    """
     staying = copies_in(new)
     hashes = [entry_hash(loss.statement.block) for loss in find_losses(old, new, settings)]
     if redacted:
@@ -36,6 +39,7 @@ def rewrite_subject(reason: str) -> str:
 
 
 def allowed_by(records: Iterable[Removal], new: Document) -> Callable[[Statement], bool]:
+    """Return a test of whether the records let a statement leave, given the copies that `new` keeps."""
     staying = {key: count for record in records for key, count in record.entries.items()}
     copies = copies_in(new if staying else None)
 

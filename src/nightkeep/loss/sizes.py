@@ -17,7 +17,6 @@ from nightkeep.loss.compare import Loss, entry_count, find_losses
 from nightkeep.loss.edits import FEW, Extent, Versions
 from nightkeep.loss.removals import allowed_by, copies_in
 from nightkeep.loss.statements import Statement, bare_words
-from nightkeep.markdown.document import Document
 from nightkeep.text.strings import squash
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.ledger import Removal, entry_hash, read_ledger
@@ -40,9 +39,9 @@ class FileChange:
     def __init__(self, change: Change, step: Step, file: MemoryFile) -> None:
         self.change, self.step, self.file = change, step, file
         self.path = change.new_path(step, file)
-        self.old = step.old.document(file.path) or Document(b"", file.path)
-        self.new = change.new.document(self.path) or Document(b"", self.path)
-        self._base = str(step.old.commit.id) if step.old.commit else ""
+        self.old = step.old.document_or_empty(file.path)
+        self.new = change.new.document_or_empty(self.path)
+        self._base = step.old.commit_id
 
     @cached_property
     def versions(self) -> Versions:
@@ -215,7 +214,7 @@ def _written(old: GitSnapshot, new: GitSnapshot) -> dict[str, frozenset[str]]:
     for path in new.paths_changed_from(old):
         with suppress(LimitError):
             if path.lower().endswith(".md") and (document := new.document(path)):
-                known = (old.document(path) or Document(b"")).lines
+                known = old.document_or_empty(path).lines
                 for line in Counter(document.lines) - Counter(known):
                     for words in (bare_words(line), squash(line)):  # as text, and as code
                         paths.setdefault(words, set()).add(path)

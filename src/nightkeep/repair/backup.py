@@ -12,7 +12,7 @@ from nightkeep.git.commits import RefMoved, refuse_mid_operation
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.repair.concerns import Concern, told
+from nightkeep.repair.concerns import Concern, marked_if_new
 from nightkeep.review.catch_up import commit_applied
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
@@ -42,7 +42,7 @@ def back_up(repo: Repo, *, push: bool = False) -> Backup:
     """Return what was committed, and what needs a person. Without `push`, no agent's file is written."""
     with exclusive(repo):
         promotions = commit_applied(repo)
-        memory = _Memory(repo)
+        memory = _DiskAndHead(repo)
         result = _commit(memory)
     if promotions:
         notice = f"Committed {plural(len(promotions), 'review decision')} that the agent had applied."
@@ -59,10 +59,10 @@ def back_up(repo: Repo, *, push: bool = False) -> Backup:
         pushed, troubles = sync(repo)
         result, concerns = result._replace(pushed=pushed), [*concerns, *troubles]
     today = now(memory.config.defaults).date()
-    return result._replace(concerns=told(repo, concerns, today, has_synced=push))
+    return result._replace(concerns=marked_if_new(repo, concerns, today, has_synced=push))
 
 
-class _Memory:
+class _DiskAndHead:
     """The repository's memory, on disk and at HEAD."""
 
     def __init__(self, repo: Repo) -> None:
@@ -102,14 +102,14 @@ class _Memory:
         return document.data if document else None
 
 
-def _commit(memory: _Memory) -> Backup:
+def _commit(memory: _DiskAndHead) -> Backup:
     for _ in range(_ATTEMPTS - 1):
         with suppress(RefMoved):  # the agent has committed meanwhile
             return _commit_once(memory)
     return _commit_once(memory)
 
 
-def _commit_once(memory: _Memory) -> Backup:
+def _commit_once(memory: _DiskAndHead) -> Backup:
     repo, concerns = memory.repo, list[Concern]()
     head = GitSnapshot.head(repo)
     on_disk = memory.uncommitted(head, concerns)

@@ -33,7 +33,8 @@ class BackupPlan:
         self.concerns: list[Concern] = []
 
         findings = check_change(self._change())
-        if self._hold_wipes(findings) | self._leave_out_secrets(findings):
+        had_wipes, had_secrets = self._hold_wipes(findings), self._leave_out_secrets(findings)
+        if had_wipes or had_secrets:
             findings = check_change(self._change())
         # Holding one file back can turn a move into a loss in another, so go on until all is sound.
         while unfit := {f.path: f for f in _needing_a_person(findings) if f.path in self.contents}:
@@ -146,7 +147,7 @@ class BackupPlan:
     def _notice(self, finding: Finding) -> str:
         if is_fixable(finding):
             return f"{finding.path}: {finding.message}; recorded"
-        before = str(self._head.commit.id)[:10] if self._head.commit else ""
+        before = self._head.commit_id[:10]
         return f"{finding.path}: {finding.message}; `nightkeep restore --from {before}` brings it back"
 
 

@@ -22,7 +22,7 @@ class Concern(NamedTuple):
     is_new: bool = True  # not yet said today
 
 
-def told(repo: Repo, concerns: list[Concern], today: date, *, has_synced: bool) -> list[Concern]:
+def marked_if_new(repo: Repo, concerns: list[Concern], today: date, *, has_synced: bool) -> list[Concern]:
     """Return the concerns with `is_new` set, and remember them. One that ends and comes back is new again."""
     file = repo.private_dir("backup") / "told"
     known: set[str] = set()

@@ -70,7 +70,7 @@ def _look_alikes(
         is_title = owner is before[0] and owner.block.level == 1
         if is_renamed or is_title or (is_whole and found.get(owner)):
             continue
-        # Owners above this one are judged in their own turn.
+        # Owners above this one are looked at in their own turn.
         depth = max(
             0, min([len(old_owners[owner]), *(len(new_owners[found[item][0]]) - 1 for item in survivors)])
         )

@@ -44,17 +44,15 @@ def sync(repo: Repo) -> tuple[str | None, list[Concern]]:
             theirs = _fetch(repo, remote, ref)
             with exclusive(repo):
                 ours = GitSnapshot.head(repo)
-                merged = _merged(ours, theirs) if theirs else ours
+                merged = _merged(ours, theirs) if theirs.commit else ours
                 concerns = list(_bring_in(ours, merged))
-            tip = _id(merged)
-            if theirs and tip == _id(theirs):
+            tip = merged.commit_id
+            if tip == theirs.commit_id:
                 break
             result = repo.run("push", "--quiet", "--", remote, f"{tip}:{ref}", env=_UNATTENDED)
             if not result.returncode:
                 break
-            if not attempts_left or _tip_of(_fetch(repo, remote, ref)) == _tip_of(
-                theirs
-            ):  # nobody came first
+            if not attempts_left or _fetch(repo, remote, ref).commit == theirs.commit:  # nobody came first
                 raise NightkeepError(_complaint(result.stderr), "Run `git push` to see it all.")
     except NightkeepError as error:
         return None, [Concern(".", f"not pushed: {error.cause}", error.remedy, "sync")]
@@ -71,15 +69,13 @@ def _upstream(repo: Repo) -> tuple[str, str]:
             raise NightkeepError(
                 f"{branch} has no upstream", "Run `git remote add origin URL`, or `git push -u` once."
             )
-        config[remote_key], config[ref_key] = (
-            "origin" if "origin" in names else names[0],
-            f"refs/heads/{branch}",
-        )
+        config[remote_key] = "origin" if "origin" in names else names[0]
+        config[ref_key] = f"refs/heads/{branch}"
     return str(config[remote_key]), str(config[ref_key])
 
 
-def _fetch(repo: Repo, remote: str, ref: str) -> GitSnapshot | None:
-    """None if the remote has no such branch yet."""
+def _fetch(repo: Repo, remote: str, ref: str) -> GitSnapshot:
+    """Empty if the remote has no such branch yet."""
     tracking = f"refs/remotes/{remote}/{ref.removeprefix('refs/heads/')}"
     if not pygit2.reference_is_valid_name(tracking):
         raise NightkeepError(
@@ -89,7 +85,7 @@ def _fetch(repo: Repo, remote: str, ref: str) -> GitSnapshot | None:
     if not result.returncode:
         return GitSnapshot.at(repo, tracking)
     if repo.run("ls-remote", "--exit-code", "--", remote, ref, env=_UNATTENDED).returncode == 2:
-        return None
+        return GitSnapshot(repo, None)
     raise NightkeepError(
         _complaint(result.stderr), f"Check that `git fetch {remote}` works with nobody there."
     )
@@ -112,7 +108,7 @@ def _merged(ours: GitSnapshot, theirs: GitSnapshot) -> GitSnapshot:
         raise NightkeepError(cause, "Look at `git log -p HEAD..@{upstream}`, then `git pull`.")
     if records := records_that_fix(change, findings):  # such as an edit made on a web page
         store, ledger = ObjectStore(ours.repo), with_records(merged.read(LEDGER_PATH), records)
-        tip = ours.repo.commit(_id(merged))
+        tip = ours.repo.commit(merged.commit_id)
         tree = store.tree(tip.tree, {LEDGER_PATH: store.blob(LEDGER_PATH, ledger)})
         merged = GitSnapshot(ours.repo, store.commit(tree, [tip.id], "Record the upstream's edits"))
     return merged
@@ -120,7 +116,7 @@ def _merged(ours: GitSnapshot, theirs: GitSnapshot) -> GitSnapshot:
 
 def _merge_commit(base: GitSnapshot, ours: GitSnapshot, theirs: GitSnapshot) -> GitSnapshot:
     repo, store = ours.repo, ObjectStore(ours.repo)
-    parents = [repo.commit(_id(side)).id for side in (ours, theirs)]
+    parents = [repo.commit(side.commit_id).id for side in (ours, theirs)]
     index = repo.objects.merge_commits(parents[0], parents[1])
     unsettled = {entry.path for sides in index.conflicts or () for entry in sides if entry}
     layout = Layout(ours, Change.between([ours], ours).config)
@@ -159,7 +155,7 @@ def _bring_in(ours: GitSnapshot, merged: GitSnapshot) -> Iterator[Concern]:
             message = "the upstream's change is not brought in, since only the agent may write this file"
             yield Concern(path, message, "Give the agent what `nightkeep handover` prints.", "sync")
         return
-    trees = ("-m", "-u", _id(ours), _id(merged))
+    trees = ("-m", "-u", ours.commit_id, merged.commit_id)
     repo.run("update-index", "-q", "--refresh")
     if (trial := repo.run("read-tree", "--dry-run", *trees)).returncode:
         message = f"the upstream's commits are not brought in: {_complaint(trial.stderr)}"
@@ -183,14 +179,6 @@ def _caught_up(ours: GitSnapshot, merged: GitSnapshot, path: str, on_disk: bytes
 
 def _is_memory(layout: Layout, path: str) -> bool:
     return path == LEDGER_PATH or (path.lower().endswith(".md") and layout.locate(path) is not None)
-
-
-def _id(snapshot: GitSnapshot) -> str:
-    return str(snapshot.commit.id) if snapshot.commit else ""
-
-
-def _tip_of(snapshot: GitSnapshot | None) -> str:
-    return _id(snapshot) if snapshot else ""
 
 
 def _complaint(stderr: bytes) -> str:

@@ -28,7 +28,7 @@ _SHORTEST_NAME = 3
 
 
 class Repair(NamedTuple):
-    """It is a function of the file's bytes, since the agent may write again before it is applied."""
+    """An edit of one file. It takes the file's bytes, since the agent may write before it is applied."""
 
     path: str
     workspace: str
@@ -79,7 +79,7 @@ def undoing_repairs(change: Change, paths: Sequence[str]) -> list[Repair]:
     for file in change.altered_files(step):
         old, path = readable(step.old, file.path), change.new_path(step, file)
         if old and file.role != "state" and is_within(path, paths):
-            new = change.new.document(path) or Document(b"")
+            new = change.new.document_or_empty(path)
             then = Versions(without_residue(old, file.workspace.settings), new, _settings_of(file))
             repairs.append(
                 Repair(path, file.workspace.root, partial(_undone, file, then, _redacted(change, file)))
@@ -148,7 +148,7 @@ def _freely_edited_files(change: Change, wanted: Wanted) -> list[MemoryFile]:
 def _file_repair(change: Change, file: MemoryFile, wanted: Wanted) -> Repair | None:
     step = change.steps[0]
     old, new = readable(step.old, file.path), readable(change.new, file.path) or Document(b"")
-    if not old or read_ledger(change.new, skip_damaged=True).lets_file_go(file.path, old.data):
+    if not old or change.ledger.lets_file_go(file.path, old.data):
         return None
     # A file that is gone comes back as it was, and else without the residue that it has been rid of.
     source = without_residue(old, file.workspace.settings) if new.text.strip() else old
@@ -234,7 +234,7 @@ def _entry_sizes(document: Document, items: list[Statement]) -> dict[Statement, 
 
 
 def _names_another(old: Statement, new: Statement) -> bool:
-    """ "Ravi is allergic to nuts" looks like a rewording of "Ines is allergic to nuts", and is none."""
+    """Whether only the opening name differs, as in "Ravi is allergic" and "Ines is allergic"."""
     ours, theirs = (re.findall(r"[^\W\d_]{2,}", item.words) for item in (old, new))
     if not ours or not theirs or ours[1:] != theirs[1:] or ours[0] == theirs[0]:
         return False

@@ -110,14 +110,12 @@ def _restore_working(repo: Repo, repairs: list[Repair], options: RestoreOptions)
     if not options.force and trust_of(repo, root, path) == "stale":
         # Damaged from outside, so the agent's own last version is the only one that it will go on loading.
         cured = put_back_agents_version(repo, root, path, is_wiped=True)
+
+    def edit(old: bytes) -> bytes:
+        return applied(repairs, cured.new if cured else old).data
+
     try:
-        write_file(
-            repo,
-            root,
-            path,
-            lambda old: applied(repairs, cured.new if cured else old).data,
-            force=options.force,
-        )
+        write_file(repo, root, path, edit, force=options.force)
     except HandOver as hand_over:
         return result._replace(hand_over=hand_over)
     return result
@@ -134,9 +132,8 @@ def _preview(
     repairs: list[Repair], where: Literal["working", "staged"], data: bytes | None
 ) -> tuple[RestoredFile, bytes]:
     path, result = repairs[0].path, applied(repairs, data or b"")
-    return RestoredFile(
-        path, where, len(result.entries), Edit(path, data or b"", result.data).diff()
-    ), result.data
+    diff = Edit(path, data or b"", result.data).diff()
+    return RestoredFile(path, where, len(result.entries), diff), result.data
 
 
 def _leads(repo: Repo) -> list[Lead]:

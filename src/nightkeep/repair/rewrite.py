@@ -23,7 +23,6 @@ from nightkeep.loss.statements import Statement
 from nightkeep.markdown.document import Document
 from nightkeep.repair.tidy import tidied
 from nightkeep.text.secrets import mask_secrets
-from nightkeep.text.strings import decode
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.edit import Edit
@@ -36,6 +35,7 @@ from nightkeep.workspace.ledger import (
     read_ledger,
     with_records,
 )
+from nightkeep.workspace.scope import nested_root_here
 from nightkeep.workspace.transaction import Transaction
 
 
@@ -81,7 +81,9 @@ def rewrite(repo: Repo, reason: str, options: RewriteOptions) -> Rewritten:
     paths = [repo.relative(path) for path in options.paths] or _workspace_here(head)
     prepares = options.tidy or options.editor is not None
     edits = dict(_prepared(repo, paths, options)) if prepares else {}
-    plan = _Plan(head, reason or "Amended", options._replace(paths=[e.path for e in edits.values()] or paths))
+    plan = _RewritePlan(
+        head, reason or "Amended", options._replace(paths=[e.path for e in edits.values()] or paths)
+    )
     plan.add(list(edits.values()))
     if not (edits if prepares else plan.contents or plan.records):
         if options.redact:  # a secret that was never committed may still be in a copy
@@ -95,7 +97,7 @@ def rewrite(repo: Repo, reason: str, options: RewriteOptions) -> Rewritten:
     if not options.confirm():
         raise Refusal("nothing was committed", "Answer y, or give --yes.")
 
-    message = decode(head.commit.raw_message) if options.amend else f"{rewrite_subject(reason)}\n"
+    message = head.message if options.amend else f"{rewrite_subject(reason)}\n"
     with Transaction(head, amend=options.amend) as transaction:
         for (root, path), edit in edits.items():
             transaction.write(root, path, edit.applied_to, force=options.force)
@@ -109,7 +111,7 @@ def rewrite(repo: Repo, reason: str, options: RewriteOptions) -> Rewritten:
     return Rewritten(commit, going, len(plan.records), transaction.hand_overs, stale)
 
 
-class _Plan:
+class _RewritePlan:
     def __init__(self, head: GitSnapshot, reason: str, options: RewriteOptions) -> None:
         self.head, self.reason, self.options = head, reason, options
         self.parent = _amended_parent(head) if options.amend else head
@@ -178,17 +180,13 @@ class _Plan:
         listed = {text for item in self.going if item.path == file.path for text in item.texts}
         lost = [loss.statement for loss in faults if loss.statement.block.text not in listed]
         missing = set(found.versions.missing)
-        went, moved = (
-            [item for item in lost if item in missing],
-            [item for item in lost if item not in missing],
-        )
+        went = [item for item in lost if item in missing]
+        moved = [item for item in lost if item not in missing]
         elsewhere = destinations(went, found.change, found.step, found.path)
         self._wanted.update([file.path, *elsewhere.values()])  # a move is committed whole
         total = sum(1 for item in found.versions.before if item.is_entry)
-        residue, staying = (
-            file.workspace.settings.profile.residue_lines(found.old),
-            {item.key for item in found.versions.after},
-        )
+        residue = file.workspace.settings.profile.residue_lines(found.old)
+        staying = {item.key for item in found.versions.after}
         facts = (item for item in went if item.is_entry and item.block.line not in residue)
         count = sum(1 for item in facts if item not in elsewhere and item.key not in staying)
         share = count / total if total and file.is_append_only else 0
@@ -205,9 +203,8 @@ def _texts(items: list[Statement]) -> list[str]:
 
 def _workspace_here(head: GitSnapshot) -> list[str]:
     """Inside one of several workspaces, the others' losses are not the operator's edit."""
-    here = head.repo.relative(".")
-    roots = (workspace.root for workspace in Layout(head, usable_config(head)).workspaces())
-    return sorted(root for root in roots if root != "." and is_within(here, [root]))[-1:]
+    root = nested_root_here(head.repo, Layout(head, usable_config(head)).folders.roots())
+    return [root] if root else []
 
 
 def _prepared(
@@ -224,7 +221,7 @@ def _prepared(
             "Run `nightkeep restore` first, or a plain `nightkeep rewrite` if they should go.",
         )
     for file in files:
-        old = working.document(file.path) or Document(b"")
+        old = working.document_or_empty(file.path)
         if (new := _edited(file, old, options)) != old.data:
             yield (file.workspace.root, file.path), Edit(file.path, old.data, new)
 

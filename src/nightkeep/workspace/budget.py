@@ -8,7 +8,6 @@ from typing import NamedTuple
 from nightkeep.agents.profile import Cap
 from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import Snapshot, join
-from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.settings import Settings
 
@@ -66,7 +65,7 @@ def cap_of(snapshot: Snapshot, workspace: Workspace, name: str = "MEMORY.md") ->
         return cap
     for other in settings.profile.loaded_first:
         with suppress(LimitError):  # the agent does not read a file that large either
-            text = decode(snapshot.read(join(workspace.root, other)) or b"")
+            text = snapshot.text(join(workspace.root, other))
             limit = _own_cap(settings, other).size or cap.size or total
             total -= min(measure(text, cap._replace(size=None)).length, limit, total)
     return cap._replace(size=min(cap.size or total, total))

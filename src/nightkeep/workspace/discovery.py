@@ -26,7 +26,6 @@ from nightkeep.git.snapshot import (
     relative_to,
 )
 from nightkeep.markdown.links import Link, links_in
-from nightkeep.text.strings import decode
 from nightkeep.workspace.folders import Folders, known_homes, matches
 from nightkeep.workspace.note_names import day_of, is_note_name
 from nightkeep.workspace.settings import Config, Settings
@@ -98,20 +97,12 @@ class MemoryFile(NamedTuple):
         return day_of(self.inner_path)
 
     @property
-    def note_path(self) -> str:
-        """The note that an overflow file belongs to. Of a note, its own path."""
-        return self._in_memory_folder(self.inner_path.removeprefix("memory/").removeprefix("overflow/"))
-
-    @property
     def overflow_path(self) -> str:
         """Where the entries go that are moved out of a note."""
-        return self._in_memory_folder(f"overflow/{self.inner_path.removeprefix('memory/')}")
-
-    def _in_memory_folder(self, name: str) -> str:
-        own_name = self.inner_path.removeprefix("memory")
+        name, own_name = self.inner_path.removeprefix("memory/"), self.inner_path.removeprefix("memory")
         if self.path.endswith(own_name):  # memory/ itself may be a link
-            return f"{self.path.removesuffix(own_name)}/{name}"
-        return join(self.workspace.root, f"memory/{name}")
+            return f"{self.path.removesuffix(own_name)}/overflow/{name}"
+        return join(self.workspace.root, f"memory/overflow/{name}")
 
     @property
     def is_append_only(self) -> bool:
@@ -275,7 +266,7 @@ class Layout:
             roles = self._pointed_to[workspace.root] = {}
             text = ""
             with suppress(NightkeepError):  # whatever checks MEMORY.md itself says why it cannot be read
-                text = decode(self.snapshot.read(workspace.memory_path(self.snapshot)) or b"")
+                text = self.snapshot.text(workspace.memory_path(self.snapshot))
             for link in {(link.target, link.kind): link for link in links_in(text)}.values():
                 path = self.target_of(link, workspace)
                 if path and INSTALLED_FOLDERS.isdisjoint(path.split("/")[:-1]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from hashlib import sha256
@@ -146,13 +146,16 @@ class Ledger:
         lines = _new_lines(old._data, self._data)
         return [record for record in map(_record_of, lines) if record]
 
-    def _find(self, kind: type[_Kind], sign: str) -> list[_Kind]:
-        data, found, end = self._data, [], 0
+    def mentioning(self, sign: str) -> Iterator[Record]:
+        """Yield the records whose lines hold this text, such as a hash, oldest first."""
+        data, end = self._data, 0
         while end < len(data) and (position := data.find(sign.encode(), end)) >= 0:
             end = data.find(b"\n", position) + 1 or len(data)
-            if isinstance(record := _record_of(data[data.rfind(b"\n", 0, position) + 1 : end]), kind):
-                found.append(record)
-        return found
+            if record := _record_of(data[data.rfind(b"\n", 0, position) + 1 : end]):
+                yield record
+
+    def _find(self, kind: type[_Kind], sign: str) -> list[_Kind]:
+        return [record for record in self.mentioning(sign) if isinstance(record, kind)]
 
 
 def entry_hash(block: Block) -> str:

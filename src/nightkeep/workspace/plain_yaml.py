@@ -26,8 +26,11 @@ def load_plain_yaml(text: str) -> object:
 def _refuse_hazards(text: str) -> None:
     depth = 0
     for event in yaml.parse(text, Loader=yaml.SafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if isinstance(event, yaml.AliasEvent):
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        elif isinstance(event, yaml.AliasEvent):
             raise YamlError(f"aliases (*{event.anchor}) are not allowed; quote a pattern that starts with *")
         if depth > _MAX_DEPTH:
             raise YamlError(f"is nested more than {_MAX_DEPTH} deep")

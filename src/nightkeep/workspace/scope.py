@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.snapshot import GitSnapshot, is_within
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.config import ConfigError, read_config, usable_config
@@ -65,7 +65,13 @@ def chosen_roots(repo: Repo, roots: Collection[str], folders: Sequence[str]) -> 
             known = shorten(", ".join(sorted(roots)), 300)
             raise NightkeepError(f"{folder} is not a workspace", f"The workspaces here: {known}")
         chosen.append(named[0])
-    for here in spellings(repo, str(repo.folder)):
-        around = [root for root in roots if root != "." and f"{here}/".startswith(f"{root}/")]
-        chosen = chosen or sorted(around)[-1:]
+    if not chosen and (here := nested_root_here(repo, roots)):
+        return [here]
     return sorted(set(chosen or roots))
+
+
+def nested_root_here(repo: Repo, roots: Iterable[str]) -> str | None:
+    """Return the innermost workspace below the repository's root that the current folder is in."""
+    places = spellings(repo, str(repo.folder))
+    around = (root for root in roots for here in places if root != "." and is_within(here, [root]))
+    return max(around, default=None)

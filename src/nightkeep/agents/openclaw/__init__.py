@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from types import MappingProxyType
 
-from nightkeep.agents.profile import Cap, Match, Profile, Recall, Site, Trust
+from nightkeep.agents.profile import Cap, Fit, Profile, Recall, Site, Trust
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, join
 from nightkeep.markdown.document import Document
@@ -42,13 +42,13 @@ class OpenClaw(Profile):
     total_cap = 60_000
     loaded_first = ("AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md")
 
-    def match(self, site: Site) -> Match:
+    def match(self, site: Site) -> Fit:
         if site.home != ".":
-            return Match.NO
+            return Fit.NO
         if site.has("IDENTITY.md", "HEARTBEAT.md", "BOOTSTRAP.md", "DREAMS.md"):
-            return Match.SURE
+            return Fit.SURE
         has_notes = any(name[:4].isdigit() for name in site.snapshot.children(join(site.root, "memory")))
-        return Match.LIKELY if has_notes or site.has("SOUL.md") else Match.NO
+        return Fit.LIKELY if has_notes or site.has("SOUL.md") else Fit.NO
 
     def trust_of(self, repo: Repo, root: str, path: str) -> Trust:
         from nightkeep.agents.openclaw.trust import trust_of
