@@ -68,6 +68,10 @@ class Outcome(NamedTuple):
     def json(self):
         return json.loads(self.out)
 
+    def gave(self, code, words):
+        """A crash exits 1 too, so the exit code alone proves little."""
+        return self.code == code and words in self.text
+
 
 class Sandbox:
     def __init__(self, path):

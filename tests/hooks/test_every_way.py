@@ -152,7 +152,7 @@ def test_only_what_is_committed_is_checked(guarded):
     guarded.append("memory/2026-03-02.md", "- More.\n")
     assert guarded.run("git", "commit", "-m", "x", "memory").code == 0
     guarded.write({"MEMORY.md": MEMORY})
-    assert guarded.run("git", "commit", "-m", "x").code == 1
+    assert guarded.run("git", "commit", "-m", "x").gave(1, "error[memory-append-only]")
 
 
 def test_the_first_commit_is_checked(repo):
@@ -170,17 +170,17 @@ def test_deleting_one_of_several_workspaces_is_seen(guarded):
 
 def test_moving_the_file_without_its_notes_is_no_move(guarded):
     guarded.stage({"MEMORY.md": None, "old/MEMORY.md": MEMORY})
-    assert guarded.nightkeep("check").code == 1
+    assert guarded.nightkeep("check").gave(1, "error[memory-append-only]")
 
 
 def test_every_pushed_ref_is_checked(guarded):
     guarded.git("branch", "a-clean")
     guarded.git("tag", "-a", "-m", "v1", "v1")
     guarded.git("tag", "a-blob", "HEAD:MEMORY.md")
-    assert guarded.run("git", "push", "origin", "a-clean", "v1", "a-blob").code == 0
+    assert guarded.run("git", "push", "origin", "a-clean", "v1", "a-blob").gave(0, "new tag")
     guarded.commit({"MEMORY.md": "wiped\n"})
-    assert guarded.run("git", "push", "plain", "a-clean", "main").code == 1
-    assert guarded.run("git", "push", "origin", ":a-clean").code == 0
+    assert guarded.run("git", "push", "plain", "a-clean", "main").gave(1, "error[memory-append-only]")
+    assert guarded.run("git", "push", "origin", ":a-clean").gave(0, "[deleted]")
 
 
 @pytest.mark.parametrize("options", [(), ("--no-verify",)])
@@ -206,7 +206,9 @@ def test_the_dreams_branch_may_be_rebuilt(guarded):
         guarded.commit({"MEMORY.md": f"{MEMORY}\n## Kept\n- {fact}.\n"})
         guarded.git("push", "--force", "origin", "nightkeep/dreams")
     guarded.commit({"MEMORY.md": "wiped\n"})
-    assert guarded.run("git", "push", "--no-verify", "origin", "nightkeep/dreams").code == 1
+    assert guarded.run("git", "push", "--no-verify", "origin", "nightkeep/dreams").gave(
+        1, "error[memory-append-only]"
+    )
 
 
 @pytest.mark.parametrize(
@@ -261,4 +263,4 @@ def test_an_old_fault_on_the_trunk_does_not_block_a_branch_that_merges_it(guarde
     guarded.commit({"memory/people.md": f"- Token {TOKEN}\n"})
     guarded.commit({"memory/people.md": "- Revoked.\n"})
     guarded.git("push", "--no-verify", "plain", "main")
-    assert guarded.run("git", "push", "plain", "main:side").code == 0
+    assert guarded.run("git", "push", "plain", "main:side").gave(0, "main -> side")

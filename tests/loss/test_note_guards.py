@@ -48,7 +48,7 @@ def test_only_daily_notes_have_a_limit(repo):
 def test_renaming_an_old_long_note_passes(repo):
     repo.commit({NOTE: lines(80)})
     repo.git("mv", NOTE, "memory/2026-03-02-shelves.md")
-    assert repo.nightkeep("check").code == 0
+    assert repo.nightkeep("check").gave(0, "no findings")
 
 
 def test_a_dream_report_renamed_to_a_note_is_judged_afresh(repo):
@@ -117,7 +117,8 @@ FIRST, SECOND = (f'{{"v": 1, "kind": "later-kind", "n": {n}}}\n' for n in (1, 2)
 def test_the_ledgers_past_stands(repo, old, new, code):
     repo.commit({"MEMORY.md": "- A.\n", LEDGER_PATH: old})
     repo.stage({LEDGER_PATH: new})
-    assert repo.nightkeep("check").code == code
+    said = {0: "no findings", 1: "error[ledger-rewritten]", 2: "Upgrade nightkeep"}[code]
+    assert repo.nightkeep("check").gave(code, said)
 
 
 INVOICES = "".join(f"- Paid invoice 44{n} to the flour supplier, {n * 37} euros.\n" for n in range(12))

@@ -32,7 +32,9 @@ def test_erosion_is_a_wipe_and_its_remedy_brings_the_week_back(eroded):
 
 
 def test_erosion_does_not_stop_rewording_or_adding(eroded):
-    assert back_up(eroded, [*FACTS[5:-1], "Refunds require a till receipt.", "New."]).code == 0
+    assert back_up(eroded, [*FACTS[5:-1], "Refunds require a till receipt.", "New."]).gave(
+        0, "Committed 1 file"
+    )
 
 
 def test_signing_off_starts_the_count_again(eroded):
@@ -46,7 +48,7 @@ def test_after_seven_days_it_starts_again(eroded):
     eroded.commit(
         {LEDGER_PATH: "".join(json.dumps(r | {"at": "2020-01-01T00:00:00+00:00"}) + "\n" for r in records)}
     )
-    assert back_up(eroded, FACTS[8:]).code == 0
+    assert back_up(eroded, FACTS[8:]).gave(0, "Committed 1 file")
 
 
 def test_an_automatic_record_permits_no_later_loss(repo):
@@ -54,7 +56,7 @@ def test_an_automatic_record_permits_no_later_loss(repo):
     back_up(repo, FACTS[1:])
     back_up(repo, FACTS)
     repo.stage({"MEMORY.md": bullets(FACTS[1:])})
-    assert repo.nightkeep("check").code == 1
+    assert repo.nightkeep("check").gave(1, "error[memory-append-only]")
 
 
 @pytest.mark.parametrize("seed", range(3))

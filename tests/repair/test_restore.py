@@ -180,7 +180,7 @@ def test_any_two_versions_end_with_both_whole(old_lines, new_lines, may_reorder)
 
 def test_an_empty_revision_is_an_error(repo):
     repo.commit({"MEMORY.md": MEMORY})
-    assert repo.nightkeep("restore", "--from", "").code == 2
+    assert repo.nightkeep("restore", "--from", "").gave(2, "is not a commit")
 
 
 SHOP = "## Shop 2.1\n" + bullets(FACTS[:6]) + "- The till runs version 2.1.\n"

@@ -46,9 +46,9 @@ def test_a_squash_merge_accepts_that_edit_and_no_more(repo, start):
     rewrite(repo, "--yes")
     repo.git("switch", "-q", "main")
     repo.git("merge", "--squash", "prune")
-    assert repo.nightkeep("check").code == 0
+    assert repo.nightkeep("check").gave(0, "no findings")
     repo.stage({"MEMORY.md": PRUNED.replace("oil", "lard")})
-    assert repo.nightkeep("check").code == 1
+    assert repo.nightkeep("check").gave(1, "error[memory-append-only]")
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,8 @@ def test_refusals_commit_nothing(repo, start, text, options, stdin, complaint):
 
 def test_a_reason_and_a_commit_are_needed(repo):
     repo.write({"MEMORY.md": MEMORY})
-    assert repo.nightkeep("rewrite").code == rewrite(repo).code == 2
+    assert repo.nightkeep("rewrite").gave(2, "give the reason")
+    assert rewrite(repo).gave(2, "no commit yet")
 
 
 def test_a_reason_cannot_forge_a_trailer(repo, start):
@@ -160,16 +161,16 @@ def test_a_redaction_permits_no_other_loss_in_a_squash(repo, start):
     rewrite(repo, "--redact", "--yes")
     repo.git("reset", "--soft", start)
     repo.commit({"MEMORY.md": PRUNED}, "Squashed")
-    assert repo.nightkeep("check", "--range", f"{start}..HEAD").code == 1
+    assert repo.nightkeep("check", "--range", f"{start}..HEAD").gave(1, "error[memory-append-only]")
 
 
 def test_a_rewrite_that_fails_authorises_nothing(repo, start):
     for setting in ("gpg.format ssh", "user.signingKey /no/such/key", "commit.gpgSign true"):
         repo.git("config", *setting.split())
     repo.write({"MEMORY.md": PRUNED})
-    assert rewrite(repo, "--yes").code == 2
+    assert rewrite(repo, "--yes").gave(2, "commit-tree failed")
     repo.stage()
-    assert repo.nightkeep("check").code == 1
+    assert repo.nightkeep("check").gave(1, "error[memory-append-only]")
 
 
 def test_an_accident_is_not_recorded_along_with_another_edit(repo, start):

@@ -61,7 +61,7 @@ def test_overrides_build_on_the_defaults(repo):
 def test_the_commit_that_repairs_a_config_passes(repo):
     repo.commit({"MEMORY.md": "- A.\n", ".nightkeep.yaml": "positon: end\n"})
     repo.stage({".nightkeep.yaml": "position: end\n"})
-    assert repo.nightkeep("check").code == 0
+    assert repo.nightkeep("check").gave(0, "no findings")
 
 
 @pytest.mark.parametrize("command", ["backup", "restore"])
