@@ -69,6 +69,12 @@ CLEAN = {
         STATUS.replace("calm", "busy"),
         "## Current status\n\n- Gateway: down\n- Mood: busy\n",
     ),
+    "both-bump-the-stamp": (
+        "Last updated: 2026-03-01\n\n- a\n",
+        "Last updated: 2026-03-02\n\n- a\n- o\n",
+        "Last updated: 2026-03-04\n\n- a\n- t\n",
+        "Last updated: 2026-03-04\n\n- a\n- o\n- t\n",
+    ),
     "same-edit": (
         STATUS,
         STATUS.replace(": up", ": down") + "- o\n",

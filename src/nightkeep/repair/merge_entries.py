@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from nightkeep.loss.stamps import is_stamp
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.repair.merge_changes import Chunk, Side, chunks_of, key_of, lines_of
@@ -119,6 +120,8 @@ def _both_kept(base: Chunk, ours: Chunk, theirs: Chunk) -> Chunk:
         return ours
     if ours.key == base.key:
         return theirs
+    if all(len(side.lines) == 1 and is_stamp(side.lines[0]) for side in (base, ours, theirs)):
+        return max(ours, theirs, key=lambda side: side.key)  # either "Last updated" will do
     if base.kind in _MERGED_BY_LINE and base.kind == ours.kind == theirs.kind:
         merged = _merge(*map(lines_of, (base, ours, theirs)))
         if all(chunk.kind != "conflict" for chunk in merged):
