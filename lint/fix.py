@@ -62,7 +62,7 @@ def plan_fix(snapshot: Snapshot, file: MemoryFile, note: Document, *, force: boo
         new, moved = split_note(stripped, limit, pointer_line(file))
         if moved:
             path = file.overflow_path
-            companion = snapshot.document(path) or Document(b"", path)
+            companion = snapshot.document_or_empty(path)
             edits.append(Edit(path, companion.data, with_moved(companion, Document(moved), stripped)))
             steps.append(f"{plural(line_count(Document(moved)), 'line')} moved to {path}")
         elif new != stripped.data:

@@ -98,7 +98,7 @@ def _latest_paths(snapshot: Snapshot, folder: str) -> list[str]:
 @lru_cache(maxsize=_LATEST_NOTES)
 def _note(snapshot: Snapshot, path: str) -> Document:
     with suppress(NightkeepError, OSError):  # a note that cannot be read must not block a commit of another
-        return snapshot.document(path) or Document(b"")
+        return snapshot.document_or_empty(path)
     return Document(b"")
 
 

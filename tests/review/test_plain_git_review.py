@@ -72,9 +72,9 @@ def test_the_guard_passes_no_more_than_the_exact_revert(repo):
     first, _ = dreamt(repo, 2)
     succeed(repo, "accept", first)
     repo.git("revert", "--no-commit", "HEAD")
-    assert repo.nightkeep("check").code == 0
+    assert repo.nightkeep("check").gave(0, "no findings")
     repo.stage({"MEMORY.md": "# Memory\n\n## People\n"})
-    assert repo.nightkeep("check").code == 1
+    assert repo.nightkeep("check").gave(1, "error[memory-append-only]")
 
 
 def test_one_struck_from_a_squashed_pull_request_stays_declined(repo, tmp_path):

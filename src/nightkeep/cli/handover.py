@@ -29,7 +29,7 @@ def handover(cancel: bool, output_format: str) -> None:
     """
     waiting = open_memory().handover(cancel=cancel)
     if output_format == "json":
-        say_json({"hand_overs": [item._asdict() for item in waiting]})
+        say_json({"hand_overs": waiting})
     elif waiting:
         say_waiting(waiting)
     else:

@@ -5,7 +5,6 @@ import re
 import click
 
 from nightkeep.cli.common import format_option, open_memory, say, say_json
-from nightkeep.cli.decision_report import proposal_json
 
 
 @click.command()
@@ -27,10 +26,10 @@ def propose(place: str, text: str | None, by: str, output_format: str) -> None:
     if not (found := re.fullmatch(r"(.+):L?([0-9]{1,9})(?:[-–]L?([0-9]{1,9}))?", place, re.DOTALL)):
         raise click.UsageError("Give a note and its lines, such as memory/2026-03-04.md:12 or :12-14.")
     path, line, end = found.groups()
-    result, detail, proposal = open_memory().propose(path, int(line), int(end or line), text=text, by=by)
+    result = open_memory().propose(path, int(line), int(end or line), text=text, by=by)
     if output_format == "json":
-        say_json({"result": result, "detail": detail, "proposal": proposal and proposal_json(proposal)})
-    elif proposal:
+        say_json(result)
+    elif proposal := result.proposal:
         say(f"Proposed {proposal.id}: {proposal.text}")
     else:
-        say(f"Nothing to do: {detail}.")
+        say(f"Nothing to do: {result.detail}.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from nightkeep.cli.common import format_option, open_memory, say, say_json
-from nightkeep.cli.decision_report import force_option, origin, proposal_json, report
+from nightkeep.cli.decision_report import force_option, origin, report
 from nightkeep.cli.handover import say_waiting
 from nightkeep.review.proposal import places
 from nightkeep.text.strings import printable, shorten
@@ -51,13 +51,7 @@ def review(only_list: bool, declined: bool, message: bool, force: bool, output_f
 def _print_queue(queue: QueueListing, output_format: str) -> None:
     pending, waiting, hand_overs = queue
     if output_format == "json":
-        say_json(
-            {
-                "proposals": list(map(proposal_json, pending)),
-                "waiting": list(map(proposal_json, waiting)),
-                "hand_overs": [item._asdict() for item in hand_overs],
-            }
-        )
+        say_json(queue)
         return
     for proposal in pending:
         say(f"{proposal.id}  {proposal.text}")
@@ -79,7 +73,7 @@ def _print_queue(queue: QueueListing, output_format: str) -> None:
 
 def _print_declined(facts: list[DeclinedFact], output_format: str) -> None:
     if output_format == "json":
-        say_json({"declined": [fact._asdict() for fact in facts]})
+        say_json({"declined": facts})
         return
     for fact in facts:
         say(f"{fact.id}  {fact.decision:<8}  {shorten(fact.text)}".rstrip())

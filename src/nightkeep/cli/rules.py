@@ -24,7 +24,7 @@ def rules(name: str | None, output_format: str) -> None:
     """
     chosen = Memory.rules(name)  # it needs no repository
     if output_format == "json":
-        say_json({"rules": [rule._asdict() for rule in chosen]})
+        say_json({"rules": chosen})
     elif name:
         say(chosen[0].manual)
     elif output_format == "markdown":

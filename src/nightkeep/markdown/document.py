@@ -171,6 +171,11 @@ class Document:
         index = bisect_right(blocks, line, key=lambda block: block.line) - 1
         return blocks[index] if index >= 0 and line <= blocks[index].end else None
 
+    def node_at(self, line: int) -> Node | None:
+        """Return the last node that starts at or above a line."""
+        index = bisect_right(self.nodes, line, key=lambda node: node.block.line)
+        return self.nodes[index - 1] if index else None
+
     def source(self, line: int, end: int) -> str:
         return "\n".join(self.lines[line - 1 : end])
 

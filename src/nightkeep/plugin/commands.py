@@ -16,7 +16,7 @@ from nightkeep.plugin.wording import briefly, quoted
 from nightkeep.review.deciding import Action, Choice, Outcome
 from nightkeep.review.listing import ListedProposal
 from nightkeep.search.events import Event
-from nightkeep.text.strings import decode, printable, strip_comments
+from nightkeep.text.strings import printable, strip_comments
 from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.markers import ids_in
 
@@ -44,7 +44,7 @@ def run_command(home: Home, words: str) -> Reply:
 
 def _status(home: Home, _: list[str]) -> Reply:
     concerns = briefly(list(back_up(home).values()))
-    text = decode(home.disk.read(home.workspace.memory_path(home.disk)) or b"")
+    text = home.disk.text(home.workspace.memory_path(home.disk))
     size = measure(text, cap_of(home.disk, home.workspace))
     lines = [f"MEMORY.md: {size.summary}.", *(concerns or ["All memory is backed up."])]
     listing = home.memory.review()

@@ -107,14 +107,14 @@ def is_taken(commit: pygit2.Commit, tip: GitSnapshot, head: GitSnapshot, decided
 
 
 def _lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
-    lines = split_lines(decode(snapshot.read(path) or b""))
+    lines = split_lines(snapshot.text(path))
     return set(map(str.strip, lines)) - {"", HEADING_LINE, DELIMITER}
 
 
 def _read(layout: Layout, repo: Repo, commit: pygit2.Commit, expected: str) -> tuple[Item | None, bool]:
     """What a commit with a seal adds, and whether it is still just as nightkeep made it."""
-    message, new = decode(commit.raw_message), GitSnapshot(repo, commit)
-    old = before(new)
+    new = GitSnapshot(repo, commit)
+    message, old = new.message, before(new)
     paths = new.paths_changed_from(old)
     for path in paths:
         file = layout.locate(path)  # None if its workspace is gone

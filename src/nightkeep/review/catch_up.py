@@ -8,7 +8,6 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.text.strings import decode
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import waiting_edits
@@ -41,9 +40,7 @@ def _has_applied(head: GitSnapshot) -> bool:
     """Whether an accepted promotion has come into a working MEMORY.md, or an undone one has left it."""
     working, changes = WorkingSnapshot(head.repo), set[tuple[str, str]]()
     for workspace in Layout(head, usable_config(head)).workspaces() if head.commit else ():
-        old, new = (
-            set(ids_in(decode(side.read(workspace.memory_path(side)) or b""))) for side in (head, working)
-        )
+        old, new = (set(ids_in(side.text(workspace.memory_path(side)))) for side in (head, working))
         changes |= {(name, "accepted") for name in new - old} | {(name, "undone") for name in old - new}
     decisions = read_ledger(head, skip_damaged=True).decisions.values() if changes else ()
     return any((record.id, record.decision) in changes for record in decisions)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from nightkeep.git.repository import uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.markdown.document import Document
 from nightkeep.review.branch import DiaryEntry, Item, Promotion
 from nightkeep.review.evidence import source_stands
 from nightkeep.review.fit import keeps_diary, load_of, require_fit_file
@@ -117,7 +116,7 @@ def merge_is_safe(queue: Queue) -> bool:
         workspace = queue.workspace(root)
         path = workspace.memory_path(tip)
         if (
-            load_of(queue, root, tip.document(path) or Document(b"")).is_over
+            load_of(queue, root, tip.document_or_empty(path)).is_over
             or needs_hand_over(queue.repo, root, path)
             or uncommitted & {path, workspace.diary_path(tip)}
         ):

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from nightkeep.errors import Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.markdown.document import Document
 from nightkeep.review.branch import Promotion
 from nightkeep.review.deciding import Choice, require_ready
 from nightkeep.review.evidence import located
@@ -175,7 +174,7 @@ class Walk:
 def _excerpt(queue: Queue, proposal: Proposal, source: Source) -> Excerpt:
     head, working = queue.head, WorkingSnapshot(queue.repo)
     sides = (working, head) if proposal.basis else (head, working)
-    note = sides[0].document(source.path) or sides[1].document(source.path) or Document(b"")
+    note = sides[0].document(source.path) or sides[1].document_or_empty(source.path)
     source, lines = located(proposal, source, note), split_lines(mask_secrets(note.text))
     last = min(source.end, source.line + _SOURCE_LINES - 1) + _CONTEXT_LINES
     numbers = range(max(1, source.line - _CONTEXT_LINES), min(last, len(lines)) + 1)

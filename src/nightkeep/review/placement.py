@@ -100,7 +100,7 @@ def without_promotion(
 ) -> bytes:
     """Return the file without it. The heading goes with its last entry; the agent's lines under it stay."""
     while spans := spans_of(document := Document(data), promotion_id):
-        span, node = spans[0], _node_at(document, spans[0][-1])
+        span, node = spans[0], document.node_at(spans[0][-1])
         assert node is not None
         deleted, below = set(span), range(span.stop, node.last_line + 1)
         is_top = node.block.depth == 1 and node.block.line == span[0]
@@ -167,14 +167,9 @@ def _text_lines(document: Document) -> dict[int, str]:
     return {number: line.rstrip() for number, line in lines if line.strip() and number not in dividers}
 
 
-def _node_at(document: Document, line: int) -> Node | None:
-    """The last node that starts at or above a line."""
-    return next((node for node in reversed(document.nodes) if node.block.line <= line), None)
-
-
 def _our_section_at(document: Document, line: int) -> Node | None:
     """Our heading, if it is the nearest one at or above a line."""
-    node = _node_at(document, line)
+    node = document.node_at(line)
     while node and node.block.kind != "heading":
         node = node.parent
     return node if node and _is_ours(node) else None

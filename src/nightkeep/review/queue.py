@@ -75,12 +75,12 @@ class Queue:
     def memory(self, root: str) -> Document:
         """Return a workspace's MEMORY.md as committed."""
         path = self.workspace(root).memory_path(self.head)
-        return self.head.document(path) or Document(b"", path)
+        return self.head.document_or_empty(path)
 
     def working_memory(self, root: str) -> Document:
         working = WorkingSnapshot(self.repo)
         path = self.workspace(root).memory_path(working)
-        return working.document(path) or Document(b"", path)
+        return working.document_or_empty(path)
 
     def state(self, promotion_id: str) -> State:
         state = self.history.state(promotion_id, is_queued=promotion_id in self.promotions)
@@ -204,7 +204,7 @@ class Queue:
         if is_in_memory(fact.text, self.memory(fact.workspace)):
             return False
         path, versions = self._diary_versions[fact.workspace]
-        index = bisect_left(versions, True, key=lambda old: promotion_id in decode(old.read(path) or b""))
+        index = bisect_left(versions, True, key=lambda old: promotion_id in old.text(path))
         return not any(promotion_id in self.history.held_by(old) for old in versions[index : index + 1])
 
     @cached_property

@@ -8,7 +8,6 @@ from nightkeep.agents import trust_of
 from nightkeep.agents.profile import Trust
 from nightkeep.errors import Refusal
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import is_within
 from nightkeep.markdown.document import Document
 from nightkeep.review.placement import HEADING_LINE, entry_line, spans_of, with_promotion
 from nightkeep.review.proposal import Proposal
@@ -26,6 +25,7 @@ from nightkeep.workspace.hand_over import (
     waiting_edits,
 )
 from nightkeep.workspace.markers import ids_in
+from nightkeep.workspace.scope import nested_root_here
 from nightkeep.workspace.settings import Settings
 from nightkeep.workspace.writer import exclusive
 
@@ -73,7 +73,7 @@ def waiting_hand_overs(queue: Queue) -> list[WaitingHandOver]:
 def hand_overs_here(repo: Repo, *, cancel: bool = False) -> list[WaitingHandOver]:
     """Return all of them, or in a workspace below the root only its own. `cancel` forgets those of edits."""
     queue = Queue(repo)
-    root = _workspace_here(queue)
+    root = nested_root_here(repo, queue.workspaces) or "."
     if cancel:
         with exclusive(repo):
             forget_edits(repo, lambda item: root in (".", item.workspace))
@@ -83,7 +83,7 @@ def hand_overs_here(repo: Repo, *, cancel: bool = False) -> list[WaitingHandOver
 def message_here(repo: Repo) -> str:
     """Return the messages for this workspace's agent, which must get no other's."""
     queue = Queue(repo)
-    waiting, root = waiting_hand_overs(queue), _workspace_here(queue)
+    waiting, root = waiting_hand_overs(queue), nested_root_here(repo, queue.workspaces) or "."
     own = [item for item in waiting if item.workspace == root or len(queue.workspaces) == 1]
     if not own:
         others = " or ".join(dict.fromkeys(item.workspace for item in waiting))
@@ -92,11 +92,6 @@ def message_here(repo: Repo) -> str:
     if stale := next((item for item in own if item.trust == "stale"), None):
         raise HandOver(stale.path, stale.message, is_stale=True)
     return "\n\n".join(item.message for item in own)
-
-
-def _workspace_here(queue: Queue) -> str:
-    here = queue.repo.relative(".")
-    return max((root for root in queue.workspaces if root != "." and is_within(here, [root])), default=".")
 
 
 def _adding(memory: Document, additions: list[Proposal], settings: Settings) -> str:

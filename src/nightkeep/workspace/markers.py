@@ -10,7 +10,7 @@ from typing import Literal
 
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.text.strings import decode, lazy
+from nightkeep.text.strings import lazy
 from nightkeep.workspace.ledger import Removal, read_ledger
 from nightkeep.workspace.recorded import recorded_blocks
 
@@ -69,8 +69,7 @@ class PromotionHistory:
         """The commits that bear each promotion's trailer, newest first."""
         found: dict[str, list[GitSnapshot]] = {}
         for version in self._mentioning(f"{PROMOTION_TRAILER}: "):
-            message = decode(version.commit.raw_message) if version.commit else ""
-            for promotion_id in set(TRAILER_LINE().findall(message)):
+            for promotion_id in set(TRAILER_LINE().findall(version.message)):
                 found.setdefault(promotion_id, []).append(version)
         return found
 
@@ -128,7 +127,7 @@ class PromotionHistory:
 
     def held_by(self, version: GitSnapshot) -> dict[str, str]:
         """Return the file of each promotion that a version holds."""
-        return {name: path for path in self.paths for name in ids_in(decode(version.read(path) or b""))}
+        return {name: path for path in self.paths for name in ids_in(version.text(path))}
 
     def _mentioning(self, text: str) -> list[GitSnapshot]:
         repo, tip = self.head.repo, self.head.commit

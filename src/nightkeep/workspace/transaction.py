@@ -203,7 +203,7 @@ class Transaction:
         version = GitSnapshot(self._repo, head.commit, {path: staged}).read(path) or b""
         if path == LEDGER_PATH:
             # A staged line that the working file lacks was left by a run that was killed before it committed.
-            working = set(split_lines(decode(WorkingSnapshot(self._repo).read(path) or b"")))
+            working = set(split_lines(WorkingSnapshot(self._repo).text(path)))
             sound = with_lines(b"", (line for line in split_lines(decode(version)) if line in working))
             version = _caught_up(tip.read(path) or b"", sound)
         for step in self._steps:
