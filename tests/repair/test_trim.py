@@ -102,6 +102,8 @@ def test_yes_never_moves_a_must_keep_and_says_that_it_fell_short(repo):
 def test_with_room_yes_moves_nothing_but_a_person_may(repo):
     workspace(repo, cap=20000)
     assert "has room" in repo.nightkeep("trim", "--yes").out
+    page = repo.nightkeep("trim", "--dry-run").out
+    assert "superseded" in page and "Checked the" not in page
     for answer in ("n\n", "\n", "", "0\n99\n2-1\n"):
         assert repo.nightkeep("trim", stdin=answer).code == 1
     assert repo.read("MEMORY.md") == MEMORY
@@ -157,6 +159,13 @@ def test_an_emptied_section_goes_with_its_rule_and_a_stamp_stays(repo):
     workspace(repo, cap=100, memory=f"{top}## Status\n\n{bullets(*NEWS)}\n---\n\n{end}")
     trim(repo, "--yes")
     assert repo.read("MEMORY.md") == top + end
+
+
+@pytest.mark.parametrize(("days_ago", "count"), [(3, 0), (400, 1)])
+def test_a_recent_promotion_is_spared(repo, days_ago, count):
+    marker = f"<!-- nightkeep:0123456789ab memory/{date.today() - timedelta(days_ago)}.md:3 -->"
+    workspace(repo, cap=50, memory=f"# Memory\n\n## Status\n\n- {NEWS[0]} {marker}\n")
+    assert len(trim(repo, "--dry-run")["entries"]) == count
 
 
 def test_utf16_is_refused_and_left_as_it_is(repo):

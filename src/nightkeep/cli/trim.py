@@ -60,6 +60,7 @@ def _listed(result: Trim, *, only_chosen: bool) -> list[TrimEntry]:
     listed = []
     for file in result.files:
         entries = [entry for entry in result.entries if entry.path == file.path]
+        entries = [entry for entry in entries if not (file.had_room and entry.is_guess)]
         more = [] if only_chosen else [entry for entry in entries if not entry.chosen][:_MORE_TO_CHOOSE_FROM]
         listed += [entry for entry in entries if entry.chosen] + more
     return listed

@@ -42,6 +42,7 @@ class TrimEntry(NamedTuple):
     text: str
     reason: Reason
     detail: str
+    is_guess: bool  # a model's opinion, and no plain reason
     chosen: bool  # moved; in a dry run, what `--yes` would move
 
 
@@ -50,6 +51,7 @@ class TrimmedFile(NamedTuple):
     archive: str
     before: str  # its size against its cap, in words
     after: str
+    had_room: bool
     fits: bool  # well under the cap, once the chosen entries are gone
 
 
@@ -135,6 +137,7 @@ class _Plan:
                 "\n".join(line for entry in pick.entries for line in shown[entry.line - 1 : entry.end]),
                 pick.reason,
                 mask_secrets(pick.detail),
+                pick.reason not in CLEAR_REASONS,
                 id(pick) in chosen,
             )
             for pick in self._picks
@@ -143,7 +146,12 @@ class _Plan:
     def summary(self) -> TrimmedFile:
         before, after = self._load([]), self._load(self.chosen)
         return TrimmedFile(
-            self.file.path, self.archive, before.summary, after.summary, after.share <= WELL_UNDER
+            self.file.path,
+            self.archive,
+            before.summary,
+            after.summary,
+            before.share <= WELL_UNDER,
+            after.share <= WELL_UNDER,
         )
 
     def is_committed(self, head: GitSnapshot) -> bool:

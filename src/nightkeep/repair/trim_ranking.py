@@ -21,6 +21,8 @@ from nightkeep.text.secrets import find_secrets
 from nightkeep.text.similarity import overlap
 from nightkeep.text.strings import strip_comments
 from nightkeep.text.words import terms_of
+from nightkeep.workspace.markers import PROMOTION_MARKER
+from nightkeep.workspace.note_names import day_of
 
 Reason = Literal["expired", "superseded", "repeated", "promoted junk", "passing status", "low value"]
 CLEAR_REASONS: tuple[Reason, ...] = get_args(Reason)[:4]
@@ -30,6 +32,7 @@ _DAY = re.compile(r"(?<!^)(?<![\d(（-])(?:\d{4}-)?\d\d-\d\d")  # that it tells 
 _FIELD = re.compile(r"[^:： ]{1,16}[:：].{1,24}")
 _MOST_WORDS = 30
 _SAME_MATTER = 0.3
+_RECENT_DAYS = 180
 _PASSING = 0.15
 _OWN_SHARE = 0.5  # of an entry's rank. The rest is its section's: a terse line among rules is one too
 
@@ -62,7 +65,7 @@ def rank_entries(memory: Subject, today: date) -> list[Pick]:
     for group in _groups(document):
         entries = tuple(entry for entry in group if entry.line not in clear)
         own = [rated[entry.line] for entry in entries if entry.line in rated]
-        if not own or any(_must_stay(rating) or rating.entry.line in corrections for rating in own):
+        if not own or any(_must_stay(rating, today) or rating.entry.line in corrections for rating in own):
             continue
         worth = _OWN_SHARE * max(r.worth for r in own) + (1 - _OWN_SHARE) * section_worth[group[0].headings]
         if any(link.kind != "mention" for entry in entries for link in links_in(entry.text)):
@@ -105,9 +108,11 @@ def _clear_picks(memory: Subject, rated: dict[int, Rating]) -> Iterator[Pick]:
             yield Pick((rating.entry,), "promoted junk", problem.message, rating.worth, rating.is_must_keep)
 
 
-def _must_stay(rating: Rating) -> bool:
-    """The rating takes any sign of an end for one. Here that sign was too weak to act on."""
-    return rating.is_must_keep or rating.worth >= MUST_KEEP
+def _must_stay(rating: Rating, today: date) -> bool:
+    """Of an entry with no clear reason to go. A recent promotion is the operator's own verdict."""
+    marker = PROMOTION_MARKER.search(rating.entry.text)
+    noted = marker and (day_of(marker["source"].rpartition(":")[0]) or today)
+    return rating.worth >= MUST_KEEP or bool(noted and (today - noted).days <= _RECENT_DAYS)
 
 
 def _is_one_statement(entry: Entry) -> bool:
