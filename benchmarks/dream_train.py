@@ -32,7 +32,7 @@ from sklearn.linear_model import LogisticRegression
 from nightkeep.agents import DEFAULT_AGENT, profile_named
 from nightkeep.dream.cues import TOKEN, shipped_cues
 from nightkeep.dream.deep import Bounds, deep_sleep
-from nightkeep.dream.features import Features, Part, describe
+from nightkeep.dream.features import Features, Part, describe, note_features
 from nightkeep.dream.later import LaterNotes
 from nightkeep.dream.light import Reader, light_sleep
 from nightkeep.dream.model import WORD_PARTS, Model
@@ -63,6 +63,7 @@ SCALES = {
     "title": 0.3,
     "shape": 0.08,
     "neighbour": 0.15,
+    "note": 0.1,
 }
 
 CUES, PROFILE = shipped_cues(), profile_named(DEFAULT_AGENT)
@@ -121,20 +122,20 @@ def invented_notes() -> Iterator[LabelledNote]:
 
 def examples_in(labelled: LabelledNote) -> Iterator[Example]:
     barred = barred_lines(labelled.note, PROFILE, CUES)
+    sections = sections_of(labelled.note.document, CUES, barred)
+    of_note = note_features(sections, barred, CUES)
 
     def side_by_side(statements: list[Statement]) -> Iterator[Example]:
         rated = [one for one in statements if not is_caption(one, CUES) and not noise_in(one, barred, CUES)]
-        for statement, features in zip(rated, describe(rated, CUES), strict=True):
+        for statement, features in zip(rated, describe(rated, of_note, CUES), strict=True):
             if statement.passage.line in labelled.read:
                 marks = labelled.marks(statement.passage.line, statement.passage.last_line)
                 yield Example(labelled.owner, statement, features, max(marks.values(), default=0))
         for statement in statements:
             yield from side_by_side(children_of(statement, CUES))
 
-    for section in sections_of(labelled.note.document, CUES, barred):
-        if not labelled.read.isdisjoint(
-            range(section[0].passage.line, section[-1].passage.last_line + 1) if section else ()
-        ):
+    for section in filter(None, sections):
+        if not labelled.read.isdisjoint(range(section[0].passage.line, section[-1].passage.last_line + 1)):
             yield from side_by_side(section)
 
 

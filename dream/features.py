@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -20,6 +20,7 @@ NUMBER, CODE = "0", "`"  # each stands for every token of its kind, so that no v
 _NEIGHBOURS = 3  # on each side
 _LENGTHS = (2, 4, 6, 9, 14, 22, 35, 60)
 _GROUP_SIZES = (1, 3, 6, 12)
+_NOTE_SHARES = (0.05, 0.15, 0.35)
 _SENTENCE_ENDS = frozenset(".。;；—(（")
 _CODE = re.compile(r"`[^`]+`|https?://\S+")
 _NUMBER = re.compile(r"\d+")
@@ -32,7 +33,7 @@ _MARKS = {"tick": "✅❌⏳✓✔", "question": "?？", "arrow": "→", "quotat
 _ANY_MARK = frozenset("".join(_MARKS.values()))
 _CAPITALS = re.compile(r"\b[A-Z]{2,}\b")
 
-Part = Literal["words", "cues", "shape", "label", "title", "title words", "neighbour"]
+Part = Literal["words", "cues", "shape", "label", "title", "title words", "neighbour", "note"]
 
 
 class Group(NamedTuple):
@@ -46,7 +47,15 @@ class Group(NamedTuple):
 Features = tuple[Group, ...]
 
 
-def describe(statements: Sequence[Statement], cues: Cues) -> list[Features]:
+def note_features(sections: Iterable[Sequence[Statement]], barred: Container[int], cues: Cues) -> Group:
+    """Return what kind of note it is, by how many of its statements have each cue."""
+    statements = [one for section in sections for one in section if one.passage.line not in barred]
+    counts = Counter(kind for one in statements for kind in cues.kinds_in(one.claim) & MODEL_KINDS)
+    total = len(statements) + 3  # a line or two say little about a note
+    return Group("note", frozenset(f"{kind}>{share}" for kind in counts for share in _NOTE_SHARES if counts[kind] / total > share))
+
+
+def describe(statements: Sequence[Statement], note: Group, cues: Cues) -> list[Features]:
     """Return the features of statements that stand side by side, under one heading or one parent."""
     own = [own_features(statement, cues) for statement in statements]
     seen = [_as_neighbour(features[0].names, features[1].names) for features in own]
@@ -55,7 +64,7 @@ def describe(statements: Sequence[Statement], cues: Cues) -> list[Features]:
     for index, features in enumerate(own):
         near = [*seen[max(0, index - _NEIGHBOURS) : index], *seen[index + 1 : index + 1 + _NEIGHBOURS]]
         around = (Group("neighbour", names, 1 / len(near)) for names in near)
-        described.append((*features, Group("neighbour", sizes), *around))
+        described.append((*features, note, Group("neighbour", sizes), *around))
     return described
 
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from nightkeep.agents.profile import Profile
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.expiry import end_of
-from nightkeep.dream.features import Features, describe, own_features
+from nightkeep.dream.features import Features, describe, note_features, own_features
 from nightkeep.dream.flaws import flaw_of
 from nightkeep.dream.model import CANDIDATE, STATED, Model, durability_of
 from nightkeep.dream.notes import Note
-from nightkeep.dream.screening import TEMPLATE, barred_lines, noise_in
+from nightkeep.dream.screening import SECRET, TEMPLATE, barred_lines, holds_secret, noise_in
 from nightkeep.dream.statements import Statement, children_of, is_caption, sections_of, sentences_of
 from nightkeep.dream.titles import Title
 from nightkeep.dream.withdrawal import CHANGE_KINDS
@@ -104,9 +104,11 @@ class _NoteReader:
     def __init__(self, note: Note, reader: Reader) -> None:
         self._note, self._reader, self._cues = note, reader, reader.cues
         self._barred = barred_lines(note, reader.profile, reader.cues)
+        self._sections = sections_of(note.document, reader.cues, self._barred)
+        self._of_note = note_features(self._sections, self._barred, reader.cues)
 
     def sightings(self) -> Iterator[Sighting]:
-        for section in sections_of(self._note.document, self._cues, self._barred):
+        for section in self._sections:
             yield from self._side_by_side(section)
 
     def _side_by_side(self, statements: list[Statement]) -> Iterator[Sighting]:
@@ -122,7 +124,7 @@ class _NoteReader:
             for one, is_one, noise in zip(statements, captions, noises, strict=True)
             if not (is_one or noise)
         ]
-        features = iter(describe(rated, self._cues))
+        features = iter(describe(rated, self._of_note, self._cues))
         for index, statement in enumerate(statements):
             if captions[index]:
                 found = list(self._side_by_side(children_of(statement, self._cues)))
@@ -137,13 +139,13 @@ class _NoteReader:
 
     def _whole_or_parts(self, statement: Statement, features: Features) -> list[Sighting]:
         whole = self._rated(statement, features)
-        if whole.lasts and statement.passage.children:
+        if whole.noise or (whole.lasts and statement.passage.children):
             return [whole]
         if parts := [part for part in self._side_by_side(children_of(statement, self._cues)) if part.lasts]:
             return [whole._replace(objection=whole.objection or _HAS_PARTS), *parts]
         if whole.objection and whole.objection.name != "whole" and whole.durability >= STATED:
             return [whole]  # an end that one sentence sets may be meant for the others too
-        around = [group for group in features if group.part == "neighbour"]
+        around = [group for group in features if group.part in ("neighbour", "note")]
         sentences = [
             self._rated(sentence, (*own_features(sentence, self._cues), *around), whole.log_odds)
             for sentence in sentences_of(statement, self._cues, to_the_end=whole.lasts)
@@ -162,6 +164,8 @@ class _NoteReader:
         sighting = self._sighting(statement)._replace(log_odds=log_odds, reports_change=reports_change)
         if not (self._reader.is_wanted(statement.text) or sighting.durability >= CANDIDATE):
             return sighting
+        if holds_secret(statement, self._cues):  # the note was scanned too, but a heading can make a word one
+            return sighting._replace(noise=SECRET)
         return sighting._replace(objection=self._objection(statement), basis=(statement, features))
 
     def _objection(self, statement: Statement) -> Gate | None:

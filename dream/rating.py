@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from nightkeep.dream.cues import Cues, load_cues
 from nightkeep.dream.expiry import end_of
-from nightkeep.dream.features import describe
+from nightkeep.dream.features import Group, describe, note_features
 from nightkeep.dream.model import durability_of, shipped_model
 from nightkeep.dream.statements import Statement, children_of, sections_of
 from nightkeep.dream.withdrawal import CHANGE_KINDS, withdraws
@@ -41,8 +41,10 @@ def rate_entries(memory: Document, workspace: Workspace, snapshot: Snapshot, tod
     """Return a rating for each text entry, in the file's order. What is over is no must-keep."""
     cues, profile = load_cues(snapshot, workspace.settings.dream.cues), workspace.settings.profile
     by_line: dict[int, float] = defaultdict(float)
-    for section in sections_of(memory, cues):
-        for statement, worth in _rated(section, cues):
+    sections = sections_of(memory, cues)
+    of_file = note_features(sections, (), cues)
+    for section in sections:
+        for statement, worth in _rated(section, of_file, cues):
             for line in range(statement.passage.line, statement.passage.last_line + 1):
                 by_line[line] = max(by_line[line], worth)
     entries = [entry for entry in memory.entries if entry.kind == "text"]
@@ -55,10 +57,10 @@ def rate_entries(memory: Document, workspace: Workspace, snapshot: Snapshot, tod
     return ratings
 
 
-def _rated(statements: list[Statement], cues: Cues) -> Iterator[tuple[Statement, float]]:
-    for statement, features in zip(statements, describe(statements, cues), strict=True):
+def _rated(statements: list[Statement], of_file: Group, cues: Cues) -> Iterator[tuple[Statement, float]]:
+    for statement, features in zip(statements, describe(statements, of_file, cues), strict=True):
         yield statement, durability_of(shipped_model().log_odds(features))
-        yield from _rated(children_of(statement, cues), cues)
+        yield from _rated(children_of(statement, cues), of_file, cues)
 
 
 def _successors(texts: list[str], cues: Cues) -> list[int | None]:

@@ -103,8 +103,6 @@ def noise_in(statement: Statement, barred: Mapping[int, str], cues: Cues) -> str
     # Code spans and compatibility letters hide words from the cues, but not from a reader.
     if "`" in text or not unicodedata.is_normalized("NFKD", text):
         kinds = kinds | cues.kinds_in(unicodedata.normalize("NFKC", text).replace("`", " ")) & {"injection"}
-    if may_hold_secret(statement.body, statement.topic) or _names_a_secret(statement, cues):
-        return SECRET
     if "injection" in kinds:
         return INJECTION
     titles = (*statement.titles, *filter(None, [statement.label]))
@@ -124,8 +122,10 @@ def _is_quotation(statement: Statement) -> bool:
     return is_in_marks or any(part.is_quoted for part in (passage, *passage.children))
 
 
-def _names_a_secret(statement: Statement, cues: Cues) -> bool:
-    """Users' cue files may add words for a password. They are tried as if they were that word."""
+def holds_secret(statement: Statement, cues: Cues) -> bool:
+    """Return whether it may. Words for a password from a user's cue file are tried as that word."""
+    if may_hold_secret(statement.body, statement.topic):
+        return True
     for reading in (cues.read(statement.body), cues.read(statement.topic)):
         for hit in reading.of("credential", "login"):
             word = re.compile(re.escape(reading.words(hit.start, hit.stop)), re.I)

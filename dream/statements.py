@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -64,16 +64,18 @@ class Statement(NamedTuple):
         return f"{self.topic}: {self.body}" if self.topic else self.body
 
 
-def sections_of(document: Document, cues: Cues, barred: Collection[int] = ()) -> Iterator[list[Statement]]:
-    """Yield the statements under each heading. A heading on a `barred` line is nobody's topic."""
+def sections_of(document: Document, cues: Cues, barred: Collection[int] = ()) -> list[list[Statement]]:
+    """Return the statements under each heading. A heading on a `barred` line is nobody's topic."""
     sections: dict[Node | None, list[Node]] = {}
     for node in document.nodes:
         if node.block.kind != "heading" and (node.parent is None or node.parent.block.kind == "heading"):
             sections.setdefault(node.parent, []).append(node)
+    statements = []
     for nodes in sections.values():
         headings = [node.block for node in nodes[0].ancestors if node.block.line not in barred]
         titles = tuple(read_title(heading.text, cues) for heading in headings)
-        yield [statement_of(passage, titles, cues) for passage in _passages(nodes)]
+        statements.append([statement_of(passage, titles, cues) for passage in _passages(nodes)])
+    return statements
 
 
 def _passages(nodes: list[Node]) -> list[Passage]:

@@ -14,7 +14,7 @@ from nightkeep.dream.model import shipped_model
 from nightkeep.dream.notes import days_of_notes, read_notes
 from nightkeep.dream.rem import set_beside
 from nightkeep.dream.run import reviewed_in
-from nightkeep.dream.screening import TEMPLATE, barred_lines, made_inert, noise_in
+from nightkeep.dream.screening import SECRET, TEMPLATE, barred_lines, holds_secret, made_inert, noise_in
 from nightkeep.dream.statements import Passage, Statement, children_of, is_caption, sections_of, statement_of
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
@@ -56,11 +56,13 @@ def objection(
     sightings = light_sleep(
         read_notes(layout.snapshot, workspace, days), Reader(cues, shipped_model(), profile)
     )
+    said = [statement_of(Passage(words, 0, 0), (), cues) for words in (text, text_at(note.document, source))]
     noises = [
         *(barred.get(line) for line in range(source.line, source.end + 1)),
         *(noise_in(statement, barred, cues) for statement in statements),
         *(one.noise for one in sightings if one.noise == TEMPLATE and _overlap(one.source, source)),
-        *(noise_in(_statement(text, cues), {}, cues) for text in (text, text_at(note.document, source))),
+        *(noise_in(wording, {}, cues) for wording in said),
+        *(SECRET for statement in (*statements, *said) if holds_secret(statement, cues)),
     ]
     if noise := next(filter(None, noises), None):
         return Gate("noise", False, f"dropped as noise: {noise}")
@@ -102,10 +104,6 @@ def _statements_at(document: Document, source: Source, cues: Cues) -> list[State
                 yield statement
 
     return [statement for section in sections_of(document, cues) for statement in within(section)]
-
-
-def _statement(text: str, cues: Cues) -> Statement:
-    return statement_of(Passage(text, 0, 0), (), cues)
 
 
 def _overlap(ours: Source, theirs: Source) -> bool:

@@ -54,7 +54,8 @@ standing: >
   ^remember to always, new standard, only when … explicitly, unless … explicitly, until explicitly,
   unless … otherwise, every time, for all future, ^only … when, any time, ^only … after, ^only … if,
   ^every … must, ^all … must, always use, always ask, always check, always run, never use, never push,
-  never send, never delete, never share, ^when … says
+  never send, never delete, never share, ^when … says, asked … to remember, by default unless,
+  unless … says otherwise
 preference: >
   prefers, i prefer, we prefer, they prefer, ^prefer, preference is, preference for, likes, dislikes, hates,
   enjoys, favourite, favorite, doesn't like, does not like, don't like, doesn't want, does not want,
@@ -78,7 +79,7 @@ decision: >
 obligation: >
   must, mustn't, ^do not, ^don't, ^avoid, should not, shouldn't, ^only use, ^use … not, ^use … instead,
   ^use … rather than, has to, have to, is required, are required, not allowed, forbidden, ^make sure, always,
-  never, may not, may only, should only, ^no … without
+  never, may not, may only, should only, ^no … without, only be, needs explicit, requires explicit
 fact: >
   requires, require, cannot, can't, by default, defaults to, default is, runs on, run on, lives at, live in,
   lives on, is located, is stored, are stored, is hosted, are hosted, listens on, belongs to, is owned by,
