@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
 from nightkeep.agents.profile import Recall
+from nightkeep.dream.cues import Cues
+from nightkeep.dream.flaws import is_hard_to_read
 from nightkeep.dream.kept import Kept
 from nightkeep.dream.later import LaterNotes
 from nightkeep.dream.light import Gate, Reader
@@ -51,14 +54,14 @@ class Bounds(NamedTuple):
 
 def deep_sleep(candidates: Sequence[Candidate], bounds: Bounds, reader: Reader) -> Iterator[Assessment]:
     """Yield each candidate with its gates: best first, and lazily, since a night needs only the first few."""
-    scored = [_scored(candidate, bounds) for candidate in candidates]
+    scored = [_scored(candidate, bounds, reader.cues) for candidate in candidates]
     chosen = 0
     seen: list[Assessment] = []  # proposed, tonight or before
     for assessment in sorted(scored, key=lambda one: (-one.proposal.score, one.proposal.id)):
         candidate, proposal = assessment.candidate, assessment.proposal
         twin = next((other.proposal for other in seen if candidate.overlaps(other.candidate)), None)
         gates = [
-            *_merit_gates(assessment),
+            *_merit_gates(assessment, reader.cues),
             _gate("secret", may_hold_secret(proposal.text) and "it holds a secret"),  # with its heading
             *novelty_gates(candidate, bounds.declined),
             _superseded_gate(candidate, bounds),
@@ -83,7 +86,18 @@ def evidence_of(candidate: Candidate, reader: Reader) -> list[Evidence]:
     """Return the few features that decided its durability."""
     basis = candidate.best.basis
     evidence = evidence_for(*basis, reader.model, reader.cues) if basis else []
-    return [_CORRECTION, *evidence] if candidate.corrects else evidence
+    return [*_adjustments(candidate, reader.cues), *evidence]
+
+
+def _adjustments(candidate: Candidate, cues: Cues) -> list[Evidence]:
+    """What the model cannot know. The second only changes the order, so that a short review sees the best."""
+    best = candidate.best
+    surplus = best.log_odds - math.log(STATED / (1 - STATED))
+    is_hard = surplus > 0 and best.basis and is_hard_to_read(best.basis[0], cues)
+    return [
+        *([_CORRECTION] if candidate.corrects else []),
+        *([Evidence(-0.7 * surplus, "is long, or mixed with a story")] if is_hard else []),
+    ]
 
 
 def novelty_gates(candidate: Candidate, declined: Sequence[str]) -> Iterator[Gate]:
@@ -96,10 +110,10 @@ def novelty_gates(candidate: Candidate, declined: Sequence[str]) -> Iterator[Gat
     yield _gate("declined", is_declined and "it, or something like it, was rejected or undone")
 
 
-def _scored(candidate: Candidate, bounds: Bounds) -> Assessment:
+def _scored(candidate: Candidate, bounds: Bounds, cues: Cues) -> Assessment:
     best, corrects = candidate.best, candidate.corrects
     support = support_of(candidate, bounds.recalls)
-    durability = durability_of(best.log_odds + (_CORRECTION.weight if corrects else 0))
+    durability = durability_of(best.log_odds + sum(one.weight for one in _adjustments(candidate, cues)))
     signals = signals_of(best.text, durability, support, bounds.themes, bounds.today)
     others = sorted({sighting.source for sighting in candidate.sightings} - {best.source})
     proposal = Proposal(
@@ -119,7 +133,7 @@ def _gate(name: str, objection: str | bool | None) -> Gate:
     return Gate(name, not objection, str(objection or ""))
 
 
-def _merit_gates(assessment: Assessment) -> Iterator[Gate]:
+def _merit_gates(assessment: Assessment, cues: Cues) -> Iterator[Gate]:
     proposal, support = assessment.proposal, assessment.support
     lasting = proposal.signals["durability"]
     shown = two_places(lasting)
@@ -128,6 +142,10 @@ def _merit_gates(assessment: Assessment) -> Iterator[Gate]:
         return
     needs = f"durability {shown}; it needs {STATED}, or {RECURRING} if it recurs"
     yield Gate("durability", lasting >= RECURRING, needs)
+    if not cues.kinds_in(assessment.candidate.best.claim).isdisjoint(("event", "work", "passing")):
+        yield Gate(
+            "durability", False, f"durability {shown}, and a report of work does not gain by recurring"
+        )
     mentions = f"{support.signals} of {MIN_SIGNALS} mentions or searches"
     yield Gate(
         "signals",

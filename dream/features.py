@@ -52,7 +52,12 @@ def note_features(sections: Iterable[Sequence[Statement]], barred: Container[int
     statements = [one for section in sections for one in section if one.passage.line not in barred]
     counts = Counter(kind for one in statements for kind in cues.kinds_in(one.claim) & MODEL_KINDS)
     total = len(statements) + 3  # a line or two say little about a note
-    return Group("note", frozenset(f"{kind}>{share}" for kind in counts for share in _NOTE_SHARES if counts[kind] / total > share))
+    return Group(
+        "note",
+        frozenset(
+            f"{kind}>{share}" for kind in counts for share in _NOTE_SHARES if counts[kind] / total > share
+        ),
+    )
 
 
 def describe(statements: Sequence[Statement], note: Group, cues: Cues) -> list[Features]:

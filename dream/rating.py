@@ -25,6 +25,8 @@ from nightkeep.workspace.discovery import Workspace
 
 MUST_KEEP = 0.5  # under what `dream` asks for: somebody chose to keep these, and doubt should spare them
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_ASIDE = re.compile(r"[(（][^()（）]*[)）]")
+_RULE_KINDS = frozenset({"standing", "obligation", "preference", "instruction"})
 _LONGEST_PERIOD_DAYS = 31  # after this long, "this month" and "until Friday" are over
 _ONE_FACT_WORDS = 40  # an entry of more words says several things, and they do not all end together
 
@@ -80,9 +82,10 @@ def _successors(texts: list[str], cues: Cues) -> list[int | None]:
 
 
 def _expiry(entry: Entry, text: str, today: date, cues: Cues) -> str | None:
-    end = end_of(sentences(text)[0], None, cues) if text and word_count(text) <= _ONE_FACT_WORDS else None
-    if end is None:
-        return None
+    first = sentences(text)[0] if text and word_count(text) <= _ONE_FACT_WORDS else ""
+    end = end_of(_ASIDE.sub("", first), None, cues)
+    if end is None or not (end.is_bound or cues.kinds_in(first) & _RULE_KINDS):
+        return None  # outside a rule, "today" is mostly a mention
     if end.day:
         return f"it held only until {end.day}" if end.day < today else None
     written = _written(entry)

@@ -89,6 +89,8 @@ def _reason(group: Group, name: str, statement: Statement, cues: Cues) -> tuple[
         return f'stands under "{shorten(mask_secrets(statement.titles[-1].words), 30)}"', statement.titles[
             -1
         ].mood != "plain"
-    return {"shape": "its length and form", "neighbour": "the statements around it", "note": "the rest of its note"}.get(
-        group.part, "its other words"
-    ), False
+    return {
+        "shape": "its length and form",
+        "neighbour": "the statements around it",
+        "note": "the rest of its note",
+    }.get(group.part, "its other words"), False

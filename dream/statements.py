@@ -10,17 +10,13 @@ from typing import NamedTuple
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.titles import LASTING, MAX_TOPIC_WORDS, Mood, Title, read_title
 from nightkeep.markdown.document import Document, Node
-from nightkeep.review.evidence import MAX_BLOCK_CHARS
+from nightkeep.review.evidence import MAX_BLOCK_CHARS, without_stamp
 from nightkeep.text.prose import is_balanced, plain, sentences, token_count, word_count
 from nightkeep.text.similarity import coverage
 from nightkeep.text.words import terms_of, wording
 
 MAX_TOKENS = 160
 
-_STAMP = re.compile(
-    r"[\[(]?(?:\d{4}-\d\d-\d\d|\d\d?:\d\d)[\d: T~–-]*(?:[AP]M|UTC|Z|[A-Z]\w+/\w+|[早上下晚夜凌][上午间晨])?"
-    r"(?: ?[(（][\w/+ ]{1,24}[)）])?(?:[\])]:? ?|: |：| [-—–] )"
-)
 _LABEL = re.compile(r"([^:：`\"“.。,，]{1,60}?)(?:: |：)\s*(?=\S)")
 _OWN_LINE = re.compile(r"\*\*|[^\W\d][\w ]{0,30}(?:: |：)|\d+[.)、]|[•·→✅❌⚠]")
 _BOLD_ONLY = re.compile(r"\W{0,4}\*\*[^*]+\*\*[:：]?")
@@ -195,7 +191,7 @@ def _own_text(passage: Passage) -> str:
     text = plain(passage.raw[:MAX_BLOCK_CHARS]).lstrip("→•· ") + (
         "…" if len(passage.raw) > MAX_BLOCK_CHARS else ""
     )
-    return plain(text[stamp.end() :]) if (stamp := _STAMP.match(text)) else text
+    return without_stamp(text)
 
 
 def _flatten(passage: Passage) -> str:

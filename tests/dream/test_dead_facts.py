@@ -61,6 +61,7 @@ def test_a_rule_with_an_end(text):
         "From tomorrow, always use the side door.",
         "Starting 2030-04-01, always add the tax number to invoices.",
         "Rule (2030-03-11): always prime the pump.",
+        "Rule set by Odile on 2030-03-10.",
         "Odile was born on 1990-05-03.",
         "Always pin the firmware to 2.14.",
         "Always save reports to reports/2030-03-20.md.",
@@ -80,6 +81,7 @@ def test_an_end_names_its_words_and_its_day():
     assert end_of("Never ship before 2030-03-15.", None, shipped_cues()) == (
         "before 2030-03-15",
         date(2030, 3, 15),
+        True,
     )
 
 

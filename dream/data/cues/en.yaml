@@ -44,7 +44,8 @@ empty_title: >
   december, jan, feb, mar, apr, jun, jul, aug, sep, oct, nov, dec, flush, pre, compaction, conversation,
   topics, journal, worth, keeping, established, resolved, info, items, reinforced, clarification, clarified,
   iterative, auto, save, persistent, self, section, big, quick, tech, important, setup, initial, cst, est,
-  pst, pdt, edt, cet, cest, ist, jst, problem, issue, issues, bug, not
+  pst, pdt, edt, cet, cest, ist, jst, problem, issue, issues, bug, not, continuation, recall, recalled,
+  consolidated, workspace, preserved, saved, summaries
 standing: >
   ^always, ^never, must always, must never, should always, should never, to always, to never, we always,
   we never, and never, but never, will always, from now on, going forward, from here on, henceforth,

@@ -17,7 +17,7 @@ outside_title: >
 empty_title: >
   nota, notas, diario, registro, resumen, sesión, mañana, tarde, noche, hoy, día, otros, clave, nueva, nuevo,
   contexto, detalles, memoria, trabajo, técnicas, tomadas, aprendidas, operativa, crítica, de, del, la, el, y,
-  para, operativos, operativas, crítico, guardada, guardado, aprendida, técnica
+  para, operativos, operativas, crítico, guardada, guardado, aprendida, técnica, continuación, esta, momento
 standing: >
   ^siempre, ^nunca, ^jamás, siempre debe*, nunca debe*, debe* siempre, siempre *ar, siempre *ir, siempre *er,
   nunca *ar, de ahora en adelante, a partir de ahora, en adelante, en el futuro, cada vez que,

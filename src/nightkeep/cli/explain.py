@@ -79,7 +79,7 @@ def _as_json(explanation: Explanation) -> dict[str, Any]:
         "sources": [source._asdict() for source in explanation.sources],
         "state": explanation.state,
         "signals": dict(explanation.signals),
-        "evidence": [{"weight": one.weight, "reason": one.reason} for one in explanation.evidence],
+        "evidence": [{"weight": round(one.weight, 2), "reason": one.reason} for one in explanation.evidence],
         "gates": [{"name": name, "passed": passed, "detail": why} for name, passed, why in explanation.gates],
         "stopped_by": explanation.stopped_by and explanation.stopped_by.name,
     }

@@ -1,3 +1,0 @@
-"""Until `trim` takes MUST_KEEP from dream.rating."""
-
-SURE = 0.5
