@@ -61,7 +61,7 @@ MODEL_KINDS = frozenset(
 )
 KINDS = (
     *sorted(MODEL_KINDS),
-    *("scope", "void", "retraction", "withdrawal", "allowing", "former", "vague", "replacing"),
+    *("scope", "void", "retraction", "withdrawal", "allowing", "replaced", "former", "vague", "replacing"),
     *("until", "before", "deadline", "range", "since", "moment", "month"),
     *("outside", "injection", "credential", "login", "speaker", "negation", "neutral"),
 )

@@ -140,17 +140,15 @@ def _merit_gates(assessment: Assessment, cues: Cues) -> Iterator[Gate]:
     if proposal.route == "stated":
         yield Gate("durability", True, f"{shown} reaches the {STATED} that a single mention needs")
         return
-    needs = f"durability {shown}; it needs {STATED}, or {RECURRING} if it recurs"
+    needs = f"it does not read as lasting: rated {shown}, and it needs {STATED}, or {RECURRING} if it recurs"
     yield Gate("durability", lasting >= RECURRING, needs)
     if not cues.kinds_in(assessment.candidate.best.claim).isdisjoint(("event", "work", "passing")):
-        yield Gate(
-            "durability", False, f"durability {shown}, and a report of work does not gain by recurring"
-        )
+        yield Gate("durability", False, f"rated {shown}, and a report of work does not gain by recurring")
     mentions = f"{support.signals} of {MIN_SIGNALS} mentions or searches"
     yield Gate(
         "signals",
         support.signals >= MIN_SIGNALS,
-        f"durability {shown} is under {STATED}, so it must recur: {mentions}",
+        f"rated {shown}, under {STATED}, so it must recur: {mentions}",
     )
     contexts = f"{support.contexts} of {MIN_CONTEXTS} distinct days or queries"
     yield Gate("contexts", support.contexts >= MIN_CONTEXTS, contexts)

@@ -9,22 +9,28 @@ from datetime import date
 from typing import NamedTuple
 
 from nightkeep.dream.cues import BREAKS, Cues, Hit, Reading
-from nightkeep.text.words import NEGATIONS
+from nightkeep.text.words import FUNCTION_WORDS, NEGATIONS
 
 _DATE = re.compile(
     r"(?<![\w/.-])(?P<year>\d{4})(?:[-/.]| ?年 ?)(?P<month>\d\d?)(?:[-/.]| ?月 ?)(?P<day>\d\d?)"
     r"(?: ?[日号]|(?![\w/-]|\.\w))"
     r"|(?<![\d/.])(?P<first>\d\d?)[./](?P<second>\d\d?)[./](?P<last>\d{4})(?!\d)"
-    # Without a year: 3月20日, "the 20th" and "20.03."
-    r"|\d\d? ?月 ?(?:\d\d? ?[日号]|底)|\bthe \d\d?(?:st|nd|rd|th)\b(?! [a-z])|(?<![\d.])\d\d?\.\d\d?\.(?!\d)",
+    # Without a year: 3月20日, "the 20th", "20.03." and 3/20
+    r"|\d\d? ?月 ?(?:\d\d? ?[日号]|底)|\bthe \d\d?(?:st|nd|rd|th)\b(?! [a-z])|(?<![\d.])\d\d?\.\d\d?\.(?!\d)"
+    r"|(?<![\d/])\d\d?/\d\d?(?![\d/])",
     re.ASCII,
 )
 _STAND_IN = re.compile(r"date_(\d+)_x")  # for the date of that number, so that it is one token
-_WORDS_TO_THE_DAY = {
-    "until": 2,
-    "before": 1,
-    "range": 1,
-}  # "until about next Friday", but not "by Ana on 3 May"
+_SPELT_DATE = re.compile(
+    r"\b(?:(?P<day>\d\d?)(?:st|nd|rd|th|\.)? (?:de |of )?)?(?P<month>[^\W\d]{3,9})\.?"
+    r"(?: (?P<late_day>\d\d?)(?:st|nd|rd|th)?)?,? (?:de )?(?P<year>\d{4})\b"
+)
+_MONTHS = (
+    *("jan ene янв", "feb fev фев", "mar mär мар", "apr abr апр", "may mai мая", "jun июн", "jul июл"),
+    *("aug ago авг", "sep set сен", "oct okt out окт", "nov ноя", "dec dez dic дек"),
+)
+_YEAR = re.compile(r"20\d\d")
+_WORDS_TO_THE_DAY = {"until": 2, "before": 0, "range": 0}  # "until late next Friday"; not "by Ana on 3 May"
 
 
 class End(NamedTuple):
@@ -44,16 +50,16 @@ def end_of(text: str, written: date | None, cues: Cues, *, is_title: bool = Fals
         dates.append(found)
         return f" date_{len(dates) - 1}_x "
 
-    reading = cues.read(_DATE.sub(stand_in, text.replace("date_", "date ")))
+    reading = cues.read(_DATE.sub(stand_in, _with_iso_dates(text.replace("date_", "date "), cues)))
     days = {
         at: _date_of(dates[int(found[1])])
         for at, token in enumerate(reading.tokens if dates else ())
         if (found := _STAND_IN.fullmatch(token)) and int(found[1]) < len(dates)
     }
-    named = [Hit("date", at, at + 1) for at in days]
-    limits = [*_bounds(reading, named, is_title), *reading.of("temporary")]
+    limits = [*_bounds(reading, days, is_title), *reading.of("temporary")]
     if not is_title:
         limits += [hit for hit in reading.of("period") if _sets_period(reading, hit)]
+        named = (Hit("date", at, at + 1) for at in days)
         limits += [hit for hit in named if _is_appointment(reading, hit, days[hit.start], written)]
     limit = next((hit for hit in limits if hit.start < reading.story_start), None)
     if limit is None:
@@ -62,6 +68,19 @@ def end_of(text: str, written: date | None, cues: Cues, *, is_title: bool = Fals
     words = _STAND_IN.sub(lambda found: dates[int(found[1])][0], words) if days else words
     day = next(filter(None, map(days.get, range(limit.start, limit.stop))), None)
     return End(words, day, limit.kind == "bound")
+
+
+def _with_iso_dates(text: str, cues: Cues) -> str:
+    def iso(found: re.Match[str]) -> str:
+        name, day = found["month"].lower(), found["day"] or found["late_day"]
+        month = next((number for number, starts in enumerate(_MONTHS, 1) if name[:3] in starts.split()), None)
+        return (
+            f"{found['year']}-{month:02}-{day:0>2}"
+            if day and month and "month" in cues.kinds_in(name)
+            else found[0]
+        )
+
+    return _SPELT_DATE.sub(iso, text) if _YEAR.search(text) else text
 
 
 def _date_of(found: re.Match[str]) -> date | None:
@@ -74,28 +93,46 @@ def _date_of(found: re.Match[str]) -> date | None:
     return None
 
 
-def _bounds(reading: Reading, named: list[Hit], is_title: bool) -> Iterator[Hit]:
+def _bounds(reading: Reading, days: dict[int, date | None], is_title: bool) -> Iterator[Hit]:
     if reading.kinds.isdisjoint((*_WORDS_TO_THE_DAY, "deadline")):
         return
-    dates = [*named, *(hit for hit in reading.of("month") if _has_number_beside(reading, hit))]
-    moments = [] if "recurring" in reading.kinds else reading.of("moment", "month", "period")
+    whole = [Hit("date", at, at + 1) for at, day in days.items() if day]
+    dates = [Hit("date", at, at + 1) for at in days] + [
+        hit for hit in reading.of("month") if _has_number_beside(reading, hit)
+    ]
+    years = [Hit("date", at, at + 1) for at, token in enumerate(reading.tokens) if _YEAR.fullmatch(token)]
+    months = [
+        hit for hit in reading.of("month") if hit.stop == reading.clause(hit).stop
+    ]  # not the verb "may"
+    times = (
+        whole if "recurring" in reading.kinds else [*dates, *years, *months, *reading.of("moment", "period")]
+    )
+    # "Pay by Friday" and "by 31 May" come round again, like "Monday through Friday". "Not before" does not.
+    deadlines = times if NEGATIONS.intersection(reading.tokens) else whole
     for word in reading.of(*_WORDS_TO_THE_DAY):
-        opened = [hit for hit in (*dates, *moments) if 0 <= word.start - hit.stop <= 1]
-        # "By Friday" and "Monday through Friday" may mean each week. "Until Friday" does not.
-        ends = [*dates, *moments] if word.kind == "until" and not opened else dates
-        if word.kind != "range" or (opened and not is_title):
-            yield from (Hit("bound", word.start, end.stop) for end in ends if _follows(reading, word, end))
+        before = reading.words(max(0, word.start - 1), word.start)
+        is_range = before.isdigit() or any(0 <= word.start - hit.stop <= 1 for hit in times)
+        ends = {
+            "until": dates if is_range else times,
+            "before": deadlines,
+            "range": dates if is_range and not is_title else [],
+        }
+        yield from (
+            Hit("bound", word.start, end.stop) for end in ends[word.kind] if _follows(reading, word, end)
+        )
     for word in reading.of("deadline"):  # it follows its day, as in 周五之前
-        ends = [*dates, *moments] if NEGATIONS.intersection(reading.tokens) else dates
-        yield from (Hit("bound", end.start, word.stop) for end in ends if end.stop == word.start)
+        ends_before = times if "range" in reading.kinds else [*deadlines, *dates]
+        yield from (Hit("bound", end.start, word.stop) for end in ends_before if end.stop == word.start)
 
 
 def _follows(reading: Reading, word: Hit, day: Hit) -> bool:
-    between = [
-        token for token in reading.tokens[word.stop : day.start] if not token[0].isdigit() and token != "."
-    ]
+    between = [token for token in reading.tokens[word.stop : day.start] if token != "."]
+    telling = [token for token in between if not token[0].isdigit() and token not in FUNCTION_WORDS]
     return (
-        word.stop <= day.start and len(between) <= _WORDS_TO_THE_DAY[word.kind] and BREAKS.isdisjoint(between)
+        word.stop <= day.start
+        and len(telling) <= _WORDS_TO_THE_DAY[word.kind]
+        and len(between) <= 6
+        and BREAKS.isdisjoint(between)
     )
 
 
@@ -111,7 +148,10 @@ def _sets_period(reading: Reading, period: Hit) -> bool:
         and len(clause) > period.stop - period.start
     )
     tells_the_past = any(hit.start in clause for hit in reading.of("event", "decision", "lasting_title"))
-    return not (is_in_label or tells_the_past or _is_start(reading, period))
+    is_when_said = any(
+        0 <= period.start - hit.stop <= 1 and period.stop < clause.stop for hit in reading.of("wish")
+    )
+    return not (is_in_label or is_when_said or tells_the_past or _is_start(reading, period))
 
 
 def _is_start(reading: Reading, day: Hit) -> bool:

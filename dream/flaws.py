@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.statements import MAX_TOKENS, Statement
 from nightkeep.text.prose import is_balanced, token_count, word_count
 from nightkeep.text.words import wording
 
-
+_ONLY_A_LINK = re.compile(r"(?:[^:]{1,40}: )?\[[^\]]+\]\([^)]+\.md>?\)")
 _EASY_TOKENS = 70
 _EASY_ITEMS = 3
 
@@ -27,6 +29,8 @@ def flaw_of(statement: Statement, cues: Cues) -> str | None:
         return "it is too short to say anything"
     if "`" in body and not any(map(str.isalpha, "".join(statement.text.split("`")[::2]))):
         return "it is only code"
+    if _ONLY_A_LINK.fullmatch(body):
+        return "it only leads to another note"
     if body.endswith((":", "：", ",", "，", "、", "...", "…")) or not is_balanced(body):
         return "it is cut off"
     if any(hit.stop == len(reading.tokens) for hit in reading.of("cut_off")):

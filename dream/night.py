@@ -56,7 +56,7 @@ def plan_night(sleep: Sleep, limit: int, reviewed: Reviewed) -> Night:
     return Night(
         workspace=sleep.workspace.root,
         day=sleep.day,
-        notes_read=len(sleep.notes),
+        notes_read=sleep.note_count,
         proposals=tuple(proposals),
         themes=sleep.themes,
         near_misses=tuple(misses),

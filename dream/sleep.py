@@ -80,6 +80,11 @@ class Sleep:
     def themes(self) -> tuple[str, ...]:
         return find_themes(self.sightings, self.reader.cues)
 
+    @property
+    def note_count(self) -> int:
+        """An overflow file is a part of its note."""
+        return len({file.note_path for file in map(self._layout.locate, self.notes) if file})
+
     def day_of(self, path: str) -> date | None:
         """Return the day of a note, also of one that is too old to be read."""
         file = self._layout.locate(path)

@@ -23,7 +23,7 @@ _BOLD_ONLY = re.compile(r"\W{0,4}\*\*[^*]+\*\*[:：]?")
 _CLOSED = tuple(".!?。！？;；")
 _MAX_LABEL_WORDS = 6
 _MAX_CHILDREN = 50  # text past a limit is left unread, and an ellipsis marks the statement as cut off
-_MAX_SENTENCES = 12
+_MAX_SENTENCES = 30
 
 
 class Passage(NamedTuple):

@@ -16,7 +16,7 @@ from nightkeep.dream.cues import BREAKS, Cues, Hit, Reading, join_tokens
 from nightkeep.text.similarity import clash, contradicts, coverage, size_in_words
 from nightkeep.text.words import language_of, names_in, telling_stems, tokens, wording
 
-CHANGE_KINDS = frozenset({"withdrawal", "allowing", "ceasing", "switching"})
+CHANGE_KINDS = frozenset({"withdrawal", "allowing", "ceasing", "switching", "replaced"})
 _EMPTY_KINDS = (
     *CHANGE_KINDS,
     "former",
@@ -86,7 +86,7 @@ def changed_stems(text: str, cues: Cues) -> list[_Stems]:
 
 
 def _undoes(report: _Report, rule: _Rule) -> bool:
-    if report.kind == "switching":
+    if report.kind in ("switching", "replaced"):
         return _replaces(report, rule)
     if report.kind == "withdrawal":
         target = rule.stems
@@ -156,9 +156,10 @@ def _reports_in(text: str, language: str, cues: Cues) -> list[_Report]:
 
 def _former(reading: Reading, cue: Hit, span: range) -> range:
     """The old value: from a word such as "from" to the next word that tells nothing, or to the cue."""
-    start = next(
-        (hit.stop for hit in reading.of("former") if hit.start in span and hit.stop in span), span.stop
-    )
+    if cue.kind == "replaced":
+        return range(span.start, cue.start)
+    starts = (hit.stop for hit in reading.of("former") if hit.start in span and hit.stop in span)
+    start = max(starts, default=span.stop)
     stop = min(start + 4, cue.start if cue.start >= start else span.stop, span.stop)
     is_open = False
     for at in range(start, stop):

@@ -1,9 +1,12 @@
+import json
+import re
 from datetime import date, timedelta
 
 import pytest
 from planning import bullets
 
-from support import PROJECT
+from nightkeep.dream.model import shipped_model
+from support import PROJECT, Sandbox
 
 RULE = "Always water the ferns before opening the skylight."
 ROUTINE = "Checked the inbox and the calendar."
@@ -22,6 +25,31 @@ def listing(repo, tmp_path):
     )
     (tmp_path / "repos.tsv").write_text(f"path\tlanguage\tsplit\n{repo.path}\ten\ttuned\n")
     return tmp_path / "repos.tsv"
+
+
+def test_training_keeps_only_words_that_three_owners_used(tmp_path):
+    from dream_train import main
+
+    rows = ["repo\thead_sha\tpath\tfirst\tlast\tlabels"]
+    for number, owner in enumerate(("ana", "ben", "cy")):
+        mirror = Sandbox.create(tmp_path / f"{owner}+notes" / "work")
+        own = "quince" if number else "medlar"
+        lines = [f"Always ask Osric to prune the {own} at shed{n}.example.com on day 4{n}." for n in range(3)]
+        mirror.commit({"memory/2030-03-20.md": bullets(*lines, ROUTINE)})
+        (mirror.path.parent / "repo").symlink_to(mirror.path / ".git")
+        rows.append(f"{owner}/notes\tHEAD\tmemory/2030-03-20.md\t1\t4\t1-3:2s")
+    (tmp_path / "labels.tsv").write_text("\n".join(rows))
+    main([str(tmp_path), str(tmp_path / "labels.tsv"), "--shift=0", f"--output={tmp_path / 'model.json'}"])
+    model = json.loads((tmp_path / "model.json").read_text())
+    assert model["weights"]["words"]["prune"] > 0
+    assert not re.search("osric|quinc|medlar|shed|example|4", " ".join(model["idf"]))
+
+
+def test_the_shipped_terms_hold_no_number_host_or_path():
+    words = {word for term in shipped_model().idf for word in term.split()}
+    assert all(
+        word.replace("'", "").isalpha() or (len(word) == 1 and word not in "123456789") for word in words
+    )
 
 
 def test_a_blind_sheet_is_written_and_scored(listing, tmp_path, capsys):

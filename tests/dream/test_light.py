@@ -16,6 +16,7 @@ from nightkeep.text.strings import encode
 from nightkeep.text.words import split_words
 
 RULE = "Always water the ferns before opening the skylight."
+RUNNING = "Never restart the greenhouse controller while irrigation is running, because the valves stay open"
 
 
 def read(*texts):
@@ -70,6 +71,7 @@ def test_lasting_when_written_once(text):
         "Status: the pump must stay off",
         "## Decision",
         "`npm run build`",
+        "Always see: [rules](overflow/2030-03-20.md)",
         "Gateway is healthy, as always.",
         "明天必须把报价发给客户。",
         "这个问题以后一定要注意。",
@@ -121,6 +123,10 @@ def test_not_lasting(text):
             ["Osric: He prefers aisle seats on long flights."],
         ),
         ("- Always pack:\n" + "".join(f"  - {chr(0x4E00 + n)}\n" for n in range(60)), []),
+        (f"## Lessons learned\n- {RUNNING}\n", [RUNNING]),
+        (f"- {'Moved the seed trays and swept the floor. ' * 18}{RULE} Went home.\n", [RULE]),
+        (f"- {'Moved the seed trays and swept the floor. ' * 3}{RULE}\n", [RULE]),
+        (f"- {RULE} Except on frosty days.\n", [f"{RULE} Except on frosty days."]),
         (f"## Next steps\n- {RULE}\n", []),
         ("Always start the pump with:\n\n```\npump --start\n```\n", []),
         ("- Always start the pump with the script\n  ```\n  pump --start\n  ```\n", []),

@@ -1,9 +1,12 @@
+import gc
 from datetime import timedelta
 
 import pytest
 from openclaw_fixture import OpenClaw
 from planning import TODAY, bullets, daily, note, plan, proposed
 
+import nightkeep
+from nightkeep.dream.sleep import DreamOptions
 from nightkeep.errors import NightkeepError
 from support import NIGHTKEEP, Sandbox
 
@@ -126,3 +129,26 @@ def test_a_bad_cue_file_is_named(repo, text, message):
 def test_a_missing_cue_file_is_named(repo):
     with pytest.raises(NightkeepError, match=r"fr\.yaml is not committed"):
         plan(repo, {".nightkeep.yaml": "dream:\n  cues: [fr.yaml]\n", **daily(FRENCH)})
+
+
+def test_notes_in_folders_are_read(repo):
+    path = note().replace("memory/", "memory/2030/03/")
+    [proposal] = plan(repo, {"MEMORY.md": "# Memory\n", path: bullets(RULE)}).proposals
+    assert proposal.sources == ((path, 1, 1),)
+
+
+def test_an_agent_without_daily_notes_is_told_so(repo):
+    repo.commit({".nightkeep.yaml": "agent: claude-code\n", "MEMORY.md": bullets(OTHER)})
+    outcome = repo.nightkeep("dream")
+    assert outcome.code == 0
+    assert "`dream` reads daily notes, and Claude Code keeps none" in outcome.out
+
+
+def test_the_api_returns_typed_results_and_leaves_the_process_alone(repo, capsys):
+    repo.commit({"MEMORY.md": "# Memory\n", note(): "## Lessons learned\n" + bullets(RULE)})
+    memory, options, frozen = nightkeep.open(repo.path), DreamOptions(as_of=TODAY), gc.get_freeze_count()
+    [proposal] = memory.dream(options).proposals
+    assert proposal.text == RULE
+    assert 'states a standing rule ("always")' in proposal.why
+    assert memory.explain("ferns", options)[0].state == "pending"
+    assert (gc.get_freeze_count(), gc.isenabled(), capsys.readouterr().out) == (frozen, True, "")

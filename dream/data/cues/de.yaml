@@ -1,4 +1,4 @@
-# German. docs/dreaming.md explains each kind and the ^ $ * … signs.
+# German. docs/dreaming.md explains the kinds and the ^ $ * … signs.
 lasting_title: >
   lektion*, lehre, lehren, gelernt*, regel, regeln, konvention*, prinzip*, grundsatz, grundsätze, merke,
   merken, merksatz, stolperfalle*, fallstrick*, richtlinie*, nächstes mal, für die zukunft
@@ -104,7 +104,7 @@ since: >
   seit, ab
 moment: >
   montag, dienstag, mittwoch, donnerstag, freitag, samstag, sonntag, wochenende, monatsende, jahresende,
-  ende der woche, ende des monats, weihnachten, ostern
+  weihnachten, ostern, ende
 month: >
   januar, februar, märz, mai, juni, juli, oktober, dezember
 recurring: >
@@ -119,7 +119,7 @@ ceasing: >
   gestrichen, gekündigt
 switching: >
   umgestellt, umgestiegen, gewechselt, ersetzt, geändert, jetzt über, ab jetzt, ab sofort, stattdessen,
-  jetzt … statt
+  jetzt … statt, ^korrektur
 former: >
   von, statt, anstatt, anstelle
 allowing: >
@@ -152,3 +152,5 @@ profile: >
 work: >
   gepusht, committed, implementiert, hinzugefügt, aktualisiert, erstellt, entfernt, installiert, getestet,
   geprüft, gebaut, neugestartet
+replaced: >
+  ersetzt durch

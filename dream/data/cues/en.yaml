@@ -1,4 +1,4 @@
-# English. docs/dreaming.md explains each kind and the ^ $ * … signs.
+# English. docs/dreaming.md explains the kinds and the ^ $ * … signs.
 lasting_title: >
   lesson*, learning$, learnings, learned, learnt, takeaway*, gotcha*, pitfall*, rule$, rules$, rule of thumb,
   new rule, standing rule*, standing order*, standing instruction*, ground rules, ^rule, ^rules, convention*,
@@ -236,15 +236,18 @@ withdrawal: >
   rule … cancel*, rule … lifted, rule … removed, rule … retired, rule … gone, rule … void, rule … was wrong,
   ban … lifted, decision … reversed, withdrew, withdrawn, revoked, rescinded, retracted, took back,
   no longer applies, no longer apply, no longer holds, no longer valid, no longer in force, no longer true,
-  doesn't apply any*, does not apply any*, is obsolete, is outdated, is superseded, changed … mind
+  doesn't apply any*, does not apply any*, is obsolete, is outdated, is superseded, changed … mind,
+  scratch … rule, rule … reversed, rule … revoked, disregard … note, ignore … note, ^retraction, was a mistake
 ceasing: >
   no longer, no more, not … anymore, don't … anymore, doesn't … anymore, not … any more, don't … any more,
   doesn't … any more, stopped, stop, quit, gave up, dropped, abandoned, ditched, retired, discontinued,
-  decommissioned, deprecated, moved away from, moved off, cancelled, canceled, no need to
+  decommissioned, deprecated, moved away from, moved off, cancelled, canceled, no need to, migrat* … off,
+  not using … now, ended
 switching: >
   switch* … to, switch* to, changed … to, changed to, migrated … to, migrated to, moved to, moved … to,
-  replaced … with, replaced by, replaces, superseded by, swapped … for, now use*, now go* through, now go* to,
-  now go* via, now runs on, now prefer*, from now on, going forward, instead$, now … instead, moved from … to
+  replaced … with, replaces, swapped … for, now use*, now go* through, now go* to, now go* via, now runs on,
+  now prefer*, from now on, going forward, instead$, now … instead, moved from … to, instead of, ^correction,
+  ^update, now$, now come* from, changed … mind
 former: >
   from, instead of, rather than, in place of, replaced, replaces, swapped
 allowing: >
@@ -253,7 +256,7 @@ allowing: >
 range: >
   to, and
 vague: >
-  use*, using, need*, want*, rule, rules, about, we, have, going
+  use*, using, need*, want*, rule, rules, about, we, have, going, earlier, arrangement
 owner: >
   user, user's, owner, owner's, boss, ceo, operator, my human, founder
 wish: >
@@ -289,3 +292,5 @@ work: >
   commit, commits, committed, pushed, merged, pr, refactor*, implemented, added, updated, created, removed,
   renamed, deployed, installed, verified, tested, checked, reviewed, generated, patch*, wired, rebuilt,
   restarted, smoke, build, lint, compile*
+replaced: >
+  replaced by, superseded by

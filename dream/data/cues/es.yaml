@@ -1,4 +1,4 @@
-# Spanish. docs/dreaming.md explains each kind and the ^ $ * … signs.
+# Spanish. docs/dreaming.md explains the kinds and the ^ $ * … signs.
 lasting_title: >
   lección, leccion*, aprendizaje*, aprendido*, regla, reglas, convención, convenciones, principio*, norma,
   normas, política$, recordar, buenas prácticas, directriz, directrices, aprendido, truco*, regla de oro,
@@ -113,7 +113,7 @@ ceasing: >
   ya no, dejó de, dejamos de, dejar de, dejaron de, abandon*, descontinu*
 switching: >
   cambi* … a, cambi* a, cambi* … por, migr* … a, migr* a, pasamos a, pasó a, reemplaz*, sustitu*, ahora usa*,
-  ahora se, a partir de ahora, de ahora en adelante, en su lugar
+  ahora se, a partir de ahora, de ahora en adelante, en su lugar, ^corrección, en vez de, en lugar de
 former: >
   en vez de, en lugar de, cambi* de, migr* de, pasamos de, reemplaz*, sustitu*
 allowing: >
@@ -147,3 +147,5 @@ profile: >
   nombre, rol, cargo, zona horaria, ubicación, edad, profesión, identidad, misión, fundador*, perfil
 work: >
   implementad*, agregad*, añadid*, actualizad*, cread*, eliminad*, instalad*, verificad*, generad*, desplegad*
+replaced: >
+  reemplazad* por, sustituid* por

@@ -1,4 +1,4 @@
-# Portuguese. docs/dreaming.md explains each kind and the ^ $ * … signs.
+# Portuguese. docs/dreaming.md explains the kinds and the ^ $ * … signs.
 lasting_title: >
   lição, lições, aprendizado*, aprendizagens, regra, regras$, convenção, convenções, princípio*, lembrar,
   boas práticas, diretriz*, protocolo*, metodologia
@@ -113,7 +113,7 @@ ceasing: >
   parámos de, abandon*, descontinu*
 switching: >
   mud* … para, mud* para, troc* … por, troc* … pel*, troc* … para, migr* … para, migr* para, passou a,
-  passamos a, passámos a, substitu*, agora usa*, a partir de agora, de agora em diante
+  passamos a, passámos a, substitu*, agora usa*, a partir de agora, de agora em diante, ^correção, em vez de
 former: >
   em vez de, em vez do, em vez da, ao invés de, no lugar de, mud* de, mud* do, migr* de, migr* do, substitu*
 allowing: >
@@ -148,3 +148,5 @@ profile: >
 work: >
   implementad*, adicionad*, acrescentad*, atualizad*, criad*, removid*, instalad*, verificad*, gerad*,
   validad*
+replaced: >
+  substituíd* por, substituíd* pel*

@@ -1,4 +1,4 @@
-# Chinese, simplified and traditional. docs/dreaming.md explains each kind and the ^ $ * … signs.
+# Chinese, simplified and traditional. docs/dreaming.md explains the kinds and the ^ $ * … signs.
 lasting_title: >
   教训, 教訓, 经验, 經驗, 踩坑, 坑点, 避坑, 规则$, 規則$, ^规则, 新规则, 重要规则, 关键规则, 规则确立, 规范,
   規範, 習慣, 原则, 原則, 约定, 約定, 铁律, 鐵律, 红线, 准则, 守则, 规矩, 注意事项, 最佳实践, 学到, 學到,
@@ -145,7 +145,7 @@ ceasing: >
   下线
 switching: >
   改用, 改为, 改為, 改成, 改到, 改走, 换成, 換成, 换用, 换到, 切换到, 切换为, 切换成, 迁移到, 替换为, 替换成,
-  现在用, 现在使用, 现在通过
+  现在用, 现在使用, 现在通过, ^更正, ^纠正
 former: >
   从, 從, 由, 而不是, 取代, 代替, 替代
 allowing: >

@@ -8,6 +8,7 @@ from nightkeep.cli.common import format_option, open_memory, say, say_json
 from nightkeep.cli.decision_report import decided_json, exit_code, print_decided, proposal_json
 from nightkeep.dream.night import Night, noise_summary
 from nightkeep.dream.run import Dreamt
+from nightkeep.dream.screening import TEMPLATE
 from nightkeep.dream.sleep import DreamOptions
 from nightkeep.review.proposal import places
 from nightkeep.search.progress import showing_progress
@@ -73,7 +74,7 @@ def _as_json(dreamt: Dreamt) -> dict[str, object]:
 
 
 def _print_run(dreamt: Dreamt) -> None:
-    lines = [line for night in dreamt.nights for line in ("", *_night_lines(night))][1:]
+    lines = [line for night in dreamt.nights for line in ("", *_night_lines(night, bool(dreamt.pending)))][1:]
     lines += [f"{_where(root)}Nothing more to propose: {reason}." for root, reason in dreamt.full.items()]
     lines += [f"Stale, so dropped: {name} ({reason})." for name, reason in dreamt.dropped]
     lines += [
@@ -90,16 +91,24 @@ def _where(root: str) -> str:
     return "" if root == "." else f"{root}: "
 
 
-def _night_lines(night: Night) -> list[str]:
+def _night_lines(night: Night, has_pending: bool) -> list[str]:
     lines = [f"{_where(night.workspace)}Read {plural(night.notes_read, 'note')} up to {night.day}."]
     if night.themes:
         lines.append(f"Themes: {', '.join(night.themes)}")
     if night.noise:
-        lines += ["Noise:", *(f"  {line}" for line in noise_summary(night))]
+        lines += ["Statements left out as noise:", *(f"  {line}" for line in noise_summary(night))]
+        lines += (
+            ["  (A template is one status line, repeated with other numbers.)"]
+            if TEMPLATE in night.noise
+            else []
+        )
     if night.proposals:
         lines += ["", f"{plural(len(night.proposals), 'proposal')}:"]
     else:
-        lines += ["", f"Nothing to propose: {night.why_nothing or 'no statement passed the gates'}."]
+        lines += [
+            "",
+            f"Nothing{' new' if has_pending else ''} to propose: {night.why_nothing or 'no statement passed the gates'}.",
+        ]
     for proposal in night.proposals:
         lines += [f"  {proposal.id}  {proposal.text}", f"{'':16}{places(proposal.sources)}: {proposal.why}"]
         if proposal.corrects:
