@@ -77,7 +77,7 @@ def test_a_withdrawal_of_what_memory_keeps_is_a_correction(repo):
 
 def test_what_was_trimmed_is_not_proposed_again(repo):
     assert (
-        proposed(repo, {"MEMORY.md": "# Memory\n", "MEMORY-archive.md": bullets(OTHER), **daily(OTHER)}) == []
+        proposed(repo, {"MEMORY.md": "# Memory\n", "memory/MEMORY-archive.md": bullets(OTHER), **daily(OTHER)}) == []
     )
 
 
