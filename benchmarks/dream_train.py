@@ -34,12 +34,12 @@ from nightkeep.dream.cues import TOKEN, shipped_cues
 from nightkeep.dream.deep import Bounds, deep_sleep
 from nightkeep.dream.features import Features, Part, describe, note_features
 from nightkeep.dream.later import LaterNotes
-from nightkeep.dream.light import Reader, light_sleep
+from nightkeep.dream.light import Reader, light_sleep, rateable
 from nightkeep.dream.model import WORD_PARTS, Model
 from nightkeep.dream.notes import Note
 from nightkeep.dream.rem import rem_sleep
-from nightkeep.dream.screening import barred_lines, noise_in
-from nightkeep.dream.statements import Statement, children_of, is_caption, sections_of
+from nightkeep.dream.screening import barred_lines
+from nightkeep.dream.statements import Statement, children_of, sections_of
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.words import stem
@@ -126,7 +126,7 @@ def examples_in(labelled: LabelledNote) -> Iterator[Example]:
     of_note = note_features(sections, barred, CUES)
 
     def side_by_side(statements: list[Statement]) -> Iterator[Example]:
-        rated = [one for one in statements if not is_caption(one, CUES) and not noise_in(one, barred, CUES)]
+        rated = list(rateable(statements, barred, CUES).values())
         for statement, features in zip(rated, describe(rated, of_note, CUES), strict=True):
             if statement.passage.line in labelled.read:
                 marks = labelled.marks(statement.passage.line, statement.passage.last_line)

@@ -100,6 +100,15 @@ def expiry_gate(text: str, titles: Sequence[Title], day: date, cues: Cues) -> Ga
     return Gate("expiry", False, f'it holds only for a while ("{end.words}")') if end else None
 
 
+def rateable(statements: list[Statement], barred: dict[int, str], cues: Cues) -> dict[int, Statement]:
+    """Return those that are neither noise nor a mere caption, by their place."""
+    return {
+        index: statement
+        for index, statement in enumerate(statements)
+        if not is_caption(statement, cues) and not noise_in(statement, barred, cues)
+    }
+
+
 class _NoteReader:
     def __init__(self, note: Note, reader: Reader) -> None:
         self._note, self._reader, self._cues = note, reader, reader.cues
@@ -112,26 +121,17 @@ class _NoteReader:
             yield from self._side_by_side(section)
 
     def _side_by_side(self, statements: list[Statement]) -> Iterator[Sighting]:
-        captions = [
-            is_caption(one, self._cues) and one.passage.line not in self._barred for one in statements
-        ]
-        noises = [
-            None if is_one else noise_in(one, self._barred, self._cues)
-            for one, is_one in zip(statements, captions, strict=True)
-        ]
-        rated = [
-            one
-            for one, is_one, noise in zip(statements, captions, noises, strict=True)
-            if not (is_one or noise)
-        ]
-        features = iter(describe(rated, self._of_note, self._cues))
+        rated = rateable(statements, self._barred, self._cues)
+        features = dict(zip(rated, describe(list(rated.values()), self._of_note, self._cues), strict=True))
         for index, statement in enumerate(statements):
-            if captions[index]:
+            if index in features:
+                found = self._whole_or_parts(statement, features[index])
+            elif is_caption(statement, self._cues) and statement.passage.line not in self._barred:
                 found = list(self._side_by_side(children_of(statement, self._cues)))
-            elif noises[index]:
-                found = [self._sighting(statement)._replace(noise=noises[index])]
             else:
-                found = self._whole_or_parts(statement, next(features))
+                found = [
+                    self._sighting(statement)._replace(noise=noise_in(statement, self._barred, self._cues))
+                ]
             following = statements[index + 1 : index + 2]
             if following and "retraction" in self._cues.kinds_in(following[0].claim):
                 found = [sighting._replace(objection=TAKEN_BACK) for sighting in found]
@@ -170,8 +170,10 @@ class _NoteReader:
 
     def _objection(self, statement: Statement) -> Gate | None:
         titles = (*statement.titles, *filter(None, [statement.label]))
-        if ended := expiry_gate(statement.body, titles, self._note.day, self._cues):
-            return ended
+        lead_in = [statement.titles[-1].words] if statement.is_child else []  # "This week:" limits its list
+        for text in (statement.body, *lead_in):
+            if ended := expiry_gate(text, titles, self._note.day, self._cues):
+                return ended
         flaw = flaw_of(statement, self._cues)
         return Gate("whole", False, flaw) if flaw else None
 

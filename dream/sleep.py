@@ -83,7 +83,7 @@ class Sleep:
     @property
     def note_count(self) -> int:
         """An overflow file is a part of its note."""
-        return len({file.note_path for file in map(self._layout.locate, self.notes) if file})
+        return len([file for file in map(self._layout.locate, self.notes) if file and file.role == "note"])
 
     def day_of(self, path: str) -> date | None:
         """Return the day of a note, also of one that is too old to be read."""

@@ -28,6 +28,7 @@ def texts(proposals):
         "- Temporary rule: always use the side door for deliveries.\n",
         "- Always use the side door for deliveries. This holds until Friday.\n",
         "- Until Friday:\n  - Always use the side door for deliveries.\n",
+        "- This week:\n  - Always use the side door for deliveries.\n",
         "## Lessons\n- 周五之前一律不要安排送货。\n",
     ],
 )
@@ -77,7 +78,10 @@ def test_a_withdrawal_of_what_memory_keeps_is_a_correction(repo):
 
 def test_what_was_trimmed_is_not_proposed_again(repo):
     assert (
-        proposed(repo, {"MEMORY.md": "# Memory\n", "memory/MEMORY-archive.md": bullets(OTHER), **daily(OTHER)}) == []
+        proposed(
+            repo, {"MEMORY.md": "# Memory\n", "memory/MEMORY-archive.md": bullets(OTHER), **daily(OTHER)}
+        )
+        == []
     )
 
 

@@ -105,10 +105,8 @@ def _night_lines(night: Night, has_pending: bool) -> list[str]:
     if night.proposals:
         lines += ["", f"{plural(len(night.proposals), 'proposal')}:"]
     else:
-        lines += [
-            "",
-            f"Nothing{' new' if has_pending else ''} to propose: {night.why_nothing or 'no statement passed the gates'}.",
-        ]
+        nothing = "Nothing new" if has_pending else "Nothing"
+        lines += ["", f"{nothing} to propose: {night.why_nothing or 'no statement passed the gates'}."]
     for proposal in night.proposals:
         lines += [f"  {proposal.id}  {proposal.text}", f"{'':16}{places(proposal.sources)}: {proposal.why}"]
         if proposal.corrects:
