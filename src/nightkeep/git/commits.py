@@ -77,6 +77,7 @@ def refuse_mid_operation(repo: Repo) -> None:
 
 
 def staged_files(repo: Repo, paths: list[str]) -> dict[str, File]:
+    """Return the index's version of each path that has one. A conflict is refused."""
     files = {}
     listing = repo.git("ls-files", "--stage", "-z", "--", *paths) if paths else b""
     for row in os.fsdecode(listing).split("\0")[:-1]:

@@ -166,6 +166,7 @@ def _variables(role: str, **values: str) -> dict[str, str]:
 
 
 def is_signed_by(repo: Repo, commit: pygit2.Commit, public_keys: Sequence[str]) -> bool:
+    """Return whether one of these SSH keys signed the commit."""
     from shutil import which  # few repositories list signers
     from tempfile import TemporaryDirectory
 

@@ -8,11 +8,10 @@ from functools import partial
 
 from nightkeep.errors import NightkeepError
 from nightkeep.plugin.chat_state import ChatState, chat_state
-from nightkeep.plugin.delivery import Reply, with_hand_overs
 from nightkeep.plugin.home import Home
+from nightkeep.plugin.replies import Reply, briefly, quoted, with_hand_overs
 from nightkeep.plugin.restoring import restore_from_chat
 from nightkeep.plugin.turn_end import back_up
-from nightkeep.plugin.wording import briefly, quoted
 from nightkeep.review.deciding import Action, Choice, Outcome
 from nightkeep.review.listing import ListedProposal
 from nightkeep.search.events import Event

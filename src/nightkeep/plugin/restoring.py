@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from nightkeep.agents import trust_of
-from nightkeep.plugin.delivery import Reply, take_unread_edits, unread_edits, with_hand_overs
 from nightkeep.plugin.home import Home, is_loaded_if_trusted
+from nightkeep.plugin.replies import Reply, briefly, take_unread_edits, unread_edits, with_hand_overs
 from nightkeep.plugin.turn_end import back_up
-from nightkeep.plugin.wording import briefly
 from nightkeep.repair.agents_version import put_back_agents_version
 from nightkeep.repair.restore import RestoreOptions
 from nightkeep.text.strings import plural, printable

@@ -8,7 +8,7 @@ from typing import Literal
 from nightkeep.agents import trust_of
 from nightkeep.plugin.chat_state import PROPOSALS, chat_state
 from nightkeep.plugin.home import Home
-from nightkeep.plugin.wording import briefly, quoted
+from nightkeep.plugin.replies import briefly, quoted
 from nightkeep.repair.concerns import Concern
 from nightkeep.text.strings import plural, printable
 from nightkeep.workspace.discovery import NoWorkspace

@@ -77,7 +77,9 @@ class _CommitSeries:
         proposal = promotion.proposal
         root, settings = proposal.workspace, self.queue.workspace(proposal.workspace).settings
         old = self._committed(root)
-        working = self._written(proposal.id, root, lambda data: with_promotion(data, proposal, settings, old))
+        working = self._edited_on_disk(
+            proposal.id, root, lambda data: with_promotion(data, proposal, settings, old)
+        )
         if not (wording := wording_in(working, proposal.id)):
             return
         edit = partial(with_promotion_as_in, working=working, promotion_id=proposal.id, settings=settings)
@@ -93,7 +95,7 @@ class _CommitSeries:
 
     def remove(self, name: str, root: str) -> None:
         edit = partial(without_promotion, promotion_id=name, settings=self.queue.workspace(root).settings)
-        working = self._written(name, root, edit)
+        working = self._edited_on_disk(name, root, edit)
         if not spans_of(working, name):
             edit = partial(edit, keep_heading=our_section(working) is not None)
             self._commit(name, root, edit, f"Undo promotion {name}\n\nThe ledger records this removal.")
@@ -111,7 +113,7 @@ class _CommitSeries:
                 self.transaction.write(entry.workspace, path, edit)
                 self.transaction.commit(diary_message(entry.workspace, entry.night), edits={path: edit})
 
-    def _written(self, name: str, root: str, edit: Editor) -> Document:
+    def _edited_on_disk(self, name: str, root: str, edit: Editor) -> Document:
         """Return the working MEMORY.md, with the edit if it is ours to make."""
         path = self.queue.working_memory(root).path
         if name in self.to_write and (self.force or not needs_hand_over(self.queue.repo, root, path)):

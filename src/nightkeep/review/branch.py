@@ -73,11 +73,11 @@ def read_branch(head: GitSnapshot, layout: Layout) -> Branch:
         base = str(next(iter(commit.parent_ids), ""))
         if seal := seal_of(decode(commit.raw_message)):
             bases.add(checked_at := seal.base)
-        item, is_intact = _read(layout, repo, commit, seal.digest) if seal else (None, False)
+        item, is_intact = _sealed_item(layout, repo, commit, seal.digest) if seal else (None, False)
         if not is_intact:
             by_people.append(commit)
         if isinstance(item, Promotion) and by_people:
-            if not (reworded := _as_at(layout, GitSnapshot(repo, tip), item)):
+            if not (reworded := _as_reworded(layout, GitSnapshot(repo, tip), item)):
                 struck.append(item)
             item = reworded
         if item:
@@ -111,7 +111,9 @@ def _lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
     return set(map(str.strip, lines)) - {"", HEADING_LINE, DELIMITER}
 
 
-def _read(layout: Layout, repo: Repo, commit: pygit2.Commit, expected: str) -> tuple[Item | None, bool]:
+def _sealed_item(
+    layout: Layout, repo: Repo, commit: pygit2.Commit, expected: str
+) -> tuple[Item | None, bool]:
     """What a commit with a seal adds, and whether it is still just as nightkeep made it."""
     new = GitSnapshot(repo, commit)
     message, old = new.message, before(new)
@@ -125,7 +127,9 @@ def _read(layout: Layout, repo: Repo, commit: pygit2.Commit, expected: str) -> t
             if role == "diary":
                 content = entry_added(old.read(path) or b"", new.read(path) or b"")
                 item = DiaryEntry(root, content, night_of(message), commit)
-            elif role == "memory" and (proposal := _worded(proposal_of(message, root), new.document(path))):
+            elif role == "memory" and (
+                proposal := _with_wording(proposal_of(message, root), new.document(path))
+            ):
                 content = "\n".join(_lines_of(old, path) ^ _lines_of(new, path))
                 item = Promotion(proposal, night_of(message), commit)
             else:
@@ -134,13 +138,13 @@ def _read(layout: Layout, repo: Repo, commit: pygit2.Commit, expected: str) -> t
     return None, False
 
 
-def _as_at(layout: Layout, tip: GitSnapshot, promotion: Promotion) -> Promotion | None:
+def _as_reworded(layout: Layout, tip: GitSnapshot, promotion: Promotion) -> Promotion | None:
     """With the wording that a person's later commit gave it."""
     path = layout.workspace(promotion.proposal.workspace).memory_path(tip)
-    proposal = _worded(promotion.proposal, tip.document(path))
+    proposal = _with_wording(promotion.proposal, tip.document(path))
     return proposal and Promotion(proposal, promotion.night)
 
 
-def _worded(proposal: Proposal, memory: Document | None) -> Proposal | None:
+def _with_wording(proposal: Proposal, memory: Document | None) -> Proposal | None:
     wording = wording_in(memory, proposal.id)
     return wording and proposal._replace(text=wording[0], corrects=wording[1])

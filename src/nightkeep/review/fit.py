@@ -94,6 +94,7 @@ def load_of(queue: Queue, root: str, memory: Document) -> Load:
 
 
 def require_fit_file(queue: Queue, path: str) -> None:
+    """Raise Refusal for a link or an ignored file, which no commit can add to."""
     head, working = queue.head, WorkingSnapshot(queue.repo)
     if head.is_link(path) or working.is_link(path):
         raise Refusal(

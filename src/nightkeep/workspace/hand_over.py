@@ -119,6 +119,7 @@ def task(instruction: str, lines: Sequence[str], language: str = "markdown") -> 
 
 
 def edit_task(edit: Edit) -> str:
+    """Return the step that asks for an edit: lines to append, or else a diff. Secrets are masked."""
     before, after = quotable_lines(edit.old), quotable_lines(edit.new)
     old, new = (split_lines(decode(data)) for data in (edit.old, edit.new))
     if new[: len(old)] == old:

@@ -1,13 +1,15 @@
-"""Giving the agent a turn in which to make the changes that wait for it."""
+"""What the owner reads in chat, and the agent's turn that goes with it when a change waits."""
 
 from __future__ import annotations
 
+import re
 from hashlib import sha256
 from typing import NamedTuple
 
 from nightkeep.plugin.chat_state import chat_state
 from nightkeep.plugin.home import Home
-from nightkeep.text.strings import printable
+from nightkeep.text.secrets import mask_secrets
+from nightkeep.text.strings import printable, shorten
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import edit_task, waiting_edits
 
@@ -56,3 +58,14 @@ def _waiting(home: Home) -> dict[str, Edit]:
     edits = (item.edit for item in waiting_edits(home.repo) if item.workspace == home.root)
     changed = ((set(edit.old.splitlines()) ^ set(edit.new.splitlines()), edit) for edit in edits)
     return {sha256(b"\n".join(sorted(lines))).hexdigest() + edit.path: edit for lines, edit in changed}
+
+
+def quoted(text: str, width: int = 200) -> str:
+    """Return a user's text on one line, unable to become a link, an image or a directive to the channel."""
+    return re.sub(r"[\[<]", r"\\\g<0>", printable(shorten(mask_secrets(text), width)))
+
+
+def briefly(lines: list[str], most: int = 5) -> list[str]:
+    """Return the first few lines: a deleted folder must not fill the chat."""
+    more = len(lines) - most
+    return [*lines[:most], f"And {more} more."] if more > 1 else lines
