@@ -29,7 +29,6 @@ Good:
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -94,8 +93,8 @@ def without_new_secrets(new: Document, old: Document, delimiter: str | None = No
 
 def _rest_of_new_entry(document: Document, line: int, old_lines: set[str]) -> list[int]:
     """Left behind, the other lines of an item would join the entry above it."""
-    node = document.nodes[bisect_right(document.nodes, line, key=lambda node: node.block.line) - 1]
-    if not node.block.opens_item or node.block.kind == "code":
+    node = document.node_at(line)
+    if node is None or not node.block.opens_item or node.block.kind == "code":
         return []
     numbers = range(node.block.line, node.last_line + 1)
     return [number for number in numbers if document.lines[number - 1] not in old_lines]

@@ -21,6 +21,6 @@ def get(target: str, revision: str | None, output_format: str) -> None:
     """
     lines = open_memory().get(target, at=revision)
     if output_format == "json":
-        say_json(lines._asdict())
+        say_json(lines)
     elif lines.end >= lines.line:
         say(lines.text.expandtabs(4))

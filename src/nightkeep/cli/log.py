@@ -11,7 +11,7 @@ import click
 from nightkeep.cli.common import format_option, open_memory, say, say_json, workspace_option
 from nightkeep.errors import NightkeepError
 from nightkeep.search.progress import showing_progress
-from nightkeep.text.strings import plural, shorten
+from nightkeep.text.strings import plural, shared_length, shorten
 
 if TYPE_CHECKING:
     from nightkeep.search.events import Event
@@ -42,8 +42,7 @@ def log(words: tuple[str, ...], since: str | None, folders: tuple[str, ...], out
     with showing_progress():
         found = open_memory().log(" ".join(words) if words else None, since=since, workspaces=folders)
     if output_format == "json":
-        events = [{**event._asdict(), "time": event.time.isoformat()} for event in found.events]
-        say_json({"events": events, "skipped": found.skipped})
+        say_json(found)
     elif found.events:
         say(_Page(is_brief=not words).of(found.events))
     else:
@@ -168,7 +167,7 @@ def _counts(events: list[Event], more: str = "") -> str:
 def _from_difference(old: str, new: str, width: int) -> tuple[str, str]:
     """Two long wordings, from just before where they part."""
     old, new = " ".join(old.split()), " ".join(new.split())
-    same = [*map(str.__eq__, old, new), False].index(False)
+    same = shared_length(old, new)
     if max(len(old), len(new)) <= width - 2 or same < width // 2:
         return old, new
     start = old.find(" ", same - _LEAD_CHARS, same) + 1 or same - _LEAD_CHARS

@@ -74,10 +74,9 @@ def search(
 
 
 def _as_json(result: SearchResult) -> dict[str, object]:
-    fields = {**result._asdict(), "removed_on": result.removed_on and result.removed_on.isoformat()}
     unused = [] if result.held_by else ["commit", "removed_on", "held_by"]
     unused += [] if result.trimmed else ["trimmed"]
-    return {key: value for key, value in fields.items() if key not in unused}
+    return {key: value for key, value in result._asdict().items() if key not in unused}
 
 
 def _as_text(result: SearchResult, *, names_workspace: bool) -> str:

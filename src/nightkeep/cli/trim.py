@@ -42,15 +42,7 @@ def trim(dry_run: bool, yes: bool, folders: tuple[str, ...], output_format: str)
     if will_ask:
         result = memory.trim(workspaces=folders, ids=[entry.id for entry in _ask(listed)])
     if is_json:
-        say_json(
-            {
-                "entries": [entry._asdict() for entry in result.entries],
-                "files": [file._asdict() for file in result.files],
-                "commit": result.commit,
-                "undo": result.undo,
-                "hand_overs": [hand_over.message for hand_over in result.hand_overs],
-            }
-        )
+        say_json(result._asdict() | {"hand_overs": [hand_over.message for hand_over in result.hand_overs]})
     else:
         _report(result, dry_run=dry_run, was_asked=will_ask)
     return 1 if result.hand_overs else 0

@@ -68,7 +68,7 @@ def trim(repo: Repo, folders: Sequence[str], ids: Collection[str] | None, *, dry
     layout = layout_at(repo, None)
     roots = chosen_roots(repo, [workspace.root for workspace in layout.workspaces()], folders)
     located = (layout.locate(layout.workspace(root).memory_path(layout.snapshot)) for root in roots)
-    plans = [_Plan(layout, file, ids) for file in located if file]
+    plans = [_TrimPlan(layout, file, ids) for file in located if file]
     result = Trim([entry for plan in plans for entry in plan.entries()], [plan.summary() for plan in plans])
     if set(ids or ()) - {entry.id for entry in result.entries}:
         raise Refusal(
@@ -107,14 +107,14 @@ def _reason(picks: list[Pick]) -> str:
     return f"Trim {plural(len(picks), 'entry', 'entries')}: {counts}"
 
 
-class _Plan:
+class _TrimPlan:
     """For one MEMORY.md, as it is on disk. Its edits fit the committed and staged versions too."""
 
     def __init__(self, layout: Layout, file: MemoryFile, ids: Collection[str] | None) -> None:
         snapshot, workspace = layout.snapshot, file.workspace
         self.file, self.archive = file, workspace.archive_path(snapshot)
         self._archive_on_disk = snapshot.read(self.archive) or b""
-        self._document = snapshot.document(file.path) or Document(b"")
+        self._document = snapshot.document_or_empty(file.path)
         if b"\0" in self._document.data:
             raise NightkeepError(
                 f"{file.path} is not all UTF-8, so its entries cannot be told apart",
@@ -155,7 +155,7 @@ class _Plan:
         )
 
     def is_committed(self, head: GitSnapshot) -> bool:
-        committed = set(_entry_ids(head.document(self.file.path) or Document(b"")).values())
+        committed = set(_entry_ids(head.document_or_empty(self.file.path)).values())
         return all(self._ids[entry.line] in committed for pick in self.chosen for entry in pick.entries)
 
     def write(self, transaction: Transaction) -> bool:
@@ -167,7 +167,7 @@ class _Plan:
         return True
 
     def record(self, head: GitSnapshot, reason: str) -> Removal | None:
-        old = head.document(self.file.path) or Document(b"")
+        old = head.document_or_empty(self.file.path)
         new = Document(self.trimmed(old.data), old.path)
         return removal_record(self.file.path, old, new, self.file.workspace.settings, reason)
 

@@ -88,19 +88,19 @@ def _may_move(memory: Subject, entry: Entry) -> bool:
 def _clear_picks(memory: Subject, rated: dict[int, Rating]) -> Iterator[Pick]:
     document, settings = memory.document, memory.settings
     # Of a long entry or a list of steps, only a part would be over.
-    simple = [r for r in rated.values() if _is_one_statement(r.entry) and not _is_step(document, r.entry)]
+    simple = [r for r in rated.values() if _is_one_statement(r.entry) and not document.is_step(r.entry)]
     yield from (Pick((old.entry,), "expired", old.expired, old.worth) for old in simple if old.expired)
     for old in simple:
         if (later := old.superseded_by) and _is_same_matter(old.entry, later):
             yield Pick((old.entry,), "superseded", f"line {later.line} corrects it", old.worth)
     needless = {entry.line for entry in needless_copies(document, settings)}
     for copy in exact_duplicates(document, settings):
-        if (rating := rated.get(copy.entry.line)) and not _is_step(document, copy.entry):
+        if (rating := rated.get(copy.entry.line)) and not document.is_step(copy.entry):
             may_matter = rating.is_must_keep and copy.entry.line not in needless
             yield Pick((copy.entry,), "repeated", f"line {copy.original.line} says the same", 0, may_matter)
     for copy in reworded_duplicates(document, settings):
         shorter, longer = sorted((copy.entry, copy.original), key=lambda entry: len(entry.text))
-        if (rating := rated.get(shorter.line)) and not _is_step(document, shorter):
+        if (rating := rated.get(shorter.line)) and not document.is_step(shorter):
             detail = f"line {longer.line} says as much"
             yield Pick((shorter,), "repeated", detail, rating.worth, rating.is_must_keep)
     for problem in promoted_junk.RULE.check(memory):
@@ -149,10 +149,4 @@ def _continues(document: Document, group: list[Entry], entry: Entry) -> bool:
     if entry.kind != "text":  # code or a table, which the text above it explains
         return True
     is_lead_in = not first.blocks[0].depth and first.text.endswith(_LEAD_IN)
-    return entry.blocks[0].opens_item and (
-        is_lead_in or (_is_step(document, last) and _is_step(document, entry))
-    )
-
-
-def _is_step(document: Document, entry: Entry) -> bool:
-    return entry.blocks[0].opens_item and document.lines[entry.line - 1].lstrip()[:1].isdigit()
+    return entry.blocks[0].opens_item and (is_lead_in or (document.is_step(last) and document.is_step(entry)))

@@ -17,7 +17,7 @@ from nightkeep.search.alphabets import PARAPHRASES, UNRELATED, Script, pairs_up,
 from nightkeep.search.progress import with_progress
 from nightkeep.search.store import with_store
 from nightkeep.text.secrets import mask_secrets
-from nightkeep.text.strings import encode
+from nightkeep.text.strings import encode, valid_unicode
 from nightkeep.workspace.settings import EmbeddingSettings
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -29,7 +29,7 @@ _TABLE = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB 
 Vectors = NDArray[np.float32]
 
 
-class Model(Protocol):
+class EmbeddingModel(Protocol):
     identity: str  # changes when its vectors would
 
     def vectors(self, texts: Sequence[str]) -> list[list[float]]: ...
@@ -52,7 +52,7 @@ def load_embedder(repo: Repo, settings: EmbeddingSettings) -> Embedder:
 
 
 class Embedder:
-    def __init__(self, repo: Repo, model: Model) -> None:
+    def __init__(self, repo: Repo, model: EmbeddingModel) -> None:
         self._repo = repo
         self._model = model
         self._verdicts: dict[Script, bool] = {}
@@ -109,7 +109,7 @@ class Embedder:
 
     def _computed(self, texts: Sequence[str], size: int = 0) -> list[bytes]:
         # Masking comes before the cut, which could leave half a secret that nothing recognises.
-        safe = [encode(mask_secrets(text)[:MAX_TEXT_CHARS]).decode(errors="replace") for text in texts]
+        safe = [valid_unicode(mask_secrets(text)[:MAX_TEXT_CHARS]) for text in texts]
         rows = [np.array(row) for row in self._model.vectors(safe)]
         width = size // _STORED_AS.itemsize or len(rows[0])
         if not all(len(row) == width and np.isfinite(row).all() and row.any() for row in rows):

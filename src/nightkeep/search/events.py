@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -16,18 +15,16 @@ from nightkeep.loss.change import Change, Step, as_argument, merge_base
 from nightkeep.loss.edits import EntryChange, entry_changes, is_over_a_quarter
 from nightkeep.loss.files import LOADED, freely_edited, lost_files, without_residue
 from nightkeep.loss.sizes import destinations
-from nightkeep.loss.statements import Words, statements
+from nightkeep.loss.statements import Statement, Words, statements
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
 from nightkeep.search.censor import REDACTED, Redactions, masked_lines
 from nightkeep.text.secrets import mask_secrets
-from nightkeep.text.strings import decode, encode
+from nightkeep.text.strings import valid_unicode
 from nightkeep.text.templates import without_list_marker
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.ledger import (
-    LEDGER_PATH,
-    Ledger,
     NoteRemoval,
     Removal,
     content_hash,
@@ -98,9 +95,9 @@ class CommitReader:
         for parent in range(len(self.change.steps)):
             known = {event._replace(undo=None) for event in events}  # a merge may differ from each parent
             events += [event for event in self._against(parent) if event._replace(undo=None) not in known]
-        if not events or self.change.new.commit is None:
+        if not events:
             return []
-        subject = mask_secrets(decode(self.change.new.commit.raw_message)).partition("\n")[0].strip()
+        subject = mask_secrets(self.change.new.message).partition("\n")[0].strip()
         # A promotion's subject is the start of its entry.
         if any(event.new == REDACTED for event in events) or self.context.redactions.gives_away(subject):
             subject = REDACTED
@@ -150,6 +147,7 @@ class _FileReader:
         self._change, self._step = reader.change, reader.change.steps[parent]
         self._settings = file.workspace.settings if file.is_append_only else freely_edited(file)
         self._keys = cache(self._keys_in)
+        self._added_records = cache(partial(self._change.added_records, self._step))
         commit, guarded = reader.commit, file.is_append_only or file.role in LOADED
         undo = undo_command(commit.id, [file.path], parent)
         self.event = Event(
@@ -164,16 +162,13 @@ class _FileReader:
             return [event._replace(kind="deleted")] if how == "D" and not is_merge else []
         if how == "A" and not event.guarded and not self._context.may_match:
             return created
-        old, new = (side.document(file.path) or Document(b"") for side in (self._step.old, self._change.new))
+        old, new = (side.document_or_empty(file.path) for side in (self._step.old, self._change.new))
         if how == "D" or not new.data.startswith(old.data):
             event = self._with_record(event, content_hash(old.data))
         if not event.guarded:
             if how != "D" and not self._is_worth_reading(old, new):
                 return created
-            old, new = (
-                without_residue(old, file.workspace.settings),
-                without_residue(new, file.workspace.settings),
-            )
+            old, new = (without_residue(side, file.workspace.settings) for side in (old, new))
 
         changes = list(filter(self._is_told, entry_changes(old, new, self._settings)))
         events = list(self._of_entries(event, changes, old, new))
@@ -210,7 +205,7 @@ class _FileReader:
         return was_shared and any(change.old.key not in keys for keys in others)
 
     def _keys_in(self, snapshot: GitSnapshot) -> set[Words]:
-        document = snapshot.document(self._file.path) or Document(b"")
+        document = snapshot.document_or_empty(self._file.path)
         return {item.key for item in statements(document, self._settings)}
 
     def _of_entries(
@@ -221,11 +216,7 @@ class _FileReader:
         for kind, before, after in changes:
             told = event._replace(
                 kind=kind,
-                heading=self._heading(after.block, new)
-                if after
-                else self._heading(before.block, old)
-                if before
-                else "",
+                heading=self._heading(after, new) if after else self._heading(before, old),
                 old=self._shown(before.block, old) if before else None,
                 new=self._shown(after.block, new) if after else None,
             )
@@ -240,9 +231,9 @@ class _FileReader:
             else:
                 yield told
 
-    def _heading(self, block: Block, document: Document) -> str:
-        node = document.nodes[bisect_left(document.nodes, block.line, key=lambda node: node.block.line)]
-        above = [other.block for other in node.ancestors if other.block.kind == "heading"]
+    def _heading(self, item: Statement | None, document: Document) -> str:
+        node = item and document.node_at(item.block.line)
+        above = [other.block for other in (node.ancestors if node else ()) if other.block.kind == "heading"]
         return self._shown(above[-1], document).lstrip("# ") if above else ""
 
     def _shown(self, block: Block, document: Document) -> str:
@@ -253,21 +244,16 @@ class _FileReader:
             text = without_list_marker("\n".join(line.strip() for line in lines))
         else:
             text = f"{'#' * block.level} {block.text}" if block.kind == "heading" else block.text
-        return encode(text).decode(errors="replace")
+        return valid_unicode(text)
 
     def _with_record(self, event: Event, wanted_hash: str) -> Event:
-        """A person's record may be older than the edit. Only its line is parsed, since ledgers grow long."""
-        ledger = self._change.new.read(LEDGER_PATH) or b""
-        end = len(ledger)
-        while (found := ledger.rfind(wanted_hash.encode(), 0, end)) >= 0:
-            end = ledger.rfind(b"\n", 0, found) + 1
-            line = ledger[end : ledger.find(b"\n", found) + 1 or None]
-            for record in Ledger(line).records:
-                if not isinstance(record, Removal | NoteRemoval) or record.path != event.path:
-                    continue
-                is_automatic = isinstance(record, Removal) and record.automatic
-                if not is_automatic or line not in (self._step.old.read(LEDGER_PATH) or b""):
-                    is_private = self._context.redactions.gives_away(record.reason)
-                    reason = REDACTED if is_private else mask_secrets(record.reason)
-                    return event._replace(reason=reason, automatic=is_automatic)
+        """A person's record may be older than the edit. An automatic one counts only in its own commit."""
+        for record in reversed(list(self._change.ledger.mentioning(wanted_hash))):
+            if not isinstance(record, Removal | NoteRemoval) or record.path != event.path:
+                continue
+            is_automatic = isinstance(record, Removal) and record.automatic
+            if not is_automatic or record in self._added_records():
+                is_private = self._context.redactions.gives_away(record.reason)
+                reason = REDACTED if is_private else mask_secrets(record.reason)
+                return event._replace(reason=reason, automatic=is_automatic)
         return event

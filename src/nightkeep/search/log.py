@@ -31,7 +31,7 @@ class Log(NamedTuple):
 
 def read_log(repo: Repo, query: str | None, since: str | None, folders: Sequence[str]) -> Log:
     """Return the events of this branch's commits. With a query, those of the entries that have its words."""
-    fact = None if query is None else _Fact(query)
+    fact = None if query is None else _FactQuery(query)
     layout = layout_at(repo, "HEAD" if repo.objects.is_bare else None)
     start = None if since is None else _last_commit_before(repo, since, now(layout.config.defaults))
     if start is None:
@@ -74,7 +74,7 @@ def _moment(when: str, present: datetime) -> datetime | None:
     return None
 
 
-class _Fact:
+class _FactQuery:
     """What a query asks about. It is matched against masked text, so no query can confirm a secret."""
 
     def __init__(self, query: str) -> None:

@@ -10,7 +10,6 @@ from nightkeep.git.history import commits_with_changes
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot, Snapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.markdown.document import Document
 from nightkeep.search.censor import Redactions, censored
 from nightkeep.search.passages import Extract, Passage, extract_key, passages_of
 from nightkeep.search.ranking import Match
@@ -69,7 +68,7 @@ def _removed_between(
 
 
 def _removed(before: Snapshot, after: Snapshot, file: MemoryFile, redactions: Redactions) -> list[Passage]:
-    old, new = (side.document(file.path) or Document(b"") for side in (before, after))
+    old, new = (side.document_or_empty(file.path) for side in (before, after))
     if set(old.lines) <= set(new.lines):  # most changes only add, and need no parsing
         return []
     old, new = (censored(side, file.workspace.settings.profile, redactions) for side in (old, new))

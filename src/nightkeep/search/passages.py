@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document, Entry
-from nightkeep.text.strings import encode, squash, strip_comments
+from nightkeep.text.strings import encode, squash, strip_comments, valid_unicode
 from nightkeep.workspace.discovery import MemoryFile
 
 MAX_PASSAGE_CHARS = 800
@@ -64,14 +64,14 @@ def passages_of(document: Document, *, missing_from: Document | None = None) -> 
             titles = [*above, parts[0].text] if has_parent else above
             context = " > ".join(title[:_MAX_CONTEXT_CHARS] for title in titles if title)
             text = "\n".join(part.text for part in group)
-            passage = Passage(group[0].line, group[-1].end, _valid(text), _valid(context))
+            passage = Passage(group[0].line, group[-1].end, valid_unicode(text), valid_unicode(context))
             found.setdefault((text, context), passage)
     return sorted(found.values())
 
 
 def _statement_key(line: str) -> str:
     """Equal for two lines of a passage that say the same, a ticked box included."""
-    return squash(_valid(line[4:] if line.startswith(_TICKED) else line))
+    return squash(valid_unicode(line[4:] if line.startswith(_TICKED) else line))
 
 
 def _entries(document: Document) -> Iterator[tuple[Entry, tuple[str, ...]]]:
@@ -92,7 +92,7 @@ def _parts(block: Block) -> list[_Part]:
     if block.kind == "comment":
         return []
     if block.kind in ("code", "front-matter") or len(block.text) > MAX_PASSAGE_CHARS:
-        lines = enumerate(block.text.split("\n"), block.line + block.fenced)
+        lines = enumerate(block.text.split("\n"), block.line + 1 if block.fenced else block.line)
         parts = [_Part(number, number, line) for number, line in lines]
     else:
         parts = [_Part(block.line, block.end, block.text.replace("\n", " "))]
@@ -111,8 +111,3 @@ def _groups(parts: list[_Part]) -> Iterator[list[_Part]]:
         size += len(part.text)
     if group:
         yield group
-
-
-def _valid(text: str) -> str:
-    """SQLite and JSON readers take only real Unicode."""
-    return text if text.isascii() else encode(text).decode(errors="replace")

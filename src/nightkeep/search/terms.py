@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from nightkeep.errors import LimitError
-from nightkeep.text.strings import encode
+from nightkeep.text.strings import valid_unicode
 from nightkeep.text.words import FUNCTION_WORDS, is_unspaced, language_of, stem, tokens, word_set
 
 MAX_QUERY_CHARS = 2000
@@ -53,7 +53,7 @@ class Term(NamedTuple):
 def searchable(text: str) -> str:
     """Return it in lower case, without emphasis marks, and with each character of Chinese as a word."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", encode(text).decode(errors="replace")).casefold()
+        text = unicodedata.normalize("NFKC", valid_unicode(text)).casefold()
         spaced = {ord(char): f" {char} " for char in set(text) if _is_wide(char)}
         text = text.translate(spaced).replace("ё", "е")
     return " ".join(text.lower().replace("**", "").replace("`", "").replace("\0", " ").split())

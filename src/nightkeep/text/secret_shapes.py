@@ -245,30 +245,14 @@ _CODE = (
     r"|пин[ -]?код|код (?:от|доступа)|кодовое слово|门禁码|授权码|pin码"
 )
 _CODE_CUES = (
-    "pin",
-    "code",
-    "unlock",
-    "disarm",
-    "combination",
-    "cvv",
-    "cvc",
-    "geheimzahl",
-    "digo d",
-    "код",
-    "码",
+    *("pin", "code", "unlock", "disarm", "combination", "cvv", "cvc"),
+    *("geheimzahl", "digo d", "код", "码"),
 )
 _ANY_PASSWORD = rf"{_PASSWORD_LABEL}|парол|clave(?= es\b| del? )|{_WIFI}[ -]?{_WIFI_KEY}|{_CODE}"
 _ANY_PASSWORD_CUES = (*_PASSWORD_CUES, *_CODE_CUES, *_WIFI_CUES, "парол", "clave")
 _ACCOUNT_CUES = (
-    "admin",
-    "account",
-    "username",
-    "unlock",
-    "konto",
-    "benutzer",
-    "cuenta",
-    "usuario",
-    "usuário",
+    *("admin", "account", "username", "unlock"),
+    *("konto", "benutzer", "cuenta", "usuario", "usuário"),
 )
 _ACCOUNT = rf"(?<![a-z])(?:{'|'.join(_ACCOUNT_CUES)}|conta\b)|аккаунт|解锁|用户名"
 _OTHER_KEY = (

@@ -33,7 +33,7 @@ _INTRODUCED = lazy(
     r"|.*(?:\n[ \t]+[^\s*+|-].*){0,3}"
 )
 
-_SAMPLE = 200  # characters of a value that are judged
+_SAMPLE = 200  # characters of a value that are examined
 _PLACEHOLDER = lazy(
     r"(?i)xxxx|\*\*\*|\.\.\.|^x+$|(?<![a-z])your|example|placeholder|redacted|change_?me|dummy"
     r"|^[<\[{(%^]|^\$[{(]|^\$(?-i:[A-Z][A-Z_\d]*$|[a-z_]+$)"
@@ -289,7 +289,7 @@ def _changes(value: str) -> int:
 
 
 def _is_camel_case(value: str) -> bool:
-    has_long_words = sum(map(str.isupper, value)) * 4 <= len(value)
+    has_long_words = sum(1 for char in value if char.isupper()) * 4 <= len(value)
     return has_long_words and bool(re.fullmatch(r"(?:[A-Z]?[a-z]++[._/]?)++(?:V?\d{1,3})?", value))
 
 
