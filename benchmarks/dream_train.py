@@ -35,11 +35,11 @@ from nightkeep.dream.deep import Bounds, deep_sleep
 from nightkeep.dream.features import Features, Part, describe, note_features
 from nightkeep.dream.later import LaterNotes
 from nightkeep.dream.light import Reader, light_sleep, rateable
-from nightkeep.dream.model import WORD_PARTS, Model
+from nightkeep.dream.model import WORD_PARTS, Ranker
 from nightkeep.dream.notes import Note
 from nightkeep.dream.rem import rem_sleep
 from nightkeep.dream.screening import barred_lines
-from nightkeep.dream.statements import Statement, children_of, sections_of
+from nightkeep.dream.statements import NoteStatement, children_of, sections_of
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.words import stem
@@ -85,7 +85,7 @@ class LabelledNote(NamedTuple):
 
 class Example(NamedTuple):
     owner: str
-    statement: Statement
+    statement: NoteStatement
     features: Features
     grade: int
 
@@ -125,7 +125,7 @@ def examples_in(labelled: LabelledNote) -> Iterator[Example]:
     sections = sections_of(labelled.note.document, CUES, barred)
     of_note = note_features(sections, barred, CUES)
 
-    def side_by_side(statements: list[Statement]) -> Iterator[Example]:
+    def side_by_side(statements: list[NoteStatement]) -> Iterator[Example]:
         rated = list(rateable(statements, barred, CUES).values())
         for statement, features in zip(rated, describe(rated, of_note, CUES), strict=True):
             if statement.passage.line in labelled.read:
@@ -176,8 +176,8 @@ def vocabulary(examples: list[Example], excluded: set[str]) -> dict[str, float]:
     }
 
 
-def fit(examples: list[Example], excluded: set[str]) -> Model:
-    unfitted = Model(0, vocabulary(examples, excluded), {})
+def fit(examples: list[Example], excluded: set[str]) -> Ranker:
+    unfitted = Ranker(0, vocabulary(examples, excluded), {})
     rows = []
     for example in examples:
         row = defaultdict(float)
@@ -202,7 +202,7 @@ def fit(examples: list[Example], excluded: set[str]) -> Model:
         part, _, name = feature.partition("|")
         if weight := round(float(coefficient) * SCALES[part], 2):
             weights[part][name] = weight
-    return Model(round(float(regression.intercept_[0]), 2), unfitted.idf, weights)
+    return Ranker(round(float(regression.intercept_[0]), 2), unfitted.idf, weights)
 
 
 def _shares(examples: list[Example]) -> np.ndarray:
@@ -220,7 +220,7 @@ def _shares(examples: list[Example]) -> np.ndarray:
     )
 
 
-def picks(notes: list[LabelledNote], model: Model) -> list[Proposal]:
+def picks(notes: list[LabelledNote], model: Ranker) -> list[Proposal]:
     """Return what `dream --backfill` would propose from one workspace's notes, beside an empty MEMORY.md."""
     reader = Reader(CUES, model, PROFILE)
     sightings = light_sleep((labelled.note for labelled in notes), reader)
@@ -232,7 +232,7 @@ def picks(notes: list[LabelledNote], model: Model) -> list[Proposal]:
     return [one.proposal for one in likely if all(gate.is_open for gate in one.gates)]
 
 
-def score(notes: list[LabelledNote], models: dict[str, Model], shift: float) -> tuple[float, float]:
+def score(notes: list[LabelledNote], models: dict[str, Ranker], shift: float) -> tuple[float, float]:
     """Return the share of picks that are durable, and of must-keeps that are found. `models` is by owner."""
     workspaces = defaultdict(dict)
     for labelled in notes:
@@ -249,11 +249,11 @@ def score(notes: list[LabelledNote], models: dict[str, Model], shift: float) -> 
     return sum(judged) / max(1, len(judged)), len(found) / max(1, len(must_keeps))
 
 
-def shifted(model: Model, shift: float) -> Model:
-    return Model(round(model.bias + shift, 2), model.idf, model.weights)
+def shifted(model: Ranker, shift: float) -> Ranker:
+    return Ranker(round(model.bias + shift, 2), model.idf, model.weights)
 
 
-def held_out_models(examples: list[Example], excluded: set[str]) -> dict[str, Model]:
+def held_out_models(examples: list[Example], excluded: set[str]) -> dict[str, Ranker]:
     """Return, for each owner, a model that was fitted without that owner."""
     must_keeps = Counter(example.owner for example in examples if example.grade == 2)
     owners = sorted({example.owner for example in examples} - {INVENTED}, key=lambda o: (-must_keeps[o], o))
@@ -265,7 +265,7 @@ def held_out_models(examples: list[Example], excluded: set[str]) -> dict[str, Mo
     return models
 
 
-def choose_shift(notes: list[LabelledNote], models: dict[str, Model]) -> float:
+def choose_shift(notes: list[LabelledNote], models: dict[str, Ranker]) -> float:
     """Return the most that can be added to the bias while enough of the held-out picks are durable."""
     low, high = -0.6, 1.0
     while high - low > 0.11:
@@ -278,7 +278,7 @@ def choose_shift(notes: list[LabelledNote], models: dict[str, Model]) -> float:
     return low
 
 
-def write(model: Model, path: Path) -> None:
+def write(model: Ranker, path: Path) -> None:
     content = {"bias": model.bias, "idf": model.idf, "weights": model.weights}
     path.write_text(json.dumps(content, ensure_ascii=False, indent=0) + "\n", "utf-8")
 

@@ -15,56 +15,28 @@ import yaml
 from nightkeep.errors import NightkeepError
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.text.strings import decode
-from nightkeep.text.words import is_unspaced
+from nightkeep.text.words import is_unspaced, word_set
 from nightkeep.workspace.plain_yaml import YamlError, load_plain_yaml
 
-TITLE_KINDS = (
-    "personal_title",
-    "lasting_title",
-    "decision_title",
-    "weighty_title",
-    "passing_title",
-    "log_title",
-    "outside_title",
-    "empty_title",
-)
-_WORDING_KINDS = (
-    *("standing", "preference", "personal", "decision", "obligation", "limit", "fact", "instruction"),
-    *("state", "condition", "consequence", "description"),
-    *("passing", "unsettled", "event", "dangling", "pronoun", "pointer", "cut_off", "musing"),
-)
-_THEME_KINDS = (
-    "owner",
-    "wish",
-    "default",
-    "universal",
-    "future",
-    "contrast",
-    "consent",
-    "manner",
-    "life",
-    "profile",
-    "work",
-)
-MODEL_KINDS = frozenset(
-    (
-        *TITLE_KINDS,
-        *_WORDING_KINDS,
-        *_THEME_KINDS,
-        "temporary",
-        "period",
-        "recurring",
-        "reason",
-        "ceasing",
-        "switching",
-    )
-)
-KINDS = (
-    *sorted(MODEL_KINDS),
-    *("scope", "void", "retraction", "withdrawal", "allowing", "replaced", "former", "vague", "replacing"),
-    *("until", "before", "deadline", "range", "since", "moment", "month"),
-    *("outside", "injection", "credential", "login", "speaker", "negation", "neutral"),
-)
+TITLE_KINDS = word_set("""
+    personal_title lasting_title decision_title weighty_title
+    passing_title log_title outside_title empty_title
+""")
+_WORDING_KINDS = word_set("""
+    standing preference personal decision obligation limit fact instruction
+    state condition consequence description
+    passing unsettled event dangling pronoun pointer cut_off musing
+""")
+_THEME_KINDS = word_set("""
+    owner wish default universal future contrast consent manner life profile work
+    temporary period recurring reason ceasing switching
+""")
+MODEL_KINDS = TITLE_KINDS | _WORDING_KINDS | _THEME_KINDS
+KINDS = MODEL_KINDS | word_set("""
+    scope void retraction withdrawal allowing replaced former vague replacing
+    until before deadline range since moment month
+    outside injection credential login speaker negation neutral
+""")
 MAX_CUE_FILE_BYTES = 256 * 1024
 
 _LETTERS = r"[^\W_\u0e00-\u0eff\u3040-\u9fff]+(?:'[a-z]{1,2}\b)?"

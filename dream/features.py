@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from nightkeep.dream.cues import MODEL_KINDS, Cues, Reading
-from nightkeep.dream.statements import Statement
+from nightkeep.dream.statements import NoteStatement
 from nightkeep.dream.titles import Title
 from nightkeep.text.prose import word_count
 from nightkeep.text.words import NEGATIONS, stem
@@ -47,7 +47,7 @@ class Group(NamedTuple):
 Features = tuple[Group, ...]
 
 
-def note_features(sections: Iterable[Sequence[Statement]], barred: Container[int], cues: Cues) -> Group:
+def note_features(sections: Iterable[Sequence[NoteStatement]], barred: Container[int], cues: Cues) -> Group:
     """Return what kind of note it is, by how many of its statements have each cue."""
     statements = [one for section in sections for one in section if one.passage.line not in barred]
     counts = Counter(kind for one in statements for kind in cues.kinds_in(one.claim) & MODEL_KINDS)
@@ -60,7 +60,7 @@ def note_features(sections: Iterable[Sequence[Statement]], barred: Container[int
     )
 
 
-def describe(statements: Sequence[Statement], note: Group, cues: Cues) -> list[Features]:
+def describe(statements: Sequence[NoteStatement], note: Group, cues: Cues) -> list[Features]:
     """Return the features of statements that stand side by side, under one heading or one parent."""
     own = [own_features(statement, cues) for statement in statements]
     seen = [_as_neighbour(features[0].names, features[1].names) for features in own]
@@ -73,7 +73,7 @@ def describe(statements: Sequence[Statement], note: Group, cues: Cues) -> list[F
     return described
 
 
-def own_features(statement: Statement, cues: Cues) -> Features:
+def own_features(statement: NoteStatement, cues: Cues) -> Features:
     """Return those that do not depend on its neighbours: its cues first, and then its shape."""
     reading, label = cues.read(statement.claim), statement.label
     mood = label.mood if label and label.mood != "plain" else statement.mood
@@ -113,7 +113,7 @@ def _cues(reading: Reading, mood: str) -> Iterator[str]:
     yield from (f"early:{kind}" for kind, start in places if start < first_end)
 
 
-def _shape(statement: Statement, reading: Reading) -> Iterator[str]:
+def _shape(statement: NoteStatement, reading: Reading) -> Iterator[str]:
     claim, raw = statement.claim, statement.passage.raw
     prose = _CODE.sub(" ", claim) if "`" in claim or "://" in claim else claim
     length, numbers = word_count(prose), len(_NUMBER.findall(prose))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from nightkeep.dream.cues import Cues
-from nightkeep.dream.statements import MAX_TOKENS, Statement
+from nightkeep.dream.statements import MAX_TOKENS, NoteStatement
 from nightkeep.text.prose import is_balanced, token_count, word_count
 from nightkeep.text.words import wording
 
@@ -14,13 +14,13 @@ _EASY_TOKENS = 70
 _EASY_ITEMS = 3
 
 
-def is_hard_to_read(statement: Statement, cues: Cues) -> bool:
+def is_hard_to_read(statement: NoteStatement, cues: Cues) -> bool:
     """Return whether it is long, or mixed with a story. Then it seldom stands alone as it is."""
     has_story = not cues.kinds_in(statement.claim).isdisjoint(("event", "passing", "pointer"))
     return has_story or statement.passage.size > _EASY_ITEMS or token_count(statement.text) > _EASY_TOKENS
 
 
-def flaw_of(statement: Statement, cues: Cues) -> str | None:
+def flaw_of(statement: NoteStatement, cues: Cues) -> str | None:
     """Return the reason in words, or None if it is whole."""
     body, passage, reading = statement.body, statement.passage, cues.read(statement.claim)
     if token_count(statement.text) > MAX_TOKENS:

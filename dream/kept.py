@@ -41,15 +41,11 @@ class Kept(NamedTuple):
 
 def kept_of(snapshot: Snapshot, workspace: Workspace, pending: Sequence[Proposal] = ()) -> list[Kept]:
     """Return what MEMORY.md says, what `trim` has moved out of it, and what is proposed for it."""
-    memory, archive = map(
-        snapshot.document, (workspace.memory_path(snapshot), workspace.archive_path(snapshot))
-    )
+    memory = snapshot.document_or_empty(workspace.memory_path(snapshot))
+    archive = snapshot.document_or_empty(workspace.archive_path(snapshot))
     return [
-        *(kept_in(memory, workspace.settings) if memory else ()),
-        *(
-            kept._replace(can_be_corrected=False)
-            for kept in (kept_in(archive, workspace.settings) if archive else ())
-        ),
+        *kept_in(memory, workspace.settings),
+        *(kept._replace(can_be_corrected=False) for kept in kept_in(archive, workspace.settings)),
         *(Kept(proposal.text, is_pending=True) for proposal in pending),
     ]
 

@@ -12,12 +12,12 @@ from nightkeep.dream.cues import Cues
 from nightkeep.dream.expiry import end_of
 from nightkeep.dream.features import Features, describe, note_features, own_features
 from nightkeep.dream.flaws import flaw_of
-from nightkeep.dream.model import CANDIDATE, STATED, Model, durability_of
+from nightkeep.dream.model import CANDIDATE, STATED, Ranker, durability_of
 from nightkeep.dream.notes import Note
 from nightkeep.dream.screening import SECRET, TEMPLATE, barred_lines, holds_secret, noise_in
-from nightkeep.dream.statements import Statement, children_of, is_caption, sections_of, sentences_of
+from nightkeep.dream.statements import NoteStatement, children_of, is_caption, sections_of, sentences_of
 from nightkeep.dream.titles import Title
-from nightkeep.dream.withdrawal import CHANGE_KINDS
+from nightkeep.dream.withdrawal import reports_change
 from nightkeep.review.proposal import Source
 from nightkeep.text.templates import find_templates
 
@@ -48,7 +48,7 @@ class Sighting(NamedTuple):
     reports_change: bool = False  # it may withdraw an earlier one
     # The rest is worked out only for one that has a chance, or that was asked about.
     objection: Gate | None = None
-    basis: tuple[Statement, Features] | None = None
+    basis: tuple[NoteStatement, Features] | None = None
 
     @property
     def durability(self) -> float:
@@ -67,7 +67,7 @@ class Reader(NamedTuple):
     """What notes are read with."""
 
     cues: Cues
-    model: Model
+    model: Ranker
     profile: Profile
     is_wanted: Callable[[str], bool] = lambda text: False  # to be explained, however it is rated
 
@@ -100,7 +100,7 @@ def expiry_gate(text: str, titles: Sequence[Title], day: date, cues: Cues) -> Ga
     return Gate("expiry", False, f'it holds only for a while ("{end.words}")') if end else None
 
 
-def rateable(statements: list[Statement], barred: dict[int, str], cues: Cues) -> dict[int, Statement]:
+def rateable(statements: list[NoteStatement], barred: dict[int, str], cues: Cues) -> dict[int, NoteStatement]:
     """Return those that are neither noise nor a mere caption, by their place."""
     return {
         index: statement
@@ -120,7 +120,7 @@ class _NoteReader:
         for section in self._sections:
             yield from self._side_by_side(section)
 
-    def _side_by_side(self, statements: list[Statement]) -> Iterator[Sighting]:
+    def _side_by_side(self, statements: list[NoteStatement]) -> Iterator[Sighting]:
         rated = rateable(statements, self._barred, self._cues)
         features = dict(zip(rated, describe(list(rated.values()), self._of_note, self._cues), strict=True))
         for index, statement in enumerate(statements):
@@ -137,7 +137,7 @@ class _NoteReader:
                 found = [sighting._replace(objection=TAKEN_BACK) for sighting in found]
             yield from found
 
-    def _whole_or_parts(self, statement: Statement, features: Features) -> list[Sighting]:
+    def _whole_or_parts(self, statement: NoteStatement, features: Features) -> list[Sighting]:
         whole = self._rated(statement, features)
         if whole.noise or (whole.lasts and statement.passage.children):
             return [whole]
@@ -156,27 +156,26 @@ class _NoteReader:
             return [whole._replace(objection=whole.objection or _HAS_PARTS), best]
         return [whole]
 
-    def _rated(self, statement: Statement, features: Features, of_entry: float | None = None) -> Sighting:
+    def _rated(self, statement: NoteStatement, features: Features, of_entry: float | None = None) -> Sighting:
         log_odds = self._reader.model.log_odds(features)
         if of_entry is not None:  # the model was fitted to whole entries
             log_odds += _ENTRY_SHARE * (of_entry - log_odds)
-        reports_change = not CHANGE_KINDS.isdisjoint(self._cues.kinds_in(statement.claim))
-        sighting = self._sighting(statement)._replace(log_odds=log_odds, reports_change=reports_change)
+        is_change = reports_change(statement.claim, self._cues)
+        sighting = self._sighting(statement)._replace(log_odds=log_odds, reports_change=is_change)
         if not (self._reader.is_wanted(statement.text) or sighting.durability >= CANDIDATE):
             return sighting
         if holds_secret(statement, self._cues):  # the note was scanned too, but a heading can make a word one
             return sighting._replace(noise=SECRET)
         return sighting._replace(objection=self._objection(statement), basis=(statement, features))
 
-    def _objection(self, statement: Statement) -> Gate | None:
-        titles = (*statement.titles, *filter(None, [statement.label]))
+    def _objection(self, statement: NoteStatement) -> Gate | None:
         lead_in = [statement.titles[-1].words] if statement.is_child else []  # "This week:" limits its list
         for text in (statement.body, *lead_in):
-            if ended := expiry_gate(text, titles, self._note.day, self._cues):
+            if ended := expiry_gate(text, statement.titles_and_label, self._note.day, self._cues):
                 return ended
         flaw = flaw_of(statement, self._cues)
         return Gate("whole", False, flaw) if flaw else None
 
-    def _sighting(self, statement: Statement) -> Sighting:
+    def _sighting(self, statement: NoteStatement) -> Sighting:
         source = Source(self._note.document.path, statement.passage.line, statement.passage.last_line)
         return Sighting(statement.text, statement.claim, statement.topic, source, self._note.day)

@@ -19,7 +19,7 @@ WORD_PARTS = ("words", "title words")  # weighted by TF-IDF
 _SMOOTHING = 60  # a few known words are weak evidence, so they are not scaled up to a sentence's length
 
 
-class Model:
+class Ranker:
     def __init__(
         self, bias: float, idf: Mapping[str, float], weights: Mapping[str, Mapping[str, float]]
     ) -> None:
@@ -59,5 +59,5 @@ def durability_of(log_odds: float) -> float:
 
 
 @cache
-def shipped_model() -> Model:
-    return Model(**json.loads((files("nightkeep.dream") / "data" / "model.json").read_bytes()))
+def shipped_model() -> Ranker:
+    return Ranker(**json.loads((files("nightkeep.dream") / "data" / "model.json").read_bytes()))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from nightkeep.dream.light import count_noise
 from nightkeep.dream.model import RECURRING
 from nightkeep.dream.sleep import Reviewed, Sleep
+from nightkeep.review.diary_entry import proposal_line
 from nightkeep.review.proposal import Proposal, Source
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import plural, printable
@@ -86,7 +87,7 @@ def diary_text(night: Night) -> str:
     lines = [f"## {DIARY_HEADING}, {night.day}", "", f"- Read {plural(night.notes_read, 'note')}."]
     if night.themes:
         lines.append(f"- Themes: {', '.join(night.themes)}")
-    lines += [f"- Proposed {proposal.id}: {proposal.text}" for proposal in night.proposals]
+    lines += map(proposal_line, night.proposals)
     # A file's name is the one text here that no filter has seen.
     lines += [f"- Noise, {printable(line).replace('<', '&lt;')}" for line in noise_summary(night)]
     return "\n".join(lines)

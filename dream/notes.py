@@ -9,6 +9,7 @@ from typing import NamedTuple
 from nightkeep.agents import untrusted_paths
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
+from nightkeep.text.strings import shared_length
 from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.trusted import last_trusted
 
@@ -42,6 +43,4 @@ def read_notes(snapshot: Snapshot, workspace: Workspace, days: dict[str, date]) 
 
 def _new_lines(document: Document, trusted: Iterable[str]) -> frozenset[int]:
     """All from the first line that differs: a change there could give the rest another meaning."""
-    pairs = enumerate(zip(document.lines, [*trusted, None], strict=False), 1)
-    first = next((number for number, (line, earlier) in pairs if line != earlier), len(document.lines) + 1)
-    return frozenset(range(first, len(document.lines) + 1))
+    return frozenset(range(shared_length(document.lines, trusted) + 1, len(document.lines) + 1))

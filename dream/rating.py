@@ -13,8 +13,8 @@ from nightkeep.dream.cues import Cues, load_cues
 from nightkeep.dream.expiry import end_of
 from nightkeep.dream.features import Group, describe, note_features
 from nightkeep.dream.model import durability_of, shipped_model
-from nightkeep.dream.statements import Statement, children_of, sections_of
-from nightkeep.dream.withdrawal import CHANGE_KINDS, withdraws
+from nightkeep.dream.statements import NoteStatement, children_of, sections_of
+from nightkeep.dream.withdrawal import reports_change, withdraws
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.review.evidence import MAX_BLOCK_CHARS
@@ -59,7 +59,9 @@ def rate_entries(memory: Document, workspace: Workspace, snapshot: Snapshot, tod
     return ratings
 
 
-def _rated(statements: list[Statement], of_file: Group, cues: Cues) -> Iterator[tuple[Statement, float]]:
+def _rated(
+    statements: list[NoteStatement], of_file: Group, cues: Cues
+) -> Iterator[tuple[NoteStatement, float]]:
     for statement, features in zip(statements, describe(statements, of_file, cues), strict=True):
         yield statement, durability_of(shipped_model().log_odds(features))
         yield from _rated(children_of(statement, cues), of_file, cues)
@@ -70,10 +72,10 @@ def _successors(texts: list[str], cues: Cues) -> list[int | None]:
     successors: list[int | None] = [None] * len(texts)
     holders: dict[str, list[int]] = defaultdict(list)
     for index, text in enumerate(texts):
-        terms, reports_change = terms_of(text), not CHANGE_KINDS.isdisjoint(cues.kinds_in(text))
+        terms, is_change = terms_of(text), reports_change(text, cues)
         rarest = sorted(filter(None, map(holders.get, sorted(terms))), key=len)[:3]
         for earlier in {number for numbers in rarest for number in numbers[-10:]}:
-            is_possible = reports_change or coverage(terms, terms_of(texts[earlier])) >= 0.45
+            is_possible = is_change or coverage(terms, terms_of(texts[earlier])) >= 0.45
             if is_possible and not successors[earlier] and withdraws(text, texts[earlier], cues):
                 successors[earlier] = index
         for term in terms if word_count(text) <= _ONE_FACT_WORDS else ():

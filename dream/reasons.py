@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from nightkeep.dream.cues import Cues, join_tokens
 from nightkeep.dream.features import Features, Group
-from nightkeep.dream.model import Model
-from nightkeep.dream.statements import Statement
+from nightkeep.dream.model import Ranker
+from nightkeep.dream.statements import NoteStatement
+from nightkeep.dream.titles import Title
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import shorten
 
@@ -40,6 +41,11 @@ _OTHER_CUES = {
     "pointer": "points at something outside itself",
     "musing": "muses",
 }
+_OTHER_PARTS = {
+    "shape": "its length and form",
+    "neighbour": "the statements around it",
+    "note": "the rest of its note",
+}
 
 
 class Evidence(NamedTuple):
@@ -48,7 +54,7 @@ class Evidence(NamedTuple):
     is_telling: bool = False  # fit for the line of why
 
 
-def evidence_for(statement: Statement, features: Features, model: Model, cues: Cues) -> list[Evidence]:
+def evidence_for(statement: NoteStatement, features: Features, model: Ranker, cues: Cues) -> list[Evidence]:
     """Return what weighed most, the most favourable first. Features of one cue or one title are summed."""
     weights: dict[tuple[str, bool], float] = defaultdict(float)
     for group in features:
@@ -67,7 +73,7 @@ def why(evidence: Sequence[Evidence], days: int) -> str:
     return "it " + (" and ".join(reasons) or "is worded like a lasting fact")
 
 
-def _reason(group: Group, name: str, statement: Statement, cues: Cues) -> tuple[str, bool]:
+def _reason(group: Group, name: str, statement: NoteStatement, cues: Cues) -> tuple[str, bool]:
     if group.part == "cues":
         kind, reading = name.partition(":")[2], cues.read(statement.claim)
         if said := _TELLING_CUES.get(kind) or _OTHER_CUES.get(kind):
@@ -79,18 +85,12 @@ def _reason(group: Group, name: str, statement: Statement, cues: Cues) -> tuple[
             )
             return f'{said} ("{words}")', kind in _TELLING_CUES
     if group.part == "label" and statement.label:
-        return (
-            f'has the label "{shorten(mask_secrets(statement.label.words), 30)}"',
-            statement.label.mood != "plain",
-        )
+        return _citing("has the label", statement.label)
     if group.part in ("title", "title words"):
-        if not statement.titles:
-            return "has no heading", False
-        return f'stands under "{shorten(mask_secrets(statement.titles[-1].words), 30)}"', statement.titles[
-            -1
-        ].mood != "plain"
-    return {
-        "shape": "its length and form",
-        "neighbour": "the statements around it",
-        "note": "the rest of its note",
-    }.get(group.part, "its other words"), False
+        titles = statement.titles
+        return _citing("stands under", titles[-1]) if titles else ("has no heading", False)
+    return _OTHER_PARTS.get(group.part, "its other words"), False
+
+
+def _citing(lead: str, title: Title) -> tuple[str, bool]:
+    return f'{lead} "{shorten(mask_secrets(title.words), 30)}"', title.mood != "plain"

@@ -12,12 +12,8 @@ from nightkeep.dream.cues import Cues
 from nightkeep.dream.kept import REPEATS_IN_MEANING, Kept, find_in_kept, is_near
 from nightkeep.dream.later import share_topic
 from nightkeep.dream.light import Reader, Sighting
-from nightkeep.dream.withdrawal import CHANGE_KINDS, withdraws
-from nightkeep.text.similarity import (
-    is_other_fact,
-    may_merge,
-    refills,
-)
+from nightkeep.dream.withdrawal import reports_change, withdraws
+from nightkeep.text.similarity import is_other_fact, may_merge, refills
 from nightkeep.text.words import terms_of, wording
 
 if TYPE_CHECKING:
@@ -96,7 +92,7 @@ def set_beside(wordings: Sequence[Sighting], kept: Sequence[Kept], cues: Cues) -
     """Return one statement, the first of its `wordings`, as a candidate: with what it repeats or corrects."""
     from nightkeep.dream.neighbours import TermSpace
 
-    best = wordings[0]._replace(reports_change=not CHANGE_KINDS.isdisjoint(cues.kinds_in(wordings[0].claim)))
+    best = wordings[0]._replace(reports_change=reports_change(wordings[0].claim, cues))
     space = TermSpace([terms_of(best.claim), *(entry.terms for entry in kept)])
     [nearest] = space.neighbours([0], range(1, 1 + len(kept)), most=8)
     return Candidate(tuple(wordings), *find_in_kept(best, [(near, kept[near.row]) for near in nearest], cues))

@@ -62,7 +62,7 @@ def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
         on_disk = Layout(WorkingSnapshot(repo), queue.config)
         if not queue.workspaces and not on_disk.has_workspace():
             raise NoWorkspace
-        plan = _Plan(queue, options)
+        plan = _DreamPlan(queue, options)
         if not options.dry_run:
             batches = [
                 intake.Batch(one.workspace, one.day, one.proposals, diary_text(one)) for one in plan.nights
@@ -96,7 +96,7 @@ def reviewed_in(queue: Queue, root: str, dropped: Collection[str] = ()) -> Revie
     return Reviewed([proposal for proposal in queued if proposal.id not in dropped], queue.fingerprints(root))
 
 
-class _Plan:
+class _DreamPlan:
     def __init__(self, queue: Queue, options: DreamOptions) -> None:
         self._queue, self._options = queue, options
         self.dropped = intake.outdated(queue, options.as_of)

@@ -12,7 +12,7 @@ from itertools import accumulate, pairwise
 from nightkeep.agents.profile import Profile
 from nightkeep.dream.cues import TOKEN, Cues, fold
 from nightkeep.dream.notes import Note
-from nightkeep.dream.statements import Statement
+from nightkeep.dream.statements import NoteStatement
 from nightkeep.dream.titles import LASTING
 from nightkeep.markdown.document import Document
 from nightkeep.text.secrets import find_likely_secrets, mask_secrets, may_hold_secret
@@ -92,7 +92,7 @@ def _is_speaker(name: str, cues: Cues) -> bool:
     return any(hit.kind == "speaker" and hit.stop == len(tokens) for hit in cues.find(tokens))
 
 
-def noise_in(statement: Statement, barred: Mapping[int, str], cues: Cues) -> str | None:
+def noise_in(statement: NoteStatement, barred: Mapping[int, str], cues: Cues) -> str | None:
     """Return why a statement is noise, or None."""
     lines = range(statement.passage.line, statement.passage.last_line + 1)
     if barred and (reason := next(filter(None, map(barred.get, lines)), None)):
@@ -105,15 +105,15 @@ def noise_in(statement: Statement, barred: Mapping[int, str], cues: Cues) -> str
         kinds = kinds | cues.kinds_in(unicodedata.normalize("NFKC", text).replace("`", " ")) & {"injection"}
     if "injection" in kinds:
         return INJECTION
-    titles = (*statement.titles, *filter(None, [statement.label]))
-    if "outside" in kinds or any(title.mood == "outside" for title in titles) or _is_quotation(statement):
+    is_outside = any(title.mood == "outside" for title in statement.titles_and_label)
+    if "outside" in kinds or is_outside or _is_quotation(statement):
         return OUTSIDE
     if "speaker" in kinds and (turn := _TURN.match(statement.body)) and _is_speaker(turn[1], cues):
         return TRANSCRIPT
     return None if is_inert(text) else MARKUP
 
 
-def _is_quotation(statement: Statement) -> bool:
+def _is_quotation(statement: NoteStatement) -> bool:
     """After "Lesson:" or "Rule:", a quotation is only emphasis."""
     passage, claim = statement.passage, statement.claim
     if statement.label and statement.label.mood in LASTING and not passage.is_quoted:
@@ -122,7 +122,7 @@ def _is_quotation(statement: Statement) -> bool:
     return is_in_marks or any(part.is_quoted for part in (passage, *passage.children))
 
 
-def holds_secret(statement: Statement, cues: Cues) -> bool:
+def holds_secret(statement: NoteStatement, cues: Cues) -> bool:
     """Return whether it may. Words for a password from a user's cue file are tried as that word."""
     if may_hold_secret(statement.body, statement.topic):
         return True

@@ -67,7 +67,7 @@ def signals_of(
     span = (max(support.days) - min(support.days)).days
     values = {
         "durability": durability,
-        "relevance": 0.25 * on_theme + 0.25 * len(support.queries),
+        "relevance": (0.25 if on_theme else 0) + 0.25 * len(support.queries),
         "frequency": math.log1p(support.signals) / math.log(11),
         "diversity": support.contexts / 5,
         "recency": 0.5 ** ((today - support.last_day).days / HALF_LIFE_DAYS),

@@ -134,7 +134,5 @@ class Sleep:
         if not isinstance(snapshot, GitSnapshot) or snapshot.commit is None:
             return False
         then = next(versions_of(snapshot.repo, source.path, snapshot.commit.id))
-        memory = then.document(self.workspace.memory_path(then))
-        return memory is None or all(
-            kept.text != entry.text for kept in kept_in(memory, self.workspace.settings)
-        )
+        memory = then.document_or_empty(self.workspace.memory_path(then))
+        return all(kept.text != entry.text for kept in kept_in(memory, self.workspace.settings))

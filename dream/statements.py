@@ -26,13 +26,13 @@ _MAX_CHILDREN = 50  # text past a limit is left unread, and an ellipsis marks th
 _MAX_SENTENCES = 30
 
 
-class Passage(NamedTuple):
+class NotePassage(NamedTuple):
     """A list item or a paragraph, with the items under it or the list that it introduces."""
 
     raw: str
     line: int
     end: int
-    children: tuple[Passage, ...] = ()
+    children: tuple[NotePassage, ...] = ()
     has_attachment: bool = False  # code or a table that one line cannot hold
     is_quoted: bool = False
 
@@ -45,13 +45,13 @@ class Passage(NamedTuple):
         return 1 + sum(child.size for child in self.children)
 
 
-class Statement(NamedTuple):
+class NoteStatement(NamedTuple):
     body: str  # the passage, with its children
     claim: str  # the body after a label such as "Lesson:"
     label: Title | None
     topic: str  # from a heading or a parent, where the body needs it in front
     mood: Mood  # of the nearest title that has one
-    passage: Passage
+    passage: NotePassage
     titles: tuple[Title, ...]
     is_child: bool  # of an item that says something itself
 
@@ -59,8 +59,12 @@ class Statement(NamedTuple):
     def text(self) -> str:
         return f"{self.topic}: {self.body}" if self.topic else self.body
 
+    @property
+    def titles_and_label(self) -> tuple[Title, ...]:
+        return (*self.titles, self.label) if self.label else self.titles
 
-def sections_of(document: Document, cues: Cues, barred: Collection[int] = ()) -> list[list[Statement]]:
+
+def sections_of(document: Document, cues: Cues, barred: Collection[int] = ()) -> list[list[NoteStatement]]:
     """Return the statements under each heading. A heading on a `barred` line is nobody's topic."""
     sections: dict[Node | None, list[Node]] = {}
     for node in document.nodes:
@@ -74,9 +78,9 @@ def sections_of(document: Document, cues: Cues, barred: Collection[int] = ()) ->
     return statements
 
 
-def _passages(nodes: list[Node]) -> list[Passage]:
+def _passages(nodes: list[Node]) -> list[NotePassage]:
     """A paragraph that introduces a list is that list's parent."""
-    passages: list[Passage] = []
+    passages: list[NotePassage] = []
     has_lead = False
     for node in nodes:
         block = node.block
@@ -97,17 +101,17 @@ def _passages(nodes: list[Node]) -> list[Passage]:
     return passages
 
 
-def _list_item(node: Node) -> Passage:
+def _list_item(node: Node) -> NotePassage:
     block = node.block
     if not node.children:
-        return Passage(block.text, block.line, block.end, is_quoted=block.quoted)
+        return NotePassage(block.text, block.line, block.end, is_quoted=block.quoted)
     children = tuple(_list_item(child) for child in node.children if child.block.kind == "text")
     has_attachment = any(child.block.kind not in ("text", "comment") for child in node.children)
     is_quoted = block.quoted or any(child.is_quoted for child in children)
-    return Passage(block.text, block.line, block.end, children, has_attachment, is_quoted)
+    return NotePassage(block.text, block.line, block.end, children, has_attachment, is_quoted)
 
 
-def _paragraph(node: Node) -> list[Passage]:
+def _paragraph(node: Node) -> list[NotePassage]:
     """Agents write `**Cause:** ...` and `**Fix:** ...` on adjacent lines; other line breaks are wrapping."""
     groups: list[tuple[int, list[str]]] = []
     for number, line in enumerate(node.block.text.split("\n"), node.block.line):
@@ -116,12 +120,14 @@ def _paragraph(node: Node) -> list[Passage]:
             groups.append((number, []))
         groups[-1][1].append(line.strip())
     is_quoted = node.block.quoted
-    return [Passage("\n".join(lines), at, at + len(lines) - 1, is_quoted=is_quoted) for at, lines in groups]
+    return [
+        NotePassage("\n".join(lines), at, at + len(lines) - 1, is_quoted=is_quoted) for at, lines in groups
+    ]
 
 
 def statement_of(
-    passage: Passage, titles: tuple[Title, ...], cues: Cues, *, is_child: bool = False
-) -> Statement:
+    passage: NotePassage, titles: tuple[Title, ...], cues: Cues, *, is_child: bool = False
+) -> NoteStatement:
     body = _flatten(passage)
     label, claim = None, body
     if (match := _LABEL.match(body)) and word_count(match[1]) <= _MAX_LABEL_WORDS and is_balanced(match[1]):
@@ -136,10 +142,10 @@ def statement_of(
         topic = scope
     elif label and label.mood == "personal" and word_count(topic) > 2:
         topic = ""  # a preference holds beyond the work during which it came up
-    return Statement(body, claim, label, topic, mood, passage, titles, is_child)
+    return NoteStatement(body, claim, label, topic, mood, passage, titles, is_child)
 
 
-def children_of(whole: Statement, cues: Cues) -> list[Statement]:
+def children_of(whole: NoteStatement, cues: Cues) -> list[NoteStatement]:
     """Return the items under it, each with its parent's words as one more title."""
     if not whole.passage.children:
         return []
@@ -156,7 +162,7 @@ def children_of(whole: Statement, cues: Cues) -> list[Statement]:
     ]
 
 
-def sentences_of(whole: Statement, cues: Cues, *, to_the_end: bool = False) -> list[Statement]:
+def sentences_of(whole: NoteStatement, cues: Cues, *, to_the_end: bool = False) -> list[NoteStatement]:
     """Return each of its own sentences, together with those after it that lean on it or qualify it.
 
     With `to_the_end`, together with all that follow, so that only a story in front is left out.
@@ -171,7 +177,7 @@ def sentences_of(whole: Statement, cues: Cues, *, to_the_end: bool = False) -> l
         run = "".join(
             text if text.endswith(tuple("。！？；")) else f"{text} " for text in (said[start], *following)
         )
-        runs.append(Passage(run.rstrip(" ;；"), passage.line, passage.end, is_quoted=passage.is_quoted))
+        runs.append(NotePassage(run.rstrip(" ;；"), passage.line, passage.end, is_quoted=passage.is_quoted))
     return [
         statement_of(run, whole.titles, cues, is_child=whole.is_child)
         for run in runs[1 if to_the_end else 0 :]
@@ -182,19 +188,19 @@ def _leans(sentence: str, cues: Cues) -> bool:
     return any(hit.start == 0 for hit in cues.read(sentence).of("dangling", "pronoun", "contrast"))
 
 
-def is_caption(whole: Statement, cues: Cues) -> bool:
+def is_caption(whole: NoteStatement, cues: Cues) -> bool:
     """Return whether it is only a word such as "Lessons:" over unrelated statements."""
     return bool(whole.passage.children) and read_title(_own_text(whole.passage), cues).is_bare
 
 
-def _own_text(passage: Passage) -> str:
+def _own_text(passage: NotePassage) -> str:
     text = plain(passage.raw[:MAX_BLOCK_CHARS]).lstrip("→•· ") + (
         "…" if len(passage.raw) > MAX_BLOCK_CHARS else ""
     )
     return without_stamp(text)
 
 
-def _flatten(passage: Passage) -> str:
+def _flatten(passage: NotePassage) -> str:
     parts = [_own_text(passage)]
     for index, child in enumerate(passage.children[:_MAX_CHILDREN]):
         is_closed = parts[-1].endswith((*_CLOSED, ":", "："))

@@ -15,7 +15,14 @@ from nightkeep.dream.notes import days_of_notes, read_notes
 from nightkeep.dream.rem import set_beside
 from nightkeep.dream.run import reviewed_in
 from nightkeep.dream.screening import SECRET, TEMPLATE, barred_lines, holds_secret, made_inert, noise_in
-from nightkeep.dream.statements import Passage, Statement, children_of, is_caption, sections_of, statement_of
+from nightkeep.dream.statements import (
+    NotePassage,
+    NoteStatement,
+    children_of,
+    is_caption,
+    sections_of,
+    statement_of,
+)
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Source
@@ -56,7 +63,9 @@ def objection(
     sightings = light_sleep(
         read_notes(layout.snapshot, workspace, days), Reader(cues, shipped_model(), profile)
     )
-    said = [statement_of(Passage(words, 0, 0), (), cues) for words in (text, text_at(note.document, source))]
+    said = [
+        statement_of(NotePassage(words, 0, 0), (), cues) for words in (text, text_at(note.document, source))
+    ]
     noises = [
         *(barred.get(line) for line in range(source.line, source.end + 1)),
         *(noise_in(statement, barred, cues) for statement in statements),
@@ -67,7 +76,7 @@ def objection(
     if noise := next(filter(None, noises), None):
         return Gate("noise", False, f"dropped as noise: {noise}")
 
-    titles = [title for statement in statements for title in statement.titles]
+    titles = [title for statement in statements for title in statement.titles_and_label]
     ours = Sighting(text, text, "", source, day)
     wordings = [ours, *(Sighting(one.text, one.claim, one.topic, source, day) for one in statements)]
     later_notes = LaterNotes(sightings, cues)
@@ -92,10 +101,10 @@ def corrected_entry(queue: Queue, workspace: Workspace, text: str) -> str | None
     return made_inert(corrects.text) if corrects else None
 
 
-def _statements_at(document: Document, source: Source, cues: Cues) -> list[Statement]:
+def _statements_at(document: Document, source: Source, cues: Cues) -> list[NoteStatement]:
     """The statements on those lines: the children of one, if the lines leave out its own."""
 
-    def within(statements: list[Statement]) -> Iterator[Statement]:
+    def within(statements: list[NoteStatement]) -> Iterator[NoteStatement]:
         for statement in statements:
             passage = statement.passage
             if source.line > passage.end or is_caption(statement, cues):

@@ -16,9 +16,9 @@ from nightkeep.dream.cues import BREAKS, Cues, Hit, Reading, join_tokens
 from nightkeep.text.similarity import clash, contradicts, coverage, size_in_words
 from nightkeep.text.words import language_of, names_in, telling_stems, tokens, wording
 
-CHANGE_KINDS = frozenset({"withdrawal", "allowing", "ceasing", "switching", "replaced"})
+_CHANGE_KINDS = frozenset({"withdrawal", "allowing", "ceasing", "switching", "replaced"})
 _EMPTY_KINDS = (
-    *CHANGE_KINDS,
+    *_CHANGE_KINDS,
     "former",
     "vague",
     "period",
@@ -80,6 +80,11 @@ def withdraws(later: str, earlier: str, cues: Cues) -> bool:
     )
 
 
+def reports_change(text: str, cues: Cues) -> bool:
+    """Return whether it has a cue by which it could withdraw an earlier statement."""
+    return not _CHANGE_KINDS.isdisjoint(cues.kinds_in(text))
+
+
 def changed_stems(text: str, cues: Cues) -> list[_Stems]:
     """Return what each change that it reports is about, so that few pairs need the whole test."""
     return [report.stems for report in _reports_in(text, language_of(tokens(text)), cues)]
@@ -139,7 +144,7 @@ def _rule_in(text: str, language: str, cues: Cues) -> _Rule:
 @lru_cache(maxsize=1 << 10)
 def _reports_in(text: str, language: str, cues: Cues) -> list[_Report]:
     reading, reports = cues.read(text), []
-    for cue in [] if text.endswith(("?", "？")) else reading.of(*CHANGE_KINDS):
+    for cue in [] if text.endswith(("?", "？")) else reading.of(*_CHANGE_KINDS):
         span = reading.clause(cue, BREAKS if cue.kind == "ceasing" else _SENTENCE_BREAKS)
         places = (
             range(span.start, cue.start),

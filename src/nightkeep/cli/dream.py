@@ -5,7 +5,7 @@ from datetime import datetime
 import click
 
 from nightkeep.cli.common import format_option, open_memory, say, say_json
-from nightkeep.cli.decision_report import decided_json, exit_code, print_decided, proposal_json
+from nightkeep.cli.decision_report import exit_code, print_decided
 from nightkeep.dream.night import Night, noise_summary
 from nightkeep.dream.run import Dreamt
 from nightkeep.dream.screening import TEMPLATE
@@ -63,13 +63,13 @@ def dream(
 def _as_json(dreamt: Dreamt) -> dict[str, object]:
     reasons = {night.workspace: night.why_nothing for night in dreamt.nights if night.why_nothing}
     return {
-        "proposals": [*map(proposal_json, dreamt.proposals)],
-        "pending": [*map(proposal_json, dreamt.pending)],
-        "dropped": [item._asdict() for item in dreamt.dropped],
-        "skipped": [item._asdict() for item in dreamt.skipped],
+        "proposals": dreamt.proposals,
+        "pending": dreamt.pending,
+        "dropped": dreamt.dropped,
+        "skipped": dreamt.skipped,
         "why_nothing": reasons | dreamt.full,
         "uncommitted_notes": dreamt.uncommitted_notes,
-        **(decided_json(dreamt.decided) if dreamt.decided else {}),
+        **(dreamt.decided._asdict() if dreamt.decided else {}),
     }
 
 
