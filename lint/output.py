@@ -17,7 +17,7 @@ def as_text(report: Report) -> str:
 
 
 def summary(report: Report) -> str:
-    errors = sum(finding.severity == "error" for finding in report.findings)
+    errors = sum(1 for finding in report.findings if finding.severity == "error")
     counts = [(errors, "error"), (len(report.findings) - errors, "warning")]
     verdict = ", ".join(plural(*count) for count in counts if count[0]) or "no findings"
     return printable(f"nightkeep checked {report.checked}: {verdict}.")

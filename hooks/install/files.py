@@ -52,7 +52,7 @@ _BY_ENTRY, _BY_LINE = " merge=nightkeep", " !merge nightkeep"
 
 def text_of(snapshot: Snapshot, path: str) -> str:
     """Return a file's text with LF line ends, or "" if there is none."""
-    return decode(snapshot.read(path) or b"").replace("\r\n", "\n")
+    return snapshot.text(path).replace("\r\n", "\n")
 
 
 def edit_text(repo: Repo, path: str, edit: Callable[[str], str]) -> bool:

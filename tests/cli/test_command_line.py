@@ -88,7 +88,7 @@ def test_a_damaged_object_is_exit_2(refused):
     path = refused.path / ".git/objects" / blob[:2] / blob[2:]
     path.unlink()
     path.write_bytes(b"damaged")
-    assert refused.nightkeep("check").code == 2
+    assert refused.nightkeep("check").gave(2, "git fsck")
 
 
 def test_help_groups_the_commands_and_cuts_no_description(repo):

@@ -100,12 +100,16 @@ def test_a_write_is_checked_before_it_lands(memory, project, tool, given, rule):
 def test_replace_all_on_a_file_with_crlf(memory, project, replace_all, code):
     memory.write({"MEMORY.md": "".join(f"<!--x\n-->\n- {fact}\n" for fact in FACTS).replace("\n", "\r\n")})
     given = edit("x\n-->\n", "x\n", replace_all=replace_all) if replace_all else edit("<!--x\n-->\n")
-    assert use(project, "Edit", memory.path / "MEMORY.md", **given).code == code
+    assert use(project, "Edit", memory.path / "MEMORY.md", **given).gave(
+        code, "error[memory-append-only]" if code else ""
+    )
 
 
 def test_memory_is_known_through_a_link(memory, project):
     (project.path / "notes").symlink_to(memory.path)
-    assert use(project, "Write", project.path / "notes/MEMORY.md", content="- Gone.\n").code == 2
+    assert use(project, "Write", project.path / "notes/MEMORY.md", content="- Gone.\n").gave(
+        2, "error[memory-append-only]"
+    )
 
 
 def test_a_warning_reaches_claude_and_blocks_nothing(memory, project):

@@ -123,7 +123,9 @@ def test_the_workspaces_own_python_files_are_not_run(workspace):
 def test_a_probe_is_no_way_past_the_hook(workspace):
     workspace.nightkeep("init")
     workspace.write({"MEMORY.md": ""})
-    assert workspace.run("git", "commit", "-am", "x", env={"NIGHTKEEP_PROBE": "1"}).code == 1
+    assert workspace.run("git", "commit", "-am", "x", env={"NIGHTKEEP_PROBE": "1"}).gave(
+        1, "nightkeep is listening"
+    )
 
 
 def test_health_names_what_is_wrong(workspace):

@@ -28,7 +28,7 @@ def test_a_wipe_that_a_later_commit_hides_is_named(repo):
 
 
 @pytest.mark.parametrize(
-    ("rule", "fault", "mend", "severity"),
+    ("rule", "fault", "fix", "severity"),
     [
         ("memory-append-only", {"MEMORY.md": "- New.\n"}, {"MEMORY.md": MEMORY + "- New.\n"}, "warning"),
         (
@@ -48,10 +48,10 @@ def test_a_wipe_that_a_later_commit_hides_is_named(repo):
         ("secret", {NOTE: f"- Token {TOKEN}\n"}, {NOTE: "- Token gone\n"}, "error"),
     ],
 )
-def test_a_fault_that_the_tip_has_fixed_is_a_warning(repo, rule, fault, mend, severity):
+def test_a_fault_that_the_tip_has_fixed_is_a_warning(repo, rule, fault, fix, severity):
     start = repo.commit({"MEMORY.md": MEMORY})
     faulty = repo.commit(fault)
-    repo.commit(mend)
+    repo.commit(fix)
     assert verdicts(repo, "--range", f"{start}..HEAD", rule=rule) == [(severity, faulty)]
 
 
@@ -83,7 +83,7 @@ def test_a_missing_base_is_exit_2(repo, text, complaint):
 
 def test_a_repo_without_a_workspace_does_not_pass(repo):
     repo.commit({"README.md": "Hello\n"})
-    assert repo.nightkeep("check", "--range", "HEAD").code == 2
+    assert repo.nightkeep("check", "--range", "HEAD").gave(2, "holds no workspace")
 
 
 @pytest.fixture

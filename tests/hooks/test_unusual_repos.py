@@ -38,9 +38,9 @@ def test_reftable(repo):
 def test_split_and_sparse_indexes(repo, setup):
     wiped(repo)
     repo.git(*setup.split())
-    assert repo.nightkeep("check").code == 1
+    assert repo.nightkeep("check").gave(1, "error[memory-append-only]")
     repo.stage({"MEMORY.md": MEMORY + "- More.\n"})
-    assert repo.nightkeep("check").code == 0
+    assert repo.nightkeep("check").gave(0, "no findings")
 
 
 @pytest.mark.parametrize("omitted", ["blob:none", "tree:0"])
@@ -58,7 +58,7 @@ def test_a_replace_ref_hides_nothing(repo):
     wiped(repo)
     wipe = repo.commit()
     repo.git("replace", "--graft", wipe)
-    assert repo.nightkeep("check", "--range", "HEAD").code == 1
+    assert repo.nightkeep("check", "--range", "HEAD").gave(1, "error[memory-append-only]")
 
 
 @pytest.mark.parametrize("attributes", [".gitattributes", ".git/info/attributes"])
@@ -90,7 +90,7 @@ def test_a_git_folder_kept_elsewhere(tmp_path):
     wiped(repo)
     (repo.path / ".git").rename(tmp_path / "dotfiles")
     env = {"GIT_DIR": "../dotfiles", "GIT_WORK_TREE": "."}
-    assert repo.run(NIGHTKEEP, "check", env=env).code == 1
+    assert repo.run(NIGHTKEEP, "check", env=env).gave(1, "error[memory-append-only]")
 
 
 def test_from_a_subfolder_and_with_dash_c(repo, tmp_path):

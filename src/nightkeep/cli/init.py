@@ -45,7 +45,7 @@ def init(git_init: bool, output_format: str, **options: Any) -> int:
         create_repository(folder)
     setup = open_memory().init(InitOptions(**options))
     if output_format == "json":
-        say_json(_as_json(setup))
+        say_json(setup if setup.last_30_days else {"done": setup.done})
     else:
         _say_setup(setup)
     return 1 if setup.gaps else 0
@@ -59,13 +59,6 @@ def _wants_repository(folder: Path) -> bool:
         f"{folder} is not in a git repository",
         "If the agent's memory is here, run `git init` first, or add --git-init.",
     )
-
-
-def _as_json(setup: Setup) -> dict[str, object]:
-    if setup.last_30_days is None:
-        return {"done": setup.done}
-    gaps = [gap._asdict() for gap in setup.gaps]
-    return {**setup._asdict(), "last_30_days": setup.last_30_days._asdict(), "gaps": gaps}
 
 
 def _trial_text(trial: Trial) -> str:
