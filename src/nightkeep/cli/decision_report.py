@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -22,7 +22,7 @@ force_option = click.option(
 
 def report(decided: Decided, output_format: str) -> int:
     if output_format == "json":
-        say_json(decided_json(decided))
+        say_json(decided)
     else:
         print_decided(decided)
     return exit_code(decided)
@@ -31,18 +31,6 @@ def report(decided: Decided, output_format: str) -> int:
 def exit_code(decided: Decided) -> int:
     """A hand-over is 1 too: a script must not take it that MEMORY.md has changed."""
     return 1 if any(outcome.result in ("refused", "handed-over") for outcome in decided.decisions) else 0
-
-
-def decided_json(decided: Decided) -> dict[str, Any]:
-    return {
-        "decisions": [outcome._asdict() for outcome in decided.decisions],
-        "hand_overs": [item._asdict() for item in decided.hand_overs],
-        "untrusted": decided.untrusted,
-    }
-
-
-def proposal_json(proposal: ListedProposal) -> dict[str, Any]:
-    return {**proposal._asdict(), "sources": [source._asdict() for source in proposal.sources]}
 
 
 def origin(proposal: ListedProposal) -> str:
