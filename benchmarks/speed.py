@@ -148,6 +148,17 @@ def time_search(year: Path, decade: Path) -> None:
     compare("first search, ten years / one year", cold(searches[1]), cold(searches[0]), 12, 3)
 
 
+def time_history(year: Path, _: Path) -> None:
+    repos = [year.with_name(f"backed-up-{years}") for years in (10, 1)]
+    for repo, years in zip(repos, (10, 1), strict=True):
+        synthetic.build_history(repo, years)
+        synthetic.adopt(repo, NIGHTKEEP)
+    for command in ("log --since 7d", "status"):
+        ten, one = (nightkeep(repo, *command.split()) for repo in repos)
+        compare(f"{command}, ten years / one year", ten, one, 2, MEDIUM)
+    compare("first status, ten years / one year", cold(ten), cold(one), None, 1)
+
+
 PARTS = {
     "check": time_check,
     "turn": time_turn,
@@ -155,6 +166,7 @@ PARTS = {
     "lint": time_lint,
     "dream": time_dream,
     "search": time_search,
+    "history": time_history,
 }
 
 if __name__ == "__main__":

@@ -3,10 +3,15 @@
 import random
 import subprocess
 import sys
+import time
 from datetime import date, timedelta
 from pathlib import Path
 
+from nightkeep.markdown.document import Document
+from nightkeep.workspace.ledger import LEDGER_PATH, Removal, entry_hash, with_records
+
 NOTE_LINES = 30
+BACKUPS_A_DAY = 12
 MEMORY_LINES_A_YEAR = 300
 IDENTITY = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0")
 
@@ -99,6 +104,35 @@ def adopt(folder: Path, nightkeep: str) -> None:
 def build(folder: Path, years: int) -> None:
     write_workspace(folder, 365 * years, MEMORY_LINES_A_YEAR * years)
     commit_all(folder)
+
+
+def build_history(folder: Path, years: int) -> None:
+    """Each day, a note grows over several commits, and one entry is reworded with an automatic record."""
+    rng, today = random.Random(0), int(time.time())
+    facts, ledger = [fact(rng) for _ in range(200)], b""
+    stream = folder / "stream"
+    folder.mkdir(parents=True)
+    with stream.open("wb") as script:
+        for age in range(365 * years, 0, -1):
+            start = today - age * 86_400
+            day, number = date.fromtimestamp(start), rng.randrange(len(facts))
+            text, old = note(rng, day), Document(facts[number].encode())
+            facts[number] = f"{facts[number].partition(' (')[0].rstrip()} (checked on {day})\n"
+            record = Removal("MEMORY.md", {entry_hash(old.blocks[0]): 0}, "1 reworded", automatic=True)
+            ledger = with_records(ledger, [record])
+            for turn in range(BACKUPS_A_DAY):
+                text += bullet(rng)
+                files = {f"memory/{day}.md": text.encode()}
+                files |= {} if turn else {"MEMORY.md": "".join(facts).encode(), LEDGER_PATH: ledger}
+                who = f"committer B <b@example.com> {start + 3600 * (turn + 1)} +0000"
+                script.write(f"commit refs/heads/main\n{who}\ndata 7\nBack up\n".encode())
+                for path, data in files.items():
+                    script.write(f"M 644 inline {path}\ndata {len(data)}\n".encode() + data + b"\n")
+    git(folder, "init", "-q", "-b", "main")
+    with stream.open("rb") as script:
+        subprocess.run(["git", "fast-import", "--quiet"], cwd=folder, stdin=script, check=True)
+    stream.unlink()
+    git(folder, "reset", "-q", "--hard")
 
 
 if __name__ == "__main__":
