@@ -112,13 +112,13 @@ def remove_config(repo: Repo) -> Iterator[str]:
 
 
 def write_ignore_lines(repo: Repo, patterns: list[str]) -> Iterator[str]:
-    """Keep the agent's working state out of git, and nightkeep's own files in."""
+    """Keep the agent's private files out of git, and nightkeep's own files in."""
     if edit_text(repo, ".gitignore", lambda text: _with_lines(text, patterns)):
-        yield f"Added the agent's working state to .gitignore: {', '.join(patterns)}"
+        yield f"Added the agent's private files to .gitignore: {', '.join(patterns)}"
     tracked = ["git", "ls-files", "-z", "--cached", "--ignored", *(f"--exclude={each}" for each in patterns)]
     if patterns and repo.git(*tracked[1:]):
         untrack = f"{shlex.join(tracked)} | xargs -0 git --literal-pathspecs rm -q --cached --"
-        yield f"git already tracks some of the agent's working state. To stop that: {untrack}"
+        yield f"git already tracks some of the agent's private files. To stop that: {untrack}"
     if hidden := [path for path in _UNIGNORING if repo.is_ignored(path)]:
         lines = [line for path in hidden for line in _UNIGNORING[path]]
         # Moved to the end if they are there, since the last pattern that matches wins.
@@ -153,13 +153,13 @@ def register_merge_driver(repo: Repo, workspaces: list[Workspace]) -> Iterator[s
             home = re.sub(r"[\s\"*?\[\\]", "?", parent_of(workspace.memory_path(WorkingSnapshot(repo))))
             lines += [f"/{join(home, '*.md')}{_BY_ENTRY}", f"/{join(home, profile.rules_file)}{_BY_LINE}"]
     _set_attributes(repo, lines)
-    yield "Registered the merge driver for memory files and the ledger."
+    yield "Told git to merge memory entry by entry."
 
 
 def remove_merge_driver(repo: Repo) -> Iterator[str]:
     _set_attributes(repo, [])
     if repo.run("config", "--remove-section", "merge.nightkeep").returncode == 0:
-        yield "Removed the merge driver."
+        yield "Told git to merge memory line by line again."
 
 
 def write_workflow(repo: Repo, path: str, source: str | None) -> Iterator[str]:

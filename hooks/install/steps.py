@@ -20,11 +20,13 @@ from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.install import claude_code, files, framework, scripts
 from nightkeep.hooks.install.trial import Trial, try_rules
 from nightkeep.installation import own_command
-from nightkeep.text.strings import decode
+from nightkeep.repair.backup import back_up
+from nightkeep.text.strings import decode, plural
 from nightkeep.workspace.config import CONFIG_PATH, read_config
 from nightkeep.workspace.coverage import Gap, gaps
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.settings import Config, Settings
+from nightkeep.workspace.transaction import Transaction
 
 
 class InitOptions(NamedTuple):
@@ -37,6 +39,7 @@ class InitOptions(NamedTuple):
     github: bool = False
     nightly: bool = False
     source: str | None = None
+    back_up: bool = False  # commit the memory at once, as --git-init does
 
 
 class Setup(NamedTuple):
@@ -98,14 +101,17 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
         unguarded += claude_code.gaps(repo)
     elif options.agent:
         done += profile_named(options.agent).write_plugin(repo)
+    trial = try_rules(repo, layout.config)
+    if options.back_up and found:
+        done += _first_backup(repo, unguarded)
     return Setup(
         done,
         agents=tuple(sorted(agents)),
         agent_rules=_rules(list(agents.values())),
         rules_file=" or ".join(sorted({settings.profile.rules_file for settings in agents.values()})),
         commit=_commit_commands(repo),
-        cron=_schedule(repo, dreams=any(each.profile.has_daily_notes for each in agents.values())),
-        last_30_days=try_rules(repo, layout.config),
+        cron=_schedule(repo, list(agents.values()), has_stop_hook=options.agent == claude_code.AGENT),
+        last_30_days=trial,
         gaps=tuple(unguarded),
     )
 
@@ -172,24 +178,43 @@ def _rules(agents: list[Settings]) -> str:
     return "\n".join(f"For {settings.profile.title}:\n\n{settings.agent_rules}" for settings in agents)
 
 
-def _commit_commands(repo: Repo) -> str:
-    written = (
-        CONFIG_PATH,
-        ".gitignore",
-        scripts.FRAMEWORK_CONFIG,
-        files.CHECK_WORKFLOW,
-        files.DREAM_WORKFLOW,
-    )
+def _first_backup(repo: Repo, unguarded: list[Gap]) -> Iterator[str]:
+    """What it cannot commit is added to `unguarded`."""
+    if repo.head is None:  # with a history, these files may hold changes that are the user's to commit
+        with Transaction(GitSnapshot.head(repo)) as transaction:
+            transaction.commit("Set up nightkeep", files=_uncommitted_files(repo))
+    backup = back_up(repo)
+    named = {gap.path for gap in unguarded}
+    unguarded += [
+        Gap(concern.path, f"needs you: {concern.message}", concern.remedy)
+        for concern in backup.concerns
+        if concern.path not in named
+    ]
+    if backup.commit:
+        yield f"Made a first backup: committed {plural(len(backup.paths), 'file')}."
+
+
+def _uncommitted_files(repo: Repo) -> dict[str, bytes]:
+    """Of those that `init` writes."""
+    paths = (CONFIG_PATH, ".gitignore", scripts.FRAMEWORK_CONFIG, files.CHECK_WORKFLOW, files.DREAM_WORKFLOW)
     head, working = GitSnapshot.head(repo), WorkingSnapshot(repo)
-    changed = [path for path in written if working.read(path) not in (None, head.read(path))]
-    if not changed:
+    return {path: data for path in paths if (data := working.read(path)) and data != head.read(path)}
+
+
+def _commit_commands(repo: Repo) -> str:
+    if not (changed := _uncommitted_files(repo)):
         return ""
-    paths = shlex.join(os.path.relpath(repo.root / path, repo.folder.resolve()) for path in changed)
+    git, paths = f"git -C {shlex.quote(os.fspath(repo.root))}", shlex.join(changed)
     force = "-f " if any(map(repo.is_ignored, changed)) else ""
-    return f"git add {force}{paths}\ngit commit -m 'Set up nightkeep' {paths}"
+    return f"{git} add {force}{paths}\n{git} commit -m 'Set up nightkeep' {paths}"
 
 
-def _schedule(repo: Repo, *, dreams: bool) -> str:
+def _schedule(repo: Repo, agents: list[Settings], *, has_stop_hook: bool) -> str:
     # cron reads % as a line break.
     command = f"{own_command()} -C {shlex.quote(os.fspath(repo.root))}".replace("%", "\\%")
-    return f"50 * * * * {command} backup --quiet" + (f"\n0 3 * * * {command} dream" if dreams else "")
+    lines = []
+    if not has_stop_hook or len(agents) > 1:
+        lines.append(f"50 * * * * {command} backup --quiet")
+    if any(settings.profile.has_daily_notes for settings in agents):
+        lines.append(f"0 3 * * * {command} dream")
+    return "\n".join(lines)

@@ -43,8 +43,8 @@ def project(tmp_path):
 def memory(home, project):
     folder = Sandbox.create(home / ".claude/projects" / re.sub(r"\W|_", "-", str(project.path)) / "memory")
     folder.write({"MEMORY.md": MEMORY})
-    assert folder.nightkeep("init", "--agent", "claude-code").code == 0
-    folder.commit()
+    outcome = folder.nightkeep("init", "--git-init", "--agent", "claude-code")
+    assert (outcome.code, "crontab" in outcome.out) == (0, False)
     return folder
 
 

@@ -11,7 +11,7 @@ from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.health import hook_health
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.settings import Settings
-from support import NIGHTKEEP, Sandbox
+from support import NIGHTKEEP, TOKEN, Sandbox
 
 GIT = shutil.which("git")
 
@@ -225,7 +225,7 @@ def test_the_config_and_the_ledger_can_be_committed(workspace, path, patterns):
     commands = workspace.nightkeep("init", "--format", "json").json["commit"]
     workspace.write({".nightkeep/ledger.jsonl": ""})
     assert workspace.run("git", "check-ignore", ".nightkeep.yaml", ".nightkeep/ledger.jsonl").out == ""
-    assert workspace.run("sh", "-ec", commands).code == 0
+    assert Sandbox(workspace.path.parent).run("sh", "-ec", commands).code == 0
     assert workspace.git("ls-files").split() == [".gitignore", ".nightkeep.yaml", "MEMORY.md"]
 
 
@@ -243,7 +243,6 @@ def test_where_there_is_no_repository_it_offers_one(tmp_path):
             os.close(descriptor)
     shutil.rmtree(tmp_path / ".git")
     assert folder.nightkeep("init", "--git-init").code == 0
-    folder.commit()
     assert wipe_is_refused(folder)
 
 
@@ -298,3 +297,21 @@ def test_working_state_that_is_tracked_comes_with_the_command_that_untracks_it(w
         "private\n",
     )
     assert "To stop that" not in workspace.nightkeep("init").out
+
+
+def test_git_init_commits_the_memory_and_nothing_private(tmp_path, home):
+    (home / ".gitconfig").unlink()
+    folder = Sandbox(tmp_path)
+    memory = "Rye sells best.\n§\nThe van is blue."
+    folder.write({"memories/MEMORY.md": memory, "memories/USER.md": f"Token {TOKEN}", "notes.txt": "x"})
+    outcome = folder.nightkeep("init", "--git-init", "--agent", "hermes")
+    assert (outcome.code, "memories/USER.md needs you" in outcome.out) == (1, True)
+    assert ("first backup" in outcome.out, "git -C" in outcome.out, " fit" in outcome.out) == (
+        True,
+        False,
+        False,
+    )
+    assert TOKEN not in outcome.text + folder.git("log", "-p")
+    assert folder.git("ls-files", "--others", "--exclude-standard") == "notes.txt"
+    folder.write({"memories/MEMORY.md": ""})
+    assert (folder.nightkeep("restore").code, folder.read("memories/MEMORY.md")) == (0, memory)

@@ -11,7 +11,7 @@ import yaml
 
 from support import PROJECT, Sandbox
 
-FACT = "Never restart the till server during opening hours: card payments fail until it is back."
+FACT = "Never restart the till server during opening hours, because card payments then fail."
 
 
 @pytest.fixture

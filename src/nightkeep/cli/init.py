@@ -14,7 +14,7 @@ from nightkeep.hooks.install.trial import DAYS, Trial
 from nightkeep.text.strings import plural, printable
 
 _FITS = {
-    "plain": "The plain hook fits.",
+    "plain": "The defaults fit: these commits needed neither --fix nor --strict.",
     "fix": "`init --fix` fits, if a script or the agent runs `git commit`. `backup` does the same by itself.",
     "strict": "The agent makes no small edits, so `init --strict`, which leaves every edit to you, fits.",
 }
@@ -24,7 +24,7 @@ _FITS = {
 @click.option("--agent", type=click.Choice(agent_names()), help="Name the agent, and guard inside it too.")
 @click.option("--fix/--no-fix", default=None, help="Have the commit hook fix what it can by itself.")
 @click.option("--strict", is_flag=True, help="Leave every edit of MEMORY.md to you (`edits: refuse`).")
-@click.option("--git-init", is_flag=True, help="First make this folder a git repository.")
+@click.option("--git-init", is_flag=True, help="Make this folder a repository, and commit its memory.")
 @click.option("--pre-commit", is_flag=True, help="Check commits through the pre-commit framework.")
 @click.option("--github", is_flag=True, help="Write a workflow that checks pushes and pull requests.")
 @click.option("--nightly", is_flag=True, help="Also write one that dreams and opens a pull request.")
@@ -41,9 +41,10 @@ def init(git_init: bool, output_format: str, **options: Any) -> int:
       nightkeep init --agent openclaw
     """
     folder = start_folder()
-    if git_init or (not has_repository(folder) and _wants_repository(folder.resolve())):
+    git_init = git_init or (not has_repository(folder) and _wants_repository(folder.resolve()))
+    if git_init:
         create_repository(folder)
-    setup = open_memory().init(InitOptions(**options))
+    setup = open_memory().init(InitOptions(**options, back_up=git_init))
     if output_format == "json":
         say_json(setup if setup.last_30_days else {"done": setup.done})
     else:
@@ -63,10 +64,6 @@ def _wants_repository(folder: Path) -> bool:
 
 def _trial_text(trial: Trial) -> str:
     more = f" {plural(trial.not_checked, 'other commit')} went untried." if trial.not_checked else ""
-    if not trial.commits:
-        return (
-            f"Found no change to memory in the last {DAYS} days to try the rules on.{more} {_FITS['plain']}"
-        )
     named = ", ".join(name[:10] for name in trial.need_a_person[:3])
     person = "would have needed you, as for a wipe or a secret" + (f" (latest: {named})" if named else "")
     return (
@@ -82,13 +79,14 @@ def _say_setup(setup: Setup) -> None:
     say("\n".join(setup.done))
     if setup.last_30_days is None:  # a server
         return
-    say(f"\n{_trial_text(setup.last_30_days)}")
+    if setup.last_30_days.commits:
+        say(f"\n{_trial_text(setup.last_30_days)}")
     say(f"\nPaste this into the agent's {setup.rules_file}, in place of any advice to prune MEMORY.md:\n")
     say(setup.agent_rules)
     if setup.commit:
         say(f"Commit the set-up:\n\n{setup.commit}\n")
-    say("git protects only what was committed. Run `nightkeep backup` now, and add this with `crontab -e`:\n")
-    say(setup.cron)
+    if setup.cron:
+        say(f"git protects only what was committed, so add this with `crontab -e`:\n\n{setup.cron}")
     if setup.gaps:
         say("\nNot guarded yet:")
     for gap in setup.gaps:
