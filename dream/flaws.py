@@ -44,6 +44,9 @@ def flaw_of(statement: NoteStatement, cues: Cues) -> str | None:
     if statement.titles and statement.titles[-1].denies and not wording(statement.text).negations:
         return "it needs the negation in its heading"
     opening = {hit.kind for hit in reading.hits if hit.start == 0}
+    if statement.label:  # a label gives "this" nothing to point at
+        rest = cues.read(re.split(": |：", body, maxsplit=1)[-1])
+        opening |= {hit.kind for hit in rest.of("dangling") if hit.start == 0}
     if "dangling" in opening or ("pronoun" in opening and not 0 < word_count(statement.topic) <= 2):
         return "it leans on the text before it"
     return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import repeat
@@ -32,7 +32,7 @@ class Ranker:
         if group.part not in WORD_PARTS:
             return dict.fromkeys(group.names, group.share)
         known = {term: self.idf[term] for term in group.names if term in self.idf}
-        length = math.sqrt(math.fsum(idf * idf for idf in known.values()) + _SMOOTHING)
+        length = self._length(known)
         return {term: idf / length for term, idf in known.items()}
 
     def contributions(self, group: Group) -> dict[str, float]:
@@ -48,9 +48,14 @@ class Ranker:
 
     def _sum(self, part: Part, names: frozenset[str]) -> float:
         """Exact, so that the order of a set, which differs from run to run, cannot change it."""
-        if part in WORD_PARTS:
-            return math.fsum(self.contributions(Group(part, names)).values())
-        return math.fsum(map(self.weights[part].get, names, repeat(0)))
+        weights = self.weights[part]
+        if part not in WORD_PARTS:
+            return math.fsum(map(weights.get, names, repeat(0)))
+        known = [*filter(self.idf.__contains__, names)]
+        return math.fsum([self.idf[term] * weights.get(term, 0) for term in known]) / self._length(known)
+
+    def _length(self, terms: Iterable[str]) -> float:
+        return math.sqrt(math.fsum([self.idf[term] ** 2 for term in terms]) + _SMOOTHING)
 
 
 def durability_of(log_odds: float) -> float:

@@ -71,6 +71,7 @@ def test_lasting_when_written_once(text):
         "Status: the pump must stay off",
         "## Decision",
         "`npm run build`",
+        "Pump house: this must always be checked before watering.",
         "Always see: [rules](overflow/2030-03-20.md)",
         "Gateway is healthy, as always.",
         "明天必须把报价发给客户。",
