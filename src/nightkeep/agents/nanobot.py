@@ -10,6 +10,7 @@ class Nanobot(Profile):
     title = "nanobot"
     homes = ("memory",)
     loaded = ("AGENTS.md", "SOUL.md", "USER.md", "TOOLS.md")
+    ignored = ("**/sessions/*.jsonl",)  # whole chats
 
     def match(self, site: Site) -> Fit:
         if site.home != "memory":
