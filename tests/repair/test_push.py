@@ -110,3 +110,22 @@ def test_with_nowhere_to_push_memory_is_still_committed(machines, remote):
         (1, False),
     ]
     assert_settled(one)
+
+
+def test_two_short_notes_that_make_a_long_one_are_pushed(machines):
+    one, other, server = machines
+    for machine in (one, other):
+        machine.write({NOTE: bullets(f"{machine.path.name} packed crate {n}." for n in range(40))})
+        assert push(machine) == (0, "", "")
+    assert server.git("show", f"main:{NOTE}").count("crate") == 80
+    assert other.nightkeep("check", "--range", "HEAD").gave(0, "note-too-long")
+
+
+def test_a_deleted_note_or_a_jobs_own_file_stalls_no_merge(machines):
+    one, other, _ = machines
+    one.write({NOTE: "- Swept.\n", "HEARTBEAT.md": "- Runs: 1\n"})
+    push(one), push(other)
+    one.write({NOTE: None, "HEARTBEAT.md": "- Runs: 2\n"})
+    other.write({NOTE: "- Swept.\n- Mopped.\n", "HEARTBEAT.md": "- Runs: 3\n"})
+    assert [push(machine) for machine in (one, other, one)] == [(0, "", "")] * 3
+    assert (one.read(NOTE), one.read("HEARTBEAT.md")) == ("- Swept.\n- Mopped.\n", "- Runs: 3\n")

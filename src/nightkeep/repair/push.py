@@ -19,6 +19,7 @@ from nightkeep.git.objects import ObjectStore
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.runner import LOSS_RULES, check_change, is_fixable, records_that_fix
+from nightkeep.lint.waivers import WAIVABLE_RULES
 from nightkeep.loss.change import Change, merge_base
 from nightkeep.repair.concerns import Concern
 from nightkeep.repair.merge import merge_versions
@@ -29,6 +30,7 @@ from nightkeep.workspace.ledger import LEDGER_PATH, with_records
 from nightkeep.workspace.writer import exclusive, needs_hand_over, write_file
 
 _ATTEMPTS = 3
+_REWRITTEN_BY_JOBS = ("scratch", "report")  # these hold no facts, so ours settles a conflict
 # Nobody is there to type a password, and a dead connection must not hang the next hour's run too.
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "60"}
 
@@ -102,11 +104,11 @@ def _merged(ours: GitSnapshot, theirs: GitSnapshot) -> GitSnapshot:
         return ours
     merged = theirs if base.commit == ours.commit else _merge_commit(base, ours, theirs)
     change = Change.between([ours], merged)
-    findings = check_change(change, (*LOSS_RULES, "conflict-marker"))
+    findings = check_change(change, (*LOSS_RULES, *WAIVABLE_RULES, "conflict-marker"))
     if faults := [finding for finding in findings if finding.severity == "error" and not is_fixable(finding)]:
         cause = f"the upstream's {faults[0].path} was not brought in: {faults[0].message}"
         raise NightkeepError(cause, "Look at `git log -p HEAD..@{upstream}`, then `git pull`.")
-    if records := records_that_fix(change, findings):  # such as an edit made on a web page
+    if records := records_that_fix(change, findings):  # an edit on a web page, or two notes made one
         store, ledger = ObjectStore(ours.repo), with_records(merged.read(LEDGER_PATH), records)
         tip = ours.repo.commit(merged.commit_id)
         tree = store.tree(tip.tree, {LEDGER_PATH: store.blob(LEDGER_PATH, ledger)})
@@ -122,8 +124,11 @@ def _merge_commit(base: GitSnapshot, ours: GitSnapshot, theirs: GitSnapshot) -> 
     layout = Layout(ours, Change.between([ours], ours).config)
     for path in sorted(set(ours.paths_changed_from(base)) & set(theirs.paths_changed_from(base))):
         versions = [side.read(path) for side in (base, ours, theirs)] if _is_memory(layout, path) else []
-        if versions and None not in versions[1:]:
-            data, is_clean = merge_versions(repo, path, *(version or b"" for version in versions))
+        if kept := [version for version in versions[1:] if version is not None]:
+            # What one side deleted and the other wrote to stays.
+            data, is_clean = merge_versions(repo, path, versions[0] or b"", kept[0], kept[-1])
+            if not is_clean and (found := layout.locate(path)) and found.role in _REWRITTEN_BY_JOBS:
+                data, is_clean = kept[0], True
             if path in unsettled:
                 del index.conflicts[path]
             file = store.blob(path, data)
@@ -159,7 +164,7 @@ def _bring_in(ours: GitSnapshot, merged: GitSnapshot) -> Iterator[Concern]:
     repo.run("update-index", "-q", "--refresh")
     if (trial := repo.run("read-tree", "--dry-run", *trees)).returncode:
         message = f"the upstream's commits are not brought in: {_complaint(trial.stderr)}"
-        yield Concern(".", message, "Commit or restore that file.", "sync")
+        yield Concern(".", message, "They come in once that file has no uncommitted change.", "sync")
         return
     for path, edit in edits.items():  # git would replace the file, and lose a line that is being added
         write_file(repo, roots[path], path, edit)
