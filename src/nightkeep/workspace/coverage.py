@@ -48,6 +48,7 @@ def gaps(repo: Repo) -> list[Gap]:
         *_hidden_from_git(layout, working),
         *_unreadable(layout),
         *_bad_links(layout),
+        *_lost_links(layout),
         *_unmatched(layout),
     ]
 
@@ -127,7 +128,10 @@ def _unwatched(path: str) -> Gap:
 
 
 def _ignored(place: str, files: list[str]) -> Gap:
-    remedy = f"Add an exception to the rule that `git check-ignore -v -- {shlex.quote(files[0])}` shows."
+    remedy = (
+        f"Delete the rule that `git check-ignore -v -- {shlex.quote(files[0])}` shows, "
+        f"or add the line `!/{place}` at the end of .gitignore."
+    )
     if place in (CONFIG_PATH, parent_of(LEDGER_PATH)):
         return Gap(files[0], "is ignored by git, so no commit holds it and no check can use it", remedy)
     if len(files) == 1:
@@ -174,6 +178,16 @@ def _bad_links(layout: Layout) -> Iterator[Gap]:
         elif head.link_target(link) != target and not is_being_set_up:
             remedy = f"Run `git add -- {shlex.quote(link)}`, and commit it."
             yield Gap(link, "is a link that is not committed, so no check follows it", remedy)
+
+
+def _lost_links(layout: Layout) -> Iterator[Gap]:
+    """Yield each committed link to a folder of memory that is gone. git shows no file as deleted then."""
+    head = Layout(GitSnapshot.head(layout.snapshot.repo), layout.config)
+    for link in head.links:
+        real = None if layout.snapshot.is_link(link) else head.snapshot.resolve(link)
+        if real and head.snapshot.children(real) and head.leads_to_memory(link):
+            remedy = f"Move what is there now into {real}, then run `git restore -- {shlex.quote(link)}`."
+            yield Gap(link, f"is no longer a link to {real}, so the agent does not see that memory", remedy)
 
 
 def _leads_to_memory(layout: Layout, link: str) -> bool:
