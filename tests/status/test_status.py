@@ -270,9 +270,10 @@ def test_unpushed_and_diverged_memory(guarded, tmp_path):
 def test_an_untrusted_note_is_named(guarded):
     openclaw = OpenClaw(guarded.path)
     guarded.write({note(): "- a\n", note(1): "- a\n"})
-    openclaw.agent_appends(note(), "- b\n")
-    guarded.append(note(), "- c\n")
-    openclaw.agent_appends(note(), "- d\n")
+    for path in (note(), note().replace(".md", "-outside.md")):  # the second is meant to be untrusted
+        openclaw.agent_writes(path, "- b\n")
+        guarded.append(path, "- c\n")
+        openclaw.agent_appends(path, "- d\n")
     assert facts(guarded)["workspaces"][0]["untrusted_notes"] == [note()]
     assert f"marked {note()} untrusted" in screen(guarded)
 
@@ -311,3 +312,19 @@ def test_a_second_run_finds_the_same_losses_and_new_ones(guarded, cache):
         guarded.git("commit", "--amend", "--no-verify", "-m", "Reworded")
     second = guarded.commit({"MEMORY.md": "- Rent is due.\n"})
     assert [entry["commit"] for entry in facts(guarded)["workspaces"][0]["lost"]] == [second, first]
+
+
+@pytest.mark.parametrize(
+    ("gone", "is_named"), [(["USER.md"], True), (list(map(note, range(4))), True), ([note()], False)]
+)
+def test_a_wipe_of_other_files_that_went_round_the_hook_is_named(repo, gone, is_named):
+    repo.commit({".nightkeep.yaml": "# Defaults\n", "MEMORY.md": KILN, **dict.fromkeys(gone, VAN)})
+    before = repo.git("rev-parse", "HEAD")
+    repo.commit(dict.fromkeys(gone))
+    assert facts(repo)["next"].startswith(f"nightkeep restore --from {before[:10]}") == is_named
+
+
+def test_a_config_that_is_not_yet_in_force_is_named(repo):
+    repo.commit({".nightkeep.yaml": "# Defaults\n", "MEMORY.md": KILN})
+    repo.write({".nightkeep.yaml": "edits: refuse\n"})
+    assert any("until you commit it" in problem["message"] for problem in facts(repo)["problems"])

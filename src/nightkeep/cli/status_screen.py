@@ -28,7 +28,7 @@ _LONGEST_WORD = 60
 _COLUMNS = {"Notes": ">5", "First": "<10", "Last": "<10", "MEMORY.md": ">11", "Diary": ">6", "Pending": ">8"}
 _COLOURS = {"error": "red", "warning": "yellow"}
 _TRUST = {
-    "unrecorded": ("no trust record found", ""),
+    "unrecorded": ("fine; no trust record limits edits", ""),
     "current": ("trusted; edits go through the agent", "green"),
     "stale": ("edited from outside; about to stop loading", "red"),
     "untrusted": ("untrusted; no longer loaded", "red"),

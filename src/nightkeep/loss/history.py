@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import NamedTuple
 
 from nightkeep.git.history import commit_ids
@@ -12,16 +13,27 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, commit_change, merge_base, working_change
 from nightkeep.loss.compare import only_appended
 from nightkeep.loss.edits import Versions
-from nightkeep.loss.files import LOADED, NOTES, TOPICS, freely_edited, readable, without_residue
+from nightkeep.loss.files import (
+    LOADED,
+    MAX_LOST_FILES,
+    NOTES,
+    TOPICS,
+    count_of_lost,
+    freely_edited,
+    lost_files,
+    readable,
+    without_residue,
+)
 from nightkeep.loss.removals import allowed_by
-from nightkeep.loss.sizes import file_changes, not_moved
+from nightkeep.loss.sizes import EROSION_DAYS, FileChange, file_changes, not_moved
 from nightkeep.loss.statements import Words, statements
 from nightkeep.markdown.document import Document
-from nightkeep.workspace.discovery import Workspace
+from nightkeep.workspace.discovery import Role, Workspace
 from nightkeep.workspace.ledger import read_ledger
 
 RESET_DAYS = 30  # git's own reflog keeps a dropped commit about this long
 _MOST_RESETS = 10
+_LOOKED_FOR: tuple[Role, ...] = (*NOTES, "topic", *LOADED)
 _KEEPS_HISTORY = ("commit", "nightkeep:", "merge ", "cherry-pick", "revert", "clone", "am:")
 
 
@@ -31,8 +43,8 @@ class LostEntry(NamedTuple):
     commit: str  # the one that lost it
 
 
-class Reset(NamedTuple):
-    """A tip that the branch was moved away from, with memory that is now nowhere else."""
+class Source(NamedTuple):
+    """A commit with memory that is now nowhere else, such as a tip that a reset left."""
 
     commit: str
     entries: dict[str, int]  # how many, by path
@@ -64,7 +76,37 @@ def unrecorded_losses(
     return list(lost.values())
 
 
-def dropped_by_resets(repo: Repo) -> list[Reset]:
+def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[Source]:
+    """Yield the commit before each loss of the last week that is not made good, newest first.
+
+    MEMORY.md is left to `unrecorded_losses`. `wipes_only` leaves out what the commit hook lets pass.
+    """
+    if repo.head is None:
+        return
+    start, seen = datetime.now(UTC) - timedelta(EROSION_DAYS), set[str]()
+    now = cache(lambda: working_change(repo))
+    for commit in commit_ids(repo, "HEAD", "--no-merges", since=start):
+        change = commit_change(repo, repo.commit(commit))
+        old, paths = change.steps[0]
+        is_mild = wipes_only and (len(paths) <= MAX_LOST_FILES or count_of_lost(change) <= MAX_LOST_FILES)
+        roles = LOADED if is_mild else _LOOKED_FOR
+        if lost := _lost_entries(change._replace(only=frozenset(paths) - seen), roles).keys():
+            seen |= lost
+            since = Change.between([old], now().new)._replace(only=frozenset(lost))
+            if entries := _lost_entries(since, roles):
+                yield Source(old.commit_id, entries)
+
+
+def _lost_entries(change: Change, roles: Collection[Role]) -> dict[str, int]:
+    gone = {lost.file.path: lost.gone for lost in lost_files(change, roles)}
+    for file in change.altered_files(change.steps[0]):
+        if file.is_append_only and file.role != "memory":
+            found = FileChange(change, change.steps[0], file)
+            gone |= {file.path: found.gone} if found.faults and found.extent.is_wipe else {}
+    return {path: sum(1 for item in items if item.is_entry) for path, items in gone.items()}
+
+
+def dropped_by_resets(repo: Repo) -> list[Source]:
     """Return what resets and rebases of the last RESET_DAYS took off the branch, newest first."""
     tips = list(_abandoned_tips(repo))[:_MOST_RESETS]
     if not tips:
@@ -74,7 +116,7 @@ def dropped_by_resets(repo: Repo) -> list[Reset]:
         base = merge_base([tip, GitSnapshot.head(repo)])
         change = Change.between([tip], now.new, base)._replace(old_config=now.old_config)
         if tip.commit and (entries := {path: count for path, count in _dropped(change) if count}):
-            resets.append(Reset(str(tip.commit.id), entries))
+            resets.append(Source(str(tip.commit.id), entries))
     return resets
 
 

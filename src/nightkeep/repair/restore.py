@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from nightkeep.agents import trust_of
@@ -13,7 +14,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.loss.change import Change, as_argument, working_change
-from nightkeep.loss.history import dropped_by_resets, unrecorded_losses
+from nightkeep.loss.history import Source, dropped_by_resets, files_lost_lately, unrecorded_losses
 from nightkeep.repair.agents_version import put_back_agents_version
 from nightkeep.repair.repairs import (
     Repair,
@@ -30,6 +31,8 @@ from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.writer import exclusive, write_file
+
+_MOST_LEADS = 5
 
 
 class RestoreOptions(NamedTuple):
@@ -137,13 +140,9 @@ def _preview(
 
 
 def _leads(repo: Repo) -> list[Lead]:
-    leads = []
-    for commit, entries in dropped_by_resets(repo):
-        count = plural(sum(entries.values()), "entry", "entries")
-        message = f"A reset or rebase dropped {count} of {', '.join(list(entries)[:3])}"
-        leads.append(
-            Lead(message, f"nightkeep restore --from {commit[:10]} {' '.join(map(as_argument, entries))}")
-        )
+    leads = [_lead("A reset or rebase dropped", source) for source in dropped_by_resets(repo)]
+    latest = islice(files_lost_lately(repo), _MOST_LEADS)
+    leads += [_lead("A recent commit lost", source) for source in latest]
     head = GitSnapshot.head(repo)
     for workspace in Layout(head, usable_config(head)).workspaces():
         if lost := unrecorded_losses(repo, workspace):
@@ -152,3 +151,9 @@ def _leads(repo: Repo) -> list[Lead]:
             command = f"nightkeep restore --from {commit[:10]}~1 {as_argument(path)}"
             leads.append(Lead(f"Commit {commit[:10]} lost {count} of {path}", command))
     return leads
+
+
+def _lead(cause: str, source: Source) -> Lead:
+    commit, entries = source
+    message = f"{cause} {plural(sum(entries.values()), 'entry', 'entries')} of {', '.join(list(entries)[:3])}"
+    return Lead(message, f"nightkeep restore --from {commit[:10]} {' '.join(map(as_argument, entries))}")

@@ -9,6 +9,7 @@ from enum import IntEnum, auto
 from nightkeep.status.results import Advice, Health, HookState, Upstream
 from nightkeep.text.strings import plural
 from nightkeep.workspace.budget import Load
+from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.coverage import Gap
 from nightkeep.workspace.discovery import MemoryFile
 
@@ -51,12 +52,16 @@ class Agenda:
         message = f"{path} has lost entries since the last commit"
         self._add(_Urgency.DAMAGE, Advice("error", root, message, "nightkeep restore"))
 
-    def add_reset(self, commit: str, entries: Mapping[str, int]) -> None:
+    def add_loss(self, cause: str, commit: str, entries: Mapping[str, int]) -> None:
         paths = sorted(entries)
         where = paths[0] if len(paths) == 1 else f"{paths[0]} and {plural(len(paths) - 1, 'other file')}"
-        message = f"a reset or rebase dropped {plural(sum(entries.values()), 'entry', 'entries')} of {where}"
+        message = f"{cause} {plural(sum(entries.values()), 'entry', 'entries')} of {where}"
         command = f"nightkeep restore --from {commit[:10]} -- {shlex.join(paths)}"
         self._add(_Urgency.DAMAGE, Advice("error", None, message, command))
+
+    def add_changed_config(self) -> None:
+        message = f"the change to {CONFIG_PATH} guards nothing until you commit it; `backup` never does"
+        self._add(_Urgency.SET_UP, Advice("warning", None, message, f"git commit -m Configure {CONFIG_PATH}"))
 
     def add_load(self, file: MemoryFile, load: Load) -> None:
         root, is_memory = file.workspace.root, file.role == "memory"

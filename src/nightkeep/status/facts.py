@@ -15,14 +15,15 @@ from nightkeep.lint.files import uncommitted_losses
 from nightkeep.loss.history import dropped_by_resets
 from nightkeep.review.queue import Queue
 from nightkeep.status.advice import Agenda
-from nightkeep.status.history import missing_entries, upstream_of
+from nightkeep.status.history import missing_entries, recent_wipes, upstream_of
 from nightkeep.status.notes import RecentNotes, recent_notes
 from nightkeep.status.results import Health, HookState, ListedFile, MemorySize, Status
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.workspace.budget import cap_of, measure
-from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.config import CONFIG_PATH, usable_config
 from nightkeep.workspace.coverage import gaps
 from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace, Workspace
+from nightkeep.workspace.note_names import OUTSIDE_NOTE
 from nightkeep.workspace.scope import chosen_roots, layout_at
 from nightkeep.workspace.settings import now
 
@@ -50,7 +51,10 @@ class _Gatherer:
         self.agenda = Agenda()
         self.unchecked: dict[str, NightkeepError] = {}
         self.hooks = [HookState(*hook) for hook in hook_health(repo)]
-        self.changed = list(filter(None, map(self.layout.locate, uncommitted_paths(repo))))
+        changed = uncommitted_paths(repo)
+        self.changed = list(filter(None, map(self.layout.locate, changed)))
+        if CONFIG_PATH in changed and GitSnapshot.head(repo).file(CONFIG_PATH):
+            self.agenda.add_changed_config()
         queue = self.attempt(lambda: Queue(repo))
         self.pending = self.attempt(lambda: queue.having("pending")) if queue else None
         self.accepted = queue.having("waiting") if queue and self.pending is not None else []
@@ -90,15 +94,18 @@ class _Gatherer:
         )
 
     def find_damage(self, roots: Sequence[str]) -> None:
-        """Put on the agenda what the working files have lost, and what a reset took off the branch."""
+        """Put on the agenda what the working files have lost, and what a reset or a commit took."""
         for finding in self.attempt(lambda: uncommitted_losses(self.repo)) or ():
             root = self.root_of(finding.path)
             if finding.severity == "error" and not finding.is_small_edit and root in (None, *roots):
                 self.agenda.add_damage(root, finding.path)
-        for reset in self.attempt(lambda: dropped_by_resets(self.repo)) or ():
-            entries = {path: n for path, n in reset.entries.items() if self.root_of(path) in (None, *roots)}
-            if entries:
-                self.agenda.add_reset(reset.commit, entries)
+        for cause, find in (
+            ("a reset or rebase dropped", lambda: dropped_by_resets(self.repo)),
+            ("a commit that went round the hook lost", lambda: recent_wipes(self.repo)),
+        ):
+            for commit, counts in self.attempt(find) or ():
+                if entries := {path: n for path, n in counts.items() if self.root_of(path) in (None, *roots)}:
+                    self.agenda.add_loss(cause, commit, entries)
 
     def root_of(self, path: str) -> str | None:
         file = self.head.locate(path) or self.layout.locate(path)
@@ -111,6 +118,7 @@ class _Gatherer:
         notes = [file for file in files if file.role == "note"]
         days = {note.path: day for note in notes if (day := note.day)}
         dreamt = [path for path, day in days.items() if (today - day).days <= settings.dream.days]
+        dreamt = [path for path in dreamt if not path.endswith(OUTSIDE_NOTE)]
         recent = self.attempt(lambda: recent_notes(self.snapshot, days, today, settings.profile))
         recent = recent or RecentNotes({}, [])
         diary = self.attempt(lambda: self.snapshot.read(workspace.diary_path(self.snapshot)))

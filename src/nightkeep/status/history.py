@@ -14,7 +14,7 @@ from nightkeep.git.history import commit_ids
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.installation import code_stamp
-from nightkeep.loss.history import unrecorded_losses
+from nightkeep.loss.history import Source, files_lost_lately, unrecorded_losses
 from nightkeep.status.results import MissingEntry, Upstream
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import encode
@@ -33,6 +33,12 @@ def missing_entries(repo: Repo, workspace: Workspace, *, is_hooked: bool) -> lis
     suspects.keep(head.commit, [entry.commit for entry in lost])
     earlier = _commits_before_set_up(repo, is_hooked) if lost else set()
     return [MissingEntry(e.path, mask_secrets(e.text), e.commit, e.commit in earlier) for e in lost]
+
+
+def recent_wipes(repo: Repo) -> list[Source]:
+    """Return where to find the other files that were wiped, with no record, since the guard was set up."""
+    wipes = list(files_lost_lately(repo, wipes_only=True))
+    return [wipe for wipe in wipes if GitSnapshot.at(repo, wipe.commit).file(CONFIG_PATH)]
 
 
 class _Suspects:

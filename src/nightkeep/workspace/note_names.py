@@ -7,6 +7,8 @@ from datetime import date
 
 from nightkeep.text.strings import lazy
 
+OUTSIDE_NOTE = "-outside.md"  # ends the name of a note that is meant for text from untrusted turns
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?P<month>(?:{'|'.join(_MONTHS)})(?:[a-z]{{0,2}}(?:ary|ber)|ch|il|e|y|ust|t|tember)?)"
 _NAMED_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
