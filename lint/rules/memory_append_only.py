@@ -63,7 +63,7 @@ _WHAT_HAPPENED = {
     "moved": "moved out of order",
     "switched-off": "switched off by a comment or a fence",
     "unprotected": "put under a mutable heading",
-    "dropped": "dropped from a mutable section",
+    "dropped": "dropped from a status section (see `mutable_sections`)",
     "inserted": "added above the end of the file",
 }
 

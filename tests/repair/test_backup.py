@@ -246,3 +246,32 @@ def test_a_waived_false_alarm_is_committed(repo, start):
     repo.write({"TOOLS.md": f"- Sample {TOKEN} <!-- nightkeep:allow secret -->\n"})
     assert repo.nightkeep("backup").code == 0
     assert TOKEN in committed(repo, "TOOLS.md")
+
+
+@pytest.mark.parametrize("path", ["MEMORY.md", "USER.md"])
+def test_what_a_second_wipe_takes_is_held_too(repo, path):
+    repo.commit({"MEMORY.md": MEMORY, path: bullets(FACTS)})
+    writes = ["- The lease ends in May.\n", "- Zed owes forty euros.\n", "- Park behind gate 2.\n"]
+    for text in [*writes, "- Park behind gate 3.\n", "- Park behind gate 4.\n"]:
+        repo.write({path: text})
+        assert repo.nightkeep("backup").code == 1
+    repo.nightkeep("restore")
+    assert repo.read(path) == bullets(FACTS) + "".join(writes).replace("gate 2", "gate 4")
+    assert repo.nightkeep("backup").gave(0, f"{path}: no longer held")
+
+
+def test_a_file_deleted_in_a_wipe_is_held_with_it(repo):
+    files = {"MEMORY.md": MEMORY, NOTE: "- Swept.\n", "memory/people.md": "- Ines bakes.\n"}
+    repo.commit(files)
+    repo.write(dict.fromkeys(files))
+    assert repo.nightkeep("backup").code == 1
+    repo.nightkeep("restore")
+    assert {path: repo.read(path) for path in files} == files
+
+
+def test_a_linked_file_that_keeps_only_its_front_matter_is_wiped(repo):
+    front = "---\nname: glaze\ntype: feedback\n---\n"
+    repo.commit({"MEMORY.md": "- [Glaze](glaze.md)\n", "glaze.md": f"{front}Use two coats.\n"})
+    repo.write({"glaze.md": front})
+    assert repo.nightkeep("backup").gave(1, "glaze.md: the file was emptied")
+    assert "two coats" in committed(repo, "glaze.md")

@@ -247,3 +247,23 @@ def test_a_new_hermes_entry_never_takes_the_place_of_a_line_in_an_old_one(repo):
     repo.write({"memories/MEMORY.md": new})
     repo.nightkeep("restore")
     assert sorted(repo.read("memories/MEMORY.md").strip().split("\n§\n")) == sorted([*old, new])
+
+
+@pytest.mark.parametrize("path", [NOTE, "memory/people.md", "USER.md", "plans.md"])
+@pytest.mark.parametrize("left", [None, "- Rang Noor.\n"])
+def test_a_file_that_a_recent_commit_lost_is_found(repo, path, left):
+    repo.commit({".nightkeep.yaml": "protect: [plans.md]\n", "MEMORY.md": MEMORY, path: bullets(FACTS)})
+    repo.commit({path: left})
+    repo.commit({"MEMORY.md": MEMORY + "- Later.\n"})
+    repo.nightkeep(*repo.nightkeep("restore").out.split("`")[1].split()[1:])
+    assert repo.read(path) == bullets(FACTS) + (left or "")
+    assert repo.nightkeep("restore").out == "Nothing is lost since HEAD.\n"
+
+
+def test_undoing_a_removal_keeps_the_twin_of_a_removed_step(repo):
+    kept = "## C\n5. Other\n6. Append this story to the file\n"
+    old = f"## A\n1. Append this passage to the file\n## B\n1. Append this story to the file\n{kept}"
+    repo.commit({"MEMORY.md": old})
+    repo.commit({"MEMORY.md": kept})
+    repo.nightkeep("restore", "--from", "HEAD~1", "--to", "HEAD")
+    assert repo.read("MEMORY.md").split() == old.split()

@@ -26,7 +26,8 @@ def backup(quiet: bool, push: bool, output_format: str) -> int:
         say_json({key: value for key, value in fields.items() if value or key not in ("notices", "pushed")})
         return result.exit_code
     if not quiet:
-        done = result.commit and f"Committed {plural(len(result.paths), 'file')} as {result.commit[:10]}."
+        what = plural(len(result.paths), "file") if result.paths else "a record"
+        done = result.commit and f"Committed {what} as {result.commit[:10]}."
         say(done or "Nothing new was committed.")
         for notice in result.notices:
             say(printable(notice))

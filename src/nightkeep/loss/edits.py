@@ -62,7 +62,9 @@ class Versions:
         old_lines = {line for item in self.before for line in item.lines}
         renumbered = {item.key for item in self.missing if item.numbers}
         unseen = [item for item in without(self.after, self.before) if not old_lines.issuperset(item.lines)]
-        return [*unseen, *(item for item in self.after if item.numbers and item.key in renumbered)]
+        known = {(item.key, item.numbers) for item in self.before}
+        numbered = (item for item in self.after if item.numbers and (item.key, item.numbers) not in known)
+        return [*unseen, *(item for item in numbered if item.key in renumbered)]
 
     @cached_property
     def successors(self) -> dict[Statement, Successor]:
@@ -86,6 +88,8 @@ class Versions:
         cut = sum(_lines_cut(old, new.statement) for old, new in self.successors.items() if new.is_alike)
         entries = [item for item in gone if item.is_entry and present.isdisjoint(item.lines)]
         all_entries = {item.key for item in self.before if item.is_entry}
+        if not any(item.is_body for item in self.after):  # front matter alone is an empty file
+            all_entries -= {item.key for item in self.before if not item.is_body and item not in entries}
         all_lines = {line for item in self.before for line in item.lines}
         return Extent(len({item.key for item in entries}), len(all_entries), len(lines) + cut, len(all_lines))
 

@@ -106,7 +106,7 @@ def _lost(change: Change, step: Step, file: MemoryFile, old: Document) -> LostFi
         is_lost = _is_much(gone, versions.before)
     if not is_lost:
         return None
-    has_entries = any(item.is_entry for item in versions.after)
+    has_entries = any(item.is_body for item in versions.after)
     return LostFile(file, step, old, gone, "overwritten" if has_entries else "emptied" if new else "deleted")
 
 
@@ -140,7 +140,7 @@ def _is_much(gone: list[Statement], everything: list[Statement]) -> bool:
     from nightkeep.loss.edits import is_over_a_quarter
 
     title = everything[0] if everything and everything[0].block.level == 1 else None
-    for counts in (lambda item: item is not title, lambda item: item.is_entry):
+    for counts in (lambda item: item is not title, lambda item: item.is_body):
         lost, total = (sum(len(item.lines) for item in filter(counts, side)) for side in (gone, everything))
         if lost * 2 > total or (lost > 1 and lost * 2 == total) or is_over_a_quarter(lost, total):
             return True

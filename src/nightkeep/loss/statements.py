@@ -44,6 +44,11 @@ class Statement(NamedTuple):
         return self.block.kind not in ("heading", "comment")
 
     @property
+    def is_body(self) -> bool:
+        """Whether it is an entry other than the front matter, which only describes the rest."""
+        return self.is_entry and self.block.kind != "front-matter"
+
+    @property
     def label(self) -> str:
         """What names its value, as "Oven" in "Oven: warm" or in a table's row. Most statements have none."""
         label, colon, _ = self.words.replace("：", ":").replace("|", ":").partition(":")

@@ -9,9 +9,11 @@ from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.lint.rule import Finding
 from nightkeep.lint.rules.secret import without_new_secrets
 from nightkeep.lint.runner import LOSS_RULES, check_change, is_fixable, records_that_fix
-from nightkeep.loss.change import Change
-from nightkeep.loss.files import LOADED, lost_files
+from nightkeep.loss.change import Change, as_argument
+from nightkeep.loss.edits import is_over_a_quarter
+from nightkeep.loss.files import LOADED, freely_edited, lost_files
 from nightkeep.loss.sizes import file_changes
+from nightkeep.loss.statements import Statement, statements
 from nightkeep.markdown.document import Document
 from nightkeep.repair.concerns import Concern, Kind
 from nightkeep.repair.put_back import edited
@@ -47,6 +49,7 @@ class BackupPlan:
         begun = [hold for hold in self._new_holds if hold.path in self.files]
         self.records: list[Record] = [*records_that_fix(self._change(), findings), *begun, *sorted(ended)]
         self.notices = list(dict.fromkeys(map(self._notice, filter(_is_worth_a_notice, findings))))
+        self.notices += [f"{hold.path}: no longer held for a wipe" for hold in sorted(ended)]
 
     def _change(self) -> Change:
         return Change.between([self._head], Draft(self._head, dict(self.contents)))
@@ -54,6 +57,8 @@ class BackupPlan:
     def _hold_wipes(self, findings: list[Finding]) -> bool:
         """Keep in git all that a wiped file had, with what is new. Return whether there was any."""
         wipes = {f.path: f for f in _needing_a_person(findings) if f.rule in LOSS_RULES}
+        if wipes:  # a file that went with them is part of the same accident
+            wipes |= {f.path: f for f in findings if f.rule in LOSS_RULES and self._is_deleted(f.path)}
         change = self._change()
         for path, finding in wipes.items():
             self._held.add(path)
@@ -61,10 +66,21 @@ class BackupPlan:
             self.concerns.append(Concern(path, f"{finding.message}; git keeps it all", remedy, "wipe"))
             if self.contents.get(path) is None:
                 self.contents.pop(path, None)
-            if path not in self._holds or not self._rebuild_from_hold(path):
-                self._new_holds += self._hold_of(change, path) if path not in self._holds else []
+            if path not in self._holds or self._is_wiped_again(change, path):
+                self._new_holds += self._hold_of(change, path)
+                self._put_back(change, path)
+            elif not self._rebuild_from_hold(path):
                 self._put_back(change, path)
         return bool(wipes)
+
+    def _is_wiped_again(self, change: Change, path: str) -> bool:
+        """Whether the agent has also lost most of what its file had while the first wipe was held."""
+        held = set(self._holds[path].hashes)
+        had, gone = (
+            sum(1 for item in items if item.is_entry and entry_hash(item.block) not in held)
+            for items in _had_and_gone(change, path)
+        )
+        return (0 < gone == had or is_over_a_quarter(gone, had)) and not self._refuses_edits(path)
 
     def _put_back(self, change: Change, path: str) -> None:
         repairs = uncommitted_repairs(change, Wanted(old_wording=self._refuses_edits(path), paths=[path]))
@@ -93,10 +109,7 @@ class BackupPlan:
         return True
 
     def _hold_of(self, change: Change, path: str) -> list[Hold]:
-        narrowed = change._replace(only=frozenset([path]))
-        gone = [item for lost in lost_files(narrowed, LOADED) for item in lost.gone]
-        for found in file_changes(narrowed, narrowed.steps[0]):
-            gone += found.gone or [loss.statement for loss in found.faults]
+        _, gone = _had_and_gone(change, path)
         hashes = tuple(sorted({entry_hash(item.block) for item in gone}))
         return [Hold(path, hashes, str(self._head.commit.id))] if hashes and self._head.commit else []
 
@@ -138,6 +151,9 @@ class BackupPlan:
             return self._head.read(path)
         return b""
 
+    def _is_deleted(self, path: str) -> bool:
+        return path in self.contents and self.contents[path] is None
+
     def _is_changed(self, path: str) -> bool:
         data, committed = self.contents[path], self._committed(path)
         if data is None or committed is None or data is self._on_disk[path]:
@@ -148,7 +164,17 @@ class BackupPlan:
         if is_fixable(finding):
             return f"{finding.path}: {finding.message}; recorded"
         before = self._head.commit_id[:10]
-        return f"{finding.path}: {finding.message}; `nightkeep restore --from {before}` brings it back"
+        command = f"nightkeep restore --from {before} {as_argument(finding.path)}"
+        return f"{finding.path}: {finding.message}; `{command}` brings it back"
+
+
+def _had_and_gone(change: Change, path: str) -> tuple[list[Statement], list[Statement]]:
+    narrowed = change._replace(only=frozenset([path]))
+    for lost in lost_files(narrowed, LOADED):
+        return statements(lost.old, freely_edited(lost.file)), lost.gone
+    for found in file_changes(narrowed, narrowed.steps[0]):
+        return found.versions.before, found.gone or [loss.statement for loss in found.faults]
+    return [], []
 
 
 def _needing_a_person(findings: list[Finding]) -> list[Finding]:
