@@ -22,7 +22,7 @@ def backup(quiet: bool, push: bool, output_format: str) -> int:
     """
     result = open_memory().backup(push=push)
     if output_format == "json":
-        fields = result._asdict() | {"concerns": [concern._asdict() for concern in result.concerns]}
+        fields = result._asdict()
         say_json({key: value for key, value in fields.items() if value or key not in ("notices", "pushed")})
         return result.exit_code
     if not quiet:

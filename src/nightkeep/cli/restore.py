@@ -43,7 +43,7 @@ def restore(
 
     result = open_memory().restore(RestoreOptions(paths, since, until, old_wording, dry_run, force))
     if output_format == "json":
-        leads = {"leads": [lead._asdict() for lead in result.leads]} if result.leads else {}
+        leads = {"leads": result.leads} if result.leads else {}
         say_json({"restored": list(map(_as_json, result.restored)), "dry_run": dry_run, **leads})
     else:
         _print(result, dry_run, since)

@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-from datetime import date
-
 import click
 
 from nightkeep.cli.common import format_option, open_memory, say, say_json, workspace_option
@@ -28,14 +26,14 @@ def status(folders: tuple[str, ...], strict: bool, lists_files: bool, output_for
             raise click.UsageError("--files checks nothing, so it cannot be used with --strict.")
         files = open_memory().files(workspaces=folders)
         if output_format == "json":
-            say_json({"files": _plain(files)})
+            say_json({"files": files})
         else:
             for file in files:
                 say(f"{file.role:<9}  {printable(file.path)}")
         return 0
     result = open_memory().status(workspaces=folders)
     if output_format == "json":
-        say_json(_plain(result))
+        say_json(result)
     else:
         from nightkeep.cli.status_screen import print_status  # `nightkeep --help` loads every command
 
@@ -44,14 +42,3 @@ def status(folders: tuple[str, ...], strict: bool, lists_files: bool, output_for
         cause = f"could not check everything: {'; '.join(result.unchecked)}"
         raise NightkeepError(cause, result.unchecked_remedy or "")
     return 1 if strict and result.has_errors else 0
-
-
-def _plain(value: object) -> object:
-    """Return a result as JSON holds it."""
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return str(value) if isinstance(value, date) else value
