@@ -124,3 +124,18 @@ def test_the_rules_for_the_agent_follow_the_settings(layout):
     usual, strict = (Settings(layout.agent, edits=edits, max_note_lines=80) for edits in ("record", "refuse"))
     assert "You may correct" in usual.agent_rules and "Only add" in strict.agent_rules
     assert ("under 80 lines" in usual.agent_rules) == usual.profile.has_daily_notes
+
+
+@pytest.mark.parametrize(
+    ("memory", "private"),
+    [
+        ("memories/MEMORY.md", [".env", "auth.json", "state.db-wal", "sessions/a.json", "profiles/b/.env"]),
+        ("memory/MEMORY.md", ["sessions/cli_direct.jsonl"]),
+    ],
+)
+def test_an_agents_keys_and_chats_stay_out_of_git(repo, memory, private):
+    topic = memory.replace("MEMORY", "sessions/plans")
+    repo.write({memory: "Rye sells best.", topic: "- Expand.\n", **dict.fromkeys(private, "private")})
+    repo.nightkeep("init")
+    repo.stage()
+    assert set(repo.git("ls-files").split()) == {".gitignore", ".nightkeep.yaml", memory, topic}

@@ -202,6 +202,7 @@ def test_markup_is_not_meaning(repo, old, new):
         ("- Run `a_b_` now.", "- Run `a*b*` now."),
         ("- Stand 14 at the fair is ours.", ""),
         ("- Updated 3 ovens.", ""),
+        ("| In | Out |\n|-|-|\n| rye | |", "| In | Out |\n|-|-|\n| | rye |"),
         ("- Updated 12 marinades", ""),
         ("- Updated 3 junctions on Monday", ""),
         ("- Updated 10.0.12.14", ""),

@@ -177,3 +177,17 @@ def test_other_memory(repo, files, expected):
     assert repo.nightkeep("backup").code == (1 if "error" in expected else 0)
     repo.nightkeep("restore", "--from", "HEAD" if "error" in expected else "HEAD~1")
     assert all(fact in repo.read(path) for path in files if expected for fact in FACTS[:8])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_found"),
+    [
+        ("- Paid invoice 441, 30 euros.\n", "- Paid invoice 902, 15 euros.\n", True),
+        ("- 09:00 fed the cat\n- 10:00 fed the cat\n", "- 12:00 fed the cat\n- 13:00 fed the cat\n", True),
+        ("- Paid invoice 441, 30 euros.\n", "- Paid invoice 441, 35 euros.\n", False),
+    ],
+)
+def test_a_short_log_of_other_events_is_no_correction(repo, old, new, is_found):
+    repo.commit({"memory/2026-03-02.md": old})
+    repo.stage({"memory/2026-03-02.md": new})
+    assert [finding[0] for finding in repo.findings("check")] == (["note-overwritten"] if is_found else [])

@@ -260,10 +260,11 @@ def test_what_a_second_wipe_takes_is_held_too(repo, path):
     assert repo.nightkeep("backup").gave(0, f"{path}: no longer held")
 
 
-def test_a_file_deleted_in_a_wipe_is_held_with_it(repo):
+@pytest.mark.parametrize("left", [None, "", "\0" * 40], ids=["deleted", "emptied", "zeroed"])
+def test_a_file_lost_in_a_wipe_is_held_with_it(repo, left):
     files = {"MEMORY.md": MEMORY, NOTE: "- Swept.\n", "memory/people.md": "- Ines bakes.\n"}
     repo.commit(files)
-    repo.write(dict.fromkeys(files))
+    repo.write({"MEMORY.md": left, NOTE: left, "memory/people.md": None})
     assert repo.nightkeep("backup").code == 1
     repo.nightkeep("restore")
     assert {path: repo.read(path) for path in files} == files

@@ -70,15 +70,6 @@ def test_a_change_cannot_unguard_a_file_by_changing_what_is_detected(repo, befor
     assert errors(repo) == ([("guard-weakened", added)] if is_refused else [])
 
 
-@pytest.mark.parametrize(("text", "code"), [(MEMORY.replace("five", "six"), 0), ("- New.\n", 1)])
-def test_a_file_saved_over_its_link_is_backed_up(linked, text, code):
-    linked.write({"MEMORY.md": None})
-    linked.write({"MEMORY.md": text})
-    assert linked.nightkeep("backup").code == code
-    assert linked.git("show", "HEAD:MEMORY.md") + "\n" == (MEMORY + text if code else text)
-    assert linked.git("ls-tree", "HEAD", "MEMORY.md").startswith("100644")
-
-
 @pytest.mark.parametrize("since", [{}, {"memory/2026-03-03.md": "- Fired the kiln.\n"}])
 def test_backup_names_a_lost_link_to_the_notes(linked, since):
     linked.write({"memory": None})

@@ -65,7 +65,11 @@ def without_residue(document: Document, settings: Settings) -> Document:
 
 def other_numbers(old: Statement, new: Statement) -> bool:
     """Return whether a like line lacks a number of the old one. In a log, it is then another event."""
-    return not set(re.findall(r"\d+", old.words)) <= set(re.findall(r"\d+", new.words))
+    return bool(_lost_numbers(old, new))
+
+
+def _lost_numbers(old: Statement, new: Statement) -> set[str]:
+    return set(re.findall(r"\d+", old.words)) - set(re.findall(r"\d+", new.words))
 
 
 def readable(snapshot: GitSnapshot, path: str) -> Document | None:
@@ -125,12 +129,14 @@ def _keeps_nearly_all(old: Document, new: Document) -> bool:
 
 
 def _unaccounted(versions: Versions) -> list[Statement]:
-    """The missing statements that were not merely corrected. A few may have had a number corrected."""
+    """The missing statements that were not merely corrected. A few, not all, may have new numbers."""
     from nightkeep.loss.edits import FEW
 
     corrected = {old for old, new in versions.successors.items() if new.is_alike}
     renumbered = {old for old in corrected if other_numbers(old, versions.successors[old].statement)}
-    if len(renumbered) > FEW:
+    numbers = sum(len(_lost_numbers(old, versions.successors[old].statement)) for old in renumbered)
+    is_all = renumbered.issuperset(item for item in versions.before if item.is_body)
+    if len(renumbered) > FEW or (is_all and numbers > 1):
         corrected -= renumbered
     return [item for item in versions.missing if item not in corrected]
 

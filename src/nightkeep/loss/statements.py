@@ -112,7 +112,7 @@ def bare_words(line: str) -> str:
     if words.startswith("#") and words.lstrip("#").startswith(" "):
         words = f"# {words.lstrip('#').removesuffix(' ' + words.partition(' ')[0])}"
     if "|" in words:
-        words = " | ".join(words.strip("| \t").split("|"))
+        words = " | ".join(words.strip().removeprefix("|").rstrip("| \t").split("|"))
     return squash(words)
 
 

@@ -57,8 +57,8 @@ class BackupPlan:
     def _hold_wipes(self, findings: list[Finding]) -> bool:
         """Keep in git all that a wiped file had, with what is new. Return whether there was any."""
         wipes = {f.path: f for f in _needing_a_person(findings) if f.rule in LOSS_RULES}
-        if wipes:  # a file that went with them is part of the same accident
-            wipes |= {f.path: f for f in findings if f.rule in LOSS_RULES and self._is_deleted(f.path)}
+        if wipes:
+            wipes |= {f.path: f for f in findings if self._is_same_accident(f)}
         change = self._change()
         for path, finding in wipes.items():
             self._held.add(path)
@@ -151,8 +151,10 @@ class BackupPlan:
             return self._head.read(path)
         return b""
 
-    def _is_deleted(self, path: str) -> bool:
-        return path in self.contents and self.contents[path] is None
+    def _is_same_accident(self, finding: Finding) -> bool:
+        """Whether a loss that is only a warning by itself is held along with a wipe."""
+        is_deleted = self.contents.get(finding.path, b"") is None
+        return finding.rule == "note-overwritten" or (finding.rule in LOSS_RULES and is_deleted)
 
     def _is_changed(self, path: str) -> bool:
         data, committed = self.contents[path], self._committed(path)

@@ -39,7 +39,7 @@ def put_back(
     matched = counterparts(owners_of(old, before), owners_of(new, after), comparison, may_reorder=may_reorder)
     wanted = matched.wanted
     entries = [item.block.text for item in before if item in wanted and item.block.kind != "heading"]
-    if not new.text.strip():
+    if not new.text.replace("\0", "").strip():  # a crash can leave a file full of zeros
         return PutBack(old.data, entries)
 
     delimiter = delimiter or (DELIMITER if old.delimiter_lines else None)

@@ -128,10 +128,9 @@ def _unwatched(path: str) -> Gap:
 
 
 def _ignored(place: str, files: list[str]) -> Gap:
-    remedy = (
-        f"Delete the rule that `git check-ignore -v -- {shlex.quote(files[0])}` shows, "
-        f"or add the line `!/{place}` at the end of .gitignore."
-    )
+    remedy = f"Delete or narrow the rule that `git check-ignore -v -- {shlex.quote(files[0])}` shows."
+    if parent_of(files[0]) == ".":  # further down, git makes no exception inside an ignored folder
+        remedy = f"Add the line `!/{files[0]}` at the end of .gitignore."
     if place in (CONFIG_PATH, parent_of(LEDGER_PATH)):
         return Gap(files[0], "is ignored by git, so no commit holds it and no check can use it", remedy)
     if len(files) == 1:
