@@ -48,7 +48,7 @@ class ObjectStore:
         return None if driver == "set" else driver
 
     def require_storable(self, path: str) -> None:
-        if GitSnapshot.head(self.repo).is_link(path):
+        if GitSnapshot.head(self.repo).is_link(path) and (self.repo.root / path).is_symlink():
             raise Refusal(
                 f"{path} is a symbolic link, and a commit of its text would replace the link",
                 "Put the file itself in the repository.",
@@ -63,7 +63,7 @@ class ObjectStore:
     def blob(self, path: str, data: bytes) -> File:
         self.require_storable(path)
         current = GitSnapshot.head(self.repo).file(path)
-        mode = current.mode if current else FileMode.BLOB
+        mode = current.mode if current and current.mode != FileMode.LINK else FileMode.BLOB
         if not self._is_converted(path, data):
             return File(self._write(ObjectType.BLOB, data), mode)
         # libgit2 runs no clean filter, and would store an encrypted file's plain text.
