@@ -11,7 +11,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from nightkeep.agents import all_profiles
+from nightkeep.agents import DEFAULT_AGENT, profile_named
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot, join, parent_of
@@ -22,6 +22,7 @@ from nightkeep.text.strings import BOM, decode, encode, line_end_of, split_lines
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config
 from nightkeep.workspace.discovery import ARCHIVE_NAME, Layout, Workspace
 from nightkeep.workspace.ledger import LEDGER_PATH
+from nightkeep.workspace.settings import Config
 from nightkeep.workspace.writer import write_file
 
 CHECK_WORKFLOW = ".github/workflows/nightkeep.yml"
@@ -127,7 +128,14 @@ def write_ignore_lines(repo: Repo, patterns: list[str]) -> Iterator[str]:
 
 
 def remove_ignore_lines(repo: Repo, original: Snapshot) -> Iterator[str]:
-    lines = {pattern for profile in all_profiles() for pattern in profile.ignored}
+    working, config = WorkingSnapshot(repo), Config()
+    with suppress(ConfigError):
+        config = read_config(working)
+    layout = Layout(working, config)
+    workspaces = layout.workspaces() or [layout.workspace(".")]
+    # The first release added the default agent's lines everywhere.
+    profiles = [profile_named(DEFAULT_AGENT), *(workspace.settings.profile for workspace in workspaces)]
+    lines = {pattern for profile in profiles for pattern in profile.ignored}
     # State that is on disk, such as excerpts of chats, would otherwise go into the next commit.
     listing = ("ls-files", "--others", "--ignored")
     in_use = {pattern for pattern in lines if repo.git(*listing, f"--exclude={pattern}")}
@@ -135,7 +143,7 @@ def remove_ignore_lines(repo: Repo, original: Snapshot) -> Iterator[str]:
     lines -= {*split_lines(text_of(original, ".gitignore"))}
     if take_out(repo, ".gitignore", lambda text: _without_lines(text, lines - in_use), original):
         yield "Removed nightkeep's lines from .gitignore."
-    if kept := sorted(lines & in_use & {*split_lines(text_of(WorkingSnapshot(repo), ".gitignore"))}):
+    if kept := sorted(lines & in_use & {*split_lines(text_of(working, ".gitignore"))}):
         yield f"Kept {', '.join(kept)} in .gitignore, to go on hiding the agent's private files."
 
 

@@ -56,7 +56,7 @@ def test_what_the_user_added_since_stays(workspace):
     additions = {
         ".nightkeep.yaml": "# my note\n",
         ".github/workflows/nightkeep.yml": "      - run: date\n",
-        ".gitignore": "*.key\n",
+        ".gitignore": "MEMORY.md.lock\n",  # which init adds only for another agent
         ".pre-commit-config.yaml": "  - {repo: meta, hooks: [{id: identity}]}\n",
     }
     for path, text in additions.items():
@@ -64,7 +64,7 @@ def test_what_the_user_added_since_stays(workspace):
     kept = {path: workspace.read(path) for path in (*list(additions)[:2], ".nightkeep/ledger.jsonl")}
     workspace.nightkeep("uninstall")
     assert {path: workspace.read(path) for path in kept} == kept
-    assert workspace.read(".gitignore") == "*.key\n"
+    assert workspace.read(".gitignore") == "MEMORY.md.lock\n"
     assert workspace.read(".pre-commit-config.yaml") == "repos:\n" + additions[".pre-commit-config.yaml"]
 
 
