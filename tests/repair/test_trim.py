@@ -206,3 +206,12 @@ def test_where_only_the_agent_may_write_it_is_asked_and_its_edit_passes(repo):
     undo = repo.nightkeep("log", "--since", "HEAD~1").out.partition("undo: ")[2]
     assert repo.nightkeep(*shlex.split(undo)[1:], "--force").code == 0
     assert OLD in repo.read("MEMORY.md")
+
+
+def test_yes_leaves_a_rule_to_a_person_if_a_later_entry_takes_back_only_part_of_it(repo):
+    rule = "Always order the rye from Millbrook by phone, because their web shop loses orders."
+    workspace(repo, cap=200, memory=bullets(rule, "We stopped ordering rye from Millbrook.", *NEWS))
+    last = trim(repo, "--dry-run")["entries"][-1]
+    assert (last["text"], last["reason"]) == (f"- {rule}", "superseded")
+    repo.nightkeep("trim", "--yes")
+    assert rule in repo.read("MEMORY.md") and NEWS[0] not in repo.read("MEMORY.md")

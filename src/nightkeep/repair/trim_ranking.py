@@ -29,9 +29,11 @@ CLEAR_REASONS: tuple[Reason, ...] = get_args(Reason)[:4]
 
 _LEAD_IN = (":", "：", "**")
 _DAY = re.compile(r"(?<!^)(?<![\d(（-])(?:\d{4}-)?\d\d-\d\d")  # that it tells of, not one that dates it
+_YEAR = re.compile(r"20\d\d")
 _FIELD = re.compile(r"[^:： ]{1,16}[:：].{1,24}")
 _MOST_WORDS = 30
 _SAME_MATTER = 0.3
+_SAME_SENTENCE = 0.6
 _RECENT_DAYS = 180
 _PASSING = 0.15
 _OWN_SHARE = 0.5  # of an entry's rank. The rest is its section's: a terse line among rules is one too
@@ -89,10 +91,20 @@ def _clear_picks(memory: Subject, rated: dict[int, Rating]) -> Iterator[Pick]:
     document, settings = memory.document, memory.settings
     # Of a long entry or a list of steps, only a part would be over.
     simple = [r for r in rated.values() if _is_one_statement(r.entry) and not document.is_step(r.entry)]
-    yield from (Pick((old.entry,), "expired", old.expired, old.worth) for old in simple if old.expired)
+    # Where the reason is a guess from a few words, an entry that is worth keeping is left to a person.
     for old in simple:
-        if (later := old.superseded_by) and _is_same_matter(old.entry, later):
-            yield Pick((old.entry,), "superseded", f"line {later.line} corrects it", old.worth)
+        if old.expired:
+            is_doubtful = old.worth >= MUST_KEEP and not _YEAR.search(strip_comments(old.entry.text))
+            yield Pick((old.entry,), "expired", old.expired, old.worth, is_doubtful)
+    for old in simple:
+        later = old.superseded_by
+        if (
+            later
+            and not document.is_step(later)
+            and (likeness := _likeness(old.entry, later)) >= _SAME_MATTER
+        ):
+            is_doubtful = old.worth >= MUST_KEEP and likeness < _SAME_SENTENCE
+            yield Pick((old.entry,), "superseded", f"line {later.line} corrects it", old.worth, is_doubtful)
     needless = {entry.line for entry in needless_copies(document, settings)}
     for copy in exact_duplicates(document, settings):
         if (rating := rated.get(copy.entry.line)) and not document.is_step(copy.entry):
@@ -120,12 +132,11 @@ def _is_one_statement(entry: Entry) -> bool:
     return len(entry.nodes) == 1 and word_count(words) <= _MOST_WORDS and not words.endswith(_LEAD_IN)
 
 
-def _is_same_matter(entry: Entry, later: Entry) -> bool:
-    """Not a long entry that touches on many things, nor a field or a line of a log under another heading."""
+def _likeness(entry: Entry, later: Entry) -> float:
+    """0 for a long entry that touches on many things, and for a field or a log line under another heading."""
     ours, theirs = (strip_comments(side.text) for side in (entry, later))
-    if entry.headings != later.headings and (_DAY.search(ours) or _FIELD.fullmatch(ours)):
-        return False
-    return overlap(terms_of(ours), terms_of(theirs)) >= _SAME_MATTER and word_count(theirs) <= 2 * _MOST_WORDS
+    is_log = entry.headings != later.headings and (_DAY.search(ours) or _FIELD.fullmatch(ours))
+    return 0 if is_log or word_count(theirs) > 2 * _MOST_WORDS else overlap(terms_of(ours), terms_of(theirs))
 
 
 def _groups(document: Document) -> Iterator[list[Entry]]:
