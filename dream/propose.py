@@ -124,8 +124,8 @@ def _repeat(queue: Queue, workspace: Workspace, proposal: Proposal, today: date)
         return f"{'MEMORY.md' if state == 'kept' else 'the queue'} has it already, as {proposal.id}"
     if is_in_memory(proposal.text, queue.working_memory(workspace.root)):
         return "MEMORY.md says it already"
-    gate = objection(queue, workspace, proposal.sources[0], proposal.text, today, WorkingSnapshot(queue.repo))
-    if gate and gate.name not in ("memory", "queue"):
+    gate = objection(queue, workspace, proposal.sources[0], proposal.text, today)
+    if gate and gate.name not in ("memory", "pending"):
         raise Refusal(f"not proposed: {mask_secrets(gate.detail)}", _MOVE_ON)
     return gate and gate.detail
 

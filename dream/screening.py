@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from nightkeep.agents.profile import Profile
 from nightkeep.dream.cues import TOKEN, Cues, fold
@@ -15,7 +14,7 @@ from nightkeep.dream.notes import Note
 from nightkeep.dream.statements import NoteStatement
 from nightkeep.dream.titles import LASTING
 from nightkeep.markdown.document import Document
-from nightkeep.text.secrets import find_likely_secrets, mask_secrets, may_hold_secret
+from nightkeep.text.secrets import find_likely_secrets, mask_secrets, may_hold_secret, with_line_numbers
 from nightkeep.text.strings import printable, shorten
 
 RESIDUE = "dream residue"
@@ -61,11 +60,8 @@ def barred_lines(note: Note, profile: Profile, cues: Cues) -> dict[int, str]:
                 barred[number] = OUTSIDE
             if wrappers:
                 is_inside = not any(wrappers[-1].groups())
-    if secrets := list(find_likely_secrets(document.text)):
-        starts = [0, *accumulate(len(line) + 1 for line in document.text.split("\n"))]
-        for secret in secrets:
-            lines = range(bisect_right(starts, secret.start), bisect_right(starts, secret.end - 1) + 1)
-            barred.update(dict.fromkeys(lines, SECRET))
+    for _, lines in with_line_numbers(document.text, find_likely_secrets(document.text)):
+        barred.update(dict.fromkeys(lines, SECRET))
     barred |= dict.fromkeys(profile.residue_lines(document), RESIDUE)
     return barred | dict.fromkeys(note.untrusted, untrusted_reason(profile))
 

@@ -23,7 +23,7 @@ from nightkeep.dream.statements import (
     sections_of,
     statement_of,
 )
-from nightkeep.git.snapshot import Snapshot
+from nightkeep.git.working import WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Source
 from nightkeep.review.queue import Queue
@@ -45,14 +45,12 @@ def text_at(document: Document, source: Source) -> str:
     )
 
 
-def objection(
-    queue: Queue, workspace: Workspace, source: Source, text: str, today: date, notes: Snapshot | None = None
-) -> Gate | None:
-    """Return the first gate that stops `text`, taken from those lines of a note in `notes`, or None.
+def objection(queue: Queue, workspace: Workspace, source: Source, text: str, today: date) -> Gate | None:
+    """Return the first gate that stops `text`, taken from those lines of a note on disk, or None.
 
-    The ranker has no say. The gates "memory" and "queue" mean that the statement is there already.
+    The ranker has no say. The gates "memory" and "pending" mean that the statement is there already.
     """
-    layout = Layout(notes, queue.config) if notes else queue.layout
+    layout = Layout(WorkingSnapshot(queue.repo), queue.config)
     cues, profile = load_cues(queue.head, workspace.settings.dream.cues), workspace.settings.profile
     file = layout.locate(source.path)
     day = (file and file.day) or today
@@ -89,8 +87,7 @@ def objection(
         return taken_back[0]
     reviewed = reviewed_in(queue, workspace.root)
     candidate = set_beside(wordings, kept_of(queue.head, workspace, reviewed.pending), cues)
-    closed = next((gate for gate in novelty_gates(candidate, reviewed.declined) if not gate.is_open), None)
-    return closed._replace(name="queue") if closed and closed.name == "pending" else closed
+    return next((gate for gate in novelty_gates(candidate, reviewed.declined) if not gate.is_open), None)
 
 
 def corrected_entry(queue: Queue, workspace: Workspace, text: str) -> str | None:

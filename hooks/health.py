@@ -22,7 +22,7 @@ from nightkeep.hooks.install.scripts import (
 
 class HookHealth(NamedTuple):
     name: str
-    is_firing: bool
+    firing: bool
     detail: str
 
 

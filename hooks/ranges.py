@@ -11,8 +11,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.hooks.span import Span, since_adoption, span_of
-from nightkeep.lint.catalog import load_rules
-from nightkeep.lint.rule import Finding, Report
+from nightkeep.lint.rule import Finding, Report, load_rules
 from nightkeep.lint.runner import LOSS_RULES, among, check_change
 from nightkeep.loss.change import Change, Step, commit_change, merge_base
 from nightkeep.text.strings import plural
@@ -116,7 +115,7 @@ def _softened_if_fixed(change: Change, findings: list[Finding], tip: GitSnapshot
     if errors and (tip.edits or tip.commit != change.new.commit):
         for name, group in groupby(errors, key=lambda finding: finding.rule):
             faults = list(group)
-            if load_rules((name,))[0].is_mendable:
+            if load_rules((name,))[0].can_be_fixed_later:
                 only = frozenset(fault.path for fault in faults)
                 direct = _straight_to(tip, change, only, looks_elsewhere=name in _RULES_THAT_FOLLOW_TEXT)
                 left = [finding for finding in check_change(direct, (name,)) if finding.severity == "error"]

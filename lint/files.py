@@ -10,8 +10,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, is_within
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.lint.cache import CleanCache
-from nightkeep.lint.catalog import load_rules
-from nightkeep.lint.rule import Finding, Report, Rule, Subject
+from nightkeep.lint.rule import Finding, Report, Rule, Subject, load_rules
 from nightkeep.lint.runner import LOSS_RULES, as_finding, check_change, level_of, problems_in
 from nightkeep.loss.change import working_change
 from nightkeep.markdown.document import Document

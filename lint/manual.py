@@ -7,8 +7,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError
-from nightkeep.lint.catalog import load_rules, rule_module
-from nightkeep.lint.rule import MARKDOWN, Rule
+from nightkeep.lint.rule import MARKDOWN, Rule, load_rules, rule_module
 from nightkeep.workspace.config import rule_names
 from nightkeep.workspace.settings import Level
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 
-from nightkeep.lint.rule import Finding, Report
+from nightkeep.lint.rule import Finding, Report, rule_module
 from nightkeep.text.strings import encode, log_safe, plural, printable, shorten
 
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
+_SCREEN_LINES = 22
+_PATHS_NAMED = 3
+_FIX = "nightkeep check --fix"
 _JSON_KEYS = ("rule", "severity", "path", "line", "message", "remedy", "excerpt", "commit")
 
 
@@ -33,15 +37,61 @@ def _finding_text(finding: Finding) -> str:
     return "".join(log_safe(line) + "\n" for line in lines)
 
 
+def on_one_screen(report: Report) -> str:
+    """Return the staged check's report as text, cut to fit one screen. The JSON has it all."""
+    must_stage = report.exit_code and _is_unstaged_commit() and any(_FIX in f.remedy for f in report.findings)
+    if must_stage:
+        staging_first = f"git add -u && {_FIX}"
+        findings = [f._replace(remedy=f.remedy.replace(_FIX, staging_first)) for f in report.findings]
+        report = report._replace(findings=findings)
+    lines = [*map(log_safe, report.fixes), *as_text(report).split("\n")]
+    for excerpt_lines in (6, 2, 0):
+        if len(lines) > _SCREEN_LINES:
+            lines = [
+                *map(log_safe, report.fixes[:_PATHS_NAMED]),
+                *_condensed(report, excerpt_lines),
+                summary(report),
+            ]
+    if must_stage:
+        lines.append("Then run a plain `git commit`: naming a file would leave the fix out.")
+    return "\n".join(lines)
+
+
+def _condensed(report: Report, excerpt_lines: int) -> list[str]:
+    """The first finding of each kind, errors first. Beside an error, a warning gets one line."""
+    groups: dict[tuple[str, str, bool], list[Finding]] = {}
+    for finding in sorted(report.findings, key=lambda finding: finding.severity):
+        groups.setdefault((finding.severity, finding.rule, finding.is_small_edit), []).append(finding)
+    lines = []
+    for first, *others in groups.values():
+        shown = _finding_text(first._replace(excerpt=first.excerpt[:excerpt_lines])).split("\n")[:-1]
+        is_brief = first.severity == "warning" and (report.exit_code or not excerpt_lines)
+        lines += shown[:1] if is_brief else shown
+        if others:
+            places = [f"{other.path}:{other.line}" for other in others]
+            named = places if len(places) <= _PATHS_NAMED else [*places[: _PATHS_NAMED - 1], "…", places[-1]]
+            lines.append(log_safe(shorten(f"  = and {len(others):,} more like it: {', '.join(named)}", 200)))
+    return lines
+
+
+def _is_unstaged_commit() -> bool:
+    """Whether git is running the hook for `commit -a` or `commit PATH`, whose index goes with the refusal."""
+    return os.environ.get("GIT_INDEX_FILE", "").endswith(".lock")
+
+
 def as_json(report: Report) -> str:
     import json
 
+    return json.dumps(json_fields(report), indent=2)
+
+
+def json_fields(report: Report) -> dict[str, object]:
     findings = [
         {key: value for key, value in finding._asdict().items() if key in _JSON_KEYS and value is not None}
         for finding in report.findings
     ]
     fixes = {"fixes": report.fixes} if report.fixes else {}
-    return json.dumps({"findings": findings, "checked": report.checked, **fixes}, indent=2)
+    return {"findings": findings, "checked": report.checked, **fixes}
 
 
 def as_github(report: Report) -> str:
@@ -67,8 +117,6 @@ def as_sarif(report: Report) -> str:
     import json
     from importlib.metadata import version
     from urllib.parse import quote
-
-    from nightkeep.lint.catalog import rule_module
 
     manuals = {name: rule_module(name).__doc__ or "" for name in sorted({f.rule for f in report.findings})}
     rules = [

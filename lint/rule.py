@@ -1,16 +1,19 @@
-"""What a rule is given, what it gives back, and how that is reported."""
+"""The rules: how they are found, what each is given, and what it gives back."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple, get_args
 
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.loss.change import Change
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode, shared_ends, split_lines
+from nightkeep.workspace.config import rule_names
 from nightkeep.workspace.discovery import MemoryFile, Role
 from nightkeep.workspace.settings import Level, Settings, Severity
 
@@ -52,7 +55,7 @@ class Rule(NamedTuple):
     # Takes the place of `check` in a change, for a rule that checks the difference. Yields (path, problem).
     compare: Callable[[Change], Iterable[tuple[str, Problem]]] | None = None
     is_pinned: bool = False  # a change cannot relax it for itself
-    is_mendable: bool = True  # a later commit of the range can turn it into a warning
+    can_be_fixed_later: bool = True  # a later commit of the range can turn it into a warning
     reads_only_its_file: bool = False  # its bytes, role and settings, so `lint` may cache a pass
 
 
@@ -78,6 +81,16 @@ class Report(NamedTuple):
     @property
     def exit_code(self) -> int:
         return 1 if any(finding.severity == "error" for finding in self.findings) else 0
+
+
+def rule_module(name: str) -> ModuleType:
+    return import_module(f"nightkeep.lint.rules.{name.replace('-', '_')}")
+
+
+@cache
+def load_rules(names: tuple[str, ...] = ()) -> tuple[Rule, ...]:
+    """Return the named rules, or all of them. They are found by file name, so adding one changes no list."""
+    return tuple(rule_module(name).RULE for name in names or rule_names())
 
 
 def added_lines(subject: Subject) -> list[str]:

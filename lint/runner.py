@@ -8,8 +8,7 @@ from contextlib import suppress
 
 from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import File
-from nightkeep.lint.catalog import load_rules
-from nightkeep.lint.rule import Finding, Problem, Rule, Subject
+from nightkeep.lint.rule import Finding, Problem, Rule, Subject, load_rules
 from nightkeep.lint.waivers import WAIVABLE_RULES, is_waived, waivers_for
 from nightkeep.loss.change import Change, Step
 from nightkeep.markdown.document import Document

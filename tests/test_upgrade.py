@@ -59,7 +59,7 @@ def test_its_hooks_still_guard(request, tmp_path, install):
     repo.git("switch", "-qc", "side", "HEAD~1")
     refusals.append(repo.run("git", "merge", "--no-ff", "--no-edit", "main"))
     assert [(each.code, "error[memory-append-only]" in each.text) for each in refusals] == [(1, True)] * 3
-    firing = {hook.name for hook in hook_health(repo.open()) if hook.is_firing}
+    firing = {hook.name for hook in hook_health(repo.open()) if hook.firing}
     assert firing >= {"pre-commit", "pre-merge-commit", "pre-push", "post-rewrite"}
 
 

@@ -112,4 +112,6 @@ def _added_with_context(old: Document, new: Document) -> str:
     return decode(new.data[new.data.rfind(b"\n#", 0, len(old.data)) + 1 :])
 
 
-RULE = Rule("secret", "error", MARKDOWN, check, is_pinned=True, is_mendable=False, reads_only_its_file=True)
+RULE = Rule(
+    "secret", "error", MARKDOWN, check, is_pinned=True, can_be_fixed_later=False, reads_only_its_file=True
+)

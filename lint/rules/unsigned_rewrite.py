@@ -45,4 +45,4 @@ def _records_a_removal(change: Change) -> bool:
     )
 
 
-RULE = Rule("unsigned-rewrite", "error", (), compare=compare, is_pinned=True, is_mendable=False)
+RULE = Rule("unsigned-rewrite", "error", (), compare=compare, is_pinned=True, can_be_fixed_later=False)

@@ -55,7 +55,7 @@ def test_it_guards_under_cron_and_is_safe_to_run_twice(workspace, options):
     assert workspace.nightkeep("init").code == 0
     assert written(workspace) == once
     workspace.commit()
-    assert all(hook.is_firing for hook in hook_health(workspace.open()))
+    assert all(hook.firing for hook in hook_health(workspace.open()))
     assert wipe_is_refused(workspace)
 
 
@@ -135,7 +135,7 @@ def test_health_names_what_is_wrong(workspace):
     (hooks / "pre-merge-commit").write_text("#!/bin/sh\n")
     (hooks / "pre-push").write_text((hooks / "pre-push").read_text().replace(" -P ", "-gone -P "))
     (hooks / "post-rewrite").unlink()
-    found = [(hook.is_firing, hook.detail.split()[:2]) for hook in hook_health(workspace.open())]
+    found = [(hook.firing, hook.detail.split()[:2]) for hook in hook_health(workspace.open())]
     assert found == [
         (False, ["not", "executable,"]),
         (False, ["another", "hook"]),

@@ -6,8 +6,7 @@ import pytest
 
 from nightkeep.agents.openclaw import PROFILE
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.lint.catalog import rule_module
-from nightkeep.lint.rule import Subject
+from nightkeep.lint.rule import Subject, rule_module
 from nightkeep.markdown.document import Document
 from nightkeep.text.templates import template_of
 from nightkeep.workspace.discovery import MemoryFile, Workspace

@@ -5,7 +5,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from nightkeep.lint.catalog import rule_module
+from nightkeep.lint.rule import rule_module
 from nightkeep.workspace.config import rule_names
 from nightkeep.workspace.settings import Settings
 from support import PROJECT

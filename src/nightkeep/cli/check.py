@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from nightkeep.cli.common import format_option, open_memory
-from nightkeep.cli.refusal import on_one_screen
-from nightkeep.lint.output import FORMATS
+from nightkeep.lint.output import FORMATS, on_one_screen
 from nightkeep.workspace.config import rule_names
 
 if TYPE_CHECKING:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import sys
 
-from nightkeep.cli.refusal import on_one_screen
 from nightkeep.git.repository import Repo
 from nightkeep.hooks.staged import check_staged
-from nightkeep.lint.output import as_text
+from nightkeep.lint.output import as_text, on_one_screen
 from nightkeep.lint.rule import Report
 
 

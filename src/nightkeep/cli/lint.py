@@ -1,12 +1,11 @@
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING
 
 import click
 
 from nightkeep.cli.common import format_option, open_memory, say, say_json
-from nightkeep.lint.output import FORMATS, summary
+from nightkeep.lint.output import FORMATS, json_fields, summary
 from nightkeep.text.strings import plural, printable
 
 if TYPE_CHECKING:
@@ -42,7 +41,7 @@ def lint(paths: tuple[str, ...], fix: bool, diff: bool, force: bool, output_form
     report = memory.lint(paths)
     if fixes is not None and output_format == "json":
         described = [{key: value for key, value in fix._asdict().items() if value} for fix in fixes]
-        say_json({**json.loads(FORMATS["json"](report)), "fixes": described})
+        say_json({**json_fields(report), "fixes": described})
     else:
         click.echo(summary(report) if diff and output_format == "text" else FORMATS[output_format](report))
     return 1 if any(fix.state == "handed-over" for fix in fixes or ()) else report.exit_code

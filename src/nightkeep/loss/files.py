@@ -50,9 +50,10 @@ def count_of_lost(change: Change) -> int:
     return sum(1 for found in lost if found.file.role in NOTES or found.fate != "overwritten")
 
 
-def freely_edited(file: MemoryFile) -> Settings:
-    """Return the settings under which to compare a file that is not append-only."""
-    return file.workspace.settings._replace(mutable_sections=(), position="anywhere")
+def settings_for_comparing(file: MemoryFile) -> Settings:
+    """Return the workspace's settings, less those that only an append-only file is held to."""
+    settings = file.workspace.settings
+    return settings if file.is_append_only else settings._replace(mutable_sections=(), position="anywhere")
 
 
 def without_residue(document: Document, settings: Settings) -> Document:

@@ -19,9 +19,9 @@ from nightkeep.loss.files import (
     NOTES,
     TOPICS,
     count_of_lost,
-    freely_edited,
     lost_files,
     readable,
+    settings_for_comparing,
     without_residue,
 )
 from nightkeep.loss.removals import allowed_by
@@ -152,7 +152,7 @@ def _dropped(change: Change) -> Iterator[tuple[str, int]]:
         ):
             continue
         shared = change.base and readable(change.base, file.path)
-        known = {item.key for item in statements(shared or Document(b""), freely_edited(file))}
-        versions = Versions(without_residue(old, file.workspace.settings), new, freely_edited(file))
+        known = {item.key for item in statements(shared or Document(b""), settings_for_comparing(file))}
+        versions = Versions(without_residue(old, file.workspace.settings), new, settings_for_comparing(file))
         added = [item for item in versions.missing if item.is_entry and item.key not in known]
         yield file.path, len(not_moved(versions.gone(added), change, step, file.path, anywhere=True))

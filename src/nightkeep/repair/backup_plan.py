@@ -11,7 +11,7 @@ from nightkeep.lint.rules.secret import without_new_secrets
 from nightkeep.lint.runner import LOSS_RULES, check_change, is_fixable, records_that_fix
 from nightkeep.loss.change import Change, as_argument
 from nightkeep.loss.edits import is_over_a_quarter
-from nightkeep.loss.files import LOADED, freely_edited, lost_files
+from nightkeep.loss.files import LOADED, lost_files, settings_for_comparing
 from nightkeep.loss.sizes import file_changes
 from nightkeep.loss.statements import Statement, statements
 from nightkeep.markdown.document import Document
@@ -173,7 +173,7 @@ class BackupPlan:
 def _had_and_gone(change: Change, path: str) -> tuple[list[Statement], list[Statement]]:
     narrowed = change._replace(only=frozenset([path]))
     for lost in lost_files(narrowed, LOADED):
-        return statements(lost.old, freely_edited(lost.file)), lost.gone
+        return statements(lost.old, settings_for_comparing(lost.file)), lost.gone
     for found in file_changes(narrowed, narrowed.steps[0]):
         return found.versions.before, found.gone or [loss.statement for loss in found.faults]
     return [], []

@@ -13,7 +13,14 @@ from nightkeep.git.snapshot import GitSnapshot, is_within
 from nightkeep.loss.allowed import records_for, sort_losses
 from nightkeep.loss.change import Change
 from nightkeep.loss.edits import Versions
-from nightkeep.loss.files import NOTES, freely_edited, lost_files, other_numbers, readable, without_residue
+from nightkeep.loss.files import (
+    NOTES,
+    lost_files,
+    other_numbers,
+    readable,
+    settings_for_comparing,
+    without_residue,
+)
 from nightkeep.loss.removals import allowed_by
 from nightkeep.loss.sizes import FileChange, file_changes, not_moved
 from nightkeep.loss.statements import Statement
@@ -22,7 +29,6 @@ from nightkeep.markdown.document import Document
 from nightkeep.repair.put_back import PutBack, edited, lines_of, put_back
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.ledger import LEDGER_PATH, dropped_records, read_ledger, with_lines
-from nightkeep.workspace.settings import Settings
 
 _SHORTEST_NAME = 3
 
@@ -80,7 +86,7 @@ def undoing_repairs(change: Change, paths: Sequence[str]) -> list[Repair]:
         old, path = readable(step.old, file.path), change.new_path(step, file)
         if old and file.role != "state" and is_within(path, paths):
             new = change.new.document_or_empty(path)
-            then = Versions(without_residue(old, file.workspace.settings), new, _settings_of(file))
+            then = Versions(without_residue(old, file.workspace.settings), new, settings_for_comparing(file))
             repairs.append(
                 Repair(path, file.workspace.root, partial(_undone, file, then, _redacted(change, file)))
             )
@@ -152,7 +158,7 @@ def _file_repair(change: Change, file: MemoryFile, wanted: Wanted) -> Repair | N
         return None
     # A file that is gone comes back as it was, and else without the residue that it has been rid of.
     source = without_residue(old, file.workspace.settings) if new.text.strip() else old
-    versions = Versions(source, new, freely_edited(file))
+    versions = Versions(source, new, settings_for_comparing(file))
     is_redacted = _redacted(change, file)
     gone = not_moved(versions.missing, change, step, file.path, anywhere=True)
     lost = {item for item in gone if not is_redacted(item)}
@@ -204,10 +210,6 @@ def _undone(
     may_reorder = data == then.new.data and then.settings.position != "end"
     result = put_back(source, current, then.settings, may_reorder=may_reorder, delimiter=file.delimiter)
     return PutBack(result.data, [*(old.block.text for old in wordings.values()), *result.entries])
-
-
-def _settings_of(file: MemoryFile) -> Settings:
-    return file.workspace.settings if file.is_append_only else freely_edited(file)
 
 
 def _redacted(change: Change, file: MemoryFile) -> Callable[[Statement], bool]:

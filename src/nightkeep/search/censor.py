@@ -13,8 +13,7 @@ from nightkeep.markdown.document import Document
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import encode, strip_comments
 from nightkeep.text.words import terms_of
-from nightkeep.workspace.ledger import LEDGER_PATH, Removal, entry_hash, parse_ledger
-from nightkeep.workspace.recorded import recorded_blocks
+from nightkeep.workspace.ledger import LEDGER_PATH, Removal, entry_hash, parse_ledger, recorded_blocks
 
 REDACTED = "[redacted]"
 _FEWEST_TELLING_WORDS = 3

@@ -13,7 +13,7 @@ from nightkeep.git.history import Commit
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, Step, as_argument, merge_base
 from nightkeep.loss.edits import EntryChange, entry_changes, is_over_a_quarter
-from nightkeep.loss.files import LOADED, freely_edited, lost_files, without_residue
+from nightkeep.loss.files import LOADED, lost_files, settings_for_comparing, without_residue
 from nightkeep.loss.sizes import destinations
 from nightkeep.loss.statements import Statement, Words, statements
 from nightkeep.markdown.blocks import Block
@@ -145,7 +145,7 @@ class _FileReader:
     def __init__(self, reader: CommitReader, parent: int, file: MemoryFile) -> None:
         self._context, self._file = reader.context, file
         self._change, self._step = reader.change, reader.change.steps[parent]
-        self._settings = file.workspace.settings if file.is_append_only else freely_edited(file)
+        self._settings = settings_for_comparing(file)
         self._keys = cache(self._keys_in)
         self._added_records = cache(partial(self._change.added_records, self._step))
         commit, guarded = reader.commit, file.is_append_only or file.role in LOADED

@@ -6,7 +6,8 @@ import shlex
 from collections.abc import Mapping, Sequence
 from enum import IntEnum, auto
 
-from nightkeep.status.results import Advice, Health, HookState, Upstream
+from nightkeep.hooks.health import HookHealth
+from nightkeep.status.results import Advice, Health, Upstream
 from nightkeep.text.strings import plural
 from nightkeep.workspace.budget import Load
 from nightkeep.workspace.config import CONFIG_PATH
@@ -119,7 +120,7 @@ class Agenda:
             message = "see what the notes have to offer"
             self._add(_Urgency.DREAM, Advice("routine", None, message, "nightkeep dream --dry-run"))
 
-    def add_set_up(self, hooks: Sequence[HookState], gaps: Sequence[Gap], upstream: Upstream | None) -> None:
+    def add_set_up(self, hooks: Sequence[HookHealth], gaps: Sequence[Gap], upstream: Upstream | None) -> None:
         for gap in gaps:
             self._add(
                 _Urgency.UNGUARDED, Advice("error", None, f"{gap.path} {gap.message}. {gap.remedy}", None)

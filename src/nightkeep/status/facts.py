@@ -17,7 +17,7 @@ from nightkeep.review.queue import Queue
 from nightkeep.status.advice import Agenda
 from nightkeep.status.history import missing_entries, recent_wipes, upstream_of
 from nightkeep.status.notes import RecentNotes, recent_notes
-from nightkeep.status.results import Health, HookState, ListedFile, MemorySize, Status
+from nightkeep.status.results import Health, ListedFile, MemorySize, Status
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.config import CONFIG_PATH, usable_config
@@ -50,7 +50,7 @@ class _Gatherer:
         self.head = Layout(GitSnapshot.head(repo), self.layout.config)
         self.agenda = Agenda()
         self.unchecked: dict[str, NightkeepError] = {}
-        self.hooks = [HookState(*hook) for hook in hook_health(repo)]
+        self.hooks = hook_health(repo)
         changed = uncommitted_paths(repo)
         self.changed = list(filter(None, map(self.layout.locate, changed)))
         if CONFIG_PATH in changed and GitSnapshot.head(repo).file(CONFIG_PATH):

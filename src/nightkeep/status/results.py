@@ -6,6 +6,7 @@ from datetime import date
 from typing import Literal, NamedTuple
 
 from nightkeep.agents.profile import Trust
+from nightkeep.hooks.health import HookHealth
 from nightkeep.workspace.coverage import Gap
 from nightkeep.workspace.discovery import Role
 
@@ -60,12 +61,6 @@ class Health(NamedTuple):
     trust: Trust | None
 
 
-class HookState(NamedTuple):
-    name: str
-    firing: bool
-    detail: str
-
-
 class Upstream(NamedTuple):
     """As of the last fetch."""
 
@@ -85,7 +80,7 @@ class Advice(NamedTuple):
 
 class Status(NamedTuple):
     workspaces: list[Health]
-    hooks: list[HookState]
+    hooks: list[HookHealth]
     upstream: Upstream | None
     gaps: list[Gap]
     problems: list[Advice]  # errors and warnings, most urgent first

@@ -105,14 +105,21 @@ def is_waived(line: str) -> bool:
     return mentions(line.replace("\0", ""), _WAIVERS)  # UTF-16 has a NUL beside each letter
 
 
+def with_line_numbers(text: str, secrets: Iterable[Secret]) -> Iterator[tuple[Secret, range]]:
+    """Yield each of a text's secrets with the numbers of its lines."""
+    line, position = 1, 0
+    for secret in secrets:
+        line, position = line + text.count("\n", position, secret.start), secret.start
+        yield secret, range(line, line + text.count("\n", secret.start, secret.end - 1) + 1)
+
+
 def unwaived_secrets(text: str) -> Iterator[tuple[Secret, range]]:
     """Yield what the `secret` rule refuses, each with the numbers of its lines."""
-    lines, line, position = text.split("\n"), 1, 0
-    for secret in find_secrets(text):
-        line, position = line + text.count("\n", position, secret.start), secret.start
-        header = lines[line - 2] if line > 1 and secret.kind == "private key" else ""
-        if not is_waived(header + lines[line - 1]):
-            yield secret, range(line, line + text.count("\n", secret.start, secret.end - 1) + 1)
+    lines = ["", *text.split("\n")]
+    for secret, numbers in with_line_numbers(text, find_secrets(text)):
+        header = lines[numbers.start - 1] if secret.kind == "private key" else ""
+        if not is_waived(header + lines[numbers.start]):
+            yield secret, numbers
 
 
 def mask_secrets(text: str, *, only_sure: bool = False) -> str:

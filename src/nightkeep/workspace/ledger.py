@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
@@ -11,6 +12,8 @@ from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
 from nightkeep.errors import NightkeepError
+from nightkeep.git.history import versions_of
+from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.blocks import Block
 from nightkeep.text.strings import decode, encode, squash
@@ -166,6 +169,29 @@ def entry_hash(block: Block) -> str:
 def content_hash(data: bytes) -> str:
     """Of a whole file, whatever its line ends. Stored in ledgers too."""
     return sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:32]
+
+
+def recorded_blocks(repo: Repo, records: Iterable[Removal], *revisions: object) -> dict[str, Block]:
+    """Return the block behind each hash of the records, if a commit that `revisions` lead to has it.
+
+    It reads a file's versions back to the oldest block wanted, so pass only the records that matter.
+    """
+    wanted: dict[str, set[str]] = defaultdict(set)
+    for record in records:
+        wanted[record.path].update(record.entries)
+    found = {}
+    for path, missing in wanted.items():
+        seen: set[str] = set()  # one version differs little from the next
+        for version in versions_of(repo, path, *revisions, every_side=True):
+            if not missing:
+                break
+            document = version.document(path)
+            for block in document.blocks if document else ():
+                if block.text not in seen and (key := entry_hash(block)) in missing:
+                    found[key] = block
+                    missing.remove(key)
+                seen.add(block.text)
+    return found
 
 
 def stamped(records: Iterable[Record]) -> list[Record]:

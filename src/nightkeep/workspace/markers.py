@@ -11,8 +11,7 @@ from typing import Literal
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.text.strings import lazy
-from nightkeep.workspace.ledger import Removal, read_ledger
-from nightkeep.workspace.recorded import recorded_blocks
+from nightkeep.workspace.ledger import Removal, read_ledger, recorded_blocks
 
 PROMOTION_TRAILER = "Nightkeep-Promotion"
 DREAMS_BRANCH = "nightkeep/dreams"
