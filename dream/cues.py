@@ -166,6 +166,7 @@ class Cues:
 
 
 def load_cues(snapshot: Snapshot, own_paths: tuple[str, ...]) -> Cues:
+    """Return the shipped cues together with those of the user's own files."""
     own = []
     for path in own_paths:
         data = snapshot.read(path)

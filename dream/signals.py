@@ -62,6 +62,7 @@ def support_of(candidate: Candidate, recalls: Mapping[str, Sequence[Recall]]) ->
 def signals_of(
     text: str, durability: float, support: Support, themes: Sequence[str], today: date
 ) -> dict[str, float]:
+    """Return the value of each signal in WEIGHTS, from 0 to 1."""
     said = wording(text)
     on_theme = any(wording(theme).terms <= said.terms for theme in themes)
     span = (max(support.days) - min(support.days)).days

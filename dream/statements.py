@@ -128,6 +128,7 @@ def _paragraph(node: Node) -> list[NotePassage]:
 def statement_of(
     passage: NotePassage, titles: tuple[Title, ...], cues: Cues, *, is_child: bool = False
 ) -> NoteStatement:
+    """Return a passage as a statement, with its label, and the topic that it needs in front."""
     body = _flatten(passage)
     label, claim = None, body
     if (match := _LABEL.match(body)) and word_count(match[1]) <= _MAX_LABEL_WORDS and is_balanced(match[1]):

@@ -151,6 +151,7 @@ def introduced_problems(rule: Rule, subject: Subject) -> list[Problem]:
 
 
 def as_finding(rule: Rule, level: Level, path: str, problem: Problem) -> Finding:
+    """Return a problem as it is reported: with its severity, masked and shortened."""
     lines = [line for line in problem.excerpt or () if line.strip()]
     shown = _EXCERPT_LINES if len(lines) <= _EXCERPT_LINES else _EXCERPT_LINES - 1
     excerpt = [shorten(mask_secrets(line)) for line in lines[:shown]]

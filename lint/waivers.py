@@ -22,6 +22,7 @@ _REMEMBERED = 200
 
 
 def is_waived(finding: Finding, change: Change) -> bool:
+    """Return whether a ledger record makes this error a warning."""
     ledger, data = change.ledger, change.new.read(finding.path) or b""
     if ledger.waives(finding.rule, finding.path, data):
         return True

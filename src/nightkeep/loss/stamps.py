@@ -32,6 +32,7 @@ _TIME_ZONE = lazy(r"\b(?:africa|america|asia|australia|europe)/\w+")
 
 
 def is_stamp(line: str, *, in_front_matter: bool = False) -> bool:
+    """Return whether a line is only a label such as "Last updated" and a date."""
     if len(line) > _MAX_CHARS:
         return False
     text = line.lower()

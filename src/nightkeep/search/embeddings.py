@@ -102,9 +102,9 @@ class Embedder:
         missing = sorted((text for text, key in keys.items() if key not in known), key=len)
         for start in with_progress(range(0, len(missing), _BATCH), f"Embedding {len(missing):,} texts"):
             batch = missing[start : start + _BATCH]
-            fresh = dict(zip(map(keys.__getitem__, batch), self._computed(batch, size), strict=True))
-            with_store(self._repo, self._store, partial(_save, fresh))  # so that Ctrl-C loses no work
-            known |= fresh
+            computed = dict(zip(map(keys.__getitem__, batch), self._computed(batch, size), strict=True))
+            with_store(self._repo, self._store, partial(_save, computed))  # so that Ctrl-C loses no work
+            known |= computed
         return self._unit_rows([known[keys[text]] for text in texts])
 
     def _computed(self, texts: Sequence[str], size: int = 0) -> list[bytes]:

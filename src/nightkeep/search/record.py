@@ -34,6 +34,7 @@ _TABLE = """
 
 
 def record_search(repo: Repo, query: str, matches: Sequence[Match], today: date) -> None:
+    """Count the best few matches as used today."""
     # The query is kept as OpenClaw's hash of it, so one that was put to both counts once.
     asked = sha1(encode(" ".join(query.lower().split())), usedforsecurity=False).hexdigest()[:12]
     least = max([_LEAST_RELEVANCE, *(match.relevance * _LEAST_SHARE_OF_BEST for match in matches)])

@@ -147,6 +147,7 @@ def exact_terms(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=1 << 12)
 def wording(text: str, more_negations: frozenset[str] = frozenset()) -> Wording:
+    """Return a statement taken apart. `more_negations` come from cue files."""
     text = _bare(text)
     spelt = split_words(text)
     folded = [word.lower() for word in spelt]

@@ -10,6 +10,7 @@ class YamlError(ValueError):
 
 
 def load_plain_yaml(text: str) -> object:
+    """Return the parsed text, or raise YamlError."""
     try:
         _refuse_hazards(text)
         _refuse_repeated_keys(yaml.compose(text, Loader=yaml.SafeLoader))

@@ -79,6 +79,7 @@ def _locate(repo: Repo, path: str) -> Path:
 
 
 def keep_copy(repo: Repo, path: str, data: bytes) -> Path:
+    """Keep these bytes of a file under .git for COPY_DAYS, and return where."""
     folder = repo.private_dir("copies")
     for earlier in folder.iterdir():
         if earlier.stat().st_mtime < time.time() - COPY_DAYS * 86_400:

@@ -15,6 +15,7 @@ _TRAILER = lazy(r"\[score=\d[^\[\]]{0,400}\]$|Source: \S{1,300}#L\d+(?:-L\d+)?$"
 
 
 def promoted_lines(document: Document) -> Iterator[int]:
+    """Yield the number of each list item that has a promotion's marker above it, or its scores."""
     follows_marker = False
     for number, line in enumerate(document.lines, 1):
         is_promoted = follows_marker or ("[score=" in line and _TRAILER().search(strip_comments(line)))
