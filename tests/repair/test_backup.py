@@ -276,3 +276,11 @@ def test_a_linked_file_that_keeps_only_its_front_matter_is_wiped(repo):
     repo.write({"glaze.md": front})
     assert repo.nightkeep("backup").gave(1, "glaze.md: the file was emptied")
     assert "two coats" in committed(repo, "glaze.md")
+
+
+def test_the_alert_for_many_wiped_files_fits_on_a_screen(repo):
+    topics = {f"memory/topic-{n}.md": f"- Crate {n} is packed.\n" for n in range(40)}
+    repo.commit({"MEMORY.md": MEMORY, "USER.md": MEMORY, **topics})
+    repo.write({"USER.md": "", **dict.fromkeys(topics)})
+    lines = repo.nightkeep("backup", "--quiet").out.splitlines()
+    assert len(lines) < 12 and lines[0].startswith("USER.md") and "36 other wiped files" in lines[-1]

@@ -5,6 +5,8 @@ import click
 from nightkeep.cli.common import format_option, open_memory, say, say_json
 from nightkeep.text.strings import plural, printable
 
+_MOST_WIPES = 5  # so that the alert for `rm -r memory` fits on a screen
+
 
 @click.command()
 @click.option("--quiet", is_flag=True, help="Print only what needs a person, once a day.")
@@ -34,8 +36,13 @@ def backup(quiet: bool, push: bool, output_format: str) -> int:
         if result.pushed:
             say(f"The upstream is at {result.pushed[:10]}.")
     shown = [concern for concern in result.concerns if concern.is_new or not quiet]
+    unsaid = {concern.path for concern in shown if concern.kind == "wipe"}
+    unsaid -= {*sorted(unsaid, key=lambda path: (path.count("/"), path))[:_MOST_WIPES]}
+    shown = [concern for concern in shown if concern.kind != "wipe" or concern.path not in unsaid]
     for concern, following in zip(shown, [*shown[1:], None], strict=False):
         say(f"{printable(concern.path)}: {printable(concern.message)}")
         if following is None or following.remedy != concern.remedy:
             say(f"  = help: {printable(concern.remedy)}")
+    if unsaid:
+        say(f"git also keeps {plural(len(unsaid), 'other wiped file')}; `--format json` lists them all.")
     return result.exit_code

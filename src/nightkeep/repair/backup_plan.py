@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from itertools import groupby
 
 from nightkeep.errors import LimitError, NightkeepError
 from nightkeep.git.snapshot import Draft, GitSnapshot
@@ -17,7 +18,7 @@ from nightkeep.loss.statements import Statement, statements
 from nightkeep.markdown.document import Document
 from nightkeep.repair.concerns import Concern, Kind
 from nightkeep.repair.put_back import edited
-from nightkeep.repair.repairs import Wanted, applied, repairs_for, uncommitted_repairs
+from nightkeep.repair.repairs import Repair, Wanted, applied, repairs_for, uncommitted_repairs
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import Hold, Record, content_hash, entry_hash, read_ledger
@@ -33,6 +34,7 @@ class BackupPlan:
         self._new_holds: list[Hold] = []
         self.contents = dict(on_disk)
         self.concerns: list[Concern] = []
+        self._old_layout = Layout(head, self._change().old_config)
 
         findings = check_change(self._change())
         had_wipes, had_secrets = self._hold_wipes(findings), self._leave_out_secrets(findings)
@@ -59,7 +61,7 @@ class BackupPlan:
         wipes = {f.path: f for f in _needing_a_person(findings) if f.rule in LOSS_RULES}
         if wipes:
             wipes |= {f.path: f for f in findings if self._is_same_accident(f)}
-        change = self._change()
+        change, to_put_back = self._change(), []
         for path, finding in wipes.items():
             self._held.add(path)
             remedy = f"{finding.remedy} {_SIGN_OFF}"
@@ -68,9 +70,10 @@ class BackupPlan:
                 self.contents.pop(path, None)
             if path not in self._holds or self._is_wiped_again(change, path):
                 self._new_holds += self._hold_of(change, path)
-                self._put_back(change, path)
+                to_put_back.append(path)
             elif not self._rebuild_from_hold(path):
-                self._put_back(change, path)
+                to_put_back.append(path)
+        self._put_back(change, to_put_back)
         return bool(wipes)
 
     def _is_wiped_again(self, change: Change, path: str) -> bool:
@@ -82,10 +85,14 @@ class BackupPlan:
         )
         return (0 < gone == had or is_over_a_quarter(gone, had)) and not self._refuses_edits(path)
 
-    def _put_back(self, change: Change, path: str) -> None:
-        repairs = uncommitted_repairs(change, Wanted(old_wording=self._refuses_edits(path), paths=[path]))
-        if repairs and (path in self.contents or len(repairs) > 1):  # a second one has entries from the index
-            self.contents[path] = applied(repairs, self.contents.get(path) or b"").data
+    def _put_back(self, change: Change, paths: list[str]) -> None:
+        by_path: dict[str, list[Repair]] = {}
+        for refuses_edits, group in groupby(sorted(paths, key=self._refuses_edits), self._refuses_edits):
+            for repair in uncommitted_repairs(change, Wanted(old_wording=refuses_edits, paths=list(group))):
+                by_path.setdefault(repair.path, []).append(repair)
+        for path, repairs in by_path.items():
+            if path in self.contents or len(repairs) > 1:  # a second one has entries from the index
+                self.contents[path] = applied(repairs, self.contents.get(path) or b"").data
 
     def _rebuild_from_hold(self, path: str) -> bool:
         """Start again from before the wipe, so that the lines written since do not pile up as they change."""
@@ -100,7 +107,7 @@ class BackupPlan:
             for found in file_changes(since, since.steps[0]):
                 successors = [successor.statement for successor in found.versions.successors.values()]
                 self.contents[path] = edited(found.new, successors, {}).data
-            self._put_back(self._change(), path)
+            self._put_back(self._change(), [path])
             return True
         self.contents[path] = applied(repairs_for(since, Wanted(paths=[path])), data).data
         if _needing_a_person(check_change(self._change()._replace(only=frozenset([path])), LOSS_RULES)):
@@ -129,7 +136,9 @@ class BackupPlan:
                 continue
             self.concerns.append(Concern(path, "the lines that hold a secret are left out", remedy, "secret"))
             self.contents[path] = cleaned
-            self._put_back(self._change(), path)  # a line that went with a secret may have been an old entry
+            self._put_back(
+                self._change(), [path]
+            )  # a line that went with a secret may have been an old entry
         return has_any
 
     def _hold_back(self, path: str, cause: str, remedy: str, kind: Kind) -> None:
@@ -143,7 +152,7 @@ class BackupPlan:
         return Layout(change.new, change.old_config)
 
     def _refuses_edits(self, path: str) -> bool:
-        file = Layout(self._head, self._change().old_config).locate(path)
+        file = self._old_layout.locate(path)
         return file is not None and file.is_append_only and file.workspace.settings.edits == "refuse"
 
     def _committed(self, path: str) -> bytes | None:

@@ -52,6 +52,10 @@ class Wanted(NamedTuple):
 
 def repairs_for(change: Change, wanted: Wanted, *, may_reorder: bool = True) -> list[Repair]:
     """Return a repair for each file of the change's new side that lacks something of its first parent's."""
+    if wanted.paths:  # a repair is costly to work out, and hundreds of files may have changed
+        change = change._replace(
+            only=frozenset(p for p in change.steps[0].paths if is_within(p, wanted.paths))
+        )
     repairs = [
         *_ledger_repair(change),
         *(_entries_repair(found, wanted, may_reorder) for found in file_changes(change, change.steps[0])),
