@@ -15,7 +15,7 @@ def write(text):
 
 
 def link(repo):
-    repo.write({"MEMORY.md": None, "elsewhere.md": MEMORY})
+    repo.write({"MEMORY.md": None, "elsewhere.md": "- Gone.\n"})
     (repo.path / "MEMORY.md").symlink_to("elsewhere.md")
 
 

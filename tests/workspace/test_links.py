@@ -75,3 +75,12 @@ def test_backup_names_a_lost_link_to_the_notes(linked, since):
     linked.write({"memory": None})
     linked.write(since)
     assert linked.nightkeep("backup").gave(1, "git restore -- memory")
+
+
+@pytest.mark.parametrize(("text", "code"), [(MEMORY.replace("five", "six"), 0), ("- New.\n", 1)])
+def test_a_file_saved_over_its_link_is_backed_up(linked, text, code):
+    linked.write({"MEMORY.md": None})
+    linked.write({"MEMORY.md": text})
+    assert linked.nightkeep("backup").code == code
+    assert linked.git("show", "HEAD:MEMORY.md") + "\n" == (MEMORY + text if code else text)
+    assert linked.git("ls-tree", "HEAD", "MEMORY.md").startswith("100644")
