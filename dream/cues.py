@@ -33,7 +33,7 @@ _THEME_KINDS = word_set("""
 """)
 MODEL_KINDS = TITLE_KINDS | _WORDING_KINDS | _THEME_KINDS
 KINDS = MODEL_KINDS | word_set("""
-    scope void retraction withdrawal allowing replaced former vague replacing
+    scope void retraction withdrawal allowing replaced supposing former vague replacing
     until before deadline range since moment month
     outside injection credential login speaker negation neutral
 """)

@@ -118,6 +118,8 @@ def _replaces(report: _Report, rule: _Rule) -> bool:
         return False
     if report.former and report.former <= asked:
         return bool(report.former & rule.values) or size_in_words(shared) >= 2
+    if report.former & rule.forbidden:
+        return False  # both turn away from the same thing
     old_values, new_values = (asked & rule.values) - said, new & report.values
     if not asked - said or (asked & rule.values and not old_values):
         return False  # it is the change that brought the rule about
@@ -138,6 +140,12 @@ def _rule_in(text: str, language: str, cues: Cues) -> _Rule:
         clause = [] if is_break else list(run)
         is_negated = wording(join_tokens(reading.tokens[at] for at in clause), cues.negations).negated
         (forbidden if is_negated else asked).update(_stems_at(reading, clause, language))
+    # What a rule turns away from with "instead of" is not what it asks for.
+    formers = {hit.start for hit in reading.of("former")}
+    for hit in reading.of("contrast"):
+        if hit.start in formers:
+            turned_from = _stems_at(reading, range(hit.stop, reading.clause(hit).stop), language)
+            forbidden |= turned_from - _stems_at(reading, range(hit.start), language)
     return _Rule(frozenset(asked - forbidden), frozenset(forbidden), _values_in(text, language))
 
 
@@ -154,7 +162,8 @@ def _reports_in(text: str, language: str, cues: Cues) -> list[_Report]:
         )
         before, inside, after, former = (_stems_at(reading, place, language) for place in places)
         rest = join_tokens(reading.tokens[at] for place in places[:3] for at in place)
-        if size_in_words(before | inside | after) <= _MOST_WORDS:
+        is_hypothetical = any(hit.start == 0 for hit in reading.of("supposing"))  # "if it fails, switch"
+        if size_in_words(before | inside | after) <= _MOST_WORDS and not is_hypothetical:
             reports.append(_Report(cue.kind, before, inside, after, former, _values_in(text, language), rest))
     return reports
 

@@ -158,6 +158,20 @@ def test_withdrawn(earlier, later):
         (INVOICES, "Moved the invoices to the archive."),
         (INVOICES, "Billfox has been replaced by Papermill."),
         (INVOICES, "Send invoices through Papermill instead of Billfox."),
+        (
+            "Always reuse the cart instead of ordering deliveries.",
+            "Then reuse the big cart instead of ordering new deliveries.",
+        ),
+        (
+            "Always use the shared cart and reuse it, instead of ordering one-off deliveries.",
+            "Then reuse the cart instead of ordering new deliveries.",
+        ),
+        (
+            "Always keep Roster and Keys in sync when changing agent security",
+            "When adding an agent or changing security: update both files",
+        ),
+        ("Drafts: Articles/*.md", "Move the file from Articles/ to Published/"),
+        (INVOICES, "If Papermill is down, switch invoices to Billfox."),
         (INVOICES, "Bram can now send invoices."),
         (INVOICES, "Should we stop using Papermill?"),
         (INVOICES, "From now on, always number the invoices."),

@@ -154,3 +154,5 @@ work: >
   geprüft, gebaut, neugestartet
 replaced: >
   ersetzt durch
+supposing: >
+  ^wenn, ^falls

@@ -246,8 +246,8 @@ ceasing: >
 switching: >
   switch* … to, switch* to, changed … to, changed to, migrated … to, migrated to, moved to, moved … to,
   replaced … with, replaces, swapped … for, now use*, now go* through, now go* to, now go* via, now runs on,
-  now prefer*, from now on, going forward, instead$, now … instead, moved from … to, instead of, ^correction,
-  ^update, now$, now come* from, changed … mind
+  now prefer*, from now on, going forward, instead$, now … instead, moved from … to, instead of, now$,
+  now come* from, changed … mind, ^update$, ^correction$
 former: >
   from, instead of, rather than, in place of, replaced, replaces, swapped
 allowing: >
@@ -294,3 +294,5 @@ work: >
   restarted, smoke, build, lint, compile*
 replaced: >
   replaced by, superseded by
+supposing: >
+  ^if, ^when, ^whenever, ^once

@@ -149,3 +149,5 @@ work: >
   implementad*, agregad*, añadid*, actualizad*, cread*, eliminad*, instalad*, verificad*, generad*, desplegad*
 replaced: >
   reemplazad* por, sustituid* por
+supposing: >
+  ^si, ^cuando

@@ -150,3 +150,5 @@ work: >
   validad*
 replaced: >
   substituíd* por, substituíd* pel*
+supposing: >
+  ^caso, ^quando
