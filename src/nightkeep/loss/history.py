@@ -79,7 +79,8 @@ def unrecorded_losses(
 def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[Source]:
     """Yield the commit before each loss of the last week that is not made good, newest first.
 
-    MEMORY.md is left to `unrecorded_losses`. `wipes_only` leaves out what the commit hook lets pass.
+    MEMORY.md is left to `unrecorded_losses`. With `wipes_only`, notes and topic files count only where one
+    commit deleted many, since comparing each file that a job rewrites is slow.
     """
     if repo.head is None:
         return
@@ -88,7 +89,8 @@ def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[Sourc
     for commit in commit_ids(repo, "HEAD", "--no-merges", since=start):
         change = commit_change(repo, repo.commit(commit))
         old, paths = change.steps[0]
-        is_mild = wipes_only and (len(paths) <= MAX_LOST_FILES or count_of_lost(change) <= MAX_LOST_FILES)
+        deleted = frozenset(path for path in paths if not change.new.file(path))
+        is_mild = wipes_only and count_of_lost(change._replace(only=deleted)) <= MAX_LOST_FILES
         roles = LOADED if is_mild else _LOOKED_FOR
         if lost := _lost_entries(change._replace(only=frozenset(paths) - seen), roles).keys():
             seen |= lost
