@@ -36,7 +36,7 @@ _MOSTLY = 0.6
 _Stems = frozenset[str]
 
 
-class _Rule(NamedTuple):
+class _RuleStems(NamedTuple):
     """The stems of a statement, without the story behind it."""
 
     asked: _Stems
@@ -48,7 +48,7 @@ class _Rule(NamedTuple):
         return self.asked | self.forbidden
 
 
-class _Report(NamedTuple):
+class _ReportedChange(NamedTuple):
     """The stems around one cue of a change."""
 
     kind: str
@@ -90,7 +90,7 @@ def changed_stems(text: str, cues: Cues) -> list[_Stems]:
     return [report.stems for report in _reports_in(text, language_of(tokens(text)), cues)]
 
 
-def _undoes(report: _Report, rule: _Rule) -> bool:
+def _undoes(report: _ReportedChange, rule: _RuleStems) -> bool:
     if report.kind in ("switching", "replaced"):
         return _replaces(report, rule)
     if report.kind == "withdrawal":
@@ -111,7 +111,7 @@ def _undoes(report: _Report, rule: _Rule) -> bool:
     return False
 
 
-def _replaces(report: _Report, rule: _Rule) -> bool:
+def _replaces(report: _ReportedChange, rule: _RuleStems) -> bool:
     said, asked = report.stems, rule.asked
     shared, new = said & asked, said - rule.stems
     if not new or not shared or size_in_words(shared) < _LEAST_OF_RULE * size_in_words(asked):
@@ -132,7 +132,7 @@ def _replaces(report: _Report, rule: _Rule) -> bool:
 
 
 @lru_cache(maxsize=1 << 8)
-def _rule_in(text: str, language: str, cues: Cues) -> _Rule:
+def _rule_in(text: str, language: str, cues: Cues) -> _RuleStems:
     reading = cues.read(text)
     asked: set[str] = set()
     forbidden: set[str] = set()
@@ -146,11 +146,11 @@ def _rule_in(text: str, language: str, cues: Cues) -> _Rule:
         if hit.start in formers:
             turned_from = _stems_at(reading, range(hit.stop, reading.clause(hit).stop), language)
             forbidden |= turned_from - _stems_at(reading, range(hit.start), language)
-    return _Rule(frozenset(asked - forbidden), frozenset(forbidden), _values_in(text, language))
+    return _RuleStems(frozenset(asked - forbidden), frozenset(forbidden), _values_in(text, language))
 
 
 @lru_cache(maxsize=1 << 10)
-def _reports_in(text: str, language: str, cues: Cues) -> list[_Report]:
+def _reports_in(text: str, language: str, cues: Cues) -> list[_ReportedChange]:
     reading, reports = cues.read(text), []
     for cue in [] if text.endswith(("?", "？")) else reading.of(*_CHANGE_KINDS):
         span = reading.clause(cue, BREAKS if cue.kind == "ceasing" else _SENTENCE_BREAKS)
@@ -164,7 +164,9 @@ def _reports_in(text: str, language: str, cues: Cues) -> list[_Report]:
         rest = join_tokens(reading.tokens[at] for place in places[:3] for at in place)
         is_hypothetical = any(hit.start == 0 for hit in reading.of("supposing"))  # "if it fails, switch"
         if size_in_words(before | inside | after) <= _MOST_WORDS and not is_hypothetical:
-            reports.append(_Report(cue.kind, before, inside, after, former, _values_in(text, language), rest))
+            reports.append(
+                _ReportedChange(cue.kind, before, inside, after, former, _values_in(text, language), rest)
+            )
     return reports
 
 

@@ -62,7 +62,7 @@ def test_a_replace_ref_hides_nothing(repo):
 
 
 @pytest.mark.parametrize("attributes", [".gitattributes", ".git/info/attributes"])
-def test_a_clean_filter_is_undone_before_judging(repo, attributes):
+def test_a_clean_filter_is_undone_before_checking(repo, attributes):
     repo.git("config", "filter.crypt.clean", "base64")
     repo.git("config", "filter.crypt.smudge", "base64 -d")
     repo.commit({attributes: "*.md filter=crypt\n", "MEMORY.md": MEMORY})

@@ -298,7 +298,7 @@ def test_note_names(repo, paths, is_reported):
     assert [finding["path"] for finding in found(repo, "note-name", "check")] == paths * is_reported
 
 
-def test_a_range_judges_a_name_by_the_date_of_its_commit(repo):
+def test_a_range_checks_a_name_by_the_date_of_its_commit(repo):
     repo.commit({"memory/2020-01-01.md": "- a\n"})
     for name in ("2020-01-02", "2021-01-02"):
         repo.stage({f"memory/{name}.md": "- b\n"})
