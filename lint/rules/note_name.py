@@ -27,9 +27,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from itertools import islice
 
-from nightkeep.git.snapshot import GitSnapshot, join, parent_of
+from nightkeep.git.history import before
+from nightkeep.git.snapshot import GitSnapshot, parent_of
 from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.text.strings import lazy
 from nightkeep.workspace.note_names import is_iso_name
@@ -75,18 +77,21 @@ def _day_of_change(subject: Subject) -> date:
 
 
 def _is_import(subject: Subject, today: date) -> bool:
-    new, folder = subject.snapshot, parent_of(subject.file.path)
-    assert isinstance(new, GitSnapshot)
-    parent = new.commit if new.edits or not new.commit else next(iter(new.commit.parents), None)
-    known = GitSnapshot(new.repo, parent).children(folder)
-    if not known:
+    paths = _added_to(subject.snapshot, parent_of(subject.file.path))
+    if paths is None:
         return True
-    days = (
-        subject.file._replace(path=join(folder, name)).day
-        for name in new.children(folder).keys() - known.keys()
-    )
+    days = (subject.file._replace(path=path).day for path in paths)
     late = (day for day in days if day and (today - day).days > _DAYS_LATE)
     return len(list(islice(late, _IMPORT_SIZE))) == _IMPORT_SIZE
+
+
+@lru_cache(maxsize=4)
+def _added_to(new: GitSnapshot, folder: str) -> list[str] | None:
+    """The files that a change adds to a folder. None if it makes the folder."""
+    old = GitSnapshot(new.repo, new.commit) if new.edits else before(new)
+    if not any(old.names_backwards(folder)):
+        return None
+    return [path for path in new.paths_changed_from(old) if parent_of(path) == folder and not old.file(path)]
 
 
 RULE = Rule("note-name", "warning", ("note", "topic"), check)

@@ -92,6 +92,10 @@ class Snapshot(ABC):
     def is_link(self, path: str) -> bool:
         return self.link_target(path) is not None
 
+    def names_backwards(self, folder: str) -> Iterator[str]:
+        """Yield a folder's names, the last first. In a commit, those that are not asked for cost nothing."""
+        return iter(sorted(self.children(folder), reverse=True))
+
     def resolve(self, path: str) -> str | None:
         """Return where a path really is, or would be. None if links leave the repository or loop."""
         real, ahead, followed = ".", path.split("/")[::-1], 0
@@ -258,6 +262,13 @@ class GitSnapshot(Snapshot):
                     names.pop(name, None)
             self._listings[folder] = names
         return self._listings[folder]
+
+    def names_backwards(self, folder: str) -> Iterator[str]:
+        tree = self._tree(folder)
+        if tree is None or folder in self._edited_names:
+            return super().names_backwards(folder)
+        items = (tree[index] for index in reversed(range(len(tree))))
+        return (os.fsdecode(item.raw_name or b"") for item in items if item.filemode != FileMode.COMMIT)
 
     def link_target(self, path: str) -> str | None:
         file = self.file(path)

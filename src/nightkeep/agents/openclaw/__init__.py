@@ -47,8 +47,8 @@ class OpenClaw(Profile):
             return Fit.NO
         if site.has("IDENTITY.md", "HEARTBEAT.md", "BOOTSTRAP.md", "DREAMS.md"):
             return Fit.SURE
-        has_notes = any(name[:4].isdigit() for name in site.snapshot.children(join(site.root, "memory")))
-        return Fit.LIKELY if has_notes or site.has("SOUL.md") else Fit.NO
+        names = site.snapshot.names_backwards(join(site.root, "memory"))
+        return Fit.LIKELY if site.has("SOUL.md") or any(name[:4].isdigit() for name in names) else Fit.NO
 
     def trust_of(self, repo: Repo, root: str, path: str) -> Trust:
         from nightkeep.agents.openclaw.trust import trust_of
