@@ -51,7 +51,7 @@ def test_renaming_an_old_long_note_passes(repo):
     assert repo.nightkeep("check").gave(0, "no findings")
 
 
-def test_a_dream_report_renamed_to_a_note_is_judged_afresh(repo):
+def test_a_dream_report_renamed_to_a_note_is_checked_afresh(repo):
     repo.commit({"MEMORY.md": "- A.\n", "memory/dreaming/light/2026-03-02.md": RESIDUE})
     repo.git("mv", "memory/dreaming/light/2026-03-02.md", NOTE)
     assert repo.findings("check", "--rule", "dream-residue") == [("dream-residue", "error", NOTE, 1)]

@@ -95,7 +95,7 @@ def test_an_entry_that_was_only_staged_comes_back(repo):
     assert repo.read("MEMORY.md") == MEMORY + "- Staged.\n"
 
 
-def test_from_long_ago_keeps_all_since_and_mends_the_range(repo):
+def test_from_long_ago_keeps_all_since_and_fixes_the_range(repo):
     start = repo.commit({"MEMORY.md": MEMORY})
     wipe = repo.commit({"MEMORY.md": "## Things\n- Van.\n- Oven.\n- One.\n"})
     repo.commit({"MEMORY.md": "## Things\n- Van.\n- Oven.\n- One.\n- Two.\n"})

@@ -98,7 +98,7 @@ def test_a_loss_that_is_already_committed_can_be_recorded(repo, start):
     assert repo.nightkeep("check", "--range", f"{start}..HEAD").code == 0
 
 
-def test_amend_mends_a_typo_until_it_is_pushed(repo, start, tmp_path):
+def test_amend_fixes_a_typo_until_it_is_pushed(repo, start, tmp_path):
     repo.commit({"MEMORY.md": MEMORY + "- Teh van is blue.\n"}, "Add the van")
     repo.write({"MEMORY.md": MEMORY + "- The van is blue.\n"})
     assert repo.nightkeep("rewrite", "--amend", "--yes").code == 0

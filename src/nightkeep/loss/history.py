@@ -43,7 +43,7 @@ class LostEntry(NamedTuple):
     commit: str  # the one that lost it
 
 
-class Source(NamedTuple):
+class LastHolder(NamedTuple):
     """A commit with memory that is now nowhere else, such as a tip that a reset left."""
 
     commit: str
@@ -76,7 +76,7 @@ def unrecorded_losses(
     return list(lost.values())
 
 
-def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[Source]:
+def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[LastHolder]:
     """Yield the commit before each loss of the last week that is not made good, newest first.
 
     MEMORY.md is left to `unrecorded_losses`. With `wipes_only`, notes and topic files count only where one
@@ -96,7 +96,7 @@ def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[Sourc
             seen |= lost
             since = Change.between([old], now().new)._replace(only=frozenset(lost))
             if entries := _lost_entries(since, roles):
-                yield Source(old.commit_id, entries)
+                yield LastHolder(old.commit_id, entries)
 
 
 def _lost_entries(change: Change, roles: Collection[Role]) -> dict[str, int]:
@@ -108,7 +108,7 @@ def _lost_entries(change: Change, roles: Collection[Role]) -> dict[str, int]:
     return {path: sum(1 for item in items if item.is_entry) for path, items in gone.items()}
 
 
-def dropped_by_resets(repo: Repo) -> list[Source]:
+def dropped_by_resets(repo: Repo) -> list[LastHolder]:
     """Return what resets and rebases of the last RESET_DAYS took off the branch, newest first."""
     tips = list(_abandoned_tips(repo))[:_MOST_RESETS]
     if not tips:
@@ -118,7 +118,7 @@ def dropped_by_resets(repo: Repo) -> list[Source]:
         base = merge_base([tip, GitSnapshot.head(repo)])
         change = Change.between([tip], now.new, base)._replace(old_config=now.old_config)
         if tip.commit and (entries := {path: count for path, count in _dropped(change) if count}):
-            resets.append(Source(str(tip.commit.id), entries))
+            resets.append(LastHolder(str(tip.commit.id), entries))
     return resets
 
 

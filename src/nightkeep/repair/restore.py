@@ -14,7 +14,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.loss.change import Change, as_argument, working_change
-from nightkeep.loss.history import Source, dropped_by_resets, files_lost_lately, unrecorded_losses
+from nightkeep.loss.history import LastHolder, dropped_by_resets, files_lost_lately, unrecorded_losses
 from nightkeep.repair.agents_version import put_back_agents_version
 from nightkeep.repair.repairs import (
     Repair,
@@ -153,7 +153,7 @@ def _leads(repo: Repo) -> list[Lead]:
     return leads
 
 
-def _lead(cause: str, source: Source) -> Lead:
+def _lead(cause: str, source: LastHolder) -> Lead:
     commit, entries = source
     message = f"{cause} {plural(sum(entries.values()), 'entry', 'entries')} of {', '.join(list(entries)[:3])}"
     return Lead(message, f"nightkeep restore --from {commit[:10]} {' '.join(map(as_argument, entries))}")

@@ -14,7 +14,7 @@ from nightkeep.git.history import commit_ids
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.installation import code_stamp
-from nightkeep.loss.history import Source, files_lost_lately, unrecorded_losses
+from nightkeep.loss.history import LastHolder, files_lost_lately, unrecorded_losses
 from nightkeep.status.results import MissingEntry, Upstream
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import encode
@@ -35,7 +35,7 @@ def missing_entries(repo: Repo, workspace: Workspace, *, is_hooked: bool) -> lis
     return [MissingEntry(e.path, mask_secrets(e.text), e.commit, e.commit in earlier) for e in lost]
 
 
-def recent_wipes(repo: Repo) -> list[Source]:
+def recent_wipes(repo: Repo) -> list[LastHolder]:
     """Return where to find the other files that were wiped, with no record, since the guard was set up."""
     wipes = list(files_lost_lately(repo, wipes_only=True))
     return [wipe for wipe in wipes if GitSnapshot.at(repo, wipe.commit).file(CONFIG_PATH)]
