@@ -27,6 +27,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.snapshot import Snapshot, join, parent_of
@@ -91,8 +92,8 @@ _templates_in = lru_cache(maxsize=1)(status_templates)  # `lint` asks the same f
 
 @lru_cache(maxsize=4)
 def _latest_paths(snapshot: Snapshot, folder: str) -> list[str]:
-    names = sorted(name for name in snapshot.children(folder) if name[:4].isdigit() and name.endswith(".md"))
-    return [join(folder, name) for name in names[-_LATEST_NOTES:]]
+    names = (name for name in snapshot.names_backwards(folder) if name[:4].isdigit() and name.endswith(".md"))
+    return [join(folder, name) for name in islice(names, _LATEST_NOTES)][::-1]
 
 
 @lru_cache(maxsize=_LATEST_NOTES)
