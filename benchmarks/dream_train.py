@@ -238,15 +238,15 @@ def score(notes: list[LabelledNote], models: dict[str, Ranker], shift: float) ->
     for labelled in notes:
         path = labelled.note.document.path
         workspaces[labelled.repo, path[: path.rfind("memory/")]][path] = labelled
-    judged, found = [], set()
+    verdicts, found = [], set()
     for (repo, _), by_path in workspaces.items():
         for proposal in picks(list(by_path.values()), shifted(models[repo.partition("/")[0]], shift)):
             marks = [(path, by_path[path].marks(line, end)) for path, line, end in proposal.sources]
             found.update((repo, path, span) for path, spans in marks for span in spans if spans[span] == 2)
             if proposal.sources[0].line in by_path[proposal.sources[0].path].read:
-                judged.append(1 if marks[0][1] else 0)
+                verdicts.append(1 if marks[0][1] else 0)
     must_keeps = [grade for labelled in notes for grade in labelled.grades.values() if grade == 2]
-    return sum(judged) / max(1, len(judged)), len(found) / max(1, len(must_keeps))
+    return sum(verdicts) / max(1, len(verdicts)), len(found) / max(1, len(must_keeps))
 
 
 def shifted(model: Ranker, shift: float) -> Ranker:
