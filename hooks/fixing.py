@@ -57,7 +57,8 @@ def _rewrite_files(change: Change, findings: list[Finding]) -> Iterator[str]:
     repo, layout = change.new.repo, Layout(change.new, change.config)
     for path in dict.fromkeys(f.path for f in findings if is_fixable(f) and f.rule in WAIVABLE_RULES):
         file, document = layout.locate(path), change.new.document(path)
-        if not file or not document:
+        # A write keeps a copy of the old bytes, which must not outlive a secret in them.
+        if not file or not document or any((f.path, f.rule) == (path, "secret") for f in findings):
             continue
         plan = (
             _residue_fix(change, file, document)

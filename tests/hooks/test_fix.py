@@ -141,3 +141,11 @@ def test_a_refusal_fits_on_a_screen(repo):
     assert text.count("\n") <= 24
     assert all(f"error[{rule}]" in text for rule in ("memory-append-only", "file-wiped", "note-overwritten"))
     assert "and 27 more like it" in text
+
+
+def test_a_long_note_with_a_secret_is_not_copied(repo):
+    repo.commit({"MEMORY.md": MEMORY})
+    repo.stage({NOTE: f"{LONG}- Token {TOKEN}\n"})
+    assert repo.nightkeep("check", "--fix").code == 1
+    kept = [path for path in (repo.path / ".git/nightkeep").rglob("*") if path.is_file()]
+    assert [path for path in kept if TOKEN.encode() in path.read_bytes()] == []
