@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from calendar import month_name
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from nightkeep.text.months import month_number
 from nightkeep.text.prose import sentences
 from nightkeep.text.similarity import is_reversed
 from nightkeep.text.words import (
@@ -56,19 +58,8 @@ _VALUES = """
     friday friday* fri freitag* viernes sexta sextas пятниц* 周五
     saturday saturday* samstag* sábado* суббот* 周六
     sunday sunday* sonntag* domingo* воскресень* 周日 周天
-    january january jan januar enero janeiro январ*
-    february february feb februar febrero fevereiro феврал*
-    march märz marzo março марте
-    april april apr abril апрел*
-    may mai mayo maio мая мае
-    june june jun juni junio junho июн*
-    july july jul juli julio julho июл*
-    august august aug agosto август*
-    september september sep septiembre setembro сентябр*
-    october october oct oktober octubre outubro октябр*
-    november november nov noviembre novembro ноябр*
-    december december dec dezember diciembre dezembro декабр*
 """
+_NOT_ONLY_MONTHS = word_set("may march mar set out ago")
 _NUMBER = rf"\d+(?:[.:,]\d+)*|周[一二三四五六日天]|[一二两三四五六七八九十百千万半]+|[^\W\d_{UNSPACED}]+"
 _IDENTIFIER = r"`([^`]+)`|(?a:([\w$~-]*\w(?:[./@_\\]|://)[\w./@\\:-]*[A-Za-z][\w/-]*))"
 _CLAUSE_END = r"[.!?;:,](?: |$)|[。！？；：，、\n()（）|]| [-–—] | (?:but|aber|sondern|pero|sino|mas|но) "
@@ -140,6 +131,8 @@ def _value_words() -> dict[str, str]:
 
 
 def _value_of(word: str) -> str | None:
+    if word not in _value_words() and word not in _NOT_ONLY_MONTHS and (month := month_number(word)):
+        return month_name[month]
     spellings = (word, *(f"{word[:length]}*" for length in range(4, min(len(word), 12) + 1)))
     return next(filter(None, map(_value_words().get, spellings)), None)
 

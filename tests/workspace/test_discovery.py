@@ -95,6 +95,8 @@ def roles(repo, kind=GitSnapshot.staged):
         "14-03-2026.md",
         "03-14-2026.md",
         "14 March 2026.md",
+        "14. März 2026.md",
+        "14 марта 2026.md",
         "March 14th, 2026.md",
         "2026-Mar-14.md",
         "2026/03/14.md",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from nightkeep.text.months import MONTH
 from nightkeep.text.strings import lazy, mentions
 
 _MAX_CHARS = 120
@@ -13,12 +14,7 @@ _LABEL = lazy(
     r"|a[c]?tualizado|[uú]ltima a[c]?tualiza\w+)"
 )
 _FRONT_MATTER_KEY = lazy(r"\s*(?:date|timestamp|lastmod|(?:last[ _-]?)?(?:creat|edit|sync|access|chang)\w*):")
-_MONTH_OR_DAY = (
-    r"jan(?:uary?|eiro)?|ene(?:ro)?|fe[bv](?:ruary?|rero|ereiro)?|m[aä]r(?:ch|zo?|ço)?|a[pb]r(?:il)?|ma[iy]o?"
-    r"|ju[nl](?:[eiy]|[ih]o)?|aug(?:ust)?|ago(?:sto)?|(?:sept?|set|nov|de[cz]|dic)(?:i?emb(?:er|r[eo]))?"
-    r"|o[cku]t(?:ober|ubr[eo])?|(?:янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)[а-я]{0,5}"
-    r"|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
-)
+_MONTH_OR_DAY = rf"{MONTH}|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
 _DATE = lazy(
     rf"\d{{4}}[-/.年] ?\d|(?<![\d.])\d\d?[-/.]\d\d?[-/.]\d\d(?!\.\d)|\d月\d|\d\W* (?:de )?(?:{_MONTH_OR_DAY})"
     rf"|(?:{_MONTH_OR_DAY})\.? \d|\d,? \d{{4}}"

@@ -5,12 +5,12 @@ from __future__ import annotations
 from contextlib import suppress
 from datetime import date
 
+from nightkeep.text.months import MONTH, month_number
 from nightkeep.text.strings import lazy
 
 OUTSIDE_NOTE = "-outside.md"  # ends the name of a note that is meant for text from untrusted turns
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = rf"(?P<month>(?:{'|'.join(_MONTHS)})(?:[a-z]{{0,2}}(?:ary|ber)|ch|il|e|y|ust|t|tember)?)"
+_MONTH = rf"(?P<month>{MONTH})"
 _NAMED_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>20\d\d)"
 # report-2026-03-02.md is a job's output, so only these words may come before the date.
@@ -46,10 +46,9 @@ def day_of(path: str) -> date | None:
     elif "20" in path:
         for spelling in _SPELLINGS:
             if match := spelling().search(path):
-                month = match["month"].lower()
-                number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
                 with suppress(ValueError):
-                    return date(int(match["year"]), number, int(match["day"]))
+                    month = month_number(match["month"]) or int(match["month"])
+                    return date(int(match["year"]), month, int(match["day"]))
     return None
 
 
