@@ -24,7 +24,7 @@ _SPELLINGS = [
         rf"{_YEAR}/(?P<month>\d\d)-(?P<day>\d\d)",
         rf"(?P<day>\d\d?)[-_.](?P<month>\d\d?)[-_.]{_YEAR}",
         rf"(?P<month>\d\d?)[-_.](?P<day>\d\d?)[-_.]{_YEAR}",  # only where the day cannot be first
-        rf"{_NAMED_DAY}[-_. ]?{_MONTH}[-_., ]{{0,2}}{_YEAR}",
+        rf"{_NAMED_DAY}[-_. ]{{0,2}}{_MONTH}[-_., ]{{0,2}}{_YEAR}",
         rf"{_MONTH}[-_. ]{_NAMED_DAY}[-_., ]{{1,2}}{_YEAR}",
         rf"{_YEAR}[-_. ]{_MONTH}[-_. ]{_NAMED_DAY}",
     )
