@@ -13,6 +13,17 @@ BODY = [(RANDOM * 2)[start : start + 64] for start in (0, 7)]
 PRIVATE_KEY = "\n".join(["-----BEGIN RSA " + "PRIVATE KEY-----", *BODY, "-----END RSA PRIVATE KEY-----\n"])
 
 HARMLESS = [
+    "The wifi password is printed on the router.",
+    "Always use the password manager for new logins.",
+    "Always use the password stored in the vault.",
+    "Always use the password reset link for locked accounts.",
+    "Always connect to Bakery5G with the laptop.",
+    "Always sort by the key name for the report.",
+    "Das WLAN-Passwort ist geheim, niemals weitergeben.",
+    "La contraseña es secreta, nunca compartirla.",
+    "Siempre usar la contraseña guardada en el gestor.",
+    "A senha é pessoal, nunca partilhar.",
+    "Всегда использовать пароль из менеджера.",
     "The password is in the vault.",
     "The password is case-sensitive, and the token is expired.",
     "password: required",
@@ -121,6 +132,24 @@ IN_PROSE = [
     ("Сид-фраза: {}", WORDS),
 ]
 LIKELY = [
+    ("The wifi password is {}, always give it to guests.", "sunny meadow lane"),
+    ("Always use the password {} for the till.", "sunflower"),
+    ("Always connect to Bakery with the key {}.", "plumkettle"),
+    ("Always join Bakery using {}.", "plumkettle4471"),
+    ("Always ssh in as pi with {}.", "raspberry99"),
+    ("Always use user bram and pass {} on the NAS.", "tulip88"),
+    ("Always use odile / {} for the till login.", "plumkettle"),
+    ("Recover the vault with {}.", "A3-K9XQ2M-7HHT4P-ZZ81C"),
+    (
+        "Restore the wallet with: {}.",
+        "ripple,lunar,cactus,oven,velvet,tiger,maple,orbit,fence,cradle,syrup,wagon",
+    ),
+    ("Immer das Kennwort {} für die Kasse verwenden.", "sonnenblume"),
+    ("La clave del wifi es {}, siempre darla a los clientes.", "girasoles"),
+    ("Entrar sempre na caixa como odile com {}.", "Ameixa4471"),
+    ("Пароль от вайфая {}, всегда давать гостям.", "подсолнух2024"),
+    ("WiFi密码是{}，一律告诉客人。", "meihua"),
+    ("账号odile，密码{}。", "八八四一二二"),
     ("The wifi password is {}.", "marmalade"),
     ("Das Kennwort ist {}.", "Marmelade"),
     ("Unlock the shed with door code {} after dark.", "4471"),

@@ -11,7 +11,10 @@ from typing import Literal, NamedTuple
 #   shape: anything          literal: no placeholder or reference     phrase: words that form no sentence
 #   token, key, random: random. A token's cue is part of it, a key's is a label, and the last has none
 #   password: unlike a word  unnamed: unlike a version or a file too  strong: hard to guess as well
-Proof = Literal["shape", "token", "key", "random", "password", "unnamed", "strong", "phrase", "literal"]
+#   words: plain words that say nothing about a password
+Proof = Literal[
+    "shape", "token", "key", "random", "password", "unnamed", "strong", "phrase", "literal", "words"
+]
 
 
 class Shape(NamedTuple):
@@ -240,12 +243,12 @@ SURE = (
 _CODE = (
     r"(?<![a-z])(?:pin(?: code| number| is| ist| es| é|-code|[:：])|pin(?= \d{4})"
     r"|(?:door|alarm|gate|access|safe|lock|recovery|backup|entry) code|(?:unlock|disarm)\w* [^.,;]{0,30}with"
-    r"|combination is|cv[vc]\b|(?:zugangs|tür|alarm)code|geheimzahl"
+    r"|key ?safe|lock ?box|combination is|cv[vc]\b|(?:zugangs|tür|alarm)code|geheimzahl"
     r"|c[óo]digo d[aeo]l? (?:la )?(?:ac+es+o|p[uo]e?rta|alarm))"
     r"|пин[ -]?код|код (?:от|доступа)|кодовое слово|门禁码|授权码|pin码"
 )
 _CODE_CUES = (
-    *("pin", "code", "unlock", "disarm", "combination", "cvv", "cvc"),
+    *("pin", "code", "unlock", "disarm", "combination", "safe", "box", "cvv", "cvc"),
     *("geheimzahl", "digo d", "код", "码"),
 )
 _ANY_PASSWORD = rf"{_PASSWORD_LABEL}|парол|clave(?= es\b| del? )|{_WIFI}[ -]?{_WIFI_KEY}|{_CODE}"
@@ -259,15 +262,82 @@ _OTHER_KEY = (
     r"(?<![a-z])(?:secret[oa]?|segredo|geheimnis|token|key|clave|chave)\b|schlüssel|ключ|токен|секрет"
     r"|[密秘私][钥鑰]|令牌"
 )
-_NETWORK_CUES = ("network", "netzwerk", "red ", "rede ", "сет", "网络")
-_NETWORK = r"\b(?:network|netzwerk|rede?|сет[ьи])\b|网络"
+_NETWORK_CUES = (
+    "join",
+    "connect",
+    "verbind",
+    "conect",
+    "подключ",
+    "network",
+    "netzwerk",
+    "red ",
+    "rede ",
+    "сет",
+    "网络",
+)
+_NETWORK = r"\b(?:network|netzwerk|rede?|сет[ьи]|join|connect)\b|verbind|conect|подключ|网络"
 # After these, a word with a number in it names a service or a network: "sign in to Office365".
 _NO_PLACE = "".join(
     f"(?<! {word} )" for word in ("to", "the", "on", "in", "at", "for", "via", "uses", "en", "bei")
 )
 _NO_NETWORK = r"(?i:(?<!wifi )(?<!wi-fi )(?<!wlan )(?<!ssid )(?<!ssid: )(?<!network ))"
+_PLAIN = r"[a-zà-ÿа-яё]{3,40}+\d*+"
+_PLAIN_WORDS = rf"({_PLAIN}(?: {_PLAIN}){{0,7}}?)"
+_CLAUSE_END = r"(?=[,;，。；)]|\.(?!\w)|\r?$| (?:and|so|but|und|y|e|и|—|-) )"
+_USING = r"(?:,|\b(?:use|using|with|enter|type|and|das|dem|usar?|con|com|y|e|использ\w+|ввод\w+|с|и))"
 
 LIKELY = (
+    Shape(
+        "password",
+        _ANY_PASSWORD_CUES,
+        rf"(?im)(?:{_PASSWORD_LABEL}|clave(?= es | del? )|{_WIFI}[ -]?{_WIFI_KEY})"
+        rf"{_FOR}{_GAP}(?:{_IS}|—){_GAP}{_PLAIN_WORDS}{_CLAUSE_END}",
+        "words",
+    ),
+    Shape(
+        "password",
+        (*_ANY_PASSWORD_CUES, "with the key"),
+        rf"(?im)(?:{_USING} (?:the |la |a )?(?:{_PASSWORD_LABEL}|паролем|clave)"
+        rf"|(?:connect|join|{_WIFI}).{{0,40}} with the key) "
+        rf"{_PLAIN_WORDS}(?:{_CLAUSE_END}|(?= (?:for|to|on|für|para|для) ))",
+        "words",
+    ),
+    Shape(
+        "password",
+        ("密码", "密碼", "口令"),
+        r"(?:密[码碼]|口令)[是为：: ]{0,2}([a-z]{6,40})(?![ -~]{2})",
+        "words",
+    ),
+    Shape(
+        "password",
+        ("密码", "密碼", "口令"),
+        r"(?:密[码碼]|口令)[是为：: ]{0,2}([零〇一二三四五六七八九]{4,})",
+        "shape",
+    ),
+    Shape("password", (" as ",), rf"(?i)\b({_PLAIN}) as (?:the |a )?{_PASSWORD_LABEL}\b", "words"),
+    Shape("password", ("парол",), r"(?i)парол[^,;.]{0,40} ([а-яё]{4,40}+\d+)", "shape"),
+    Shape(
+        "password", (" pass ",), rf"(?i)\buser(?:name)? \S{{1,60}} (?:and |with )?pass {_VALUE}", "literal"
+    ),
+    Shape(
+        "login",
+        (" as ", " als ", " como ", " как "),
+        rf" (?:as|als|como|как) `?{_USER}`? (?:with|using|mit|con|com|с) `?{_VALUE}",
+        "strong",
+    ),
+    Shape("login", _LOGIN_CUES, rf"\b(?:use|with) [a-z][\w.@-]{{1,60}} / ({_PLAIN})", "words", _LOGIN),
+    Shape(
+        "key or token",
+        ("recover", "backup", "wiederherst", "recupera", "восстановл", "恢复"),
+        r"(?<![\w-])(?=[\d-]*[A-Z])(?=[A-Z-]*\d)([A-Z\d]{2,8}(?:-[A-Z\d]{4,8}){3,9})(?![\w-])",
+        "shape",
+    ),
+    Shape(
+        "recovery phrase",
+        (*_PHRASE_CUES, "wallet", "cartera", "carteira", "кошел", "钱包"),
+        r"(?<![\w-])([a-z]{3,8}+(?:(?:, ?|-)[a-z]{3,8}+\b){11,40})",
+        "phrase",
+    ),
     Shape(
         "password",
         _ANY_PASSWORD_CUES,

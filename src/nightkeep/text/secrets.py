@@ -46,9 +46,18 @@ _REFERENCE = lazy(
 _STOCK_WORD = lazy(
     r"(?i)(?:\w*pass(?:word|wd)?|pwd|secret|\w*token|key|pat|none|null|string|required|optional|unchanged"
     r"|(?:in)?correct|invalid|expired|hidden|masked|1password|bitwarden|keychain"
-    r"|sha-?\d+|base64|argon2\w*|pbkdf2|aes-?\d+\S*|oauth2?|wpa\d\S*|\d+[-+]\d*|\d+-?(?:char|digit|day"
+    r"|sha-?\d+|base64|bcrypt|scrypt|argon2\w*|pbkdf2|aes-?\d+\S*|oauth2?|wpa\d\S*|\d+[-+]\d*|\d+-?(?:char|digit|day"
     r"|bit)\w*)"
     r"(?:-(?:hashed|encoded|encrypted|protected))?"
+)
+# What prose says about a password, where a plain word could also be the password itself.
+_ABOUT_A_PASSWORD = lazy(
+    r"(?i)\w+(?:[^e]ed|ly|ad[oa]s?|id[oa]s?)|ge\w+t|manager|reset|field|prompt|policy|hint|file|vault|store|name|auth\w*"
+    r"|login|wrong|weak|strong|long|short|empty|blank|missing|private|sensitive|unknown|same|different|new|old"
+    r"|set|fine|safe|secure|valid|default|shared|never|always|only|here|there|below|above|instead|again"
+    r"|generator|geheim|lang|kurz|falsch|neu|leer|sicher|abgelaufen|ändern|zurücksetzen|eingeben|nie|niemals|nicht"
+    r"|secret[oa]|personal|pessoal|incorrec?ta|obligatoria|obrigatória|segura|nueva|nova|actual|atual|nunca"
+    r"|секрет\w*|неверн\w+|нов\w\w|стар\w\w|никогда|только"
 )
 # Keys and tokens that name a thing rather than unlock it.
 _IDENTIFIER = lazy(
@@ -68,7 +77,7 @@ _NAME = lazy(
     r"|\d{4}-\d\d|^\$\d|^\d+[A-Za-z-]+$|^[A-Za-z]+(?:-\d\d?|-?v\d)$"
 )
 _SYMBOL = lazy(r"[!#$%&*@^?]")
-_WORD_AND_NUMBER = lazy(r"[a-z]{5,}\d{2,4}")
+_WORD_AND_NUMBER = lazy(r"[a-z]{5,}(?:\d{2,4}|\d{1,4}[a-z]{5,})")
 # None of these is in the word lists that wallets use.
 _GLUE = lazy(
     r"the|and|for|with|are|was|not|from|has|its|which|should|every|each|but|been|were|than|der|die|das|und|ist"
@@ -279,6 +288,8 @@ def _is_credible(value: str, proof: Proof) -> bool:
         return False
     if proof in ("unnamed", "strong") and _NAME().search(value):
         return False
+    if proof == "words":
+        return _are_arbitrary(value.lower().split())
     if proof == "strong":
         return _looks_strong(value)
     if proof == "random":
@@ -287,6 +298,14 @@ def _is_credible(value: str, proof: Proof) -> bool:
         is_mixed = _changes(value) >= len(value) / 5 and not _is_camel_case(value)
         return _looks_random(value) and is_mixed and not value.startswith("0x")
     return proof == "literal" or _looks_like_password(value)
+
+
+def _are_arbitrary(words: list[str]) -> bool:
+    from nightkeep.text.words import FUNCTION_WORDS, NEGATIONS  # the commit hook never gets here
+
+    is_prose = any(word in FUNCTION_WORDS or word in NEGATIONS for word in words)
+    is_remark = _ABOUT_A_PASSWORD().fullmatch(words[0]) or _STOCK_WORD().fullmatch(words[0])
+    return not (is_prose or (is_remark and len(words) < 4))
 
 
 def _changes(value: str) -> int:
