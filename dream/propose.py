@@ -23,6 +23,7 @@ from nightkeep.review.proposal import DREAM, Proposal, Source, proposal_id
 from nightkeep.review.queue import Queue
 from nightkeep.review.rebuild import remaining
 from nightkeep.text.fingerprint import fingerprint
+from nightkeep.text.prose import word_count
 from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.similarity import coverage
 from nightkeep.text.words import terms_of
@@ -55,9 +56,14 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
         workspace, note = _note_at(queue, source)
         today, said = now(workspace.settings).date(), text_at(note, source)
         proposal = _proposal(workspace, source, note, said, text)._replace(proposed_by=by)
-        if detail := _repeat(queue, workspace, proposal, today):
+        detail = _repeat(queue, workspace, proposal, today)
+        if proposal.text != said:  # even of a repeat, whose opposite is not "there already"
+            _require_grounded(proposal, note, queue.memory(workspace.root))
+        if detail:
             return Proposed("unchanged", mask_secrets(detail))
-        _require_fair(queue, workspace, proposal, note, is_reworded=proposal.text != said)
+        require_fit_text(proposal.text, _MOVE_ON)
+        # This refuses a wording that is not read as text.
+        with_promotion(queue.memory(workspace.root).data, proposal, workspace.settings)
         proposal = proposal._replace(corrects=corrected_entry(queue, workspace, proposal.text))
         dropped = outdated(queue)
         if why_full := room(queue, workspace, today, dropped=dropped, for_dream=False).why_full:
@@ -91,6 +97,9 @@ def _note_at(queue: Queue, source: Source) -> tuple[Workspace, Document]:
         raise Refusal("this workspace has no commit yet", "Run `nightkeep backup` first.")
     if not basis_of(note.lines[source.line - 1 : source.end]):
         raise Refusal("those lines are empty or struck out", "Check the line numbers.")
+    blocks = filter(None, map(note.block_at, range(source.line, source.end + 1)))
+    if all(block.kind == "heading" for block in blocks) and word_count(text_at(note, source)) < 3:
+        raise Refusal("those lines hold only a heading", "Check the line numbers.")
     return queue.workspaces[file.workspace.root], note
 
 
@@ -130,14 +139,10 @@ def _repeat(queue: Queue, workspace: Workspace, proposal: Proposal, today: date)
     return gate and gate.detail
 
 
-def _require_fair(
-    queue: Queue, workspace: Workspace, proposal: Proposal, note: Document, *, is_reworded: bool
-) -> None:
-    source, memory = proposal.sources[0], queue.memory(workspace.root)
-    require_fit_text(proposal.text, _MOVE_ON)
-    with_promotion(memory.data, proposal, workspace.settings)  # refuses a wording that is not read as text
+def _require_grounded(proposal: Proposal, note: Document, memory: Document) -> None:
+    source = proposal.sources[0]
     lines, nearby = _text_of(note, source), f"{note.text}\n{memory.text}"
-    if is_reworded and (fault := ungrounded(proposal.text, lines, _titles(note, source), nearby)):
+    if fault := ungrounded(proposal.text, lines, _titles(note, source), nearby):
         raise Refusal(
             f"not proposed: {mask_secrets(fault)}",
             "Keep closer to the words of those lines, or give the lines that say it.",

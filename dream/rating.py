@@ -15,7 +15,8 @@ from nightkeep.dream.features import Group, describe, note_features
 from nightkeep.dream.model import durability_of, shipped_model
 from nightkeep.dream.statements import NoteStatement, children_of, sections_of
 from nightkeep.dream.withdrawal import reports_change, withdraws
-from nightkeep.git.snapshot import Snapshot
+from nightkeep.git.history import versions_of
+from nightkeep.git.snapshot import GitSnapshot, Snapshot
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.review.evidence import MAX_BLOCK_CHARS
 from nightkeep.text.prose import plain, sentences, word_count
@@ -51,10 +52,13 @@ def rate_entries(memory: Document, workspace: Workspace, snapshot: Snapshot, tod
                 by_line[line] = max(by_line[line], worth)
     entries = [entry for entry in memory.entries if entry.kind == "text"]
     texts = [plain(profile.without_provenance(entry.text[:MAX_BLOCK_CHARS])) for entry in entries]
+    settled = _settled_text(memory, snapshot, today)
     ratings = []
     for entry, text, successor in zip(entries, texts, _successors(texts, cues), strict=True):
         worth = max(by_line[line] for line in range(entry.line, entry.end + 1))
-        expired, later = _expiry(entry, text, today, cues), entries[successor] if successor else None
+        is_new = memory.lines[entry.line - 1].strip() not in settled
+        expired = _expiry(entry, text, today, cues, is_new=is_new)
+        later = entries[successor] if successor else None
         ratings.append(Rating(entry, worth, worth >= MUST_KEEP and not (expired or later), expired, later))
     return ratings
 
@@ -83,7 +87,7 @@ def _successors(texts: list[str], cues: Cues) -> list[int | None]:
     return successors
 
 
-def _expiry(entry: Entry, text: str, today: date, cues: Cues) -> str | None:
+def _expiry(entry: Entry, text: str, today: date, cues: Cues, *, is_new: bool) -> str | None:
     first = sentences(text)[0] if text and word_count(text) <= _ONE_FACT_WORDS else ""
     end = end_of(_ASIDE.sub("", first), None, cues)
     if end is None or not (end.is_bound or cues.kinds_in(first) & _RULE_KINDS):
@@ -91,9 +95,23 @@ def _expiry(entry: Entry, text: str, today: date, cues: Cues) -> str | None:
     if end.day:
         return f"it held only until {end.day}" if end.day < today else None
     written = _written(entry)
-    if written and (today - written).days <= _LONGEST_PERIOD_DAYS:
+    if (today - written).days <= _LONGEST_PERIOD_DAYS if written else is_new:
         return None
     return f'it held only for a while ("{end.words}")'
+
+
+def _settled_text(memory: Document, snapshot: Snapshot, today: date) -> str:
+    """The file as it was a month ago, or as first committed: nothing shows that these entries are recent."""
+    version = None
+    for version in (
+        versions_of(snapshot.repo, memory.path, "HEAD") if GitSnapshot.head(snapshot.repo).commit else ()
+    ):
+        if (
+            version.commit
+            and (today - date.fromtimestamp(version.commit.commit_time)).days > _LONGEST_PERIOD_DAYS
+        ):
+            break
+    return (version.document_or_empty(memory.path) if version else memory).text
 
 
 def _written(entry: Entry) -> date | None:

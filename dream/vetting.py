@@ -23,6 +23,7 @@ from nightkeep.dream.statements import (
     sections_of,
     statement_of,
 )
+from nightkeep.dream.titles import read_title
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Source
@@ -57,7 +58,7 @@ def objection(queue: Queue, workspace: Workspace, source: Source, text: str, tod
     days = days_of_notes(layout, workspace, day, max(day, today)) | {source.path: day}
     [note] = read_notes(layout.snapshot, workspace, {source.path: day})
     barred = barred_lines(note, profile, cues)
-    statements = _statements_at(note.document, source, cues)
+    statements = _statements_at(note.document, source, cues) or [_as_statement(note.document, source, cues)]
     sightings = light_sleep(
         read_notes(layout.snapshot, workspace, days), Reader(cues, shipped_model(), profile)
     )
@@ -110,6 +111,13 @@ def _statements_at(document: Document, source: Source, cues: Cues) -> list[NoteS
                 yield statement
 
     return [statement for section in sections_of(document, cues) for statement in within(section)]
+
+
+def _as_statement(document: Document, source: Source, cues: Cues) -> NoteStatement:
+    """Rows or code, which `dream` does not read, with their headings: these can end or bar them too."""
+    above = [node for node in document.nodes if node.block.line <= source.line]
+    titles = tuple(read_title(node.block.text, cues) for last in above[-1:] for node in last.ancestors)
+    return statement_of(NotePassage(text_at(document, source), source.line, source.end), titles, cues)
 
 
 def _overlap(ours: Source, theirs: Source) -> bool:

@@ -215,3 +215,11 @@ def test_yes_leaves_a_rule_to_a_person_if_a_later_entry_takes_back_only_part_of_
     assert (last["text"], last["reason"]) == (f"- {rule}", "superseded")
     repo.nightkeep("trim", "--yes")
     assert rule in repo.read("MEMORY.md") and NEWS[0] not in repo.read("MEMORY.md")
+
+
+def test_an_end_with_no_date_is_not_over_while_its_entry_is_new(repo):
+    old, new = "Use the back door until Friday.", "Ask Bram about the van until Monday."
+    workspace(repo, memory=bullets(old))
+    repo.commit({"MEMORY.md": bullets(old, new)})
+    entries = trim(repo, "--dry-run")["entries"]
+    assert [entry["text"][2:] for entry in entries if entry["reason"] == "expired"] == [old]
