@@ -33,8 +33,9 @@ _THEME_KINDS = word_set("""
 """)
 MODEL_KINDS = TITLE_KINDS | _WORDING_KINDS | _THEME_KINDS
 KINDS = MODEL_KINDS | word_set("""
-    scope void retraction withdrawal allowing replaced supposing former vague replacing
-    until before deadline range since moment month
+    scope void retraction withdrawal allowing replaced supposing former vague replacing nowadays
+    until through before deadline range since moment month spell duration count
+    routine takes_time same_day
     outside injection credential login speaker negation neutral
 """)
 MAX_CUE_FILE_BYTES = 256 * 1024

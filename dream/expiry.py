@@ -15,9 +15,9 @@ _DATE = re.compile(
     r"(?<![\w/.-])(?P<year>\d{4})(?:[-/.]| ?年 ?)(?P<month>\d\d?)(?:[-/.]| ?月 ?)(?P<day>\d\d?)"
     r"(?: ?[日号]|(?![\w/-]|\.\w))"
     r"|(?<![\d/.])(?P<first>\d\d?)[./](?P<second>\d\d?)[./](?P<last>\d{4})(?!\d)"
-    # Without a year: 3月20日, "the 20th", "20.03." and 3/20
+    # Without a year: 3月20日, "the 20th", "día 20", "20.03." and 3/20
     r"|\d\d? ?月 ?(?:\d\d? ?[日号]|底)|\bthe \d\d?(?:st|nd|rd|th)\b(?! [a-z])|(?<![\d.])\d\d?\.\d\d?\.(?!\d)"
-    r"|(?<![\d/])\d\d?/\d\d?(?![\d/])",
+    r"|\bd[ií]a \d\d?\b(?! de )|(?<![\d/])\d\d?/\d\d?(?![\d/])",
     re.ASCII,
 )
 _STAND_IN = re.compile(r"date_(\d+)_x")  # for the date of that number, so that it is one token
@@ -30,7 +30,9 @@ _MONTHS = (
     *("aug ago авг", "sep set сен", "oct okt out окт", "nov ноя", "dec dez dic дек"),
 )
 _YEAR = re.compile(r"20\d\d")
-_WORDS_TO_THE_DAY = {"until": 2, "before": 0, "range": 0}  # "until late next Friday"; not "by Ana on 3 May"
+# "Until late next Friday"; not "by Ana on 3 May" or "through Slack on Monday".
+_WORDS_TO_THE_DAY = {"until": 2, "through": 0, "before": 0, "range": 0}
+_RULE_KINDS = ("standing", "obligation", "preference", "ceasing", "switching")
 
 
 class End(NamedTuple):
@@ -56,7 +58,7 @@ def end_of(text: str, written: date | None, cues: Cues, *, is_title: bool = Fals
         for at, token in enumerate(reading.tokens if dates else ())
         if (found := _STAND_IN.fullmatch(token)) and int(found[1]) < len(dates)
     }
-    limits = [*_bounds(reading, days, is_title), *reading.of("temporary")]
+    limits = [*_bounds(reading, days, is_title), *reading.of("temporary"), *_spells(reading)]
     if not is_title:
         limits += [hit for hit in reading.of("period") if _sets_period(reading, hit)]
         named = (Hit("date", at, at + 1) for at in days)
@@ -114,6 +116,7 @@ def _bounds(reading: Reading, days: dict[int, date | None], is_title: bool) -> I
         is_range = before.isdigit() or any(0 <= word.start - hit.stop <= 1 for hit in times)
         ends = {
             "until": dates if is_range else times,
+            "through": dates if is_range else times,
             "before": deadlines,
             "range": dates if is_range and not is_title else [],
         }
@@ -123,6 +126,22 @@ def _bounds(reading: Reading, days: dict[int, date | None], is_title: bool) -> I
     for word in reading.of("deadline"):  # it follows its day, as in 周五之前
         ends_before = times if "range" in reading.kinds else [*deadlines, *dates]
         yield from (Hit("bound", end.start, word.stop) for end in ends_before if end.stop == word.start)
+
+
+def _spells(reading: Reading) -> Iterator[Hit]:
+    """The likes of "while Ana is away" and "for two weeks"; not "keep receipts for two weeks"."""
+    if "recurring" in reading.kinds:
+        return
+    yield from (hit for hit in reading.of("spell") if BREAKS.isdisjoint(reading.tokens[at] for at in hit.gap))
+    # "Freeze the dough for three days" says how long it takes. A ban or a routine takes no time.
+    is_open_ended = NEGATIONS.intersection(reading.tokens) or reading.of("routine", "ceasing", "switching")
+    is_rule = is_open_ended and not reading.kinds.isdisjoint(_RULE_KINDS)
+    is_timed = any(hit.start < reading.story_start for hit in reading.of("takes_time"))
+    counts = {hit.start for hit in reading.of("count")}
+    for hit in reading.of("duration"):
+        is_length = all(at in counts or reading.tokens[at].isdigit() for at in hit.gap)
+        if is_length and (hit.start == 0 or (is_rule and not is_timed)):
+            yield hit
 
 
 def _follows(reading: Reading, word: Hit, day: Hit) -> bool:

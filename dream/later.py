@@ -21,6 +21,7 @@ class LaterNotes:
     def objection(self, earlier: Sighting) -> Gate | None:
         """Return a closed gate that cites the first statement to withdraw it, or None."""
         terms = terms_of(earlier.claim)
+        roots = _roots(terms)
         for later, its_terms, changes in self._witnesses:
             if later.day < earlier.day:
                 continue
@@ -28,7 +29,7 @@ class LaterNotes:
             is_rival = (later.day > earlier.day or later.reports_change) and coverage(
                 its_terms, terms
             ) >= 0.45
-            if (is_rival and share_topic(earlier, later)) or any(_may_concern(one, terms) for one in changes):
+            if (is_rival and share_topic(earlier, later)) or any(_may_concern(one, roots) for one in changes):
                 is_above = (
                     later.source.path == earlier.source.path and later.source.line <= earlier.source.end
                 )
@@ -39,7 +40,11 @@ class LaterNotes:
     @cached_property
     def _witnesses(self) -> list[tuple[Sighting, frozenset[str], list[frozenset[str]]]]:
         return [
-            (one, terms_of(one.claim), changed_stems(one.claim, self._cues) if one.reports_change else [])
+            (
+                one,
+                terms_of(one.claim),
+                [*map(_roots, changed_stems(one.claim, self._cues))] if one.reports_change else [],
+            )
             for one in self._sightings
             if one.is_candidate or (one.reports_change and not one.noise)
         ]
@@ -47,7 +52,17 @@ class LaterNotes:
     def _withdraws(self, later: Sighting, earlier: Sighting) -> bool:
         said = {later.claim, later.text} if later.reports_change else {later.claim}
         is_withdrawn = any(withdraws(text, earlier.claim, self._cues) for text in said)
-        return is_withdrawn and not end_of(later.claim, later.day, self._cues)  # a pause is no end
+        return is_withdrawn and not self._is_pause(later)
+
+    def _is_pause(self, change: Sighting) -> bool:
+        """A bare "today" says when the change was made, not how long it holds."""
+        end = end_of(change.claim, change.day, self._cues)
+        return end is not None and "same_day" not in self._cues.kinds_in(end.words)
+
+
+def _roots(stems: frozenset[str]) -> frozenset[str]:
+    """A short text may be stemmed as another language than the rule that it is about."""
+    return frozenset(stem[:5] for stem in stems)
 
 
 def _may_concern(change: frozenset[str], terms: frozenset[str]) -> bool:

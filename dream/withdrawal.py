@@ -16,7 +16,7 @@ from nightkeep.dream.cues import BREAKS, Cues, Hit, Reading, join_tokens
 from nightkeep.text.similarity import clash, contradicts, coverage, size_in_words
 from nightkeep.text.words import language_of, names_in, telling_stems, tokens, wording
 
-_CHANGE_KINDS = frozenset({"withdrawal", "allowing", "ceasing", "switching", "replaced"})
+_CHANGE_KINDS = frozenset({"withdrawal", "allowing", "ceasing", "switching", "replaced", "nowadays"})
 _EMPTY_KINDS = (
     *_CHANGE_KINDS,
     "former",
@@ -93,6 +93,8 @@ def changed_stems(text: str, cues: Cues) -> list[_Stems]:
 def _undoes(report: _ReportedChange, rule: _RuleStems) -> bool:
     if report.kind in ("switching", "replaced"):
         return _replaces(report, rule)
+    if report.kind == "nowadays":
+        return _renames(report, rule)
     if report.kind == "withdrawal":
         target = rule.stems
     elif report.kind == "allowing" or wording(report.rest).negated:
@@ -103,7 +105,13 @@ def _undoes(report: _ReportedChange, rule: _RuleStems) -> bool:
         shared = said & target
         if (said - rule.stems) & report.values and (target - said) & rule.values:
             continue  # a like thing of another name
-        if shared and said <= target and (report.kind == "withdrawal" or shared & rule.values):
+        # One more word beside the rule's name is who withdrew it, where the verb comes last.
+        has_subject = report.kind == "withdrawal" and said == report.before and bool(shared & rule.values)
+        if (
+            shared
+            and len(said - target) <= (1 if has_subject else 0)
+            and (report.kind == "withdrawal" or shared & rule.values)
+        ):
             return size_in_words(target) <= 8 * size_in_words(shared)
         is_enough = size_in_words(shared) >= max(2, _LEAST_OF_RULE * size_in_words(rule.stems))
         if is_enough and max(coverage(said, target), coverage(target, said)) >= _MOSTLY:
@@ -131,6 +139,22 @@ def _replaces(report: _ReportedChange, rule: _RuleStems) -> bool:
     return is_telling and coverage(subject, asked) >= _MOSTLY and bool(subject & asked - rule.values)
 
 
+def _renames(report: _ReportedChange, rule: _RuleStems) -> bool:
+    """A mere "now" is common, so it must come with the rule's own words and one other name."""
+    new, old = report.stems - rule.stems, (rule.asked & rule.values) - (report.stems - report.former)
+    return (
+        len(new) == 1
+        and new <= report.values
+        and bool(report.stems & rule.asked - old)
+        and any(_is_number(one) == _is_number(other) for one in new for other in old)
+        and (bool(report.former) or not wording(report.rest).negated)
+    )
+
+
+def _is_number(stem: str) -> bool:
+    return bool(wording(stem).numbers)
+
+
 @lru_cache(maxsize=1 << 8)
 def _rule_in(text: str, language: str, cues: Cues) -> _RuleStems:
     reading = cues.read(text)
@@ -138,7 +162,8 @@ def _rule_in(text: str, language: str, cues: Cues) -> _RuleStems:
     forbidden: set[str] = set()
     for is_break, run in groupby(range(reading.story_start), lambda at: reading.tokens[at] in BREAKS):
         clause = [] if is_break else list(run)
-        is_negated = wording(join_tokens(reading.tokens[at] for at in clause), cues.negations).negated
+        denied = wording(join_tokens(reading.tokens[at] for at in clause), cues.negations).negations
+        is_negated = len(set(denied)) % 2  # "никогда не" denies one thing; "never without" cancels out
         (forbidden if is_negated else asked).update(_stems_at(reading, clause, language))
     # What a rule turns away from with "instead of" is not what it asks for.
     formers = {hit.start for hit in reading.of("former")}
@@ -154,6 +179,8 @@ def _reports_in(text: str, language: str, cues: Cues) -> list[_ReportedChange]:
     reading, reports = cues.read(text), []
     for cue in [] if text.endswith(("?", "？")) else reading.of(*_CHANGE_KINDS):
         span = reading.clause(cue, BREAKS if cue.kind == "ceasing" else _SENTENCE_BREAKS)
+        if cue.stop <= reading.story_start:
+            span = range(span.start, min(span.stop, reading.story_start))
         places = (
             range(span.start, cue.start),
             cue.gap,
@@ -162,12 +189,19 @@ def _reports_in(text: str, language: str, cues: Cues) -> list[_ReportedChange]:
         )
         before, inside, after, former = (_stems_at(reading, place, language) for place in places)
         rest = join_tokens(reading.tokens[at] for place in places[:3] for at in place)
-        is_hypothetical = any(hit.start == 0 for hit in reading.of("supposing"))  # "if it fails, switch"
-        if size_in_words(before | inside | after) <= _MOST_WORDS and not is_hypothetical:
+        if size_in_words(before | inside | after) <= _MOST_WORDS and _is_asserted(reading, cue):
             reports.append(
                 _ReportedChange(cue.kind, before, inside, after, former, _values_in(text, language), rest)
             )
     return reports
+
+
+def _is_asserted(reading: Reading, cue: Hit) -> bool:
+    """Not in "if it fails, switch", "asked whether to stop" or "don't forget the rule"."""
+    clause = reading.clause(cue)
+    if any(hit.start == 0 or clause.start <= hit.start < cue.start for hit in reading.of("supposing")):
+        return False
+    return not wording(reading.words(max(clause.start, cue.start - 2), cue.start)).negated
 
 
 def _former(reading: Reading, cue: Hit, span: range) -> range:
@@ -177,6 +211,7 @@ def _former(reading: Reading, cue: Hit, span: range) -> range:
     starts = (hit.stop for hit in reading.of("former") if hit.start in span and hit.stop in span)
     start = max(starts, default=span.stop)
     stop = min(start + 4, cue.start if cue.start >= start else span.stop, span.stop)
+    stop = min(stop, cue.gap.stop) if start in cue.gap else stop
     is_open = False
     for at in range(start, stop):
         is_telling = bool(telling_stems(tokens(reading.tokens[at]), "english"))

@@ -225,3 +225,40 @@ def test_a_later_note_takes_a_reworded_proposal_out_of_the_queue(repo):
     dream(repo)
     assert (name in pending(repo), declined(repo)) == (False, {})
     assert propose(repo, 5, "--text", REWORDED).code == 1
+
+
+def test_the_opposite_of_a_pending_proposal_is_refused_and_not_called_a_repeat(repo):
+    repo.commit({"MEMORY.md": MEMORY, **note(["Odile does not want calls before 9."])})
+    proposed(repo, 5)
+    with pytest.raises(Refusal, match="negation"):
+        nightkeep.open(repo.path).propose(NOTE, 5, text="Odile wants calls before 9.")
+
+
+@pytest.mark.parametrize(
+    ("heading", "row", "line", "why"),
+    [
+        ("Rota", "takes no deliveries until Friday", 4, "only for a while"),
+        ("Obsolete", "takes no deliveries", 4, "does not hold"),
+        ("Web search", "takes no deliveries", 4, "outside text"),
+        ("Rota", "takes no deliveries", 1, "only a heading"),
+    ],
+)
+def test_a_row_is_screened_with_its_heading(repo, heading, row, line, why):
+    repo.commit({"MEMORY.md": MEMORY, NOTE: f"## {heading}\n| Who | What |\n|---|---|\n| Noor | {row} |\n"})
+    with pytest.raises(Refusal, match=why):
+        nightkeep.open(repo.path).propose(NOTE, line, text="Noor takes no deliveries.")
+
+
+@pytest.mark.parametrize(
+    ("rule", "later"),
+    [
+        ("Always send invoices through Papermill.", "Today Odile dropped the rule about Papermill."),
+        ("Rechnungen immer über Papermill senden.", "Vergiss die Regel mit Papermill."),
+    ],
+)
+def test_a_withdrawal_takes_a_rule_out_of_the_queue(repo, rule, later):
+    repo.commit({"MEMORY.md": MEMORY, f"memory/{day(3)}.md": f"- {rule}\n"})
+    name = proposed(repo, 1, path=f"memory/{day(3)}.md")["id"]
+    repo.commit(note([later]))
+    dream(repo)
+    assert name not in pending(repo)

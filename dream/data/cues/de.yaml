@@ -113,7 +113,8 @@ reason: >
   weil, denn, sonst
 withdrawal: >
   aufgehoben, zurückgezogen, zurückgenommen, widerrufen, hinfällig, gilt nicht mehr, gelten nicht mehr,
-  regel … gestrichen, regel … abgeschafft, regel … verworfen, regel … entfällt
+  regel … gestrichen, regel … abgeschafft, regel … verworfen, regel … entfällt, vergiss … regel,
+  regel gestrichen
 ceasing: >
   nicht mehr, nicht … mehr, kein* … mehr, nicht länger, abgeschafft, abgeschaltet, eingestellt, aufgegeben,
   gestrichen, gekündigt
@@ -121,11 +122,12 @@ switching: >
   umgestellt, umgestiegen, gewechselt, ersetzt, geändert, jetzt über, ab jetzt, ab sofort, stattdessen,
   jetzt … statt, ^korrektur
 former: >
-  von, statt, anstatt, anstelle
+  von, statt, anstatt, anstelle, ^nicht
 allowing: >
-  wieder erlaubt, jetzt erlaubt, nicht mehr verboten
+  wieder erlaubt, jetzt erlaubt, nicht mehr verboten, darf jetzt, dürfen jetzt, darf wieder, dürfen wieder
 vague: >
-  nutz*, genutzt, benutz*, verwend*, regel, wir, wurde, über, auf, durch
+  nutz*, genutzt, benutz*, verwend*, regel, wir, wurde, über, auf, durch, laufen, läuft, gehen, geht, abo,
+  kauf*
 owner: >
   nutzer, benutzer, chef, chefin, inhaber*
 wish: >
@@ -153,6 +155,24 @@ work: >
   gepusht, committed, implementiert, hinzugefügt, aktualisiert, erstellt, entfernt, installiert, getestet,
   geprüft, gebaut, neugestartet
 replaced: >
-  ersetzt durch
+  ersetzt durch, wurde durch … ersetzt
 supposing: >
-  ^wenn, ^falls
+  ^wenn, ^falls, ob
+spell: >
+  solange … urlaub, solange … weg ist, solange … krank, solange … verreist, solange … abwesend,
+  solange … kaputt, während … urlaub*, während … weg ist, während … krank, während … verreist,
+  während … abwesenheit, während der renovierung, während des umbaus, bis … wieder da, bis … zurückkommt,
+  bis … rückkehr, kommenden … tage*, kommenden … wochen, rest der woche, rest des monats, diesmal
+duration: >
+  für … tage, für … wochen, für … monate, für eine woche, für einen monat, für ein paar tage, tage lang,
+  wochen lang, woche lang, monate lang, monat lang
+takes_time: >
+  aufbewahr*, aufheben, behalten, speicher*, warten, lassen, gültig, nach, wenn, falls, bevor
+same_day: >
+  ^heute$
+nowadays: >
+  jetzt, nun, ab heute, seit heute
+count: >
+  zwei, drei, vier, fünf, sechs, sieben, acht, zehn, vierzehn, einige
+routine: >
+  nutzen, benutzen, verwenden, fragen, anrufen, weiterleiten, leiten, schicken, senden

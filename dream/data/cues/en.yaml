@@ -200,21 +200,21 @@ retraction: >
 scope: >
   only, except, staging, production, prod$, sandbox, test environment, dev environment
 temporary: >
-  for now, for the time being, for the moment, temporarily, ^temporary, temporary rule*, until further notice,
-  for today, for tonight, today only, for this week, for this month, this week only, just this once,
+  for now, for the time being, for the moment, temporarily, temporary rule*, until further notice, for today,
+  for tonight, today only, for this week, for this month, this week only, just this once,
   for the rest of the day, for the rest of the week, for the rest of the month, for the rest of this,
   for the rest of the year, for the next … days, for the next … weeks, for the next … months,
   for the next … hours, for the next week, for the next month, for the next fortnight, for the coming,
   over the next … days, over the next … weeks, until … is back, until … are back, until … gets back,
   until … comes back, until … is fixed, until … is repaired, until … is over, this week's rule*,
-  in the meantime
+  in the meantime, ^temporary$, temporary fix, temporary workaround, temporary arrangement, temporary measure
 period: >
   today, tonight, tomorrow, this week, this weekend, this month, this sprint, this quarter, this morning,
   this afternoon, this evening, next week, next weekend, next month, this monday, this tuesday,
   this wednesday, this thursday, this friday, this saturday, this sunday, next monday, next tuesday,
   next wednesday, next thursday, next friday, next saturday, next sunday, this summer, this winter
 until: >
-  until, untill, till, til, through, thru, up until, expires, ends
+  until, untill, till, til, up until, expires, ends
 before: >
   before, by, up to
 since: >
@@ -222,7 +222,8 @@ since: >
 moment: >
   monday, tuesday, wednesday, thursday, friday, saturday, sunday, mon, tue, wed, thu, fri, the weekend,
   end of the week, end of the month, end of the year, end of week, end of month, month end, year end,
-  christmas, easter, new year, spring, summer, autumn, winter, the holidays, q1, q2, q3, q4
+  christmas, easter, new year, spring, summer, autumn, winter, the holidays, q1, q2, q3, q4, eod, eow, eom,
+  end of day, end of the day, end of the sprint, end of the quarter, end of the season, payday
 month: >
   january, february, march, april, may, june, july, august, september, october, november, december, jan, feb,
   mar, apr, jun, jul, aug, sep, sept, oct, nov, dec
@@ -237,26 +238,32 @@ withdrawal: >
   ban … lifted, decision … reversed, withdrew, withdrawn, revoked, rescinded, retracted, took back,
   no longer applies, no longer apply, no longer holds, no longer valid, no longer in force, no longer true,
   doesn't apply any*, does not apply any*, is obsolete, is outdated, is superseded, changed … mind,
-  scratch … rule, rule … reversed, rule … revoked, disregard … note, ignore … note, ^retraction, was a mistake
+  scratch … rule, rule … reversed, rule … revoked, disregard … note, ignore … note, ^retraction,
+  was a mistake, forget what … said, never mind … rule, kill* … rule, overrul*, rule … is off, rule … is over,
+  ban … is over, ban … gone
 ceasing: >
   no longer, no more, not … anymore, don't … anymore, doesn't … anymore, not … any more, don't … any more,
   doesn't … any more, stopped, stop, quit, gave up, dropped, abandoned, ditched, retired, discontinued,
   decommissioned, deprecated, moved away from, moved off, cancelled, canceled, no need to, migrat* … off,
-  not using … now, ended
+  not using … now, ended, not … any longer, don't … any longer, doesn't … any longer, aren't … any longer,
+  isn't … any longer, aren't … anymore, isn't … anymore, got rid of, done with, shut down, don't need to,
+  doesn't need to, don't have to, now … without, fired
 switching: >
   switch* … to, switch* to, changed … to, changed to, migrated … to, migrated to, moved to, moved … to,
   replaced … with, replaces, swapped … for, now use*, now go* through, now go* to, now go* via, now runs on,
   now prefer*, from now on, going forward, instead$, now … instead, moved from … to, instead of, now$,
-  now come* from, changed … mind, ^update$, ^correction$
+  now come* from, changed … mind, ^update$, ^correction$, moves to, left … for
 former: >
-  from, instead of, rather than, in place of, replaced, replaces, swapped
+  from, instead of, rather than, in place of, replaced, replaces, swapped, left, over, ^not
 allowing: >
   no longer forbidden, no longer banned, allowed again, fine again, ok again, okay again, now allowed,
-  allowed now, is fine now, are fine now, is now fine, are now fine, can now, may now
+  allowed now, is fine now, are fine now, is now fine, are now fine, can now, may now, ok now, okay now,
+  fine now, now ok, now okay, it's fine to, it is fine to, can … again$
 range: >
   to, and
 vague: >
-  use*, using, need*, want*, rule, rules, about, we, have, going, earlier, arrangement
+  use*, using, need*, want*, rule, rules, about, we, have, going, earlier, arrangement, go, goes, via, sent,
+  subscription, account, said, says, buy, buys, buying
 owner: >
   user, user's, owner, owner's, boss, ceo, operator, my human, founder
 wish: >
@@ -295,4 +302,34 @@ work: >
 replaced: >
   replaced by, superseded by
 supposing: >
-  ^if, ^when, ^whenever, ^once
+  ^if, ^when, ^whenever, ^once, whether, thinking about, thinking of, considering, might
+spell: >
+  while … away, while … on holiday, while … on vacation, while … on leave, while … off sick, while … is sick,
+  while … is ill, while … in hospital, while … out of office, while … out of town, while … is abroad,
+  while … is broken, while … being repaired, while … being fixed, while … being painted,
+  while … being renovated, during … leave, during … absence, during her trip, during his trip,
+  during the trip, during her vacation, during his vacation, during her holiday, during his holiday,
+  during the renovation*, in … absence$, until … returns$, until … is home, until after the,
+  for the duration of, for the rest of the sprint, for another week, for another month, for another … days,
+  for another … weeks, for this session, this time$, just this time, the weekend of, for the next few,
+  for the next 24h, for the next 48h, for the next 72h, as long as … away, as long as … on leave,
+  as long as … on holiday, till … is back, till … gets back, till … comes back, till … returns$,
+  until … gets home, till … gets home
+duration: >
+  for … days, for … weeks, for … months, for a week, for one week, for a month, for one month,
+  for a fortnight, for a few days, for a few weeks, for a couple of days, for a couple of weeks, for a while,
+  for several days, for several weeks
+takes_time: >
+  keep, keeps, kept, retain*, store*, hold, held, wait*, let, leave, cache*, soak*, dry, cure, rest, valid,
+  last, lasts, been, after, before, if, when, whenever, once, unless
+through: >
+  through, thru, for the rest of
+same_day: >
+  ^today$, ^this morning$, ^this afternoon$, ^this evening$
+nowadays: >
+  now, as of today, from today, starting today, these days, nowadays
+count: >
+  two, three, four, five, six, seven, eight, nine, ten, twelve, fourteen, thirty, more
+routine: >
+  use, route, forward, send, ask, call, copy, cc, skip, pause, mute, close, open, check, take, work, reply,
+  answer

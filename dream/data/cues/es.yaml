@@ -98,7 +98,7 @@ since: >
   desde, a partir de, a partir del
 moment: >
   lunes, martes, miércoles, jueves, viernes, sábado, domingo, fin de mes, fin de semana, fin de año,
-  final de mes, navidad
+  final de mes, navidad, finales de mes, final de la semana
 month: >
   enero, febrero, marzo, abril, mayo, junio, julio, agosto, septiembre, octubre, noviembre, diciembre
 recurring: >
@@ -108,20 +108,22 @@ reason: >
 withdrawal: >
   elimin* … regla, quit* … regla, retir* … regla, cancel* … regla, descart* … regla, regla … elimin*,
   regla … retir*, regla … cancel*, anuló, anulada, anulado, revoc*, derog*, ya no aplica, ya no se aplica,
-  ya no vale, ya no rige, sin efecto, cambió de opinión
+  ya no vale, ya no rige, sin efecto, cambió de opinión, olvid* … regla
 ceasing: >
-  ya no, dejó de, dejamos de, dejar de, dejaron de, abandon*, descontinu*
+  ya no, dejó de, dejamos de, dejar de, dejaron de, abandon*, descontinu*, dimos de baja, dio de baja,
+  no … más
 switching: >
   cambi* … a, cambi* a, cambi* … por, migr* … a, migr* a, pasamos a, pasó a, reemplaz*, sustitu*, ahora usa*,
-  ahora se, a partir de ahora, de ahora en adelante, en su lugar, ^corrección, en vez de, en lugar de
+  ahora se, a partir de ahora, de ahora en adelante, en su lugar, ^corrección, en vez de, en lugar de,
+  pasamos de … a
 former: >
   en vez de, en lugar de, cambi* de, migr* de, pasamos de, reemplaz*, sustitu*
 allowing: >
-  ya se puede, ahora se puede
+  ya se puede, ahora se puede, ya podemos, ya puedes, ahora podemos
 range: >
   al
 vague: >
-  usa*, utiliz*, regla, sobre
+  usa*, utiliz*, regla, sobre, van, va, nos, suscripción, compr*
 owner: >
   usuario, usuaria, jefe, jefa, dueño, dueña
 wish: >
@@ -151,3 +153,21 @@ replaced: >
   reemplazad* por, sustituid* por
 supposing: >
   ^si, ^cuando
+spell: >
+  mientras … de vacaciones, mientras … de viaje, mientras … de baja, mientras … fuera$, mientras … ausente,
+  mientras … enferm*, mientras dure*, durante … ausencia, durante las vacaciones de, durante sus vacaciones,
+  durante las obras, hasta que … regrese, lo que queda de, resto de la semana, resto del mes, por esta vez,
+  mientras … no esté$
+duration: >
+  durante … días, durante … semanas, durante … meses, por … días, por … semanas, por … meses,
+  durante una semana, durante un mes, por una semana, por un mes, durante unos días, por unos días
+takes_time: >
+  guard*, conserv*, manten*, esper*, dejar, deja, válid*, después, tras, antes, si, cuando
+same_day: >
+  ^hoy$
+nowadays: >
+  ahora, desde hoy, a partir de hoy
+count: >
+  dos, tres, cuatro, cinco, seis, siete, ocho, diez, quince, unas
+routine: >
+  usar, usa, preguntar, pregunta, llamar, llama, enviar, envía, pasar

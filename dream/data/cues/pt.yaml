@@ -97,7 +97,7 @@ since: >
   desde, a partir de, a partir do
 moment: >
   segunda, terça, quarta, quinta, sexta, sábado, domingo, fim do mês, final do mês, fim de semana, fim do ano,
-  natal, páscoa
+  natal, páscoa, final da semana, fim da semana
 month: >
   janeiro, fevereiro, março, abril, maio, junho, julho, agosto, setembro, outubro, novembro, dezembro
 recurring: >
@@ -107,21 +107,23 @@ reason: >
 withdrawal: >
   elimin* … regra, remov* … regra, retir* … regra, cancel* … regra, abandon* … regra, descart* … regra,
   regra … remov*, regra … retir*, regra … cancel*, anulou, anulada, revog*, já não se aplica,
-  não se aplica mais, não vale mais, já não vale, sem efeito, mudou de ideia
+  não se aplica mais, não vale mais, já não vale, sem efeito, mudou de ideia, esquec* … regra,
+  esqueç* … regra, regra … caiu
 ceasing: >
   já não, não … mais, não mais, deixou de, deixámos de, deixamos de, deixar de, parou de, paramos de,
-  parámos de, abandon*, descontinu*
+  parámos de, abandon*, descontinu*, cancelamos, cancelámos, cancelou
 switching: >
   mud* … para, mud* para, troc* … por, troc* … pel*, troc* … para, migr* … para, migr* para, passou a,
   passamos a, passámos a, substitu*, agora usa*, a partir de agora, de agora em diante, ^correção, em vez de
 former: >
-  em vez de, em vez do, em vez da, ao invés de, no lugar de, mud* de, mud* do, migr* de, migr* do, substitu*
+  em vez de, em vez do, em vez da, ao invés de, no lugar de, mud* de, mud* do, migr* de, migr* do, substitu*,
+  troc*
 allowing: >
-  já se pode, agora pode
+  já se pode, agora pode, já podemos, agora podemos
 range: >
   a
 vague: >
-  usa*, utiliz*, regra, sobre
+  usa*, utiliz*, regra, sobre, vão, vai, seguem, segue, pelo, pela, assinatura
 owner: >
   usuário, utilizador, chefe, dono, dona
 wish: >
@@ -152,3 +154,21 @@ replaced: >
   substituíd* por, substituíd* pel*
 supposing: >
   ^caso, ^quando
+spell: >
+  enquanto … de férias, enquanto … viajando, enquanto … de viagem, enquanto … de baixa, enquanto … de licença,
+  enquanto … fora$, enquanto … ausente, enquanto … doente, enquanto durar*, durante … ausência,
+  durante as férias da, durante as férias do, durante as obras, até … volte, até … regresse, resto da semana,
+  resto do mês, desta vez, enquanto … não volt*, enquanto … não estiver$
+duration: >
+  durante … dias, por … dias, durante uma semana, durante um mês, por uma semana, por um mês,
+  durante uns dias, por uns dias, por alguns dias
+takes_time: >
+  manter, deixar, deixe, depois, após, quando, caso
+same_day: >
+  ^hoje$
+nowadays: >
+  agora, a partir de hoje, desde hoje
+count: >
+  dois, duas, três, quatro, sete, oito, dez, quinze, umas, algumas
+routine: >
+  use, perguntar, pergunte, ligar, ligue, encaminhar
