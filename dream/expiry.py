@@ -9,6 +9,7 @@ from datetime import date
 from typing import NamedTuple
 
 from nightkeep.dream.cues import BREAKS, Cues, Hit, Reading
+from nightkeep.text.months import month_number
 from nightkeep.text.words import FUNCTION_WORDS, NEGATIONS
 
 _DATE = re.compile(
@@ -24,10 +25,6 @@ _STAND_IN = re.compile(r"date_(\d+)_x")  # for the date of that number, so that 
 _SPELT_DATE = re.compile(
     r"\b(?:(?P<day>\d\d?)(?:st|nd|rd|th|\.)? (?:de |of )?)?(?P<month>[^\W\d]{3,9})\.?"
     r"(?: (?P<late_day>\d\d?)(?:st|nd|rd|th)?)?,? (?:de )?(?P<year>\d{4})\b"
-)
-_MONTHS = (
-    *("jan ene янв", "feb fev фев", "mar mär мар", "apr abr апр", "may mai мая", "jun июн", "jul июл"),
-    *("aug ago авг", "sep set сен", "oct okt out окт", "nov ноя", "dec dez dic дек"),
 )
 _YEAR = re.compile(r"20\d\d")
 # "Until late next Friday"; not "by Ana on 3 May" or "through Slack on Monday".
@@ -75,7 +72,7 @@ def end_of(text: str, written: date | None, cues: Cues, *, is_title: bool = Fals
 def _with_iso_dates(text: str, cues: Cues) -> str:
     def iso(found: re.Match[str]) -> str:
         name, day = found["month"].lower(), found["day"] or found["late_day"]
-        month = next((number for number, starts in enumerate(_MONTHS, 1) if name[:3] in starts.split()), None)
+        month = month_number(name)
         return (
             f"{found['year']}-{month:02}-{day:0>2}"
             if day and month and "month" in cues.kinds_in(name)
