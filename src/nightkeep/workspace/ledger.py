@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
-from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
 from nightkeep.errors import NightkeepError
@@ -163,12 +161,18 @@ class Ledger:
 
 def entry_hash(block: Block) -> str:
     """Stored in ledgers for good: changing how it is made needs a new ledger version."""
-    return sha256(encode(squash(block.text))).hexdigest()[:32]
+    return _hash(encode(squash(block.text)))
 
 
 def content_hash(data: bytes) -> str:
     """Of a whole file, whatever its line ends. Stored in ledgers too."""
-    return sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:32]
+    return _hash(data.replace(b"\r\n", b"\n"))
+
+
+def _hash(data: bytes) -> str:
+    from hashlib import sha256  # like json below: most commits read no record, and imports are most of a hook
+
+    return sha256(data).hexdigest()[:32]
 
 
 def recorded_blocks(repo: Repo, records: Iterable[Removal], *revisions: object) -> dict[str, Block]:
@@ -249,10 +253,14 @@ def _new_lines(old: bytes, new: bytes) -> list[bytes]:
 
 
 def _canonical(line: bytes) -> str:
+    import json
+
     return json.dumps(_fields_of(line), sort_keys=True)
 
 
 def _line_of(record: Record) -> str:
+    import json
+
     defaults = record._field_defaults
     fields = {key: value for key, value in record._asdict().items() if value or key not in defaults}
     return json.dumps({"v": LEDGER_VERSION, "kind": _KIND_NAMES[type(record)], "at": record.at, **fields})
@@ -260,6 +268,8 @@ def _line_of(record: Record) -> str:
 
 def _fields_of(line: bytes) -> dict[str, Any] | None:
     """Return the line's JSON object, or None if it is damaged."""
+    import json
+
     try:
         fields = json.loads(decode(line))
     except (ValueError, RecursionError):
