@@ -223,3 +223,9 @@ def test_an_end_with_no_date_is_not_over_while_its_entry_is_new(repo):
     repo.commit({"MEMORY.md": bullets(old, new)})
     entries = trim(repo, "--dry-run")["entries"]
     assert [entry["text"][2:] for entry in entries if entry["reason"] == "expired"] == [old]
+
+
+def test_a_file_with_too_many_entries_is_refused(repo):
+    workspace(repo, memory="- Check the oven.\n" * 20_001)
+    outcome = repo.nightkeep("trim", "--dry-run")
+    assert (outcome.code, "over 20,000 entries" in outcome.err) == (2, True)

@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Literal, NamedTuple, get_args
 
 from nightkeep.dream.rating import MUST_KEEP, Rating, rate_entries
+from nightkeep.errors import LimitError
 from nightkeep.lint.duplicates import exact_duplicates, needless_copies, reworded_duplicates
 from nightkeep.lint.rule import Subject
 from nightkeep.lint.rules import promoted_junk
@@ -31,6 +32,7 @@ _LEAD_IN = (":", "：", "**")
 _DAY = re.compile(r"(?<!^)(?<![\d(（-])(?:\d{4}-)?\d\d-\d\d")  # that it tells of, not one that dates it
 _YEAR = re.compile(r"20\d\d")
 _FIELD = re.compile(r"[^:： ]{1,16}[:：].{1,24}")
+_MAX_ENTRIES = 20_000
 _MOST_WORDS = 30
 _SAME_MATTER = 0.3
 _SAME_SENTENCE = 0.6
@@ -50,6 +52,11 @@ class Pick(NamedTuple):
 def rank_entries(memory: Subject, today: date) -> list[Pick]:
     """Return those with a clear reason to go, and then the others that are no must-keep, by their worth."""
     document = memory.document
+    if len(document.entries) > _MAX_ENTRIES:
+        raise LimitError(
+            f"{memory.file.path} has over {_MAX_ENTRIES:,} entries, which is more than `trim` ranks",
+            "Drop the copies with `nightkeep rewrite --tidy`, or cut it down with `rewrite --edit`.",
+        )
     ratings = rate_entries(document, memory.file.workspace, memory.snapshot, today)
     rated = {rating.entry.line: rating for rating in ratings}
     clear: dict[int, Pick] = {}
