@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 
 from nightkeep.agents.profile import Fit, Profile, Site, Trust
@@ -33,6 +33,7 @@ def all_profiles() -> tuple[Profile, ...]:
     return tuple(map(profile_named, agent_names()))
 
 
+@lru_cache(maxsize=8)  # each rule asks of the same snapshots
 def detect(site: Site) -> Profile:
     """Return the profile that fits a workspace's files best. The default wins a tie."""
     best, best_fit = profile_named(DEFAULT_AGENT), Fit.NO

@@ -32,7 +32,7 @@ class Hermes(Profile):
     cap_setting = "memory_char_limit"
 
     def match(self, site: Site) -> Fit:
-        if any(self.delimiter in split_lines(site.text(name)) for name in self.caps):
+        if any("§" in text and "§" in split_lines(text) for text in map(site.text, self.caps)):
             return Fit.SURE
         is_a_page = site.text("MEMORY.md").startswith("# ")  # Hermes writes no title
         return Fit.LIKELY if site.folder_names[-1:] == ["memories"] and not is_a_page else Fit.NO
