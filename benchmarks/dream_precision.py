@@ -33,7 +33,7 @@ PROJECT = Path(__file__).resolve().parent.parent
 LIMIT = 5
 LABELS = ("durable", "transient", "fragment", "junk")
 RUBRIC = """\
-Give each line of sheet.tsv one label, judging its text alone.
+Give each line of sheet.tsv one label, by its text alone.
 
 - durable: likely true and useful in a month, and understandable alone: a preference, standing rule,
   decision, lesson, or stable fact about a person, system or tool. When in doubt it is not durable.
