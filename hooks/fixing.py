@@ -16,7 +16,7 @@ from nightkeep.hooks.framework import stashed_paths
 from nightkeep.hooks.staged import check_staged, memory_paths, staged_change
 from nightkeep.lint.fix import FixPlan, plan_fix
 from nightkeep.lint.rule import Finding, Report
-from nightkeep.lint.runner import check_change, is_fixable, records_that_fix
+from nightkeep.lint.runner import check_change, is_fixable, needs_a_person, records_that_fix
 from nightkeep.lint.waivers import WAIVABLE_RULES, let_staged_versions_pass
 from nightkeep.loss.change import Change, working_contents
 from nightkeep.markdown.document import Document
@@ -47,7 +47,7 @@ def _stage_a_refused_change(repo: Repo, rule_names: tuple[str, ...]) -> Iterator
     head = GitSnapshot.head(repo)
     changed = {path: data for path, data in working_contents(repo).items() if head.file(path)}
     findings = check_change(Change.between([head], Draft(head, changed)), rule_names) if changed else []
-    unfit = {finding.path for finding in findings if finding.severity == "error" and not is_fixable(finding)}
+    unfit = {finding.path for finding in findings if needs_a_person(finding)}
     paths = sorted({finding.path for finding in findings if is_fixable(finding)} - unfit)
     _stage(repo, {path: changed[path] or b"" for path in paths})
     yield from (f"Staged {path}." for path in paths)

@@ -48,6 +48,11 @@ def is_fixable(finding: Finding) -> bool:
     return finding.is_small_edit or (finding.severity == "error" and finding.rule in WAIVABLE_RULES)
 
 
+def needs_a_person(finding: Finding) -> bool:
+    """Return whether it is an error that no fix or record clears."""
+    return finding.severity == "error" and not is_fixable(finding)
+
+
 def records_that_fix(change: Change, findings: list[Finding]) -> list[Removal | Waiver]:
     """Return the ledger records that let the fixable findings of a change pass as they are."""
     from nightkeep.loss.sizes import automatic_records

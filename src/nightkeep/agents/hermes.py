@@ -6,6 +6,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from nightkeep.agents.profile import Cap, Fit, Profile, Site
+from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.text.strings import split_lines
 
 
@@ -15,7 +16,7 @@ class Hermes(Profile):
     homes = ("memories",)
     loaded = ("SOUL.md", "memories/USER.md")
     signs = (("memories/USER.md",),)
-    delimiter = "§"
+    delimiter = DELIMITER
     ignored = (
         *("MEMORY.md.lock", "USER.md.lock", "MEMORY.md.bak.*", "USER.md.bak.*"),
         # Its keys and chats lie right beside memories/, where `git add -A` would take them in.
@@ -32,7 +33,7 @@ class Hermes(Profile):
     cap_setting = "memory_char_limit"
 
     def match(self, site: Site) -> Fit:
-        if any("§" in text and "§" in split_lines(text) for text in map(site.text, self.caps)):
+        if any(DELIMITER in text and DELIMITER in split_lines(text) for text in map(site.text, self.caps)):
             return Fit.SURE
         is_a_page = site.text("MEMORY.md").startswith("# ")  # Hermes writes no title
         return Fit.LIKELY if site.folder_names[-1:] == ["memories"] and not is_a_page else Fit.NO

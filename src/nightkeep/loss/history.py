@@ -118,7 +118,7 @@ def dropped_by_resets(repo: Repo) -> list[LastHolder]:
         base = merge_base([tip, GitSnapshot.head(repo)])
         change = Change.between([tip], now.new, base)._replace(old_config=now.old_config)
         if tip.commit and (entries := {path: count for path, count in _dropped(change) if count}):
-            resets.append(LastHolder(str(tip.commit.id), entries))
+            resets.append(LastHolder(tip.commit_id, entries))
     return resets
 
 

@@ -9,7 +9,7 @@ from nightkeep.errors import LimitError, NightkeepError
 from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.lint.rule import Finding
 from nightkeep.lint.rules.secret import without_new_secrets
-from nightkeep.lint.runner import LOSS_RULES, check_change, is_fixable, records_that_fix
+from nightkeep.lint.runner import LOSS_RULES, check_change, is_fixable, needs_a_person, records_that_fix
 from nightkeep.loss.change import Change, as_argument
 from nightkeep.loss.edits import is_over_a_quarter
 from nightkeep.loss.files import LOADED, lost_files, settings_for_comparing
@@ -18,7 +18,7 @@ from nightkeep.loss.statements import Statement, statements
 from nightkeep.markdown.document import Document
 from nightkeep.repair.concerns import Concern, Kind
 from nightkeep.repair.put_back import edited
-from nightkeep.repair.repairs import Repair, Wanted, applied, repairs_for, uncommitted_repairs
+from nightkeep.repair.repairs import Repair, Wanted, applied, by_path, repairs_for, uncommitted_repairs
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import Hold, Record, content_hash, entry_hash, read_ledger
@@ -41,7 +41,7 @@ class BackupPlan:
         if had_wipes or had_secrets:
             findings = check_change(self._change())
         # Holding one file back can turn a move into a loss in another, so go on until all is sound.
-        while unfit := {f.path: f for f in _needing_a_person(findings) if f.path in self.contents}:
+        while unfit := {f.path: f for f in filter(needs_a_person, findings) if f.path in self.contents}:
             for finding in unfit.values():
                 self._hold_back(finding.path, finding.message, finding.remedy, _kind_of(finding))
             findings = check_change(self._change())
@@ -58,7 +58,7 @@ class BackupPlan:
 
     def _hold_wipes(self, findings: list[Finding]) -> bool:
         """Keep in git all that a wiped file had, with what is new. Return whether there was any."""
-        wipes = {f.path: f for f in _needing_a_person(findings) if f.rule in LOSS_RULES}
+        wipes = {f.path: f for f in filter(needs_a_person, findings) if f.rule in LOSS_RULES}
         if wipes:
             wipes |= {f.path: f for f in findings if self._is_same_accident(f)}
         change, to_put_back = self._change(), []
@@ -86,11 +86,10 @@ class BackupPlan:
         return (0 < gone == had or is_over_a_quarter(gone, had)) and not self._refuses_edits(path)
 
     def _put_back(self, change: Change, paths: list[str]) -> None:
-        by_path: dict[str, list[Repair]] = {}
+        found: list[Repair] = []
         for refuses_edits, group in groupby(sorted(paths, key=self._refuses_edits), self._refuses_edits):
-            for repair in uncommitted_repairs(change, Wanted(old_wording=refuses_edits, paths=list(group))):
-                by_path.setdefault(repair.path, []).append(repair)
-        for path, repairs in by_path.items():
+            found += uncommitted_repairs(change, Wanted(old_wording=refuses_edits, paths=list(group)))
+        for path, repairs in by_path(found).items():
             if path in self.contents or len(repairs) > 1:  # a second one has entries from the index
                 self.contents[path] = applied(repairs, self.contents.get(path) or b"").data
 
@@ -110,7 +109,8 @@ class BackupPlan:
             self._put_back(self._change(), [path])
             return True
         self.contents[path] = applied(repairs_for(since, Wanted(paths=[path])), data).data
-        if _needing_a_person(check_change(self._change()._replace(only=frozenset([path])), LOSS_RULES)):
+        findings = check_change(self._change()._replace(only=frozenset([path])), LOSS_RULES)
+        if any(map(needs_a_person, findings)):
             self.contents[path] = data
             return False
         return True
@@ -118,7 +118,7 @@ class BackupPlan:
     def _hold_of(self, change: Change, path: str) -> list[Hold]:
         _, gone = _had_and_gone(change, path)
         hashes = tuple(sorted({entry_hash(item.block) for item in gone}))
-        return [Hold(path, hashes, str(self._head.commit.id))] if hashes and self._head.commit else []
+        return [Hold(path, hashes, self._head.commit_id)] if hashes and self._head.commit else []
 
     def _leave_out_secrets(self, findings: list[Finding]) -> bool:
         """Return whether there was any. The config has no rule of its own."""
@@ -136,9 +136,8 @@ class BackupPlan:
                 continue
             self.concerns.append(Concern(path, "the lines that hold a secret are left out", remedy, "secret"))
             self.contents[path] = cleaned
-            self._put_back(
-                self._change(), [path]
-            )  # a line that went with a secret may have been an old entry
+            # A line that went with a secret may have been an old entry.
+            self._put_back(self._change(), [path])
         return has_any
 
     def _hold_back(self, path: str, cause: str, remedy: str, kind: Kind) -> None:
@@ -186,10 +185,6 @@ def _had_and_gone(change: Change, path: str) -> tuple[list[Statement], list[Stat
     for found in file_changes(narrowed, narrowed.steps[0]):
         return found.versions.before, found.gone or [loss.statement for loss in found.faults]
     return [], []
-
-
-def _needing_a_person(findings: list[Finding]) -> list[Finding]:
-    return [finding for finding in findings if finding.severity == "error" and not is_fixable(finding)]
 
 
 def _is_worth_a_notice(finding: Finding) -> bool:

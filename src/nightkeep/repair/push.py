@@ -18,12 +18,13 @@ from nightkeep.git.commits import move_ref, refuse_mid_operation, stage_files
 from nightkeep.git.objects import ObjectStore
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.lint.runner import LOSS_RULES, check_change, is_fixable, records_that_fix
+from nightkeep.lint.runner import LOSS_RULES, check_change, needs_a_person, records_that_fix
 from nightkeep.lint.waivers import WAIVABLE_RULES
 from nightkeep.loss.change import Change, merge_base
 from nightkeep.repair.concerns import Concern
 from nightkeep.repair.merge import merge_versions
 from nightkeep.text.strings import decode, shorten
+from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.ledger import LEDGER_PATH, with_records
@@ -105,7 +106,7 @@ def _merged(ours: GitSnapshot, theirs: GitSnapshot) -> GitSnapshot:
     merged = theirs if base.commit == ours.commit else _merge_commit(base, ours, theirs)
     change = Change.between([ours], merged)
     findings = check_change(change, (*LOSS_RULES, *WAIVABLE_RULES, "conflict-marker"))
-    if faults := [finding for finding in findings if finding.severity == "error" and not is_fixable(finding)]:
+    if faults := list(filter(needs_a_person, findings)):
         cause = f"the upstream's {faults[0].path} was not brought in: {faults[0].message}"
         raise NightkeepError(cause, "Look at `git log -p HEAD..@{upstream}`, then `git pull`.")
     if records := records_that_fix(change, findings):  # an edit on a web page, or two notes made one
@@ -121,7 +122,7 @@ def _merge_commit(base: GitSnapshot, ours: GitSnapshot, theirs: GitSnapshot) -> 
     parents = [repo.commit(side.commit_id).id for side in (ours, theirs)]
     index = repo.objects.merge_commits(parents[0], parents[1])
     unsettled = {entry.path for sides in index.conflicts or () for entry in sides if entry}
-    layout = Layout(ours, Change.between([ours], ours).config)
+    layout = Layout(ours, usable_config(ours))
     for path in sorted(set(ours.paths_changed_from(base)) & set(theirs.paths_changed_from(base))):
         versions = [side.read(path) for side in (base, ours, theirs)] if _is_memory(layout, path) else []
         if kept := [version for version in versions[1:] if version is not None]:

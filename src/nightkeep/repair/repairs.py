@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple
@@ -95,6 +95,14 @@ def undoing_repairs(change: Change, paths: Sequence[str]) -> list[Repair]:
                 Repair(path, file.workspace.root, partial(_undone, file, then, _redacted(change, file)))
             )
     return repairs
+
+
+def by_path(repairs: Iterable[Repair]) -> dict[str, list[Repair]]:
+    """Return each file's repairs, in the order in which to apply them."""
+    grouped: dict[str, list[Repair]] = {}
+    for repair in repairs:
+        grouped.setdefault(repair.path, []).append(repair)
+    return grouped
 
 
 def applied(repairs: Sequence[Repair], data: bytes) -> PutBack:

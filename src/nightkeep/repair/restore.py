@@ -20,6 +20,7 @@ from nightkeep.repair.repairs import (
     Repair,
     Wanted,
     applied,
+    by_path,
     repairs_for,
     staged_repairs,
     uncommitted_repairs,
@@ -75,15 +76,13 @@ def restore(repo: Repo, options: RestoreOptions) -> Restored:
         raise NightkeepError("--to goes with --from")
     wanted = Wanted(options.old_wording, paths=[repo.relative(path) for path in options.paths])
     with exclusive(repo):
-        by_path: dict[str, list[Repair]] = {}
-        for repair in _working_repairs(repo, wanted, options):
-            by_path.setdefault(repair.path, []).append(repair)
+        on_disk = by_path(_working_repairs(repo, wanted, options)).values()
         staged = GitSnapshot.staged(repo)
         in_index = staged_repairs(staged, wanted) if options.until is None else []
-        files = [_restore_working(repo, repairs, options) for repairs in by_path.values()]
+        files = [_restore_working(repo, repairs, options) for repairs in on_disk]
         files += [_restore_staged(staged, repair, options) for repair in in_index]
     files = [file for file in files if file.diff]
-    reworded = sum(max(repair.reworded for repair in repairs) for repairs in by_path.values())
+    reworded = sum(max(repair.reworded for repair in repairs) for repairs in on_disk)
     return Restored(files, reworded, [] if files or options.since else _leads(repo))
 
 

@@ -107,7 +107,7 @@ def rewrite(repo: Repo, reason: str, options: RewriteOptions) -> Rewritten:
     handed_over = {hand_over.path for hand_over in transaction.hand_overs}
     written = filter(None, map(Layout(head, usable_config(head)).locate, plan.contents.keys() - handed_over))
     stale = sorted(file.path for file in written if trust_of(repo, file.workspace.root, file.path) == "stale")
-    commit = transaction.commits[0] or str(head.commit.id)
+    commit = transaction.commits[0] or head.commit_id
     return Rewritten(commit, going, len(plan.records), transaction.hand_overs, stale)
 
 

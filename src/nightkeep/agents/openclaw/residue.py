@@ -26,6 +26,8 @@ _VALUES = {
     "note": r"reflection$",
 }
 _SIGN = "|".join(rf"{name}: ?{value}" for name, value in _VALUES.items())
+_NOTHING_FOUND = r"no (?:notable updates|durable changes|strong (?:patterns|candidate truths) surfaced)"
+_RECURRING_THEME = r"theme: .{1,200} kept surfacing across \d+ memor"
 
 _MARKER = lazy(r"<!-- ?openclaw:dreaming:(?!diary)[\w-]+:(start|end) ?-->")
 _PHASE = lazy(r"#{1,6} (?:light|rem|deep) sleep")
@@ -33,10 +35,10 @@ _SECTION = lazy(r"#{1,6} (?:reflections|possible lasting truths)")
 _FIELD = lazy(rf"({'|'.join(_VALUES)}):")
 _MACHINE_FIELD = lazy(rf"evidence: ?{_VALUES['evidence']}|(?:{_SIGN})\W*$")
 _INLINE_FIELD = lazy(rf"(?:^|[-;,|(\[] ?|(?<!`) )(?={_SIGN}|note: reflection\b)(\w+)")
-_THEME = lazy(r"(?:reflections: )?theme: .{1,200} kept surfacing across \d+ memor")
+_THEME = lazy(rf"(?:reflections: )?{_RECURRING_THEME}")
 _TRUTH = lazy(rf"\[confidence=[01]\.\d+ evidence={_SOURCE}(?:-\d+)?\]")
 _SUMMARY = lazy(
-    r"no (?:notable updates|durable changes|strong (?:patterns|candidate truths) surfaced)\.?$"
+    rf"{_NOTHING_FOUND}\.?$"
     r"|(?:ranked|promoted|not promoted:) \d+ candidate\(s\)|repaired recall artifacts:"
 )
 _PROMOTED = lazy(r"\[score=\d\.\d+ (?:signals=\d+ )?recalls=\d+ ")
@@ -47,9 +49,9 @@ _RECORD_PART = lazy(
     r"(?i)<!-- ?openclaw[^>]{0,400}>"
     r"|(?:#{1,6} )?(?:(?:light|rem|deep) sleep|reflections|possible lasting truths)"
     r"(?::|\s*$|(?= ?(?:<!--|[-#])))"
-    rf"|candidate:.*?(?:(?={_SIGN})|$)|theme: .{{1,200}} kept surfacing across \d+ memor\w*"
+    rf"|candidate:.*?(?:(?={_SIGN})|$)|{_RECURRING_THEME}\w*"
     rf"|evidence: ?(?:`?(?:{_SOURCE}|memory/)\S*[, ]*)+|{_SIGN}|note: reflection"
-    r"|no (?:notable updates|durable changes|strong (?:patterns|candidate truths) surfaced)"
+    rf"|{_NOTHING_FOUND}"
 )
 _TRAILER = lazy(r"(?i)\[(?:score|confidence)=\d[^\[\]]{0,2000}\]")
 _DREAM_PHRASES = ("lasting truths:", "kept surfacing", "no strong patterns", "<!-- openclaw:dreaming:")
