@@ -20,8 +20,8 @@ from nightkeep.dream.rem import Candidate
 from nightkeep.dream.screening import cited, made_inert
 from nightkeep.dream.signals import Support, score_of, signals_of, support_of
 from nightkeep.review.proposal import Proposal, Source, proposal_id
+from nightkeep.secrets.scan import may_hold_secret
 from nightkeep.text.fingerprint import resembles
-from nightkeep.text.secrets import may_hold_secret
 
 MIN_SCORE = 0.33
 MIN_SIGNALS = 3

@@ -19,8 +19,8 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.review.proposal import Source, proposal_id
 from nightkeep.review.queue import Queue
+from nightkeep.secrets.scan import MASK, mask_secrets
 from nightkeep.text.prose import plain
-from nightkeep.text.secrets import MASK, mask_secrets
 from nightkeep.text.similarity import coverage
 from nightkeep.text.strings import plural, shorten, squash
 from nightkeep.text.templates import without_list_marker

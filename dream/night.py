@@ -13,7 +13,7 @@ from nightkeep.dream.model import RECURRING
 from nightkeep.dream.sleep import Reviewed, Sleep
 from nightkeep.review.diary_entry import proposal_line
 from nightkeep.review.proposal import Proposal, Source
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import plural, printable
 
 DIARY_HEADING = "nightkeep"

@@ -22,9 +22,9 @@ from nightkeep.review.placement import with_promotion
 from nightkeep.review.proposal import DREAM, Proposal, Source, proposal_id
 from nightkeep.review.queue import Queue
 from nightkeep.review.rebuild import remaining
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.fingerprint import fingerprint
 from nightkeep.text.prose import word_count
-from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.similarity import coverage
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.discovery import Layout, Workspace

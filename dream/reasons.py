@@ -11,7 +11,7 @@ from nightkeep.dream.features import Features, Group
 from nightkeep.dream.model import Ranker
 from nightkeep.dream.statements import NoteStatement
 from nightkeep.dream.titles import Title
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import shorten
 
 _MOST_SHOWN = 6

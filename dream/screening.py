@@ -14,7 +14,7 @@ from nightkeep.dream.notes import Note
 from nightkeep.dream.statements import NoteStatement
 from nightkeep.dream.titles import LASTING
 from nightkeep.markdown.document import Document
-from nightkeep.text.secrets import find_likely_secrets, mask_secrets, may_hold_secret, with_line_numbers
+from nightkeep.secrets.scan import find_likely_secrets, mask_secrets, may_hold_secret, with_line_numbers
 from nightkeep.text.strings import printable, shorten
 
 RESIDUE = "dream residue"

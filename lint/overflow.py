@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.splice import Splice, spliced, without_lines
-from nightkeep.text.secrets import unwaived_secrets
+from nightkeep.secrets.scan import unwaived_secrets
 from nightkeep.text.strings import encode, line_end_of
 from nightkeep.workspace.discovery import MemoryFile
 

@@ -12,7 +12,7 @@ from nightkeep.lint.rule import Finding, Problem, Rule, Subject, load_rules
 from nightkeep.lint.waivers import WAIVABLE_RULES, is_waived, waivers_for
 from nightkeep.loss.change import Change, Step
 from nightkeep.markdown.document import Document
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.discovery import Layout, MemoryFile, Role
 from nightkeep.workspace.ledger import Removal, Waiver

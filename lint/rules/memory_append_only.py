@@ -48,7 +48,7 @@ from typing import TYPE_CHECKING
 from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.loss.change import Change, Step, as_argument
 from nightkeep.loss.compare import Loss, entry_count, only_appended
-from nightkeep.text.secrets import find_secrets, mask_secrets
+from nightkeep.secrets.scan import find_secrets, mask_secrets
 from nightkeep.text.strings import plural, shared_length
 
 if TYPE_CHECKING:

@@ -36,7 +36,7 @@ from typing import NamedTuple
 from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
-from nightkeep.text.secrets import find_secrets, mask_secrets, unwaived_secrets
+from nightkeep.secrets.scan import find_secrets, mask_secrets, unwaived_secrets
 from nightkeep.text.strings import decode
 
 _MAX_CUTS = 4

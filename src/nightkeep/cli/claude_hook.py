@@ -24,7 +24,7 @@ def claude_hook(arguments: list[str]) -> int:
         write = pending_write(payload, folder)
         return _check(folder, write) if write else 0
     except Exception as error:
-        from nightkeep.text.secrets import mask_secrets
+        from nightkeep.secrets.scan import mask_secrets
 
         is_ours = isinstance(error, nightkeep.NightkeepError)
         cause = mask_secrets(f"{error}. {getattr(error, 'remedy', '')}" if is_ours else repr(error))

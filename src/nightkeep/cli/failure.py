@@ -37,7 +37,7 @@ def exit_code_of(job: Callable[[], int]) -> int:
 
 
 def _report(error: NightkeepError) -> int:
-    from nightkeep.text.secrets import mask_secrets
+    from nightkeep.secrets.scan import mask_secrets
     from nightkeep.text.strings import log_safe
 
     print(log_safe(mask_secrets(f"nightkeep: {error.cause}")), file=sys.stderr)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from nightkeep.plugin.chat_state import chat_state
 from nightkeep.plugin.home import Home
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import printable, shorten
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import edit_task, waiting_edits

@@ -14,7 +14,7 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.repair.concerns import Concern, marked_if_new
 from nightkeep.review.catch_up import commit_applied
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
 from nightkeep.workspace.coverage import branch_gaps, gaps

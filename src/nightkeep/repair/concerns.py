@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from nightkeep.git.repository import Repo
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode
 
 Kind = Literal["wipe", "secret", "unsaved", "trust", "sync"]

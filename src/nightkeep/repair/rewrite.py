@@ -22,7 +22,7 @@ from nightkeep.loss.sizes import FileChange, destinations
 from nightkeep.loss.statements import Statement
 from nightkeep.markdown.document import Document
 from nightkeep.repair.tidy import tidied
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.edit import Edit

@@ -19,7 +19,7 @@ from nightkeep.markdown.splice import Splice, line_numbers, spliced, without_lin
 from nightkeep.repair.trim_ranking import CLEAR_REASONS, Pick, Reason, rank_entries
 from nightkeep.search.censor import masked_lines
 from nightkeep.search.events import undo_command
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
 from nightkeep.workspace.archive import ARCHIVE_TITLE, archive_title
 from nightkeep.workspace.budget import Load, cap_of, measure

@@ -17,8 +17,8 @@ from nightkeep.lint.rules import promoted_junk
 from nightkeep.loss.statements import statements
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.markdown.links import links_in
+from nightkeep.secrets.scan import find_secrets
 from nightkeep.text.prose import word_count
-from nightkeep.text.secrets import find_secrets
 from nightkeep.text.similarity import overlap
 from nightkeep.text.strings import strip_comments
 from nightkeep.text.words import terms_of

@@ -19,7 +19,7 @@ from nightkeep.review.placement import spans_of, without_promotion, wording_in
 from nightkeep.review.queue import Fact, Queue
 from nightkeep.review.rebuild import look_up_filters, refuse_if_checked_out
 from nightkeep.review.waiting import WaitingHandOver, waiting_hand_overs
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.ledger import Decision, Record, read_ledger
 from nightkeep.workspace.markers import DECLINED, UNDO_REASON, ids_in
 from nightkeep.workspace.writer import exclusive

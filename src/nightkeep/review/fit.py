@@ -11,7 +11,7 @@ from nightkeep.review.evidence import is_in_memory, source_stands
 from nightkeep.review.placement import spans_of, with_promotion
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
-from nightkeep.text.secrets import find_secrets
+from nightkeep.secrets.scan import find_secrets
 from nightkeep.workspace.budget import Load, cap_of, measure
 
 _REWORD = "Reword it in `nightkeep review`, or reject it."

@@ -17,7 +17,7 @@ from nightkeep.review.placement import entry_line
 from nightkeep.review.proposal import DREAM, Proposal, Source
 from nightkeep.review.queue import Queue
 from nightkeep.review.waiting import WaitingHandOver, waiting_hand_overs
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import split_lines
 from nightkeep.workspace.budget import measure
 from nightkeep.workspace.markers import State

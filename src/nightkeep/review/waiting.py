@@ -12,7 +12,7 @@ from nightkeep.markdown.document import Document
 from nightkeep.review.placement import HEADING_LINE, entry_line, spans_of, with_promotion
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, shorten
 from nightkeep.workspace.hand_over import (
     HandOver,

@@ -10,7 +10,7 @@ from nightkeep.git.snapshot import GitSnapshot, Snapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, strip_comments
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.ledger import LEDGER_PATH, Removal, entry_hash, parse_ledger, recorded_blocks

@@ -16,7 +16,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.search.alphabets import PARAPHRASES, UNRELATED, Script, pairs_up, scripts_needed
 from nightkeep.search.progress import with_progress
 from nightkeep.search.store import with_store
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, valid_unicode
 from nightkeep.workspace.settings import EmbeddingSettings
 

@@ -19,7 +19,7 @@ from nightkeep.loss.statements import Statement, Words, statements
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
 from nightkeep.search.censor import REDACTED, Redactions, masked_lines
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import valid_unicode
 from nightkeep.text.templates import without_list_marker
 from nightkeep.workspace.config import usable_config

@@ -21,7 +21,7 @@ from nightkeep.search.ranking import LEAST_RELEVANCE_SHOWN, Match, best_of, with
 from nightkeep.search.record import record_search
 from nightkeep.search.store import with_store
 from nightkeep.search.terms import query_terms, searchable, words_of
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.scope import chosen_roots, layout_at

@@ -14,11 +14,11 @@ from nightkeep.hooks.health import hook_health
 from nightkeep.lint.files import uncommitted_losses
 from nightkeep.loss.history import dropped_by_resets
 from nightkeep.review.queue import Queue
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.status.advice import Agenda
 from nightkeep.status.history import missing_entries, recent_wipes, upstream_of
 from nightkeep.status.notes import RecentNotes, recent_notes
 from nightkeep.status.results import Health, ListedFile, MemorySize, Status
-from nightkeep.text.secrets import mask_secrets
 from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.config import CONFIG_PATH, usable_config
 from nightkeep.workspace.coverage import gaps

@@ -15,8 +15,8 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.installation import code_stamp
 from nightkeep.loss.history import LastHolder, files_lost_lately, unrecorded_losses
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.status.results import MissingEntry, Upstream
-from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import encode
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout, Workspace

@@ -6,7 +6,7 @@ from difflib import unified_diff
 from typing import NamedTuple
 
 from nightkeep.errors import Refusal
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, printable, split_lines
 
 

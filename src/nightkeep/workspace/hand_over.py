@@ -20,8 +20,8 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.alignment import align, unmatched_runs
-from nightkeep.text.secrets import mask_secrets
 from nightkeep.text.strings import decode, encode, lazy, log_safe, split_lines, valid_unicode
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout

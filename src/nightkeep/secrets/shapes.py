@@ -114,7 +114,8 @@ _VALUE = r"([A-Za-z0-9!#$%&@][A-Za-z0-9!#$%&*@^+?_.-]{3,63}+)(?![A-Za-z0-9/\\(]|
 _BARE = rf"(?<![A-Za-z0-9_./\\@#$%&+?^~-]){_VALUE}"
 _USER = r"(?<![\w./:@+-])[^\W\d][\w.@+-]{1,60}+"
 
-SURE = (
+# These carry their own mark, so they mean the same in source code as in prose.
+CERTAIN = (
     Shape(
         "private key",
         ("private key",),
@@ -159,6 +160,10 @@ SURE = (
         ("hooks.slack.com", "/api/webhooks/", "/bot/v2/hook/"),
         rf"(?:hooks\.slack\.com/services/\w+/\w+|/api/webhooks/\d+|/bot/v2/hook)/({_TAIL}{{20,}})",
     ),
+)
+
+SURE = (
+    *CERTAIN,
     Shape("password in a URL", ("@",), r"://[^\s/:@]{0,100}:([^\s/`]{3,200})@[\w\[]", "literal"),
     Shape(
         "authorization header",

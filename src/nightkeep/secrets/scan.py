@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from nightkeep.text.secret_shapes import LIKELY, SURE, Proof, Shape
+from nightkeep.secrets.shapes import CERTAIN, LIKELY, SURE, Proof, Shape
 from nightkeep.text.strings import decode, encode, lazy, mentions
 
 MASK = "[secret]"
@@ -122,10 +122,13 @@ def with_line_numbers(text: str, secrets: Iterable[Secret]) -> Iterator[tuple[Se
         yield secret, range(line, line + text.count("\n", secret.start, secret.end - 1) + 1)
 
 
-def unwaived_secrets(text: str) -> Iterator[tuple[Secret, range]]:
-    """Yield what the `secret` rule refuses, each with the numbers of its lines."""
+def unwaived_secrets(text: str, *, only_certain: bool = False) -> Iterator[tuple[Secret, range]]:
+    """Yield what the `secret` rule refuses, each with the numbers of its lines.
+
+    `only_certain` is for text that is not memory, such as source code, where a label proves nothing.
+    """
     lines = ["", *text.split("\n")]
-    for secret, numbers in with_line_numbers(text, find_secrets(text)):
+    for secret, numbers in with_line_numbers(text, _find(text, CERTAIN if only_certain else SURE)):
         header = lines[numbers.start - 1] if secret.kind == "private key" else ""
         if not is_waived(header + lines[numbers.start]):
             yield secret, numbers
@@ -187,7 +190,7 @@ def _find_in_reading(text: str, shapes: tuple[Shape, ...]) -> Iterator[Secret]:
                 for match in re.compile(shape.pattern).finditer(text, start, end):
                     if value := _credible_value(match, shape):
                         yield Secret(shape.kind, match.start(1), match.start(1) + len(value))
-    if mentions(lowered, _LABELS):
+    if shapes is not CERTAIN and mentions(lowered, _LABELS):
         yield from _passwords_by_layout(text)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from nightkeep.text.secrets import mask_secrets
+from nightkeep.secrets.scan import mask_secrets
 
 TABLE = "| Host | Password | Port |\n|---|---|---|\n| nas01 | {} | 2222 |\n"
 CHILD = "- **Router password:**\n  - {}\n  - eth0-port2\n"
