@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from nightkeep.git.history import commit_ids
+from nightkeep.git.remotes import remote_refs
 from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.hooks.ranges import check_span
 from nightkeep.hooks.span import KnownBranches, is_null, pushed_span
 from nightkeep.hooks.staged import check_staged
+from nightkeep.lint.outgoing import outgoing_secrets
 from nightkeep.lint.rule import Report
-from nightkeep.lint.runner import LOSS_RULES
+from nightkeep.lint.runner import LOSS_RULES, among
+from nightkeep.workspace.config import rule_names
 
 _NOTHING = Report([], "nothing")
 # The steps of a rebase that make no commit, in their long and short spellings.
 _IDLE_STEPS = {"noop", "drop", "d", "exec", "x", "break", "b", "label", "l", "update-ref", "u"}
+
+
+class Move(NamedTuple):
+    """What a push does to one ref of the remote."""
+
+    ref: str
+    old: str
+    new: str
 
 
 def check_event(repo: Repo, hook: str, arguments: tuple[str, ...], stdin: str) -> Report:
@@ -20,11 +34,11 @@ def check_event(repo: Repo, hook: str, arguments: tuple[str, ...], stdin: str) -
     lines = stdin.splitlines()
     match hook:
         case "pre-push":  # LOCAL-REF NEW REMOTE-REF OLD
-            moves = [(ref, old, new) for _, new, ref, old in (line.rsplit(" ", 3) for line in lines)]
-            return _check_moves(repo, moves, f"refs/remotes/{arguments[0]}/")
+            moves = [Move(ref, old, new) for _, new, ref, old in (line.rsplit(" ", 3) for line in lines)]
+            return check_push(repo, moves, remote=arguments[0], url=arguments[-1])
         case "pre-receive":  # OLD NEW REF
-            moves = [(ref, old, new) for old, new, ref in (line.split(" ", 2) for line in lines)]
-            return _check_moves(repo, moves, "refs/heads/")
+            moves = [Move(ref, old, new) for old, new, ref in (line.split(" ", 2) for line in lines)]
+            return _check_moves(repo, moves, KnownBranches.under(repo, "refs/heads/"))
         case "post-rewrite" if arguments[0] == "rebase":
             return _check_rewrite(repo, _tip_before_rebase(repo) or "ORIG_HEAD", "the rebase")
         case "post-rewrite" | "pre-applypatch" if _tip_before_rebase(repo):
@@ -38,16 +52,36 @@ def check_event(repo: Repo, hook: str, arguments: tuple[str, ...], stdin: str) -
     return check_staged(repo)
 
 
-def _check_moves(repo: Repo, moves: list[tuple[str, str, str]], prefix: str) -> Report:
-    branches = KnownBranches.under(repo, prefix)
+def check_push(repo: Repo, moves: list[Move], remote: str, url: str, rules: tuple[str, ...] = ()) -> Report:
+    """Return the findings for a push. The `secret` rule gives way to the wider scan of all that goes out."""
+    branches = KnownBranches.under(repo, f"refs/remotes/{remote}/")
+    others = tuple(name for name in rules or rule_names() if name != "secret")
+    report = _check_moves(repo, moves, branches, others) if others else Report([], "the push")
+    secrets = []
+    for move in _bringing_commits(repo, moves) if among(("secret",), rules) else ():
+        # Remote-tracking branches outlive a change of URL, so before a first push the remote itself is asked.
+        published = remote_refs(repo, url).values() if is_null(move.old) else branches.tips(repo)
+        replaced = None if is_null(move.old) else move.old
+        secrets += outgoing_secrets(GitSnapshot.at(repo, move.new), replaced, published, whole_tree=False)
+    return report._replace(findings=[*dict.fromkeys(secrets), *report.findings])
+
+
+def _check_moves(
+    repo: Repo, moves: list[Move], branches: KnownBranches, rules: tuple[str, ...] = ()
+) -> Report:
     reports = {
-        ref: check_span(repo, pushed_span(repo, ref, old, new, branches))
-        for ref, old, new in moves
-        if not is_null(new) and repo.git_text("cat-file", "-t", f"{new}^{{}}") == "commit"
+        move.ref: check_span(repo, pushed_span(repo, *move, branches), rules)
+        for move in _bringing_commits(repo, moves)
     }
     findings = dict.fromkeys(finding for report in reports.values() for finding in report.findings)
     checked = "; ".join(f"{ref}, {report.checked}" for ref, report in reports.items())
     return Report(list(findings), checked or "a push that brings no commit")
+
+
+def _bringing_commits(repo: Repo, moves: list[Move]) -> list[Move]:
+    """Leave out deletions, and tags of anything but a commit."""
+    kept = (move for move in moves if not is_null(move.new))
+    return [move for move in kept if repo.git_text("cat-file", "-t", f"{move.new}^{{}}") == "commit"]
 
 
 def _check_rewrite(repo: Repo, old_tip: str, checked: str) -> Report:

@@ -55,10 +55,11 @@ def _stage_a_refused_change(repo: Repo, rule_names: tuple[str, ...]) -> Iterator
 
 def _rewrite_files(change: Change, findings: list[Finding]) -> Iterator[str]:
     repo, layout = change.new.repo, Layout(change.new, change.config)
+    with_secrets = {path for f in findings if f.rule == "secret" for path in (f.path, *dict(f.also))}
     for path in dict.fromkeys(f.path for f in findings if is_fixable(f) and f.rule in WAIVABLE_RULES):
         file, document = layout.locate(path), change.new.document(path)
         # A write keeps a copy of the old bytes, which must not outlive a secret in them.
-        if not file or not document or any((f.path, f.rule) == (path, "secret") for f in findings):
+        if not file or not document or path in with_secrets:
             continue
         plan = (
             _residue_fix(change, file, document)

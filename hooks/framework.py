@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from nightkeep.git.remotes import remote_refs
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
+from nightkeep.hooks.events import Move, check_push
 from nightkeep.hooks.ranges import check_span
-from nightkeep.hooks.span import KnownBranches, pushed_span, since_adoption, span_of
+from nightkeep.hooks.span import since_adoption, span_of
 from nightkeep.hooks.staged import check_staged
 from nightkeep.lint.files import lint_files
 from nightkeep.lint.rule import Report
@@ -22,10 +24,10 @@ def check_for_framework(repo: Repo, rule_names: tuple[str, ...]) -> Report:
     start, end = os.environ.get("PRE_COMMIT_FROM_REF", ""), os.environ.get("PRE_COMMIT_TO_REF", "")
     if ref := os.environ.get("PRE_COMMIT_REMOTE_BRANCH"):  # pre-push; the first push of all has no range
         remote = os.environ.get("PRE_COMMIT_REMOTE_NAME", "origin")
-        branches = KnownBranches.under(repo, f"refs/remotes/{remote}/")
-        old = _remote_tip(repo, os.environ.get("PRE_COMMIT_REMOTE_URL", remote), ref)
-        span = pushed_span(repo, ref, old, end or os.environ["PRE_COMMIT_LOCAL_BRANCH"], branches)
-        return check_span(repo, span, rule_names)
+        # The remote is asked, since the framework names an ancestor in place of a tip that was never fetched.
+        url = os.environ.get("PRE_COMMIT_REMOTE_URL", remote)
+        move = Move(ref, remote_refs(repo, url).get(ref, ""), end or os.environ["PRE_COMMIT_LOCAL_BRANCH"])
+        return check_push(repo, [move], remote, url, rule_names)
     if start and end:
         return check_span(repo, span_of(repo, repo.commit(end), [repo.commit(start)]), rule_names)
     # git sets GIT_INDEX_FILE for a commit's hooks, even when only the message is amended.
@@ -52,12 +54,6 @@ def stashed_paths(repo: Repo) -> set[str]:
         os.fsdecode(repo.git("apply", "--numstat", "-z", stdin=patch.read_bytes())) for patch in patches
     )
     return {record.split("\t", 2)[2] for listing in listings for record in listing.split("\0") if record}
-
-
-def _remote_tip(repo: Repo, url: str, ref: str) -> str:
-    """The remote is asked, since the framework names an ancestor in place of a tip that was never fetched."""
-    listing = (line.split("\t") for line in repo.git_text("ls-remote", "--", url, ref).splitlines())
-    return next((commit for commit, name in listing if name == ref), "")
 
 
 def _check_everything(repo: Repo, rule_names: tuple[str, ...]) -> Report:

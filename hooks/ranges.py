@@ -11,6 +11,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.hooks.span import Span, since_adoption, span_of
+from nightkeep.lint.credentials import by_credential
 from nightkeep.lint.rule import Finding, Report, load_rules
 from nightkeep.lint.runner import LOSS_RULES, among, check_change
 from nightkeep.loss.change import Change, Step, commit_change, merge_base
@@ -40,7 +41,7 @@ def check_span(repo: Repo, span: Span, rule_names: tuple[str, ...] = (), progres
             for finding in _check_only(rewind, LOSS_RULES, rule_names)
         ]
         checked += f" and the old tip {str(span.replaced.id)[:10]}"
-    return Report(findings, checked)
+    return Report(by_credential(findings), checked)
 
 
 def incoming_losses(merge: Change, rule_names: tuple[str, ...]) -> list[Finding]:
@@ -91,9 +92,7 @@ def _pinned_config(repo: Repo, span: Span) -> Config | None:
     if span.adoption is None:
         return usable_config(GitSnapshot(repo, span.base))
     # A first config says what is mutable, but does not switch the guard off for the push that brings it.
-    first = usable_config(GitSnapshot(repo, span.adoption))
-    overrides = {root: settings._replace(rules={}) for root, settings in first.overrides.items()}
-    return first._replace(defaults=first.defaults._replace(rules={}), overrides=overrides)
+    return usable_config(GitSnapshot(repo, span.adoption)).without_rule_levels()
 
 
 def _with_stricter(findings: list[Finding], stricter: Iterable[Finding]) -> list[Finding]:

@@ -6,6 +6,7 @@ import os
 
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.lint.credentials import by_credential
 from nightkeep.lint.rule import Report
 from nightkeep.loss.change import Change, merge_base
 from nightkeep.text.strings import plural
@@ -30,7 +31,9 @@ def check_staged(repo: Repo, rule_names: tuple[str, ...] = ()) -> Report:
 
         findings += incoming_losses(change, rule_names)
     files = plural(len(paths - {LEDGER_PATH} or paths), "memory file")
-    return Report(findings, f"{files} in the staged {'merge' if change.is_merge else 'change'}")
+    return Report(
+        by_credential(findings), f"{files} in the staged {'merge' if change.is_merge else 'change'}"
+    )
 
 
 def staged_change(repo: Repo) -> Change:

@@ -10,8 +10,9 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, is_within
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.lint.cache import CleanCache
+from nightkeep.lint.credentials import by_credential
 from nightkeep.lint.rule import Finding, Report, Rule, Subject, load_rules
-from nightkeep.lint.runner import LOSS_RULES, as_finding, check_change, level_of, problems_in
+from nightkeep.lint.runner import LOSS_RULES, among, as_finding, check_change, level_of, problems_in
 from nightkeep.loss.change import working_change
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import plural
@@ -49,7 +50,9 @@ def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[
         cache.save(is_whole=not paths)
     findings.sort(key=lambda finding: (finding.path, finding.line))
     workspaces = {file.workspace.root for file in files}
-    return Report(findings, f"{plural(len(files), 'file')} in {plural(len(workspaces), 'workspace')}")
+    return Report(
+        by_credential(findings), f"{plural(len(files), 'file')} in {plural(len(workspaces), 'workspace')}"
+    )
 
 
 def _lint_alike(
@@ -73,11 +76,11 @@ def _lint_alike(
                     clean.add(rule.name)
 
 
-def lint_working_files(repo: Repo, paths: Sequence[str] = ()) -> Report:
+def lint_working_files(repo: Repo, paths: Sequence[str] = (), rule_names: tuple[str, ...] = ()) -> Report:
     """Return what is wrong in them, and what they have lost since HEAD, which may be the whole workspace."""
-    snapshot, losses = WorkingSnapshot(repo), uncommitted_losses(repo, paths)
+    snapshot, losses = WorkingSnapshot(repo), uncommitted_losses(repo, paths, rule_names)
     try:
-        report = lint_files(snapshot, paths)
+        report = lint_files(snapshot, paths, rule_names)
     except (NoWorkspace, NothingToLint):
         if not losses:
             raise
@@ -86,8 +89,8 @@ def lint_working_files(repo: Repo, paths: Sequence[str] = ()) -> Report:
     return report._replace(findings=[finding._replace(keys=()) for finding in findings])
 
 
-def uncommitted_losses(repo: Repo, paths: Sequence[str] = ()) -> list[Finding]:
+def uncommitted_losses(repo: Repo, paths: Sequence[str], rule_names: tuple[str, ...] = ()) -> list[Finding]:
     """Return what the working files at or below `paths` have lost since HEAD."""
-    change = working_change(repo)
-    findings = check_change(change, LOSS_RULES) if change.steps[0].paths else []
+    change, loss_rules = working_change(repo), among(LOSS_RULES, rule_names)
+    findings = check_change(change, loss_rules) if loss_rules and change.steps[0].paths else []
     return [finding for finding in findings if is_within(finding.path, paths)]

@@ -12,6 +12,7 @@ _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
 _SCREEN_LINES = 22
 _PATHS_NAMED = 3
+_COPIES_NAMED = 10
 _FIX = "nightkeep check --fix"
 _JSON_KEYS = ("rule", "severity", "path", "line", "message", "remedy", "excerpt", "commit")
 
@@ -32,9 +33,17 @@ def _finding_text(finding: Finding) -> str:
     lines = [
         f"{finding.path}:{finding.line}: {finding.severity}[{finding.rule}] {finding.message}{commit}",
         *(f"  | {line}" for line in finding.excerpt),
+        *(f"  = {line}" for line in _other_places(finding)),
         f"  = help: {finding.remedy}",
     ]
     return "".join(log_safe(line) + "\n" for line in lines)
+
+
+def _other_places(finding: Finding) -> list[str]:
+    """Return a line that names the other copies of a credential, if it has any. The JSON has them all."""
+    named = ", ".join(f"{path}:{line}" for path, line in finding.also[:_COPIES_NAMED])
+    more = f" and {len(finding.also) - _COPIES_NAMED:,} more" if len(finding.also) > _COPIES_NAMED else ""
+    return [f"also at {named}{more}"] if named else []
 
 
 def on_one_screen(report: Report) -> str:
@@ -86,12 +95,17 @@ def as_json(report: Report) -> str:
 
 
 def json_fields(report: Report) -> dict[str, object]:
-    findings = [
-        {key: value for key, value in finding._asdict().items() if key in _JSON_KEYS and value is not None}
-        for finding in report.findings
-    ]
     fixes = {"fixes": report.fixes} if report.fixes else {}
-    return {"findings": findings, "checked": report.checked, **fixes}
+    return {"findings": list(map(_finding_fields, report.findings)), "checked": report.checked, **fixes}
+
+
+def _finding_fields(finding: Finding) -> dict[str, object]:
+    fields = {
+        key: value for key, value in finding._asdict().items() if key in _JSON_KEYS and value is not None
+    }
+    if finding.also:
+        fields["also"] = [{"path": path, "line": line} for path, line in finding.also]
+    return fields
 
 
 def as_github(report: Report) -> str:
@@ -110,7 +124,8 @@ def _annotation(finding: Finding) -> str:
 
 def _message_lines(finding: Finding) -> list[str]:
     commit = f" (commit {finding.commit[:10]})" if finding.commit else ""
-    return [finding.message + commit, *(f"| {line}" for line in finding.excerpt), finding.remedy]
+    excerpt = [f"| {line}" for line in finding.excerpt]
+    return [finding.message + commit, *excerpt, *_other_places(finding), finding.remedy]
 
 
 def as_sarif(report: Report) -> str:

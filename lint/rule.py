@@ -71,6 +71,7 @@ class Finding(NamedTuple):
     keys: tuple[Hashable, ...] = ()  # never shown: they may hold unmasked text
     is_small_edit: bool = False
     is_waived: bool = False
+    also: tuple[tuple[str, int], ...] = ()  # the path and line of each other copy of the same credential
 
 
 class Report(NamedTuple):

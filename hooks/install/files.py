@@ -1,17 +1,15 @@
-"""The files that `init` writes or adds to: the config, .gitignore, the workflows and git's own settings."""
+"""The files that `init` writes or adds to: the config, the workflows and git's own settings."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
-import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from nightkeep.agents import DEFAULT_AGENT, profile_named
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot, join, parent_of
@@ -22,7 +20,6 @@ from nightkeep.text.strings import BOM, decode, encode, line_end_of, split_lines
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config
 from nightkeep.workspace.discovery import ARCHIVE_NAME, Layout, Workspace
 from nightkeep.workspace.ledger import LEDGER_PATH
-from nightkeep.workspace.settings import Config
 from nightkeep.workspace.writer import write_file
 
 CHECK_WORKFLOW = ".github/workflows/nightkeep.yml"
@@ -34,10 +31,6 @@ _SET_BY_INIT = "# Set by `nightkeep init`:"
 _OFFER = "# These look like status sections too:"
 _STATUS_HEADING = r"^(current|active|open (issues|tasks|items))\b|\b(status|to ?dos?)$|状态|当前|待办"
 _SOURCE_VARIABLE = "NIGHTKEEP_SOURCE"
-_UNIGNORING = {
-    CONFIG_PATH: [f"!/{CONFIG_PATH}"],
-    LEDGER_PATH: [f"!/{parent_of(LEDGER_PATH)}/", f"!/{LEDGER_PATH}"],
-}
 _MERGED_BY_ENTRY = (
     "[Mm][Ee][Mm][Oo][Rr][Yy].[Mm][Dd]",
     "DREAMS.md",
@@ -110,41 +103,6 @@ def remove_config(repo: Repo) -> Iterator[str]:
         yield f"Deleted {CONFIG_PATH}."
     else:
         yield f"Kept {CONFIG_PATH}, which has your own settings."
-
-
-def write_ignore_lines(repo: Repo, patterns: list[str]) -> Iterator[str]:
-    """Keep the agent's private files out of git, and nightkeep's own files in."""
-    if edit_text(repo, ".gitignore", lambda text: _with_lines(text, patterns)):
-        yield f"Added the agent's private files to .gitignore: {', '.join(patterns)}"
-    tracked = ["git", "ls-files", "-z", "--cached", "--ignored", *(f"--exclude={each}" for each in patterns)]
-    if patterns and repo.git(*tracked[1:]):
-        untrack = f"{shlex.join(tracked)} | xargs -0 git --literal-pathspecs rm -q --cached --"
-        yield f"git already tracks some of the agent's private files. To stop that: {untrack}"
-    if hidden := [path for path in _UNIGNORING if repo.is_ignored(path)]:
-        lines = [line for path in hidden for line in _UNIGNORING[path]]
-        # Moved to the end if they are there, since the last pattern that matches wins.
-        edit_text(repo, ".gitignore", lambda text: _with_lines(_without_lines(text, lines), lines))
-        yield f"git ignored {' and '.join(hidden)}, which need committing. Added an exception to .gitignore."
-
-
-def remove_ignore_lines(repo: Repo, original: Snapshot) -> Iterator[str]:
-    working, config = WorkingSnapshot(repo), Config()
-    with suppress(ConfigError):
-        config = read_config(working)
-    layout = Layout(working, config)
-    workspaces = layout.workspaces() or [layout.workspace(".")]
-    # The first release added the default agent's lines everywhere.
-    profiles = [profile_named(DEFAULT_AGENT), *(workspace.settings.profile for workspace in workspaces)]
-    lines = {pattern for profile in profiles for pattern in profile.ignored}
-    # State that is on disk, such as excerpts of chats, would otherwise go into the next commit.
-    listing = ("ls-files", "--others", "--ignored")
-    in_use = {pattern for pattern in lines if repo.git(*listing, f"--exclude={pattern}")}
-    lines.update(*_UNIGNORING.values())
-    lines -= {*split_lines(text_of(original, ".gitignore"))}
-    if take_out(repo, ".gitignore", lambda text: _without_lines(text, lines - in_use), original):
-        yield "Removed nightkeep's lines from .gitignore."
-    if kept := sorted(lines & in_use & {*split_lines(text_of(working, ".gitignore"))}):
-        yield f"Kept {', '.join(kept)} in .gitignore, to go on hiding the agent's private files."
 
 
 def register_merge_driver(repo: Repo, workspaces: list[Workspace]) -> Iterator[str]:
@@ -234,7 +192,7 @@ def _set_attributes(repo: Repo, lines: list[str]) -> None:
 
     def edit(text: str) -> str:
         ours = [line for line in split_lines(text) if line.endswith((_BY_ENTRY, _BY_LINE))]
-        return _with_lines(_without_lines(text, ours), lines)
+        return with_lines(without_lines(text, ours), lines)
 
     if data := _edited(path.read_bytes() if path.is_file() else b"", edit):
         path.parent.mkdir(exist_ok=True)
@@ -254,12 +212,12 @@ def _ended(text: str) -> str:
     return f"{text}\n" if text and not text.endswith("\n") else text
 
 
-def _with_lines(text: str, lines: Iterable[str]) -> str:
+def with_lines(text: str, lines: Iterable[str]) -> str:
     missing = "".join(f"{line}\n" for line in dict.fromkeys(lines) if line not in split_lines(text))
     return _ended(text) + missing if missing else text
 
 
-def _without_lines(text: str, lines: Iterable[str]) -> str:
+def without_lines(text: str, lines: Iterable[str]) -> str:
     unwanted = set(lines)
     return "".join(line for line in text.splitlines(keepends=True) if line.removesuffix("\n") not in unwanted)
 

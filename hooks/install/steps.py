@@ -6,6 +6,7 @@ import os
 import shlex
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,11 +18,13 @@ from nightkeep.git.history import before, versions_of
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.hooks.install import claude_code, files, framework, scripts
+from nightkeep.hooks.install import claude_code, clone_settings, cron, files, framework, ignoring, scripts
 from nightkeep.hooks.install.trial import Trial, try_rules
-from nightkeep.installation import own_command
+from nightkeep.lint.files import lint_files
+from nightkeep.notify.channels import Channel
 from nightkeep.repair.backup import back_up
 from nightkeep.text.strings import decode, plural
+from nightkeep.workspace.approval import Endpoint
 from nightkeep.workspace.config import CONFIG_PATH, read_config
 from nightkeep.workspace.coverage import Gap, gaps
 from nightkeep.workspace.discovery import Layout
@@ -40,6 +43,9 @@ class InitOptions(NamedTuple):
     nightly: bool = False
     source: str | None = None
     back_up: bool = False  # commit the memory at once, as --git-init does
+    notify: tuple[str, ...] = ()  # Apprise URLs
+    cron: bool = False
+    approve: tuple[str, ...] = ()  # values of `embeddings.url`
 
 
 class Setup(NamedTuple):
@@ -50,7 +56,7 @@ class Setup(NamedTuple):
     agent_rules: str = ""
     rules_file: str = ""  # where the rules go
     commit: str = ""  # the commands that commit the set-up
-    cron: str = ""
+    cron: str = ""  # the lines to schedule, unless they are in the crontab
     last_30_days: Trial | None = None
     gaps: tuple[Gap, ...] = ()  # memory that is not guarded
 
@@ -76,13 +82,21 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
         raise NightkeepError(
             f"'{options.agent}' is no known agent", f"Name one of {', '.join(agent_names())}."
         )
-    read_config(WorkingSnapshot(repo))  # a bad one stops everything, before anything is changed
+    # Whatever is wrong with the config or the options stops everything, before anything is changed.
+    read_config(WorkingSnapshot(repo))
+    endpoints = list(map(Endpoint.parse, options.approve))
+    channels = [Channel(url.strip()) for url in options.notify]
+    for channel in channels:
+        channel.require_valid()
+    if options.cron:
+        cron.read_crontab()
 
     done = list(_install_guards(repo, options))
     chosen = {"agent": _agent_to_set(repo, options.agent), "edits": "refuse" if options.strict else None}
     done += files.write_config(repo, {key: value for key, value in chosen.items() if value})
-    working = WorkingSnapshot(repo)
-    layout = Layout(working, read_config(working))
+    config = read_config(WorkingSnapshot(repo))
+    done += ignoring.let_only_memory_in(repo, config)
+    layout = Layout(WorkingSnapshot(repo), config)
     found = layout.workspaces()
     workspaces = found or [layout.workspace(".")]
     names = ", ".join(f"{workspace.root} ({workspace.settings.profile.title})" for workspace in found)
@@ -90,7 +104,8 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     # Of the workspaces with one agent, the first gives the rules.
     agents = {each.settings.profile.name: each.settings for each in reversed(workspaces)}
     done += files.register_merge_driver(repo, workspaces)
-    done += files.write_ignore_lines(repo, [line for name in agents for line in profile_named(name).ignored])
+    done += ignoring.ignore_private_files(repo, workspaces)
+    done += clone_settings.approve_servers(repo, config, endpoints)
     if options.github or options.nightly:
         done += files.write_workflow(repo, files.CHECK_WORKFLOW, options.source)
     if options.nightly:
@@ -104,6 +119,11 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     trial = try_rules(repo, layout.config)
     if options.back_up and found:
         done += _first_backup(repo, unguarded)
+    if found:
+        done += _old_secrets(repo)
+    if options.cron:
+        done += cron.install(repo)
+    done += clone_settings.add_channels(repo, channels, unguarded)
     return Setup(
         done,
         agents=tuple(sorted(agents)),
@@ -118,17 +138,20 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
 
 def take_down(repo: Repo) -> list[str]:
     """Remove what `init` put in, and return what was done. Memory, the ledger and the queue stay."""
+    # The crontab goes first: if it cannot be changed, the jobs must still find the guard in place.
+    done = [] if repo.objects.is_bare else list(cron.uninstall(repo))
     folder = scripts.hooks_folder(repo)
     names = (scripts.SERVER_HOOK,) if repo.objects.is_bare else scripts.HOOKS
     removed = [name for name in names if scripts.uninstall_hook(folder, name)]
-    done = [f"Removed {', '.join(removed)} from {os.path.relpath(folder, repo.folder)}."] if removed else []
+    done += [f"Removed {', '.join(removed)} from {os.path.relpath(folder, repo.folder)}."] if removed else []
     if repo.objects.is_bare:
         return done
     original = _before_init(repo)
     done += framework.uninstall_framework(repo, original)
     done += files.remove_merge_driver(repo)
+    done += clone_settings.remove_settings(repo)
     if done or os.path.lexists(repo.root / CONFIG_PATH):  # or the lines are the user's own
-        done += files.remove_ignore_lines(repo, original)
+        done += ignoring.remove_ignore_lines(repo, original)
     done += [*files.remove_config(repo), *files.remove_workflows(repo), *claude_code.uninstall(repo)]
     return done + [line for profile in all_profiles() for line in profile.remove_plugin(repo)]
 
@@ -194,6 +217,13 @@ def _first_backup(repo: Repo, unguarded: list[Gap]) -> Iterator[str]:
         yield f"Made a first backup: committed {plural(len(backup.paths), 'file')}."
 
 
+def _old_secrets(repo: Repo) -> Iterator[str]:
+    with suppress(NightkeepError):  # a file that cannot be read is named by `backup` and `status`
+        if found := lint_files(WorkingSnapshot(repo), (), ("secret",)).findings:
+            count = plural(len(found), "credential")
+            yield f"Memory holds {count} to revoke and take out. `nightkeep lint --rule secret` shows where."
+
+
 def _uncommitted_files(repo: Repo) -> dict[str, bytes]:
     """Of those that `init` writes."""
     paths = (CONFIG_PATH, ".gitignore", scripts.FRAMEWORK_CONFIG, files.CHECK_WORKFLOW, files.DREAM_WORKFLOW)
@@ -210,11 +240,8 @@ def _commit_commands(repo: Repo) -> str:
 
 
 def _schedule(repo: Repo, agents: list[Settings], *, has_stop_hook: bool) -> str:
-    # cron reads % as a line break.
-    command = f"{own_command()} -C {shlex.quote(os.fspath(repo.root))}".replace("%", "\\%")
-    lines = []
-    if not has_stop_hook or len(agents) > 1:
-        lines.append(f"50 * * * * {command} backup --quiet")
-    if any(settings.profile.has_daily_notes for settings in agents):
-        lines.append(f"0 3 * * * {command} dream")
-    return "\n".join(lines)
+    needs = {
+        "backup": not has_stop_hook or len(agents) > 1,
+        "dream": any(settings.profile.has_daily_notes for settings in agents),
+    }
+    return "" if cron.is_installed(repo) else "\n".join(cron.lines_for(repo, filter(needs.get, needs)))

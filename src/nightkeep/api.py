@@ -86,11 +86,14 @@ class Memory:
 
         return check_write(self._repo, path, data)
 
-    def backup(self, *, push: bool = False) -> Backup:
-        """Commit the memory on disk. Return the commit, and the concerns that need a person."""
-        from nightkeep.repair.backup import back_up
+    def backup(self, *, push: bool = False, join: bool = False) -> Backup:
+        """Commit the memory on disk. Return the commit, and the concerns that need a person.
 
-        return back_up(self._repo, push=push)
+        If this clone has `nightkeep.notify`, it also sends the alerts and the digest that are due.
+        """
+        from nightkeep.status.watch import back_up_and_tell
+
+        return back_up_and_tell(self._repo, push=push or join, join=join)
 
     def restore(self, options: RestoreOptions | None = None) -> Restored:
         """Bring lost entries back. Return what changed in each file."""
@@ -104,11 +107,11 @@ class Memory:
 
         return rewrite(self._repo, reason, options or RewriteOptions())
 
-    def lint(self, paths: Sequence[str | Path] = ()) -> Report:
+    def lint(self, paths: Sequence[str | Path] = (), *, rules: Sequence[str] = ()) -> Report:
         """Return the findings in the files on disk, at or below `paths`, old problems included."""
         from nightkeep.lint.files import lint_working_files
 
-        return lint_working_files(self._repo, list(map(self._repo.relative, paths)))
+        return lint_working_files(self._repo, list(map(self._repo.relative, paths)), tuple(rules))
 
     def fix_notes(
         self, paths: Sequence[str | Path] = (), *, dry_run: bool = False, force: bool = False

@@ -312,6 +312,6 @@ def test_git_init_commits_the_memory_and_nothing_private(tmp_path, home):
         False,
     )
     assert TOKEN not in outcome.text + folder.git("log", "-p")
-    assert folder.git("ls-files", "--others", "--exclude-standard") == "notes.txt"
+    assert folder.git("ls-files", "--others", "--exclude-standard", "--cached", "*.txt") == ""
     folder.write({"memories/MEMORY.md": ""})
     assert (folder.nightkeep("restore").code, folder.read("memories/MEMORY.md")) == (0, memory)

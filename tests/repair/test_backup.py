@@ -1,6 +1,7 @@
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
+import time_machine
 
 from nightkeep.workspace.ledger import LEDGER_PATH
 from support import FACTS, RESIDUE, TOKEN, bullets
@@ -143,9 +144,8 @@ def test_quiet_says_a_concern_once_a_day(repo, start):
     assert "emptied" in repo.nightkeep("backup").out
     repo.write({NOTE: f"- Token {TOKEN}\n"})
     assert repo.nightkeep("backup", "--quiet").out.startswith(NOTE)
-    told = repo.path / ".git/nightkeep/backup/told"
-    told.write_text(told.read_text().replace(str(date.today()), "2020-01-01"))
-    assert "emptied" in repo.nightkeep("backup", "--quiet").out
+    with time_machine.travel(date.today() + timedelta(2)):
+        assert "emptied" in repo.nightkeep("backup", "--quiet").out
 
 
 def test_a_note_costs_one_record_however_it_grows(repo, start):

@@ -53,6 +53,14 @@ def test_other_files_come_along_and_unfinished_work_stays(machines):
     assert (other.read("script.py"), other.git("status", "--short")) == ("one\n", "A  draft.txt")
 
 
+def test_a_new_empty_note_comes_along(machines):
+    one, other, _ = machines
+    one.write({NOTE: ""})
+    push(one), push(other)
+    assert other.read(NOTE) == ""
+    assert_settled(other)
+
+
 def test_a_real_conflict_changes_nothing(machines):
     one, other, server = machines
     one.write({"MEMORY.md": MEMORY.replace("200", "300")})
@@ -96,7 +104,7 @@ def test_a_rewritten_upstream_is_never_forced(machines):
     other.git("commit", "--amend", "-m", "Another root")
     other.git("push", "--force")
     one.append("MEMORY.md", "- New.\n")
-    assert "shares no commit" in push(one).out
+    assert "origin/main was rewritten" in push(one).out
     assert server.git("rev-parse", "main") == other.git("rev-parse", "HEAD")
 
 
@@ -128,4 +136,101 @@ def test_a_deleted_note_or_a_jobs_own_file_stalls_no_merge(machines):
     one.write({NOTE: None, "HEARTBEAT.md": "- Runs: 2\n"})
     other.write({NOTE: "- Swept.\n- Mopped.\n", "HEARTBEAT.md": "- Runs: 3\n"})
     assert [push(machine) for machine in (one, other, one)] == [(0, "", "")] * 3
-    assert (one.read(NOTE), one.read("HEARTBEAT.md")) == ("- Swept.\n- Mopped.\n", "- Runs: 3\n")
+    assert (one.read(NOTE), one.read("HEARTBEAT.md")) == ("- Swept.\n- Mopped.\n", "- Runs: 3\n- Runs: 2\n")
+
+
+def test_a_conflict_in_a_root_file_keeps_both_sides_and_says_so(machines):
+    one, other, _ = machines
+    one.write({"PROJECTS.md": "- Status: open\n"})
+    push(one), push(other)
+    one.write({"PROJECTS.md": "- Status: waiting\n- The kiln costs 900 euros.\n"})
+    other.write({"PROJECTS.md": "- Status: done\n"})
+    push(one)
+    assert other.nightkeep("backup", "--push").gave(0, "PROJECTS.md: both machines changed the same lines")
+    assert other.read("PROJECTS.md") == "- Status: done\n- Status: waiting\n- The kiln costs 900 euros.\n"
+
+
+def test_a_conflict_outside_memory_waits_for_a_person(machines):
+    one, other, server = machines
+    for machine in (one, other):
+        machine.commit({"script.py": f"{machine.path.name}\n"})
+    push(one)
+    assert push(other).gave(1, "both sides changed the same lines of script.py")
+    assert server.git("show", "main:script.py") == "workspace"
+
+
+def test_a_file_that_the_other_machine_stopped_tracking_stays_on_disk(machines):
+    one, other, _ = machines
+    one.commit({"login.json": "{}", "old.txt": "x"})
+    push(one), push(other)
+    (other.path / "login.json").chmod(0o600)
+    one.git("rm", "--cached", "login.json")
+    one.commit({".gitignore": "login.json\n", "old.txt": None})
+    assert [push(one).code, push(other).code] == [0, 0]
+    assert (other.path / "login.json").stat().st_mode & 0o777 == 0o600
+    assert not (other.path / "old.txt").exists()
+    assert_settled(other)
+
+
+def test_an_ignored_file_is_never_overwritten(machines):
+    one, other, _ = machines
+    other.write({".git/info/exclude": "login.json\n", "login.json": "mine"})
+    one.commit({"login.json": "theirs"})
+    push(one)
+    assert push(other).gave(1, "would overwrite this ignored file")
+    assert other.read("login.json") == "mine"
+
+
+def test_a_redaction_clears_the_other_machines_copies_and_caches(machines):
+    one, other, _ = machines
+    one.append("MEMORY.md", "- Ines is seeing a cardiologist.\n")
+    push(one), push(other)
+    assert "cardiologist" in other.nightkeep("search", "Ines").out
+    one.write({"MEMORY.md": MEMORY})
+    one.nightkeep("rewrite", "--redact", "--yes", "-m", "Private")
+    assert [push(one).code, push(other).code] == [0, 0]
+    kept = [path.read_bytes() for path in other.path.glob(".git/nightkeep/**/*") if path.is_file()]
+    assert b"cardiolog" not in b"".join(kept)
+
+
+def test_a_purged_entry_is_not_published_again(machines):
+    one, other, server = machines
+    before = one.git("rev-parse", "HEAD")
+    one.append("MEMORY.md", "- Ines is seeing a cardiologist.\n")
+    push(one), push(other)
+    one.write({"MEMORY.md": MEMORY})
+    assert one.nightkeep("rewrite", "--redact", "--yes", "-m", "Private").code == 0
+    one.git("reset", "--soft", before)
+    one.git("commit", "-m", "Private")
+    one.git("push", "--force")
+    other.write({NOTE: "- Swept.\n"})
+    assert [push(other).code, push(other).code] == [1, 1]
+    other.git("pull", "--rebase")
+    assert push(other).code == 0
+    history = server.git("log", "-p", "main")
+    assert ("cardiologist" in history, "Swept" in history) == (False, True)
+
+
+@pytest.mark.parametrize(("setting", "is_joined"), [("", True), ("max_note_lines: 70\n", False)])
+def test_two_histories_are_joined_only_when_asked(tmp_path, setting, is_joined):
+    server = Sandbox.create(tmp_path / "server", "--bare")
+    one, other = Sandbox(tmp_path / "one"), Sandbox(tmp_path / "other")
+    one.write({"MEMORY.md": "## Active jobs\n\n" + bullets(FACTS[:5]), ".gitignore": "*.tmp\n"})
+    other.write({"MEMORY.md": "## People\n\n" + bullets(FACTS[3:8]), ".gitignore": "*.log\n"})
+    for machine in (one, other):
+        machine.git("init", "-b", "main")
+        assert machine.nightkeep("init", "--git-init").code == 0
+        machine.git("remote", "add", "origin", str(server.path))
+    one.commit({".nightkeep.yaml": one.read(".nightkeep.yaml") + "max_note_lines: 60\n"})
+    other.commit({".nightkeep.yaml": other.read(".nightkeep.yaml") + setting})
+    assert push(one).code == 0
+    assert push(other).gave(1, "`nightkeep backup --push --join`")
+    assert server.git("rev-parse", "main") == one.git("rev-parse", "HEAD")
+    outcome = other.nightkeep("backup", "--push", "--join")
+    if not is_joined:
+        assert outcome.gave(1, "git merge --allow-unrelated-histories")
+        return
+    assert (outcome.code, push(one).code) == (0, 0), outcome.text
+    assert [fact for fact in FACTS[:8] if fact not in one.read("MEMORY.md")] == []
+    assert {"*.tmp", "*.log"} <= set(one.read(".gitignore").split())
+    assert one.nightkeep("status", "--strict").code == 0

@@ -15,6 +15,7 @@ from nightkeep.search import progress
 from nightkeep.search.alphabets import PARAPHRASES, UNRELATED
 from nightkeep.search.embeddings import DEFAULT_MODEL, MAX_TEXT_CHARS, load_embedder
 from nightkeep.search.index import forget_all
+from nightkeep.workspace.approval import Endpoint, approve
 from nightkeep.workspace.settings import EmbeddingSettings
 
 pytest.importorskip("fastembed")
@@ -25,6 +26,8 @@ CHINESE = ["数据库每周二备份", "老板只喝乌龙茶"]
 
 
 def embedder(repo, **settings):
+    if "url" in settings:
+        approve(repo.open(), Endpoint.parse(settings["url"]))
     return load_embedder(repo.open(), EmbeddingSettings(True, **settings))
 
 
@@ -318,9 +321,29 @@ def test_search_finds_a_rewording_only_with_embeddings(repo):
 def test_an_old_commits_config_cannot_send_text_anywhere(repo, server):
     config = f"embeddings:\n  enabled: true\n  model: mini\n  url: {server.url}\n"
     old = repo.commit({"MEMORY.md": "- The kiln is electric.\n", ".nightkeep.yaml": config})
+    repo.nightkeep("init")
     assert "electric" in repo.nightkeep("search", "kiln").out
     assert server.texts == ["kiln", "The kiln is electric."]
     server.requests.clear()
     repo.commit({".nightkeep.yaml": None})
     assert "electric" in repo.nightkeep("search", "--at", old, "kiln").out
     assert server.requests == []
+
+
+def test_a_pulled_address_gets_nothing_until_this_clone_approves_it(repo, server):
+    repo.commit(
+        {"MEMORY.md": "- The kiln is electric.\n", "memory/2026-03-02.md": "- Always wedge the clay.\n"}
+    )
+    repo.nightkeep("init")
+    config = f"embeddings:\n  enabled: true\n  model: mini\n  url: {server.url}\n"
+    repo.commit({".nightkeep.yaml": config})
+    search, command = repo.nightkeep("search", "kiln"), f"nightkeep init --approve {server.url}"
+    assert (search.gave(2, command), "electric" in search.out) == (True, True)
+    assert repo.nightkeep("dream").gave(2, command)
+    assert repo.nightkeep("status", "--strict").gave(1, "has not approved")
+    assert server.requests == []
+
+    assert repo.nightkeep("init").gave(0, f"Approved {server.url}")
+    assert (repo.nightkeep("search", "kiln").code, "kiln" in server.texts) == (0, True)
+    repo.commit({".nightkeep.yaml": config.replace("/v1/", "/other/")})
+    assert repo.nightkeep("search", "kiln").gave(2, "has not approved")

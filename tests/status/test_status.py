@@ -111,7 +111,7 @@ def test_the_trust_record_is_reported(guarded):
     guarded.append("MEMORY.md", "- Added by hand.\n")
     assert "will stop loading" in facts(guarded, "--strict", code=1)["problems"][0]["message"]
     openclaw.agent_appends("MEMORY.md", "- More.\n")
-    assert "OpenClaw no longer loads MEMORY.md" in screen(guarded)
+    assert "MEMORY.md: OpenClaw no longer loads it" in screen(guarded)
 
 
 def test_the_next_command_brings_back_what_was_lost(guarded):

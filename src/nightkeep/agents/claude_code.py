@@ -23,6 +23,14 @@ class ClaudeCode(Profile):
         "Keep MEMORY.md an index, with one short line that links to each topic file. Details go there.",
     )
 
+    home_name = ".claude"
+    home_signs = (
+        ("projects", ".credentials.json"),
+        ("projects", "history.jsonl"),
+        ("projects", "settings.json", "CLAUDE.md"),
+    )
+    home_memory = ("CLAUDE.md", "projects/*/memory/**/*.md", "agent-memory/**/*.md")
+
     caps = MappingProxyType({"MEMORY.md": Cap(25_000, "bytes", lines=200)})
 
     def match(self, site: Site) -> Fit:

@@ -17,15 +17,13 @@ class Hermes(Profile):
     loaded = ("SOUL.md", "memories/USER.md")
     signs = (("memories/USER.md",),)
     delimiter = DELIMITER
-    ignored = (
-        *("MEMORY.md.lock", "USER.md.lock", "MEMORY.md.bak.*", "USER.md.bak.*"),
-        # Its keys and chats lie right beside memories/, where `git add -A` would take them in.
-        *("**/.env", "**/auth.json", "**/*_oauth.json", "**/webhook_subscriptions.json", "**/mcp-tokens/"),
-        *("**/state.db*", "**/response_store.db*", "**/.hermes_history", "**/sessions/*.json*"),
-        *("**/pairing/*.json", "**/logs/*.log*", "**/backups/*.zip"),
-    )
+    ignored = ("MEMORY.md.lock", "USER.md.lock", "MEMORY.md.bak.*", "USER.md.bak.*")
     rules_file = "SOUL.md"
     habits = ("Change MEMORY.md and USER.md only with the memory tool, never with a file tool or the shell.",)
+
+    home_name = ".hermes"
+    home_memory = ("*.md", "memories/**/*.md", "profiles/*/*.md", "profiles/*/memories/**/*.md")
+    works_in_its_home = True
 
     caps = MappingProxyType(
         {"MEMORY.md": Cap(2_200, stops_saving=True), "USER.md": Cap(1_375, stops_saving=True)}

@@ -12,6 +12,10 @@ class Nanobot(Profile):
     loaded = ("AGENTS.md", "SOUL.md", "USER.md", "TOOLS.md")
     ignored = ("**/sessions/*.jsonl",)  # whole chats
 
+    home_name = ".nanobot"
+    home_signs = (("config.json", "workspace"),)
+    home_memory = ("workspace/*.md", "workspace/memory/**/*.md")
+
     def match(self, site: Site) -> Fit:
         if site.home != "memory":
             return Fit.NO

@@ -103,8 +103,15 @@ class Profile:
     archive: str | None = None  # where `trim` moves entries, if not beside MEMORY.md
     delimiter: str | None = None  # the line between two entries, if they are not Markdown's own
     ignored: tuple[str, ...] = ()  # .gitignore lines for its working state
+    variables: tuple[str, ...] = ()  # those of the environment that say where its state is
     rules_file: str = "AGENTS.md"  # where the operator puts `rules`
     habits: tuple[str, ...] = ()  # the rules that are particular to it
+
+    # Its home is the folder that holds its logins and chats, and its memory too.
+    home_name: str | None = None
+    home_signs: tuple[tuple[str, ...], ...] = ()  # each set of names makes a folder its home
+    home_memory: tuple[str, ...] = ()  # .gitignore patterns for the memory there
+    works_in_its_home: bool = False  # its workspace is that folder
 
     caps: Mapping[str, Cap] = MappingProxyType({})  # by file name
     cap_setting: str = ""  # its own name for MEMORY.md's cap, if that can be raised

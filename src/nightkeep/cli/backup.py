@@ -10,9 +10,10 @@ _MOST_WIPES = 5  # so that the alert for `rm -r memory` fits on a screen
 
 @click.command()
 @click.option("--quiet", is_flag=True, help="Print only what needs a person, once a day.")
-@click.option("--push", is_flag=True, help="Also bring in the upstream's commits, and push.")
+@click.option("--push", is_flag=True, help="Also bring in other machines' commits, and push.")
+@click.option("--join", is_flag=True, help="With --push, merge a history that another machine began.")
 @format_option()
-def backup(quiet: bool, push: bool, output_format: str) -> int:
+def backup(quiet: bool, push: bool, join: bool, output_format: str) -> int:
     """Commit the agent's memory, with nobody there.
 
     Small edits and long notes are committed as the agent wrote them, with a ledger record. It exits 1 only
@@ -22,7 +23,9 @@ def backup(quiet: bool, push: bool, output_format: str) -> int:
     Example:
       nightkeep backup --quiet --push
     """
-    result = open_memory().backup(push=push)
+    if join and not push:
+        raise click.UsageError("--join goes with --push")
+    result = open_memory().backup(push=push, join=join)
     if output_format == "json":
         fields = result._asdict()
         say_json({key: value for key, value in fields.items() if value or key not in ("notices", "pushed")})
@@ -34,7 +37,7 @@ def backup(quiet: bool, push: bool, output_format: str) -> int:
         for notice in result.notices:
             say(printable(notice))
         if result.pushed:
-            say(f"The upstream is at {result.pushed[:10]}.")
+            say(f"The remote is at {result.pushed[:10]}.")
     shown = [concern for concern in result.concerns if concern.is_new or not quiet]
     unsaid = {concern.path for concern in shown if concern.kind == "wipe"}
     unsaid -= {*sorted(unsaid, key=lambda path: (path.count("/"), path))[:_MOST_WIPES]}

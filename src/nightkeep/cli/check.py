@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nightkeep.cli.common import format_option, open_memory
+from nightkeep.cli.common import format_option, open_memory, rule_option
 from nightkeep.lint.output import FORMATS, on_one_screen
-from nightkeep.workspace.config import rule_names
 
 if TYPE_CHECKING:
     import pygit2
@@ -24,14 +23,7 @@ if TYPE_CHECKING:
 @click.option(
     "--stdin-filename", "path", metavar="PATH", help="Check standard input as the next version of this file."
 )
-@click.option(
-    "--rule",
-    "rules",
-    multiple=True,
-    type=click.Choice(rule_names()),
-    metavar="NAME",
-    help="Run only this rule.",
-)
+@rule_option
 @format_option("github", "sarif")
 def check(
     fix: bool, commits: str | None, ci: bool, path: str | None, rules: tuple[str, ...], output_format: str

@@ -13,11 +13,20 @@ import click
 from nightkeep.api import Memory
 from nightkeep.git.repository import Repo
 from nightkeep.text.strings import log_safe
+from nightkeep.workspace.config import rule_names
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 at_option = click.option(
     "--at", "revision", metavar="REV", help="Memory as it was at this commit, or at the end of a YYYY-MM-DD."
+)
+rule_option = click.option(
+    "--rule",
+    "rules",
+    multiple=True,
+    type=click.Choice(rule_names()),
+    metavar="NAME",
+    help="Run only this rule.",
 )
 workspace_option = click.option(
     "-w", "--workspace", "folders", metavar="DIR", multiple=True, help="Only this workspace. May be repeated."

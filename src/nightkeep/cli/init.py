@@ -29,6 +29,9 @@ _FITS = {
 @click.option("--github", is_flag=True, help="Write a workflow that checks pushes and pull requests.")
 @click.option("--nightly", is_flag=True, help="Also write one that dreams and opens a pull request.")
 @click.option("--source", metavar="git+URL", help="Where the workflows install nightkeep from.")
+@click.option("--cron", is_flag=True, help="Put the hourly backup and the nightly dream in your crontab.")
+@click.option("--notify", metavar="URL", multiple=True, help="Send alerts to this Apprise URL.")
+@click.option("--approve", metavar="URL", multiple=True, help="Let `embeddings.url` send memory to this URL.")
 @format_option()
 def init(git_init: bool, output_format: str, **options: Any) -> int:
     """Write the config and install the hooks.
@@ -86,7 +89,8 @@ def _say_setup(setup: Setup) -> None:
     if setup.commit:
         say(f"Commit the set-up:\n\n{setup.commit}\n")
     if setup.cron:
-        say(f"git protects only what was committed, so add this with `crontab -e`:\n\n{setup.cron}")
+        say("git protects only what was committed, so run `nightkeep init --cron`, or schedule this:\n")
+        say(setup.cron)
     if setup.gaps:
         say("\nNot guarded yet:")
     for gap in setup.gaps:

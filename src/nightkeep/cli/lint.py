@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nightkeep.cli.common import format_option, open_memory, say, say_json
+from nightkeep.cli.common import format_option, open_memory, rule_option, say, say_json
 from nightkeep.lint.output import FORMATS, json_fields, summary
 from nightkeep.text.strings import plural, printable
 
@@ -19,8 +19,11 @@ if TYPE_CHECKING:
 @click.option(
     "--force", is_flag=True, help="With --fix, write even where the agent would stop trusting a note."
 )
+@rule_option
 @format_option("github", "sarif")
-def lint(paths: tuple[str, ...], fix: bool, diff: bool, force: bool, output_format: str) -> int:
+def lint(
+    paths: tuple[str, ...], fix: bool, diff: bool, force: bool, rules: tuple[str, ...], output_format: str
+) -> int:
     """Check the files on disk, old problems included.
 
     --fix strips dream residue from notes, and moves the older entries of a long note to memory/overflow/.
@@ -34,11 +37,13 @@ def lint(paths: tuple[str, ...], fix: bool, diff: bool, force: bool, output_form
     """
     if force and not (fix or diff):
         raise click.UsageError("--force goes with --fix")
+    if rules and (fix or diff):
+        raise click.UsageError("--fix mends all that it can, so it cannot be used with --rule")
     memory = open_memory()
     fixes = memory.fix_notes(paths, dry_run=diff, force=force) if fix or diff else None
     if fixes is not None and output_format != "json":
         _say_fixes(fixes, err=output_format != "text")
-    report = memory.lint(paths)
+    report = memory.lint(paths, rules=rules)
     if fixes is not None and output_format == "json":
         described = [{key: value for key, value in fix._asdict().items() if value} for fix in fixes]
         say_json({**json_fields(report), "fixes": described})

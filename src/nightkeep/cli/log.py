@@ -124,7 +124,7 @@ class _Page:
             f"    {'AUTOMATIC' if is_automatic else 'recorded'}: {why}" for is_automatic, why in records
         ]
         lines += [] if is_counted else self._entries(entries)
-        losses = (event for event in events if event.reason is not None or _is_loss(event))
+        losses = (event for event in events if event.reason is not None or event.is_loss)
         if undo := next((event.undo for event in losses if event.undo), None):
             lines.append(f"    undo: {undo}")
         return lines
@@ -152,10 +152,6 @@ class _Page:
         """A counter that has been shown ticking already."""
         old, new = (re.sub(r"\d+", "0", text or "") for text in (event.old, event.new))
         return event.kind == "reworded" and old == new and self._is_repeat(event.path, old)
-
-
-def _is_loss(event: Event) -> bool:
-    return event.kind in ("deleted", "overwritten") or (event.kind == "removed" and event.guarded)
 
 
 def _counts(events: list[Event], more: str = "") -> str:

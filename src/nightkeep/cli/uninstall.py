@@ -21,7 +21,7 @@ def uninstall(output_format: str) -> None:
         say_json({"done": done})
     elif done:
         say("\n".join(done))
-        say("\nDelete nightkeep's lines with `crontab -e`, and commit what `git status` shows.")
+        say("\nCommit what `git status` shows. If you scheduled nightkeep yourself, delete those lines.")
         say("Memory, the ledger, the proposals and the saved copies in .git/nightkeep are as they were.")
     else:
         say("nightkeep is not set up here.")

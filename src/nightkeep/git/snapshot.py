@@ -294,6 +294,11 @@ class GitSnapshot(Snapshot):
             raise NightkeepError(f"{path} is encrypted", "Run `git-crypt unlock` first.")
         return data
 
+    def stored_bytes(self, path: str) -> bytes:
+        """Return a file's blob as a push would send it: of any size, unfiltered, and no link followed."""
+        file = self.file(path)
+        return _load(self.repo, file.id, pygit2.Blob, path).data if file else b""
+
     def paths_changed_from(self, old: GitSnapshot) -> list[str]:
         candidates = {*self._differences(old, "."), *self.edits, *old.edits}
         return sorted(path for path in candidates if self.file(path) != old.file(path))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from nightkeep.agents import trust_of
 from nightkeep.errors import LimitError, NightkeepError, Refusal
@@ -12,16 +12,19 @@ from nightkeep.git.commits import RefMoved, refuse_mid_operation
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.repair.concerns import Concern, marked_if_new
+from nightkeep.repair.concerns import Concern, last_failure, marked_if_new, remember_failure
 from nightkeep.review.catch_up import commit_applied
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
-from nightkeep.workspace.coverage import branch_gaps, gaps
+from nightkeep.workspace.coverage import Gap, branch_gaps, gaps
 from nightkeep.workspace.discovery import Layout, NoWorkspace, Workspace
 from nightkeep.workspace.ledger import LEDGER_PATH, read_ledger
 from nightkeep.workspace.settings import now
 from nightkeep.workspace.writer import exclusive, keep_copy
+
+if TYPE_CHECKING:
+    from nightkeep.repair.backup_plan import BackupPlan
 
 _ATTEMPTS = 3
 
@@ -38,7 +41,7 @@ class Backup(NamedTuple):
         return 1 if self.concerns else 0
 
 
-def back_up(repo: Repo, *, push: bool = False) -> Backup:
+def back_up(repo: Repo, *, push: bool = False, join: bool = False) -> Backup:
     """Return what was committed, and what needs a person. Without `push`, no agent's file is written."""
     with exclusive(repo):
         promotions = commit_applied(repo)
@@ -47,19 +50,33 @@ def back_up(repo: Repo, *, push: bool = False) -> Backup:
     if promotions:
         notice = f"Committed {plural(len(promotions), 'review decision')} that the agent had applied."
         result = result._replace(commit=result.commit or promotions[-1], notices=[notice, *result.notices])
-    concerns = [*result.concerns, *_trust_concerns(repo, memory.workspaces, memory.working)]
-    concerns += [
-        Concern(gap.path, f"it {gap.message}", gap.remedy, "unsaved")
-        for gap in gaps(repo)
-        if all(gap.path != c.path for c in concerns)
-    ]
+    concerns = memory.with_standing_concerns(result.concerns)
     if push and not branch_gaps(repo):
-        from nightkeep.repair.push import sync
+        from nightkeep.repair.sync import sync
 
-        pushed, troubles = sync(repo)
-        result, concerns = result._replace(pushed=pushed), [*concerns, *troubles]
+        synced = sync(repo, join=join)
+        remember_failure(repo, "push", synced.concerns)
+        concerns += synced.concerns
+        result = result._replace(pushed=synced.pushed, notices=[*result.notices, *synced.notices])
     today = now(memory.config.defaults).date()
-    return result._replace(concerns=marked_if_new(repo, concerns, today, has_synced=push))
+    return result._replace(concerns=marked_if_new(repo, concerns, today))
+
+
+def open_concerns(repo: Repo) -> list[Concern]:
+    """Return all that `backup` would need a person for, without committing or reaching a remote."""
+    memory = _DiskAndHead(repo)
+    pending = memory.pending()
+    failed = last_failure(repo, "commit") if pending.on_disk else []
+    return [*memory.with_standing_concerns([*pending.concerns, *failed]), *last_failure(repo, "push")]
+
+
+class _Pending(NamedTuple):
+    """What a backup would commit now."""
+
+    head: GitSnapshot
+    on_disk: dict[str, bytes | None]  # each changed file
+    concerns: list[Concern]
+    plan: BackupPlan | None = None  # None if there is nothing to commit, or no commit can be made
 
 
 class _DiskAndHead:
@@ -74,7 +91,29 @@ class _DiskAndHead:
         if not self.workspaces and not self.layouts[1].has_workspace() and not gaps(repo):
             raise NoWorkspace
 
-    def uncommitted(self, head: GitSnapshot, concerns: list[Concern]) -> dict[str, bytes | None]:
+    def pending(self) -> _Pending:
+        head, concerns = GitSnapshot.head(self.repo), list[Concern]()
+        on_disk = self._uncommitted(head, concerns)
+        has_work = on_disk or read_ledger(head, skip_damaged=True).holds
+        if not has_work or branch_gaps(self.repo):  # a commit on no branch would be gone at the next checkout
+            return _Pending(head, on_disk, concerns)
+        from nightkeep.repair.backup_plan import BackupPlan  # most runs never need the rules
+
+        try:
+            refuse_mid_operation(self.repo)
+            plan = BackupPlan(head, on_disk)
+        except Refusal as refusal:
+            return _Pending(head, on_disk, [*concerns, _not_committed(".", refusal)])
+        return _Pending(head, on_disk, [*concerns, *plan.concerns], plan)
+
+    def with_standing_concerns(self, concerns: Sequence[Concern]) -> list[Concern]:
+        """Return the concerns, masked, with those that hold whether or not anything has changed."""
+        found = [*concerns, *_trust_concerns(self.repo, self.workspaces, self.working)]
+        named = {concern.path for concern in found}
+        unguarded = (gap for gap in gaps(self.repo) if gap.path not in named)
+        return [*map(Concern.masked, [*found, *map(gap_concern, unguarded)])]
+
+    def _uncommitted(self, head: GitSnapshot, concerns: list[Concern]) -> dict[str, bytes | None]:
         """Return each changed file as it is on disk. One that cannot be read goes into `concerns`."""
         found = {}
         for path in uncommitted_paths(self.repo):
@@ -82,7 +121,7 @@ class _DiskAndHead:
                 if self._belongs(head, path) and not self.working.is_link(path):  # a new link is a gap
                     found[path] = self._read(path)
             except (LimitError, ConfigError, Refusal) as error:
-                concerns.append(Concern(path, f"not committed: {error.cause}", error.remedy, "unsaved"))
+                concerns.append(_not_committed(path, error))
             except OSError as error:
                 concerns.append(
                     Concern(path, f"not committed: {error.strerror}", "Let nightkeep read it.", "unsaved")
@@ -110,33 +149,25 @@ def _commit(memory: _DiskAndHead) -> Backup:
 
 
 def _commit_once(memory: _DiskAndHead) -> Backup:
-    repo, concerns = memory.repo, list[Concern]()
-    head = GitSnapshot.head(repo)
-    on_disk = memory.uncommitted(head, concerns)
-    if not on_disk and not read_ledger(head, skip_damaged=True).holds:
-        return Backup(None, [], concerns)
-    if branch_gaps(repo):  # such a commit would be gone at the next checkout
+    repo = memory.repo
+    head, on_disk, concerns, plan = memory.pending()
+    remember_failure(repo, "commit", [])
+    if plan is None:
         _keep_copies(repo, on_disk)
         return Backup(None, [], concerns)
 
-    # Most runs find nothing changed, and never import the rules.
-    from nightkeep.repair.backup_plan import BackupPlan
     from nightkeep.workspace.transaction import Transaction
     from nightkeep.workspace.trusted import witness_trusted
 
+    subject = f"Back up {plural(len(plan.files), 'memory file')}" if plan.files else "Update the ledger"
     try:
-        refuse_mid_operation(repo)
-        plan = BackupPlan(head, on_disk)
         with Transaction(head) as transaction:
-            subject = (
-                f"Back up {plural(len(plan.files), 'memory file')}" if plan.files else "Update the ledger"
-            )
             transaction.commit(f"{subject}\n", files=plan.files, records=plan.records)
     except Refusal as refusal:
         _keep_copies(repo, on_disk)
-        return Backup(
-            None, [], [*concerns, Concern(".", f"not committed: {refusal.cause}", refusal.remedy, "unsaved")]
-        )
+        failure = _not_committed(".", refusal).masked()
+        remember_failure(repo, "commit", [failure])
+        return Backup(None, [], [*concerns, failure])
     _keep_copies(repo, {path: data for path, data in on_disk.items() if plan.contents.get(path) != data})
     notes = [file for file in map(memory.layouts[0].locate, plan.files) if file and file.role == "note"]
     for workspace in memory.workspaces:
@@ -144,7 +175,15 @@ def _commit_once(memory: _DiskAndHead) -> Backup:
             witness_trusted(
                 repo, workspace, [note.path for note in notes if note.workspace.root == workspace.root]
             )
-    return Backup(transaction.commits[0], sorted(plan.files), [*concerns, *plan.concerns], plan.notices)
+    return Backup(transaction.commits[0], sorted(plan.files), concerns, plan.notices)
+
+
+def gap_concern(gap: Gap) -> Concern:
+    return Concern(gap.path, f"it {gap.message}", gap.remedy, "unsaved")
+
+
+def _not_committed(path: str, error: NightkeepError) -> Concern:
+    return Concern(path, f"not committed: {error.cause}", error.remedy, "unsaved")
 
 
 def _keep_copies(repo: Repo, files: dict[str, bytes | None]) -> None:

@@ -1,17 +1,25 @@
-"""What a backup needs a person for, and whether that has been said today."""
+"""What a backup needs a person for: whether that was said today, and what the last attempt failed on."""
 
 from __future__ import annotations
 
+import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
+import pygit2
+
+from nightkeep.git.local import read_record, write_record
 from nightkeep.git.repository import Repo
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode
 
 Kind = Literal["wipe", "secret", "unsaved", "trust", "sync"]
+Step = Literal["commit", "push"]
+
+_FAILURE_SECONDS = 7 * 86_400  # a step that has not been tried for this long is no longer in use
 
 
 class Concern(NamedTuple):
@@ -21,19 +29,42 @@ class Concern(NamedTuple):
     kind: Kind
     is_new: bool = True  # not yet said today
 
+    @property
+    def key(self) -> str:
+        """The same from run to run, although the message may change."""
+        return f"{self.kind} {sha256(encode(self.path)).hexdigest()[:16]}"
 
-def marked_if_new(repo: Repo, concerns: list[Concern], today: date, *, has_synced: bool) -> list[Concern]:
+    def masked(self) -> Concern:
+        return self._replace(message=mask_secrets(self.message))
+
+
+def marked_if_new(repo: Repo, concerns: list[Concern], today: date) -> list[Concern]:
     """Return the concerns with `is_new` set, and remember them. One that ends and comes back is new again."""
-    file = repo.private_dir("backup") / "told"
-    known: set[str] = set()
-    with suppress(OSError, ValueError):
-        known = {line for line in file.read_text().splitlines() if line.startswith(str(today))}
-    keys = [f"{today} {item.kind} {sha256(encode(item.path)).hexdigest()[:16]}" for item in concerns]
-    untried = set() if has_synced else {key for key in known if " sync " in key}
-    if (now := {*keys, *untried}) != known:
-        with suppress(OSError):  # it is then said again
-            file.write_text("\n".join(sorted(now)))
-    return [
-        item._replace(message=mask_secrets(item.message), is_new=key not in known)
-        for item, key in zip(concerns, keys, strict=True)
-    ]
+    told = read_record(repo, "told")
+    untried = [concern.key for concern in last_failure(repo, "push") if concern.key in told]
+    write_record(repo, "told", {key: told[key] for key in untried} | {c.key: str(today) for c in concerns})
+    return [concern._replace(is_new=told.get(concern.key) != str(today)) for concern in concerns]
+
+
+def remember_failure(repo: Repo, step: Step, concerns: Sequence[Concern]) -> None:
+    """Keep, for `status`, the masked concerns that only trying a step can show. None means success."""
+    failure = {"at": time.time(), "tip": _tip(repo, step), "concerns": list(concerns)}
+    write_record(repo, f"failed-{step}", failure if concerns else {})
+
+
+def last_failure(repo: Repo, step: Step) -> list[Concern]:
+    """Return why the last attempt at a step failed, unless someone has since done that step with git."""
+    failure = read_record(repo, f"failed-{step}")
+    with suppress(KeyError, TypeError):  # there is none, or it is damaged
+        is_recent, tip = time.time() - failure["at"] < _FAILURE_SECONDS, _tip(repo, step)
+        is_done_by_hand = tip != failure["tip"] and tip == _tip(repo, "commit")
+        if is_recent and not is_done_by_hand:
+            return [Concern(*fields) for fields in failure["concerns"]]
+    return []
+
+
+def _tip(repo: Repo, step: Step) -> str:
+    """Return the commit at the ref that a step moves."""
+    with suppress(KeyError, ValueError, pygit2.GitError):
+        return str(repo.objects.revparse_single("HEAD" if step == "commit" else "@{upstream}").id)
+    return ""

@@ -50,7 +50,7 @@ def merge_versions(repo: Repo, path: str, base: bytes, ours: bytes, theirs: byte
         with suppress(NightkeepError):
             if result := _merge_markdown(repo, *(Document(data, path) for data in (base, ours, theirs))):
                 return result
-    return _merged_by_git(repo, base, ours, theirs)
+    return merge_by_lines(repo, base, ours, theirs)
 
 
 def _merge_markdown(
@@ -94,15 +94,18 @@ def _lines_without(ledger: bytes, unwanted: Counter[bytes]) -> Iterator[bytes]:
             yield line
 
 
-def _merged_by_git(repo: Repo, base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
-    """Line by line, as without this driver."""
+def merge_by_lines(
+    repo: Repo, base: bytes, ours: bytes, theirs: bytes, *, keep_both: bool = False
+) -> tuple[bytes, bool]:
+    """Merge as git does by itself. With `keep_both`, a conflict becomes our lines followed by theirs."""
     with TemporaryDirectory(dir=repo.private_dir("merges")) as folder:
         files = {
             Path(folder, name): data for name, data in (("ours", ours), ("base", base), ("theirs", theirs))
         }
         for file, data in files.items():
             file.write_bytes(data)
-        result = repo.run("merge-file", *(f"-L{file.name}" for file in files), *map(str, files))
+        options = ["--union"] if keep_both else [f"-L{file.name}" for file in files]
+        result = repo.run("merge-file", *options, *map(str, files))
         return Path(folder, "ours").read_bytes(), result.returncode == 0
 
 

@@ -21,6 +21,7 @@ from nightkeep.loss.removals import removal_record, rewrite_subject
 from nightkeep.loss.sizes import FileChange, destinations
 from nightkeep.loss.statements import Statement
 from nightkeep.markdown.document import Document
+from nightkeep.repair.redaction import forget_redacted
 from nightkeep.repair.tidy import tidied
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.config import usable_config
@@ -87,7 +88,7 @@ def rewrite(repo: Repo, reason: str, options: RewriteOptions) -> Rewritten:
     plan.add(list(edits.values()))
     if not (edits if prepares else plan.contents or plan.records):
         if options.redact:  # a secret that was never committed may still be in a copy
-            _forget(repo, [])
+            forget_redacted(repo, [])
         elif not options.tidy:
             raise Refusal("there is no edit to record", "Edit MEMORY.md first, or use --edit or --tidy.")
         return Rewritten(None, [])
@@ -103,7 +104,7 @@ def rewrite(repo: Repo, reason: str, options: RewriteOptions) -> Rewritten:
             transaction.write(root, path, edit.applied_to, force=options.force)
         transaction.commit(message, files=plan.contents, records=plan.records)
     if options.redact:
-        _forget(repo, [text for item in plan.going if item.what != "moved" for text in item.texts])
+        forget_redacted(repo, [text for item in plan.going if item.what != "moved" for text in item.texts])
     handed_over = {hand_over.path for hand_over in transaction.hand_overs}
     written = filter(None, map(Layout(head, usable_config(head)).locate, plan.contents.keys() - handed_over))
     stale = sorted(file.path for file in written if trust_of(repo, file.workspace.root, file.path) == "stale")
@@ -237,14 +238,3 @@ def _amended_parent(head: GitSnapshot) -> GitSnapshot:
     if len(head.repo.commit("HEAD").parents) > 1:
         raise Refusal("HEAD is a merge, which `rewrite` does not amend", "Run this again without --amend.")
     return before(head)
-
-
-def _forget(repo: Repo, texts: list[str]) -> None:
-    from nightkeep.lint.cache import forget_cache
-    from nightkeep.review.forgetting import forget_entries
-    from nightkeep.search.index import forget_all
-    from nightkeep.workspace.writer import forget_copies
-
-    forget_entries(repo, texts)
-    for forget in (forget_copies, forget_cache, forget_all):
-        forget(repo)

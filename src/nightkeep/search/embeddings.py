@@ -18,6 +18,7 @@ from nightkeep.search.progress import with_progress
 from nightkeep.search.store import with_store
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, valid_unicode
+from nightkeep.workspace.approval import Endpoint, require_approval
 from nightkeep.workspace.settings import EmbeddingSettings
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -40,7 +41,9 @@ def load_embedder(repo: Repo, settings: EmbeddingSettings) -> Embedder:
     if settings.url:
         from nightkeep.search.remote_model import RemoteModel
 
-        return Embedder(repo, RemoteModel(settings.url, settings.model))
+        endpoint = Endpoint.parse(settings.url)
+        require_approval(repo, endpoint)
+        return Embedder(repo, RemoteModel(endpoint, settings.model))
     try:
         from nightkeep.search.local_model import LocalModel
     except ImportError as error:

@@ -53,6 +53,11 @@ class Event(NamedTuple):
     automatic: bool = False  # recorded with no person's say
     undo: str | None = None  # the command that takes back what this commit did to this file
 
+    @property
+    def is_loss(self) -> bool:
+        """Whether a whole file went, or an entry of a guarded one."""
+        return self.kind in ("deleted", "overwritten") or (self.kind == "removed" and self.guarded)
+
 
 def undo_command(commit: str, paths: list[str], parent: int = 0) -> str:
     """Return the command that puts back what one commit took out of these files."""

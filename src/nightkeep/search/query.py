@@ -61,7 +61,7 @@ class SearchResult(NamedTuple):
 
 class SearchResults(NamedTuple):
     results: list[SearchResult]
-    skipped: list[str]  # why each file past a limit was not searched
+    skipped: list[str]  # what was not searched, such as a file past a limit, and why
     workspaces: list[str]  # all that the repository has
 
 
@@ -170,8 +170,13 @@ class _Search:
         if not (settings.enabled if self._options.embeddings is None else self._options.embeddings):
             return None
         from nightkeep.search.embeddings import load_embedder
+        from nightkeep.workspace.approval import NotApproved
 
-        return load_embedder(self._repo, settings)
+        try:
+            return load_embedder(self._repo, settings)
+        except NotApproved as error:  # a pulled config must not take the search by words away
+            self.skipped.append(f"by meaning, since {error.cause}. {error.remedy}")
+            return None
 
 
 def _everything(index: Index) -> list[Match]:

@@ -12,13 +12,12 @@ from email.utils import parsedate_to_datetime
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
-from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 from nightkeep.errors import NightkeepError
 from nightkeep.text.strings import decode, shorten
+from nightkeep.workspace.approval import KEY_VARIABLE, Endpoint
 
-KEY_VARIABLE = "NIGHTKEEP_EMBEDDINGS_KEY"
 TIMEOUT_SECONDS = 120  # a server may have to load the model first
 _REMEDY = "Check that the server is running, and `embeddings.url` and `embeddings.model` in the config."
 LONGEST_WAIT_SECONDS = 90  # limits are mostly by the minute; a longer wait is a spent quota
@@ -55,26 +54,17 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 class RemoteModel:
-    def __init__(self, url: str, name: str | None) -> None:
-        if not re.fullmatch(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d+)?(?:/[!-~]*)?", url.strip()):
-            raise NightkeepError(
-                "`embeddings.url` is not a plain http or https address",
-                f"Write it like http://localhost:11434/v1/embeddings. A key goes in {KEY_VARIABLE}.",
-            )
+    def __init__(self, endpoint: Endpoint, name: str | None) -> None:
         if not name:
             raise NightkeepError(
                 "`embeddings.url` is set, but `embeddings.model` is not", "Name one of that server's models."
             )
-        parts = urlsplit(url.strip())
-        path = (parts.path.rstrip("/") or "/v1").removesuffix("/embeddings") + "/embeddings"
-        self._url = parts._replace(path=path).geturl()
-        self._shown = f"{parts.scheme}://{parts.netloc}{path}"
+        self._url, self._shown = endpoint.url, endpoint.address
         self._name = name
         self._batch_size = _BATCH_SIZES[0]
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         # Notes meant for this machine must not travel through a proxy from the environment.
-        is_local = re.fullmatch(r"localhost|127\.[\d.]+|::1", parts.hostname or "")
-        self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_local else None))
+        self._opener = build_opener(_NoRedirects, ProxyHandler({} if endpoint.is_loopback else None))
         self.identity = f"{self._url} {name}"
 
     def vectors(self, texts: Sequence[str]) -> list[list[float]]:

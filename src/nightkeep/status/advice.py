@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from enum import IntEnum, auto
 
 from nightkeep.hooks.health import HookHealth
+from nightkeep.lint.rule import Finding
+from nightkeep.notify.channels import Channel
+from nightkeep.repair.concerns import Concern, Kind
 from nightkeep.status.results import Advice, Health, Upstream
 from nightkeep.text.strings import plural
+from nightkeep.workspace.approval import Endpoint, NotApproved
 from nightkeep.workspace.budget import Load
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.coverage import Gap
@@ -19,9 +24,12 @@ STALE_PROPOSAL_DAYS = 7
 
 class _Urgency(IntEnum):
     DAMAGE = auto()
+    SECRET = auto()
     TRUST = auto()
     UNGUARDED = auto()
     LOSS = auto()
+    UNSYNCED = auto()
+    UNHEARD = auto()
     OVER_CAP = auto()
     REVIEW = auto()
     SET_UP = auto()
@@ -30,6 +38,16 @@ class _Urgency(IntEnum):
     NEARLY_FULL = auto()
     DREAM = auto()
     IDLE = auto()
+
+
+_URGENCIES: Mapping[Kind, _Urgency] = {
+    "wipe": _Urgency.DAMAGE,
+    "secret": _Urgency.SECRET,
+    "trust": _Urgency.TRUST,
+    "unsaved": _Urgency.UNGUARDED,
+    "sync": _Urgency.UNSYNCED,
+}
+_COMMANDS: Mapping[Kind, str] = {"wipe": "nightkeep restore", "sync": "nightkeep backup --push"}
 
 
 class Agenda:
@@ -49,9 +67,46 @@ class Agenda:
     def _add(self, urgency: _Urgency, advice: Advice) -> None:
         self._items[advice] = urgency
 
-    def add_damage(self, root: str | None, path: str) -> None:
-        message = f"{path} has lost entries since the last commit"
-        self._add(_Urgency.DAMAGE, Advice("error", root, message, "nightkeep restore"))
+    def add_concern(self, root: str | None, concern: Concern) -> None:
+        """Add something that makes `backup` exit 1."""
+        path, command = concern.path, _COMMANDS.get(concern.kind)
+        if concern.kind == "wipe":
+            message = f"{path} has lost entries since the last commit"
+        else:
+            message = f"{'' if path == '.' else f'{path}: '}{concern.message}. {concern.remedy}".strip()
+        self._add(_URGENCIES[concern.kind], Advice("error", root, message, command))
+
+    def add_secrets(self, findings: Sequence[Finding]) -> None:
+        """Add the credentials that are in memory, given one finding for each."""
+        if findings:
+            severity = min(finding.severity for finding in findings)  # "error" sorts first
+            first = f"{findings[0].path}:{findings[0].line}"
+            where = first if len(findings) == 1 and not findings[0].also else f"{first} and elsewhere"
+            message = f"memory holds {plural(len(findings), 'credential')} to revoke and take out, at {where}"
+            self._add(_Urgency.SECRET, Advice(severity, None, message, "nightkeep lint --rule secret"))
+
+    def add_overdue(self, days_by_path: Mapping[str, int]) -> None:
+        """Add the files that have waited for a day or more to be committed."""
+        if days_by_path:
+            oldest = max(days_by_path, key=days_by_path.__getitem__)
+            others = f" (and {plural(len(days_by_path) - 1, 'other file')})" if len(days_by_path) > 1 else ""
+            message = (
+                f"{oldest}{others} has waited {plural(days_by_path[oldest], 'day')} to be committed; "
+                "`nightkeep init --cron` schedules the backup"
+            )
+            self._add(_Urgency.UNGUARDED, Advice("error", None, message, "nightkeep backup"))
+
+    def add_undelivered(self, channel: Channel, since: float) -> None:
+        message = (
+            f"alerts to {channel.name} have not been delivered since {datetime.fromtimestamp(since):%F %R}; "
+            "check that service and the URL in `nightkeep.notify`, and the next backup tries again"
+        )
+        self._add(_Urgency.UNHEARD, Advice("error", None, message, "nightkeep backup"))
+
+    def add_unapproved(self, endpoint: Endpoint, *, is_used: bool) -> None:
+        """It is never the next step, since whoever wrote the config may not be the owner."""
+        message = f"{NotApproved(endpoint).cause}; if you chose it, run `{endpoint.command}`"
+        self._add(_Urgency.SET_UP, Advice("error" if is_used else "warning", None, message, None))
 
     def add_loss(self, cause: str, commit: str, entries: Mapping[str, int]) -> None:
         paths = sorted(entries)
@@ -79,15 +134,6 @@ class Agenda:
 
     def add_workspace(self, health: Health, agent: str) -> None:
         root, path = health.workspace, health.memory_path
-        if health.trust == "untrusted":
-            message = f"{agent} no longer loads {path}; see docs/openclaw.md"
-            self._add(_Urgency.TRUST, Advice("error", root, message, None))
-        if health.trust == "stale":
-            message = (
-                f"{path} was edited from outside, and {agent} will stop loading it at its next write; "
-                "put back what the agent last wrote (docs/openclaw.md)"
-            )
-            self._add(_Urgency.TRUST, Advice("error", root, message, None))
         if lost := [entry for entry in health.lost or () if not entry.before_set_up]:
             message = f"{path} lost {plural(len(lost), 'entry', 'entries')} without a record"
             command = f"nightkeep restore --from {lost[-1].commit[:10]}~1 --dry-run"

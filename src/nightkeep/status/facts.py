@@ -11,17 +11,22 @@ from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.health import hook_health
-from nightkeep.lint.files import uncommitted_losses
+from nightkeep.lint.files import lint_files
+from nightkeep.lint.rule import Finding
 from nightkeep.loss.history import dropped_by_resets
+from nightkeep.notify.outbox import failing_channels
+from nightkeep.repair.backup import gap_concern, open_concerns
 from nightkeep.review.queue import Queue
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.status.advice import Agenda
 from nightkeep.status.history import missing_entries, recent_wipes, upstream_of
 from nightkeep.status.notes import RecentNotes, recent_notes
 from nightkeep.status.results import Health, ListedFile, MemorySize, Status
+from nightkeep.status.uncommitted import days_waiting
+from nightkeep.workspace.approval import unapproved_endpoints
 from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.config import CONFIG_PATH, usable_config
-from nightkeep.workspace.coverage import gaps
+from nightkeep.workspace.coverage import Gap, gaps
 from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace, Workspace
 from nightkeep.workspace.note_names import OUTSIDE_NOTE
 from nightkeep.workspace.scope import chosen_roots, layout_at
@@ -77,7 +82,9 @@ class _Gatherer:
             raise NoWorkspace
         roots = chosen_roots(self.repo, known, folders) if known else []
         workspaces = [self.health(known[root]) for root in roots]
+        self.find_concerns(roots, found)
         self.find_damage(roots)
+        self.find_local_faults()
         upstream = self.attempt(lambda: upstream_of(self.head))
         self.agenda.add_set_up(self.hooks, found, upstream)
         step = self.agenda.next_step()
@@ -93,12 +100,46 @@ class _Gatherer:
             next_reason=step.message,
         )
 
+    def find_concerns(self, roots: Sequence[str], found: Sequence[Gap]) -> None:
+        """Put on the agenda all that makes `backup` exit 1, old secrets, and memory that is overdue."""
+        # The gaps are listed by themselves, since they may hide the only workspace.
+        listed = {gap_concern(gap).masked() for gap in found}
+        concerns = self.attempt(lambda: open_concerns(self.repo)) or []
+        for concern in concerns:
+            root = self.root_of(concern.path)
+            if concern not in listed and root in (None, *roots):
+                self.agenda.add_concern(root, concern)
+        self.agenda.add_secrets(self.attempt(lambda: self.secrets(roots)) or [])
+        # What `backup` holds back has a concern of its own.
+        paths = {file.path for file in self.changed if file.role != "state"} - {
+            each.path for each in concerns
+        }
+        days = days_waiting(GitSnapshot.head(self.repo), sorted(paths))
+        self.agenda.add_overdue({path: n for path, n in days.items() if n and self.root_of(path) in roots})
+
+    def secrets(self, roots: Sequence[str]) -> list[Finding]:
+        """Return a finding for each credential in the chosen workspaces."""
+        try:
+            findings = lint_files(self.snapshot, (), ("secret",)).findings
+        except NoWorkspace:
+            return []
+        return [
+            finding
+            for finding in findings
+            if any(self.root_of(path) in roots for path in (finding.path, *dict(finding.also)))
+        ]
+
+    def find_local_faults(self) -> None:
+        """Put on the agenda what is amiss with this clone's own settings."""
+        for channel, since in failing_channels(self.repo).items():
+            self.agenda.add_undelivered(channel, since)
+        config = self.layout.config
+        is_used = any(each.embeddings.enabled for each in (config.defaults, *config.overrides.values()))
+        for endpoint in unapproved_endpoints(self.repo, config):
+            self.agenda.add_unapproved(endpoint, is_used=is_used)
+
     def find_damage(self, roots: Sequence[str]) -> None:
-        """Put on the agenda what the working files have lost, and what a reset or a commit took."""
-        for finding in self.attempt(lambda: uncommitted_losses(self.repo)) or ():
-            root = self.root_of(finding.path)
-            if finding.severity == "error" and not finding.is_small_edit and root in (None, *roots):
-                self.agenda.add_damage(root, finding.path)
+        """Put on the agenda what a reset or a commit took."""
         for cause, find in (
             ("a reset or rebase dropped", lambda: dropped_by_resets(self.repo)),
             ("a commit that went round the hook lost", lambda: recent_wipes(self.repo)),

@@ -64,12 +64,18 @@ def branch_gaps(repo: Repo) -> list[Gap]:
     return []
 
 
-def _hidden_from_git(layout: Layout, working: WorkingSnapshot) -> Iterator[Gap]:
-    """Yield the memory that `git status` never shows."""
+def places_on_disk(layout: Layout) -> set[str]:
+    """Return the `places` of every workspace, even of one in a folder that git ignores."""
     paths = {path for workspace in layout.workspaces() for path in layout.places(workspace)}
     for folder in sorted(layout.folders.left_out):
         for root in _workspaces_in(layout.folders, folder, _LEVELS_SEARCHED):
             paths |= layout.places(layout.workspace(root))
+    return paths
+
+
+def _hidden_from_git(layout: Layout, working: WorkingSnapshot) -> Iterator[Gap]:
+    """Yield the memory that `git status` never shows."""
+    paths = places_on_disk(layout)
     own_files = {path for path in (CONFIG_PATH, LEDGER_PATH) if layout.folders.is_file(path)}
     states = _states(working.repo)
     hidden: dict[tuple[str, str], list[str]] = defaultdict(list)

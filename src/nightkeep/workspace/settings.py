@@ -76,6 +76,11 @@ class Config(NamedTuple):
             fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*") for pattern in self.exclude
         )
 
+    def without_rule_levels(self) -> "Config":
+        """Return it with every rule at its default level, as for the push that brings a first config."""
+        overrides = {root: settings._replace(rules={}) for root, settings in self.overrides.items()}
+        return self._replace(defaults=self.defaults._replace(rules={}), overrides=overrides)
+
     def settings_for(self, root: str) -> Settings:
         """Return what the config says of a folder. `Layout.workspace` adds what its files say."""
         return self.overrides.get(root, self.defaults)

@@ -113,9 +113,9 @@ def _agents_lock(location: Path) -> Iterator[None]:
 
 
 @contextmanager
-def exclusive(repo: Repo) -> Iterator[None]:
+def exclusive(repo: Repo, lock: str = "write") -> Iterator[None]:
     """Wait for other nightkeep processes. May be nested, and a killed process leaves no lock behind."""
-    path = repo.private_dir("locks") / "write"
+    path = repo.private_dir("locks") / lock
     if path in _held:
         yield
         return

@@ -31,6 +31,11 @@ class OpenClaw(Profile):
     has_trust_record = True
     archive = "memory/MEMORY-archive.md"  # its search reads memory/
     ignored = ("**/memory/.dreams/",)
+    variables = ("OPENCLAW_HOME", "OPENCLAW_STATE_DIR")
+
+    home_name = ".openclaw"
+    home_signs = (("openclaw.json", "workspace"), ("openclaw.json", "agents"))
+    home_memory = ("workspace*/*.md", "workspace*/memory/**/*.md")
 
     caps = MappingProxyType(
         {

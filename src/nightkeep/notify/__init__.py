@@ -1,0 +1,1 @@
+"""Messages to the owner, through the services that Apprise knows."""

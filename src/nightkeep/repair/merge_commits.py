@@ -1,0 +1,117 @@
+"""Merging another machine's commits with ours, from objects alone. Neither side's lines are dropped."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+import pygit2
+from pygit2.enums import FileMode
+
+from nightkeep.errors import NightkeepError
+from nightkeep.git.objects import ObjectStore
+from nightkeep.git.snapshot import Draft, GitSnapshot
+from nightkeep.lint.runner import LOSS_RULES, check_change, needs_a_person, records_that_fix
+from nightkeep.lint.waivers import WAIVABLE_RULES
+from nightkeep.loss.change import Change, merge_base
+from nightkeep.repair.merge import merge_by_lines, merge_versions
+from nightkeep.text.strings import shorten
+from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
+from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.ledger import LEDGER_PATH, with_records
+
+# Jobs rewrite these on every machine, so waiting for a person at each conflict would stall the sync for good.
+_REWRITTEN_BY_JOBS = ("scratch", "report")
+_WRITTEN_BY_INIT = (CONFIG_PATH, ".gitignore")
+
+
+def merge_commits(ours: GitSnapshot, theirs: GitSnapshot, their_name: str, notices: list[str]) -> GitSnapshot:
+    """Return a commit that has both, checked for what it would take from our memory.
+
+    A line is added to `notices` for each conflict that was settled by keeping everything.
+    """
+    repo = ours.repo
+    base = merge_base([ours, theirs]) or GitSnapshot(repo, None)
+    if base.commit == theirs.commit:
+        return ours
+    merged = theirs if base.commit == ours.commit else _ThreeWay(base, ours, theirs, notices).commit()
+    change = Change.between([ours], merged)
+    findings = check_change(change, (*LOSS_RULES, *WAIVABLE_RULES, "conflict-marker"))
+    if faults := list(filter(needs_a_person, findings)):
+        tip = theirs.commit_id[:10]
+        raise NightkeepError(
+            f"{faults[0].path} was not brought in from {their_name}: {faults[0].message}",
+            f"Look at `git log -p HEAD..{tip}`, then run `git merge {tip}`.",
+        )
+    if records := records_that_fix(change, findings):  # an edit on a web page, or two notes made one
+        store, ledger = ObjectStore(repo), with_records(merged.read(LEDGER_PATH), records)
+        last = repo.commit(merged.commit_id)
+        tree = store.tree(last.tree, {LEDGER_PATH: store.blob(LEDGER_PATH, ledger)})
+        merged = GitSnapshot(repo, store.commit(tree, [last.id], "Record the upstream's edits"))
+    return merged
+
+
+class _ThreeWay:
+    """libgit2 merges the trees, and the memory files that both sides changed are then merged by entries."""
+
+    def __init__(self, base: GitSnapshot, ours: GitSnapshot, theirs: GitSnapshot, notices: list[str]) -> None:
+        self._base, self._ours, self._theirs, self._notices = base, ours, theirs, notices
+        self._repo = ours.repo
+        self._layouts = [Layout(side, usable_config(ours)) for side in (ours, theirs)]
+
+    def commit(self) -> GitSnapshot:
+        repo, store, sides = self._repo, ObjectStore(self._repo), (self._ours, self._theirs)
+        parents = [repo.commit(side.commit_id).id for side in sides]
+        index = repo.objects.merge_commits(parents[0], parents[1])
+        unsettled = {entry.path for entries in index.conflicts or () for entry in entries if entry}
+        our_paths, their_paths = (set(side.paths_changed_from(self._base)) for side in sides)
+        for path in sorted(our_paths & their_paths):
+            if self._ours.file(path) == self._theirs.file(path) or not self._is_ours_to_merge(path):
+                continue
+            if (data := self._merged(path)) is None:
+                unsettled.add(path)
+                continue
+            if path in unsettled:
+                unsettled.remove(path)
+                del index.conflicts[path]
+            file = store.blob(path, data)
+            index.add(pygit2.IndexEntry(path, pygit2.Oid(hex=file.id), FileMode(file.mode)))
+        if unsettled:
+            option = "" if self._base.commit else "--allow-unrelated-histories "
+            raise NightkeepError(
+                f"both sides changed the same lines of {shorten(', '.join(sorted(unsettled)))}",
+                f"Run `git merge {option}{self._theirs.commit_id[:10]}`, and settle the conflict.",
+            )
+        tree = str(index.write_tree(repo.objects))
+        return GitSnapshot(repo, store.commit(tree, parents, "Merge the upstream's memory"))
+
+    def _role(self, path: str) -> str | None:
+        return next((file.role for layout in self._layouts if (file := layout.locate(path))), None)
+
+    def _is_ours_to_merge(self, path: str) -> bool:
+        if path in _WRITTEN_BY_INIT:
+            return not self._base.file(path)
+        return path == LEDGER_PATH or (path.lower().endswith(".md") and self._role(path) is not None)
+
+    def _merged(self, path: str) -> bytes | None:
+        """Return a file with the changes of both sides, or None if a person must settle it."""
+        base, ours, theirs = self._base.read(path) or b"", self._ours.read(path), self._theirs.read(path)
+        if ours is None or theirs is None:
+            self._notices.append(f"{path}: one machine deleted it and the other wrote to it, so it stays")
+            return theirs if ours is None else ours
+        data, is_clean = merge_versions(self._repo, path, base, ours, theirs)
+        if is_clean:
+            return data
+        if path not in _WRITTEN_BY_INIT and self._role(path) not in _REWRITTEN_BY_JOBS:
+            return None
+        data, is_clean = merge_by_lines(self._repo, base, ours, theirs, keep_both=True)
+        if not is_clean or (path == CONFIG_PATH and not self._is_valid_config(data)):
+            return None
+        self._notices.append(f"{path}: both machines changed the same lines, and both versions are kept")
+        return data
+
+    def _is_valid_config(self, data: bytes) -> bool:
+        """Return False if, for example, the two machines give one setting different values."""
+        with suppress(ConfigError):
+            read_config(Draft(self._ours, {CONFIG_PATH: data}))
+            return True
+        return False

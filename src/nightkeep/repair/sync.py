@@ -1,0 +1,118 @@
+"""`backup --push`: bringing in other machines' commits, and publishing ours if they hold no secret.
+
+The merge is made from objects, so none is ever half done. If the working files cannot take it, it is pushed
+all the same, and the branch here stays behind it until they can.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nightkeep.errors import NightkeepError
+from nightkeep.git import remotes
+from nightkeep.git.commits import refuse_mid_operation
+from nightkeep.git.remotes import RemoteBranch
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.lint.outgoing import outgoing_secrets
+from nightkeep.loss.change import merge_base
+from nightkeep.repair.checkout import check_out
+from nightkeep.repair.concerns import Concern
+from nightkeep.repair.merge_commits import merge_commits
+from nightkeep.workspace.ledger import read_ledger
+from nightkeep.workspace.writer import exclusive
+
+_ATTEMPTS = 3
+_JOIN = "nightkeep backup --push --join"
+
+_Listings = dict[str, dict[str, str]]  # the refs at each address
+
+
+class Synced(NamedTuple):
+    pushed: str | None  # the commit that the remote now has
+    concerns: list[Concern]  # what kept either side from being up to date
+    notices: list[str]  # what a merge had to decide
+
+
+def sync(repo: Repo, *, join: bool) -> Synced:
+    """Merge what the remotes have, and push. `join` also merges a history that began apart from ours."""
+    if repo.head is None:
+        return Synced(None, [], [])
+    try:
+        refuse_mid_operation(repo)
+        return _Sync(repo, join).run()
+    except NightkeepError as error:
+        return Synced(None, [Concern(".", f"not pushed: {error.cause}", error.remedy, "sync").masked()], [])
+
+
+class _Sync:
+    def __init__(self, repo: Repo, join: bool) -> None:
+        self._repo, self._join = repo, join
+        upstream = remotes.upstream(repo)
+        self._destinations = remotes.push_destinations(repo)
+        self._sources = list(dict.fromkeys(filter(None, [upstream, *self._destinations])))
+        self._notices: list[str] = []
+
+    def run(self) -> Synced:
+        listings = self._list_refs()
+        for _ in range(_ATTEMPTS - 1):
+            try:
+                return self._attempt(listings)
+            except NightkeepError:
+                earlier, listings = listings, self._list_refs()
+                if listings == earlier:  # no other machine pushed meanwhile, so another try would fail too
+                    raise
+        return self._attempt(listings)
+
+    def _list_refs(self) -> _Listings:
+        addresses = {branch.address for branch in self._sources}
+        return {address: remotes.remote_refs(self._repo, address) for address in addresses}
+
+    def _attempt(self, listings: _Listings) -> Synced:
+        repo = self._repo
+        tips = {branch: listings[branch.address].get(branch.ref) for branch in self._sources}
+        fetched = {branch: remotes.fetch(repo, branch, tip) for branch, tip in tips.items() if tip}
+        with exclusive(repo):
+            ours = merged = GitSnapshot.head(repo)
+            for branch, commit in fetched.items():
+                theirs = GitSnapshot(repo, commit)
+                if not self._join:
+                    _refuse_separate_history(merged, theirs, branch)
+                merged = merge_commits(merged, theirs, branch.name, self._notices)
+            concerns = [concern.masked() for concern in check_out(ours, merged)]
+        behind = [branch for branch in self._destinations if tips[branch] != merged.commit_id]
+        secrets = [each for branch in behind for each in _secrets(merged, branch, listings[branch.address])]
+        if behind and not secrets:
+            remotes.push(repo, merged.commit_id, behind)
+        return Synced(
+            None if secrets else merged.commit_id,
+            list(dict.fromkeys([*concerns, *secrets])),
+            list(dict.fromkeys(self._notices)),
+        )
+
+
+def _refuse_separate_history(ours: GitSnapshot, theirs: GitSnapshot, branch: RemoteBranch) -> None:
+    """Refuse a merge that could publish memory to a stranger's repository, or bring a purged entry back."""
+    base = merge_base([ours, theirs])
+    is_unrelated = base is None or base.commit is None
+    has_purged = any(record.redacted for record in read_ledger(theirs, skip_damaged=True).removals)
+    if (is_unrelated or has_purged) and remotes.was_rewritten(ours.repo, branch, theirs.commit_id):
+        raise NightkeepError(
+            f"the history of {branch.name} was rewritten, and a push would publish again what was taken out",
+            f"Run `git pull --rebase` to follow it. To keep both histories instead, run `{_JOIN}`.",
+        )
+    if is_unrelated:
+        raise NightkeepError(
+            f"{branch.name} shares no commit with this branch",
+            f"If it holds this agent's memory from another machine, run `{_JOIN}` once, which keeps both.",
+        )
+
+
+def _secrets(tip: GitSnapshot, branch: RemoteBranch, refs: dict[str, str]) -> Iterator[Concern]:
+    for finding in outgoing_secrets(tip, refs.get(branch.ref), refs.values(), whole_tree=True):
+        if finding.severity == "error":
+            message = (
+                f"not pushed: line {finding.line} in commit {str(finding.commit)[:10]} {finding.message}"
+            )
+            yield Concern(finding.path, message, finding.remedy, "secret")
