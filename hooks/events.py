@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 from nightkeep.git.history import commit_ids
@@ -11,8 +12,8 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.hooks.ranges import check_span
 from nightkeep.hooks.span import KnownBranches, is_null, pushed_span
 from nightkeep.hooks.staged import check_staged
-from nightkeep.lint.outgoing import outgoing_secrets
-from nightkeep.lint.rule import Report
+from nightkeep.lint.outgoing import outgoing_secrets, tag_secrets
+from nightkeep.lint.rule import Finding, Report
 from nightkeep.lint.runner import LOSS_RULES, among
 from nightkeep.workspace.config import rule_names
 
@@ -59,11 +60,23 @@ def check_push(repo: Repo, moves: list[Move], remote: str, url: str, rules: tupl
     report = _check_moves(repo, moves, branches, others) if others else Report([], "the push")
     secrets = []
     for move in _bringing_commits(repo, moves) if among(("secret",), rules) else ():
-        # Remote-tracking branches outlive a change of URL, so before a first push the remote itself is asked.
-        published = remote_refs(repo, url).values() if is_null(move.old) else branches.tips(repo)
-        replaced = None if is_null(move.old) else move.old
-        secrets += outgoing_secrets(GitSnapshot.at(repo, move.new), replaced, published, whole_tree=False)
+        secrets += _secrets_in(repo, move, url)
     return report._replace(findings=[*dict.fromkeys(secrets), *report.findings])
+
+
+def _secrets_in(repo: Repo, move: Move, url: str) -> list[Finding]:
+    # A note's text is a file, at a path that is nowhere near memory.
+    scan = partial(
+        outgoing_secrets, GitSnapshot.at(repo, move.new), whole_tree=move.ref.startswith("refs/notes/")
+    )
+    # Remote-tracking branches outlive a change of URL, so the remote itself is asked what else it has.
+    # That takes a second connection, which most pushes do not need.
+    replaced = None if is_null(move.old) else move.old
+    may_hold_any = replaced is None or scan(replaced, ())
+    return [
+        *tag_secrets(repo, move.new),
+        *(scan(replaced, remote_refs(repo, url).values()) if may_hold_any else ()),
+    ]
 
 
 def _check_moves(

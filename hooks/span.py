@@ -40,9 +40,6 @@ class KnownBranches(NamedTuple):
         )
         return cls(prefix, next(known, ""))
 
-    def tips(self, repo: Repo) -> list[str]:
-        return [str(commit.id) for commit in _tips(repo, [self.prefix])]
-
 
 def is_null(name: str) -> bool:
     """Return whether this is git's and the CI services' name for "no commit"."""

@@ -10,9 +10,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple, get_args
 
+import pygit2
+
 from nightkeep.errors import LimitError
 from nightkeep.git.history import Commit, commits_with_changes
 from nightkeep.git.local import setting
+from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, parent_of
 from nightkeep.lint.credentials import by_credential
 from nightkeep.lint.rule import Finding
@@ -57,6 +60,20 @@ def outgoing_secrets(
     return [finding._replace(remedy=remedy) for finding in findings]
 
 
+def tag_secrets(repo: Repo, name: str) -> list[Finding]:
+    """Return a finding for each credential in the message of an annotated tag. Another object has none."""
+    tag = repo.objects[name]
+    found = _credentials(decode(tag.raw_message), is_memory=False) if isinstance(tag, pygit2.Tag) else []
+    remedy = "Make the tag again without it. For a false alarm, add `nightkeep:allow secret` to that line."
+    return [
+        Finding("secret", "error", "(tag message)", line, _holds(kind), remedy) for kind, _, line in found
+    ]
+
+
+def _holds(kind: str) -> str:
+    return f"holds a credential: {kind}"
+
+
 def _config_in_force(tip: GitSnapshot, replaced: str | None) -> Config:
     """Return the published config. One that the push itself brings cannot lower the rule for that push."""
     if replaced and (old := GitSnapshot.at(tip.repo, replaced)).file(CONFIG_PATH):
@@ -85,11 +102,13 @@ class _Scan:
         inherited = self._inherited(commit) if found else set()
         found = [(path, credential) for path, credential in found if credential.value not in inherited]
         in_message = _credentials(snapshot.message, is_memory="memory" in places.values())
+        header = decode(self._repo.commit(commit.id).read_raw()).partition("\n\n")[0]  # it names the author
+        in_message += _credentials(header, is_memory=False)
         for path, (kind, value, line) in [*found, *((MESSAGE, credential) for credential in in_message)]:
             file = layout.locate(path)
             settings = self._config.settings_for(file.workspace.root) if file else self._config.defaults
             if (level := settings.rules.get("secret", "error")) != "off":
-                message = f"holds a credential: {kind}"
+                message = _holds(kind)
                 yield Finding(
                     "secret",
                     level,
@@ -125,7 +144,11 @@ class _Scan:
         file = snapshot.file(path)
         key = (file.id if file else "", is_memory)
         if key not in self._found:
-            self._found[key] = _credentials(_text(snapshot, path, is_memory=is_memory), is_memory=is_memory)
+            data = _content(snapshot, path, is_memory=is_memory)
+            if _is_text(data) or path.lower().endswith(".md"):
+                self._found[key] = _credentials(decode(data), is_memory=is_memory)
+            else:  # a database among the notes can hold a token too
+                self._found[key] = _credentials(decode(data), is_memory=False) if is_memory else []
         return [*self._found[key], *_credentials(path, is_memory=False)]
 
 
@@ -133,6 +156,8 @@ def _place_of(layout: Layout, path: str) -> Place:
     # A copy, such as MEMORY.md.bak or USER.md~, holds what the file does.
     stem, extension, _ = path.rpartition(".md")
     file = layout.locate(path) or (layout.locate(stem + extension) if extension else None)
+    if path.rpartition("/")[2].startswith("MEMORY."):
+        return "memory"
     if file:
         return "beside memory" if file.role == "state" else "memory"
     folder = parent_of(path)
@@ -141,16 +166,18 @@ def _place_of(layout: Layout, path: str) -> Place:
     return "memory" if layout.locate(f"{folder}/any.md") else "elsewhere"
 
 
-def _text(snapshot: GitSnapshot, path: str, *, is_memory: bool) -> str:
-    """Return a file's text, whatever its size, or "" for a binary file such as a picture."""
+def _content(snapshot: GitSnapshot, path: str, *, is_memory: bool) -> bytes:
+    """Return a file's bytes, whatever its size."""
     if is_memory and path.lower().endswith(".md") and not snapshot.is_link(path):
         with suppress(LimitError):
-            return snapshot.text(path)  # through any filter, since Git LFS publishes the text as well
-    data = snapshot.stored_bytes(path)
+            return snapshot.read(path) or b""  # through any filter, since Git LFS publishes the text as well
     # NUL is no sign of a binary file: UTF-16 is full of it, and a crash can leave some in a log.
-    sample = data[:_SAMPLE_BYTES].replace(b"\0", b"")
-    is_binary = len(sample.translate(None, _CONTROL_BYTES)) < 0.95 * len(sample)
-    return "" if is_binary else decode(data.replace(b"\0", b""))
+    return snapshot.stored_bytes(path).replace(b"\0", b"")
+
+
+def _is_text(data: bytes) -> bool:
+    sample = data[:_SAMPLE_BYTES]
+    return len(sample.translate(None, _CONTROL_BYTES)) >= 0.95 * len(sample)
 
 
 def _credentials(text: str, *, is_memory: bool) -> list[_Credential]:
@@ -166,7 +193,7 @@ def _without_false_alarms(findings: list[Finding], tip: GitSnapshot) -> list[Fin
     cleared = tuple(name for name in names if len(name) >= _SHORTEST_COMMIT_NAME)
     allowed = {key for finding in findings if str(finding.commit).startswith(cleared) for key in finding.keys}
     for path in filter(tip.file, {finding.path for finding in findings}):
-        text = _text(tip, path, is_memory=False)
+        text = decode(_content(tip, path, is_memory=False))
         values = {"".join(text[start:end].split()) for _, start, end in find_secrets(text)}
         allowed |= values - {credential.value for credential in _credentials(text, is_memory=True)}
     return [finding for finding in findings if not allowed.issuperset(finding.keys)]

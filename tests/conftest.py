@@ -18,6 +18,8 @@ _OUTSIDE = (
     "GITLAB_",
     "CI_",
     "OPENCLAW_",
+    "CLAUDE_",
+    "HERMES_",
     "PRE_COMMIT",
     "NIGHTKEEP_",
     "XDG_CONFIG",

@@ -30,7 +30,7 @@ def add_channels(repo: Repo, channels: Sequence[Channel], unguarded: list[Gap]) 
         if send_test(repo, channel):
             yield f"Alerts go to {channel.name}, and a test message was sent there."
         else:
-            remedy = "If the URL is wrong, run `git config --unset-all nightkeep.notify`, and give it again."
+            remedy = "If the URL is wrong, correct its `notify` line with `git config --edit`."
             unguarded.append(
                 Gap(channel.name, "did not take the test message; each backup tries again", remedy)
             )

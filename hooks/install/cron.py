@@ -17,16 +17,18 @@ from nightkeep.installation import own_command
 from nightkeep.text.strings import decode, shorten
 
 _JOBS = {"backup": ("50 * * * *", " --quiet"), "dream": ("0 3 * * *", "")}  # when, and with which options
-_MARK = " # added by nightkeep init --cron"
+_MARK = (
+    "NIGHTKEEP_CRON=1 "  # tells our lines from the user's. A comment at the end would swallow an added option
+)
 _CRONS_PATH = "/usr/bin:/bin"
 
 
-def lines_for(repo: Repo, jobs: Iterable[str]) -> list[str]:
-    return [f"{_JOBS[job][0]} {_environment()}{_command(repo)} {job}{_JOBS[job][1]}" for job in jobs]
+def lines_for(repo: Repo, jobs: Iterable[str], mark: str = "") -> list[str]:
+    return [f"{_JOBS[job][0]} {mark}{_environment()}{_command(repo)} {job}{_JOBS[job][1]}" for job in jobs]
 
 
 def is_installed(repo: Repo) -> bool:
-    return bool(setting(repo, "cron"))
+    return not set(_folders(repo)).isdisjoint(setting(repo, "cron"))
 
 
 def read_crontab() -> list[str]:
@@ -46,10 +48,10 @@ def install(repo: Repo) -> Iterator[str]:
         raise NightkeepError("a crontab cannot name a folder with a line break in its name", "Rename it.")
     lines = [_renewed(repo, line, _folders(repo)) for line in old]
     missing = [job for job in _JOBS if not any(_job_of(line, [root]) == job for line in lines)]
-    lines += [line + _MARK for line in lines_for(repo, missing)]
+    lines += lines_for(repo, missing, _MARK)
     if lines != old:
         _write(lines)
-    remove_setting(repo, "cron")
+    _forget(repo)
     add_setting(repo, "cron", root)
     yield "Your crontab has an hourly `backup` and a nightly `dream`. To sync too, add --push to the first."
 
@@ -59,11 +61,20 @@ def uninstall(repo: Repo) -> Iterator[str]:
     if not is_installed(repo):
         return
     old = read_crontab()
-    lines = [line for line in old if not (line.endswith(_MARK) and _job_of(line, _folders(repo)))]
+    lines = [line for line in old if not (_MARK in line and _job_of(line, _folders(repo)))]
     if lines != old:
         _write(lines)
         yield "Removed nightkeep's lines from your crontab."
+    _forget(repo)
+
+
+def _forget(repo: Repo) -> None:
+    """Linked worktrees share the setting, so the others' folders stay in it."""
+    ours = _folders(repo)
+    others = [folder for folder in setting(repo, "cron") if folder not in ours]
     remove_setting(repo, "cron")
+    for folder in others:
+        add_setting(repo, "cron", folder)
 
 
 def _folders(repo: Repo) -> list[str]:
@@ -101,7 +112,7 @@ def _job_of(line: str, folders: list[str]) -> str | None:
 
 def _renewed(repo: Repo, line: str, folders: list[str]) -> str:
     """Point one of our lines at this copy of nightkeep, and at the repository where it is now."""
-    if not (line.endswith(_MARK) and _job_of(line, folders)):
+    if not (_MARK in line and _job_of(line, folders)):
         return line
     return re.sub(rf"(?:'[^']*'|\S+) -P -m {_call(folders)}(?= )", lambda _: _command(repo), line)
 

@@ -6,6 +6,7 @@ complete, so .gitignore lists what is let in instead.
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from nightkeep.agents import DEFAULT_AGENT, all_profiles, profile_named
+from nightkeep.agents.profile import Profile
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, folders_above, is_within, join, parent_of
 from nightkeep.git.working import WorkingSnapshot
@@ -53,12 +55,13 @@ _UNIGNORING = {
     LEDGER_PATH: [f"!/{parent_of(LEDGER_PATH)}/", f"!/{LEDGER_PATH}"],
 }
 _NAMED = 10
+_HOME_DEPTH = 2  # as in ~/.claude/projects/PROJECT, which holds that project's chats
 
 
-def let_only_memory_in(repo: Repo, config: Config) -> Iterator[str]:
+def let_only_memory_in(repo: Repo, config: Config, *, is_new: bool) -> Iterator[str]:
     """Write or renew the block for each agent's home in the repository, and name what git has already."""
     layout = Layout(WorkingSnapshot(repo), config)
-    homes = _homes(layout)
+    homes = _homes(layout, is_new=is_new)
     if not homes:
         return
     located = filter(None, map(layout.locate, sorted(places_on_disk(layout))))
@@ -120,21 +123,43 @@ def remove_ignore_lines(repo: Repo, original: Snapshot) -> Iterator[str]:
         yield f"Kept {', '.join(kept)} in {_PATH}, to go on hiding the agent's private files."
 
 
-def _homes(layout: Layout) -> dict[str, list[str]]:
+def _homes(layout: Layout, *, is_new: bool) -> dict[str, list[str]]:
     """Return each folder that is an agent's home, with patterns for the memory that it may come to hold."""
     homes: dict[str, list[str]] = {}
-    # The user's own home, and each hidden folder in it, holds private files whichever agent it belongs to.
-    root, users_home = layout.snapshot.repo.root.resolve(), Path.home().resolve()
-    is_private = root == users_home or (root.parent == users_home and root.name.startswith("."))
-    if is_private or any(root.name == profile.home_name for profile in all_profiles()):
-        homes["."] = [
-            pattern for each in all_profiles() if each.home_name == root.name for pattern in each.home_memory
-        ]
+    root = layout.snapshot.repo.root.resolve()
+    if _BLOCK.search(text_of(layout.snapshot, _PATH)) and "/*" in layout.snapshot.text(_PATH).split():
+        homes["."] = []
+    for place, profile in _private_places(root).items():
+        depth = len(root.parts) - len(place.parts)
+        # Further in, a workspace's own folder is the agent's to fill, and so is a project that it works on.
+        is_above_memory = layout.folders.home(".") != "." and (is_new or (profile and depth <= _HOME_DEPTH))
+        if root.is_relative_to(place) and (not depth or is_above_memory):
+            homes.setdefault(".", []).extend(_from_inside(root, depth, profile) if profile else ())
+    if root == Path.home().resolve():
+        homes.setdefault(".", [])
     for workspace in layout.workspaces() or [layout.workspace(".")]:
         for folder in _homes_around(layout, workspace):
             patterns = workspace.settings.profile.home_memory
             homes.setdefault(folder, []).extend(join(_literal(folder), pattern) for pattern in patterns)
     return homes
+
+
+def _from_inside(root: Path, depth: int, profile: Profile) -> Iterator[str]:
+    """Yield the agent's patterns for its memory, as seen from a folder `depth` levels inside its home."""
+    for pattern in profile.home_memory:
+        *above, rest = pattern.split("/", depth)
+        if len(above) == depth and (not above or root.match("/".join(above))):
+            yield rest
+
+
+def _private_places(root: Path) -> dict[Path, Profile | None]:
+    """Return the hidden folders in the user's home and the agents' homes elsewhere, each with its agent."""
+    named = {profile.home_name: profile for profile in all_profiles()}
+    places = {path.resolve(): named.get(path.name) for path in Path.home().glob(".*")}
+    for profile in all_profiles():
+        if folder := os.environ.get(profile.home_variable or ""):
+            places[Path(folder).expanduser().resolve()] = profile
+    return places | ({root: named[root.name]} if root.name in named else {})
 
 
 def _homes_around(layout: Layout, workspace: Workspace) -> Iterator[str]:
@@ -199,6 +224,7 @@ def _name_tracked(repo: Repo, what: str, *options: str) -> Iterator[str]:
         paths.sort(key=lambda path: path.count("/"))
         more = f" and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else ""
         untrack = f"{shlex.join(command)} | xargs -0 git --literal-pathspecs rm -q --cached --"
+        untrack += f" && git add {_PATH} && git commit -m 'Stop tracking private files'"
         yield (
             f"git already tracks {what}: {printable(', '.join(paths[:_NAMED]))}{more}. "
             f"Old commits keep them, so revoke any login among them. To stop that: {untrack}"

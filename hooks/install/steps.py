@@ -95,7 +95,7 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     chosen = {"agent": _agent_to_set(repo, options.agent), "edits": "refuse" if options.strict else None}
     done += files.write_config(repo, {key: value for key, value in chosen.items() if value})
     config = read_config(WorkingSnapshot(repo))
-    done += ignoring.let_only_memory_in(repo, config)
+    done += ignoring.let_only_memory_in(repo, config, is_new=options.back_up and repo.head is None)
     layout = Layout(WorkingSnapshot(repo), config)
     found = layout.workspaces()
     workspaces = found or [layout.workspace(".")]

@@ -64,6 +64,28 @@ def test_git_add_takes_memory_alone_now_and_later(home, name):
     assert tracked(folder) == {*memory, *later}
 
 
+@pytest.mark.parametrize("where", [".claude/projects", ".claude/projects/-srv-shop", "linked", "chosen"])
+def test_a_home_is_known_from_inside_through_a_link_and_by_its_variable(home, tmp_path, where):
+    claude = home / ".claude" if where.startswith(".") else tmp_path / "data"
+    Sandbox(claude).write({"projects/-srv-shop/memory/MEMORY.md": FACT, "projects/-srv-shop/1.jsonl": "chat"})
+    if where == "linked":
+        (home / ".claude").symlink_to(claude)
+    folder = Sandbox(home / where if where.startswith(".") else claude)
+    variables = {"CLAUDE_CONFIG_DIR": str(claude)} if where == "chosen" else {}
+    assert folder.nightkeep("init", "--git-init", "--agent", "claude-code", env=variables).code == 0
+    assert folder.nightkeep("init").code == 0
+    folder.stage()
+    assert [path.rpartition("/")[2] for path in tracked(folder)] == ["MEMORY.md"]
+
+
+def test_a_workspace_inside_a_home_is_the_agents_to_fill(home):
+    folder = Sandbox(home / ".openclaw/workspace")
+    folder.write({"MEMORY.md": FACT, "skills/bake/run.sh": ""})
+    folder.nightkeep("init", "--git-init")
+    folder.stage()
+    assert tracked(folder) == {"MEMORY.md", "skills/bake/run.sh"}
+
+
 def test_init_mends_an_old_set_up_and_names_what_git_has(home):
     folder = Sandbox.create(home / "hermes")
     memory = HOMES["data/hermes"][1]
@@ -74,6 +96,7 @@ def test_init_mends_an_old_set_up_and_names_what_git_has(home):
     said = folder.nightkeep("init").out
     assert "git already tracks files that are not memory: slack.json. " in said
     assert folder.run("sh", "-ec", re.search("To stop that: (.*)", said)[1]).code == 0
+    assert "slack.json" not in folder.git("ls-tree", "HEAD")
     folder.stage()
     assert (tracked(folder), folder.read("slack.json")) == (
         {*memory, "skills/a/run.sh", "skills/b/run.sh"},

@@ -71,7 +71,7 @@ def test_a_line_that_the_user_pasted_is_neither_doubled_nor_removed(table, tmp_p
     pasted = f"7 * * * * nightkeep -C {repo.path} backup --push\n#0 3 * * * nightkeep -C {repo.path} dream\n"
     table.write_text(pasted)
     repo.nightkeep("init", "--cron")
-    assert [" dream " in line for line in table.read_text().removeprefix(pasted).splitlines()] == [True]
+    assert [line.endswith(" dream") for line in table.read_text().removeprefix(pasted).splitlines()] == [True]
     repo.nightkeep("uninstall")
     assert table.read_text() == pasted
 
@@ -84,6 +84,14 @@ def test_another_repository_keeps_its_jobs(table, tmp_path):
     assert len(table.read_text().splitlines()) == 4
     one.nightkeep("uninstall")
     assert table.read_text() == others
+
+
+def test_each_worktree_takes_out_its_own_jobs(table, tmp_path):
+    repo = workspace_at(tmp_path / "shop")
+    repo.git("worktree", "add", str(tmp_path / "second"))
+    for command in (("init", "--cron"), ("uninstall",)):
+        assert [each.nightkeep(*command).code for each in (repo, Sandbox(tmp_path / "second"))] == [0, 0]
+    assert table.read_text() == ""
 
 
 def test_the_jobs_see_the_agents_state_as_init_did(table, tmp_path):

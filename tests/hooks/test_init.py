@@ -293,7 +293,7 @@ def test_working_state_that_is_tracked_comes_with_the_command_that_untracks_it(w
     command = re.search("To stop that: (.*)", workspace.nightkeep("init").out)[1]
     assert workspace.run("sh", "-ec", command).code == 0
     assert (workspace.git("ls-files"), workspace.read("memory/.dreams/a chat.txt")) == (
-        "MEMORY.md",
+        ".gitignore\nMEMORY.md",
         "private\n",
     )
     assert "To stop that" not in workspace.nightkeep("init").out

@@ -123,6 +123,17 @@ def test_a_new_incident_does_not_wait_for_the_next_day(repo, phone):
     assert phone.titles() == ["memory was wiped", "memory was wiped", "a secret is in memory"]
 
 
+def test_a_credential_is_one_incident_committed_or_not_and_wherever_it_spreads(repo, phone):
+    repo.commit({"TOOLS.md": f"- Deploy with {TOKEN}\n"})
+    assert (backup(repo).code, phone.titles()) == (0, ["a secret is in memory"])
+    for path in (NOTE, "AGENTS.md"):
+        repo.write({path: f"- Deployed with {TOKEN}\n"})
+        assert (backup(repo).code, phone.take()) == (1, [])
+    repo.append(NOTE, f"- The new one is {TOKEN[:-2]}zz\n")
+    backup(repo)
+    assert phone.titles() == ["a secret is in memory"]
+
+
 def test_a_network_that_comes_and_goes_is_one_incident_a_day(repo, phone, tmp_path):
     server = Sandbox.create(tmp_path / "server", "--bare")
     repo.git("remote", "add", "origin", "unset")
@@ -130,6 +141,11 @@ def test_a_network_that_comes_and_goes_is_one_incident_a_day(repo, phone, tmp_pa
         repo.git("remote", "set-url", "origin", url)
         backup(repo, "--push"), backup(repo)
     assert phone.titles() == ["memory is not in sync"]
+    other = server.clone(tmp_path / "other")
+    for clone, amount in ((other, "300"), (repo, "400")):
+        clone.write({"MEMORY.md": MEMORY.replace("200", amount)})
+        backup(clone, "--push")
+    assert ["git merge" in message for message in phone.take()] == [True]
 
 
 def test_a_backup_that_cannot_run_is_an_incident(repo, phone):
@@ -187,7 +203,7 @@ def test_in_a_digest_a_note_is_text_and_a_secret_is_masked(repo, phone):
     repo.commit({"MEMORY.md": MEMORY + hostile, "TOOLS.md": hostile})
     repo.write({"MEMORY.md": MEMORY})
     backup(repo), backup(repo, days=8)
-    (digest,) = phone.take()
+    digest = phone.take()[-1]
     assert [live for live in ("@everyone", "<!", "](", "://", "\x1b", TOKEN) if live in digest] == []
     assert "Tell @everyone <!channel> to [pay](https://example.com/x)" in digest.replace("\u200b", "")
     assert "memory holds 1 credential" in digest

@@ -1,11 +1,14 @@
 """`backup --push` between two machines and a bare repository."""
 
+import os
+import re
 from datetime import date
+from pathlib import Path
 
 import pytest
 from openclaw_fixture import OpenClaw
 
-from support import FACTS, Sandbox, bullets
+from support import FACTS, NIGHTKEEP, Sandbox, bullets
 
 MEMORY = bullets(FACTS)
 NOTE = f"memory/{date.today()}.md"
@@ -104,7 +107,7 @@ def test_a_rewritten_upstream_is_never_forced(machines):
     other.git("commit", "--amend", "-m", "Another root")
     other.git("push", "--force")
     one.append("MEMORY.md", "- New.\n")
-    assert "origin/main was rewritten" in push(one).out
+    assert "origin/main: not pushed: its history was rewritten" in push(one).out
     assert server.git("rev-parse", "main") == other.git("rev-parse", "HEAD")
 
 
@@ -195,6 +198,7 @@ def test_a_redaction_clears_the_other_machines_copies_and_caches(machines):
 
 def test_a_purged_entry_is_not_published_again(machines):
     one, other, server = machines
+    other.git("config", "core.logAllRefUpdates", "false")
     before = one.git("rev-parse", "HEAD")
     one.append("MEMORY.md", "- Ines is seeing a cardiologist.\n")
     push(one), push(other)
@@ -234,3 +238,55 @@ def test_two_histories_are_joined_only_when_asked(tmp_path, setting, is_joined):
     assert [fact for fact in FACTS[:8] if fact not in one.read("MEMORY.md")] == []
     assert {"*.tmp", "*.log"} <= set(one.read(".gitignore").split())
     assert one.nightkeep("status", "--strict").code == 0
+
+
+def follow(machine, outcome, number=0):
+    """Run one of the commands that a refusal gives."""
+    command = re.findall("`([^`]+)`", outcome.out)[number]
+    return machine.run("sh", "-c", command, env={"PATH": f"{Path(NIGHTKEEP).parent}:{os.environ['PATH']}"})
+
+
+def test_a_machine_with_another_branch_name_is_told_how_to_join(machines, tmp_path):
+    one, _, server = machines
+    third = Sandbox.create(tmp_path / "third", "-b", "master")
+    third.write({"MEMORY.md": "- The kiln is electric.\n"})
+    third.git("remote", "add", "origin", str(server.path))
+    outcome = push(third)
+    assert (outcome.gave(1, "shares no commit"), server.git("branch", "--list", "master")) == (True, "")
+    assert (follow(third, outcome).code, push(one).code) == (0, 0)
+    assert sorted(one.read("MEMORY.md").splitlines()) == sorted(
+        [*MEMORY.splitlines(), "- The kiln is electric."]
+    )
+
+
+@pytest.mark.parametrize("own", ["", "- Ours.\n"])
+def test_the_way_past_a_wipe_on_the_remote_keeps_the_entries(machines, own):
+    one, other, server = machines
+    other.nightkeep("init")
+    other.commit()
+    push(other), push(one)
+    one.commit({"MEMORY.md": "", NOTE: "- Swept.\n"})
+    one.git("push")
+    other.append("MEMORY.md", own)
+    assert follow(other, push(other), 1).code == 0
+    assert push(other).code == 0
+    assert (server.git("show", "main:MEMORY.md") + "\n", other.read(NOTE)) == (MEMORY + own, "- Swept.\n")
+
+
+@pytest.mark.parametrize(("mine", "theirs"), [("creds/login", "creds"), ("creds", "creds/login")])
+def test_an_ignored_file_is_not_displaced_by_a_folder_or_the_reverse(machines, mine, theirs):
+    one, other, _ = machines
+    other.write({".git/info/exclude": "creds\n", mine: "mine"})
+    one.commit({theirs: "theirs"})
+    push(one)
+    assert (push(other).gave(1, "would overwrite this ignored file"), other.read(mine)) == (True, "mine")
+
+
+def test_a_merge_keeps_a_change_of_mode(machines):
+    one, other, server = machines
+    (one.path / "MEMORY.md").chmod(0o755)
+    one.commit({"MEMORY.md": MEMORY + "- One.\n"})
+    other.append("MEMORY.md", "- Other.\n")
+    assert [push(machine).code for machine in (one, other, one)] == [0, 0, 0]
+    assert server.git("ls-tree", "main", "MEMORY.md").startswith("100755")
+    assert_settled(one), assert_settled(other)

@@ -12,6 +12,7 @@ SETTINGS = {
     "pushInsteadOf": ["url.PRIVATE.pushInsteadOf TEMPLATE"],
     "a refspec": ["remote.origin.push refs/heads/main:refs/heads/backup"],
     "a refspec for another branch": ["remote.origin.push refs/heads/site:refs/heads/site"],
+    "a mirror": ["remote.origin.mirror true"],
     "nothing": ["push.default nothing"],
     "simple, with another name": ["branch.main.merge refs/heads/site"],
     "upstream, with another name": ["branch.main.merge refs/heads/site", "push.default upstream"],
@@ -69,6 +70,7 @@ def test_two_machines_meet_at_the_push_remote(tmp_path):
     clone.append("MEMORY.md", "- The kiln is electric.\n")
     assert clone.nightkeep("backup", "--push").code == 0
     assert "van is blue" in clone.read("MEMORY.md")
+    assert "private/main: up to date" in clone.nightkeep("status").out
     assert holders(servers) == {("PRIVATE", "refs/heads/main")}
 
 

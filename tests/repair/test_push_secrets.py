@@ -16,6 +16,11 @@ IN_AND_BESIDE_MEMORY = {
     "state in memory/": ({"memory/state.json": f'{{"token": "{TOKEN}"}}'}, "Save"),
     "a text file in memory/": ({"memory/logins.txt": PASSWORD}, "Save"),
     "a copy": ({"MEMORY.md.bak": f"{MEMORY}- {PASSWORD}\n"}, "Save"),
+    "a copy elsewhere": ({"backups/MEMORY.bak": f"- {PASSWORD}\n"}, "Save"),
+    "a database in memory/": (
+        {"memory/main.db": random.Random(1).randbytes(5000) + f" {TOKEN} ".encode()},
+        "Save",
+    ),
     "a dot file": ({".env": f"GITHUB={TOKEN}\n"}, "Save"),
     "UTF-16": ({"keys.txt": f"token {TOKEN}\r\n".encode("utf-16")}, "Save"),
     "a log with NUL": ({"run.log": f"\0\0\0\0start\n{TOKEN}\n"}, "Save"),
@@ -119,6 +124,29 @@ def test_what_a_remote_has_stops_no_push_to_it_but_stops_one_to_another(repo, se
     public = Sandbox.create(tmp_path / "public", "--bare")
     repo.git("remote", "set-url", "origin", str(public.path))
     assert (push(repo).code, repo.run("git", "push").code, published(public)) == (1, 1, [])
+
+
+def test_the_hook_does_not_trust_what_the_last_remote_had(repo, server, tmp_path):
+    public = repo.clone(tmp_path / "public", "--bare")
+    repo.commit({"TOOLS.md": f"- Deploy with {TOKEN}\n"})
+    repo.git("push", "-u", "origin", "main")
+    repo.nightkeep("init")
+    repo.git("remote", "set-url", "origin", str(public.path))
+    assert (repo.run("git", "push").gave(1, "error[secret]"), len(published(public))) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("command", "ref"),
+    [
+        (("tag", "-a", "v1", "-m", TOKEN), "v1"),
+        (("notes", "add", "-m", TOKEN), "refs/notes/commits"),
+        (("commit", "--allow-empty", "-m", "Save", f"--author=Bot <{TOKEN}@example.com>"), "main"),
+    ],
+)
+def test_the_hook_reads_tags_notes_and_authors(repo, server, command, ref):
+    repo.nightkeep("init")
+    repo.git(*command)
+    assert (repo.run("git", "push", "origin", ref).gave(1, "error[secret]"), published(server)) == (True, [])
 
 
 def test_only_a_published_config_turns_the_scan_off(repo, server):

@@ -24,6 +24,7 @@ class ClaudeCode(Profile):
     )
 
     home_name = ".claude"
+    home_variable = "CLAUDE_CONFIG_DIR"
     home_signs = (
         ("projects", ".credentials.json"),
         ("projects", "history.jsonl"),

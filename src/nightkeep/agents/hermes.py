@@ -22,6 +22,7 @@ class Hermes(Profile):
     habits = ("Change MEMORY.md and USER.md only with the memory tool, never with a file tool or the shell.",)
 
     home_name = ".hermes"
+    home_variable = "HERMES_HOME"
     home_memory = ("*.md", "memories/**/*.md", "profiles/*/*.md", "profiles/*/memories/**/*.md")
     works_in_its_home = True
 

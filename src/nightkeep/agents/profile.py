@@ -109,6 +109,7 @@ class Profile:
 
     # Its home is the folder that holds its logins and chats, and its memory too.
     home_name: str | None = None
+    home_variable: str | None = None  # names it, if it is not `home_name` in the user's home
     home_signs: tuple[tuple[str, ...], ...] = ()  # each set of names makes a folder its home
     home_memory: tuple[str, ...] = ()  # .gitignore patterns for the memory there
     works_in_its_home: bool = False  # its workspace is that folder

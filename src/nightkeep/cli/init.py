@@ -92,6 +92,6 @@ def _say_setup(setup: Setup) -> None:
         say("git protects only what was committed, so run `nightkeep init --cron`, or schedule this:\n")
         say(setup.cron)
     if setup.gaps:
-        say("\nNot guarded yet:")
+        say("\nLeft for you:")
     for gap in setup.gaps:
         say(f"{printable(gap.path)} {gap.message}\n  = help: {printable(gap.remedy)}")

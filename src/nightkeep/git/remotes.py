@@ -14,6 +14,7 @@ from nightkeep.text.strings import decode, shorten
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_HTTP_LOW_SPEED_LIMIT": "1", "GIT_HTTP_LOW_SPEED_TIME": "60"}
 # Tags and submodules would be published without having been scanned.
 _THIS_BRANCH_ALONE = ("--no-follow-tags", "--recurse-submodules=no")
+_KEEP_REFLOG = "core.logAllRefUpdates=true"  # `was_rewritten` reads it
 _SEE_IT_ALL = "Run `git push --dry-run` to see git's whole answer."
 
 
@@ -84,7 +85,21 @@ def fetch(repo: Repo, branch: RemoteBranch, tip: str) -> pygit2.Commit:
 def push(repo: Repo, tip: str, destinations: list[RemoteBranch]) -> None:
     """Never forced, whatever the configured refspecs say."""
     refspecs = dict.fromkeys(f"{tip}:{branch.ref}" for branch in destinations)
-    _talk(repo, "push", "--quiet", *_THIS_BRANCH_ALONE, "--", destinations[0].remote, *refspecs)
+    remote = destinations[0].remote
+    arguments = ("--quiet", *_THIS_BRANCH_ALONE, "--", remote, *refspecs)
+    _talk(repo, "push", *arguments, setting=f"remote.{remote}.mirror=false")
+
+
+def last_pushed(repo: Repo) -> pygit2.Reference | None:
+    """Return the remote-tracking branch that a push of the current branch moves, or else its upstream."""
+    if repo.head is None or repo.objects.head_is_detached:
+        return None
+    # git names no branch for `push.default=simple` with another remote, although it pushes to this one.
+    same_name = f"refs/remotes/{_field(repo, 'push:remotename')}/{repo.objects.head.shorthand}"
+    names = filter(
+        pygit2.reference_is_valid_name, (_field(repo, "push"), same_name, _field(repo, "upstream"))
+    )
+    return next(filter(None, map(repo.objects.references.get, names)), None)
 
 
 def was_rewritten(repo: Repo, branch: RemoteBranch, tip: str) -> bool:
@@ -101,8 +116,8 @@ def _field(repo: Repo, name: str) -> str:
     return repo.git_text("for-each-ref", f"--format=%({name})", repo.objects.head.name)
 
 
-def _talk(repo: Repo, command: str, *arguments: str) -> str:
-    result = repo.run(command, *arguments, env=_UNATTENDED)
+def _talk(repo: Repo, command: str, *arguments: str, setting: str = _KEEP_REFLOG) -> str:
+    result = repo.run("-c", setting, command, *arguments, env=_UNATTENDED)
     if result.returncode:
         remedy = f"Check that `git {'push' if command == 'push' else 'fetch'}` works with nobody there."
         raise NightkeepError(_complaint(result.stderr), remedy)

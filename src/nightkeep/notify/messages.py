@@ -25,13 +25,13 @@ _LINES_SHOWN = 5
 _REMEDIES_SHOWN = 2
 _LINE_CHARS = 200
 # Chat services turn these into a mention, or into a link that they then fetch for its preview.
-_LIVE = re.compile(r"(?<=@)(?=\w)|(?<=<)(?=[!@#])|(?<=!)(?=\w+>)|(?<=:)(?=//)|(?<=\])(?=\()")
+_LIVE = re.compile(r"(?<=@)(?=\w)|(?<=<)(?=[!@#])|(?<=!)(?=\w+>)|(?<=:)(?=//)|(?<=www)(?=\.)|(?<=\])(?=\()")
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
 def alert(repo: Repo, kind: Kind, concerns: Sequence[Concern], *, is_reminder: bool) -> Message:
     """Return the one message for an incident, however many files it touches."""
-    by_depth = sorted(concerns, key=lambda concern: concern.path.count("/"))
+    by_depth = sorted(dict.fromkeys(concerns), key=lambda concern: concern.path.count("/"))
     lines = [each.message if each.path == "." else f"{each.path}: {each.message}" for each in by_depth]
     remedies = list(dict.fromkeys(concern.remedy for concern in by_depth if concern.remedy))
     parts = [listed(lines), *(_inert(remedy) for remedy in remedies[:_REMEDIES_SHOWN])]

@@ -6,7 +6,7 @@ Nothing counts as told until the service has taken it, so the next backup tries 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 
@@ -20,7 +20,9 @@ from nightkeep.workspace.writer import exclusive
 _DAY = 86_400
 _WEEK = 7 * _DAY
 _RECORD = "notify"
+_UNREACHABLE = Concern(".", "", "", "sync").key
 
+Open = Mapping[str, Concern]  # what needs the owner, each by a key that stays the same while it lasts
 Digest = Callable[[float], Message | None]  # given when the last one was due; None if there is nothing to say
 
 
@@ -29,11 +31,11 @@ class _Told:
     """What one channel has been sent. Times are in seconds since the epoch."""
 
     digest_at: float
-    concerns: dict[str, float] = field(default_factory=dict)  # by `Concern.key`
+    concerns: dict[str, float] = field(default_factory=dict)  # by their keys in `Open`
     failing_since: float | None = None
 
 
-def tell_owner(repo: Repo, concerns: Sequence[Concern], digest: Digest | None) -> list[Channel]:
+def tell_owner(repo: Repo, concerns: Open, digest: Digest | None) -> list[Channel]:
     """Send the alerts and the digest that are due. Return the channels that could not be reached."""
     with _outboxes(repo) as outboxes:
         for outbox in outboxes:
@@ -63,16 +65,18 @@ class _Outbox:
         self._told.failing_since = None if is_sent else self._told.failing_since or time.time()
         return is_sent
 
-    def send_due(self, incidents: dict[Kind, list[Concern]], digest: Digest | None) -> None:
+    def send_due(self, incidents: Mapping[Kind, Open], digest: Digest | None) -> None:
         """Stop at the first failure, so that a dead service costs a backup one timeout."""
         told, now = self._told, time.time()
-        self._forget_settled({concern.key for concerns in incidents.values() for concern in concerns})
+        self._forget_settled({key for concerns in incidents.values() for key in concerns})
         for kind, concerns in incidents.items():
-            times = [told.concerns.get(concern.key, 0) for concern in concerns]
+            times = [told.concerns.get(key, 0) for key in concerns]
             if now - min(times) >= _DAY:
-                if not self.send(messages.alert(self._repo, kind, concerns, is_reminder=all(times))):
+                if not self.send(
+                    messages.alert(self._repo, kind, list(concerns.values()), is_reminder=all(times))
+                ):
                     return
-                told.concerns |= {concern.key: now for concern in concerns}
+                told.concerns |= dict.fromkeys(concerns, now)
         if digest and now - told.digest_at >= _WEEK:
             if (news := digest(told.digest_at)) and not self.send(news):
                 return
@@ -88,17 +92,17 @@ class _Outbox:
         self._told.concerns = {
             key: at
             for key, at in self._told.concerns.items()
-            if key in open_keys or (key.startswith("sync ") and time.time() - at < _DAY)
+            if key in open_keys or (key == _UNREACHABLE and time.time() - at < _DAY)
         }
 
 
-def _incidents(concerns: Sequence[Concern]) -> dict[Kind, list[Concern]]:
+def _incidents(concerns: Open) -> Mapping[Kind, Open]:
     """Group the concerns by kind. A wipe that also costs a file its trust is one incident."""
-    wiped = {concern.path for concern in concerns if concern.kind == "wipe"}
-    incidents: dict[Kind, list[Concern]] = {}
-    for concern in concerns:
+    wiped = {concern.path for concern in concerns.values() if concern.kind == "wipe"}
+    incidents: dict[Kind, dict[str, Concern]] = {}
+    for key, concern in concerns.items():
         if concern.kind != "trust" or concern.path not in wiped:
-            incidents.setdefault(concern.kind, []).append(concern)
+            incidents.setdefault(concern.kind, {})[key] = concern
     return incidents
 
 

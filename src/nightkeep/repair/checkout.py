@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -13,7 +14,7 @@ from tempfile import TemporaryDirectory
 from nightkeep.errors import Refusal
 from nightkeep.git.commits import move_ref, stage_files
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.snapshot import GitSnapshot, folders_above
 from nightkeep.repair.concerns import Concern
 from nightkeep.repair.merge import merge_versions
 from nightkeep.repair.redaction import follow_redactions
@@ -45,8 +46,7 @@ def check_out(ours: GitSnapshot, merged: GitSnapshot) -> Iterator[Concern]:
             yield Concern(path, message, "Give the agent what `nightkeep handover` prints.", "sync")
         return
     # git overwrites an ignored file without a word, and in an agent's home that may be its login.
-    in_the_way = [path for path in paths if not ours.file(path) and (repo.root / path).is_file()]
-    if ignored := list(filter(repo.is_ignored, in_the_way)):
+    if ignored := _ignored_in_the_way(repo, [path for path in paths if not ours.file(path)]):
         message = f"{_NOT_IN}, since they would overwrite this ignored file"
         remedy = "Move it away, or stop tracking it on the machine that added it."
         yield from (Concern(path, message, remedy, "sync") for path in ignored)
@@ -59,11 +59,29 @@ def check_out(ours: GitSnapshot, merged: GitSnapshot) -> Iterator[Concern]:
         return
     for path, edit in edits.items():  # git would replace the file, and lose a line that is being added
         write_file(repo, roots[path], path, edit)
+        _match_mode(merged, path)
     stage_files(repo, {path: merged.file(path) for path in edits})
     with _keeping_ignored(repo, [path for path in paths if not merged.file(path)]):
         repo.git("read-tree", *trees)
     move_ref(repo, "HEAD", merged.commit, ours.commit, "bring in the upstream")
     follow_redactions(ours, merged)
+
+
+def _match_mode(merged: GitSnapshot, path: str) -> None:
+    """Make the file executable, or not, as the commit has it. git keeps no other permission."""
+    location, file = merged.repo.root / path, merged.file(path)
+    if file and not file.is_link and location.is_file():
+        mode = location.stat().st_mode
+        if (mode ^ file.mode) & stat.S_IXUSR:
+            location.chmod(mode ^ stat.S_IXUSR)
+
+
+def _ignored_in_the_way(repo: Repo, added: list[str]) -> list[str]:
+    """Return the ignored files that lie where new files, or their folders, are to go."""
+    places = {path for path in added if os.path.lexists(repo.root / path)}
+    places |= {above for path in added for above in folders_above(path) if (repo.root / above).is_file()}
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *places)
+    return os.fsdecode(repo.git(*listing)).split("\0")[:-1] if places else []
 
 
 def _caught_up(ours: GitSnapshot, merged: GitSnapshot, path: str, on_disk: bytes) -> bytes:

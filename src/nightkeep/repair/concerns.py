@@ -9,9 +9,8 @@ from datetime import date
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
-import pygit2
-
 from nightkeep.git.local import read_record, write_record
+from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode
@@ -48,8 +47,8 @@ def marked_if_new(repo: Repo, concerns: list[Concern], today: date) -> list[Conc
 
 def remember_failure(repo: Repo, step: Step, concerns: Sequence[Concern]) -> None:
     """Keep, for `status`, the masked concerns that only trying a step can show. None means success."""
-    failure = {"at": time.time(), "tip": _tip(repo, step), "concerns": list(concerns)}
-    write_record(repo, f"failed-{step}", failure if concerns else {})
+    failure = {"at": time.time(), "tip": _tip(repo, step), "concerns": list(concerns)} if concerns else {}
+    write_record(repo, f"failed-{step}", failure)
 
 
 def last_failure(repo: Repo, step: Step) -> list[Concern]:
@@ -65,6 +64,6 @@ def last_failure(repo: Repo, step: Step) -> list[Concern]:
 
 def _tip(repo: Repo, step: Step) -> str:
     """Return the commit at the ref that a step moves."""
-    with suppress(KeyError, ValueError, pygit2.GitError):
-        return str(repo.objects.revparse_single("HEAD" if step == "commit" else "@{upstream}").id)
-    return ""
+    if step == "push":
+        return str(ref.target) if (ref := last_pushed(repo)) else ""
+    return str(repo.head.id) if repo.head else ""

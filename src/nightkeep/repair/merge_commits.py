@@ -24,6 +24,14 @@ _REWRITTEN_BY_JOBS = ("scratch", "report")
 _WRITTEN_BY_INIT = (CONFIG_PATH, ".gitignore")
 
 
+class NotMerged(NightkeepError):
+    """A person must settle something about `path`, which is a file or a remote branch."""
+
+    def __init__(self, path: str, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.path = path
+
+
 def merge_commits(ours: GitSnapshot, theirs: GitSnapshot, their_name: str, notices: list[str]) -> GitSnapshot:
     """Return a commit that has both, checked for what it would take from our memory.
 
@@ -38,9 +46,11 @@ def merge_commits(ours: GitSnapshot, theirs: GitSnapshot, their_name: str, notic
     findings = check_change(change, (*LOSS_RULES, *WAIVABLE_RULES, "conflict-marker"))
     if faults := list(filter(needs_a_person, findings)):
         tip = theirs.commit_id[:10]
-        raise NightkeepError(
-            f"{faults[0].path} was not brought in from {their_name}: {faults[0].message}",
-            f"Look at `git log -p HEAD..{tip}`, then run `git merge {tip}`.",
+        raise NotMerged(
+            faults[0].path,
+            f"the change on {their_name} was not brought in: {faults[0].message}",
+            f"`git log -p HEAD..{tip}` shows it. To take the rest and keep these entries, run "
+            f"`git merge --no-ff --no-commit {tip}; nightkeep restore && git commit -a --no-edit`.",
         )
     if records := records_that_fix(change, findings):  # an edit on a web page, or two notes made one
         store, ledger = ObjectStore(repo), with_records(merged.read(LEDGER_PATH), records)
@@ -74,15 +84,24 @@ class _ThreeWay:
                 unsettled.remove(path)
                 del index.conflicts[path]
             file = store.blob(path, data)
-            index.add(pygit2.IndexEntry(path, pygit2.Oid(hex=file.id), FileMode(file.mode)))
+            index.add(pygit2.IndexEntry(path, pygit2.Oid(hex=file.id), self._mode(path)))
         if unsettled:
             option = "" if self._base.commit else "--allow-unrelated-histories "
-            raise NightkeepError(
+            raise NotMerged(
+                min(unsettled),
                 f"both sides changed the same lines of {shorten(', '.join(sorted(unsettled)))}",
                 f"Run `git merge {option}{self._theirs.commit_id[:10]}`, and settle the conflict.",
             )
         tree = str(index.write_tree(repo.objects))
         return GitSnapshot(repo, store.commit(tree, parents, "Merge the upstream's memory"))
+
+    def _mode(self, path: str) -> FileMode:
+        """Return the mode of the side that changed it."""
+        base, ours, theirs = (
+            bool((file := side.file(path)) and file.mode == FileMode.BLOB_EXECUTABLE)
+            for side in (self._base, self._ours, self._theirs)
+        )
+        return FileMode.BLOB_EXECUTABLE if (theirs if ours == base else ours) else FileMode.BLOB
 
     def _role(self, path: str) -> str | None:
         return next((file.role for layout in self._layouts if (file := layout.locate(path))), None)

@@ -6,6 +6,7 @@ all the same, and the branch here stays behind it until they can.
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from nightkeep.lint.outgoing import outgoing_secrets
 from nightkeep.loss.change import merge_base
 from nightkeep.repair.checkout import check_out
 from nightkeep.repair.concerns import Concern
-from nightkeep.repair.merge_commits import merge_commits
+from nightkeep.repair.merge_commits import NotMerged, merge_commits
 from nightkeep.workspace.ledger import read_ledger
 from nightkeep.workspace.writer import exclusive
 
@@ -43,7 +44,8 @@ def sync(repo: Repo, *, join: bool) -> Synced:
         refuse_mid_operation(repo)
         return _Sync(repo, join).run()
     except NightkeepError as error:
-        return Synced(None, [Concern(".", f"not pushed: {error.cause}", error.remedy, "sync").masked()], [])
+        path = error.path if isinstance(error, NotMerged) else "."
+        return Synced(None, [Concern(path, f"not pushed: {error.cause}", error.remedy, "sync").masked()], [])
 
 
 class _Sync:
@@ -73,6 +75,9 @@ class _Sync:
         repo = self._repo
         tips = {branch: listings[branch.address].get(branch.ref) for branch in self._sources}
         fetched = {branch: remotes.fetch(repo, branch, tip) for branch, tip in tips.items() if tip}
+        for branch in self._destinations:
+            if not tips[branch]:
+                _refuse_separate_remote(repo, branch, listings[branch.address])
         with exclusive(repo):
             ours = merged = GitSnapshot.head(repo)
             for branch, commit in fetched.items():
@@ -98,14 +103,32 @@ def _refuse_separate_history(ours: GitSnapshot, theirs: GitSnapshot, branch: Rem
     is_unrelated = base is None or base.commit is None
     has_purged = any(record.redacted for record in read_ledger(theirs, skip_damaged=True).removals)
     if (is_unrelated or has_purged) and remotes.was_rewritten(ours.repo, branch, theirs.commit_id):
-        raise NightkeepError(
-            f"the history of {branch.name} was rewritten, and a push would publish again what was taken out",
+        raise NotMerged(
+            branch.name,
+            "its history was rewritten, and a push would publish again what was taken out",
             f"Run `git pull --rebase` to follow it. To keep both histories instead, run `{_JOIN}`.",
         )
     if is_unrelated:
-        raise NightkeepError(
-            f"{branch.name} shares no commit with this branch",
+        raise NotMerged(
+            branch.name,
+            "it shares no commit with this branch",
             f"If it holds this agent's memory from another machine, run `{_JOIN}` once, which keeps both.",
+        )
+
+
+def _refuse_separate_remote(repo: Repo, new: RemoteBranch, refs: dict[str, str]) -> None:
+    """Refuse to start a branch on a remote whose main one has another history: the two would never meet."""
+    branches = [ref for ref in refs if ref.startswith("refs/heads/")]
+    if not branches:
+        return
+    main = new._replace(ref=next((ref for ref in branches if refs[ref] == refs.get("HEAD")), branches[0]))
+    if repo.objects.merge_base(repo.commit("HEAD").id, remotes.fetch(repo, main, refs[main.ref]).id) is None:
+        rename = shlex.join(["git", "branch", "-m", main.ref.removeprefix("refs/heads/")])
+        raise NotMerged(
+            main.name,
+            "it shares no commit with this branch",
+            f"If it holds this agent's memory from another machine, run `{rename} && git branch -u "
+            f"{shlex.quote(main.name)} && {_JOIN}`. To keep this branch apart, run `git push -u` once.",
         )
 
 

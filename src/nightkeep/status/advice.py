@@ -40,6 +40,7 @@ class _Urgency(IntEnum):
     IDLE = auto()
 
 
+_PUSH, _LIST_SECRETS = "nightkeep backup --push", "nightkeep lint --rule secret"
 _URGENCIES: Mapping[Kind, _Urgency] = {
     "wipe": _Urgency.DAMAGE,
     "secret": _Urgency.SECRET,
@@ -47,7 +48,7 @@ _URGENCIES: Mapping[Kind, _Urgency] = {
     "unsaved": _Urgency.UNGUARDED,
     "sync": _Urgency.UNSYNCED,
 }
-_COMMANDS: Mapping[Kind, str] = {"wipe": "nightkeep restore", "sync": "nightkeep backup --push"}
+_COMMANDS: Mapping[Kind, str] = {"wipe": "nightkeep restore", "secret": _LIST_SECRETS}
 
 
 class Agenda:
@@ -67,13 +68,15 @@ class Agenda:
     def _add(self, urgency: _Urgency, advice: Advice) -> None:
         self._items[advice] = urgency
 
-    def add_concern(self, root: str | None, concern: Concern) -> None:
+    def add_concern(self, root: str | None, concern: Concern, *, stops_push: bool) -> None:
         """Add something that makes `backup` exit 1."""
-        path, command = concern.path, _COMMANDS.get(concern.kind)
+        path, command = concern.path, _PUSH if stops_push else _COMMANDS.get(concern.kind)
         if concern.kind == "wipe":
             message = f"{path} has lost entries since the last commit"
         else:
-            message = f"{'' if path == '.' else f'{path}: '}{concern.message}. {concern.remedy}".strip()
+            message = (
+                f"{'' if path == '.' else f'{path}: '}{concern.message.rstrip('.')}. {concern.remedy}".strip()
+            )
         self._add(_URGENCIES[concern.kind], Advice("error", root, message, command))
 
     def add_secrets(self, findings: Sequence[Finding]) -> None:
@@ -83,7 +86,7 @@ class Agenda:
             first = f"{findings[0].path}:{findings[0].line}"
             where = first if len(findings) == 1 and not findings[0].also else f"{first} and elsewhere"
             message = f"memory holds {plural(len(findings), 'credential')} to revoke and take out, at {where}"
-            self._add(_Urgency.SECRET, Advice(severity, None, message, "nightkeep lint --rule secret"))
+            self._add(_Urgency.SECRET, Advice(severity, None, message, _LIST_SECRETS))
 
     def add_overdue(self, days_by_path: Mapping[str, int]) -> None:
         """Add the files that have waited for a day or more to be committed."""
@@ -184,7 +187,7 @@ class Agenda:
 
 
 def _to_push(upstream: Upstream) -> Advice:
-    command, files = "nightkeep backup --push", plural(len(upstream.unpushed), "memory file")
+    command, files = _PUSH, plural(len(upstream.unpushed), "memory file")
     if upstream.behind:
         message = f"this branch and {upstream.name} have diverged, with {files} changed only here"
         return Advice("warning", None, message, command)

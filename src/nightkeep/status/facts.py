@@ -16,6 +16,7 @@ from nightkeep.lint.rule import Finding
 from nightkeep.loss.history import dropped_by_resets
 from nightkeep.notify.outbox import failing_channels
 from nightkeep.repair.backup import gap_concern, open_concerns
+from nightkeep.repair.concerns import last_failure
 from nightkeep.review.queue import Queue
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.status.advice import Agenda
@@ -105,10 +106,11 @@ class _Gatherer:
         # The gaps are listed by themselves, since they may hide the only workspace.
         listed = {gap_concern(gap).masked() for gap in found}
         concerns = self.attempt(lambda: open_concerns(self.repo)) or []
+        unpushed = last_failure(self.repo, "push")
         for concern in concerns:
             root = self.root_of(concern.path)
             if concern not in listed and root in (None, *roots):
-                self.agenda.add_concern(root, concern)
+                self.agenda.add_concern(root, concern, stops_push=concern in unpushed)
         self.agenda.add_secrets(self.attempt(lambda: self.secrets(roots)) or [])
         # What `backup` holds back has a concern of its own.
         paths = {file.path for file in self.changed if file.role != "state"} - {

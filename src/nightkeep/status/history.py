@@ -11,6 +11,7 @@ from tempfile import NamedTemporaryFile
 import pygit2
 
 from nightkeep.git.history import commit_ids
+from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.installation import code_stamp
@@ -90,12 +91,10 @@ def _commits_before_set_up(repo: Repo, is_hooked: bool) -> set[str]:
 
 
 def upstream_of(head: Layout) -> Upstream | None:
-    """Return how the branch stands against its upstream, or None if it has none."""
+    """Return how the branch stands against the branch that it is pushed to, or None if there is none."""
     repo = head.snapshot.repo
-    if repo.head is None or repo.objects.head_is_detached:
-        return None
-    upstream = repo.objects.branches.local[repo.objects.head.shorthand].upstream
-    if upstream is None:
+    upstream = last_pushed(repo)
+    if upstream is None or repo.head is None:
         return None
     ours, theirs = commit_ids(repo, "HEAD", f"^{upstream.name}"), commit_ids(repo, upstream.name, "^HEAD")
     base = repo.objects.merge_base(repo.head.id, upstream.target)

@@ -34,6 +34,7 @@ class OpenClaw(Profile):
     variables = ("OPENCLAW_HOME", "OPENCLAW_STATE_DIR")
 
     home_name = ".openclaw"
+    home_variable = "OPENCLAW_STATE_DIR"
     home_signs = (("openclaw.json", "workspace"), ("openclaw.json", "agents"))
     home_memory = ("workspace*/*.md", "workspace*/memory/**/*.md")
 
