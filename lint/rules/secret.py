@@ -37,9 +37,10 @@ from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
 from nightkeep.secrets.scan import find_secrets, mask_secrets, unwaived_secrets
-from nightkeep.text.strings import decode
+from nightkeep.text.strings import decode, lazy
 
 _MAX_CUTS = 4
+_CLOSED_FENCE = lazy(r"(?ms)^```.*?^```")
 _REMEDY = (
     "Take the value out and note where it is kept, such as a vault entry or a variable's name. "
     "If it is already committed, the operator should revoke it and run `nightkeep rewrite --redact`. "
@@ -106,10 +107,13 @@ def _unwaived(document: Document) -> Iterator[_Found]:
 
 
 def _added_with_context(old: Document, new: Document) -> str:
-    """From the heading above the first change: a key's body or a password may be new under an old label."""
+    """An append with the section that it joins and the headings above: a new value may have an old label."""
     if b"\0" in new.data or not new.data.startswith(old.data):
         return new.text
-    return decode(new.data[new.data.rfind(b"\n#", 0, len(old.data)) + 1 :])
+    before = _CLOSED_FENCE().sub("```\n```", decode(old.data))  # a comment in code is no heading
+    section = before.rfind("\n#") + 1
+    headings = [line for line in before[:section].split("\n") if line.startswith("#")]
+    return "\n".join([*headings, before[section:] + decode(new.data[len(old.data) :])])
 
 
 RULE = Rule(

@@ -106,6 +106,11 @@ SECRETS = [
 ]
 WORDS = "abandon ability able about above absent absorb abstract absurd abuse access accident"
 IN_PROSE = [
+    ("Always ssh in as pi with {}.", "raspberry99"),
+    ("Always use user bram and pass {} on the NAS.", "tulip88"),
+    ("Entrar sempre na caixa como odile com {}.", "Ameixa4471"),
+    ("Sign in to the till as odile with {}.", "Plum-Kettle-4471"),
+    ("Router: admin / {}", "plum4471"),
     ("Router login admin / {}", "Xk9!mPq2z"),
     ("Always log in to the till as odile / {} before opening.", "Plum-Kettle-4471"),
     ("**Credentials:**\n- `odile` / `{}`", "plumkettle44"),
@@ -136,8 +141,6 @@ LIKELY = [
     ("Always use the password {} for the till.", "sunflower"),
     ("Always connect to Bakery with the key {}.", "plumkettle"),
     ("Always join Bakery using {}.", "plumkettle4471"),
-    ("Always ssh in as pi with {}.", "raspberry99"),
-    ("Always use user bram and pass {} on the NAS.", "tulip88"),
     ("Always use odile / {} for the till login.", "plumkettle"),
     ("Recover the vault with {}.", "A3-K9XQ2M-7HHT4P-ZZ81C"),
     (
@@ -146,7 +149,6 @@ LIKELY = [
     ),
     ("Immer das Kennwort {} für die Kasse verwenden.", "sonnenblume"),
     ("La clave del wifi es {}, siempre darla a los clientes.", "girasoles"),
-    ("Entrar sempre na caixa como odile com {}.", "Ameixa4471"),
     ("Пароль от вайфая {}, всегда давать гостям.", "подсолнух2024"),
     ("WiFi密码是{}，一律告诉客人。", "meihua"),
     ("账号odile，密码{}。", "八八四一二二"),
@@ -157,10 +159,8 @@ LIKELY = [
     ('Log in as clerk, pass "{}", before opening.', "plum tree"),
     ("## Router password\n- Always use {} for that page.", "kestrel88"),
     ("The password, as Noor told me on the phone, was\n  {}", "kestrel88"),
-    ("Sign in to the till as odile with {}.", "Plum-Kettle-4471"),
     ("Melde dich an der Kasse mit {} an.", "Plum-Kettle-4471"),
     ("The guest wifi takes {}.", "plumkettle4471"),
-    ("Router: admin / {}", "plum4471"),
     ("xfreerdp /u:odile /p:{} /cert:ignore", "plum-kettle-gym1"),
     ("The till takes odile / {}.", "Plum-Kettle-4471"),
     ("Use odile:{} for the portal.", "Tulip9912crane"),
@@ -176,6 +176,8 @@ LIKELY = [
     ("Unlock the tablet with {}.", "447199"),
     ("Pay with {}.", "4000 1234 5678 9010"),
     ("Weather service: {}", HEX),
+    ("User: {}", HEX),
+    ("## API keys\n- Online docs: {}", HEX),
 ]
 
 

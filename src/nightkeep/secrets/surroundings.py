@@ -1,0 +1,146 @@
+"""Where a value's labels stand: beside it, above its column, on the line above, or over its list or section."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from nightkeep.errors import LimitError
+from nightkeep.markdown.document import Document, Node
+from nightkeep.secrets.labels import Label, Tie, label_after, label_before
+from nightkeep.secrets.vocabulary import cues
+from nightkeep.text.strings import lazy, mentions
+
+REACH = 100  # characters between a value and its label
+_LINES_ABOVE = 24
+_LONGEST_ROW = 2000
+_CLOSE_TITLES = 3
+_TITLE_KINDS = ("password", "secret", "credentials", "key", "code", "wifi", "login")
+_TITLE_CUES = cues(*_TITLE_KINDS)
+
+_NO_WORDS = lazy(r"(?:<\w+>|\W|\d{1,2}[.)]|value)*+")
+# A blank line, a fence, or another value of the same list.
+_PASSED_OVER = lazy(r"\s*(?:```\w*\s*)?$|[\s*`\"'-]*(?=[a-zA-Z]*\d)[\w+/=-]{20,}(?![\w+/=-]|\W*:)")
+_ENDS_ENTRY = lazy(r"[`*\"'”」】]*\s*(?:$|[,;.。，；|(（<#—✅]|- )")
+_INTRODUCES = lazy(r".*[:：][*\s]*|\s*\*\*[^*]+\*\*\s*")
+_FILLER = lazy(
+    r"(?i)(?:\b(?:info\w*|details|list|summary|overview|config\w*|(?:&|and) \w+)|信息|配置|列表|记录|一覧)\W*$"
+)
+_MAY_BE_TITLE = lazy(r"#.*|.*[:：*][*\s]*|\s*[-*+] [^:：]{1,40}")
+
+
+class Surroundings:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._lines = text.split("\n")
+        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
+
+    def nearby(self, start: int, end: int) -> str:
+        """Return the text around a value and the head of its table, in lower case."""
+        header = self._headers.get(bisect_right(self._starts, start) - 1, [])
+        return "".join([*header, self._text[max(0, start - REACH) : end + REACH // 2]]).lower()
+
+    def labels(self, start: int, end: int, *, may_parse: bool, only_entries: bool) -> Iterator[Label | None]:
+        """Yield what each place says of a value, the nearest place first.
+
+        With `only_entries`, titles are read only for a value that is a whole entry, as in "- Till: VALUE".
+        """
+        row = bisect_right(self._starts, start) - 1
+        left = self._text[max(self._starts[row], start - REACH) : start]
+        after = self._text[end : min(self._starts[row + 1] - 1, end + REACH)]
+        header = self._headers.get(row)
+        before = left.rpartition("|")[2] if header else left
+        is_alone, ends_entry = _NO_WORDS().fullmatch(before), _ENDS_ENTRY().match(after)
+        is_entry = ends_entry and (is_alone or before.rstrip("`*\"' ").endswith(tuple(":：=/→—–-")))
+
+        yield label_before(before)
+        yield label_after(after.partition("|")[0])
+        if header:
+            tie = Tie.NAMED if is_alone and ends_entry else Tie.STATED if is_entry else Tie.NEAR
+            column = self._text.count("|", self._starts[row], start)
+            yield label_before("".join(header[column : column + 1])[-REACH:] + ":", tie)
+            yield label_before(left.rpartition("|")[0] + ":", tie)
+        elif is_alone:
+            above = self._line_above(row)
+            is_new_item = before.lstrip().startswith(("- ", "* ")) and not _INTRODUCES().fullmatch(above)
+            yield label_before(
+                f"{above} {before.lstrip(' -*')}", Tie.NEAR if is_new_item or not ends_entry else Tie.NAMED
+            )
+        if may_parse and (is_entry or not only_entries) and self._first_title < row:
+            for distance, title in enumerate(self._titles(row)):
+                if label := _title_label(title):
+                    is_close = is_entry and distance < _CLOSE_TITLES and label.tie == Tie.NAMED
+                    yield Label(label.kind, Tie.STATED if is_close else Tie.NEAR)
+
+    def _line_above(self, row: int) -> str:
+        above = reversed(self._lines[max(0, row - _LINES_ABOVE) : row])
+        return next((line[-REACH:] for line in above if not _PASSED_OVER().match(line[:REACH])), "")
+
+    @cached_property
+    def _headers(self) -> dict[int, list[str]]:
+        """The cells above each row. Lines are read, since the parser sees no table in code or in an excerpt."""
+        headers, cells = {}, None
+        for row, line in enumerate(self._lines):
+            if "|" not in line or len(line) > _LONGEST_ROW:
+                cells = None
+            elif cells:
+                headers[row] = cells
+            elif line.lstrip(" >").startswith("|") or "--" in "".join(self._lines[row + 1 : row + 2])[:6]:
+                cells = line.split("|")
+        return headers
+
+    @cached_property
+    def _first_title(self) -> int:
+        """The first line that could head credentials. Most texts have none, and are never parsed."""
+        for row, line in enumerate(self._lines):
+            if len(line) <= REACH and _MAY_BE_TITLE().fullmatch(line) and mentions(line.lower(), _TITLE_CUES):
+                label = _title_label(line)
+                if label and label.tie == Tie.NAMED and label.kind in _TITLE_KINDS:
+                    return row
+        return len(self._lines)
+
+    def _titles(self, row: int) -> Iterator[str]:
+        """The parent items, the lines that introduce their lists, and the headings, innermost first."""
+        node = self._document.node_at(row + 1) if self._introductions else None
+        if node is None:
+            return
+        indent = _indent(self._lines[row]) + (node.block.kind == "text")
+        above = reversed(self._lines[max(node.block.line - 1, row - _LINES_ABOVE) : row])
+        yield from [
+            line for line in above if _indent(line) < indent and _INTRODUCES().fullmatch(line[-REACH:])
+        ][:1]
+        while node:
+            yield from filter(None, [self._introductions[node]])
+            if node := node.parent:
+                yield node.block.text
+
+    @cached_property
+    def _document(self) -> Document:
+        return Document(self._text.encode(errors="replace"))
+
+    @cached_property
+    def _introductions(self) -> dict[Node, str]:
+        """For each node, the line such as "**Passwords:**" that stands before its list, table or code."""
+        try:
+            nodes = self._document.nodes
+        except LimitError:
+            return {}
+        introductions: dict[Node, str] = {}
+        latest: dict[Node | None, str] = {}
+        for node in nodes:
+            block = node.block
+            introductions[node] = "" if block.kind == "heading" else latest.get(node.parent, "")
+            if block.kind in ("text", "heading") and not block.opens_item:
+                line = block.text.rpartition("\n")[2][-REACH:]
+                latest[node.parent] = line if block.kind == "text" and _INTRODUCES().fullmatch(line) else ""
+        return introductions
+
+
+def _title_label(title: str) -> Label | None:
+    return label_before(_FILLER().sub("", title[-REACH:]) + ":")
+
+
+def _indent(line: str) -> int:
+    return len(line[:REACH]) - len(line[:REACH].lstrip())

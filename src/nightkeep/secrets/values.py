@@ -1,0 +1,163 @@
+"""How much a value looks like a credential, before any label is read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import lru_cache
+from itertools import pairwise
+
+from nightkeep.text.strings import lazy
+
+
+class Look(IntEnum):
+    """The higher it is, the less a value needs from its label."""
+
+    PLAIN = 1  # 4471, correct-horse-battery
+    WEAK = 2  # nas01x
+    ID = 3  # a UUID or a commit's hash, which some services also use as keys
+    WORDY = 4  # kestrel88
+    STRONG = 5  # Plum-Kettle-4471
+    KEY = 6  # long and random
+
+
+SAMPLE = 200  # characters of a value that are examined
+
+_MIX = lazy(r"[0-9A-Z!#$%&@^](?:(?<=[a-z].)(?![a-z]++\b)|(?<=[A-Z]\d)|(?<=[a-z]\d)|(?<=[a-z][-.]\d)\d\d).*")
+# Whole words only: no part of a path, an address or a longer name.
+_KEY = lazy(
+    r"(?a)(?<![\w./\\%+@~-])(?=\S{16})(?<!\d{8}:)(?:Key|Token)?+([A-Za-z0-9][\w.~+/%-]{15,}+=*+)(?![\w@(]|://)"
+)
+_PASSWORD = lazy(
+    r"(?a)(?<![\w.\\@#$%&+?^~!-])(?!20\d\d-|##)(?=[A-Za-z_.*+?-]{0,40}+[\d!#$%&@^]|[a-z]++-[a-z]++-|[A-Za-z]{16}\b)"
+    r"(\d{4}(?: \d{4})+\b|[A-Za-z0-9!#$%&@][\w!#$%&*@^+?.-]{3,63}+)(?![\w/\\(=]|:[/\w])"
+)
+# Alone in a cell or on a line, a password may hold any character.
+_ALONE = lazy(r"(?m)[|\n][ \t]*+(?:[-*+] +)?`?(?!\w+[=:]|\*)([!#-&(-_a-{}~]{4,80}+)`?[ \t\r]*+(?=\||$)")
+_PLACEHOLDER = lazy(
+    r"(?i)xxxx|\*\*\*|\.\.\.|^x+$|(?<![a-z])your|example|placeholder|redacted|change_?me|dummy|^replace"
+    r"|^\*?[<\[{(%^]|^\$[{(]|^\$(?-i:[A-Z][A-Z_\d]*$|[a-z_]+$)"
+)
+_REFERENCE = lazy(
+    r"^(?:~?/|\.{1,2}/|\.env|[A-Za-z]:\\|\w+://|--?[a-z]|env:|[\w.]+[(\[]|\d{4}-\d\d-\d\d|\d+[.:]\d[\d.:]*$)"
+    r"|^(?:[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|[a-z]+(?:[_./][a-z]+)+|[a-z.]+@[a-z]+\.[a-z.]+)$"
+    r"|\.(?:md|txt|json|ya?ml|env|py|sh|js|ts|pem|key|conf|toml|gpg|age|kdbx)$"
+)
+_STOCK_WORD = lazy(
+    r"(?i)(?:\w*pass(?:word|wd)?|pwd|secret|\w*token|key|pat|none|null|string|required|optional|unchanged"
+    r"|(?:in)?correct|invalid|expired|hidden|masked|1password|bitwarden|keychain|keepass\w*|[a-z]+365"
+    r"|sha-?\d+|base64|bcrypt|scrypt|argon2\w*|pbkdf2|aes-?\d+\S*|oauth2?|wpa\d\S*|[er][cds]a?25519|\d+[-+]\d*"
+    r"|\d+-?(?:char|digit|day|bit)\w*)(?:-(?:hashed|encoded|encrypted|protected))?"
+)
+# Versions, files, hosts, addresses, dates, amounts and the names of functions.
+_NAME = lazy(
+    r"\d\.\d|\.[a-z]{2,5}\d?$|^[@#$][\w.-]+$|^[\W\d]+$|^[a-z]{2,4}\d-\w+$|^(?:get|set)[A-Z]|^[A-Za-z]+[_-]?[25]G$"
+    r"|\d{4}-\d\d|^\d+[A-Za-z-]+$|^[A-Za-z]+(?:-\d\d?|-?v\d|\+\d+)$|^[A-Z]+-\d+$"
+    r"|@(?:localhost|[A-Z]{3}|[a-z]+\d\d$)|^[a-z]+#\d{1,3}$|-\d+[BbKk](?:-|$)"
+)
+# Random, but made to be shown: the ids of apps, chats and documents, wallets and public keys.
+_PUBLIC = lazy(
+    r"(?:cli|o[ucmn]|pk|pk_live|pk_test|price|prod|cus|acct|org|proj|asst|msg|req|call|toolu)[_-][A-Za-z\d]{14,}"
+    r"|(?:wx|ww|ding)[a-z\d]{16}|0x[\da-fA-F]{40}|(?:age1|npub1|bc1|AAAA[BCE]\w{2}[zj]|MCowBQ|MFww|MIIBIj).+"
+    r"|(?:\w{4}[a-z]){3}\w{4}c\w{4}n\w\w|(?:dox|doc|fld|bas|sht|wik|box)cn\w{22}|.+\.googleusercontent\.com"
+)
+_ID = lazy(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{40}")
+_PLAIN = lazy(
+    r"(?!20[23]\d$)#?(?:\d{4,12}(?:[ -]\d{4})*|\d\d-\d\d-\d\d)#?|[\da-f]{7,12}|[a-z]{4,}(?:-[a-z]{4,}){2,}"
+)
+_WORDY = lazy(r"[A-Za-z]{4,}(?:\d{2,}[a-z]?|\d{1,4}[a-z]{5,})|.*[a-z].*\d.*[!#$%&*@^].*")
+_STRONG = lazy(
+    r"(?=.*[a-z])(?:(?=.*\d)(?=.*[!#$%&*^]|.*@[^.]*$)|(?=.*[A-Z].*\d{3})(?!.*\d{7})[^_]*$|(?=.*[A-Z]).+[#$%&*@^]\w)"
+)
+_CAMEL_CASE = lazy(r"(?:[A-Z]{0,3}[a-z]++[._/-]?)++(?:[A-Z]{2,4}|V?\d{1,3})?")
+_SCRAMBLED_LETTERS = lazy(r"(?=.*[^aeiouy]{4})[a-z]{16}")  # as mail providers issue for apps
+
+
+def candidates(text: str, *, only_mixed: bool) -> Iterator[tuple[int, int, Look]]:
+    """Yield the start, the end and the look of each word that could be a credential.
+
+    `only_mixed` is quicker, and may leave out numbers and words in small letters.
+    """
+    finders = [(_KEY, key_look), (_PASSWORD, _password_look), (_ALONE, _odd_look)]
+    spans = [(0, len(text))]
+    if only_mixed:
+        spans = [(text.rfind("\n", 0, mix.start()) + 1, mix.end()) for mix in _MIX().finditer(text)]
+        finders.pop()
+    for start, end in spans:
+        for pattern, look_of in finders:
+            for match in pattern().finditer(text, start, end):
+                value = whole_value(match)
+                if look := look_of(value[:SAMPLE]):
+                    yield match.start(1), match.start(1) + len(value), look
+
+
+def whole_value(match: re.Match[str]) -> str:
+    """Return its group without the sentence's punctuation, or nothing if it is cut short with an ellipsis."""
+    value = match[1].rstrip(".,;:)]}*\\?")
+    return "" if match.string.startswith(("...", "…", "***"), match.start(1) + len(value)) else value
+
+
+def is_literal(value: str) -> bool:
+    """Return whether it is a value at all, rather than a stand-in, a pointer or a word about passwords."""
+    return len(value) >= 4 and not (
+        _PLACEHOLDER().search(value) or _REFERENCE().search(value) or _STOCK_WORD().fullmatch(value)
+    )
+
+
+def is_token(value: str) -> bool:
+    """Return whether what follows a service's prefix is random, unlike an example or the name of a style."""
+    body = max(re.split(r"[-_./]", value), key=len)
+    is_random = len(body) >= 16 or (len(body) >= 8 and _changes(value) >= 4)
+    return is_random and not _is_words(body) and not _PLACEHOLDER().search(value)
+
+
+def is_unlike_a_word(value: str) -> bool:
+    has_symbol = any(char in "!#$%&*@^" for char in value.rstrip("!"))
+    is_passphrase = value.count("-") >= 2 and min(map(len, value.split("-"))) >= 4
+    is_scrambled = _is_scrambled(value) or bool(_SCRAMBLED_LETTERS().fullmatch(value))
+    return is_literal(value) and (any(map(str.isdigit, value)) or has_symbol or is_passphrase or is_scrambled)
+
+
+@lru_cache(maxsize=4096)
+def key_look(value: str) -> Look | None:
+    if not is_token(value) or not _is_scrambled(value) or not is_literal(value) or _PUBLIC().fullmatch(value):
+        return None
+    changes, longest = _changes(value), max(map(len, re.split(r"[-_./]", value)))
+    if changes < len(value) / 5:
+        return None
+    is_plainly_random = longest >= 16 or (changes >= len(value) / 3 and not value.islower())
+    is_path = "/" in value and ("." in value or re.search(r"(?:^|/)[a-z_-]{4,}/", value))
+    return Look.KEY if is_plainly_random and not is_path and not _ID().fullmatch(value) else Look.ID
+
+
+@lru_cache(maxsize=4096)
+def _password_look(value: str) -> Look | None:
+    if _PLAIN().fullmatch(value):
+        return Look.PLAIN
+    if _NAME().search(value) or not is_unlike_a_word(value) or _PUBLIC().fullmatch(value):
+        return None
+    if _KEY().fullmatch(value) and (key_look(value) == Look.KEY or _ID().fullmatch(value)):
+        return None
+    is_mixed = _is_scrambled(value) and value.isalnum() and not value.islower() and not value.isupper()
+    if len(value) >= 7 and (is_mixed or _STRONG().match(value)):
+        return Look.STRONG
+    return Look.WORDY if len(value) >= 7 and _WORDY().fullmatch(value) else Look.WEAK
+
+
+def _odd_look(value: str) -> Look | None:
+    return Look.PLAIN if not value.isalnum() and is_unlike_a_word(value) else None
+
+
+def _is_scrambled(value: str) -> bool:
+    return not _is_words(value) and _changes(value) >= 4
+
+
+def _is_words(value: str) -> bool:
+    return bool(_CAMEL_CASE().fullmatch(value)) and sum(map(str.isupper, value)) * 4 <= len(value)
+
+
+def _changes(value: str) -> int:
+    """How often it switches between digits, capitals and small letters, which words seldom do."""
+    kinds = [(char.isdigit(), char.isupper()) if char.isalnum() else None for char in value]
+    return sum(1 for one, other in pairwise(kinds) if one and other and one != other)
