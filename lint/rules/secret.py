@@ -2,10 +2,11 @@
 
 Memory is loaded into conversations, sent to model providers and pushed to remotes, and git keeps it for
 good. The rule knows private keys, the token formats of common services, passwords in URLs and commands,
-logins ("log in as name / password"), wifi keys, recovery phrases, and keys and passwords that a label
-announces in prose ("the password is", "密码是", `api_key =`). It reads UTF-16 too. Placeholders, variable
-names, paths and values cut short with an ellipsis pass. An unquoted password that is a plain word cannot be
-told from prose, and passes too.
+logins ("log in as name / password"), wifi keys and recovery phrases. Any other key or password needs a
+label ("password", "密码", `api_key`): in its sentence, at the head of its table column or row, on the line
+above, or in its parent item or heading. A nearer label such as "id" or "hash" overrules a farther one. The
+rule reads UTF-16 too. Placeholders, variable names, paths and values cut short with an ellipsis pass. An
+unquoted password that is a plain word cannot be told from prose, and passes too.
 
 nightkeep masks more than this rule refuses: all that may be a credential, in all that it prints. A secret
 stays an error even when a later commit removes it: revoke it, and purge it with `nightkeep rewrite

@@ -1,4 +1,4 @@
-"""A value takes its label from wherever a reader would: its clause, column, row, parent, heading or the line above."""
+"""A value takes its label from its clause, column, row, parent item, heading or the line above."""
 
 import subprocess
 import sys
@@ -76,6 +76,12 @@ PASSWORD_PHRASINGS = [
     "Mot de passe : {}",
     "Cambié la contraseña del NAS a {}.",
     "Usuario: odile, clave: {}",
+    "- Account: Odile / {}",
+    "Reset admin to {}",
+    "The password on the admin account since Monday: {}",
+    "The password has been changed. It is now {}.",
+    "Das Passwort für den Router lautet jetzt {}.",
+    "Email: odile@bakery.test\nPass: {}",
     "A senha do caixa foi alterada para {}.",
     "Сменил пароль роутера на {}.",
     "Kata sandi router adalah {}.",
@@ -126,6 +132,11 @@ NOT_REFUSED = [
     f"## Passwords\n- None.\n\n## Token usage\n- Monday: {HEX}",
     f"Log in, then open accounts/{HEX}",
     "The password bug is bakery#412.",
+    "Sent the password to Odile1984.",
+    f"Added the token to {HEX}",
+    "Fixed the forgotten password (a1b2c3d), and the empty password [#45928].",
+    "Connect with the key id_ed25519.",
+    "Each till is identified by Till-4471.",
 ]
 
 

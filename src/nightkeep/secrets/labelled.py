@@ -1,11 +1,12 @@
-"""Credentials that have no mark of their own: the verdict comes from a value's look and its label together."""
+"""Credentials with no mark of their own: a value's look and its label decide together."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 
 from nightkeep.secrets.labels import Label, Tie, is_account, user_before
+from nightkeep.secrets.shaped import lines_with
+from nightkeep.secrets.shapes import PASSWORD_CUES
 from nightkeep.secrets.surroundings import REACH, Surroundings
 from nightkeep.secrets.values import Look, candidates
 from nightkeep.secrets.vocabulary import cues
@@ -37,44 +38,59 @@ _TO_MASK = {
     "pass": (WORDY, WORDY, WORDY, NEVER),
     "reset": (WORDY, WORDY, WORDY, NEVER),
     "wifi": (WORDY, WEAK, WORDY, WORDY),
+    "network": (WORDY, WORDY, WORDY, WORDY),
     "login": (WORDY, WEAK, WORDY, WORDY),
     "user": (NEVER, WORDY, STRONG, NEVER),
 }
-# With no label at all, only an unbroken run of letters and digits is hidden.
-_BARE_KEY = lazy(r"(?<![=#?&])(?=(?:[A-Za-z]*+\d++){3})[A-Za-z\d]{20,}")
+_CUES_TO_REFUSE = ("@", "root", *cues(*_TO_REFUSE))
+_WEAK_CUES_TO_MASK = (*PASSWORD_CUES, *cues("code", "wifi", "credentials"), "login", "log in")
+# With no label at all, only a run of letters and digits, or of base64, is hidden.
+_BARE_KEY = lazy(r"(?<![=#?&])(?=(?:[A-Za-z]*+\d++){3})[A-Za-z\d]{20,}|(?=.*[+=])[A-Za-z\d+/]{32,}=*")
 
 
-def labelled_values(text: str, *, only_sure: bool) -> Iterator[tuple[str, int, int]]:
-    """Yield the kind, start and end of each."""
+def labelled_values(text: str, lowered: str, *, only_sure: bool) -> Iterator[tuple[str, int, int]]:
+    """Yield the kind, start and end of each credential. `lowered` is the text in lower case."""
+    if only_sure and not mentions(lowered, _CUES_TO_REFUSE):
+        return
     surroundings = Surroundings(text)
-    only_mixed = only_sure and not mentions(text.lower(), cues("password"))
-    for first, end, look in candidates(text, only_mixed=only_mixed):
-        if look < WORDY and not mentions(surroundings.nearby(first, end), _cues_for(look, only_sure)):
-            continue
+    blocks = _blocks_with(PASSWORD_CUES if only_sure else _WEAK_CUES_TO_MASK, lowered)
+    for first, end, look in sorted(set(candidates(text, blocks))):
         before = text[max(0, first - REACH) : first].rpartition("\n")[2]
         user = user_before(before)
         if before.endswith("/") and not user:
             continue  # part of a path
-        may_be_bare = not only_sure and (look == KEY or bool(user))
-        labels = surroundings.labels(first, end, may_parse=look >= WORDY, only_entries=only_sure and not user)
+        labels = surroundings.labels(
+            first, end, read_titles=look >= WORDY, only_entries=only_sure and not user
+        )
         kind = _verdict(labels, look, user, only_sure)
-        if kind is None and may_be_bare:
-            is_pair = user and look == STRONG and user[-1] != "/"
-            kind = "login" if is_pair else "key" if _BARE_KEY().fullmatch(text, first, end) else ""
+        if kind is None and not only_sure:
+            is_pair = look == STRONG and user and user[-1] != "/"
+            kind = (
+                "login"
+                if is_pair
+                else "key"
+                if look == KEY and _BARE_KEY().fullmatch(text, first, end)
+                else ""
+            )
         if kind:
             is_key = kind in ("secret", "key") or (look == KEY and kind != "password")
             yield "key or token" if is_key else "login" if user else "password", first, end
 
 
-@cache
-def _cues_for(look: Look, only_sure: bool) -> tuple[str, ...]:
-    """Those of the labels that could make such a value a credential."""
-    least = _TO_REFUSE if only_sure else _TO_MASK
-    return cues("pass", *(kind for kind in least if look >= min(least[kind])))
+def _blocks_with(label_cues: tuple[str, ...], text: str) -> list[tuple[int, int]]:
+    """Each line with a cue, and what it may label: its table or list, or else the next line."""
+    blocks, stop = [], 0
+    for start, end in reversed(lines_with(label_cues, text)):
+        if end >= stop:
+            is_head = "|" in text[start:end] or text[start:end].rstrip("* \r").endswith((":", "："))
+            found = text.find("\n\n" if is_head else "\n", end + 2)
+            stop = len(text) if found < 0 else found
+            blocks.append((start, stop))
+    return blocks
 
 
 def _verdict(labels: Iterator[Label | None], look: Look, user: str, only_sure: bool) -> str | None:
-    """The kind of the label that makes it a credential. Empty if a label says it is none; None if none speaks."""
+    """The kind of label that makes it a credential. Empty if a label denies it; None if no label decides."""
     if is_account(user) and look in (WORDY, STRONG):
         return "login"
     is_paired = user and look != ID and (look < KEY or " " in user or is_account(user))

@@ -26,27 +26,38 @@ class Label(NamedTuple):
     tie: Tie
 
 
+# The last label of a clause counts, but one of these gives way to a weightier one.
+_WEIGHT: dict[str | None, int] = {"thing": 0, "user": 1, "login": 1, "network": 1}
 _MEANS_PASSWORD_BESIDE = {"key": {"wifi"}, "pass": {"wifi", "login", "user"}}
 
 _PREPOSITION = r"(?:for|of|on|to|at|für|vom|von|zum|des|pour|du|para|del?|d[oa]|от|для|к|untuk)"
-QUALIFIER = rf"(?: {_PREPOSITION}(?: [^\s:=,;|-][^\s:=,;]{{0,40}}){{1,5}}?| root| admin| user| found| value)?"
-IS = (
-    r"(?:[:=：|→]=?|->|=>|(?:(?:(?:is|was|has been) )?(?:now |still )?(?:(?:re)?set|changed|updated|rotated) to"
-    r"|is(?: now| still)?|was|are|ist(?: jetzt)?|lautet|est|es|é|это|теперь|adalah|(?:diubah |diganti )?(?:men)?jadi)"
-    r"[: ]|(?:已经?)?(?:[修更]?改|设置?|重置|更新|换)?[是为為成は]了?[:：]?)"
+QUALIFIER = (
+    rf"(?: {_PREPOSITION}(?: [^\s:=,;|-][^\s:=,;]{{0,40}}){{1,5}}?| root| admin| user| found| value| \d\d?)?"
 )
+IS = (
+    r"(?:[:=：|→]=?|->|=>"
+    r"|(?:(?:(?:is|was|has been) )?(?:now |still )?(?:(?:re)?set|changed|updated|rotated) to"
+    r"|(?:is|was|are|ist|lautet|est|es|é|это)(?: now| still| jetzt| nun| maintenant| ahora| agora)?"
+    r"|теперь|adalah|(?:diubah |diganti )?(?:men)?jadi)[: ]"
+    r"|(?:已经?)?(?:[修更]?改|设置?|重置|更新|换)?[是为為成は]了?[:：]?)"
+)
+# What may stand between a label and its value, for each tie.
 _NAMING = lazy(rf"(?:{QUALIFIER} ?{IS}| ?[—–を])?[ :(>|-]*")
 _STATING = lazy(
-    rf"(?:[^,.;!?。、]|\.\w){{0,48}}?(?:, ?(?:it|which|now|the new one|es|er|c|он|新的)?(?: s)? ?)?"
-    rf"(?:{IS}|[—–]| -|(?<=it s)|(?<=c est)|\b(?:to|auf|à|a|en|por|para|на|ke))[ (]*"
+    r"(?:[^,.;!?。、]|\.\w){0,60}?(?:[,.;] ?(?:it|which|now|the new one|es|er|c|он|新的)?(?: s)? ?)?"
+    rf"(?:{IS}|[—–]| -|(?<=it s)|(?<=c est)|\b(?P<to>to|auf|à|a|en|por|para|на|ke))[ (]*"
 )
+# "Changed the password to" is followed by the password, and "sent the password to" is not.
+_CHANGE = lazy(r"chang|set\b|updat|rotat|wurde|änder|cambi|alter|mud|troc|(?:см|пом|изм)ен|ganti|ubah")
 _NAMING_AFTERWARDS = lazy(
-    r"[ ,]*(?:(?:this is|is|was|as|ist|als|est|comme|es|é|como|это|как|adalah|sebagai) |[(—←#是为がを]|- |作为|这是)[^,.;:。()]{0,30}"
+    r"[ ,]*(?:(?:this is|is|was|as|ist|als|est|comme|es|é|como|это|как|adalah|sebagai) "
+    r"|[(—←#是为がを]|- |作为|这是)[^,.;:。()]{0,30}"
 )
 _ENDS_PHRASE = lazy(rf" ?(?:$|[,.;)。]|です|{_PREPOSITION} |now|ein\b)")
 _USER = r"(?<![\w./:@+-])(?:[\w.+-]{1,60}@[\w.-]{3,60}|[Aa]dmin\w*|(?![A-Z])[^\W\d][\w.+-]{1,30})"
 _PAIR = lazy(
     rf"(?:(?<=[^\x00-\x7f])[a-z][!-~]{{1,60}}|{_USER})[`*]{{0,3}}(?: ?[/／] ?|:)[`*]{{0,3}}\Z"
+    r"|[:：][ *`]{0,4}[\w.+-]{2,30}`? [/／] `?\Z"
     rf"|\b(?:as|als|como|как|sebagai) `?{_USER}`? (?:with|using|mit|avec|con|com|с|dengan) `?\Z"
 )
 _PAIR_ENDS = ("/", "／", ":", "with", "using", "mit", "avec", "con", "com", "с", "dengan")
@@ -94,16 +105,18 @@ def _read(text: str) -> Label | None:
     words = list(_words().finditer(text))
     if not words:
         return None
-    # In "the password for user odile is", both name the value.
     naming = [word for word in words if _NAMING().fullmatch(text, word.end())]
-    counted = [word for word in words if word in naming or word.lastgroup not in ("thing", "user")] or words
-    word = next((word for word in naming if word.lastgroup in ("password", "secret", "key")), counted[-1])
-    kind, kinds = str(word.lastgroup), {word.lastgroup for word in words}
-    if kinds & _MEANS_PASSWORD_BESIDE.get(kind, set()):
+    # In "the password for user odile is", and "for the admin account", the later words only say whose it is.
+    word = max(reversed(words), key=lambda word: 2 if word in naming else _WEIGHT.get(word.lastgroup, 2))
+    word = next((first for first in naming if first.lastgroup in ("password", "secret", "key")), word)
+    kind = str(word.lastgroup)
+    if any(other.lastgroup in _MEANS_PASSWORD_BESIDE.get(kind, ()) for other in words):
         kind = "password"
     if word in naming:
         return Label(kind, Tie.NAMED)
-    return Label(kind, Tie.STATED if _STATING().fullmatch(text, word.end()) else Tie.NEAR)
+    stating = _STATING().fullmatch(text, word.end())
+    is_stated = stating and (not stating["to"] or kind == "reset" or _CHANGE().search(text))
+    return Label(kind, Tie.STATED if is_stated else Tie.NEAR)
 
 
 @lru_cache(maxsize=256)

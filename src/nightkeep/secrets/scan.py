@@ -116,6 +116,7 @@ def _line_feeds(text: str, codec: str) -> int:
 
 
 def _find_in_reading(text: str, shapes: tuple[Shape, ...]) -> Iterator[Secret]:
-    yield from map(Secret._make, shaped_values(text, shapes))
+    lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
+    yield from map(Secret._make, shaped_values(text, lowered, shapes))
     if shapes is not CERTAIN:
-        yield from map(Secret._make, labelled_values(text, only_sure=shapes is SURE))
+        yield from map(Secret._make, labelled_values(text, lowered, only_sure=shapes is SURE))

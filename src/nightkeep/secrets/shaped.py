@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import lru_cache
 
 from nightkeep.secrets.shapes import Shape
 from nightkeep.secrets.values import SAMPLE, is_token, whole_value
@@ -13,16 +13,14 @@ from nightkeep.text.strings import mentions
 _SHORTEST_TOKEN = 16
 
 
-def shaped_values(text: str, shapes: Iterable[Shape]) -> Iterator[tuple[str, int, int]]:
-    """Yield the kind, start and end of each."""
-    lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
+def shaped_values(text: str, lowered: str, shapes: Iterable[Shape]) -> Iterator[tuple[str, int, int]]:
+    """Yield the kind, start and end of each match. `lowered` is the text in lower case."""
     long_words = " ".join([word for word in lowered.split() if len(word) >= _SHORTEST_TOKEN])
-    lines_with = cache(lambda cues: _lines_with(cues, lowered))
     for kind, cues, pattern, is_credible, reach in shapes:
         if is_credible is is_token and not mentions(long_words, cues):
             continue
         # Of the spans that reach the same end, the first holds the others.
-        reached = {min(end + reach, len(text)): start for start, end in lines_with(cues)}
+        reached = {min(end + reach, len(text)): start for start, end in lines_with(cues, lowered)}
         for end, start in reached.items():
             for match in re.compile(pattern).finditer(text, start, end):
                 value = match[1] if is_credible is bool else whole_value(match)
@@ -30,8 +28,9 @@ def shaped_values(text: str, shapes: Iterable[Shape]) -> Iterator[tuple[str, int
                     yield kind, match.start(1), match.start(1) + len(value)
 
 
-def _lines_with(cues: tuple[str, ...], text: str) -> list[tuple[int, int]]:
-    """The start and end of each, the last line first. With no cues, the whole text."""
+@lru_cache(maxsize=16)  # several patterns share their cues
+def lines_with(cues: tuple[str, ...], text: str) -> list[tuple[int, int]]:
+    """Return the span of each line with a cue, the last line first. With no cues, the whole text."""
     spans = set() if cues else {(0, len(text))}
     # One character is found far faster than several, and rules out the cues of other scripts.
     for cue in [cue for cue in cues if cue[-1] in text]:

@@ -42,15 +42,15 @@ _ASIDE = r"(?: ?[(（][^()（）\n]{1,40}[)）])?"
 _GAP = r"""[ \t\xa0\u3000*`"'“”‘’「」【】\\]{0,8}"""
 _WORD = r"[!#-&(-_a-{}~]"  # printable ASCII but for quotes and the bar of a table
 _PASSWORD = rf"(?:{vocabulary.pattern('password')}|_pass)"
-_PASSWORD_CUES = (*vocabulary.cues("password"), "_pass")
+PASSWORD_CUES = (*vocabulary.cues("password"), "_pass")
 
 _PHRASE_CUES = (
     *("phrase", "seed", "mnemoni", "mnemón", "mnemôn", "words", "wörter", "frase", "palabras", "palavras"),
     *("助记词", "助記詞", "短语", "фраз", "мнемони"),
 )
 _PHRASE_LABEL = (
-    r"(?:recovery|backup|secret|wallet|seed|wiederherstellungs|12|24)[ -]?(?:phrase|words|wörter)|\bseed\b(?!\r?\n)"
-    r"|mnem[oóô]ni"
+    r"(?:recovery|backup|secret|wallet|seed|wiederherstellungs|12|24)[ -]?(?:phrase|words|wörter)"
+    r"|\bseed\b(?!\r?\n)|mnem[oóô]ni"
     r"|(?:frase|palabras|palavras)[ -](?:de recupera|semilla|semente|secreta)|助[记記][词詞]|恢复短语"
     r"|(?:сид|seed|секретн\w+|резервн\w+)[ -]фраз|фраз\w+ (?:для )?восстановлен|мнемони"
 )
@@ -121,8 +121,8 @@ SURE = (
     ),
     Shape(
         "password in a command",
-        ("sshpass", "mysql", "curl ", "--password"),
-        r"(?:sshpass -p ?|--password |mysql(?:dump)? [^\n]{0,80}?(?<= )-p"
+        ("sshpass", "mysql", "curl ", "--password", "identified by"),
+        r"(?:sshpass -p ?|--password |(?i:identified by) (?=')|mysql(?:dump)? [^\n]{0,80}?(?<= )-p"
         r"|curl [^\n]{0,80}?-u ['\"]?[^\s:]{1,80}:)"
         rf"['\"]?({_WORD}{{4,}})",
         is_literal,
@@ -130,14 +130,14 @@ SURE = (
     # Straight after its label, a password may hold any character.
     Shape(
         "password",
-        _PASSWORD_CUES,
+        PASSWORD_CUES,
         rf"(?i){_PASSWORD}{_GAP}{_ASIDE}{QUALIFIER}{_GAP}{IS}{_GAP}({_WORD}{{4,}})",
         is_unlike_a_word,
     ),
     # Quotes, or the form of an environment variable, mark even plain words as the value itself.
     Shape(
         "password",
-        _PASSWORD_CUES,
+        PASSWORD_CUES,
         rf"(?i:{_PASSWORD}[*\"' ]{{0,4}}{QUALIFIER} ?(?!\||→|->){IS})"
         rf"[* ]{{0,4}}[`\"'“「]([!#-&(-_a-~]{{6,80}})[`\"'”」]",
         is_literal,
@@ -170,9 +170,10 @@ SURE = (
     ),
 )
 
-_WIFI = vocabulary.pattern("wifi")
+_LOGIN = vocabulary.pattern("login")
+_WIFI = f"(?:{vocabulary.pattern('wifi')}|connect|join)"
 _ANY_PASSWORD = rf"(?:{_PASSWORD}|clave|{_WIFI}(?:[ -]?|.{{1,40}} with the )(?:key|code|pass|schlüssel))"
-_ANY_PASSWORD_CUES = (*_PASSWORD_CUES, "clave", "wifi", "wi-fi", "wlan", "with the key")
+_ANY_PASSWORD_CUES = (*PASSWORD_CUES, "clave", "wifi", "wi-fi", "wlan", "with the key")
 _PLAIN = r"[a-zà-ÿа-яё]{3,40}+\d*+"
 _PLAIN_WORDS = rf"({_PLAIN}(?: {_PLAIN}){{0,7}}?)"
 _CLAUSE_END = r"(?=[,;，。；)]|\.(?!\w)|\r?$| (?:and|so|but|und|y|e|и|—|-) )"
@@ -193,7 +194,7 @@ LIKELY = (
         rf"{_PLAIN_WORDS}(?:{_CLAUSE_END}|(?= (?:for|to|on|für|para|для) ))",
         are_arbitrary,
     ),
-    Shape("password", _PASSWORD_CUES, rf"(?i)\b({_PLAIN}) as (?:the |a )?{_PASSWORD}", are_arbitrary),
+    Shape("password", PASSWORD_CUES, rf"(?i)\b({_PLAIN}) as (?:the |a )?{_PASSWORD}", are_arbitrary),
     Shape(
         "password",
         ("密码", "密碼", "口令"),
@@ -204,15 +205,17 @@ LIKELY = (
     Shape(
         "password",
         (*_ANY_PASSWORD_CUES, "pass", "code", "код"),
-        rf"(?i)(?:{_ANY_PASSWORD}|[,/] ?pass\b|{vocabulary.pattern('code')})(?:{QUALIFIER}{_GAP}(?:{IS}|—))?[* ]{{0,4}}"
+        rf"(?i)(?:{_ANY_PASSWORD}|[,/] ?pass\b|{vocabulary.pattern('code')})"
+        rf"(?:{QUALIFIER}{_GAP}(?:{IS}|—))?[* ]{{0,4}}"
         r"(?<![a-zа-я])[`\"“«「](?! )([^`\"”»」\n]{4,60})[`\"”»」]",
         is_literal,
     ),
     Shape("password", ("pass",), r"(?i)[,/] ?pass ?[:=] ?(\S{4,60})", is_literal),
     Shape(
         "login",
-        vocabulary.cues("login", "credentials", "wifi"),
-        r"(?:\b(?:as|als|como|как|use|with)|(?i:wi-?fi|wlan):?)[ *`]{1,4}[\w.@-]{2,60}`? / `?"
+        (" / ",),
+        rf"(?:(?i:{_LOGIN}.{{0,60}} (?:as|als|como|как|use|with)|\buse(?=.{{0,80}}{_LOGIN})|{_WIFI}:?))"
+        r"[ *`]{1,4}[\w.@-]{2,60}`? / `?"
         rf"({_WORD}{{6,63}})",
         is_literal,
     ),

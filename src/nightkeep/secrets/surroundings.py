@@ -1,4 +1,4 @@
-"""Where a value's labels stand: beside it, above its column, on the line above, or over its list or section."""
+"""Where a value's labels stand: beside it, on the line above, or over its column, list or section."""
 
 from __future__ import annotations
 
@@ -26,7 +26,8 @@ _PASSED_OVER = lazy(r"\s*(?:```\w*\s*)?$|[\s*`\"'-]*(?=[a-zA-Z]*\d)[\w+/=-]{20,}
 _ENDS_ENTRY = lazy(r"[`*\"'”」】]*\s*(?:$|[,;.。，；|(（<#—✅]|- )")
 _INTRODUCES = lazy(r".*[:：][*\s]*|\s*\*\*[^*]+\*\*\s*")
 _FILLER = lazy(
-    r"(?i)(?:\b(?:info\w*|details|list|summary|overview|config\w*|(?:&|and) \w+)|信息|配置|列表|记录|一覧)\W*$"
+    r"(?i)(?:\b(?:info\w*|details|list|summary|overview|config\w*|(?:&|and) \w+)"
+    r"|信息|配置|列表|记录|一覧)\W*$"
 )
 _MAY_BE_TITLE = lazy(r"#.*|.*[:：*][*\s]*|\s*[-*+] [^:：]{1,40}")
 
@@ -35,14 +36,11 @@ class Surroundings:
     def __init__(self, text: str) -> None:
         self._text = text
         self._lines = text.split("\n")
-        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        self._document = Document(text.encode(errors="replace"))
 
-    def nearby(self, start: int, end: int) -> str:
-        """Return the text around a value and the head of its table, in lower case."""
-        header = self._headers.get(bisect_right(self._starts, start) - 1, [])
-        return "".join([*header, self._text[max(0, start - REACH) : end + REACH // 2]]).lower()
-
-    def labels(self, start: int, end: int, *, may_parse: bool, only_entries: bool) -> Iterator[Label | None]:
+    def labels(
+        self, start: int, end: int, *, read_titles: bool, only_entries: bool
+    ) -> Iterator[Label | None]:
         """Yield what each place says of a value, the nearest place first.
 
         With `only_entries`, titles are read only for a value that is a whole entry, as in "- Till: VALUE".
@@ -68,7 +66,7 @@ class Surroundings:
             yield label_before(
                 f"{above} {before.lstrip(' -*')}", Tie.NEAR if is_new_item or not ends_entry else Tie.NAMED
             )
-        if may_parse and (is_entry or not only_entries) and self._first_title < row:
+        if read_titles and (is_entry or not only_entries) and self._first_title < row:
             for distance, title in enumerate(self._titles(row)):
                 if label := _title_label(title):
                     is_close = is_entry and distance < _CLOSE_TITLES and label.tie == Tie.NAMED
@@ -79,8 +77,12 @@ class Surroundings:
         return next((line[-REACH:] for line in above if not _PASSED_OVER().match(line[:REACH])), "")
 
     @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self._lines)]
+
+    @cached_property
     def _headers(self) -> dict[int, list[str]]:
-        """The cells above each row. Lines are read, since the parser sees no table in code or in an excerpt."""
+        """The cells above each row. The parser would miss a table in code, or one with no rule."""
         headers, cells = {}, None
         for row, line in enumerate(self._lines):
             if "|" not in line or len(line) > _LONGEST_ROW:
@@ -115,10 +117,6 @@ class Surroundings:
             yield from filter(None, [self._introductions[node]])
             if node := node.parent:
                 yield node.block.text
-
-    @cached_property
-    def _document(self) -> Document:
-        return Document(self._text.encode(errors="replace"))
 
     @cached_property
     def _introductions(self) -> dict[Node, str]:

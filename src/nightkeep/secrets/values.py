@@ -24,7 +24,8 @@ class Look(IntEnum):
 
 SAMPLE = 200  # characters of a value that are examined
 
-_MIX = lazy(r"[0-9A-Z!#$%&@^](?:(?<=[a-z].)(?![a-z]++\b)|(?<=[A-Z]\d)|(?<=[a-z]\d)|(?<=[a-z][-.]\d)\d\d).*")
+# The rest of a line in which letters run into digits, symbols or capitals.
+_MIX = lazy(r"[0-9A-Z!#$%&@^](?:(?<=[a-z][A-Z])(?![a-z]++\b)|(?<=[A-Za-z][^A-Z])|(?<=[a-z][-.]\d)\d\d).*")
 # Whole words only: no part of a path, an address or a longer name.
 _KEY = lazy(
     r"(?a)(?<![\w./\\%+@~-])(?=\S{16})(?<!\d{8}:)(?:Key|Token)?+([A-Za-z0-9][\w.~+/%-]{15,}+=*+)(?![\w@(]|://)"
@@ -46,15 +47,16 @@ _REFERENCE = lazy(
 )
 _STOCK_WORD = lazy(
     r"(?i)(?:\w*pass(?:word|wd)?|pwd|secret|\w*token|key|pat|none|null|string|required|optional|unchanged"
-    r"|(?:in)?correct|invalid|expired|hidden|masked|1password|bitwarden|keychain|keepass\w*|[a-z]+365"
+    r"|(?:in)?correct|invalid|expired|hidden|masked|1password|bitwarden|keychain|a(?:pp|pi)_?(?:key|secret|id)|keepass\w*|[a-z]+365"
     r"|sha-?\d+|base64|bcrypt|scrypt|argon2\w*|pbkdf2|aes-?\d+\S*|oauth2?|wpa\d\S*|[er][cds]a?25519|\d+[-+]\d*"
     r"|\d+-?(?:char|digit|day|bit)\w*)(?:-(?:hashed|encoded|encrypted|protected))?"
 )
-# Versions, files, hosts, addresses, dates, amounts and the names of functions.
+# Versions, files, hosts, addresses, dates, amounts, issues, commits and the names of functions.
 _NAME = lazy(
     r"\d\.\d|\.[a-z]{2,5}\d?$|^[@#$][\w.-]+$|^[\W\d]+$|^[a-z]{2,4}\d-\w+$|^(?:get|set)[A-Z]|^[A-Za-z]+[_-]?[25]G$"
     r"|\d{4}-\d\d|^\d+[A-Za-z-]+$|^[A-Za-z]+(?:-\d\d?|-?v\d|\+\d+)$|^[A-Z]+-\d+$"
-    r"|@(?:localhost|[A-Z]{3}|[a-z]+\d\d$)|^[a-z]+#\d{1,3}$|-\d+[BbKk](?:-|$)"
+    r"|@(?:localhost|[A-Z]{3}|[a-z]+\d\d$)|^[a-z-]+#(?!20[23]\d$)\d+$|^(?![a-f]+\d+$)[\da-f]{7,12}$"
+    r"|-\d+[BbKk](?:-|$)"
 )
 # Random, but made to be shown: the ids of apps, chats and documents, wallets and public keys.
 _PUBLIC = lazy(
@@ -64,7 +66,7 @@ _PUBLIC = lazy(
 )
 _ID = lazy(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{40}")
 _PLAIN = lazy(
-    r"(?!20[23]\d$)#?(?:\d{4,12}(?:[ -]\d{4})*|\d\d-\d\d-\d\d)#?|[\da-f]{7,12}|[a-z]{4,}(?:-[a-z]{4,}){2,}"
+    r"(?!20[23]\d$)(?:#(?=\d+#))?(?:\d{4,12}(?:[ -]\d{4})*|\d\d-\d\d-\d\d)#?|[a-z]{4,}(?:-[a-z]{4,}){2,}"
 )
 _WORDY = lazy(r"[A-Za-z]{4,}(?:\d{2,}[a-z]?|\d{1,4}[a-z]{5,})|.*[a-z].*\d.*[!#$%&*@^].*")
 _STRONG = lazy(
@@ -74,22 +76,22 @@ _CAMEL_CASE = lazy(r"(?:[A-Z]{0,3}[a-z]++[._/-]?)++(?:[A-Z]{2,4}|V?\d{1,3})?")
 _SCRAMBLED_LETTERS = lazy(r"(?=.*[^aeiouy]{4})[a-z]{16}")  # as mail providers issue for apps
 
 
-def candidates(text: str, *, only_mixed: bool) -> Iterator[tuple[int, int, Look]]:
+def candidates(text: str, labelled: list[tuple[int, int]]) -> Iterator[tuple[int, int, Look]]:
     """Yield the start, the end and the look of each word that could be a credential.
 
-    `only_mixed` is quicker, and may leave out numbers and words in small letters.
+    Numbers and weak words are everywhere, so they are sought only in the `labelled` spans.
     """
-    finders = [(_KEY, key_look), (_PASSWORD, _password_look), (_ALONE, _odd_look)]
-    spans = [(0, len(text))]
-    if only_mixed:
-        spans = [(text.rfind("\n", 0, mix.start()) + 1, mix.end()) for mix in _MIX().finditer(text)]
-        finders.pop()
-    for start, end in spans:
-        for pattern, look_of in finders:
-            for match in pattern().finditer(text, start, end):
-                value = whole_value(match)
-                if look := look_of(value[:SAMPLE]):
-                    yield match.start(1), match.start(1) + len(value), look
+    mixed = [(text.rfind("\n", 0, mix.start()) + 1, mix.end()) for mix in _MIX().finditer(text)]
+    for pattern, look_of, spans, least in (
+        (_KEY, key_look, mixed, Look.ID),
+        (_PASSWORD, _password_look, mixed, Look.WORDY),
+        (_PASSWORD, _password_look, labelled, Look.PLAIN),
+        (_ALONE, _odd_look, labelled, Look.PLAIN),
+    ):
+        for match in (match for span in spans for match in pattern().finditer(text, *span)):
+            value = whole_value(match)
+            if (look := look_of(value[:SAMPLE])) and look >= least:
+                yield match.start(1), match.start(1) + len(value), look
 
 
 def whole_value(match: re.Match[str]) -> str:
@@ -119,7 +121,7 @@ def is_unlike_a_word(value: str) -> bool:
     return is_literal(value) and (any(map(str.isdigit, value)) or has_symbol or is_passphrase or is_scrambled)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def key_look(value: str) -> Look | None:
     if not is_token(value) or not _is_scrambled(value) or not is_literal(value) or _PUBLIC().fullmatch(value):
         return None
@@ -131,7 +133,7 @@ def key_look(value: str) -> Look | None:
     return Look.KEY if is_plainly_random and not is_path and not _ID().fullmatch(value) else Look.ID
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def _password_look(value: str) -> Look | None:
     if _PLAIN().fullmatch(value):
         return Look.PLAIN
@@ -146,7 +148,7 @@ def _password_look(value: str) -> Look | None:
 
 
 def _odd_look(value: str) -> Look | None:
-    return Look.PLAIN if not value.isalnum() and is_unlike_a_word(value) else None
+    return Look.PLAIN if is_unlike_a_word(value) else None
 
 
 def _is_scrambled(value: str) -> bool:
