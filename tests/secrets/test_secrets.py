@@ -177,6 +177,7 @@ LIKELY = [
     ("Pay with {}.", "4000 1234 5678 9010"),
     ("Weather service: {}", HEX),
     ("User: {}", HEX),
+    ("key: {}", "3f2b8c1d-7a4e-4c9b-8d21-5e6f0a9b7c34"),
     ("## API keys\n- Online docs: {}", HEX),
 ]
 

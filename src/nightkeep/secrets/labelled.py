@@ -34,7 +34,7 @@ _TO_MASK = {
     "secret": (ID, WORDY, WORDY, WORDY),
     "credentials": (WORDY, WEAK, WORDY, WORDY),
     "code": (PLAIN, PLAIN, PLAIN, PLAIN),
-    "key": (WORDY, WORDY, WORDY, WORDY),
+    "key": (ID, WORDY, WORDY, WORDY),
     "pass": (WORDY, WORDY, WORDY, NEVER),
     "reset": (WORDY, WORDY, WORDY, NEVER),
     "wifi": (WORDY, WEAK, WORDY, WORDY),
@@ -42,7 +42,7 @@ _TO_MASK = {
     "login": (WORDY, WEAK, WORDY, WORDY),
     "user": (NEVER, WORDY, STRONG, NEVER),
 }
-_CUES_TO_REFUSE = ("@", "root", *cues(*_TO_REFUSE))
+_CUES_TO_REFUSE = ("@", "root", *sorted(cues(*_TO_REFUSE), key=lambda cue: (not cue.isascii(), len(cue))))
 _WEAK_CUES_TO_MASK = (*PASSWORD_CUES, *cues("code", "wifi", "credentials"), "login", "log in")
 # With no label at all, only a run of letters and digits, or of base64, is hidden.
 _BARE_KEY = lazy(r"(?<![=#?&])(?=(?:[A-Za-z]*+\d++){3})[A-Za-z\d]{20,}|(?=.*[+=])[A-Za-z\d+/]{32,}=*")
