@@ -14,7 +14,7 @@ from nightkeep.secrets.scan import find_secrets, mask_secrets, unwaived_secrets
 KEY = "Qm7Zt2Lx9Vb4Nr8K" + "d3Hs6Yp1Wc5Jf0Ga"
 HEX = "9f3a7c1e5b8d2f4a" + "6c0e9b7d1f3a5c8e"
 UUID = "3f2b8c1d-7a4e-4c9b-8d21-5e6f0a9b7c34"
-PASSWORDS = ["Plum-Kettle-4471", "Vt7kQ2mz", "Amber7Falcon!", "Kettle@2026"]
+PASSWORDS = ["Plum-Kettle-4471", "Vt7kQ2mz", "Amber7Falcon!", "Kettle@2026", "4Kp9@tulip71"]
 TABLE = "| Host | Password | Port |\n|---|---|---|\n| nas01 | {} | 2222 |\n"
 CHILD = "- **Router password:**\n  - {}\n  - eth0-port2\n"
 

@@ -55,7 +55,8 @@ _STOCK_WORD = lazy(
 _NAME = lazy(
     r"\d\.\d|\.[a-z]{2,5}\d?$|^[@#$][\w.-]+$|^[\W\d]+$|^[a-z]{2,4}\d-\w+$|^(?:get|set)[A-Z]|^[A-Za-z]+[_-]?[25]G$"
     r"|\d{4}-\d\d|^\d+[A-Za-z-]+$|^[A-Za-z]+(?:-\d\d?|-?v\d|\+\d+)$|^[A-Z]+-\d+$"
-    r"|@(?:localhost|[A-Z]{3}|[a-z]+\d\d$)|^[a-z-]+#(?!20[23]\d$)\d+$|^(?![a-f]+\d+$)[\da-f]{7,12}$"
+    r"|^[a-z]+@(?:localhost|[A-Z]{3}|[a-z]+\d\d$)"
+    r"|^[a-z-]+#(?!20[23]\d$)\d+$|^(?![a-f]+\d+$)[\da-f]{7,12}$"
     r"|-\d+[BbKk](?:-|$)"
 )
 # Random, but made to be shown: the ids of apps, chats and documents, wallets and public keys.
