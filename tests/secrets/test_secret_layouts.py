@@ -253,3 +253,18 @@ def test_time_is_linear(unit):
 )
 def test_source_code_holds_nothing_certain(text):
     assert not any(unwaived_secrets(text, only_certain=True))
+
+
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [
+        ("- App password for the shop's mail: `{}`", "qzvk mwrt hxpb ndlo"),
+        ("- 邮箱应用密码：{}（已配置）", "qzvk mwrt hxpb ndlo"),
+        ("| Site | Password |\n|---|---|\n| blog | {} |", "Qz7k 2mWr t9Hx pB4n dL0c 8vYe"),
+    ],
+)
+def test_a_password_in_groups_of_four_is_refused_and_four_short_words_are_not(form, value):
+    assert mask_secrets(form.format(value), only_sure=True) == form.format("[secret]")
+    assert mask_secrets(form.format("sent last week only"), only_sure=True) == form.format(
+        "sent last week only"
+    )

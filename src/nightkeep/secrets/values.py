@@ -23,6 +23,7 @@ class Look(IntEnum):
 
 
 SAMPLE = 200  # characters of a value that are examined
+_MOST_VOWELS = 4
 
 # The rest of a line in which letters run into digits, symbols or capitals.
 _MIX = lazy(r"[0-9A-Z!#$%&@^](?:(?<=[a-z][A-Z])(?![a-z]++\b)|(?<=[A-Za-z][^A-Z])|(?<=[a-z][-.]\d)\d\d).*")
@@ -36,6 +37,8 @@ _PASSWORD = lazy(
 )
 # Alone in a cell or on a line, a password may hold any character.
 _ALONE = lazy(r"(?m)[|\n][ \t]*+(?:[-*+] +)?`?(?!\w+[=:]|\*)([!#-&(-_a-{}~]{4,80}+)`?[ \t\r]*+(?=\||$)")
+# Services show the passwords that they issue for apps in groups of four.
+_GROUPED = lazy(r"(?a)(?<![\w-])(\w{4}(?: \w{4}){5}|[a-z]{4}(?: [a-z]{4}){3})(?![\w-]| \w{4}\b)")
 _PLACEHOLDER = lazy(
     r"(?i)xxxx|\*\*\*|\.\.\.|^x+$|(?<![a-z])your|example|placeholder|redacted|change_?me|dummy|^replace"
     r"|^\*?[<\[{(%^]|^\$[{(]|^\$(?-i:[A-Z][A-Z_\d]*$|[a-z_]+$)"
@@ -88,6 +91,7 @@ def candidates(text: str, labelled: list[tuple[int, int]]) -> Iterator[tuple[int
         (_PASSWORD, _password_look, mixed, Look.WORDY),
         (_PASSWORD, _password_look, labelled, Look.PLAIN),
         (_ALONE, _odd_look, labelled, Look.PLAIN),
+        (_GROUPED, _grouped_look, labelled, Look.PLAIN),
     ):
         for match in (match for span in spans for match in pattern().finditer(text, *span)):
             value = whole_value(match)
@@ -150,6 +154,14 @@ def _password_look(value: str) -> Look | None:
 
 def _odd_look(value: str) -> Look | None:
     return Look.PLAIN if is_unlike_a_word(value) else None
+
+
+def _grouped_look(value: str) -> Look | None:
+    """Four short words have more vowels than sixteen random letters do."""
+    joined = value.replace(" ", "")
+    has_few_vowels = sum(map(joined.count, "aeiou")) <= _MOST_VOWELS
+    is_random = _is_scrambled(joined) or (has_few_vowels and _SCRAMBLED_LETTERS().fullmatch(joined))
+    return Look.WORDY if is_random and is_literal(joined) else None
 
 
 def _is_scrambled(value: str) -> bool:
