@@ -19,6 +19,8 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, parent_of
 from nightkeep.lint.credentials import by_credential
 from nightkeep.lint.rule import Finding
+from nightkeep.lint.rules.secret import added_with_context
+from nightkeep.markdown.document import Document
 from nightkeep.secrets.scan import find_secrets, mask_secrets, unwaived_secrets
 from nightkeep.text.strings import decode
 from nightkeep.workspace.config import CONFIG_PATH, usable_config
@@ -96,7 +98,8 @@ class _Scan:
         found = [
             (path, credential)
             for path, place in places.items()
-            if self._whole_tree or place != "elsewhere"
+            if (self._whole_tree or place != "elsewhere")
+            and not self._is_clean_append(commit, snapshot, path)
             for credential in self._in_file(snapshot, path, is_memory=place == "memory")
         ]
         inherited = self._inherited(commit) if found else set()
@@ -120,6 +123,14 @@ class _Scan:
                     commit.id,
                     (value,),
                 )
+
+    def _is_clean_append(self, commit: Commit, snapshot: GitSnapshot, path: str) -> bool:
+        """Spare reading a note whole for each hour in which it grew."""
+        if not commit.parents or not path.lower().endswith(".md") or commit.changes[0][path] != "M":
+            return False
+        sides = (GitSnapshot.at(self._repo, commit.parents[0]), snapshot)
+        old, new = (Document(side.stored_bytes(path)) for side in sides)
+        return new.data.startswith(old.data) and not any(find_secrets(added_with_context(old, new)))
 
     def _inherited(self, commit: Commit) -> set[str]:
         """Return the credentials in the old versions of the files that a commit changes, moves or deletes."""

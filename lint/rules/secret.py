@@ -57,7 +57,7 @@ class _Found(NamedTuple):
 
 def check(subject: Subject) -> Iterator[Problem]:
     document = subject.document
-    if subject.earlier and not any(find_secrets(_added_with_context(subject.earlier[0], document))):
+    if subject.earlier and not any(find_secrets(added_with_context(subject.earlier[0], document))):
         return
     by_line: dict[int, list[_Found]] = {}
     for found in _unwaived(document):
@@ -107,7 +107,7 @@ def _unwaived(document: Document) -> Iterator[_Found]:
         yield _Found(kind, "".join(document.text[start:end].split()), lines)
 
 
-def _added_with_context(old: Document, new: Document) -> str:
+def added_with_context(old: Document, new: Document) -> str:
     """An append with the section that it joins and the headings above: a new value may have an old label."""
     if b"\0" in new.data or not new.data.startswith(old.data):
         return new.text
