@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
+# The tests start nightkeep thousands of times, and each start would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
+
 TOOLS := build/tools
 LOWEST := build/lowest
 
