@@ -2,34 +2,67 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from importlib import import_module
-from itertools import chain
 from typing import Any
 
 import click
 
 from nightkeep.cli.failure import exit_code_of
 
+# For each section of --help: its commands, each with the module of this folder that defines it.
 JOBS = {
-    "Set up": ["init", "uninstall", "demo"],
-    "Guard": ["check", "lint", "rules"],
-    "Save and repair": ["backup", "restore", "rewrite", "trim", "handover", "merge-driver"],
-    "Look": ["status", "log", "search", "get"],
-    "Promote": ["dream", "propose", "explain", "review", "accept", "reject", "undo"],
+    "Set up": {
+        "init": "init",
+        "uninstall": "uninstall",
+        "demo": "demo",
+    },
+    "Guard": {
+        "check": "check",
+        "lint": "lint",
+        "rules": "rules",
+    },
+    "Save and repair": {
+        "backup": "backup",
+        "restore": "restore",
+        "rewrite": "rewrite",
+        "trim": "trim",
+        "handover": "handover",
+        "merge-driver": "merge_driver",
+    },
+    "Look": {
+        "status": "status",
+        "log": "log",
+        "search": "search",
+        "get": "get",
+    },
+    "Promote": {
+        "dream": "dream",
+        "propose": "propose",
+        "explain": "explain",
+        "review": "review",
+        "accept": "accept",
+        "reject": "reject",
+        "undo": "undo",
+    },
 }
-_FOR_PROGRAMS = ["hook", "openclaw"]
-COMMANDS = [*chain(*JOBS.values()), *_FOR_PROGRAMS]
+_FOR_PROGRAMS = {
+    "hook": "hook",
+    "openclaw": "openclaw",
+}
+COMMANDS = ChainMap(_FOR_PROGRAMS, *JOBS.values())
 
 
 def _command(name: str) -> click.Command:
-    module = name.replace("-", "_")
-    command: click.Command = getattr(import_module(f"nightkeep.cli.{module}"), module)
-    return command
+    """Import the command's module, and return the click command of that name in it."""
+    module = import_module(f"nightkeep.cli.{COMMANDS[name]}")
+    commands = {value.name: value for value in vars(module).values() if isinstance(value, click.Command)}
+    return commands[name]
 
 
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return COMMANDS
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return _command(cmd_name) if cmd_name in COMMANDS else None

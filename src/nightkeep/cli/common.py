@@ -38,8 +38,13 @@ def start_folder() -> Path:
     return Path(click.get_current_context().find_root().params["folder"] or ".")
 
 
+def open_repo() -> Repo:
+    """Open the repository that git would use from the start folder, GIT_DIR and GIT_INDEX_FILE included."""
+    return Repo(start_folder(), as_git_would=True)
+
+
 def open_memory() -> Memory:
-    return Memory(Repo(start_folder(), as_git_would=True))
+    return Memory(open_repo())
 
 
 def format_option(*more: str) -> Callable[[_Command], _Command]:
