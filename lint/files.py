@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
+from hashlib import blake2b
 
 from nightkeep.errors import NightkeepError
+from nightkeep.git.local import read_cache, write_cache
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, is_within
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.lint.cache import CleanCache
 from nightkeep.lint.credentials import by_credential
-from nightkeep.lint.rule import Finding, Report, Rule, Subject, load_rules
+from nightkeep.lint.rule import Finding, Report, Subject, load_rules
 from nightkeep.lint.runner import LOSS_RULES, among, as_finding, check_change, level_of, problems_in
 from nightkeep.loss.change import working_change
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace
+
+_CACHE = "lint"
 
 
 class NothingToLint(NightkeepError):
@@ -41,39 +43,33 @@ def select_files(snapshot: Snapshot, paths: Sequence[str] = ()) -> list[MemoryFi
 def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[str, ...] = ()) -> Report:
     """Return every finding of the named rules, or of all, in the files at or below `paths`."""
     files = select_files(snapshot, paths)
-    # Some rules say more of the files on disk than of a commit's, so the two cannot share a cache.
-    cache = CleanCache(snapshot.repo) if isinstance(snapshot, WorkingSnapshot) else None
+    rules = load_rules(rule_names)
+    # The cache says which rules found nothing in which content. It holds hashes and rule names, and no text.
+    # Some rules say more of the files on disk than of a commit's, so only the files on disk use it.
+    is_cached = isinstance(snapshot, WorkingSnapshot)
+    cached = read_cache(snapshot.repo, _CACHE) if is_cached else {}
+    passed = dict(cached) if paths else {}  # a run over all files drops the content that it did not see
     findings: list[Finding] = []
-    for _, alike in groupby(files, lambda file: (file.workspace, file.role)):
-        findings += _lint_alike(snapshot, list(alike), load_rules(rule_names), cache)
-    if cache:
-        cache.save(is_whole=not paths)
+    for file in files:
+        # An agent's working state is checked by its path alone, and can be large.
+        document = (None if file.role == "state" else snapshot.document(file.path)) or Document(b"")
+        settings = file.workspace.settings
+        key = blake2b(ascii((file.role, settings)).encode() + document.data, digest_size=16).hexdigest()
+        clean = set(cached.get(key, "").split())
+        for rule in rules:
+            if file.role in rule.roles and rule.name not in clean and level_of(rule, settings) != "off":
+                problems = problems_in(rule, Subject(file, document, snapshot))
+                findings += (as_finding(rule, level_of(rule, settings), file.path, each) for each in problems)
+                if not problems and rule.reads_only_its_file:
+                    clean.add(rule.name)
+        passed[key] = " ".join(sorted(clean))
+    if is_cached and passed != cached:
+        write_cache(snapshot.repo, _CACHE, passed)
     findings.sort(key=lambda finding: (finding.path, finding.line))
     workspaces = {file.workspace.root for file in files}
     return Report(
         by_credential(findings), f"{plural(len(files), 'file')} in {plural(len(workspaces), 'workspace')}"
     )
-
-
-def _lint_alike(
-    snapshot: Snapshot, files: list[MemoryFile], rules: Sequence[Rule], cache: CleanCache | None
-) -> Iterator[Finding]:
-    """The files have one role and one workspace, so the same rules apply to them."""
-    role, settings = files[0].role, files[0].workspace.settings
-    levels = {rule: level_of(rule, settings) for rule in rules if role in rule.roles}
-    active = [(rule, level) for rule, level in levels.items() if level != "off"]
-    context = ascii((role, settings)).encode()
-    for file in files:
-        # An agent's working state is checked by its path alone, and can be large.
-        document = (None if role == "state" else snapshot.document(file.path)) or Document(b"")
-        subject = Subject(file, document, snapshot)
-        clean = cache.clean_rules(context, document.data) if cache else set()
-        for rule, level in active:
-            if rule.name not in clean:
-                problems = problems_in(rule, subject)
-                yield from (as_finding(rule, level, file.path, problem) for problem in problems)
-                if not problems and rule.reads_only_its_file:
-                    clean.add(rule.name)
 
 
 def lint_working_files(repo: Repo, paths: Sequence[str] = (), rule_names: tuple[str, ...] = ()) -> Report:

@@ -33,8 +33,8 @@ from itertools import islice
 from nightkeep.git.history import before
 from nightkeep.git.snapshot import GitSnapshot, parent_of
 from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.text.dates import is_iso_name
 from nightkeep.text.strings import lazy
-from nightkeep.workspace.note_names import is_iso_name
 
 _DAYS_AHEAD = 1  # covers every time zone
 _DAYS_LATE = 90

@@ -1,10 +1,12 @@
+import re
+
 import pytest
 
-from nightkeep.lint.cache import forget_cache
+from nightkeep.git.local import forget_stored_text
 from nightkeep.workspace.config import rule_names
 
 NOTE = "memory/2026-03-02.md"
-CACHE = ".git/nightkeep/lint/clean"
+CACHE = ".git/nightkeep/caches/lint"
 SECRET = [("secret", "error", "MEMORY.md", 1)]
 
 
@@ -31,8 +33,8 @@ def test_a_pass_that_depends_on_other_files_is_not_remembered(linted):
 
 
 def test_it_holds_no_text_and_can_be_forgotten(linted):
-    assert {word for word in linted.read(CACHE).split() if len(word) != 32} <= set(rule_names())
-    forget_cache(linted.open())
+    assert {word for word in re.findall(r"[\w-]+", linted.read(CACHE)) if len(word) < 32} <= set(rule_names())
+    forget_stored_text(linted.open())
     assert not (linted.path / CACHE).exists()
 
 
@@ -58,6 +60,6 @@ def test_a_damaged_cache_changes_nothing(linted, damage):
 
 
 def test_a_cache_that_cannot_be_written_changes_nothing(linted):
-    forget_cache(linted.open())
-    linted.write({".git/nightkeep/lint": "in the way, even of root"})
+    forget_stored_text(linted.open())
+    linted.write({".git/nightkeep/caches": "in the way, even of root"})
     assert linted.findings("lint") == SECRET

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 from nightkeep.errors import NightkeepError
+from nightkeep.git.local import forget_stored_text
 from nightkeep.search import progress
 from nightkeep.search.alphabets import PARAPHRASES, UNRELATED
 from nightkeep.search.embeddings import DEFAULT_MODEL, MAX_TEXT_CHARS, load_embedder
-from nightkeep.search.index import forget_all
 from nightkeep.workspace.approval import Endpoint, approve
 from nightkeep.workspace.settings import EmbeddingSettings
 
@@ -206,7 +206,7 @@ def test_each_text_is_embedded_once_until_the_model_or_the_cache_goes(repo, serv
     server.synonyms[UNRELATED[0]] = "another model behind the same name"
     embed("kiln")
     assert server.texts == ["kiln"]
-    forget_all(repo.open())
+    forget_stored_text(repo.open())
     embed("kiln")
     assert server.texts == ["kiln"]
 

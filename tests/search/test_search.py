@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from openclaw_fixture import query_hash
 
 import nightkeep
+from nightkeep.git import local
+from nightkeep.git.local import forget_stored_text
 from nightkeep.git.snapshot import MAX_FILE_BYTES
 from nightkeep.search import query as pipeline
-from nightkeep.search import store
-from nightkeep.search.index import forget_all
 from nightkeep.search.record import searches
 from support import NIGHTKEEP, Sandbox
 
@@ -158,7 +158,7 @@ def test_the_index_is_never_stale(repo):
     repo.write({note(): None, "memory/overflow/2026-01-01.md": bullets("The van is sold."), "MEMORY.md": ""})
     warm = results(repo, "van")
     assert [result["text"] for result in warm] == ["The van is sold."]
-    forget_all(repo.open())
+    forget_stored_text(repo.open())
     assert results(repo, "van") == warm
 
 
@@ -348,7 +348,7 @@ def test_search_works_on_a_full_disk(repo):
 def test_a_busy_index_is_left_alone(repo, monkeypatch):
     repo.write({"MEMORY.md": bullets("The kiln is electric.")})
     results(repo, "kiln")
-    monkeypatch.setattr(store, "_WAIT_SECONDS", 0)
+    monkeypatch.setattr(local, "_WAIT_SECONDS", 0)
     [index] = (repo.path / ".git/nightkeep/recall").glob("now-*")
     with closing(sqlite3.connect(index)) as other:
         other.execute("BEGIN IMMEDIATE")
@@ -394,6 +394,6 @@ def test_good_matches_are_recorded_as_use(repo):
     assert use.queries == {query_hash("electric kiln service"), query_hash("kiln")}
     assert searches(repo.open(), "agents/other") == []
     assert repo.git("status", "--porcelain") == ""
-    forget_all(repo.open())
-    forget_all(repo.open())
+    forget_stored_text(repo.open())
+    forget_stored_text(repo.open())
     assert searches(repo.open(), ".") == []

@@ -9,9 +9,10 @@ import pytest
 from openclaw_fixture import OpenClaw
 
 from nightkeep.errors import NightkeepError, Refusal
+from nightkeep.git.local import forget_stored_text
 from nightkeep.workspace import live_file
 from nightkeep.workspace.hand_over import HandOver
-from nightkeep.workspace.writer import forget_copies, write_file
+from nightkeep.workspace.writer import write_file
 
 EDITS = {
     "append": lambda old: old.replace(b"- two\n", b"- two\n- three\n"),
@@ -40,7 +41,7 @@ def test_keeps_the_file_itself_and_a_private_copy(repo, edit):
     assert (file.stat().st_ino, file.stat().st_mode) == (before.st_ino, before.st_mode)
     assert copies(repo) == [START]
     assert (repo.path / ".git/nightkeep").stat().st_mode & 0o077 == 0
-    forget_copies(repo.open())
+    forget_stored_text(repo.open())
     assert copies(repo) == []
 
 

@@ -1,17 +1,33 @@
-"""What belongs to this clone alone: its `nightkeep.*` settings in git config, and small records under .git.
+"""What belongs to this clone alone: its `nightkeep.*` git config, and the stores in .git/nightkeep.
 
-Neither is tracked, so the agent's commits and the remote cannot change them.
+None of it is tracked, so the agent's commits and the remote cannot change it, and no push can publish it.
+
+| Store | Holds | Lasts |
+|---|---|---|
+| record | JSON that a later run needs | until it is written again |
+| cache | JSON that can be computed again | until nightkeep's code changes |
+| database | a search index, vectors, or the record of searches | until its user finds it unfit |
+| copy | the bytes that a write replaced | `COPY_DAYS` |
+
+For anything else, `Repo.private_dir` makes a folder. The commit hook does not import this module.
 """
 
-from __future__ import annotations
-
+import fcntl
 import json
 import os
-from collections.abc import Mapping
-from contextlib import suppress
-from typing import Any, Literal
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+from urllib.parse import quote
 
 from nightkeep.git.repository import Repo
+from nightkeep.installation import code_stamp
 
 Setting = Literal[
     "notify",  # where alerts go
@@ -19,7 +35,18 @@ Setting = Literal[
     "cleared",  # commits that may be published, although they seem to hold a secret
     "cron",  # the folder that this clone's lines in the crontab name
 ]
+COPY_DAYS = 30
+
 _RECORDS = "records"
+_CACHES = "caches"
+_DATABASES = "recall"
+_COPIES = "copies"
+_WAIT_SECONDS = 20
+# These say that a database cannot be used just now. Any other error says that it is damaged.
+_UNAVAILABLE = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_READONLY", "SQLITE_IOERR", "SQLITE_CANTOPEN")
+
+_Result = TypeVar("_Result")
+_held_locks: set[Path] = set()
 
 
 def setting(repo: Repo, name: Setting) -> list[str]:
@@ -38,18 +65,124 @@ def remove_setting(repo: Repo, name: Setting) -> bool:
     return repo.run("config", "--local", "--unset-all", f"nightkeep.{name}").returncode == 0
 
 
+def write_private(repo: Repo, folder: str, name: str, data: bytes) -> None:
+    """Replace a file in .git/nightkeep in one step, so that no reader sees half of it. Raises OSError."""
+    file = repo.private_dir(folder) / name
+    draft = file.with_name(f"{os.getpid()}.new")
+    draft.write_bytes(data)
+    draft.replace(file)
+
+
 def read_record(repo: Repo, name: str) -> dict[str, Any]:
     """Return what `write_record` kept. One that is missing or damaged is empty."""
     with suppress(OSError, ValueError, TypeError):
-        return dict(json.loads((repo.common_dir / "nightkeep" / _RECORDS / f"{name}.json").read_bytes()))
+        return dict(json.loads(repo.private_path(_RECORDS, f"{name}.json").read_bytes()))
     return {}
 
 
 def write_record(repo: Repo, name: str, record: Mapping[str, object]) -> None:
     """Keep JSON for a later run. A read-only repository or a full disk keeps nothing, and stops nothing."""
-    if record == read_record(repo, name):
-        return
+    if record != read_record(repo, name):
+        with suppress(OSError):
+            write_private(repo, _RECORDS, f"{name}.json", json.dumps(record).encode())
+
+
+def read_cache(repo: Repo, name: str) -> dict[str, Any]:
+    """Return what `write_cache` kept. It is empty if it is missing or damaged, or other code wrote it."""
     with suppress(OSError):
-        draft = repo.private_dir(_RECORDS) / f"{name}.{os.getpid()}"
-        draft.write_text(json.dumps(record))
-        draft.replace(draft.with_suffix(".json"))
+        checksum, _, body = repo.private_path(_CACHES, name).read_bytes().partition(b"\n")
+        if checksum == _checksum(body):
+            return dict(json.loads(body))
+    return {}
+
+
+def write_cache(repo: Repo, name: str, cache: Mapping[str, object]) -> None:
+    """Keep JSON that saves a later run some work. If it cannot be written, that costs only time."""
+    body = json.dumps(cache).encode()
+    with suppress(OSError):
+        write_private(repo, _CACHES, name, _checksum(body) + b"\n" + body)
+
+
+def _checksum(body: bytes) -> bytes:
+    return sha256(code_stamp().encode() + body).hexdigest().encode()
+
+
+class StaleDatabase(sqlite3.DatabaseError):
+    """Raised by a job that finds its database unfit, to have it made anew."""
+
+
+def has_database(repo: Repo, name: str) -> bool:
+    return repo.private_path(_DATABASES, f"{name}.sqlite").exists()
+
+
+def with_database(repo: Repo, name: str, job: Callable[[sqlite3.Connection], _Result]) -> _Result:
+    """Run `job` in one transaction on the named database, which may be empty.
+
+    A damaged database is replaced. Where none can be written (a read-only repository, a full disk), the job
+    runs on one in memory, so `job` must be safe to run again.
+    """
+    with suppress(OSError, sqlite3.Error):
+        path = repo.private_dir(_DATABASES) / f"{name}.sqlite"
+        try:
+            return _in_transaction(path, job)
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorname", "").startswith(_UNAVAILABLE):
+                raise
+        path.unlink()
+        return _in_transaction(path, job)
+    return _in_transaction(":memory:", job)
+
+
+def _in_transaction(path: Path | str, job: Callable[[sqlite3.Connection], _Result]) -> _Result:
+    with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)) as database:
+        database.execute("PRAGMA secure_delete = ON")
+        database.execute("BEGIN IMMEDIATE")
+        result = job(database)
+        database.execute("COMMIT")
+        return result
+
+
+def keep_copy(repo: Repo, path: str, data: bytes) -> Path:
+    """Keep these bytes of a file under .git for COPY_DAYS, and return where."""
+    folder = repo.private_dir(_COPIES)
+    for earlier in folder.iterdir():
+        if earlier.stat().st_mtime < time.time() - COPY_DAYS * 86_400:
+            earlier.unlink()
+    copy = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{_copy_name(path)}"
+    with copy.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    return copy
+
+
+def copies_of(repo: Repo, path: str) -> list[Path]:
+    """Return the kept copies of a file, newest first."""
+    copies, name = repo.private_dir(_COPIES).iterdir(), _copy_name(path)
+    return sorted((copy for copy in copies if copy.name.partition("-")[2] == name), reverse=True)
+
+
+def _copy_name(path: str) -> str:
+    return quote(path, safe="", errors="surrogateescape")[-200:]
+
+
+def forget_stored_text(repo: Repo) -> None:
+    """Delete every copy, cache and database, since any of them may hold an entry that was redacted."""
+    for folder in (_COPIES, _CACHES, _DATABASES):
+        shutil.rmtree(repo.private_dir(folder))
+
+
+@contextmanager
+def exclusive(repo: Repo, lock: str = "write") -> Iterator[None]:
+    """Wait for other nightkeep processes. May be nested, and a killed process leaves no lock behind."""
+    path = repo.private_dir("locks") / lock
+    if path in _held_locks:
+        yield
+        return
+    with path.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        _held_locks.add(path)
+        try:
+            yield
+        finally:
+            _held_locks.remove(path)

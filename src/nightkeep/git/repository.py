@@ -71,12 +71,15 @@ class Repo:
         path = self.common_dir / "info" / "attributes"
         return path.read_bytes() if path.is_file() else b""
 
+    def private_path(self, *names: str) -> Path:
+        """Return a path in .git/nightkeep, and create nothing. `git/local.py` has the stores there."""
+        return self.common_dir.joinpath("nightkeep", *names)
+
     def private_dir(self, name: str) -> Path:
-        """A folder under .git that no push can publish and no other user can read."""
-        top = self.common_dir / "nightkeep"
-        top.mkdir(mode=0o700, exist_ok=True)
-        (top / name).mkdir(mode=0o700, exist_ok=True)
-        return top / name
+        """Make a folder in .git/nightkeep, which no push can publish and no other user can read."""
+        for folder in (self.private_path(), self.private_path(name)):
+            folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
 
     @property
     def head(self) -> pygit2.Commit | None:

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
+from nightkeep.git.local import forget_stored_text
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.lint.cache import forget_cache
 from nightkeep.review.forgetting import forget_entries
-from nightkeep.search.index import forget_all
 from nightkeep.workspace.ledger import Removal, read_ledger, recorded_blocks
-from nightkeep.workspace.writer import forget_copies
 
 
 def forget_redacted(repo: Repo, texts: list[str]) -> None:
     forget_entries(repo, texts)
-    for forget in (forget_copies, forget_cache, forget_all):
-        forget(repo)
+    forget_stored_text(repo)
 
 
 def follow_redactions(old: GitSnapshot, new: GitSnapshot) -> None:

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nightkeep.errors import NightkeepError
+from nightkeep.git.local import with_database
 from nightkeep.git.repository import Repo
 from nightkeep.search.alphabets import PARAPHRASES, UNRELATED, Script, pairs_up, scripts_needed
 from nightkeep.search.progress import with_progress
-from nightkeep.search.store import with_store
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, valid_unicode
 from nightkeep.workspace.approval import Endpoint, require_approval
@@ -100,13 +100,13 @@ class Embedder:
     def _cached(self, texts: Sequence[str]) -> Vectors:
         keys = {text: sha256(encode(text)).digest()[:16] for text in texts}
         size = self._landmarks.shape[1] * _STORED_AS.itemsize
-        known = with_store(self._repo, self._store, partial(_load, list(keys.values()), size))
+        known = with_database(self._repo, self._store, partial(_load, list(keys.values()), size))
         # Texts of like length pad each other least.
         missing = sorted((text for text, key in keys.items() if key not in known), key=len)
         for start in with_progress(range(0, len(missing), _BATCH), f"Embedding {len(missing):,} texts"):
             batch = missing[start : start + _BATCH]
             computed = dict(zip(map(keys.__getitem__, batch), self._computed(batch, size), strict=True))
-            with_store(self._repo, self._store, partial(_save, computed))  # so that Ctrl-C loses no work
+            with_database(self._repo, self._store, partial(_save, computed))  # so that Ctrl-C loses no work
             known |= computed
         return self._unit_rows([known[keys[text]] for text in texts])
 

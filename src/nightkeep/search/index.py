@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import math
-import shutil
 import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from nightkeep.errors import LimitError
-from nightkeep.git.repository import Repo
+from nightkeep.git.local import StaleDatabase
 from nightkeep.search.passages import Extract, Passage
 from nightkeep.search.progress import with_progress
-from nightkeep.search.store import StaleStore, store_folder
 from nightkeep.search.terms import Term, holds_exactly, searchable, stemmed
 
 _SCHEMA = (
@@ -25,12 +23,6 @@ _SCHEMA = (
 _K1 = 1.2  # FTS5's own
 _CONTEXT_WEIGHT = 0.5
 _EXACT_SHARE = 0.3
-
-
-def forget_all(repo: Repo) -> None:
-    """Delete every index, cached vector and recorded search."""
-    if store_folder(repo).exists():
-        shutil.rmtree(store_folder(repo))
 
 
 class Index:
@@ -48,7 +40,7 @@ class Index:
             for statement in (*_SCHEMA, f"PRAGMA user_version = {stamp}"):
                 store.execute(statement)
         elif found != stamp:
-            raise StaleStore
+            raise StaleDatabase
         self._catch_up(extracts)
 
     def scores(self, terms: Sequence[Term], phrase: str) -> dict[int, float]:

@@ -10,6 +10,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nightkeep.errors import LimitError, NightkeepError
+from nightkeep.git.local import with_database
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.installation import code_stamp
@@ -19,7 +20,6 @@ from nightkeep.search.index import Index
 from nightkeep.search.passages import MAX_PASSAGE_CHARS, Extract, Passage, extract_key, passages_of
 from nightkeep.search.ranking import LEAST_RELEVANCE_SHOWN, Match, best_of, with_meaning
 from nightkeep.search.record import record_search
-from nightkeep.search.store import with_store
 from nightkeep.search.terms import query_terms, searchable, words_of
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode
@@ -152,7 +152,7 @@ class _Search:
             self.skipped += index.skipped
             return question(index)
 
-        return with_store(self._repo, f"{view}-{sha256(encode(root)).hexdigest()[:16]}", job)
+        return with_database(self._repo, f"{view}-{sha256(encode(root)).hexdigest()[:16]}", job)
 
     def _file_extracts(self, root: str, redactions: Redactions | None) -> dict[str, Extract]:
         extracts = {}

@@ -10,8 +10,8 @@ from hashlib import sha1
 from typing import TYPE_CHECKING
 
 from nightkeep.agents.profile import Recall
+from nightkeep.git.local import has_database, with_database
 from nightkeep.git.repository import Repo
-from nightkeep.search.store import store_folder, with_store
 from nightkeep.text.strings import decode, encode
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def record_search(repo: Repo, query: str, matches: Sequence[Match], today: date)
         store.executemany("INSERT OR IGNORE INTO found VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     if rows:
-        with_store(repo, _STORE, add)
+        with_database(repo, _STORE, add)
 
 
 def searches(repo: Repo, workspace_root: str) -> list[Recall]:
@@ -74,4 +74,4 @@ def searches(repo: Repo, workspace_root: str) -> list[Recall]:
             recalls.append(Recall(path, line, end, snippet, len(rows), queries, date.fromisoformat(day)))
         return recalls
 
-    return with_store(repo, _STORE, read) if (store_folder(repo) / f"{_STORE}.sqlite").exists() else []
+    return with_database(repo, _STORE, read) if has_database(repo, _STORE) else []

@@ -26,10 +26,11 @@ from nightkeep.git.snapshot import (
     relative_to,
 )
 from nightkeep.markdown.links import Link, links_in
+from nightkeep.text.dates import day_of, is_note_name
 from nightkeep.workspace.folders import Folders, known_homes, matches
-from nightkeep.workspace.note_names import day_of, is_note_name
 from nightkeep.workspace.settings import Config, Settings
 
+OUTSIDE_NOTE = "-outside.md"  # ends the name of a note that is meant for text from untrusted turns
 Role = Literal[
     "memory",  # MEMORY.md
     "note",  # a file named for a day, at any depth under memory/

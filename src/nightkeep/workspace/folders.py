@@ -11,7 +11,7 @@ from itertools import takewhile
 from nightkeep.agents import all_profiles
 from nightkeep.git.snapshot import INSTALLED_FOLDERS, Snapshot, folders_above, join, parent_of, relative_to
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.workspace.note_names import is_note_name
+from nightkeep.text.dates import is_note_name
 from nightkeep.workspace.settings import Config
 
 _SAMPLES = ("template", "templates", "test", "tests", "__tests__", "fixture", "fixtures", "testdata")

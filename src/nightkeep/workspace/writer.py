@@ -1,30 +1,29 @@
+# ruff: noqa: RUF100  MOVED
 """The one way that nightkeep changes a working file."""
 
 from __future__ import annotations
 
 import fcntl
 import os
-import shutil
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import quote
 
 from nightkeep.agents import all_profiles, is_agents_version, trust_of
 from nightkeep.errors import NightkeepError, Refusal
+from nightkeep.git.local import copies_of as copies_of  # noqa: F401, I001  MOVED
+from nightkeep.git.local import exclusive as exclusive  # noqa: F401, I001  MOVED
+from nightkeep.git.local import keep_copy as keep_copy  # noqa: F401, I001  MOVED
 from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import hand_over
 from nightkeep.workspace.live_file import swap_bytes, without_blanks
 
-COPY_DAYS = 30
+__all__ = ["copies_of", "exclusive", "keep_copy"]  # MOVED
+
 _ATTEMPTS = 20
 _STRICT_ATTEMPTS = 2  # after these, lines appended meanwhile are carried over without a new edit
-
-_held: set[Path] = set()
 
 
 def write_file(
@@ -61,10 +60,6 @@ def needs_hand_over(repo: Repo, workspace_root: str, path: str) -> bool:
     return trust_of(repo, workspace_root, path) in ("current", "stale")
 
 
-def forget_copies(repo: Repo) -> None:
-    shutil.rmtree(repo.private_dir("copies"))
-
-
 def _locate(repo: Repo, path: str) -> Path:
     root = repo.root.resolve()
     location = Path(os.path.realpath(root / path))
@@ -78,30 +73,6 @@ def _locate(repo: Repo, path: str) -> Path:
     return location
 
 
-def keep_copy(repo: Repo, path: str, data: bytes) -> Path:
-    """Keep these bytes of a file under .git for COPY_DAYS, and return where."""
-    folder = repo.private_dir("copies")
-    for earlier in folder.iterdir():
-        if earlier.stat().st_mtime < time.time() - COPY_DAYS * 86_400:
-            earlier.unlink()
-    copy = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{_copy_name(path)}"
-    with copy.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    return copy
-
-
-def copies_of(repo: Repo, path: str) -> list[Path]:
-    """Return the kept copies of a file, newest first."""
-    copies, name = repo.private_dir("copies").iterdir(), _copy_name(path)
-    return sorted((copy for copy in copies if copy.name.partition("-")[2] == name), reverse=True)
-
-
-def _copy_name(path: str) -> str:
-    return quote(path, safe="", errors="surrogateescape")[-200:]
-
-
 @contextmanager
 def _agents_lock(location: Path) -> Iterator[None]:
     """Hold the lock that the agent takes to change this file, if any agent has one."""
@@ -110,19 +81,3 @@ def _agents_lock(location: Path) -> Iterator[None]:
             lock.parent.mkdir(parents=True, exist_ok=True)
             fcntl.flock(stack.enter_context(lock.open("a")), fcntl.LOCK_EX)
         yield
-
-
-@contextmanager
-def exclusive(repo: Repo, lock: str = "write") -> Iterator[None]:
-    """Wait for other nightkeep processes. May be nested, and a killed process leaves no lock behind."""
-    path = repo.private_dir("locks") / lock
-    if path in _held:
-        yield
-        return
-    with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        _held.add(path)
-        try:
-            yield
-        finally:
-            _held.remove(path)
