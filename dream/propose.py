@@ -12,7 +12,7 @@ from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.markdown.document import Document
-from nightkeep.review.branch import DiaryEntry, Promotion
+from nightkeep.review.branch import DiaryEntry
 from nightkeep.review.diary_entry import proposal_line
 from nightkeep.review.evidence import basis_of, is_in_memory
 from nightkeep.review.fit import require_fit_text
@@ -71,7 +71,7 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
                 f"not proposed: {why_full}", "Stop here, and ask your owner to run `nightkeep review`."
             )
         submit(queue, [Batch(workspace.root, today, [proposal], _diary(queue, proposal, today))], dropped)
-        return Proposed("proposed", "", listed(queue, Promotion(proposal, today)))
+        return Proposed("proposed", "", listed(queue, proposal._replace(night=today)))
 
 
 def _note_at(queue: Queue, source: Source) -> tuple[Workspace, Document]:

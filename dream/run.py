@@ -14,8 +14,8 @@ from nightkeep.errors import Refusal
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.review import intake
-from nightkeep.review.branch import Promotion
 from nightkeep.review.listing import ListedProposal, listed
+from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
 from nightkeep.workspace.discovery import Layout, NoWorkspace
 from nightkeep.workspace.trusted import witness_trusted
@@ -76,7 +76,9 @@ def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
     queue = queue if options.dry_run else Queue(repo)
     pending = [listed(queue, item) for item in queue.having("pending")]
     return Dreamt(
-        proposals=[listed(queue, Promotion(new, one.day)) for one in plan.nights for new in one.proposals],
+        proposals=[
+            listed(queue, new._replace(night=one.day)) for one in plan.nights for new in one.proposals
+        ],
         pending=pending,
         dropped=[Dropped(*item) for item in plan.dropped.items()],
         skipped=plan.skipped,
@@ -84,7 +86,7 @@ def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
         nights=plan.nights,
         full=plan.full,
         refused=plan.refused,
-        unmerged_commits=[str(commit.id) for commit in queue.unmerged_commits()],
+        unmerged_commits=queue.unmerged_commits(),
         merge_is_safe=bool(pending) and not options.dry_run and intake.merge_is_safe(queue),
         decided=decided,
     )
@@ -92,7 +94,7 @@ def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
 
 def reviewed_in(queue: Queue, root: str, dropped: Collection[str] = ()) -> Reviewed:
     """Return what a workspace has in the queue, apart from the `dropped`, and what it has declined."""
-    queued = [proposal for proposal, _, _ in queue.having("pending", "waiting") if proposal.workspace == root]
+    queued = [proposal for proposal in queue.having("pending", "waiting") if proposal.workspace == root]
     return Reviewed([proposal for proposal in queued if proposal.id not in dropped], queue.fingerprints(root))
 
 
@@ -106,14 +108,14 @@ class _DreamPlan:
         self.refused: dict[str, Refusal] = {}
         for root, workspace in queue.workspaces.items():
             sleep = Sleep(queue.layout, workspace, options)
-            pending = [item for item in queue.having("pending") if item.proposal.workspace == root]
+            pending = [item for item in queue.having("pending") if item.workspace == root]
             try:
                 self._plan(sleep, pending)
             except Refusal as refusal:
                 self.refused[root] = refusal
-                self.dropped.update((item.proposal.id, refusal.cause) for item in pending)
+                self.dropped.update((item.id, refusal.cause) for item in pending)
 
-    def _plan(self, sleep: Sleep, pending: list[Promotion]) -> None:
+    def _plan(self, sleep: Sleep, pending: list[Proposal]) -> None:
         queue, workspace = self._queue, sleep.workspace
         if not sleep.notes and not workspace.settings.profile.has_daily_notes:
             self.nights.append(plan_night(sleep, 0, Reviewed()))
@@ -121,7 +123,7 @@ class _DreamPlan:
         if not self._options.dry_run:
             witness_trusted(queue.repo, workspace, sleep.notes)
         if not queue.unmerged_commits():
-            self.dropped |= {item.proposal.id: why for item in pending if (why := _why_dead(item, sleep))}
+            self.dropped |= {item.id: why for item in pending if (why := _why_dead(item, sleep))}
         room = intake.room(queue, workspace, sleep.day, limit=self._options.limit, dropped=self.dropped)
         reason = untrusted_reason(workspace.settings.profile)
         self.skipped += [
@@ -135,9 +137,9 @@ class _DreamPlan:
         self.nights.append(night._replace(proposals=new))
 
 
-def _why_dead(promotion: Promotion, sleep: Sleep) -> str | None:
+def _why_dead(promotion: Proposal, sleep: Sleep) -> str | None:
     """Why a pending proposal no longer holds: it has an end, or a note has withdrawn it since."""
-    text, sources = promotion.proposal.text, promotion.proposal.sources
+    text, sources = promotion.text, promotion.sources
     day, source = max((sleep.day_of(source.path) or promotion.night, source) for source in sources)
     same = [sighting for sighting in sleep.sightings if sighting.text == text and not sighting.noise]
     last = max(same or [Sighting(text, text, "", source, day)], key=lambda one: (one.day, one.source))

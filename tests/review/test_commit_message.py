@@ -10,18 +10,19 @@ from review_support import (
     trailers,
 )
 
-from nightkeep.review.branch import Promotion
+from nightkeep.review.intake import rebuild
 from nightkeep.review.proposal import Proposal, Source
 from nightkeep.review.queue import Queue
-from nightkeep.review.rebuild import rebuild
 
 
 def queue_up(repo, text, path="memory/2026-01-01.md"):
     repo.commit({"MEMORY.md": MEMORY, path: f"- {text}\n"})
     proposal = Proposal("0123456789ab", ".", text, 0.5, (Source(path, 1, 1),), "recurring", {"recency": 0.25})
-    rebuild(Queue(repo.open()), [], [Promotion(proposal, date(2026, 1, 2))])
+    proposal = proposal._replace(night=date(2026, 1, 2))
+    rebuild(Queue(repo.open()), [], [proposal])
     queue = Queue(repo.open())
-    assert ([item.proposal for item in queue.having("pending")], queue.branch.by_people) == ([proposal], ())
+    assert queue.having("pending") == [proposal._replace(commit=repo.git("rev-parse", DREAMS))]
+    assert not queue.branch.by_people
     return repo.git("log", "-1", "--format=%B", DREAMS)
 
 
@@ -71,6 +72,10 @@ def test_a_queue_commit_of_version_1_still_reads(repo):
     repo.commit({"MEMORY.md": f"{MEMORY}\n## Kept from daily notes\n\n{line}"}, message)
     repo.git("switch", "main")
     branch = Queue(repo.open()).branch
-    [(proposal, night, _)] = branch.items
-    assert (proposal.text, proposal.sources[0].end, night) == ("Tea is at four.", 4, date(2026, 1, 2))
-    assert branch.by_people == ()
+    [proposal] = branch.items
+    assert (proposal.text, proposal.sources[0].end, proposal.night) == (
+        "Tea is at four.",
+        4,
+        date(2026, 1, 2),
+    )
+    assert not branch.by_people

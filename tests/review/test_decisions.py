@@ -24,7 +24,7 @@ from review_support import (
 import nightkeep
 from nightkeep.errors import Refusal
 from nightkeep.review.deciding import Choice, decide
-from nightkeep.review.forgetting import forget_entries
+from nightkeep.review.intake import forget_entries
 from nightkeep.review.queue import Queue
 
 REWORDED = "Marta always wants her invoices to be sent as a PDF attachment."
@@ -341,7 +341,7 @@ def test_every_agent_reads_a_promotion_as_one_more_entry(repo, layout, entries):
     memory = nightkeep.open(repo.path)
     first, second = (memory.propose(f"memory/{day(1)}.md", line).proposal.id for line in (5, 6))
     assert [item.id for item in memory.review().proposals] == [first, second]
-    assert Queue(repo.open()).branch.by_people == ()
+    assert not Queue(repo.open()).branch.by_people
     repo.write({layout.memory: layout.text([*entries, "Uncommitted."])})
     assert [outcome.result for outcome in memory.accept(second, first).decisions] == ["accepted"] * 2
     promoted = [

@@ -69,7 +69,7 @@ def test_the_card_follows_a_moved_source_and_keeps_its_neighbours_harmless(repo)
     repo.commit(note(["Moved it.", "And again.", "\x1b]0;title\x07 [bold]x", FACTS[0], f"Token {token}"]))
     repo.append("MEMORY.md", f"- {FACTS[0]}\n")
     code, screen = review(repo, "a")
-    assert (code, "MEMORY.md says this already" in screen) == (0, True)
+    assert (code, "MEMORY.md says it already" in screen) == (0, True)
     assert f"8 > - {FACTS[0]}" in screen
     assert r"\x1b]0;title\x07 [bold]x" in screen
     assert token not in screen

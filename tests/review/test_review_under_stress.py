@@ -38,10 +38,9 @@ from review_support import (
 )
 
 from nightkeep.git.repository import Repo
-from nightkeep.review.branch import Promotion
+from nightkeep.review.intake import rebuild
 from nightkeep.review.proposal import Proposal, Source
 from nightkeep.review.queue import Queue
-from nightkeep.review.rebuild import rebuild
 from nightkeep.workspace import live_file
 from support import NIGHTKEEP, Sandbox
 
@@ -131,7 +130,7 @@ def test_a_process_that_appends_all_through_fifty_accepts_loses_no_line(repo, st
     repo.commit({"MEMORY.md": MEMORY, ".nightkeep.yaml": "load_cap: 1000000\n", **note(facts)})
     source = (Source(f"memory/{day(1)}.md", 5, 5),)
     proposals = [Proposal(f"{n:012x}", ".", fact, 1.0, source, "stated", {}) for n, fact in enumerate(facts)]
-    rebuild(Queue(repo.open()), [], [Promotion(proposal, date.today()) for proposal in proposals])
+    rebuild(Queue(repo.open()), [], [proposal._replace(night=date.today()) for proposal in proposals])
 
     with subprocess.Popen(
         [sys.executable, "-c", APPENDER, style], cwd=repo.path, stdout=subprocess.PIPE

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from openclaw_fixture import OpenClaw
 from review_support import FACTS, MEMORY, assert_clean, assert_guard_passes, day, dreamt, succeed, trailers
 
-from nightkeep.review.catch_up import commit_applied
+from nightkeep.review.applying import commit_applied
 from nightkeep.workspace import hand_over
 from nightkeep.workspace.edit import Edit
 

@@ -27,7 +27,7 @@ JOBS = {
         "restore": "restore",
         "rewrite": "rewrite",
         "trim": "trim",
-        "handover": "handover",
+        "handover": "review",
         "merge-driver": "merge_driver",
     },
     "Look": {
@@ -41,9 +41,9 @@ JOBS = {
         "propose": "propose",
         "explain": "explain",
         "review": "review",
-        "accept": "accept",
-        "reject": "reject",
-        "undo": "undo",
+        "accept": "review",
+        "reject": "review",
+        "undo": "review",
     },
 }
 _FOR_PROGRAMS = {

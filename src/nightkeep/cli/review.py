@@ -1,25 +1,35 @@
-from __future__ import annotations
+"""The commands that decide on proposals, and those that show what waits for the agent."""
 
+import shutil
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from itertools import groupby
 
 import click
 
-from nightkeep.cli.common import format_option, open_memory, say, say_json
-from nightkeep.cli.decision_report import force_option, origin, report
-from nightkeep.cli.handover import say_waiting
+from nightkeep.cli.common import format_option, open_repo, say, say_json
+from nightkeep.cli.review_walk import ask_about_each, origin
+from nightkeep.review.deciding import Action, Choice, Decided, decide, decide_all
+from nightkeep.review.listing import QueueListing, Walk, list_declined, list_queue
 from nightkeep.review.proposal import places
+from nightkeep.review.waiting import WaitingHandOver, hand_overs_here, message_here
 from nightkeep.text.strings import printable, shorten
+from nightkeep.workspace.hand_over import HandOver
 
-if TYPE_CHECKING:
-    from nightkeep.review.listing import DeclinedFact, QueueListing
+_RULE = "-" * 72
+
+_ids_argument = click.argument("ids", nargs=-1, metavar="ID...")
+_reason_option = click.option("-m", "--reason", default="", help="Why, for the ledger.")
+_force_option = click.option(
+    "--force", is_flag=True, help="Write MEMORY.md even if the agent will then stop loading it."
+)
 
 
 @click.command()
 @click.option("--list", "only_list", is_flag=True, help="List the pending proposals, and change nothing.")
 @click.option("--declined", is_flag=True, help="List what was rejected, undone or reverted.")
 @click.option("--message", is_flag=True, help="Print only the message that is waiting to go to the agent.")
-@force_option
+@_force_option
 @format_option()
 def review(only_list: bool, declined: bool, message: bool, force: bool, output_format: str) -> int:
     """Go through the proposals, and decide on each.
@@ -31,28 +41,148 @@ def review(only_list: bool, declined: bool, message: bool, force: bool, output_f
       nightkeep review
       nightkeep review --list --format json
     """
-    memory = open_memory()
+    repo = open_repo()
     if message:
-        click.echo(memory.message())
+        click.echo(message_here(repo))
+    elif declined and output_format == "json":
+        say_json({"declined": list_declined(repo)})
     elif declined:
-        _print_declined(memory.declined(), output_format)
-    elif only_list or output_format == "json" or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        _print_queue(memory.review(), output_format)
+        facts = list_declined(repo)
+        for fact in facts:
+            say(f"{fact.id}  {fact.decision:<8}  {shorten(fact.text)}".rstrip())
+        say("\n`nightkeep reject --lift ID` lets one be proposed again." if facts else "Nothing is declined.")
+    elif output_format == "json":
+        say_json(list_queue(repo))
+    elif only_list or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        _print_queue(list_queue(repo))
     else:
-        from nightkeep.cli.review_walk import ask_about_each  # rich is slow to import
-
-        choices = ask_about_each(memory.walk())
-        if choices:
+        if choices := ask_about_each(Walk(repo)):
             say()
-        return report(memory.decide(choices, force=force), output_format)
+        return _report(decide(repo, choices, force=force), output_format)
     return 0
 
 
-def _print_queue(queue: QueueListing, output_format: str) -> None:
-    pending, waiting, hand_overs = queue
+@click.command()
+@_ids_argument
+@click.option("--all", "everything", is_flag=True, help="Accept every pending proposal.")
+@_force_option
+@format_option()
+def accept(ids: tuple[str, ...], everything: bool, force: bool, output_format: str) -> int:
+    """Add proposals to MEMORY.md, each as its own commit.
+
+    Ids may be abbreviated, and come in any order. Where the agent would stop loading a MEMORY.md that was
+    edited from outside, this records the decision, prints a message for the agent, and exits 1.
+
+    \b
+    Example:
+      nightkeep accept 3fa9 c01d
+    """
+    return _report(_decide("accept", ids, everything, force=force), output_format)
+
+
+@click.command()
+@_ids_argument
+@click.option("--all", "everything", is_flag=True, help="Reject every pending proposal.")
+@_reason_option
+@click.option("--lift", is_flag=True, help="Take back a rejection, an undo or a revert.")
+@format_option()
+def reject(ids: tuple[str, ...], everything: bool, reason: str, lift: bool, output_format: str) -> int:
+    """Decline proposals for good, in any wording.
+
+    \b
+    Example:
+      nightkeep reject 3fa9 -m "only true last week"
+      nightkeep reject --lift 3fa9
+    """
+    if lift and (everything or not ids):
+        raise click.UsageError("--lift takes ids. `nightkeep review --declined` shows them.")
+    return _report(_decide("lift" if lift else "reject", ids, everything, reason), output_format)
+
+
+@click.command()
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@_reason_option
+@_force_option
+@format_option()
+def undo(ids: tuple[str, ...], reason: str, force: bool, output_format: str) -> int:
+    """Take a promotion out of MEMORY.md for good.
+
+    The id is in the comment at the end of its line. Undoing a rejection lifts it.
+
+    \b
+    Example:
+      nightkeep undo 3fa9
+    """
+    return _report(_decide("undo", ids, reason=reason, force=force), output_format)
+
+
+@click.command()
+@click.option("--cancel", is_flag=True, help="Call off those of restore, rewrite, trim and fixes.")
+@format_option()
+def handover(cancel: bool, output_format: str) -> None:
+    """Show the changes that wait for the agent to make them.
+
+    Some agents stop loading a file that was edited from outside. There, accept, undo, restore, rewrite,
+    trim and fixes leave a message for the agent, and this prints each one until the change is made.
+
+    \b
+    Example:
+      nightkeep handover --format json
+    """
+    waiting = hand_overs_here(open_repo(), cancel=cancel)
     if output_format == "json":
-        say_json(queue)
-        return
+        say_json({"hand_overs": waiting})
+    elif waiting:
+        _say_waiting(waiting)
+    else:
+        say("No change is waiting for the agent.")
+
+
+def _decide(
+    action: Action, ids: Sequence[str], everything: bool = False, reason: str = "", force: bool = False
+) -> Decided:
+    if bool(ids) == everything:
+        raise click.UsageError("Give either ids or --all. `nightkeep review --list` shows the ids.")
+    if everything:
+        return decide_all(open_repo(), action, reason=reason, force=force)
+    return decide(open_repo(), [Choice(action, name) for name in ids], reason=reason, force=force)
+
+
+def _report(decided: Decided, output_format: str) -> int:
+    if output_format == "json":
+        say_json(decided)
+    else:
+        print_decided(decided)
+    return exit_code(decided)
+
+
+def exit_code(decided: Decided) -> int:
+    """A hand-over is 1 too: a script must not take it that MEMORY.md has changed."""
+    return int(any(outcome.result in ("refused", "handed-over") for outcome in decided.decisions))
+
+
+def print_decided(decided: Decided) -> None:
+    outcomes, hand_overs, untrusted = decided
+    if not outcomes and not hand_overs:
+        say("Nothing to decide.")
+    columns = shutil.get_terminal_size((120, 0)).columns
+    for remedy, alike in groupby(outcomes, lambda outcome: outcome.remedy):  # say a shared remedy once
+        for outcome in alike:
+            lead = f"{outcome.result.replace('-', ' '):<11} {outcome.id}  "
+            say((lead + shorten(outcome.text, max(40, columns - len(lead)))).rstrip())
+            if outcome.detail:
+                say(f"  = note: {printable(outcome.detail)}")
+        if remedy:
+            say(f"  = help: {remedy}")
+    for path in untrusted:
+        say(f"warning: the agent marks {path} untrusted and does not load it; see docs/openclaw.md.")
+    if hand_overs:
+        say()
+        _say_waiting(hand_overs)
+
+
+def _print_queue(queue: QueueListing) -> None:
+    pending, waiting, hand_overs = queue
     for proposal in pending:
         say(f"{proposal.id}  {proposal.text}")
         say(printable(f"{'':14}{origin(proposal)}, from {places(proposal.sources)}"))
@@ -68,13 +198,23 @@ def _print_queue(queue: QueueListing, output_format: str) -> None:
         say(f"{applied} accepted and written, but not committed. `nightkeep backup` does that.")
     if hand_overs:
         say()
-        say_waiting(hand_overs)
+        _say_waiting(hand_overs)
 
 
-def _print_declined(facts: list[DeclinedFact], output_format: str) -> None:
-    if output_format == "json":
-        say_json({"declined": facts})
-        return
-    for fact in facts:
-        say(f"{fact.id}  {fact.decision:<8}  {shorten(fact.text)}".rstrip())
-    say("\n`nightkeep reject --lift ID` lets one be proposed again." if facts else "Nothing is declined.")
+def say_hand_over(hand_over: HandOver) -> None:
+    """Print why, then the message between two rules, so that it is easy to copy whole."""
+    say(f"{hand_over.cause}.\n{hand_over.remedy}")
+    click.echo(f"{_RULE}\n{hand_over.message}\n{_RULE}")  # `say` would change its tabs
+
+
+def _say_waiting(waiting: Sequence[WaitingHandOver]) -> None:
+    for item in waiting:
+        if item.trust in ("current", "stale"):
+            say_hand_over(HandOver(item.path, item.message, is_stale=item.trust == "stale"))
+            continue
+        wanted = (("accept", item.additions), ("undo", item.removals))
+        commands = " and ".join(f"`nightkeep {name} {' '.join(ids)}`" for name, ids in wanted if ids)
+        say(
+            f"{item.path} lacks a change that nightkeep can now make. Run {commands or 'that command again'}."
+        )
+    say("Once a change is made, `nightkeep backup` commits it.")

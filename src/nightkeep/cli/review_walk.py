@@ -1,22 +1,17 @@
-"""Showing each proposal's card and asking about it. Nothing is written until the last answer."""
+"""`review` in a terminal: showing each proposal's card and asking about it. Nothing is written here."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+import shutil
+import textwrap
 
 import click
-from rich.console import Console, RenderableType
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
 
 from nightkeep.cli.common import say
-from nightkeep.cli.decision_report import origin
 from nightkeep.errors import Refusal
+from nightkeep.git.repository import Repo
 from nightkeep.review.deciding import Choice
-from nightkeep.review.listing import Card, Excerpt, Walk
+from nightkeep.review.listing import Card, ListedProposal, Walk
 from nightkeep.review.proposal import places
-from nightkeep.text.strings import printable
+from nightkeep.text.strings import plural, printable
 
 _LINE_CHARS = 700
 _KEYS = ("accept", "reject", "edit", "skip", "back", "quit")
@@ -30,47 +25,55 @@ q - quit, and carry out the answers so far (Ctrl-C drops them)"""
 
 
 def ask_about_each(walk: Walk) -> list[Choice]:
-    console, wording = Console(highlight=False), None
-    while walk.answered < walk.total:
-        place, card = f"({walk.answered + 1}/{walk.total})", walk.card(wording)
-        console.print(*_rendered(card, place), sep="\n")
-        while (key := _key(place)) == "accept" and not _accepted(walk, wording):
-            pass
+    """Return the operator's choices, once all proposals are answered or they quit."""
+    wording = None
+    while len(walk.answers) < len(walk.pending):
+        place, card = f"({len(walk.answers) + 1}/{len(walk.pending)})", walk.card(wording)
+        _print_card(card, place)
+        while (key := _key(place)) == "accept":
+            try:
+                walk.answer(Choice("accept", card.proposal.id, wording))
+                break
+            except Refusal as refusal:
+                say(f"Cannot accept it: {printable(refusal.cause)}\n  = help: {refusal.remedy}")
+        if key == "edit":
+            wording = _edited(walk.queue.repo, card.proposal.text) or wording
+            continue
+        wording = None
         if key == "quit":
             break
-        wording = _edited(walk, card.proposal.text) or wording if key == "edit" else None
-        if step := {"reject": walk.reject, "skip": walk.skip, "back": walk.back}.get(key):
-            step()
+        if key == "back":
+            walk.back()
+        elif key != "accept":
+            walk.answer(Choice("reject", card.proposal.id) if key == "reject" else None)
     return walk.choices
 
 
+def origin(proposal: ListedProposal) -> str:
+    age = f"{plural(proposal.age_days, 'day')} ago" if proposal.age_days else "today"
+    return f"proposed {age} by {proposal.proposed_by}"
+
+
 def _key(place: str) -> str:
+    """Ask until the answer is the start of one of the keys, and return that key."""
     while True:
         try:
-            typed = (
-                input(f"\n{place} [a]ccept, [r]eject, [e]dit, [s]kip, [b]ack, [q]uit, [?] ").strip().lower()
-            )
+            answer = input(f"\n{place} [a]ccept, [r]eject, [e]dit, [s]kip, [b]ack, [q]uit, [?] ")
         except EOFError:
             return "quit"
-        if key := next((key for key in _KEYS if typed and key.startswith(typed)), None):
-            return key
+        typed = answer.strip().lower()
+        for key in _KEYS:
+            if typed and key.startswith(typed):
+                return key
         say(_HELP)
 
 
-def _accepted(walk: Walk, wording: str | None) -> bool:
-    try:
-        walk.accept(wording)
-    except Refusal as refusal:
-        say(f"Cannot accept it: {printable(refusal.cause)}\n  = help: {refusal.remedy}")
-        return False
-    return True
-
-
-def _edited(walk: Walk, text: str) -> str | None:
-    """Return the new wording, or None if there is none."""
+def _edited(repo: Repo, text: str) -> str | None:
+    """Open git's editor, and return the new wording, or None if there is none."""
+    editor = repo.run("var", "GIT_EDITOR").stdout.decode().strip() or None
     hint = "# Reword the entry above. It becomes one line. Lines that start with '# ' are dropped."
     try:
-        saved = click.edit(f"{text}\n\n{hint}\n", editor=walk.editor, extension=".md", require_save=False)
+        saved = click.edit(f"{text}\n\n{hint}\n", editor=editor, extension=".md", require_save=False)
     except click.ClickException as error:
         say(error.format_message())
         return None
@@ -79,42 +82,34 @@ def _edited(walk: Walk, text: str) -> str | None:
     return None if wording == text else wording  # `text` is masked, and must not be saved so
 
 
-def _rendered(card: Card, place: str) -> Iterator[RenderableType]:
-    proposal = card.proposal
+def _print_card(card: Card, place: str) -> None:
+    proposal, excerpts, load = card
     where = "" if proposal.workspace == "." else f"  {proposal.workspace}"
-    yield ""
-    yield _text(f"{place}  {proposal.id}{where}  {origin(proposal)}", "bold cyan")
-    yield Padding(_text(proposal.text, "bold green"), (1, 2), expand=False)
-    for excerpt in card.excerpts:
-        yield _text(f"{excerpt.source.path}:{excerpt.source.line}", "cyan")
-        yield _numbered(excerpt)
-    yield ""
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(style="bold", no_wrap=True)
-    grid.add_column(overflow="fold")
-    for label, value, style in (
-        ("Also in", places(proposal.sources[len(card.excerpts) :]), ""),
-        ("Why", proposal.why, ""),
-        ("Contradicts", proposal.corrects or "", "yellow"),
-        ("Size", card.size, "" if card.fits else "red"),
+    say()
+    _print_row("", f"{place}  {proposal.id}{where}  {origin(proposal)}", "cyan")
+    say()
+    _print_row("  ", proposal.text, "green")
+    say()
+    for excerpt in excerpts:
+        _print_row("", f"{excerpt.source.path}:{excerpt.source.line}", "cyan")
+        for number, line in excerpt.lines.items():
+            if excerpt.is_cited(number):
+                _print_row(f"{number:>4} > ", line[:_LINE_CHARS])
+            else:
+                _print_row(f"{number:>4} | ", line, "bright_black", max_lines=1)
+    say()
+    for label, text, colour in (
+        ("Also in", places(proposal.sources[len(excerpts) :]), None),
+        ("Why", proposal.why, None),
+        ("Contradicts", proposal.corrects, "yellow"),
+        ("Size", f"MEMORY.md would have {load.summary}", "red" if load.is_over else None),
     ):
-        if value:
-            grid.add_row(label, _text(value, style))
-    yield grid
+        if text:
+            _print_row(f"{label:<13}", text, colour)
 
 
-def _numbered(excerpt: Excerpt) -> Table:
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column(justify="right", min_width=6, no_wrap=True)
-    grid.add_column(overflow="fold")
-    for number, text in excerpt.lines.items():
-        is_cited = excerpt.source.line <= number <= excerpt.source.end
-        style = "" if is_cited else "dim"
-        line = _text(text[:_LINE_CHARS], style)
-        line.no_wrap, line.overflow = (False, "fold") if is_cited else (True, "ellipsis")
-        grid.add_row(Text(f"{number} {'>' if is_cited else '|'}", style), line)
-    return grid
-
-
-def _text(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)
+def _print_row(label: str, text: str, colour: str | None = None, max_lines: int | None = None) -> None:
+    """Print a label, and beside it the text, wrapped to the terminal's width."""
+    width = max(20, shutil.get_terminal_size().columns - len(label))
+    lines = textwrap.wrap(printable(text), width, max_lines=max_lines, placeholder="…")
+    click.secho(label + f"\n{'':{len(label)}}".join(lines), fg=colour)

@@ -4,32 +4,29 @@ Each step looks at what is there before it acts. So the same code finishes a run
 commits an edit that the agent made after a hand-over.
 """
 
-from __future__ import annotations
-
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
+from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.loss.compare import find_losses
 from nightkeep.markdown.document import Document
-from nightkeep.review.branch import DiaryEntry, Promotion
-from nightkeep.review.commit_message import diary_message
-from nightkeep.review.diary_entry import proposals_named, with_entry
-from nightkeep.review.fit import keeps_diary
-from nightkeep.review.placement import (
-    our_section,
-    spans_of,
-    with_promotion,
-    with_promotion_as_in,
-    without_promotion,
-    wording_in,
-)
-from nightkeep.review.queue import Queue
-from nightkeep.review.rebuild import look_up_filters, message_for, rebuild, remaining
+from nightkeep.review import intake, placement
+from nightkeep.review.branch import DiaryEntry, diary_message, proposals_named, with_entry
+from nightkeep.review.proposal import Proposal
+from nightkeep.review.queue import OPEN, Queue
 from nightkeep.text.strings import plural
-from nightkeep.workspace.ledger import Decision, Record
-from nightkeep.workspace.transaction import Editor, Transaction
-from nightkeep.workspace.writer import needs_hand_over
+from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.hand_over import waiting_edits
+from nightkeep.workspace.ledger import Decision, Record, read_ledger
+from nightkeep.workspace.markers import ids_in
+from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.transaction import Editor, Transaction, catch_up_ledger
+from nightkeep.workspace.writer import exclusive, needs_hand_over
 
 
 def apply_decisions(
@@ -39,92 +36,107 @@ def apply_decisions(
 
     `to_write` are the ids to put into MEMORY.md or take out of it first, unless only the agent may.
     """
-    decisions = [record for record in records if isinstance(record, Decision)]
-    queue.note_decisions(decisions)
-    look_up_filters(queue, queue.branch.items)
+    decisions = {record.id: record for record in records if isinstance(record, Decision)}
+    queue.history.decisions |= decisions
+    waiting = {proposal.id: proposal for proposal in queue.having("waiting")}
     undone = [name for name in queue.history.kept if queue.state(name) == "undone"]
-    waiting = [item.proposal.id for item in queue.having("waiting")]
+    committed: dict[str, bytes] = {}  # each workspace's MEMORY.md, after the commits planned so far
+    commit_indexes = {}
+
+    def on_disk(proposal: Proposal, edit: Editor) -> Document:
+        """Return the working MEMORY.md, after making the edit there if it is ours to make."""
+        root = proposal.workspace
+        path = queue.working_memory(root).path
+        if proposal.id in to_write and (force or not needs_hand_over(queue.repo, root, path)):
+            transaction.write(root, path, edit, force=True)
+        return queue.working_memory(root)
+
     with Transaction(queue.head, store=queue.store) as transaction:
-        series = _CommitSeries(queue, transaction, to_write, force=force)
         if records:
-            lines = "\n".join(f"{record.decision} {record.id}" for record in decisions)
+            lines = "\n".join(f"{record.decision} {record.id}" for record in decisions.values())
             transaction.commit(
                 f"Record {plural(len(decisions), 'review decision')}\n\n{lines}", records=records
             )
         for name in dict.fromkeys([*to_write, *waiting, *undone]):
+            proposal = waiting.get(name) or queue.find(name)
+            root, settings = proposal.workspace, queue.workspace(proposal.workspace).settings
+            old = committed.setdefault(root, queue.memory(root).data)
             if name in waiting:
-                series.add(queue.promotions[name])
-            elif queue.state(name) == "undone" and (fact := queue.fact(name)):
-                series.remove(name, fact.workspace)
-        series.add_diaries()
-    queue.note_commits()
-    rebuild(queue, remaining(queue))
-    commits = {name: transaction.commits[index] for name, index in series.indexes.items()}
-    return {name: commit for name, commit in commits.items() if commit}
-
-
-class _CommitSeries:
-    """The commits of one transaction, each planned on what those before it leave."""
-
-    def __init__(
-        self, queue: Queue, transaction: Transaction, to_write: Collection[str], *, force: bool
-    ) -> None:
-        self.queue, self.transaction, self.to_write, self.force = queue, transaction, to_write, force
-        self.indexes: dict[str, int] = {}  # of each id's commit in the transaction
-        self._versions: dict[str, bytes] = {}
-
-    def add(self, promotion: Promotion) -> None:
-        proposal = promotion.proposal
-        root, settings = proposal.workspace, self.queue.workspace(proposal.workspace).settings
-        old = self._committed(root)
-        working = self._edited_on_disk(
-            proposal.id, root, lambda data: with_promotion(data, proposal, settings, old)
-        )
-        if not (wording := wording_in(working, proposal.id)):
-            return
-        edit = partial(with_promotion_as_in, working=working, promotion_id=proposal.id, settings=settings)
-        # The agent may have put it where no commit of this line alone would pass the guard, or leave its own
-        # lines able to follow. It then goes in with the agent's next commit.
-        new = Document(edit(old))
-        if not spans_of(new, proposal.id) or find_losses(Document(old), new, settings):
-            return
-        later = find_losses(new, working, settings) if settings.position == "end" else []
-        if not any(loss.cause == "inserted" for loss in later):
-            message = message_for(self.queue, Promotion(proposal._replace(text=wording[0]), promotion.night))
-            self._commit(proposal.id, root, edit, message)
-
-    def remove(self, name: str, root: str) -> None:
-        edit = partial(without_promotion, promotion_id=name, settings=self.queue.workspace(root).settings)
-        working = self._edited_on_disk(name, root, edit)
-        if not spans_of(working, name):
-            edit = partial(edit, keep_heading=our_section(working) is not None)
-            self._commit(name, root, edit, f"Undo promotion {name}\n\nThe ledger records this removal.")
-
-    def add_diaries(self) -> None:
-        """A night's entry follows its promotions: one that it names and MEMORY.md lacks reads as declined."""
-        queue = self.queue
-        still_open = {item.proposal.id for item in queue.having("pending", "waiting")} - self.indexes.keys()
-        for entry in remaining(queue):
-            if not isinstance(entry, DiaryEntry) or not still_open.isdisjoint(proposals_named(entry.text)):
+                adding = partial(
+                    placement.with_promotion, proposal=proposal, settings=settings, committed=old
+                )
+                working = on_disk(proposal, adding)
+                edit = partial(
+                    placement.with_promotion_as_in, working=working, promotion_id=name, settings=settings
+                )
+                written = placement.as_worded_in(working, proposal)
+                if not written or not _can_commit_alone(name, old, edit(old), working, settings):
+                    continue
+                message = intake.message_for(queue, written)
+            elif queue.state(name) == "undone":
+                removing = partial(placement.without_promotion, promotion_id=name, settings=settings)
+                working = on_disk(proposal, removing)
+                if placement.span_of(working, name):
+                    continue
+                edit = partial(removing, keep_heading=bool(placement.our_section(working)))
+                message = f"Undo promotion {name}\n\nThe ledger records this removal."
+            else:
                 continue
-            if keeps_diary(queue, entry.workspace):
-                path = queue.workspace(entry.workspace).diary_path(WorkingSnapshot(queue.repo))
-                edit = partial(with_entry, entry=entry.text)
-                self.transaction.write(entry.workspace, path, edit)
-                self.transaction.commit(diary_message(entry.workspace, entry.night), edits={path: edit})
+            committed[root] = edit(old)
+            commit_indexes[name] = transaction.commit(message, edits={working.path: edit})
+        still_open = {proposal.id for proposal in queue.having(*OPEN)} - commit_indexes.keys()
+        _commit_diaries(queue, transaction, still_open)
+    queue.follow_head()
+    intake.rebuild(queue, intake.remaining(queue))
+    return {name: commit for name, index in commit_indexes.items() if (commit := transaction.commits[index])}
 
-    def _edited_on_disk(self, name: str, root: str, edit: Editor) -> Document:
-        """Return the working MEMORY.md, with the edit if it is ours to make."""
-        path = self.queue.working_memory(root).path
-        if name in self.to_write and (self.force or not needs_hand_over(self.queue.repo, root, path)):
-            self.transaction.write(root, path, edit, force=True)
-        return self.queue.working_memory(root)
 
-    def _committed(self, root: str) -> bytes:
-        return self._versions.get(root, self.queue.memory(root).data)
+def _can_commit_alone(name: str, old: bytes, new: bytes, working: Document, settings: Settings) -> bool:
+    """Return whether a commit of only this promotion passes the guard, and lets the agent's lines follow it.
 
-    def _commit(self, name: str, root: str, edit: Editor, message: str) -> None:
-        self._versions[root] = edit(self._committed(root))
-        self.indexes[name] = self.transaction.commit(
-            message, edits={self.queue.working_memory(root).path: edit}
-        )
+    If not, because of where the agent has put it, it goes in with the agent's next commit.
+    """
+    memory = Document(new)
+    if not placement.span_of(memory, name) or find_losses(Document(old), memory, settings):
+        return False
+    later = find_losses(memory, working, settings) if settings.position == "end" else []
+    return all(loss.cause != "inserted" for loss in later)
+
+
+def _commit_diaries(queue: Queue, transaction: Transaction, still_open: set[str]) -> None:
+    """Add each diary entry whose proposals are all settled. An open one in it would count as declined."""
+    for entry in intake.remaining(queue):
+        if (
+            isinstance(entry, DiaryEntry)
+            and still_open.isdisjoint(proposals_named(entry.text))
+            and intake.keeps_diary(queue, entry.workspace)
+        ):
+            path = queue.workspace(entry.workspace).diary_path(queue.working)
+            edit = partial(with_entry, entry=entry.text)
+            transaction.write(entry.workspace, path, edit)
+            transaction.commit(diary_message(entry), edits={path: edit})
+
+
+def commit_applied(repo: Repo) -> list[str]:
+    """Commit by itself each promotion or undo that the agent has applied, and return the commits.
+
+    `backup` calls this after every turn, so it starts no process when there is none. A fault here must not
+    stall the backup, which then commits those lines with the rest, or meets the same fault and names it.
+    """
+    with exclusive(repo), suppress(NightkeepError):
+        catch_up_ledger(repo)
+        waiting_edits(repo)  # forgets those that are done, before the agent can change the lines again
+        if repo.head and not repo.objects.head_is_detached and _has_applied(GitSnapshot.head(repo)):
+            intake.refuse_if_checked_out(repo)
+            return list(apply_decisions(Queue(repo)).values())
+    return []
+
+
+def _has_applied(head: GitSnapshot) -> bool:
+    """Return whether an accepted promotion has entered a working MEMORY.md, or an undone one has left it."""
+    working, changes = WorkingSnapshot(head.repo), dict[str, str]()
+    for workspace in Layout(head, usable_config(head)).workspaces():
+        old, new = (set(ids_in(side.text(workspace.memory_path(side)))) for side in (head, working))
+        changes |= dict.fromkeys(new - old, "accepted") | dict.fromkeys(old - new, "undone")
+    decisions = read_ledger(head, skip_damaged=True).decisions.values() if changes else ()
+    return any(record.decision == changes.get(record.id) for record in decisions)

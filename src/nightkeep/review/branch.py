@@ -1,150 +1,282 @@
-"""Reading nightkeep/dreams: its promotions, its diary entries, and the commits that are a person's."""
+"""The stored form of the queue: the commits on nightkeep/dreams, their messages, and the diary's lines.
 
-from __future__ import annotations
+Each commit adds one promotion to MEMORY.md, or one night's entry to DREAMS.md. Its message ends in a seal: a
+digest of the message and the added text, which shows whether a person has amended either. docs/ledger.md has
+the format.
+"""
 
 import posixpath
-from collections.abc import Set
+import re
+from collections.abc import Collection, Set
 from contextlib import suppress
 from datetime import date
+from hashlib import sha256
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
-import pygit2
-
+from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids
-from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, parent_of
 from nightkeep.markdown.blocks import DELIMITER
-from nightkeep.markdown.document import Document
-from nightkeep.review.commit_message import digest, night_of, proposal_of, seal_of
-from nightkeep.review.diary_entry import entry_added
-from nightkeep.review.placement import HEADING_LINE, wording_in
-from nightkeep.review.proposal import Proposal
-from nightkeep.text.strings import decode, split_lines
+from nightkeep.review.placement import HEADING_LINE, as_worded_in
+from nightkeep.review.proposal import DREAM, Proposal, Source
+from nightkeep.text.strings import decode, encode, line_end_of, printable, shorten, split_lines
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.markers import DREAMS_BRANCH, ids_in
+from nightkeep.workspace.markers import DREAMS_BRANCH, PROMOTION_TRAILER, TRAILER_LINE, ids_in
 
 DREAMS_REF = f"refs/heads/{DREAMS_BRANCH}"
-EMPTIED = "no proposal is left"  # the reflog's word for a tip that is a commit of the main line
+EMPTIED = "no proposal is left"  # in the reflog, marks a tip that is a commit of the main line
+_VERSION = 1
+_MAX_SOURCES = 30
+_SUBJECT_CHARS = 120
 _ROLES = {"memory.md": "memory", "dreams.md": "diary"}
+_DIARY_TITLE = "# Dream Diary\n\n"
 
-
-class Promotion(NamedTuple):
-    proposal: Proposal
-    night: date
-    commit: pygit2.Commit | None = None  # the one that holds exactly this
+_SEAL = re.compile(r"^Nightkeep-Queue: v(?P<version>\d{1,9}) (?P<base>\S*) ?(?P<digest>.*)\n?", re.MULTILINE)
+_FIELD = re.compile(r"\n(Source|Route|Score|Signals|Night|Why|Proposed-by|Basis|Rewords): ?(.*)")
+# A squash keeps no commit, so this line of the diary is all that is left of a proposal that it left out.
+_PROPOSED = re.compile(r"^[-*] Proposed ([0-9a-f]{12}): ([^\r\n]*)(?:\r?\n|\Z)", re.MULTILINE)
+# What git, GitHub and GitLab would obey in a message, each with a spelling that they ignore.
+_COMMANDS = {
+    r"^(?=#|---|fixup!|squash!|amend!)": "Note: ",
+    r"\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]": r"(\1)",
+    r"\b((?:clos|fix|resolv|implement)\w{0,3})(?=:? +(?:issues? )?(?:[\w./-]{0,200}#\d|https?:|gh-\d))": (
+        r"'\1'"
+    ),
+    r"\b(nightkeep|co-authored|signed-off|skip)-(?=\w+:)": r"\1 ",
+}
 
 
 class DiaryEntry(NamedTuple):
     workspace: str
     text: str
     night: date
-    commit: pygit2.Commit | None = None
+    commit: str = ""  # the commit on the branch that holds exactly this
 
 
-Item = Promotion | DiaryEntry
+Item = Proposal | DiaryEntry
 
 
-class Branch(NamedTuple):
-    tip: pygit2.Commit | None = None
-    is_local: bool = False
-    base: str = ""
-    items: tuple[Item, ...] = ()  # oldest first
-    struck: tuple[Promotion, ...] = ()  # taken back by a later commit on the branch
-    by_people: tuple[pygit2.Commit, ...] = ()
-    checked_at: str = ""  # the commit whose MEMORY.md is known to hold none of the promotions
+class Branch:
+    """What nightkeep/dreams has that HEAD lacks. A clone that has no such branch yet reads its origin's."""
 
+    def __init__(self, head: GitSnapshot, layout: Layout) -> None:
+        repo = head.repo
+        self.items: list[Item] = []  # oldest first
+        self.struck: list[Proposal] = []  # taken back by a person's later commit on the branch
+        self.by_people: list[GitSnapshot] = []  # the commits that a person made or amended
+        self.checked_at = ""  # the commit whose MEMORY.md was found to say none of the proposals
+        local = repo.objects.references.get(DREAMS_REF)
+        ref = local or repo.objects.references.get(f"refs/remotes/origin/{DREAMS_BRANCH}")
+        self.is_local = bool(local)
+        self.tip = GitSnapshot(repo, repo.commit(ref.name) if ref else None)
+        self.base = self.tip.commit_id  # the commit below the queue
+        if not ref or not head.commit:
+            return
+        # After an amend or a rebase of the main line, HEAD no longer hides the commits below the queue.
+        bases = {str(entry.oid_new) for entry in ref.log() if (entry.message or "").endswith(EMPTIED)}
+        for name in commit_ids(repo, f"{head.commit_id}..{self.tip.commit_id}", first_parent=True):
+            if name in bases:
+                break
+            self._read(GitSnapshot.at(repo, name), layout)
+            bases.add(self.checked_at)
 
-def read_branch(head: GitSnapshot, layout: Layout) -> Branch:
-    """Return what the branch has that HEAD lacks. A clone that has no such branch yet reads its origin's."""
-    repo = head.repo
-    local = repo.objects.references.get(DREAMS_REF)
-    ref = local or repo.objects.references.get(f"refs/remotes/origin/{DREAMS_BRANCH}")
-    if ref is None or head.commit is None:
-        return Branch()
-    tip = repo.commit(ref.name)
-    # After an amend or a rebase of the main line, HEAD no longer hides the commits below the queue.
-    bases = {str(entry.oid_new) for entry in ref.log() if (entry.message or "").endswith(EMPTIED)}
-    base, checked_at = str(tip.id), ""
-    items, struck, by_people = [], [], []
-    for name in commit_ids(repo, f"{head.commit.id}..{tip.id}", first_parent=True):
-        if name in bases:
-            break
-        commit = repo.commit(name)
-        base = str(next(iter(commit.parent_ids), ""))
-        if seal := seal_of(decode(commit.raw_message)):
-            bases.add(checked_at := seal.base)
-        item, is_intact = _sealed_item(layout, repo, commit, seal.digest) if seal else (None, False)
+    def _read(self, commit: GitSnapshot, layout: Layout) -> None:
+        """Take in one commit. They are read newest first."""
+        self.base = before(commit).commit_id
+        item, is_intact = None, False
+        if seal := _SEAL.search(commit.message):
+            if int(seal["version"]) > _VERSION:
+                raise NightkeepError(f"{DREAMS_BRANCH} was written by a later release", "Upgrade nightkeep.")
+            self.checked_at = seal["base"]
+            item, is_intact = _sealed_item(commit, layout, seal["digest"])
         if not is_intact:
-            by_people.append(commit)
-        if isinstance(item, Promotion) and by_people:
-            if not (reworded := _as_reworded(layout, GitSnapshot(repo, tip), item)):
-                struck.append(item)
+            self.by_people.append(commit)
+        if isinstance(item, Proposal) and self.by_people:  # a person may have reworded or removed it since
+            memory = self.tip.document_or_empty(layout.workspace(item.workspace).memory_path(self.tip))
+            reworded = as_worded_in(memory, item._replace(commit=""))
+            if not reworded:
+                self.struck.append(item)
             item = reworded
         if item:
-            items.append(item)
-    return Branch(
-        tip, local is not None, base, tuple(reversed(items)), tuple(struck), tuple(by_people), checked_at
-    )
+            self.items.insert(0, item)
+
+    def is_taken(self, commit: GitSnapshot, head: GitSnapshot, decided: Set[str]) -> bool:
+        """Return whether HEAD has what the tip still has of a person's commit.
+
+        It compares contents, because a squash leaves no ancestry. A promotion's line counts as taken once its
+        id is among the `decided`, whatever the decision was.
+        """
+        parent = before(commit)
+
+        def is_in_head(path: str) -> bool:
+            if not path.lower().endswith((".md", ".jsonl")):
+                return self.tip.file(path) == head.file(path)
+            old, new, at_tip, at_head = (_lines_of(side, path) for side in (parent, commit, self.tip, head))
+            added, removed = (new - old) & at_tip, old - new - at_tip
+            not_taken = (added - at_head) | (removed & at_head)
+            return decided >= set(ids_in("\n".join(added | removed))) and all(map(ids_in, not_taken))
+
+        paths = commit.paths_changed_from(parent)
+        return bool(paths) and all(map(is_in_head, paths))
 
 
-def is_taken(commit: pygit2.Commit, tip: GitSnapshot, head: GitSnapshot, decided: Set[str]) -> bool:
-    """Return whether HEAD has what is left of a person's commit, by content: a squash leaves no ancestry."""
-    new = GitSnapshot(head.repo, commit)
-    old = before(new)
-
-    def is_in_head(path: str) -> bool:
-        if not path.lower().endswith((".md", ".jsonl")):
-            return tip.file(path) == head.file(path)
-        earlier, later, last, ours = (_lines_of(side, path) for side in (old, new, tip, head))
-        added, removed = (later - earlier) & last, (earlier - later) - last
-        missing = (added - ours) | (removed & ours)
-        # What becomes of a promotion's line is for its decision to say.
-        ids = {name for line in added | removed for name in ids_in(line)}
-        return ids <= decided and all(ids_in(line) for line in missing)
-
-    paths = new.paths_changed_from(old)
-    return bool(paths) and all(map(is_in_head, paths))
-
-
-def _lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
-    lines = split_lines(snapshot.text(path))
-    return set(map(str.strip, lines)) - {"", HEADING_LINE, DELIMITER}
-
-
-def _sealed_item(
-    layout: Layout, repo: Repo, commit: pygit2.Commit, expected: str
-) -> tuple[Item | None, bool]:
-    """What a commit with a seal adds, and whether it is still just as nightkeep made it."""
-    new = GitSnapshot(repo, commit)
-    message, old = new.message, before(new)
-    paths = new.paths_changed_from(old)
+def _sealed_item(commit: GitSnapshot, layout: Layout, digest: str) -> tuple[Item | None, bool]:
+    """Return what a commit with a seal adds, and whether it is still just as nightkeep made it."""
+    message, parent = commit.message, before(commit)
+    paths = commit.paths_changed_from(parent)
     for path in paths:
         file = layout.locate(path)  # None if its workspace is gone
         role = file.role if file else _ROLES.get(posixpath.basename(path).lower())
         root = file.workspace.root if file else parent_of(path)
-        item: Item
+        item: Item | None = None
         with suppress(ValueError, LookupError):  # the message has lost its fields
+            night = date.fromisoformat(dict(_FIELD.findall(message))["Night"])
             if role == "diary":
-                content = entry_added(old.read(path) or b"", new.read(path) or b"")
-                item = DiaryEntry(root, content, night_of(message), commit)
-            elif role == "memory" and (
-                proposal := _with_wording(proposal_of(message, root), new.document(path))
-            ):
-                content = "\n".join(_lines_of(old, path) ^ _lines_of(new, path))
-                item = Promotion(proposal, night_of(message), commit)
-            else:
-                continue
-            return item, len(paths) == 1 and digest(message, content) == expected
+                added = _entry_added(diary_text(parent.read(path)), diary_text(commit.read(path)))
+                item = DiaryEntry(root, added, night, commit.commit_id)
+            elif role == "memory":
+                added = "\n".join(_lines_of(parent, path) ^ _lines_of(commit, path))
+                item = as_worded_in(commit.document_or_empty(path), _proposal_of(commit, root, night))
+        if item:
+            return item, len(paths) == 1 and _digest(message, added) == digest
     return None, False
 
 
-def _as_reworded(layout: Layout, tip: GitSnapshot, promotion: Promotion) -> Promotion | None:
-    """With the wording that a person's later commit gave it."""
-    path = layout.workspace(promotion.proposal.workspace).memory_path(tip)
-    proposal = _with_wording(promotion.proposal, tip.document(path))
-    return proposal and Promotion(proposal, promotion.night)
+def _lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
+    return set(map(str.strip, split_lines(snapshot.text(path)))) - {"", HEADING_LINE, DELIMITER}
 
 
-def _with_wording(proposal: Proposal, memory: Document | None) -> Proposal | None:
-    wording = wording_in(memory, proposal.id)
-    return wording and proposal._replace(text=wording[0], corrects=wording[1])
+# Commit messages
+
+
+def promotion_message(proposal: Proposal, *, is_private: bool) -> str:
+    """Return the message of a promotion's commit.
+
+    A filter such as git-crypt hides a file's text but not a message, so a private one quotes no note text.
+    """
+    if is_private:
+        proposal = proposal._replace(text=f"Promote {proposal.id}", corrects=None, why="")
+    fact = _inert(proposal.text)
+    subject = shorten(fact, _SUBJECT_CHARS)
+    quoted = [f"> {fact}"] if subject != fact else []
+    if proposal.corrects:
+        quoted.append(f"> Corrects: {_inert(proposal.corrects)}")
+    signals = ", ".join(f"{name} {round(value, 4):g}" for name, value in proposal.signals.items())
+    optional = {
+        "Why": _inert(proposal.why),
+        "Proposed-by": "" if proposal.proposed_by == DREAM else _inert(proposal.proposed_by),
+        "Basis": " ".join(proposal.basis),
+        "Rewords": proposal.rewords,
+    }
+    evidence = [
+        *(f"Source: {_escaped(path)}:{line}-{end}" for path, line, end in proposal.sources[:_MAX_SOURCES]),
+        f"Route: {proposal.route}",
+        f"Score: {round(proposal.score, 4):g}",
+        f"Signals: {signals}",
+        f"Night: {proposal.night}",
+        *(f"{name}: {value}" for name, value in optional.items() if value),
+    ]
+    paragraphs = [subject, "\n".join(quoted), "\n".join(evidence), f"{PROMOTION_TRAILER}: {proposal.id}"]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def diary_message(entry: DiaryEntry) -> str:
+    where = "" if entry.workspace == "." else f" of {_inert(entry.workspace)}"
+    return f"Add the dream diary{where} for {entry.night}\n\nNight: {entry.night}"
+
+
+def sealed(message: str, added: str, base: str) -> str:
+    """Return the message with its seal. `added` is the commit's new text, and `base` is below the queue."""
+    seal = f"Nightkeep-Queue: v{_VERSION} {base} {_digest(message, added)}"
+    body, _, last = message.rpartition("\n\n")
+    return f"{body}\n\n{seal}\n{last}" if TRAILER_LINE().match(last) else f"{message}\n\n{seal}"
+
+
+def _digest(message: str, added: str) -> str:
+    words = f"{_SEAL.sub('', message)} {added}".split()
+    return sha256(encode(" ".join(words))).hexdigest()[:12]
+
+
+def _proposal_of(commit: GitSnapshot, workspace: str, night: date) -> Proposal:
+    """Read a promotion's message, which lacks its text. Raises ValueError or LookupError if it is damaged."""
+    fields = _FIELD.findall(commit.message)
+    single = dict(fields)
+    sources = [value for name, value in fields if name == "Source"] or [single["Source"]]
+    signals = (signal.rpartition(" ") for signal in single["Signals"].split(", ") if signal)
+    return Proposal(
+        TRAILER_LINE().findall(commit.message)[-1],
+        workspace,
+        score=float(single["Score"]),
+        sources=tuple(map(_source, sources)),
+        route="recurring" if single["Route"] == "recurring" else "stated",
+        signals={name: float(value) for name, _, value in signals},
+        why=single.get("Why", ""),
+        proposed_by=single.get("Proposed-by", DREAM),
+        basis=tuple(single.get("Basis", "").split()),
+        rewords=single.get("Rewords", ""),
+        night=night,
+        commit=commit.commit_id,
+    )
+
+
+def _source(field: str) -> Source:
+    """Read `PATH:FIRST-LAST`. Raises ValueError for a path that leads out of the repository."""
+    escaped, _, lines = field.rpartition(":")
+    path = unquote(escaped, errors="surrogateescape")
+    if path != posixpath.normpath(path) or path.startswith(("/", "../")) or "\0" in path:
+        raise ValueError(path)
+    line, end = map(int, lines.split("-"))
+    return Source(path, line, end)
+
+
+def _escaped(path: str) -> str:
+    return "".join(
+        char if char.isprintable() and char not in "%[#:" else quote(char, errors="surrogateescape")
+        for char in path
+    )
+
+
+def _inert(text: str) -> str:
+    """Return note text on one line, spelt so that neither git nor a forge takes it for a command."""
+    text = printable(" ".join(text.split()))
+    for pattern, spelling in _COMMANDS.items():
+        text = re.sub(pattern, spelling, text, flags=re.IGNORECASE)
+    return text
+
+
+# The diary
+
+
+def proposal_line(proposal: Proposal) -> str:
+    return f"- Proposed {proposal.id}: {proposal.text}"
+
+
+def proposals_named(text: str) -> dict[str, str]:
+    """Return the text of each proposal that a diary names, by its id."""
+    return dict(_PROPOSED.findall(text))
+
+
+def without_proposals(text: str, ids: Collection[str]) -> str:
+    return _PROPOSED.sub(lambda line: "" if line[1] in ids else line[0], text)
+
+
+def diary_text(diary: bytes | None) -> str:
+    """Return DREAMS.md with the line ends that an entry has."""
+    return decode(diary or b"").replace("\r\n", "\n")
+
+
+def with_entry(diary: bytes, entry: str) -> bytes:
+    """Return DREAMS.md with the entry at its end, unless it has that entry already."""
+    text = diary_text(diary)
+    if entry in text:
+        return diary
+    gap = "\n" if text.endswith("\n") else "\n\n"
+    lead = gap if text.strip() else _DIARY_TITLE
+    return diary + encode(f"{lead}{entry}\n").replace(b"\n", line_end_of(diary))
+
+
+def _entry_added(old: str, new: str) -> str:
+    """Return the entry that `with_entry` added to a diary, or "" if it was changed in another way."""
+    entry = new[len(old) :].strip() if new.startswith(old) else ""
+    return entry if old.strip() else entry.removeprefix(_DIARY_TITLE)

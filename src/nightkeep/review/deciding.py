@@ -1,8 +1,6 @@
 """Accepting, rejecting, undoing and lifting: which of the operator's choices can stand, and their records."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from nightkeep.agents import trust_of
@@ -13,15 +11,15 @@ from nightkeep.git.working import WorkingSnapshot
 from nightkeep.loss.removals import removal_record
 from nightkeep.markdown.document import Document
 from nightkeep.review.applying import apply_decisions
-from nightkeep.review.branch import Promotion
-from nightkeep.review.fit import PlannedMemory, require_fit_file
-from nightkeep.review.placement import spans_of, without_promotion, wording_in
-from nightkeep.review.queue import Fact, Queue
-from nightkeep.review.rebuild import look_up_filters, refuse_if_checked_out
+from nightkeep.review.evidence import is_in_memory, source_stands
+from nightkeep.review.intake import refuse_if_checked_out, require_fit_text
+from nightkeep.review.placement import as_worded_in, span_of, with_promotion, without_promotion
+from nightkeep.review.proposal import Proposal
+from nightkeep.review.queue import OPEN, Queue, Remedy
 from nightkeep.review.waiting import WaitingHandOver, waiting_hand_overs
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.ledger import Decision, Record, read_ledger
-from nightkeep.workspace.markers import DECLINED, UNDO_REASON, ids_in
+from nightkeep.workspace.markers import DECLINED, UNDO_REASON, State, ids_in
 from nightkeep.workspace.writer import exclusive
 
 Action = Literal["accept", "reject", "undo", "lift"]
@@ -40,7 +38,7 @@ class Outcome(NamedTuple):
     text: str
     result: Result
     detail: str = ""
-    remedy: str = ""
+    remedy: str = ""  # a `Remedy`, if it names a command that a chat has too
     commit: str | None = None
 
 
@@ -55,156 +53,192 @@ def decide(repo: Repo, choices: Sequence[Choice], *, reason: str = "", force: bo
 
     With no choice, this only finishes earlier ones.
     """
-    return _decide(repo, lambda _: choices, reason, force=force)
-
-
-def decide_all(
-    repo: Repo, action: Literal["accept", "reject"], *, reason: str = "", force: bool = False
-) -> Decided:
-    """Return what came of each pending proposal. Accepting also takes up what has yet to reach MEMORY.md."""
-
-    def choose(queue: Queue) -> list[Choice]:
-        items = queue.having("pending", "waiting") if action == "accept" else queue.having("pending")
-        return [Choice(action, item.proposal.id) for item in items]
-
-    return _decide(repo, choose, reason, force=force)
-
-
-def require_ready(repo: Repo) -> None:
-    """Raise unless decisions could be committed now."""
-    refuse_mid_operation(repo)
-    refuse_if_checked_out(repo)
-    read_ledger(WorkingSnapshot(repo))  # names a damaged line
-
-
-def _decide(repo: Repo, choose: Callable[[Queue], Sequence[Choice]], reason: str, *, force: bool) -> Decided:
     with exclusive(repo):
-        require_ready(repo)
-        queue = Queue(repo)
-        look_up_filters(queue, queue.branch.items)
-        plan = _DecisionPlan(queue, mask_secrets(reason, only_sure=True))
-        by_id = {queue.resolve(choice.id): choice for choice in choose(queue)}
-        outcomes = {name: plan.weigh(name, choice) for name, choice in by_id.items()}
+        queue = ready_queue(repo)
+        plan = Plan(queue, mask_secrets(reason, only_sure=True))
+        by_id = {queue.resolve(choice.id): choice for choice in choices}
+        outcomes = {name: plan.weigh(choice._replace(id=name)) for name, choice in by_id.items()}
+        queue.proposals |= plan.accepted
         commits = apply_decisions(queue, plan.records, plan.to_write, force=force)
         hand_overs = waiting_hand_overs(queue)
 
-    handed_over = {name for item in hand_overs for name in (*item.additions, *item.removals)}
-    for name in handed_over.intersection(plan.to_write):
-        outcomes[name] = outcomes[name]._replace(result="handed-over")
-    for name, commit in commits.items():
-        fact = Fact(*outcomes[name][:3]) if name in outcomes else plan.fact(name)
-        outcomes[name] = Outcome(
-            *fact, "undone" if queue.state(name) == "undone" else "accepted", commit=commit
+    for item in hand_overs:
+        for name in {*item.additions, *item.removals}.intersection(plan.to_write):
+            outcomes[name] = outcomes[name]._replace(result="handed-over")
+    written = {}
+    for name, commit in commits.items():  # these include earlier decisions that the agent has now applied
+        known = outcomes.get(name) or queue.find(name)
+        result: Result = "undone" if queue.state(name) == "undone" else "accepted"
+        outcomes[name] = _outcome(known, result)._replace(commit=commit)
+        written[known.workspace] = queue.memory_path(known.workspace)
+    untrusted = [path for root, path in sorted(written.items()) if trust_of(repo, root, path) == "untrusted"]
+    return Decided(list(outcomes.values()), hand_overs, untrusted)
+
+
+def decide_all(repo: Repo, action: Action, *, reason: str = "", force: bool = False) -> Decided:
+    """Accept or reject every pending proposal. Accepting also takes up what has yet to reach MEMORY.md."""
+    with exclusive(repo):
+        queue = Queue(repo)
+        proposals = queue.having(*OPEN) if action == "accept" else queue.having("pending")
+        return decide(
+            repo, [Choice(action, proposal.id) for proposal in proposals], reason=reason, force=force
         )
-    paths = {root: queue.memory(root).path for root in sorted({outcomes[name].workspace for name in commits})}
-    return Decided(
-        [
-            item._replace(text=mask_secrets(item.text), detail=mask_secrets(item.detail))
-            for item in outcomes.values()
-        ],
-        hand_overs,
-        [path for root, path in paths.items() if trust_of(repo, root, path) == "untrusted"],
-    )
 
 
-class _DecisionPlan:
-    """The records to commit and the ids to write, for the choices so far."""
+def ready_queue(repo: Repo) -> Queue:
+    """Return the queue, or raise if decisions could not be committed now."""
+    refuse_mid_operation(repo)
+    refuse_if_checked_out(repo)
+    read_ledger(WorkingSnapshot(repo))  # names a damaged line
+    return Queue(repo)
 
-    def __init__(self, queue: Queue, reason: str) -> None:
+
+def _outcome(fact: Proposal | Outcome, result: Result, detail: str = "", remedy: str = "") -> Outcome:
+    return Outcome(fact.id, fact.workspace, mask_secrets(fact.text), result, mask_secrets(detail), remedy)
+
+
+class Plan:
+    """The records to commit and the ids to write, for the choices weighed so far. It writes nothing."""
+
+    def __init__(self, queue: Queue, reason: str = "") -> None:
         self.queue = queue
         self.reason = reason
         self.records: list[Record] = []
         self.to_write: list[str] = []
-        self._memory = PlannedMemory(queue)
-        self._undone: list[str] = []
+        self.accepted: dict[str, Proposal] = {}  # each in its final words
+        self._memories: dict[str, Document] = {}
 
-    def fact(self, name: str) -> Fact:
-        return self.queue.fact(name) or Fact(name, ".", "")
-
-    def weigh(self, name: str, choice: Choice) -> Outcome:
-        fact = self.fact(name)
+    def weigh(self, choice: Choice) -> Outcome:
+        """Add a choice to the plan if it can stand, and return what will come of it."""
+        proposal, state = self.queue.find(choice.id), self.queue.state(choice.id)
         try:
             if choice.action == "accept":
-                return self._accept(fact, choice.wording)
-            return {"reject": self._reject, "undo": self._undo, "lift": self._lift}[choice.action](fact)
+                return self._accept(proposal, state, choice.wording)
+            return {"reject": self._reject, "undo": self._undo, "lift": self._lift}[choice.action](
+                proposal, state
+            )
         except Refusal as refusal:
-            return Outcome(*fact, "refused", refusal.cause, refusal.remedy)
+            return _outcome(proposal, "refused", refusal.cause, refusal.remedy)
 
-    def _accept(self, fact: Fact, wording: str | None) -> Outcome:
-        queue, state = self.queue, self.queue.state(fact.id)
+    def memory(self, root: str) -> Document:
+        """Return MEMORY.md with the promotions accepted so far, and those that the agent has yet to add."""
+        if root not in self._memories:
+            self._memories[root] = self.queue.working_memory(root)
+            for proposal in self.queue.unwritten(root):
+                self._memories[root] = self._memory_with(proposal)
+        return self._memories[root]
+
+    def _memory_with(self, proposal: Proposal) -> Document:
+        memory, settings = self.memory(proposal.workspace), self.queue.workspace(proposal.workspace).settings
+        return Document(with_promotion(memory.data, proposal, settings), memory.path)
+
+    def _accept(self, proposal: Proposal, state: State, wording: str | None) -> Outcome:
+        queue, name, root = self.queue, proposal.id, proposal.workspace
         if state == "kept":
-            return Outcome(*fact, "unchanged", "it is in MEMORY.md already")
+            return _outcome(proposal, "unchanged", "it is in MEMORY.md already")
         if state == "lost":
             raise Refusal("it is no longer in MEMORY.md or the queue", "`nightkeep log` shows when it left.")
         if state == "lifted":
             raise Refusal("it is not in the queue", "`nightkeep dream` may propose it again.")
         if state in DECLINED:
-            raise Refusal(
-                f"it was {state}", f"`nightkeep reject --lift {fact.id}` lets it be proposed again."
-            )
-        proposal, night, _ = queue.promotions[fact.id]
-        is_said = fact.workspace in queue.workspaces and queue.is_needless(proposal)
-        if is_said or not (final := self._memory.add(proposal, wording)):
-            return Outcome(*fact, "unchanged", "MEMORY.md says it already")
-        if final != proposal:
-            queue.promotions[fact.id] = Promotion(final, night)
+            raise Refusal(f"it was {state}", Remedy(f"`{{lift}} {name}` lets it be proposed again."))
+        if root not in queue.workspaces:
+            raise Refusal(f"{root} is no longer a workspace", "`nightkeep dream` drops its proposals.")
+        final = proposal._replace(text=" ".join(wording.split()), commit="") if wording else proposal
+        memory = self.memory(root)
+        is_said = is_in_memory(final.text, memory) if wording else queue.is_said_in(memory, final.text)
+        if (is_said and not span_of(memory, name)) or queue.is_needless(proposal):
+            return _outcome(proposal, "unchanged", "MEMORY.md says it already")
+        self._require_writable(root)
+        if not span_of(queue.working_memory(root), name):
+            require_fit_text(final.text, "Reword it in `nightkeep review`, or reject it.")
+            # A person who reworded it on the branch has vouched for it: no note has those words.
+            if state == "pending" and proposal.commit and not source_stands(proposal, queue.working):
+                raise Refusal(
+                    f"{proposal.sources[0].path} no longer says it",
+                    "Reject it, or leave it: `dream` drops it once that edit of the note is committed.",
+                )
+            self._add_to_memory(final)
+        self.accepted[name] = final
         if state == "pending":
-            self._record(fact, "accepted", final.text)
-        self.to_write.append(fact.id)
-        return Outcome(*fact._replace(text=final.text), "accepted")
+            self._record(proposal, "accepted", final.text)
+        self.to_write.append(name)
+        return _outcome(final, "accepted")
 
-    def _reject(self, fact: Fact) -> Outcome:
-        state = self.queue.state(fact.id)
+    def _require_writable(self, root: str) -> None:
+        queue, path = self.queue, self.memory(root).path
+        queue.require_committable(path)
+        committed = queue.memory_path(root)
+        if queue.head.file(committed) and not (queue.repo.root / committed).exists():
+            raise Refusal(
+                f"{committed} is missing from the working files", Remedy("`{restore}` brings it back.")
+            )
+        queue.store.require_storable(path)
+
+    def _add_to_memory(self, proposal: Proposal) -> None:
+        """Add it to the planned MEMORY.md, or raise Refusal if that would go over the agent's cap."""
+        root, memory = proposal.workspace, self._memory_with(proposal)
+        if (load := self.queue.load(root, memory.text)).is_over:
+            remedy = "Make room: `nightkeep trim` moves the entries least worth loading to an archive."
+            if (profile := self.queue.workspace(root).settings.profile).cap_setting:
+                remedy += f" Or raise {profile.title}'s {profile.cap_setting}, and `load_cap` with it."
+            raise Refusal(f"{memory.path} would have {load.summary}", remedy)
+        self._memories[root] = memory
+
+    def _reject(self, proposal: Proposal, state: State) -> Outcome:
         if state in ("rejected", "undone"):
-            return Outcome(*fact, "unchanged", f"it was {state} already")
-        if state == "kept" or spans_of(self.queue.working_memory(fact.workspace), fact.id):
-            raise Refusal("it is in MEMORY.md", f"`nightkeep undo {fact.id}` takes it out.")
-        self._record(fact, "rejected")
-        return Outcome(*fact, "rejected")
+            return _outcome(proposal, "unchanged", f"it was {state} already")
+        if state == "kept" or span_of(self.queue.working_memory(proposal.workspace), proposal.id):
+            raise Refusal("it is in MEMORY.md", Remedy(f"`{{undo}} {proposal.id}` takes it out."))
+        self._record(proposal, "rejected")
+        return _outcome(proposal, "rejected")
 
-    def _undo(self, fact: Fact) -> Outcome:
-        queue, state = self.queue, self.queue.state(fact.id)
-        versions = [queue.working_memory(fact.workspace), queue.memory(fact.workspace)]
-        wordings = [wording[0] for version in versions if (wording := wording_in(version, fact.id))]
-        if not wordings and state == "rejected":
-            return self._lift(fact)
-        if not wordings and state == "pending":
-            raise Refusal("it has not been accepted", f"`nightkeep reject {fact.id}` declines it.")
-        if not wordings and state not in ("waiting", "lost"):
-            return Outcome(*fact, "unchanged", "no entry in MEMORY.md bears its marker")
-        require_fit_file(queue, versions[0].path)
-        text = next(iter(wordings), fact.text)
+    def _undo(self, proposal: Proposal, state: State) -> Outcome:
+        working, committed = (
+            self.queue.working_memory(proposal.workspace),
+            self.queue.memory(proposal.workspace),
+        )
+        written = as_worded_in(working, proposal) or as_worded_in(committed, proposal)
+        if not written:
+            if state == "rejected":
+                return self._lift(proposal, state)
+            if state == "pending":
+                raise Refusal("it has not been accepted", Remedy(f"`{{reject}} {proposal.id}` declines it."))
+            if state not in ("waiting", "lost"):
+                return _outcome(proposal, "unchanged", "no entry in MEMORY.md bears its marker")
+            written = proposal
+        self.queue.require_committable(working.path)
         if state != "undone":
-            self._record(fact, "undone", text)
-            self._undone.append(fact.id)
-            self._record_removal(fact, versions)
-        self.to_write.append(fact.id)
-        return Outcome(*fact._replace(text=text), "undone")
+            self._record(proposal, "undone", written.text)
+            self._record_removal(proposal, [working, committed])
+        self.to_write.append(proposal.id)
+        return _outcome(written, "undone")
 
-    def _lift(self, fact: Fact) -> Outcome:
-        if self.queue.state(fact.id) not in DECLINED:
-            return Outcome(*fact, "unchanged", "it is not declined")
-        self._record(fact, "lifted")
-        return Outcome(*fact, "lifted")
+    def _lift(self, proposal: Proposal, state: State) -> Outcome:
+        if state not in DECLINED:
+            return _outcome(proposal, "unchanged", "it is not declined")
+        self._record(proposal, "lifted")
+        return _outcome(proposal, "lifted")
 
-    def _record(self, fact: Fact, decision: str, wording: str = "") -> None:
-        fingerprints, commits = (
-            self.queue.fingerprints_of(fact, wording),
-            self.queue.history.commits.get(fact.id, ()),
+    def _record(self, proposal: Proposal, decision: str, wording: str = "") -> None:
+        fingerprints = self.queue.fingerprints_of(proposal, wording)
+        times_promoted = len(self.queue.history.commits.get(proposal.id, ()))
+        record = Decision(
+            proposal.id, proposal.workspace, decision, fingerprints, times_promoted, self.reason
         )
-        self.records.append(
-            Decision(fact.id, fact.workspace, decision, fingerprints, len(commits), self.reason)
-        )
+        self.records.append(record)
+        if decision == "undone":  # `_record_removal` asks which others are undone
+            self.queue.history.decisions[proposal.id] = record
 
-    def _record_removal(self, fact: Fact, versions: list[Document]) -> None:
-        """For the working file and for HEAD's, since the agent may commit either of them first."""
-        settings, entries = self.queue.workspace(fact.workspace).settings, []
+    def _record_removal(self, proposal: Proposal, versions: list[Document]) -> None:
+        """Record it for the working file and for HEAD's, since the agent may commit either of them first."""
+        settings = self.queue.workspace(proposal.workspace).settings
         for old in versions:
-            # Whichever undone promotion goes last takes the heading with it.
-            new, earlier = old.data, [name for name in ids_in(old.text) if self.queue.state(name) == "undone"]
-            for name in (*earlier, *self._undone):
-                new = without_promotion(new, name, settings)
-            record = removal_record(old.path, old, Document(new), settings, f"{UNDO_REASON}{fact.id}")
-            if record and record.entries not in entries:
-                entries.append(record.entries)
+            # All undone promotions are taken out, because the last to go takes the heading with it.
+            new = old.data
+            for name in ids_in(old.text):
+                if self.queue.state(name) == "undone":
+                    new = without_promotion(new, name, settings)
+            record = removal_record(old.path, old, Document(new), settings, UNDO_REASON + proposal.id)
+            if record and record not in self.records:
                 self.records.append(record)

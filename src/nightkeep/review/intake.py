@@ -1,27 +1,45 @@
-"""How proposals enter the queue, from `dream` or from `propose`, and how they leave it undecided."""
+"""Writing nightkeep/dreams: how proposals enter the queue, and how they leave it undecided.
 
-from __future__ import annotations
+Commits are built from objects, and then the one ref moves. The working files are not touched.
+"""
 
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from nightkeep.git.repository import uncommitted_paths
+from nightkeep.errors import Refusal
+from nightkeep.git.commits import move_ref
+from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
-from nightkeep.review.branch import DiaryEntry, Item, Promotion
+from nightkeep.review.branch import (
+    DREAMS_REF,
+    EMPTIED,
+    DiaryEntry,
+    Item,
+    diary_message,
+    diary_text,
+    promotion_message,
+    proposals_named,
+    sealed,
+    with_entry,
+    without_proposals,
+)
 from nightkeep.review.evidence import source_stands
-from nightkeep.review.fit import keeps_diary, load_of, require_fit_file
-from nightkeep.review.placement import with_promotion
+from nightkeep.review.placement import entry_line, with_promotion
 from nightkeep.review.proposal import DREAM, Proposal, Source
-from nightkeep.review.queue import Queue
-from nightkeep.review.rebuild import rebuild, refuse_if_checked_out, remaining
-from nightkeep.text.strings import plural
+from nightkeep.review.queue import OPEN, Queue
+from nightkeep.secrets.scan import find_secrets
+from nightkeep.text.prose import plain
+from nightkeep.text.strings import decode, encode, plural, squash
 from nightkeep.workspace.discovery import Workspace
+from nightkeep.workspace.hand_over import forget_edits
+from nightkeep.workspace.markers import DREAMS_BRANCH
 from nightkeep.workspace.settings import now
-from nightkeep.workspace.writer import needs_hand_over
+from nightkeep.workspace.transaction import Transaction
+from nightkeep.workspace.writer import exclusive, needs_hand_over
 
-# `propose` has room of its own, for a nightly routine whose owner reviews every week or two.
+# `propose` may queue this many times `dream.max_pending`, for an owner who reviews every week or two.
 _PROPOSE_ROOM = 5
 
 
@@ -36,17 +54,18 @@ class Batch(NamedTuple):
 
 class Room(NamedTuple):
     count: int  # type: ignore[assignment]  # hides tuple.count
-    why_full: str
+    why_full: str = ""
 
 
 def outdated(queue: Queue, as_of: date | None = None) -> dict[str, str]:
     """Return why each pending proposal should leave the queue, by id: its age, or a change of its note."""
     reasons = {}
-    for proposal, night, _ in [] if queue.unmerged_commits() else queue.having("pending"):
+    for proposal in [] if queue.unmerged_commits() else queue.having("pending"):
         settings = queue.workspace(proposal.workspace).settings
+        age = (as_of or now(settings).date()) - proposal.night
         # `propose` reads a note on disk, which may not be committed yet.
-        sides = [queue.head, WorkingSnapshot(queue.repo)] if proposal.basis else [queue.head]
-        if ((as_of or now(settings).date()) - night).days > settings.dream.stale_days:
+        sides = [queue.head, queue.working] if proposal.basis else [queue.head]
+        if age.days > settings.dream.stale_days:
             reasons[proposal.id] = f"undecided for over {plural(settings.dream.stale_days, 'day')}"
         elif not any(source_stands(proposal, side) for side in sides):
             reasons[proposal.id] = f"{proposal.sources[0].path} no longer says it"
@@ -64,13 +83,13 @@ def room(
 ) -> Room:
     """Return how many more proposals a workspace may have. Raises Refusal if its MEMORY.md can take none."""
     settings, memory = workspace.settings.dream, queue.memory(workspace.root)
-    require_fit_file(queue, memory.path)
-    trial = Proposal("0" * 12, workspace.root, "A trial.", 0, (Source(memory.path, 1, 1),), "stated", {})
+    queue.require_committable(memory.path)
+    trial = Proposal("0" * 12, workspace.root, "A trial.", sources=(Source(memory.path, 1, 1),))
     with_promotion(memory.data, trial, workspace.settings)
 
     nights = [
-        night
-        for proposal, night, _ in queue.having("pending")
+        proposal.night
+        for proposal in queue.having("pending")
         if proposal.workspace == workspace.root
         and proposal.id not in dropped
         and (proposal.proposed_by == DREAM) == for_dream
@@ -81,7 +100,15 @@ def room(
         return Room(0, f"the queue is full, with {plural(len(nights), 'proposal')}")
     if tonight <= 0:
         return Room(0, f"{day} has its {plural(nights.count(day), 'proposal')} already")
-    return Room(min(in_all, tonight), "")
+    return Room(min(in_all, tonight))
+
+
+def require_fit_text(text: str, remedy: str) -> None:
+    """Raise Refusal for a wording that would leak a secret, or break the comment that ends its line."""
+    if any(find_secrets(text)):
+        raise Refusal("it holds what looks like a credential", remedy)
+    if "<!--" in text or "-->" in text:
+        raise Refusal("it holds part of an HTML comment", remedy)
 
 
 def submit(queue: Queue, batches: Sequence[Batch], dropped: Collection[str] = ()) -> None:
@@ -91,11 +118,11 @@ def submit(queue: Queue, batches: Sequence[Batch], dropped: Collection[str] = ()
     earlier one takes that one's place.
     """
     refuse_if_checked_out(queue.repo)
-    new: list[Item] = [Promotion(proposal, batch.day) for batch in batches for proposal in batch.proposals]
+    proposals = [proposal._replace(night=batch.day) for batch in batches for proposal in batch.proposals]
     diaries = [
-        DiaryEntry(batch.workspace, batch.diary, batch.day)
-        for batch in batches
-        if batch.proposals and keeps_diary(queue, batch.workspace, batch.proposals)
+        DiaryEntry(root, diary, day)
+        for root, day, quoted, diary in batches
+        if quoted and keeps_diary(queue, root, quoted)
     ]
 
     def is_continued(item: Item) -> bool:
@@ -103,22 +130,148 @@ def submit(queue: Queue, batches: Sequence[Batch], dropped: Collection[str] = ()
             diary.workspace == item.workspace and diary.text.startswith(item.text) for diary in diaries
         )
 
-    kept = [item for item in remaining(queue, dropped=dropped) if not is_continued(item)]
-    rebuild(queue, kept, [*new, *diaries])
+    kept = [item for item in remaining(queue, dropped) if not is_continued(item)]
+    rebuild(queue, kept, [*proposals, *diaries])
+
+
+def remaining(queue: Queue, dropped: Collection[str] = ()) -> list[Item]:
+    """Return what stays on the branch: the open proposals, and the diary entries that HEAD lacks.
+
+    Dropped proposals are removed from the diary too, or they would count as rejected once it is merged.
+    """
+    gone = {*dropped, *(proposal.id for proposal in queue.proposals.values() if queue.is_needless(proposal))}
+    staying = {proposal.id: proposal for proposal in queue.having(*OPEN) if proposal.id not in gone}
+    items: list[Item] = []
+    for item in queue.branch.items:
+        if isinstance(item, Proposal):
+            if item.id in staying:
+                items.append(staying.pop(item.id))
+        elif item.workspace in queue.workspaces:
+            text = without_proposals(item.text, gone).strip()
+            diary = diary_text(queue.head.read(queue.diary_path(item.workspace)))
+            if proposals_named(text) and text not in diary and item.text not in diary:
+                items.append(item if text == item.text else item._replace(text=text, commit=""))
+    return items
+
+
+def rebuild(queue: Queue, kept: Sequence[Item], new: Sequence[Item] = ()) -> None:
+    """Put the items on HEAD. Over a person's commit nothing is rebuilt, and only the new ones are added."""
+    repo, branch = queue.repo, queue.branch
+    tip, base, items = queue.head.commit, queue.head.commit_id, [*kept, *new]
+    if queue.unmerged_commits():
+        tip, base, items = branch.tip.commit, branch.base, [*new]
+    if not tip or not (new or branch.items or branch.by_people):
+        return
+    for item in items:
+        if item.commit and repo.commit(item.commit).parent_ids == [tip.id]:  # it is in place already
+            tip = repo.commit(item.commit)
+            continue
+        parent, workspace = GitSnapshot(repo, tip), queue.workspace(item.workspace)
+        path = workspace.memory_path(parent) if isinstance(item, Proposal) else workspace.diary_path(parent)
+        old = parent.read(path) or b""
+        if isinstance(item, Proposal):
+            data = with_promotion(old, item, workspace.settings)
+            message = sealed(message_for(queue, item), entry_line(item, workspace.settings), base)
+        else:
+            data, message = with_entry(old, item.text), sealed(diary_message(item), item.text, base)
+        if data != old:
+            tree = queue.store.tree(tip.tree, {path: queue.store.blob(path, data)})
+            tip = queue.store.commit(tree, [tip.id], message)
+    old_tip = branch.tip.commit if branch.is_local else None
+    if not old_tip or tip.id != old_tip.id:
+        move_ref(repo, DREAMS_REF, tip, old_tip, "update the queue" if items else EMPTIED)
+
+
+def message_for(queue: Queue, proposal: Proposal) -> str:
+    return promotion_message(proposal, is_private=_is_encrypted(queue, proposal.workspace, [proposal]))
+
+
+def keeps_diary(queue: Queue, root: str, quoted: Iterable[Proposal] = ()) -> bool:
+    """Return False for a linked or ignored DREAMS.md, and for one in plain text beside encrypted memory."""
+    path = queue.diary_path(root)
+    try:
+        queue.require_committable(path)
+    except Refusal:
+        return False
+    return bool(queue.store.filter_of(path)) or not _is_encrypted(queue, root, quoted)
+
+
+def _is_encrypted(queue: Queue, root: str, proposals: Iterable[Proposal]) -> bool:
+    """Return whether MEMORY.md, or a note that the proposals quote, has a filter such as git-crypt."""
+    paths = [queue.memory_path(root), *(proposal.sources[0].path for proposal in proposals)]
+    queue.store.look_up(paths)
+    return any(map(queue.store.filter_of, paths))
+
+
+def refuse_if_checked_out(repo: Repo) -> None:
+    """Moving a branch that is checked out would leave those working files behind."""
+    for worktree in os.fsdecode(repo.git("worktree", "list", "--porcelain")).split("\n\n"):
+        lines = worktree.split("\n")
+        if f"branch {DREAMS_REF}" in lines:
+            raise Refusal(
+                f"{DREAMS_BRANCH} is checked out in {lines[0].removeprefix('worktree ')}",
+                "Switch to another branch there first.",
+            )
 
 
 def merge_is_safe(queue: Queue) -> bool:
     """Return whether `git merge` of the branch would do just what `accept --all` does."""
     if queue.branch.by_people or queue.having("waiting"):
         return False
-    tip, uncommitted = GitSnapshot(queue.repo, queue.branch.tip), set(uncommitted_paths(queue.repo))
-    for root in {item.proposal.workspace for item in queue.having("pending")}:
-        workspace = queue.workspace(root)
-        path = workspace.memory_path(tip)
+    tip, uncommitted = queue.branch.tip, set(uncommitted_paths(queue.repo))
+    for root in {proposal.workspace for proposal in queue.having("pending")}:
+        path = queue.memory_path(root)
         if (
-            load_of(queue, root, tip.document_or_empty(path)).is_over
+            queue.load(root, tip.text(path)).is_over
             or needs_hand_over(queue.repo, root, path)
-            or uncommitted & {path, workspace.diary_path(tip)}
+            or uncommitted & {path, queue.diary_path(root)}
         ):
             return False
     return True
+
+
+def forget_entries(repo: Repo, texts: Iterable[str]) -> None:
+    """Clear redacted texts from the waiting hand-overs, from nightkeep's diary lines, and from the queue.
+
+    A proposal goes if it holds one of the texts, or is a part of one.
+    """
+    redacted = list(filter(None, map(_words, texts)))
+
+    def is_redacted(text: str) -> bool:
+        words = _words(text)
+        return bool(words) and any(words in other or other in words for other in redacted)
+
+    def redacted_in(diary: str) -> set[str]:
+        return {name for name, text in proposals_named(diary).items() if is_redacted(text)}
+
+    def cleared(diary: bytes) -> bytes:
+        text = diary.decode(errors="surrogateescape")
+        return encode(without_proposals(text, redacted_in(text)))
+
+    with exclusive(repo):
+        # Only a hand-over that would write the text is called off. One that takes it out goes on waiting.
+        forget_edits(repo, lambda item: any(words in _words(decode(item.edit.new)) for words in redacted))
+        queue = Queue(repo)
+        with Transaction(queue.head) as transaction:
+            for root, workspace in queue.workspaces.items():
+                if not queue.working.is_link(path := workspace.diary_path(queue.working)):
+                    transaction.write(root, path, cleared)
+                    transaction.commit("Clear redacted text from the dream diary", edits={path: cleared})
+        queue.follow_head()
+        dropped = set()
+        for item in queue.branch.items:
+            if isinstance(item, DiaryEntry):
+                dropped |= redacted_in(item.text)
+            elif is_redacted(item.text) or is_redacted(item.corrects or ""):
+                dropped.add(item.id)
+        if dropped and queue.unmerged_commits():
+            raise Refusal(
+                f"{DREAMS_BRANCH} still holds the text, under a commit that a person made",
+                f"Save what you need from it, and run `git branch -D {DREAMS_BRANCH}`.",
+            )
+        if queue.branch.items:
+            submit(queue, [], dropped)
+
+
+def _words(text: str) -> str:
+    return squash(plain(text)).removeprefix("- ").rstrip(".。…").casefold()

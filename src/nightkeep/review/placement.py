@@ -1,7 +1,5 @@
 """A promotion's line in MEMORY.md: making it, finding it, putting it in and taking it out."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 
@@ -10,7 +8,7 @@ from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.splice import Splice, closing_lines, spliced
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.alignment import align
-from nightkeep.text.strings import encode, is_utf16, line_end_of, shorten
+from nightkeep.text.strings import is_utf16, line_end_of, shorten
 from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in, promotion_marker
 from nightkeep.workspace.settings import Settings
 
@@ -29,44 +27,45 @@ def entry_line(proposal: Proposal, settings: Settings) -> str:
     return f"{text} {marker}" if settings.profile.delimiter else f"- {text} {marker}"
 
 
-def spans_of(document: Document, promotion_id: str) -> list[range]:
-    """Return the line numbers of each live copy, without the lines that the agent ran on after the marker."""
-    spans = []
-    for number, line in enumerate(document.lines if promotion_id in document.text else (), 1):
-        if promotion_id in line and promotion_id in ids_in(line):
-            block = document.block_at(number)
-            if block and block.kind == "text":
-                spans.append(range(block.line if block.opens_item else number, number + 1))
-    return spans
+def span_of(memory: Document, promotion_id: str) -> range | None:
+    """Return the promotion's line numbers, up to its marker. A copy in code or a comment does not count."""
+    for number, line in enumerate(memory.lines, 1):
+        block = memory.block_at(number) if promotion_id in ids_in(line) else None
+        if block and block.kind == "text":
+            return range(block.line if block.opens_item else number, number + 1)
+    return None
 
 
-def wording_in(document: Document | None, promotion_id: str) -> tuple[str, str | None] | None:
-    """Return the promotion's text as it stands there, and the entry that it corrects."""
-    if document is None or not (spans := spans_of(document, promotion_id)):
+def as_worded_in(memory: Document, proposal: Proposal) -> Proposal | None:
+    """Return the proposal with the text that its line has in this file, or None if it has no line there."""
+    if not (span := span_of(memory, proposal.id)):
         return None
-    source = PROMOTION_MARKER.sub("", document.source(spans[0][0], spans[0][-1]))
+    source = PROMOTION_MARKER.sub("", memory.source(span[0], span[-1]))
     text = re.sub(r"^[-*+] ", "", " ".join(source.split()))
     correction = re.fullmatch(_CORRECTION, text)
-    return (correction["text"], correction["old"]) if correction else (text, None)
+    text, corrects = correction.groups() if correction else (text, None)
+    return proposal._replace(text=text, corrects=corrects)
 
 
 def with_promotion(
     data: bytes, proposal: Proposal, settings: Settings, committed: bytes | None = None
 ) -> bytes:
-    """Return the file with the promotion in it.
+    """Return the file with the promotion in it. Raises Refusal if it would not be read as text there.
 
-    Under `position: end` it goes ahead of the lines that `committed` lacks, so that they can follow it.
+    Under `position: end` it goes above the lines that were appended since the `committed` version, so that
+    they can still be committed after it.
     """
-    document = Document(data)
-    if spans_of(document, proposal.id):
+    memory = Document(data)
+    if span_of(memory, proposal.id):
         return data
     if is_utf16(data):
         raise Refusal("MEMORY.md is saved as UTF-16", "Save it as UTF-8, which the agent expects too.")
-    if settings.position != "end" and not settings.profile.delimiter and (start := _start_of_ours(document)):
-        return data[:start] + with_promotion(data[start:], proposal, settings)
-    for place, heading in _places(document, settings, committed):
-        new = _inserted(document, place, [entry_line(proposal, settings)], heading, settings)
-        if spans_of(Document(new), proposal.id):
+    end = len(memory.lines)
+    if settings.position == "end" and committed is not None:
+        end = _end_before_appends(memory, Document(committed))
+    for place, heading in [(end, "")] if settings.profile.delimiter else _places(memory, settings, end):
+        new = _inserted(memory, place, [entry_line(proposal, settings)], heading, settings)
+        if span_of(Document(new), proposal.id):
             return new
     raise Refusal(
         "the entry would not be read as text in MEMORY.md",
@@ -74,102 +73,107 @@ def with_promotion(
     )
 
 
-def with_promotion_as_in(target: bytes, working: Document, promotion_id: str, settings: Settings) -> bytes:
-    """Return `target` with the promotion at the place it has in `working`, and no other new line."""
-    document = Document(target)
-    if spans_of(document, promotion_id) or not (spans := spans_of(working, promotion_id)):
-        return target
-    span, ours, theirs = spans[0], _text_lines(document), _text_lines(working)
-    ours_at, theirs_at = list(ours), list(theirs)
-    pairs = align(list(ours.values()), list(theirs.values()))
-    shared = {theirs_at[theirs_index]: ours_at[ours_index] for ours_index, theirs_index in pairs.items()}
-    section = _our_section_at(working, span[0])
-    heading = [section.block.line] if section and section.block.line not in shared else []
-    is_only_change = len(shared) == len(ours) and theirs.keys() - shared.keys() == {*span, *heading}
-    if is_only_change and (not target or line_end_of(target) == line_end_of(working.data)):
-        return working.data
+def with_promotion_as_in(data: bytes, working: Document, promotion_id: str, settings: Settings) -> bytes:
+    """Return a committed or staged MEMORY.md with the promotion where `working` has it, and nothing more."""
+    memory, span = Document(data), span_of(working, promotion_id)
+    if not span or span_of(memory, promotion_id):
+        return data
+    shared = _shared_lines(working, memory)
     place = max((shared[number] for number in shared if number < span[0]), default=0)
-    if heading and not any(number > span[0] for number in shared):
-        place = len(document.lines)
-    lines = [working.lines[number - 1] for number in span]
-    return _inserted(document, place, lines, working.lines[heading[0] - 1] if heading else None, settings)
+    heading, section = "", _our_section_at(working, span[0])
+    if section and section.block.line not in shared:
+        heading = working.lines[section.block.line - 1]
+        if max(shared, default=0) < span[0]:  # the new section is the last one
+            place = len(memory.lines)
+    new = _inserted(memory, place, working.lines[span[0] - 1 : span[-1]], heading, settings)
+    # If only blank lines differ, commit the working file as it is, so that git sees no change left over.
+    is_same_text = [*_text_lines(Document(new)).values()] == [*_text_lines(working).values()]
+    is_same_line_end = not data or line_end_of(data) == line_end_of(working.data)
+    return working.data if is_same_text and is_same_line_end else new
 
 
 def without_promotion(
     data: bytes, promotion_id: str, settings: Settings, *, keep_heading: bool = False
 ) -> bytes:
-    """Return the file without it. The heading goes with its last entry; the agent's lines under it stay."""
-    while spans := spans_of(document := Document(data), promotion_id):
-        span, node = spans[0], document.node_at(spans[0][-1])
+    """Return the file without any copy of the promotion.
+
+    Our heading goes with its last entry. Lines that the agent wrote under the promotion stay.
+    """
+    while span := span_of(memory := Document(data), promotion_id):
+        node = memory.node_at(span[-1])
         assert node is not None
         deleted, below = set(span), range(span.stop, node.last_line + 1)
-        is_top = node.block.depth == 1 and node.block.line == span[0]
-        # Its children must not pass to the entry above.
-        dedented = {n: [document.lines[n - 1].removeprefix("  ")] for n in (below if is_top else ())}
-        section = _our_section_at(document, span[0])
-        is_alone = section and section.children == [node] and node.block.line == span[0] and not below
+        is_whole_block = node.block.line == span[0]
+        dedented = {}
+        if is_whole_block and node.block.depth == 1:  # or its children would pass to the entry above
+            dedented = {number: [memory.lines[number - 1].removeprefix("  ")] for number in below}
+        section = _our_section_at(memory, span[0])
+        is_last_entry = section and section.children == [node] and is_whole_block and not below
         # The guard refuses an emptied file, so a heading with nothing above it stays.
-        if section and is_alone and not keep_heading and section is not document.nodes[0]:
+        if section and is_last_entry and not keep_heading and section is not memory.nodes[0]:
             deleted.update(range(section.block.line, span[0]))
-        data = spliced(document, Splice({}, deleted, dedented), delimiter=settings.profile.delimiter)
+        data = spliced(memory, Splice({}, deleted, dedented), delimiter=settings.profile.delimiter)
     return data
 
 
-def our_section(document: Document) -> Node | None:
+def our_section(memory: Document) -> Node | None:
     """Return the last heading of nightkeep's own, with all that stands under it."""
-    return next(filter(_is_ours, reversed(document.nodes)), None)
+    return next(filter(_is_ours, reversed(memory.nodes)), None)
 
 
-def _start_of_ours(document: Document) -> int:
-    """The offset of our heading, or 0. Rebuilding a queue is quicker if only the rest is taken apart."""
-    start = document.data.rfind(encode(f"\n{HEADING_LINE}")) + 1
-    block = document.block_at(document.data.count(b"\n", 0, start) + 1) if start else None
-    return start if block and block.kind == "heading" and block.text == PROMOTIONS_HEADING else 0
-
-
-def _places(document: Document, settings: Settings, committed: bytes | None) -> list[tuple[int, str | None]]:
-    """The lines to try putting it after, each with the heading that it would need."""
-    end, last = len(document.lines), document.nodes[-1:]
-    places: list[tuple[int, str | None]]
-    if settings.position == "end" and committed is not None:
-        kept, filled = list(_text_lines(Document(committed)).values()), _text_lines(document)
-        if len(filled) > len(kept) and list(filled.values())[: len(kept)] == kept:
-            end = list(filled)[len(kept) - 1] if kept else 0
-    if settings.profile.delimiter:
-        return [(end, None)]
+def _places(memory: Document, settings: Settings, end: int) -> list[tuple[int, str]]:
+    """Return the lines to try putting a promotion after, best first, each with any heading that it needs."""
+    last_blocks = memory.blocks[-1:]
     if settings.position == "end":
-        places = [(end, None if _our_section_at(document, end) else HEADING_LINE)]
-    elif section := our_section(document):
-        items = [node.last_line for node in section.children if node.block.depth]
-        places = [(max(items, default=section.block.end), None), (section.block.end, None)]
+        places = [(end, "" if _our_section_at(memory, end) else HEADING_LINE)]
+    elif section := our_section(memory):
+        item_ends = [node.last_line for node in section.children if node.block.depth]
+        places = [(max(item_ends, default=section.block.end), ""), (section.block.end, "")]
     else:
-        headings = [node for node in document.nodes if node.block.kind == "heading"][-1:]
-        above = [*(node for node in headings if node.block.level > 1), *last]
-        places = [(place, HEADING_LINE) for place in (end, *(node.block.line - 1 for node in above))]
+        last_headings = [block for block in memory.blocks if block.kind == "heading"][-1:]
+        fallbacks = [block for block in last_headings if block.level > 1] + last_blocks
+        places = [(place, HEADING_LINE) for place in (end, *(block.line - 1 for block in fallbacks))]
     # Closing a fence that was left open would change the agent's text, so the entry goes above it.
-    open_from = [node.block.line for node in last if closing_lines(document, node.block)]
-    return [(place, heading) for place, heading in places if all(place < line for line in open_from)]
+    for block in last_blocks:
+        if closing_lines(memory, block):
+            return [(place, heading) for place, heading in places if place < block.line]
+    return places
 
 
-def _inserted(
-    document: Document, place: int, lines: list[str], heading: str | None, settings: Settings
-) -> bytes:
-    above = document.block_at(place)
+def _inserted(memory: Document, place: int, lines: list[str], heading: str, settings: Settings) -> bytes:
+    above = memory.block_at(place)
     if heading:
         lines = [heading, "", *lines]
-    elif place and not (above and above.depth):
+    elif place and not (above and above.depth):  # it starts a list
         lines = ["", *lines]
-    return spliced(document, Splice({place: lines}), delimiter=settings.profile.delimiter)
+    return spliced(memory, Splice({place: lines}), delimiter=settings.profile.delimiter)
 
 
-def _text_lines(document: Document) -> dict[int, str]:
-    lines, dividers = enumerate(document.lines, 1), set(document.delimiter_lines)
-    return {number: line.rstrip() for number, line in lines if line.strip() and number not in dividers}
+def _end_before_appends(memory: Document, committed: Document) -> int:
+    """Return the last committed line if the file has only been appended to since, or else its last line."""
+    old, new = [*_text_lines(committed).values()], _text_lines(memory)
+    if len(new) > len(old) and [*new.values()][: len(old)] == old:
+        return [0, *new][len(old)]
+    return len(memory.lines)
 
 
-def _our_section_at(document: Document, line: int) -> Node | None:
-    """Our heading, if it is the nearest one at or above a line."""
-    node = document.node_at(line)
+def _shared_lines(working: Document, committed: Document) -> dict[int, int]:
+    """Return the number in `committed` of each line of `working` that both have."""
+    old, new = _text_lines(committed), _text_lines(working)
+    old_numbers, new_numbers = list(old), list(new)
+    pairs = align([*old.values()], [*new.values()])
+    return {new_numbers[new_index]: old_numbers[old_index] for old_index, new_index in pairs.items()}
+
+
+def _text_lines(memory: Document) -> dict[int, str]:
+    """Return the lines that are neither blank nor delimiters, by number."""
+    lines, delimiters = enumerate(memory.lines, 1), set(memory.delimiter_lines)
+    return {number: line.rstrip() for number, line in lines if line.strip() and number not in delimiters}
+
+
+def _our_section_at(memory: Document, line: int) -> Node | None:
+    """Return our heading, if it is the nearest one at or above a line."""
+    node = memory.node_at(line)
     while node and node.block.kind != "heading":
         node = node.parent
     return node if node and _is_ours(node) else None

@@ -1,97 +1,132 @@
 """The review queue: what is on nightkeep/dreams, set against what HEAD shows to be decided.
 
-No one trace of a decision survives everything. The ledger has what nightkeep was told; trailers show a
-promotion that was merged and then reverted; the diary shows one that a squash left out.
+A decision can leave three kinds of trace, and all are read. The ledger has what nightkeep was told. Commit
+trailers show a promotion that was merged and then reverted. The diary shows one that a squash left out.
 """
-
-from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from contextlib import suppress
+from functools import cache, cached_property
 
-import pygit2
-
-from nightkeep.errors import NightkeepError
+from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.history import versions_of
 from nightkeep.git.objects import ObjectStore
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.markdown.document import Document, Entry
-from nightkeep.review.branch import DiaryEntry, Promotion, is_taken, read_branch
-from nightkeep.review.diary_entry import proposals_named
+from nightkeep.markdown.document import Document
+from nightkeep.review.branch import Branch, DiaryEntry, proposals_named
 from nightkeep.review.evidence import is_among, is_in_memory
-from nightkeep.review.placement import spans_of, wording_in
+from nightkeep.review.placement import as_worded_in, span_of
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.fingerprint import fingerprint
-from nightkeep.text.strings import decode, shorten
+from nightkeep.text.strings import shorten
+from nightkeep.workspace.budget import Load, cap_of, measure
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.ledger import Decision
+from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.markers import DECLINED, TRAILER_LINE, PromotionHistory, State, ids_in
 
-MIN_ID_CHARS = 4
+OPEN: tuple[State, ...] = ("pending", "waiting")
+_MIN_ID_CHARS = 4
 
 
-class Fact(NamedTuple):
-    id: str
-    workspace: str
-    text: str  # empty if only the ledger knows it
+class Remedy(str):
+    """Advice that names a command, which a terminal and a chat spell differently.
+
+    As a string it has the terminal's spelling. Another front end fills `template` in with its own.
+    """
+
+    template: str
+
+    def __new__(cls, template: str) -> "Remedy":
+        text = template.format(
+            list="nightkeep review --list",
+            lift="nightkeep reject --lift",
+            reject="nightkeep reject",
+            undo="nightkeep undo",
+            restore="nightkeep restore",
+        )
+        remedy = super().__new__(cls, text)
+        remedy.template = template
+        return remedy
 
 
 class Queue:
-    """As of one HEAD and one tip of the branch. A command builds one, and tells it what it changes."""
+    """The queue as of one HEAD and one tip of the branch. A command builds one, and keeps it up to date."""
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        self.store = ObjectStore(repo)
         self.head = GitSnapshot.head(repo)
+        self.working = WorkingSnapshot(repo)
         self.config = read_config(self.head)
         self.layout = Layout(self.head, self.config)
         self.workspaces = {found.root: found for found in self.layout.workspaces()}
-        self.branch = read_branch(self.head, self.layout)
-        self.promotions = {
-            item.proposal.id: item for item in self.branch.items if isinstance(item, Promotion)
-        }
-        self._roots = {found.memory_path(self.head): root for root, found in self.workspaces.items()}
+        self.branch = Branch(self.head, self.layout)
+        self.proposals = {item.id: item for item in self.branch.items if isinstance(item, Proposal)}
+        self._roots = {self.memory_path(root): root for root in self.workspaces}
         self.history = PromotionHistory(self.head, self._roots)
-        self._is_said: dict[str, bool] = {}
+        self.is_said_in = cache(self._is_said_in)
 
-    def note_decisions(self, decisions: Iterable[Decision]) -> None:
-        self.history.decisions.update((decision.id, decision) for decision in decisions)
-
-    def note_commits(self) -> None:
-        """Follow HEAD, after this command has committed."""
+    def follow_head(self) -> None:
+        """Take in the commits that this command has made."""
         self.head = GitSnapshot.head(self.repo)
         self.history.kept = self.history.held_by(self.head)
-        self._is_said = {}
+
+    # The files
 
     def workspace(self, root: str) -> Workspace:
         return self.workspaces.get(root) or self.layout.workspace(root)
 
+    def memory_path(self, root: str) -> str:
+        return self.workspace(root).memory_path(self.head)
+
+    def diary_path(self, root: str) -> str:
+        return self.workspace(root).diary_path(self.head)
+
     def memory(self, root: str) -> Document:
         """Return a workspace's MEMORY.md as committed."""
-        path = self.workspace(root).memory_path(self.head)
-        return self.head.document_or_empty(path)
+        return self.head.document_or_empty(self.memory_path(root))
 
     def working_memory(self, root: str) -> Document:
-        working = WorkingSnapshot(self.repo)
-        path = self.workspace(root).memory_path(working)
-        return working.document_or_empty(path)
+        return self.working.document_or_empty(self.workspace(root).memory_path(self.working))
+
+    def load(self, root: str, text: str) -> Load:
+        """Return how a version of MEMORY.md fares under the agent's cap."""
+        return measure(text, cap_of(self.working, self.workspace(root)))
+
+    def require_committable(self, path: str) -> None:
+        """Raise Refusal for a link or an ignored file, which no commit can add to."""
+        if self.head.is_link(path) or self.working.is_link(path):
+            raise Refusal(
+                f"{path} is a symbolic link, so a commit cannot add to it",
+                "Put the file itself in the repository.",
+            )
+        # Once tracked, all of it would go into the agent's next commit, and `git merge` would replace it.
+        if not self.head.file(path) and self.repo.is_ignored(path):
+            raise Refusal(f"{path} is ignored by git", "Take it out of .gitignore and commit it.")
+
+    @cached_property
+    def store(self) -> ObjectStore:
+        """Writes the commits. One git process tells it the filters of all the files that the queue names."""
+        store = ObjectStore(self.repo)
+        notes = [proposal.sources[0].path for proposal in self.proposals.values()]
+        store.look_up([LEDGER_PATH, *self._roots, *map(self.diary_path, self.workspaces), *notes])
+        return store
+
+    # What is open
 
     def state(self, promotion_id: str) -> State:
-        state = self.history.state(promotion_id, is_queued=promotion_id in self.promotions)
+        state = self.history.state(promotion_id, is_queued=promotion_id in self.proposals)
         return "removed" if state == "lost" and self._was_left_out(promotion_id) else state
 
-    def having(self, *states: State) -> list[Promotion]:
-        """Return the branch's promotions that are in one of these states and still needed, oldest first."""
+    def having(self, *states: State) -> list[Proposal]:
+        """Return the branch's proposals that are in one of these states and still needed, oldest first."""
         return [
-            promotion
-            for name, promotion in self.promotions.items()
-            if self.state(name) in states and not self.is_needless(promotion.proposal)
+            proposal
+            for proposal in self.proposals.values()
+            if self.state(proposal.id) in states and not self.is_needless(proposal)
         ]
 
     def has_seen(self, promotion_id: str) -> bool:
@@ -100,125 +135,135 @@ class Queue:
 
     def is_needless(self, proposal: Proposal) -> bool:
         """Return whether an open proposal's workspace is gone, or the committed MEMORY.md says it anyway."""
-        if self.state(proposal.id) not in ("pending", "waiting"):
-            return False
-        if proposal.id not in self._is_said:
-            is_gone = proposal.workspace not in self.workspaces
-            self._is_said[proposal.id] = is_gone or self.is_said_in(self.memory(proposal.workspace), proposal)
-        return self._is_said[proposal.id]
+        root = proposal.workspace
+        return self.state(proposal.id) in OPEN and (
+            root not in self.workspaces or self.is_said_in(self.memory(root), proposal.text)
+        )
 
-    def is_said_in(self, memory: Document, proposal: Proposal) -> bool:
-        """Reads only what is new since the branch was built, as the rest was compared then."""
-        compared = self._compared and self._compared.document(memory.path)
-        return is_among(proposal.text, _new_entries(memory, compared) if compared else memory.entries)
+    def _is_said_in(self, memory: Document, text: str) -> bool:
+        """Return whether an entry that is new since the branch was built says a queued proposal's text.
+
+        The older entries were compared then. Doing that again would add half a second for 100 proposals.
+        """
+        compared = self._compared_entries
+        return is_among(
+            text, (entry for entry in memory.entries if (memory.path, entry.text) not in compared)
+        )
+
+    @cached_property
+    def _compared_entries(self) -> set[tuple[str, str]]:
+        with suppress(NightkeepError):  # that commit was rewritten away, or lies beyond a shallow clone
+            if not self.branch.by_people:
+                then = GitSnapshot.at(self.repo, self.branch.checked_at)
+                return {
+                    (path, entry.text)
+                    for path in self._roots
+                    for entry in then.document_or_empty(path).entries
+                }
+        return set()
 
     def unwritten(self, root: str) -> list[Proposal]:
         """Return what is accepted, and not in the working file."""
         memory = self.working_memory(root)
         return [
             proposal
-            for proposal, _, _ in self.having("waiting")
+            for proposal in self.having("waiting")
             if proposal.workspace == root
-            and not spans_of(memory, proposal.id)
-            and not self.is_said_in(memory, proposal)
+            and not span_of(memory, proposal.id)
+            and not self.is_said_in(memory, proposal.text)
         ]
 
-    def unmerged_commits(self) -> list[pygit2.Commit]:
+    def unmerged_commits(self) -> list[str]:
         """Return the commits that a person made on the branch, if they hold anything that HEAD lacks."""
         if not self.branch.by_people:
             return []
-        decided = self._traced - {item.proposal.id for item in self.having("pending", "waiting")}
-        tip = GitSnapshot(self.repo, self.branch.tip)
-        return [commit for commit in self.branch.by_people if not is_taken(commit, tip, self.head, decided)]
+        decided = self._traced - {proposal.id for proposal in self.having(*OPEN)}
+        commits = self.branch.by_people
+        return [
+            commit.commit_id for commit in commits if not self.branch.is_taken(commit, self.head, decided)
+        ]
 
-    def fact(self, promotion_id: str) -> Fact | None:
-        if fact := self._on_branch.get(promotion_id) or self._in_diary.get(promotion_id):
-            return fact
+    # What is decided
+
+    def find(self, promotion_id: str) -> Proposal:
+        """Return all that is still known of an id, from the branch, the diary, MEMORY.md or the ledger."""
+        if known := self._on_branch.get(promotion_id) or self._in_diary.get(promotion_id):
+            return known
         for version in (self.head, *self.history.commits.get(promotion_id, ())):
             for path, root in self._roots.items():
-                if wording := wording_in(version.document(path), promotion_id):
-                    return Fact(promotion_id, root, wording[0])
+                if known := as_worded_in(version.document_or_empty(path), Proposal(promotion_id, root)):
+                    return known
         record = self.history.decisions.get(promotion_id)
-        return Fact(promotion_id, record.workspace, "") if record else None
+        return Proposal(promotion_id, record.workspace if record else ".")
 
-    def declined(self) -> list[Fact]:
+    def declined(self) -> list[Proposal]:
         """Return what was rejected, undone, reverted or left out of a merge."""
-        facts = (self.fact(name) for name in sorted(self._ids) if self.state(name) in DECLINED)
-        return [fact for fact in facts if fact]
+        return [self.find(name) for name in sorted(self._ids) if self.state(name) in DECLINED]
 
     def fingerprints(self, root: str) -> list[str]:
-        """Return those of what must not be proposed: the declined, what the operator removed from MEMORY.md,
-        and the first wording of each promotion that was reworded.
-        """
-        marks = [
-            mark for fact in self.declined() if fact.workspace == root for mark in self.fingerprints_of(fact)
-        ]
-        for name, record in self.history.decisions.items():
-            originals = record.fingerprints[:-1] if record.decision == "accepted" else ()
-            if originals and record.workspace == root and self.state(name) != "lost":
-                marks += originals
-        removed = self.history.removed_by_operator(self.memory(root).path)
-        # A promotion has a state of its own, which can be lifted.
-        return [*marks, *(fingerprint(text) for text in removed if not ids_in(text))]
+        """Return the fingerprints of all that must not be proposed in a workspace.
 
-    def fingerprints_of(self, fact: Fact, wording: str = "") -> tuple[str, ...]:
+        That is what was declined, the first wording of each promotion that was accepted in other words, and
+        what the operator removed from MEMORY.md.
+        """
+        marks: list[str] = []
+        for proposal in self.declined():
+            if proposal.workspace == root:
+                marks += self.fingerprints_of(proposal)
+        for record in self.history.decisions.values():
+            originals = record.fingerprints[:-1] if record.decision == "accepted" else ()
+            if originals and record.workspace == root and self.state(record.id) != "lost":
+                marks += originals
+        removed = self.history.removed_by_operator(self.memory_path(root))
+        # A removed promotion is among the declined instead, where it can be lifted.
+        return marks + [fingerprint(text) for text in removed if not ids_in(text)]
+
+    def fingerprints_of(self, proposal: Proposal, wording: str = "") -> tuple[str, ...]:
         """Return the fingerprints of each wording that a fact has had, with `wording` as the last."""
-        record = self.history.decisions.get(fact.id)
-        queued = [item.proposal for item in (*self.branch.struck, *self.promotions.values())]
-        originals = [proposal.rewords for proposal in queued if proposal.id == fact.id and proposal.rewords]
-        new = (fingerprint(text) for text in (fact.text, wording) if text)
-        return tuple(dict.fromkeys([*(record.fingerprints if record else ()), *originals, *new]))
+        record = self.history.decisions.get(proposal.id)
+        earlier = record.fingerprints if record else ()
+        new = [fingerprint(text) for text in (proposal.text, wording) if text]
+        return tuple(dict.fromkeys(filter(None, [*earlier, proposal.rewords, *new])))
 
     def resolve(self, typed: str) -> str:
         """Return the whole id for an abbreviated one, or for the hash of a promotion's commit."""
-        typed, known = typed.strip().lower(), self._ids
-        if not re.fullmatch(f"[0-9a-f]{{{MIN_ID_CHARS},40}}", typed):
+        typed = typed.strip().lower()
+        if not re.fullmatch(f"[0-9a-f]{{{_MIN_ID_CHARS},40}}", typed):
             raise NightkeepError(
                 f"'{shorten(typed, 40)}' is not an id",
-                f"Give at least the first {MIN_ID_CHARS} digits of one that `nightkeep review --list` shows.",
+                Remedy(f"Give at least the first {_MIN_ID_CHARS} digits of one that `{{list}}` shows."),
             )
-        matches = sorted(name for name in known if name.startswith(typed))
+        matches = {name for name in self._ids if name.startswith(typed)}
+        with suppress(NightkeepError):  # it is no commit either
+            matches = matches or self._ids & {
+                *TRAILER_LINE().findall(GitSnapshot.at(self.repo, typed).message)
+            }
         if not matches:
-            matches = sorted(known.intersection(self._trailers_of(typed)))
-        if not matches:
-            raise NightkeepError(
-                f"no proposal has the id {typed}", "`nightkeep review --list` shows the ids."
-            )
+            raise NightkeepError(f"no proposal has the id {typed}", Remedy("`{list}` shows the ids."))
         if len(matches) > 1:
-            raise NightkeepError(f"{typed} could be {' or '.join(matches)}", "Give more digits.")
-        return matches[0]
-
-    def _trailers_of(self, revision: str) -> list[str]:
-        try:
-            return TRAILER_LINE().findall(decode(self.repo.commit(revision).raw_message))
-        except NightkeepError:
-            return []
+            raise NightkeepError(f"{typed} could be {' or '.join(sorted(matches))}", "Give more digits.")
+        return matches.pop()
 
     def _was_left_out(self, promotion_id: str) -> bool:
-        """Whether a person struck it on the branch, or merged its night's diary without it."""
+        """Return whether a person struck it on the branch, or merged its night's diary without it."""
         if promotion_id in self.history.commits:
             return False
-        if not (fact := self._in_diary.get(promotion_id)):
-            return any(item.proposal.id == promotion_id for item in self.branch.struck)
+        if not (named := self._in_diary.get(promotion_id)):
+            return any(proposal.id == promotion_id for proposal in self.branch.struck)
         # An agent that is handed a promotion may write it down without the marker.
-        if is_in_memory(fact.text, self.memory(fact.workspace)):
+        if is_in_memory(named.text, self.memory(named.workspace)):
             return False
-        path, versions = self._diary_versions[fact.workspace]
-        index = bisect_left(versions, True, key=lambda old: promotion_id in old.text(path))
-        return not any(promotion_id in self.history.held_by(old) for old in versions[index : index + 1])
+        # If it came in with its diary entry, it was merged, and lost only later.
+        path, versions = self.diary_path(named.workspace), self._diary_versions[named.workspace]
+        first = bisect_left(versions, True, key=lambda version: promotion_id in version.text(path))
+        return first == len(versions) or promotion_id not in self.history.held_by(versions[first])
 
     @cached_property
-    def _diary_versions(self) -> dict[str, tuple[str, list[GitSnapshot]]]:
-        """Each workspace's DREAMS.md, and the commits that changed it, oldest first."""
-        paths = {root: workspace.diary_path(self.head) for root, workspace in self.workspaces.items()}
-        return {root: (path, [*versions_of(self.repo, path, "HEAD")][::-1]) for root, path in paths.items()}
-
-    @cached_property
-    def _compared(self) -> GitSnapshot | None:
-        try:
-            return None if self.branch.by_people else GitSnapshot.at(self.repo, self.branch.checked_at)
-        except NightkeepError:  # rewritten away, or beyond a shallow clone
-            return None
+    def _diary_versions(self) -> dict[str, list[GitSnapshot]]:
+        """The commits that changed each workspace's DREAMS.md, oldest first."""
+        return {
+            root: [*versions_of(self.repo, self.diary_path(root), "HEAD")][::-1] for root in self.workspaces
+        }
 
     @property
     def _traced(self) -> set[str]:
@@ -227,35 +272,23 @@ class Queue:
 
     @cached_property
     def _ids(self) -> set[str]:
-        return self._traced | self._on_branch.keys()
+        return self._traced.union(self._on_branch)
 
     @cached_property
-    def _in_diary(self) -> dict[str, Fact]:
-        diaries = {
-            root: self.head.read(found.diary_path(self.head)) for root, found in self.workspaces.items()
-        }
-        return _facts_named((root, decode(diary or b"")) for root, diary in diaries.items())
+    def _in_diary(self) -> dict[str, Proposal]:
+        return _named_in({self.head.text(self.diary_path(root)): root for root in self.workspaces})
 
     @cached_property
-    def _on_branch(self) -> dict[str, Fact]:
-        entries = (item for item in self.branch.items if isinstance(item, DiaryEntry))
-        facts = _facts_named((entry.workspace, entry.text) for entry in entries)
-        for proposal, _, _ in (*self.branch.struck, *self.promotions.values()):
-            facts[proposal.id] = Fact(proposal.id, proposal.workspace, proposal.text)
-        return facts
+    def _on_branch(self) -> dict[str, Proposal]:
+        diaries = {item.text: item.workspace for item in self.branch.items if isinstance(item, DiaryEntry)}
+        struck = {proposal.id: proposal for proposal in self.branch.struck}
+        return _named_in(diaries) | struck | self.proposals
 
 
-def _facts_named(diaries: Iterable[tuple[str, str]]) -> dict[str, Fact]:
+def _named_in(diaries: dict[str, str]) -> dict[str, Proposal]:
+    """Return the proposals that some diaries name, by id. `diaries` has the workspace of each text."""
     return {
-        name: Fact(name, root, text)
-        for root, diary in diaries
+        name: Proposal(name, root, text)
+        for diary, root in diaries.items()
         for name, text in proposals_named(diary).items()
     }
-
-
-@lru_cache(maxsize=4)
-def _new_entries(memory: Document, earlier: Document) -> list[Entry]:
-    if memory.data == earlier.data:
-        return []
-    old = {entry.text for entry in earlier.entries}
-    return [entry for entry in memory.entries if entry.text not in old]

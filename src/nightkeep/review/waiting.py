@@ -1,7 +1,6 @@
 """Every change that waits for the agent to make it, as one message for each file."""
 
-from __future__ import annotations
-
+from collections import defaultdict
 from typing import NamedTuple
 
 from nightkeep.agents import trust_of
@@ -9,7 +8,7 @@ from nightkeep.agents.profile import Trust
 from nightkeep.errors import Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.markdown.document import Document
-from nightkeep.review.placement import HEADING_LINE, entry_line, spans_of, with_promotion
+from nightkeep.review.placement import HEADING_LINE, entry_line, span_of, with_promotion
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
 from nightkeep.secrets.scan import mask_secrets
@@ -41,37 +40,42 @@ class WaitingHandOver(NamedTuple):
 
 def waiting_hand_overs(queue: Queue) -> list[WaitingHandOver]:
     """Return those of `restore`, `rewrite`, `trim` and fixes in the order they were made, then decisions."""
-    with exclusive(queue.repo):
-        tasks = {
-            (item.workspace, item.edit.path): [edit_task(item.edit)] for item in waiting_edits(queue.repo)
-        }
-    ids: dict[str, tuple[list[str], list[str]]] = {}
+    repo, tasks = queue.repo, defaultdict(list)
+    with exclusive(repo):
+        for item in waiting_edits(repo):
+            tasks[item.workspace, item.edit.path].append(edit_task(item.edit))
+    additions, removals = defaultdict(list), defaultdict(list)  # the ids, by file
     for root, workspace in queue.workspaces.items():
-        memory, additions = queue.working_memory(root), queue.unwritten(root)
-        undone = [name for name in dict.fromkeys(ids_in(memory.text)) if queue.state(name) == "undone"]
-        removals = {name: spans for name in undone if (spans := spans_of(memory, name))}
-        ids[memory.path] = ([proposal.id for proposal in additions], list(removals))
-        if additions:
-            tasks.setdefault((root, memory.path), []).append(_adding(memory, additions, workspace.settings))
-        if removals:
-            shown = quotable_lines(memory.data)
-            lines = [shown[number - 1] for spans in removals.values() for number in spans[0]]
+        memory = queue.working_memory(root)
+        if unwritten := queue.unwritten(root):
+            additions[memory.path] = [proposal.id for proposal in unwritten]
+            tasks[root, memory.path].append(_adding(memory, unwritten, workspace.settings))
+        lines = []
+        for name in dict.fromkeys(ids_in(memory.text)):
+            if queue.state(name) == "undone" and (span := span_of(memory, name)):
+                removals[memory.path].append(name)
+                lines += quotable_lines(memory.data)[span[0] - 1 : span[-1]]
+        if lines:
             instruction = "Delete these lines. Their removal is recorded, so the commit will pass:"
-            tasks.setdefault((root, memory.path), []).append(task(instruction, lines))
+            tasks[root, memory.path].append(task(instruction, lines))
     return [
         WaitingHandOver(
             root,
             path,
-            *ids.get(path, ([], [])),
-            trust_of(queue.repo, root, path),
-            request(agents_name(queue.repo, root, path), steps),
+            additions[path],
+            removals[path],
+            trust_of(repo, root, path),
+            request(agents_name(repo, root, path), steps),
         )
         for (root, path), steps in tasks.items()
     ]
 
 
 def hand_overs_here(repo: Repo, *, cancel: bool = False) -> list[WaitingHandOver]:
-    """Return all of them, or in a workspace below the root only its own. `cancel` forgets those of edits."""
+    """Return all of them, or in a workspace below the root only its own.
+
+    `cancel` first calls off those that are no decision on a proposal.
+    """
     queue = Queue(repo)
     root = nested_root_here(repo, queue.workspaces) or "."
     if cancel:
@@ -95,17 +99,18 @@ def message_here(repo: Repo) -> str:
 
 
 def _adding(memory: Document, additions: list[Proposal], settings: Settings) -> str:
-    """Names the place that nightkeep would use, in words that stay true if the agent writes meanwhile."""
+    """Return the step that asks for promotions.
+
+    It names the place that nightkeep would use, in words that stay true if the agent writes meanwhile.
+    """
     lines = quotable_lines(encode("\n".join(entry_line(proposal, settings) for proposal in additions)))
     new = Document(with_promotion(memory.data, additions[0], settings))
-    below = [line for line in new.lines[spans_of(new, additions[0].id)[0][-1] :] if line.strip()]
+    below = new.text.partition(entry_line(additions[0], settings))[2].strip().partition("\n")[0]
     place = f'at the end of the section "{HEADING_LINE}"'
     if settings.profile.delimiter:
         place = "at the end of the file, each as an entry of its own"
     elif new.lines.count(HEADING_LINE) > memory.lines.count(HEADING_LINE):
-        place = (
-            f'just above the line "{shorten(mask_secrets(below[0]))}"' if below else "at the end of the file"
-        )
+        place = f'just above the line "{shorten(mask_secrets(below))}"' if below else "at the end of the file"
         lines = [HEADING_LINE, "", *lines]
     elif settings.position == "end":
         place = "at the end of the file"

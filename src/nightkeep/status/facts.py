@@ -165,7 +165,7 @@ class _Gatherer:
         recent = self.attempt(lambda: recent_notes(self.snapshot, days, today, settings.profile))
         recent = recent or RecentNotes({}, [])
         diary = self.attempt(lambda: self.snapshot.read(workspace.diary_path(self.snapshot)))
-        nights = [item.night for item in self.pending or () if item.proposal.workspace == root]
+        nights = [item.night for item in self.pending or () if item.workspace == root]
         is_hooked = any(hook.firing for hook in self.hooks)
         sizes = {file.role: self.size(file) for file in files if file.role in ("memory", "loaded")}
         health = Health(
@@ -183,7 +183,7 @@ class _Gatherer:
             diary_bytes=None if diary is None else len(diary),
             pending=None if self.pending is None else len(nights),
             oldest_pending_days=max((today - min(nights)).days, 0) if nights else None,
-            unapplied=sum(1 for item in self.accepted if item.proposal.workspace == root),
+            unapplied=sum(1 for item in self.accepted if item.workspace == root),
             lost=self.attempt(lambda: missing_entries(self.repo, workspace, is_hooked=is_hooked)),
             uncommitted=sum(1 for f in self.changed if f.workspace.root == root and f.role != "state"),
             trust=self.attempt(lambda: trust_of(self.repo, root, memory_path)),
