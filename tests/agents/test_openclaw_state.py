@@ -8,9 +8,8 @@ from datetime import date
 import pytest
 from openclaw_fixture import TRUST, OpenClaw, query_hash, recall_entry
 
-from nightkeep.agents.openclaw import recalls as openclaw_recalls
-from nightkeep.agents.openclaw.recalls import recalls
-from nightkeep.agents.openclaw.trust import trust_of, untrusted_paths
+from nightkeep.agents import trust_of, untrusted_paths
+from nightkeep.agents.openclaw.state import recalls
 from nightkeep.agents.profile import Recall
 from nightkeep.errors import NightkeepError
 
@@ -184,7 +183,7 @@ def test_reads_the_older_json_store_and_prefers_the_database(repo):
 
 @pytest.mark.parametrize(("content", "cause"), [('{"entr', "damaged"), ("[]", "damaged"), (" " * 99, "over")])
 def test_a_bad_json_store_is_named_and_passed_over(repo, capsys, monkeypatch, content, cause):
-    monkeypatch.setattr(openclaw_recalls, "MAX_JSON_STORE_BYTES", 50)
+    monkeypatch.setattr("nightkeep.agents.openclaw.state.MAX_JSON_STORE_BYTES", 50)
     repo.write({JSON_STORE: content})
     assert recalls(repo.open(), ".") == []
     assert cause in capsys.readouterr().err

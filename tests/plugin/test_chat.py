@@ -65,6 +65,14 @@ def test_an_unclear_choice_decides_nothing(gateway, words):
     assert len(listed(gateway)) == 2
 
 
+def test_a_remedy_names_the_command_of_the_chat(gateway):
+    propose(gateway, 0)
+    listed(gateway)
+    assert re.search(r"`/nightkeep reject \w{12}` declines it", gateway.command("undo 1")["text"])
+    gateway.command("reject 1")
+    assert re.search(r"`/nightkeep undo \w{12}` lets it be proposed", gateway.command("accept 1")["text"])
+
+
 def test_undo_alone_takes_back_the_last_decision(gateway):
     propose(gateway, 0, 1)
     listed(gateway)
@@ -195,14 +203,13 @@ def test_deleted_notes_come_back_in_a_short_message(gateway):
     assert {path: gateway.repo.read(path) for path in notes} == notes
 
 
-def test_proposals_are_mentioned_once_a_day_and_only_to_an_owner_who_is_there(gateway, monkeypatch):
+def test_proposals_are_mentioned_once_a_day_and_only_to_an_owner_who_is_there(gateway, time_machine):
     propose(gateway, 0)
     assert gateway.notice("reachable") is None
     assert "1 proposal" in gateway.notice()
     propose(gateway, 1)
     assert gateway.notice() is None
-    tomorrow = time.time() + 86_401
-    monkeypatch.setattr(time, "time", lambda: tomorrow)
+    time_machine.move_to(time.time() + 86_401)
     assert "2 proposals" in gateway.notice()
 
 

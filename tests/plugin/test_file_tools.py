@@ -2,8 +2,8 @@
 
 import pytest
 
+from nightkeep.agents.openclaw.plugin.file_tools import appended, edited, patched
 from nightkeep.errors import Refusal
-from nightkeep.plugin.file_tools import appended, edited, patched
 
 TEXT = "# Shop\n- rye\n- It’s 9–5\n- rye flour\n"
 PATHS = {"MEMORY.md": "MEMORY.md", "./MEMORY.md": "MEMORY.md", "memory/old.md": "memory/old.md"}

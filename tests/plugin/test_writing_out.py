@@ -3,8 +3,8 @@ import re
 
 import yaml
 
-from nightkeep.agents.data import SKILL_NAME, skill_text
-from nightkeep.agents.openclaw.plugin import remove_plugin, write_plugin
+from nightkeep.agents import SKILL_NAME, skill_text
+from nightkeep.agents.openclaw.install import remove_plugin, write_plugin
 
 
 def test_the_plugin_is_written_outside_the_working_files_and_removed_again(repo, home):

@@ -1,23 +1,25 @@
 """A profile for each agent. Every other module or folder here is one, so adding an agent changes no list."""
 
-from __future__ import annotations
-
-import os
-from collections.abc import Collection
+from collections import ChainMap
+from collections.abc import Collection, Mapping
 from functools import cache, lru_cache
 from importlib import import_module
+from pathlib import Path
 
-from nightkeep.agents.profile import Fit, Profile, Site, Trust
+from nightkeep.agents.profile import Fit, Profile, Site, Trust, TrustRecord
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot
+from nightkeep.git.snapshot import Snapshot
+from nightkeep.git.working import WorkingSnapshot
 
 DEFAULT_AGENT = "openclaw"
+SKILL_NAME = "nightkeep-memory"  # not "nightkeep": OpenClaw would give the skill the plugin's chat command
+_FOLDER = Path(__file__).parent
 
 
 @cache
 def agent_names() -> tuple[str, ...]:
     """Return every agent's name, the default first."""
-    modules = (name.removesuffix(".py") for name in os.listdir(os.path.dirname(__file__)))
+    modules = (path.name.removesuffix(".py") for path in _FOLDER.iterdir())
     names = {module.replace("_", "-") for module in modules if module[0].isalpha() and module.isidentifier()}
     return (DEFAULT_AGENT, *sorted(names - {DEFAULT_AGENT, "profile", "data"}))
 
@@ -43,25 +45,46 @@ def detect(site: Site) -> Profile:
     return best
 
 
-# Detection can be wrong, and trust is lost only once, so these ask every agent.
+def skill_text() -> str:
+    """Return SKILL.md, which teaches any agent to keep its memory."""
+    return (_FOLDER / "data" / "SKILL.md").read_text(encoding="utf-8")
 
 
 def trust_of(repo: Repo, root: str, path: str) -> Trust:
     """Return whether the agent would go on loading a file of the workspace at `root`."""
-    answers = (profile.trust_of(repo, root, path) for profile in all_profiles())
-    return next((trust for trust in answers if trust != "unrecorded"), "unrecorded")
+    working = WorkingSnapshot(repo)
+    record = _trust_records(repo, root, [path]).get(working.resolve(path) or path)
+    if record is None:
+        return "unrecorded"
+    if not record.is_trusted:
+        return "untrusted"
+    return "current" if record.is_as_written(working.read(path)) else "stale"
 
 
 def untrusted_paths(repo: Repo, root: str, paths: Collection[str]) -> set[str]:
-    """Return those of `paths` that the agent has marked as untrusted."""
-    return {path for profile in all_profiles() for path in profile.untrusted_paths(repo, root, paths)}
+    """Return those of `paths` that the agent has marked as untrusted. An overflow has its note's trust."""
+    marked: set[str | None] = set()
+    for path, record in _trust_records(repo, root, paths).items():
+        if not record.is_trusted:
+            marked |= {path, WorkingSnapshot(repo).resolve(record.overflow)}
+    return set(paths) & marked
 
 
 def vouches_for(snapshot: Snapshot, root: str, paths: Collection[str]) -> set[str]:
     """Return those of `paths` that the agent trusts, and last wrote just as the snapshot has them."""
-    return {path for profile in all_profiles() for path in profile.vouches_for(snapshot, root, paths)}
+    return {
+        path
+        for path, record in _trust_records(snapshot.repo, root, paths).items()
+        if path in paths and record.is_trusted and record.is_as_written(snapshot.read(path))
+    }
 
 
 def is_agents_version(repo: Repo, root: str, path: str, data: bytes) -> bool:
     """Return whether `data` is a trusted file just as the agent's own tools last wrote it."""
-    return bool(vouches_for(Draft(GitSnapshot(repo, None), {path: data}), root, [path]))
+    record = _trust_records(repo, root, [path]).get(path)
+    return bool(record and record.is_trusted and record.is_as_written(data))
+
+
+def _trust_records(repo: Repo, root: str, paths: Collection[str]) -> Mapping[str, TrustRecord]:
+    """Ask every agent, because detection can be wrong, and trust that is lost does not come back."""
+    return ChainMap(*(profile.trust_records(repo, root, paths) for profile in all_profiles()))

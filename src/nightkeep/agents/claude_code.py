@@ -1,7 +1,5 @@
 """Claude Code's auto memory: MEMORY.md is an index of the topic files beside it."""
 
-from __future__ import annotations
-
 from types import MappingProxyType
 
 from nightkeep.agents.profile import Cap, Fit, Profile, Site

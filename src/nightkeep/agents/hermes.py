@@ -1,7 +1,5 @@
 """Hermes Agent: two short lists in memories/, with a line of § between entries."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from types import MappingProxyType
 

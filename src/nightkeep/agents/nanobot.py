@@ -1,7 +1,5 @@
 """nanobot, and others that keep MEMORY.md inside memory/ and load it whole."""
 
-from __future__ import annotations
-
 from nightkeep.agents.profile import Fit, Profile, Site
 
 

@@ -1,8 +1,6 @@
 """What nightkeep must know about one kind of agent."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import date
 from enum import IntEnum
@@ -21,6 +19,14 @@ Trust = Literal[
     "stale",  # already edited from outside: the agent's next write makes it untrusted
     "untrusted",
 ]
+
+
+class TrustRecord(NamedTuple):
+    """What an agent remembers of its last write to one file."""
+
+    is_trusted: bool
+    is_as_written: Callable[[bytes | None], bool]  # given the file's bytes, or None if it is missing
+    overflow: str  # where nightkeep moves entries from that file, if it is a note
 
 
 class Recall(NamedTuple):
@@ -58,7 +64,7 @@ class Site(NamedTuple):
 
     @property
     def folder_names(self) -> list[str]:
-        """Those that lead to MEMORY.md on this machine, since a repository may start among them."""
+        """The folders on the way to MEMORY.md on this machine, those above the repository included."""
         return list(Path(self.snapshot.repo.objects.workdir or "", self.home_path).parts)
 
     def has(self, *names: str) -> bool:
@@ -99,7 +105,7 @@ class Profile:
     signs: tuple[tuple[str, ...], ...] = ()  # each set makes a folder a workspace, even with no MEMORY.md
     is_index: bool = False  # MEMORY.md links to topic files beside it, and the rest of the root is not memory
     has_daily_notes: bool = False
-    has_trust_record: bool = False  # so a write from outside may not be safe: see `trust_of`
+    has_trust_record: bool = False  # so a write from outside may not be safe: see `trust_records`
     archive: str | None = None  # where `trim` moves entries, if not beside MEMORY.md
     delimiter: str | None = None  # the line between two entries, if they are not Markdown's own
     ignored: tuple[str, ...] = ()  # .gitignore lines for its working state
@@ -156,15 +162,9 @@ class Profile:
         """Return the file that the agent holds `flock` on while it changes the one at `location`."""
         return None
 
-    def trust_of(self, repo: Repo, root: str, path: str) -> Trust:
-        """Return what the agent's own record says of a file. Callers use `agents.trust_of`."""
-        return "unrecorded"
-
-    def untrusted_paths(self, repo: Repo, root: str, paths: Iterable[str]) -> set[str]:
-        return set()
-
-    def vouches_for(self, snapshot: Snapshot, root: str, paths: Iterable[str]) -> set[str]:
-        return set()
+    def trust_records(self, repo: Repo, root: str, paths: Collection[str]) -> dict[str, TrustRecord]:
+        """Return the agent's records of at least these files, by real path. Callers use `agents.trust_of`."""
+        return {}
 
     def recalls(self, repo: Repo, root: str) -> list[Recall]:
         """Return what the agent's own searches have found."""

@@ -1,11 +1,9 @@
-from __future__ import annotations
-
 import json
 import sys
 
 import click
 
-from nightkeep.plugin.requests import answer
+from nightkeep.agents.openclaw.plugin.requests import answer
 
 
 @click.command(hidden=True)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import date
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
-from nightkeep.git.local import read_record, write_record
+from nightkeep.git.local import exclusive, read_record, write_record
 from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.secrets.scan import mask_secrets
@@ -39,10 +39,23 @@ class Concern(NamedTuple):
 
 def marked_if_new(repo: Repo, concerns: list[Concern], today: date) -> list[Concern]:
     """Return the concerns with `is_new` set, and remember them. One that ends and comes back is new again."""
-    told = read_record(repo, "told")
-    untried = [concern.key for concern in last_failure(repo, "push") if concern.key in told]
-    write_record(repo, "told", {key: told[key] for key in untried} | {c.key: str(today) for c in concerns})
-    return [concern._replace(is_new=told.get(concern.key) != str(today)) for concern in concerns]
+    untried = [concern.key for concern in last_failure(repo, "push")]
+    new = first_today(repo, "told", [concern.key for concern in concerns], today, untried)
+    return [concern._replace(is_new=concern.key in new) for concern in concerns]
+
+
+def first_today(
+    repo: Repo, listener: str, subjects: Collection[str], today: date, still_open: Collection[str]
+) -> set[str]:
+    """Return the subjects that a listener has not been told today, and count them all as told.
+
+    Any other subject is forgotten, and so is news if it comes back, unless it is `still_open`.
+    """
+    with exclusive(repo):
+        told = read_record(repo, listener)
+        kept = {subject: told[subject] for subject in still_open if subject in told}
+        write_record(repo, listener, kept | dict.fromkeys(subjects, str(today)))
+    return {subject for subject in subjects if told.get(subject) != str(today)}
 
 
 def remember_failure(repo: Repo, step: Step, concerns: Sequence[Concern]) -> None:

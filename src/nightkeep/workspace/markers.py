@@ -1,12 +1,11 @@
 """How a promotion is known again, by its entry's comment and its commit's trailer, and what became of it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal
+from urllib.parse import quote
 
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.snapshot import GitSnapshot
@@ -38,9 +37,7 @@ DECLINED: tuple[State, ...] = ("rejected", "undone", "removed")
 
 
 def promotion_marker(promotion_id: str, inner_path: str, line: int) -> str:
-    """The path is escaped, so that no file name can end the comment."""
-    from urllib.parse import quote  # the commit hook reads markers, and writes none
-
+    """Return the comment that ends a promotion's line. The path is escaped, so no file name can end it."""
     return f"<!-- nightkeep:{promotion_id} {quote(inner_path, errors='surrogateescape')}:{line} -->"
 
 
@@ -135,5 +132,5 @@ class PromotionHistory:
 
 
 def _time_of(version: GitSnapshot) -> str:
-    """Spelt as in the ledger, so that the two compare. A rebase keeps the author's time."""
+    """Return a commit's time as the ledger spells one. It is the author's, which a rebase keeps."""
     return datetime.fromtimestamp(version.commit.author.time if version.commit else 0, UTC).isoformat()

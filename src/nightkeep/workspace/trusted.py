@@ -4,20 +4,20 @@ The agent's record holds only its latest write, so once a note is untrusted noth
 its lines came before. Like that record, this one is local, and never leaves the clone.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from hashlib import sha256
-from pathlib import Path
 
 from pygit2.enums import FileMode
 
 from nightkeep.agents import vouches_for
+from nightkeep.git.local import write_private
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import File, GitSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import encode
 from nightkeep.workspace.discovery import Workspace
+
+_FOLDER = "trusted"  # a file for each note, which holds the id of a blob
 
 
 def witness_trusted(repo: Repo, workspace: Workspace, paths: Iterable[str]) -> None:
@@ -25,17 +25,17 @@ def witness_trusted(repo: Repo, workspace: Workspace, paths: Iterable[str]) -> N
     head = GitSnapshot.head(repo)
     for path in vouches_for(head, workspace.root, set(paths)):
         if file := head.file(path):
-            _record(repo, path).write_text(file.id)
+            write_private(repo, _FOLDER, _name(path), file.id.encode())
 
 
 def last_trusted(repo: Repo, path: str) -> Document | None:
     """Return the version that `witness_trusted` last saw, if git still has it."""
-    record = _record(repo, path)
+    record = repo.private_path(_FOLDER, _name(path))
     blob_id = record.read_text() if record.exists() else ""
     if not blob_id or blob_id not in repo.objects.odb:
         return None
     return GitSnapshot(repo, repo.head, {path: File(blob_id, FileMode.BLOB)}).document(path)
 
 
-def _record(repo: Repo, path: str) -> Path:
-    return repo.private_dir("trusted") / sha256(encode(path)).hexdigest()
+def _name(path: str) -> str:
+    return sha256(encode(path)).hexdigest()

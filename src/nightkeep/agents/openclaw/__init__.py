@@ -1,17 +1,19 @@
-"""OpenClaw's profile. Its parts are imported on first use, since a commit hook needs few of them."""
+"""OpenClaw's profile.
 
-from __future__ import annotations
+The commit hook loads every profile, so `state` and `install`, which need SQLite and JSON, are imported on
+first use. The profile never imports `plugin`.
+"""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from types import MappingProxyType
 
-from nightkeep.agents.profile import Cap, Fit, Profile, Recall, Site, Trust
+from nightkeep.agents.openclaw import promotions, residue
+from nightkeep.agents.profile import Cap, Fit, Profile, Recall, Site, TrustRecord
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Snapshot, join
+from nightkeep.git.snapshot import join
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode, lazy
 
-_FILE_CAP = 20_000
 _NOTICE = (
     "\n\n[...truncated, read {name} for full content...]\n"
     "…(truncated {name}: kept {{}}+{{}} chars of {{}})…\n\n"
@@ -41,7 +43,7 @@ class OpenClaw(Profile):
     caps = MappingProxyType(
         {
             name: Cap(size, "utf-16", head=0.75, tail=0.25, notice=_NOTICE.format(name=name))
-            for name, size in (("MEMORY.md", _FILE_CAP), ("USER.md", 4_000))
+            for name, size in (("MEMORY.md", 20_000), ("USER.md", 4_000))
         }
     )
     cap_setting = "bootstrapMaxChars"
@@ -56,61 +58,33 @@ class OpenClaw(Profile):
         names = site.snapshot.names_backwards(join(site.root, "memory"))
         return Fit.LIKELY if site.has("SOUL.md") or any(name[:4].isdigit() for name in names) else Fit.NO
 
-    def trust_of(self, repo: Repo, root: str, path: str) -> Trust:
-        from nightkeep.agents.openclaw.trust import trust_of
-
-        return trust_of(repo, root, path)
-
-    def untrusted_paths(self, repo: Repo, root: str, paths: Iterable[str]) -> set[str]:
-        from nightkeep.agents.openclaw.trust import untrusted_paths
-
-        return untrusted_paths(repo, root, paths)
-
-    def vouches_for(self, snapshot: Snapshot, root: str, paths: Iterable[str]) -> set[str]:
-        from nightkeep.agents.openclaw.trust import vouches_for
-
-        return vouches_for(snapshot, root, paths)
-
-    def write_plugin(self, repo: Repo) -> list[str]:
-        from nightkeep.agents.openclaw.plugin import write_plugin
-
-        return write_plugin(repo)
-
-    def remove_plugin(self, repo: Repo) -> list[str]:
-        from nightkeep.agents.openclaw.plugin import remove_plugin
-
-        return remove_plugin(repo)
-
-    def recalls(self, repo: Repo, root: str) -> list[Recall]:
-        from nightkeep.agents.openclaw.recalls import recalls
-
-        return recalls(repo, root)
-
-    def residue_lines(self, document: Document) -> frozenset[int]:
-        from nightkeep.agents.openclaw.residue import residue_lines
-
-        return residue_lines(document)
-
     def is_transcript(self, document: Document) -> bool:
         header = decode(document.data[:_HEADER_BYTES])
         return "session:" in header.lower() and bool(_SESSION_HEADER().match(header))
 
-    def without_provenance(self, text: str) -> str:
-        from nightkeep.agents.openclaw.promotions import without_provenance
+    residue_lines = staticmethod(residue.residue_lines)
+    without_provenance = staticmethod(promotions.without_provenance)
+    pruned_lines = staticmethod(promotions.pruned_lines)
 
-        return without_provenance(text)
+    def trust_records(self, repo: Repo, root: str, paths: Collection[str]) -> dict[str, TrustRecord]:
+        from nightkeep.agents.openclaw.state import trust_records
 
-    def pruned_lines(
-        self,
-        old: Document,
-        new: Document,
-        lost: set[int],
-        diaries: tuple[Document, Document],
-        load_cap: int | None,
-    ) -> set[int]:
-        from nightkeep.agents.openclaw.pruning import pruned_lines
+        return trust_records(repo, root, paths)
 
-        return pruned_lines(old, new, lost, diaries, load_cap or _FILE_CAP)
+    def recalls(self, repo: Repo, root: str) -> list[Recall]:
+        from nightkeep.agents.openclaw.state import recalls
+
+        return recalls(repo, root)
+
+    def write_plugin(self, repo: Repo) -> list[str]:
+        from nightkeep.agents.openclaw.install import write_plugin
+
+        return write_plugin(repo)
+
+    def remove_plugin(self, repo: Repo) -> list[str]:
+        from nightkeep.agents.openclaw.install import remove_plugin
+
+        return remove_plugin(repo)
 
 
 PROFILE = OpenClaw()

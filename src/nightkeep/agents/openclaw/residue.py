@@ -4,8 +4,6 @@ Each line is known by its own shape. Markers and headings only lower the proof t
 agents write real notes between them.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import Literal
 
@@ -30,8 +28,7 @@ _NOTHING_FOUND = r"no (?:notable updates|durable changes|strong (?:patterns|cand
 _RECURRING_THEME = r"theme: .{1,200} kept surfacing across \d+ memor"
 
 _MARKER = lazy(r"<!-- ?openclaw:dreaming:(?!diary)[\w-]+:(start|end) ?-->")
-_PHASE = lazy(r"#{1,6} (?:light|rem|deep) sleep")
-_SECTION = lazy(r"#{1,6} (?:reflections|possible lasting truths)")
+_HEADING = lazy(r"#{1,6} (?:(?:light|rem|deep) sleep|reflections|possible lasting truths)")
 _FIELD = lazy(rf"({'|'.join(_VALUES)}):")
 _MACHINE_FIELD = lazy(rf"evidence: ?{_VALUES['evidence']}|(?:{_SIGN})\W*$")
 _INLINE_FIELD = lazy(rf"(?:^|[-;,|(\[] ?|(?<!`) )(?={_SIGN}|note: reflection\b)(\w+)")
@@ -74,7 +71,7 @@ def may_hold_residue(text: str) -> bool:
 
 @lru_cache(maxsize=8)
 def residue_lines(document: Document) -> frozenset[int]:
-    """The 1-based lines that are dream residue. Blank lines never are."""
+    """Return the numbers of the lines that are dream residue. Blank lines and examples in code never are."""
     if not may_hold_residue(document.text):
         return frozenset()
     found = _Scan(document.lines).residue()
@@ -110,7 +107,7 @@ def text_inside(document: Document, number: int) -> str:
 
 
 def _plain(line: str) -> str:
-    """Without bullets, bold, capitals or extra spaces."""
+    """Return a line without bullets, bold, capitals or extra spaces."""
     return " ".join(line.lower().replace("**", "").split()).lstrip("-*+• ")
 
 
@@ -133,14 +130,14 @@ class _Scan:
         index = 0
         while index < len(self.lines):
             text, stop = self.plain[index], index + 1
-            if text.startswith("#") and (_PHASE().fullmatch(text) or _SECTION().fullmatch(text)):
+            if _HEADING().fullmatch(text):
                 is_phase = text.endswith("sleep")
                 if context == "marker":
                     found.append(index)
                 else:
                     headings = [index] if is_phase else [*self._phases(headings[-1:]), index]
                     context = "heading" if is_phase or "truths" in text else context
-            elif text.startswith("<!--") and (marker := _MARKER().fullmatch(text)):
+            elif marker := _MARKER().fullmatch(text):
                 found += [*self._phases(headings), index]
                 headings, context = [], "marker" if marker[1] == "start" else "text"
             elif length := self._record_length(index, context):
@@ -156,7 +153,7 @@ class _Scan:
         return [index for index in headings if self.plain[index].endswith("sleep")]
 
     def _record_length(self, index: int, context: Context) -> int:
-        """How many lines from here make one staged record."""
+        """Return how many lines from here make one staged record, or 0 if none starts here."""
         text = self.plain[index]
         if context != "text" and _SUMMARY().match(text):
             return 1
@@ -191,11 +188,14 @@ class _Scan:
         return _indent(line) > _indent(self.lines[owner]) and is_text and not is_record
 
     def _fields(self, start: int, owner: int) -> tuple[int, set[str]]:
-        """How many `name: value` lines belong to a record, and the names whose values are a machine's."""
+        """Return how many `name: value` lines from `start` belong to the record that opens at `owner`.
+
+        Also return its signs: the names of the fields whose values have the form that OpenClaw writes.
+        """
         length, names, signs = 0, set(), set()
         for index in range(start, min(start + len(_VALUES), len(self.lines))):
             text = self.plain[index]
-            field = _FIELD().match(text) if text.startswith(_OPENERS) else None
+            field = _FIELD().match(text)
             if not field or field[1] in names or _indent(self.lines[index]) != _indent(self.lines[start]):
                 break
             names.add(field[1])
@@ -210,19 +210,20 @@ class _Scan:
 
 
 def _is_one_line_record(text: str, context: Context) -> bool:
+    """Return whether a line is a whole record: a theme, a lasting truth, or a candidate and its fields."""
     if not mentions(text, _CUES):
         return False
     if _THEME().match(text):
         return True
-    is_promoted = "[score=" in text and bool(_PROMOTED().search(text))
-    if "[confidence=" in text and any(
+    is_promoted = _PROMOTED().search(text)
+    if any(
         truth.end() == len(text) or (is_promoted and text.startswith(" [score=", truth.end()))
         for truth in _TRUTH().finditer(text)
     ):
         return True
     if not text.startswith(_OPENERS):
         is_whole = is_promoted or text.endswith("status: staged")
-        return is_whole and bool(_FULL_RECORD().search(text))
+        return bool(is_whole and _FULL_RECORD().search(text))
     signs = set(_INLINE_FIELD().findall(text))
     if is_promoted:
         # The agent's own "Reflections" or a job candidate can be promoted too.

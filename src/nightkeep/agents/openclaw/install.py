@@ -1,13 +1,11 @@
 """Writing out the plugin, for the owner to install. OpenClaw's own config is left to OpenClaw."""
 
-from __future__ import annotations
-
 import json
 import shlex
 import shutil
 from pathlib import Path
 
-from nightkeep.agents.data import SKILL_NAME, skill_text
+from nightkeep.agents import SKILL_NAME, skill_text
 from nightkeep.git.repository import Repo
 from nightkeep.installation import own_command
 
@@ -37,7 +35,7 @@ def write_plugin(repo: Repo) -> list[str]:
 
 def remove_plugin(repo: Repo) -> list[str]:
     """Remove what `write_plugin` wrote, and return the lines that say how to remove OpenClaw's own copy."""
-    folder = repo.common_dir / "nightkeep" / _FOLDER
+    folder = repo.private_path(_FOLDER)
     if not folder.exists():
         return []
     shutil.rmtree(folder)

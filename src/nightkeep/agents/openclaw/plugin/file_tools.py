@@ -4,12 +4,10 @@ Where this cannot be sure of the result, it raises `Unclear`, and the call is re
 make it again with the exact text.
 """
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from nightkeep.errors import Refusal
 
@@ -39,6 +37,20 @@ class Unclear(Refusal):
         )
 
 
+def texts_after(
+    tool: str, params: dict[str, Any], paths: dict[str, str], read: Callable[[str], str], is_flush: bool
+) -> dict[str, str]:
+    """Return the text that a call leaves in each memory file, by its path in the workspace."""
+    if tool == "apply_patch":
+        return patched(params["input"], paths, read)
+    (path,), content = paths.values(), params.get("content")
+    if tool == "edit":
+        return {path: edited(read(path), params.get("edits"))}
+    if not isinstance(content, str):
+        raise Refusal("`content` is not text", "Give the whole text of the file.")
+    return {path: appended(read(path), content) if is_flush else content}
+
+
 def appended(text: str, addition: str) -> str:
     """Return a note after the flush before a compaction, in which `write` adds to the file."""
     is_mid_line = bool(text) and not text.endswith("\n") and not addition.startswith("\n")
@@ -62,7 +74,7 @@ def edited(text: str, edits: Any) -> str:
     return _saved_like(text, plain)
 
 
-def patched(patch: str, paths: Mapping[str, str], read: Callable[[str], str]) -> dict[str, str]:
+def patched(patch: str, paths: dict[str, str], read: Callable[[str], str]) -> dict[str, str]:
     """Return the text that `apply_patch` leaves in each memory file. A deleted one is empty.
 
     `paths` gives the memory file for each typed path that is one.
@@ -111,7 +123,7 @@ def _find_text(text: str, wanted: str) -> tuple[int, int]:
 
 
 def _files_of(patch: str) -> list[tuple[str, str, list[str]]]:
-    """Each file's action, path and lines. OpenClaw itself refuses a patch whose envelope is wrong."""
+    """Return each file's action, path and lines. OpenClaw itself refuses a patch whose envelope is wrong."""
     lines = re.split(r"\r?\n", patch.rpartition("*** End Patch")[0].rpartition("\n")[0].removesuffix("\r"))
     files: list[tuple[str, str, list[str]]] = []
     for line in lines:
@@ -126,34 +138,22 @@ def _files_of(patch: str) -> list[tuple[str, str, list[str]]]:
     return files
 
 
-class _Hunk(NamedTuple):
-    anchor: str  # a line that comes before it
-    lines: list[str]  # each with its sign
-    is_at_end: bool
-
-
-def _hunks(body: list[str]) -> Iterator[_Hunk]:
-    while body and not body[0].strip():
-        body = body[1:]
-    starts = [n for n, line in enumerate(body) if n == 0 or line == "@@" or line.startswith("@@ ")]
-    for start, end in pairwise([*starts, len(body)]):
-        has_anchor = body[start].startswith("@@")
-        lines = body[start + 1 if has_anchor else start : end]
-        is_at_end = _END_OF_FILE in lines
-        if is_at_end:
-            lines = lines[: lines.index(_END_OF_FILE)]
-        if any(line[:1] not in " +-" for line in lines):
-            raise Unclear("a line of the patch does not start with a space, + or -")
-        yield _Hunk(body[start][3:] if has_anchor else "", [line or " " for line in lines], is_at_end)
-
-
 def _updated(text: str, body: list[str]) -> str:
+    """Return a file's text after the hunks of one `Update File`."""
+    hunks: list[tuple[str, list[str]]] = []  # the line that each comes after, if any, and its signed lines
+    for line in body:
+        if line == "@@" or line.startswith("@@ "):
+            hunks.append((line[3:], []))
+        elif hunks:
+            hunks[-1][1].append(line or " ")
+        elif line.strip():
+            hunks.append(("", [line]))
     plain = _plain(text)
     old = plain.removesuffix("\n").split("\n") if plain else []
     new: list[str] = []
     done = 0
-    for hunk in _hunks(body):
-        start, lines = _place(hunk, old, done)
+    for anchor, signed in hunks:
+        start, lines = _place(anchor, signed, old, done)
         new += old[done:start]
         done = start
         for line in lines:
@@ -165,24 +165,29 @@ def _updated(text: str, body: list[str]) -> str:
     return _saved_like(text, result if plain.endswith("\n") or not plain else result.removesuffix("\n"))
 
 
-def _place(hunk: _Hunk, old: list[str], start: int) -> tuple[int, list[str]]:
-    """Where a hunk applies, and its lines without a blank last one that the file lacks."""
-    if hunk.anchor:
-        anchor = _find_lines(old, [hunk.anchor], start)
-        if anchor is None:
+def _place(anchor: str, hunk: list[str], old: list[str], start: int) -> tuple[int, list[str]]:
+    """Return where a hunk applies, from `start` on, and its lines. A blank last one may have been dropped."""
+    if is_at_end := _END_OF_FILE in hunk:
+        hunk = hunk[: hunk.index(_END_OF_FILE)]
+    if any(line[0] not in " +-" for line in hunk):
+        raise Unclear("a line of the patch does not start with a space, + or -")
+    if anchor:
+        found = _find_lines(old, [anchor], start)
+        if found is None:
             raise Unclear("the line after @@ was not found")
-        start = anchor + 1
-    if all(line[0] == "+" for line in hunk.lines):
-        return start if hunk.anchor and not hunk.is_at_end else len(old), hunk.lines
-    for lines in (hunk.lines, hunk.lines[:-1] if hunk.lines[-1] == " " else hunk.lines):
+        start = found + 1
+    if all(line[0] == "+" for line in hunk):
+        return start if anchor and not is_at_end else len(old), hunk
+    for lines in (hunk, hunk[:-1] if hunk[-1] == " " else hunk):
         wanted = [line[1:] for line in lines if line[0] != "+"]
-        found = _find_lines(old, wanted, max(start, len(old) - len(wanted)) if hunk.is_at_end else start)
+        found = _find_lines(old, wanted, max(start, len(old) - len(wanted)) if is_at_end else start)
         if found is not None:
             return found, lines
     raise Unclear("the lines of a hunk were not found")
 
 
 def _find_lines(lines: list[str], wanted: list[str], start: int) -> int | None:
+    """Return the one place from `start` on that has these lines, trying ever looser forms of them."""
     if not wanted:
         return start
     for form in _LINE_FORMS:

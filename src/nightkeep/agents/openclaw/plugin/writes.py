@@ -1,37 +1,33 @@
 """Whether one call of the agent's file tools may go ahead."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
 from itertools import count
 from typing import Any, NamedTuple
 
 from nightkeep.agents import trust_of
+from nightkeep.agents.openclaw.plugin import Home, is_loaded_if_trusted
+from nightkeep.agents.openclaw.plugin.file_tools import texts_after
 from nightkeep.errors import Refusal
+from nightkeep.git.local import keep_copy
+from nightkeep.hooks.write import check_write
 from nightkeep.lint.output import as_text
-from nightkeep.plugin.file_tools import appended, edited, patched
-from nightkeep.plugin.home import Home, is_loaded_if_trusted
-from nightkeep.text.strings import decode, printable
+from nightkeep.text.strings import printable
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.settings import now
-from nightkeep.workspace.writer import keep_copy
 
 _OUTSIDE_NOTE = "-outside.md"
+_REFUSED = "nightkeep refused this write, and nothing was changed."
 
 
 class Origin(NamedTuple):
     """What OpenClaw goes by when it decides whether to trust a write."""
 
-    trigger: str | None = None
+    trigger: str | None = None  # "memory" in the flush before a compaction
     is_owner: bool | None = None  # None in a cron job, which is trusted
     outside_tool: str | None = None
 
     @property
-    def is_flush(self) -> bool:
-        return self.trigger == "memory"
-
-    @property
     def doubt(self) -> str | None:
+        """Why OpenClaw would not trust this turn's writes, if it would not."""
         if self.outside_tool:
             return f"This turn has read outside content ({printable(self.outside_tool)})"
         if self.is_owner is False:
@@ -41,63 +37,39 @@ class Origin(NamedTuple):
         return None
 
 
-class Write(NamedTuple):
-    tool: str
-    params: Mapping[str, Any]
-    paths: Mapping[str, str]  # each typed path that is memory, and that file's path in the workspace
-    origin: Origin
+def rule_on(
+    home: Home, tool: str, params: dict[str, Any], paths: dict[str, str], origin: Origin
+) -> dict[str, str | None]:
+    """Return the `refusal` of a call that must not run, or else any `advice` for the agent to hear later.
 
-
-class Ruling(NamedTuple):
-    refusal: str | None = None
-    advice: str | None = None  # about a write that goes ahead
-
-
-def rule_on(home: Home, write: Write) -> Ruling:
-    """Return why the call must not run, or else what the agent should hear later."""
+    `paths` has each typed path that is memory, with that file's path in the workspace.
+    """
+    is_flush = origin.trigger == "memory"
     try:
-        # A flush can write to no other file, and what it saves would otherwise be lost.
-        if not write.origin.is_flush:
-            for inner_path in write.paths.values():
-                _require_trust_kept(home, inner_path, write.origin)
-        results = _results(home, write)
+        if not is_flush:  # a flush can write to no other file, and what it saves would otherwise be lost
+            for inner_path in paths.values():
+                _require_trust_kept(home, inner_path, origin)
+        texts = texts_after(tool, params, paths, lambda name: home.disk.text(home.path_of(name)), is_flush)
     except Refusal as refusal:
-        return Ruling(
-            f"nightkeep refused this write, and nothing was changed. {refusal.cause}.\n{refusal.remedy}"
-        )
-    reports = [home.memory.check_write(inner_path, data) for inner_path, data in results.items()]
+        return {"refusal": f"{_REFUSED} {refusal.cause}.\n{refusal.remedy}", "advice": None}
+    results = {inner_path: text.encode(errors="replace") for inner_path, text in texts.items()}
+    reports = [check_write(home.repo, inner_path, data) for inner_path, data in results.items()]
     if refused := [as_text(report) for report in reports if report.exit_code]:
-        return Ruling("\n".join(["nightkeep refused this write, and nothing was changed.", *refused]))
+        return {"refusal": "\n".join([_REFUSED, *refused]), "advice": None}
     for inner_path, data in results.items():
         if _relies_on_trust(home.file(inner_path)):  # a wipe in this very turn would leave no other copy
             keep_copy(home.repo, home.path_of(inner_path), data)
-    advice = [as_text(report) for report in reports if report.findings]
-    return Ruling(advice="\n".join(["About your last write to memory:", *advice]) if advice else None)
-
-
-def _results(home: Home, write: Write) -> dict[str, bytes]:
-    def read(inner_path: str) -> str:
-        return decode(home.read(inner_path))
-
-    if write.tool == "apply_patch":
-        texts = patched(write.params["input"], write.paths, read)
-    else:
-        (path,), content = write.paths.values(), write.params.get("content")
-        if write.tool == "edit":
-            texts = {path: edited(read(path), write.params.get("edits"))}
-        elif isinstance(content, str):
-            texts = {path: appended(read(path), content) if write.origin.is_flush else content}
-        else:
-            raise Refusal("`content` is not text", "Give the whole text of the file.")
-    return {path: text.encode(errors="replace") for path, text in texts.items()}
+    advice = "\n".join(as_text(report) for report in reports if report.findings)
+    return {"refusal": None, "advice": f"About your last write to memory:\n{advice}" if advice else None}
 
 
 def _relies_on_trust(file: MemoryFile) -> bool:
-    """OpenClaw treats any other file alike, whether it trusts it or not."""
+    """Return whether OpenClaw loads the file, or promotes from it, only while it trusts it."""
     return is_loaded_if_trusted(file) or (file.role == "note" and not file.path.endswith(_OUTSIDE_NOTE))
 
 
 def _require_trust_kept(home: Home, inner_path: str, origin: Origin) -> None:
+    """Raise Refusal, naming a safe place for the text, if the write would make the file untrusted."""
     file = home.file(inner_path)
     if not _relies_on_trust(file):
         return

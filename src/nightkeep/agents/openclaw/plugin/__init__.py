@@ -1,11 +1,12 @@
-"""The workspace that a request comes from."""
+"""The answers to OpenClaw's plugin, whose JavaScript is in ../data/plugin and runs `nightkeep openclaw`.
 
-from __future__ import annotations
+This is a front end like the command line. Unlike the rest of agents/, it may import any part of nightkeep,
+and only the command line imports it.
+"""
 
 import posixpath
 from pathlib import Path
 
-from nightkeep.api import Memory
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import join
 from nightkeep.git.working import WorkingSnapshot
@@ -14,11 +15,10 @@ from nightkeep.workspace.discovery import Layout, MemoryFile
 
 
 class Home:
-    """One agent's folder. Its repository may hold other agents' memory too, which is not its business."""
+    """The workspace that a request comes from. Its repository may hold other agents' memory too."""
 
     def __init__(self, folder: str) -> None:
         self.repo = Repo(Path(folder).resolve())
-        self.memory = Memory(self.repo)
         self.root = self.repo.relative(".")
         self.disk = WorkingSnapshot(self.repo)
         self.layout = Layout(self.disk, usable_config(self.disk))
@@ -33,9 +33,6 @@ class Home:
         """Return what a file is to nightkeep, even the first one of a new workspace."""
         path = self.path_of(inner_path)
         return self.layout.locate(path) or MemoryFile(path, "scratch", self.workspace)
-
-    def read(self, inner_path: str) -> bytes:
-        return self.disk.read(self.path_of(inner_path)) or b""
 
     def holds(self, path: str) -> bool:
         """Return whether a path in the repository is no other agent's."""

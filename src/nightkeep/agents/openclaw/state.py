@@ -1,0 +1,185 @@
+"""Reading OpenClaw's own records, without changing a byte of them.
+
+The trust record has the hash of each memory file as the agent last wrote it. If a file differs from that hash
+at the agent's next write, OpenClaw marks it untrusted for good. It then stops loading it, if it is MEMORY.md,
+or promoting from it, if it is a note.
+
+The recall record has the passages that OpenClaw's searches have returned.
+"""
+
+import json
+import os
+import posixpath
+import re
+import sqlite3
+import sys
+import time
+from collections.abc import Collection
+from contextlib import closing, suppress
+from datetime import date
+from functools import cache, partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from nightkeep.agents.profile import Recall, TrustRecord
+from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import folders_above, join, parent_of
+from nightkeep.git.working import WorkingSnapshot
+from nightkeep.text.strings import decode, printable
+
+MAX_JSON_STORE_BYTES = 32 * 1024 * 1024
+_RETRIES = 4
+_ROWS = """
+    SELECT value_json FROM plugin_state_entries
+    WHERE plugin_id = :plugin AND namespace = :namespace
+      AND entry_key >= :prefix AND entry_key < :prefix || '~' AND (expires_at IS NULL OR expires_at > :now)
+"""
+
+
+def trust_records(repo: Repo, workspace_root: str, paths: Collection[str]) -> dict[str, TrustRecord]:
+    """Return the trust records by their files' real paths.
+
+    OpenClaw's workspace need not be the folder that nightkeep takes for one, so each one above is tried.
+    """
+    roots = set()
+    for folder in {parent_of(path) for path in paths if path.lower().endswith(".md")}:
+        roots |= {workspace_root, folder, *folders_above(folder)}
+    working, found = WorkingSnapshot(repo), []
+    for root in roots:
+        location = (repo.root / root).resolve()
+        prefix = sha256(os.fsencode(location)).hexdigest() + ":"
+        for row in _records(location, "core:memory-artifact-provenance", "workspace-files", prefix):
+            match row:
+                case {
+                    "version": 1,
+                    "relativePath": str(name),
+                    "fileHash": str(file_hash),
+                    "originClass": str(origin),
+                    "observedAt": int(written_at),
+                }:
+                    path, overflow = (
+                        join(root, name),
+                        join(root, name.replace("memory/", "memory/overflow/", 1)),
+                    )
+                    record = TrustRecord(origin == "agent", partial(_has_hash, file_hash), overflow)
+                    found.append((written_at, working.resolve(path) or path, record))
+                case _:
+                    raise NightkeepError(
+                        "OpenClaw's trust record is in a form that this release does not know",
+                        "Upgrade nightkeep.",
+                    )
+    # Of two databases that know a file, such as a profile and an old copy of it, the later write counts.
+    return {path: record for _, path, record in sorted(found, key=lambda row: row[0])}
+
+
+def _has_hash(file_hash: str, data: bytes | None) -> bool:
+    """OpenClaw hashes the text as Node decodes it, and a missing file as an empty one."""
+    text = (data or b"").decode(errors="replace")
+    return sha256(text.encode()).hexdigest() == file_hash
+
+
+def recalls(repo: Repo, workspace_root: str) -> list[Recall]:
+    """Return what real searches found. What the nightly sweep counts by merely reading a note is left out."""
+    folder = (repo.root / workspace_root).resolve()
+    entries = _json_entries(folder)
+    resolved = cache(os.path.realpath)  # OpenClaw keys these by the path as configured, links and all
+    for record in _records(folder, "memory-core", "short-term-recall"):
+        if resolved(str(record.get("workspaceDir"))) == str(folder):
+            entries[str(record.get("key"))] = record.get("value")
+    found = (_recall(entry, workspace_root) for entry in entries.values())
+    return sorted(filter(None, found), key=lambda recall: recall[:4])
+
+
+def _json_entries(folder: Path) -> dict[str, Any]:
+    """Read the store of releases before SQLite. It is only a hint, so a bad one is named and passed over."""
+    path = folder / "memory/.dreams/short-term-recall.json"
+    if not path.is_file() or not path.resolve().is_relative_to(folder):
+        return {}
+    cause = f"it is over {MAX_JSON_STORE_BYTES // 2**20} MiB"
+    if path.stat().st_size <= MAX_JSON_STORE_BYTES:
+        with suppress(ValueError, KeyError, TypeError, RecursionError):
+            return dict(json.loads(decode(path.read_bytes()))["entries"])
+        cause = "it is damaged"
+    print(printable(f"nightkeep: leaving out {path}: {cause}"), file=sys.stderr)
+    return {}
+
+
+def _recall(entry: Any, workspace_root: str) -> Recall | None:
+    match entry:
+        case {"path": str(path), "startLine": int(line), "endLine": int(end), "recallCount": int(count)} if (
+            count > 0
+        ):
+            inner_path = posixpath.normpath(path.replace("\\", "/"))
+        case _:
+            return None
+    if inner_path.startswith(("/", "../")):
+        return None
+    queries = entry.get("userQueryHashes")
+    # The older list also holds the sweep's made-up queries, unless the sweep never touched the entry.
+    if queries is None and not entry.get("dailyCount") and not entry.get("groundedCount"):
+        queries = entry.get("queryHashes")
+    hashes = frozenset(map(str, queries)) if isinstance(queries, list) else frozenset()
+    last_day = None
+    with suppress(ValueError):
+        last_day = date.fromisoformat(str(entry.get("lastRecalledAt"))[:10])
+    snippet = str(entry.get("snippet", ""))
+    return Recall(join(workspace_root, inner_path), line, end, snippet, count, hashes, last_day)
+
+
+def _records(workspace: Path, plugin: str, namespace: str, prefix: str = "") -> list[dict[str, Any]]:
+    """Return a plugin's live records whose key starts with `prefix`. An unreadable database is an error."""
+    wanted = {"plugin": plugin, "namespace": namespace, "prefix": prefix, "now": time.time() * 1000}
+    records = []
+    for path in dict.fromkeys(folder / "state/openclaw.sqlite" for folder in _state_folders(workspace)):
+        try:
+            path.stat()  # unlike `exists`, this fails on a folder that this user may not enter
+            records += [json.loads(value) for (value,) in _rows(path.resolve(), wanted)]
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except (OSError, sqlite3.Error, ValueError) as error:
+            raise NightkeepError(
+                f"cannot read OpenClaw's state in {path}: {getattr(error, 'strerror', error)}",
+                "Run nightkeep as the user that runs OpenClaw, or set "
+                "OPENCLAW_STATE_DIR to the folder it uses.",
+            ) from None
+    return [record for record in records if isinstance(record, dict)]
+
+
+def _state_folders(workspace: Path) -> list[Path]:
+    """Return every folder whose database may know this workspace.
+
+    A shell or a cron job seldom has the gateway's environment, so besides the folder that OpenClaw would
+    pick here, this names every profile, and the folders above the workspace. Records name their workspace,
+    so another agent's database adds nothing.
+    """
+    home = _folder_named_by("OPENCLAW_HOME", Path.home()) or Path.home()
+    above = [workspace, *workspace.parents]
+    if chosen := _folder_named_by("OPENCLAW_STATE_DIR", home):
+        return [chosen, *above]
+    default = home / ".openclaw" if (home / ".openclaw").exists() else home / ".clawdbot"
+    return [default, *sorted(home.glob(".openclaw-*")), *above, *(folder / ".openclaw" for folder in above)]
+
+
+def _folder_named_by(variable: str, home: Path) -> Path | None:
+    """Read an environment variable that a JavaScript program may have set to its word for nothing."""
+    typed = os.environ.get(variable, "").strip()
+    if typed in ("", "undefined", "null"):
+        return None
+    return Path(re.sub(r"^~(?=/|$)", lambda _: str(home), typed))
+
+
+def _rows(path: Path, wanted: dict[str, object], retries: int = _RETRIES) -> list[tuple[str]]:
+    # With mode=ro alone, SQLite still writes to a -shm file, and leaves new ones beside a closed database.
+    beside = {suffix for suffix in ("-wal", "-shm", "-journal") if Path(f"{path}{suffix}").exists()}
+    option = "&readonly_shm=1" if "-shm" in beside else "" if beside else "&immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro{option}", uri=True)) as database:
+            has_table = database.execute("PRAGMA table_info(plugin_state_entries)").fetchone()
+            return database.execute(_ROWS, wanted).fetchall() if has_table else []
+    except sqlite3.Error:  # a read fails if OpenClaw opens or closes the database at that moment
+        if not retries:
+            raise
+    time.sleep(0.05)
+    return _rows(path, wanted, retries - 1)

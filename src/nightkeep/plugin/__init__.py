@@ -1,1 +1,0 @@
-"""The decisions behind the OpenClaw plugin, whose JavaScript is in agents/openclaw/data/plugin."""
