@@ -12,7 +12,7 @@ from nightkeep.git.objects import ObjectStore
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.hooks.framework import stashed_paths
+from nightkeep.hooks.events import stashed_paths
 from nightkeep.hooks.staged import check_staged, memory_paths, staged_change
 from nightkeep.lint.fix import FixPlan, plan_fix
 from nightkeep.lint.rule import Finding, Report

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import pytest
 from click.testing import CliRunner
 
-from nightkeep.cli.app import nightkeep
+from nightkeep.cli import entry
 from nightkeep.git.repository import Repo
 
 PROJECT = Path(__file__).parent.parent
@@ -107,10 +107,12 @@ class Sandbox:
         return outcome.out.strip()
 
     def nightkeep(self, *arguments, stdin=None, env=None):
-        """The real command line, in this process for speed. `run(NIGHTKEEP, ...)` starts a new one."""
-        with chdir(self.path):
-            result = CliRunner().invoke(nightkeep, arguments, input=stdin, env=env, catch_exceptions=False)
-        return Outcome(result.exit_code, result.stdout, result.stderr)
+        """The real command line, fast paths and all, in this process. `run(NIGHTKEEP, ...)` starts one."""
+        with chdir(self.path), CliRunner().isolation(input=stdin, env=env) as (out, err, _):
+            code = entry.run(list(arguments))
+            sys.stdout.flush()
+            sys.stderr.flush()
+            return Outcome(code, *(stream.getvalue().decode(errors="replace") for stream in (out, err)))
 
     def findings(self, *arguments):
         """Every finding of `check` or `lint`, as (rule, severity, path, line)."""

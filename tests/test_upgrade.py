@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.hooks.health import hook_health
+from nightkeep.hooks.install.scripts import hook_health
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.ledger import Decision, NoteRemoval, Removal, Waiver, read_ledger
 from support import PROJECT, Sandbox

@@ -3,8 +3,6 @@
 They go in the user's settings, not the repository's: auto memory lies outside the project where Claude runs.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re

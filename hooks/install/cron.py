@@ -1,7 +1,5 @@
 """The hourly `backup` and the nightly `dream`, as lines in the user's crontab."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,20 +1,20 @@
 """The files that `init` writes or adds to: the config, the workflows and git's own settings."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
+from importlib.metadata import distribution
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot, join, parent_of
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.installation import own_command, own_source
+from nightkeep.installation import own_command
 from nightkeep.loss.statements import is_mutable_heading, section_name
 from nightkeep.text.strings import BOM, decode, encode, line_end_of, split_lines
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config
@@ -129,7 +129,7 @@ def remove_merge_driver(repo: Repo) -> Iterator[str]:
 
 
 def write_workflow(repo: Repo, path: str, source: str | None) -> Iterator[str]:
-    source = source or own_source()
+    source = source or _own_source()
     # Never the bare name: nightkeep is on no package index, and a stranger could take the name there.
     value = json.dumps(source) if source else f"${{{{ vars.{_SOURCE_VARIABLE} }}}}"
     is_written = edit_text(repo, path, lambda existing: existing or _workflow(path, value))
@@ -146,6 +146,15 @@ def remove_workflows(repo: Repo) -> Iterator[str]:
                 yield f"Deleted {path}."
             else:
                 yield f"Kept {path}, which is not as init wrote it."
+
+
+def _own_source() -> str | None:
+    """Return the https URL and commit that this copy was installed from (PEP 610), without any password."""
+    origin = json.loads(distribution("nightkeep").read_text("direct_url.json") or "{}")
+    url = urlsplit(origin.get("url", ""))
+    if "vcs_info" not in origin or url.scheme != "https":
+        return None
+    return f"git+https://{url.netloc.rpartition('@')[2]}{url.path}@{origin['vcs_info']['commit_id']}"
 
 
 def _template(name: str) -> str:

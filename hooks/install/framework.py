@@ -1,7 +1,5 @@
 """nightkeep as a hook of the pre-commit framework."""
 
-from __future__ import annotations
-
 import re
 import subprocess
 import sys

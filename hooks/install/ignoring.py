@@ -4,8 +4,6 @@ A home folder holds logins and whole chats, under names that change with each re
 complete, so .gitignore lists what is let in instead.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,30 +1,25 @@
 """`init` and `uninstall`. Each step can run twice, and says what it did."""
 
-from __future__ import annotations
-
 import os
 import shlex
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
-
-import pygit2
 
 from nightkeep.agents import DEFAULT_AGENT, agent_names, all_profiles, profile_named
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, versions_of
+from nightkeep.git.local import add_setting, remove_setting
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.hooks.install import claude_code, clone_settings, cron, files, framework, ignoring, scripts
+from nightkeep.hooks.install import claude_code, cron, files, framework, ignoring, scripts
 from nightkeep.hooks.install.trial import Trial, try_rules
 from nightkeep.lint.files import lint_files
-from nightkeep.notify.channels import Channel
+from nightkeep.notify import Channel, send_test
 from nightkeep.repair.backup import back_up
-from nightkeep.text.strings import decode, plural
-from nightkeep.workspace.approval import Endpoint
+from nightkeep.text.strings import plural
+from nightkeep.workspace.approval import Endpoint, approve, unapproved_endpoints
 from nightkeep.workspace.config import CONFIG_PATH, read_config
 from nightkeep.workspace.coverage import Gap, gaps
 from nightkeep.workspace.discovery import Layout
@@ -61,17 +56,6 @@ class Setup(NamedTuple):
     gaps: tuple[Gap, ...] = ()  # memory that is not guarded
 
 
-def has_repository(folder: Path) -> bool:
-    return "GIT_DIR" in os.environ or pygit2.discover_repository(folder, True) is not None
-
-
-def create_repository(folder: Path) -> None:
-    """Run `git init`, which follows the user's templates and defaults, and leaves a repository as it is."""
-    result = subprocess.run(["git", "init", "--quiet"], cwd=folder, capture_output=True, check=False)
-    if result.returncode:
-        raise NightkeepError(f"git init failed: {decode(result.stderr).strip()}")
-
-
 def set_up(repo: Repo, options: InitOptions) -> Setup:
     """Install the hooks and the merge driver, write the config, and return what was done."""
     if repo.objects.is_bare:
@@ -105,7 +89,7 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     agents = {each.settings.profile.name: each.settings for each in reversed(workspaces)}
     done += files.register_merge_driver(repo, workspaces)
     done += ignoring.ignore_private_files(repo, workspaces)
-    done += clone_settings.approve_servers(repo, config, endpoints)
+    done += _approve_servers(repo, config, endpoints)
     if options.github or options.nightly:
         done += files.write_workflow(repo, files.CHECK_WORKFLOW, options.source)
     if options.nightly:
@@ -123,7 +107,15 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
         done += _old_secrets(repo)
     if options.cron:
         done += cron.install(repo)
-    done += clone_settings.add_channels(repo, channels, unguarded)
+    for channel in channels:
+        add_setting(repo, "notify", channel.url)
+        if send_test(repo, channel):
+            done.append(f"Alerts go to {channel.name}, and a test message was sent there.")
+        else:
+            remedy = "If the URL is wrong, correct its `notify` line with `git config --edit`."
+            unguarded.append(
+                Gap(channel.name, "did not take the test message; each backup tries again", remedy)
+            )
     return Setup(
         done,
         agents=tuple(sorted(agents)),
@@ -149,7 +141,10 @@ def take_down(repo: Repo) -> list[str]:
     original = _before_init(repo)
     done += framework.uninstall_framework(repo, original)
     done += files.remove_merge_driver(repo)
-    done += clone_settings.remove_settings(repo)
+    if remove_setting(repo, "notify"):
+        done.append("Removed the addresses for alerts from git config.")
+    if remove_setting(repo, "approvedUrl"):
+        done.append("Removed the approval of embedding servers from git config.")
     if done or os.path.lexists(repo.root / CONFIG_PATH):  # or the lines are the user's own
         done += ignoring.remove_ignore_lines(repo, original)
     done += [*files.remove_config(repo), *files.remove_workflows(repo), *claude_code.uninstall(repo)]
@@ -184,6 +179,16 @@ def _install_hooks(repo: Repo, names: tuple[str, ...], *, fix: bool = False) -> 
     yield f"Installed {', '.join(names)} in {os.path.relpath(folder, repo.folder)}."
     for name in kept:
         yield f"Your own {name} hook runs first, as {name}{scripts.KEPT_SUFFIX}."
+
+
+def _approve_servers(repo: Repo, config: Config, named: list[Endpoint]) -> Iterator[str]:
+    """Approve the servers that the user named, and those in the config that are on this machine."""
+    local = [endpoint for endpoint in unapproved_endpoints(repo, config) if endpoint.is_loopback]
+    for endpoint in dict.fromkeys([*named, *local]):
+        approve(repo, endpoint)
+        yield f"Approved {endpoint.address}: `embeddings.url` may send memory there."
+    for endpoint in unapproved_endpoints(repo, config):
+        yield f"The config names {endpoint.address}, which gets nothing until you run `{endpoint.command}`."
 
 
 def _before_init(repo: Repo) -> GitSnapshot:

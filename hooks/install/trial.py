@@ -1,7 +1,5 @@
 """Trying the rules on a repository's recent commits, to see which set-up fits it."""
 
-from __future__ import annotations
-
 import time
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta

@@ -1,7 +1,5 @@
 """Guard and grow an AI agent's Markdown memory through git. docs/api.md describes the Python API."""
 
-from __future__ import annotations
-
 import os
 from typing import TYPE_CHECKING
 
@@ -13,9 +11,8 @@ if TYPE_CHECKING:
 __all__ = ["LimitError", "NightkeepError", "Refusal", "open"]
 
 
-def open(path: str | os.PathLike[str] = ".") -> Memory:
+def open(path: str | os.PathLike[str] = ".") -> "Memory":
     """Return the memory of the git repository that holds `path`. Other paths are taken from that folder."""
     from nightkeep.api import Memory  # the commit hook imports this package, and does without the API
-    from nightkeep.git.repository import Repo
 
-    return Memory(Repo(path))
+    return Memory(path)

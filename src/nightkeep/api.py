@@ -1,89 +1,72 @@
-"""The Python API: a method for each command. Each imports its code when called, to start fast."""
+"""The Python API: a method for each command.
 
-from __future__ import annotations
+Importing this module loads all of nightkeep. The commands call the same functions directly, so that each
+loads only what it needs.
+"""
 
 from collections.abc import Collection, Sequence
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from nightkeep.dream.explanation import Explanation
-    from nightkeep.dream.propose import Proposed
-    from nightkeep.dream.run import Dreamt
-    from nightkeep.dream.sleep import DreamOptions
-    from nightkeep.git.repository import Repo
-    from nightkeep.hooks.install.steps import InitOptions, Setup
-    from nightkeep.hooks.ranges import Progress
-    from nightkeep.lint.fix import Fix
-    from nightkeep.lint.manual import RuleManual
-    from nightkeep.lint.rule import Report
-    from nightkeep.repair.backup import Backup
-    from nightkeep.repair.restore import Restored, RestoreOptions
-    from nightkeep.repair.rewrite import RewriteOptions, Rewritten
-    from nightkeep.repair.trim import Trim
-    from nightkeep.review.deciding import Choice, Decided
-    from nightkeep.review.listing import DeclinedFact, QueueListing, Walk
-    from nightkeep.review.waiting import WaitingHandOver
-    from nightkeep.search.get import Lines
-    from nightkeep.search.log import Log
-    from nightkeep.search.query import SearchResults
-    from nightkeep.status.results import ListedFile, Status
+from nightkeep.dream.explanation import Explanation, explain
+from nightkeep.dream.propose import Proposed, propose
+from nightkeep.dream.run import Dreamt, run_dream
+from nightkeep.dream.sleep import DreamOptions
+from nightkeep.git.repository import Repo
+from nightkeep.hooks.events import check_range
+from nightkeep.hooks.fixing import fix_staged
+from nightkeep.hooks.install.steps import InitOptions, Setup, set_up, take_down
+from nightkeep.hooks.ranges import Progress
+from nightkeep.hooks.staged import check_staged
+from nightkeep.hooks.write import check_write
+from nightkeep.lint.files import lint_working_files
+from nightkeep.lint.fix import Fix, fix_files
+from nightkeep.lint.manual import RuleManual, manuals
+from nightkeep.lint.rule import Report
+from nightkeep.repair.backup import Backup
+from nightkeep.repair.merge import merge_files
+from nightkeep.repair.restore import Restored, RestoreOptions, restore
+from nightkeep.repair.rewrite import RewriteOptions, Rewritten, rewrite
+from nightkeep.repair.trim import Trim, trim
+from nightkeep.review.deciding import Choice, Decided, decide, decide_all
+from nightkeep.review.listing import DeclinedFact, QueueListing, Walk, list_declined, list_queue
+from nightkeep.review.proposal import Source
+from nightkeep.review.waiting import WaitingHandOver, hand_overs_here, message_here
+from nightkeep.search.get import Lines, get_lines
+from nightkeep.search.log import Log, read_log
+from nightkeep.search.query import SearchOptions, SearchResults, search
+from nightkeep.status.facts import gather, memory_files
+from nightkeep.status.results import ListedFile, Status
+from nightkeep.status.watch import back_up_and_tell
 
 
 class Memory:
     """One repository's memory. Results are typed, and have their secrets masked."""
 
-    def __init__(self, repo: Repo) -> None:
-        self._repo = repo
+    def __init__(self, place: Repo | str | PathLike[str]) -> None:
+        self._repo = place if isinstance(place, Repo) else Repo(place)
 
     def init(self, options: InitOptions | None = None) -> Setup:
         """Install the hooks and write the config. Return what was done, and what is left to do."""
-        from nightkeep.hooks.install.steps import InitOptions, set_up
-
         return set_up(self._repo, options or InitOptions())
 
     def uninstall(self) -> list[str]:
         """Take out what `init` put in. Return a line for each thing removed or kept."""
-        from nightkeep.hooks.install.steps import take_down
-
         return take_down(self._repo)
-
-    def check_hook(self, name: str, arguments: tuple[str, ...] = (), stdin: str = "") -> Report:
-        """Return the findings for one run of a git hook, given what git gives it."""
-        from nightkeep.hooks.events import check_event
-
-        return check_event(self._repo, name, arguments, stdin)
 
     def check(self, *, rules: Sequence[str] = (), fix: bool = False) -> Report:
         """Return what the staged change introduces. With `fix`, first fix and stage what needs no person."""
-        if fix:
-            from nightkeep.hooks.fixing import fix_staged
-
-            return fix_staged(self._repo, tuple(rules))
-        from nightkeep.hooks.staged import check_staged
-
-        return check_staged(self._repo, tuple(rules))
+        check = fix_staged if fix else check_staged
+        return check(self._repo, tuple(rules))
 
     def check_range(
         self, commits: str | None, *, rules: Sequence[str] = (), progress: Progress = iter
     ) -> Report:
         """Return what each commit of `A..B` introduces. None stands for the range that CI was started for."""
-        from nightkeep.hooks.ci import check_range
-
         return check_range(self._repo, commits, tuple(rules), progress)
-
-    def check_under_pre_commit(self, *, rules: Sequence[str] = (), fix: bool = False) -> Report:
-        """Return the findings for whichever commit, push or run the pre-commit framework was started for."""
-        from nightkeep.hooks.framework import check_for_framework, is_committing
-
-        if fix and is_committing(self._repo):
-            return self.check(rules=rules, fix=True)
-        return check_for_framework(self._repo, tuple(rules))
 
     def check_write(self, path: str, data: bytes) -> Report:
         """Return what is wrong with `data` as the next version of a file on disk. Nothing is written."""
-        from nightkeep.hooks.write import check_write
-
         return check_write(self._repo, path, data)
 
     def backup(self, *, push: bool = False, join: bool = False) -> Backup:
@@ -91,59 +74,41 @@ class Memory:
 
         If this clone has `nightkeep.notify`, it also sends the alerts and the digest that are due.
         """
-        from nightkeep.status.watch import back_up_and_tell
-
         return back_up_and_tell(self._repo, push=push or join, join=join)
 
     def restore(self, options: RestoreOptions | None = None) -> Restored:
         """Bring lost entries back. Return what changed in each file."""
-        from nightkeep.repair.restore import RestoreOptions, restore
-
         return restore(self._repo, options or RestoreOptions())
 
     def rewrite(self, reason: str, options: RewriteOptions | None = None) -> Rewritten:
         """Commit the operator's edit with its ledger records. Return the commit, and what it takes out."""
-        from nightkeep.repair.rewrite import RewriteOptions, rewrite
-
         return rewrite(self._repo, reason, options or RewriteOptions())
 
     def lint(self, paths: Sequence[str | Path] = (), *, rules: Sequence[str] = ()) -> Report:
         """Return the findings in the files on disk, at or below `paths`, old problems included."""
-        from nightkeep.lint.files import lint_working_files
-
         return lint_working_files(self._repo, list(map(self._repo.relative, paths)), tuple(rules))
 
     def fix_notes(
         self, paths: Sequence[str | Path] = (), *, dry_run: bool = False, force: bool = False
     ) -> list[Fix]:
         """Do what `lint --fix` does, and return what became of each note. A dry run returns the diffs."""
-        from nightkeep.lint.fix import fix_files
-
         return fix_files(self._repo, list(map(self._repo.relative, paths)), write=not dry_run, force=force)
 
     @staticmethod
     def rules(name: str | None = None) -> list[RuleManual]:
         """Return the manual of every rule, or of the one named."""
-        from nightkeep.lint.manual import manuals
-
         return manuals(name)
 
     def merge_files(self, base: Path, ours: Path, theirs: Path, path: str) -> bool:
         """Merge three versions of `path` into the file `ours`, and return whether it is free of conflicts."""
-        from nightkeep.repair.merge import merge_files
-
         return merge_files(self._repo, base, ours, theirs, path)
 
     def status(self, *, workspaces: Sequence[str] = ()) -> Status:
         """Return each workspace's health, what is unguarded or unsaved, and the command to run next."""
-        from nightkeep.status.facts import gather
-
         return gather(self._repo, workspaces)
 
     def files(self, *, workspaces: Sequence[str] = ()) -> list[ListedFile]:
         """Return every file that counts as memory, with its role."""
-        from nightkeep.status.facts import memory_files
-
         return memory_files(self._repo, workspaces)
 
     def search(
@@ -158,99 +123,68 @@ class Memory:
         record: bool = True,
     ) -> SearchResults:
         """Return the best matches in memory as it is, as it was `at` a commit or day, or among the `lost`."""
-        from nightkeep.search.query import SearchOptions, search
-
         return search(self._repo, query, SearchOptions(at, lost, workspaces, limit, embeddings, record))
 
     def get(self, target: str, *, at: str | None = None) -> Lines:
         """Return the lines of a memory file that `PATH[:A-B]` names."""
-        from nightkeep.search.get import get_lines
-
         return get_lines(self._repo, target, at)
 
     def log(
         self, query: str | None = None, *, since: str | None = None, workspaces: Sequence[str] = ()
     ) -> Log:
         """Return what entered, changed in or left memory, newest first. With a query, one fact's history."""
-        from nightkeep.search.log import read_log
-
         return read_log(self._repo, query, since, workspaces)
 
     def trim(
         self, *, workspaces: Sequence[str] = (), ids: Collection[str] | None = None, dry_run: bool = False
     ) -> Trim:
         """Return the entries least worth loading, after archiving those with these `ids`, or just enough."""
-        from nightkeep.repair.trim import trim
-
         return trim(self._repo, workspaces, ids, dry_run=dry_run)
 
     def dream(self, options: DreamOptions | None = None) -> Dreamt:
         """Propose lasting facts. Return tonight's `proposals`, all that are `pending`, and the `dropped`."""
-        from nightkeep.dream.run import run_dream
-        from nightkeep.dream.sleep import DreamOptions
-
         return run_dream(self._repo, options or DreamOptions())
 
     def explain(self, query: str, options: DreamOptions | None = None) -> list[Explanation]:
         """Return why each statement that has these words, or this id, was or was not proposed."""
-        from nightkeep.dream.explanation import explain
-        from nightkeep.dream.sleep import DreamOptions
-
         return explain(self._repo, query, options or DreamOptions())
 
     def review(self) -> QueueListing:
         """Return the pending `proposals`, those accepted and `waiting`, and the `hand_overs`."""
-        from nightkeep.review.listing import list_queue
-
         return list_queue(self._repo)
 
     def declined(self) -> list[DeclinedFact]:
         """Return the facts that were rejected, undone or reverted."""
-        from nightkeep.review.listing import list_declined
-
         return list_declined(self._repo)
 
     def walk(self) -> Walk:
         """Return a cursor over the pending proposals, with their cards. Its `choices` are for `decide`."""
-        from nightkeep.review.listing import Walk
-
         return Walk(self._repo)
 
     def decide(self, choices: Sequence[Choice], *, reason: str = "", force: bool = False) -> Decided:
         """Carry out any mix of choices. Return the `decisions`, each with its `result`, and `hand_overs`."""
-        from nightkeep.review.deciding import decide
-
         return decide(self._repo, choices, reason=reason, force=force)
 
     def accept(self, *ids: str, everything: bool = False, force: bool = False) -> Decided:
         """Add proposals to MEMORY.md, each as a commit of its own. Return what `decide` does."""
-        from nightkeep.review.deciding import Choice, decide_all
-
         if everything:
             return decide_all(self._repo, "accept", force=force)
         return self.decide([Choice("accept", name) for name in ids], force=force)
 
     def reject(self, *ids: str, everything: bool = False, reason: str = "", lift: bool = False) -> Decided:
         """Decline proposals, or with `lift` take that back for the ids. Return what `decide` does."""
-        from nightkeep.review.deciding import Choice, decide_all
-
         if everything and not lift:
             return decide_all(self._repo, "reject", reason=reason)
         return self.decide([Choice("lift" if lift else "reject", name) for name in ids], reason=reason)
 
     def undo(self, *ids: str, reason: str = "", force: bool = False) -> Decided:
         """Take promotions out of MEMORY.md for good. Return what `decide` does."""
-        from nightkeep.review.deciding import Choice
-
         return self.decide([Choice("undo", name) for name in ids], reason=reason, force=force)
 
     def propose(
         self, path: str, line: int, end: int | None = None, *, text: str | None = None, by: str = "agent"
     ) -> Proposed:
         """Queue lines of a note, or `text` as their wording. Return the `proposal`, unless it repeats one."""
-        from nightkeep.dream.propose import propose
-        from nightkeep.review.proposal import Source
-
         return propose(self._repo, Source(self._repo.relative(path), line, end or line), text=text, by=by)
 
     def handover(self, *, cancel: bool = False) -> list[WaitingHandOver]:
@@ -259,12 +193,8 @@ class Memory:
         Opened in a workspace below the repository's root, it gives only that workspace's. `cancel` first
         calls off those that are no decision on a proposal.
         """
-        from nightkeep.review.waiting import hand_overs_here
-
         return hand_overs_here(self._repo, cancel=cancel)
 
     def message(self) -> str:
         """Return all that this workspace's agent is to be sent. Raises Refusal if nothing should be."""
-        from nightkeep.review.waiting import message_here
-
         return message_here(self._repo)

@@ -1,8 +1,7 @@
-"""This installed copy of nightkeep: how to start it, where it came from, and when it changed."""
-
-from __future__ import annotations
+"""This installed copy of nightkeep: how to start it, and whether it has changed."""
 
 import os
+import shlex
 import sys
 from functools import cache
 
@@ -11,7 +10,7 @@ PACKAGE_FOLDER = os.path.dirname(__file__)
 
 @cache
 def code_stamp() -> str:
-    """Changes with any upgrade or edit, so that no cache outlives the rules that filled it."""
+    """Return a text that changes with any upgrade or edit, so that no cache outlives its code."""
     stamps = []
     for folder, subfolders, names in os.walk(PACKAGE_FOLDER, followlinks=True):
         subfolders[:] = [name for name in subfolders if name not in ("__pycache__", "data")]
@@ -22,20 +21,8 @@ def code_stamp() -> str:
 
 
 def own_command() -> str:
-    """By full path, for cron's bare PATH. -P keeps a workspace's own .py files from being imported."""
-    import shlex
+    """Return the shell command that starts this copy.
 
+    It uses a full path, since cron has a bare PATH. -P keeps Python from importing a workspace's files.
+    """
     return f"{shlex.quote(sys.executable)} -P -m nightkeep.cli"
-
-
-def own_source() -> str | None:
-    """The URL and commit that the installer recorded (PEP 610), without any password in it."""
-    import json  # the commit hook imports this module, and needs none of these
-    from importlib.metadata import distribution
-    from urllib.parse import urlsplit
-
-    origin = json.loads(distribution("nightkeep").read_text("direct_url.json") or "{}")
-    url = urlsplit(origin.get("url", ""))
-    if "vcs_info" not in origin or url.scheme != "https":
-        return None
-    return f"git+https://{url.netloc.rpartition('@')[2]}{url.path}@{origin['vcs_info']['commit_id']}"

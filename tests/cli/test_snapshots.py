@@ -11,8 +11,8 @@ from datetime import date, datetime
 import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
+from nightkeep.cli import demo
 from nightkeep.cli.app import JOBS
-from nightkeep.demo import workspace
 from support import TOKEN, Sandbox
 
 NOW = "2026-03-31T12:00:00+00:00"
@@ -125,8 +125,8 @@ def bakery(tmp_path, tmp_path_factory):
     original = tmp_path_factory.getbasetemp() / "bakery"
     if not original.exists():
         made = Sandbox.create(original)
-        notes = {f"memory/{day}.md": text for day, text in workspace.notes(date.fromisoformat(NOW[:10]))}
-        made.write({"MEMORY.md": workspace.MEMORY, **notes})
+        notes = {f"memory/{day}.md": text for day, text in demo.notes(date.fromisoformat(NOW[:10]))}
+        made.write({"MEMORY.md": demo.MEMORY, **notes})
         for command in (("init", "--git-init"), ("dream",)):
             assert run(made, *command).code == 0
     return Sandbox(shutil.copytree(original, tmp_path / "bakery"))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.hooks.health import hook_health
+from nightkeep.hooks.install.scripts import hook_health
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.settings import Settings
 from support import NIGHTKEEP, TOKEN, Sandbox

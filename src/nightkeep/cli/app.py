@@ -1,45 +1,42 @@
 """The `nightkeep` command. Each subcommand's module is imported only when it is used."""
 
-from __future__ import annotations
-
 from collections import ChainMap
 from importlib import import_module
-from typing import Any
 
 import click
 
-from nightkeep.cli.failure import exit_code_of
+from nightkeep.search.progress import showing_progress
 
 # For each section of --help: its commands, each with the module of this folder that defines it.
 JOBS = {
     "Set up": {
-        "init": "init",
-        "uninstall": "uninstall",
+        "init": "setup",
+        "uninstall": "setup",
         "demo": "demo",
     },
     "Guard": {
-        "check": "check",
-        "lint": "lint",
-        "rules": "rules",
+        "check": "guard",
+        "lint": "guard",
+        "rules": "guard",
     },
     "Save and repair": {
         "backup": "backup",
-        "restore": "restore",
-        "rewrite": "rewrite",
-        "trim": "trim",
+        "restore": "repair",
+        "rewrite": "repair",
+        "trim": "repair",
         "handover": "review",
-        "merge-driver": "merge_driver",
+        "merge-driver": "backup",
     },
     "Look": {
         "status": "status",
         "log": "log",
         "search": "search",
-        "get": "get",
+        "get": "search",
     },
     "Promote": {
         "dream": "dream",
-        "propose": "propose",
-        "explain": "explain",
+        "propose": "dream",
+        "explain": "dream",
         "review": "review",
         "accept": "review",
         "reject": "review",
@@ -47,7 +44,7 @@ JOBS = {
     },
 }
 _FOR_PROGRAMS = {
-    "hook": "hook",
+    "hook": "guard",
     "openclaw": "openclaw",
 }
 COMMANDS = ChainMap(_FOR_PROGRAMS, *JOBS.values())
@@ -61,6 +58,8 @@ def _command(name: str) -> click.Command:
 
 
 class LazyGroup(click.Group):
+    """Finds its commands in the table, and lists them by job."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -74,22 +73,6 @@ class LazyGroup(click.Group):
                 formatter.write_dl(
                     [(name.ljust(width), _command(name).get_short_help_str(999)) for name in names]
                 )
-
-    def invoke(self, ctx: click.Context) -> Any:
-        """A command returns its exit code, or None for 0."""
-
-        def job() -> int:
-            try:
-                return super(LazyGroup, self).invoke(ctx) or 0
-            except click.ClickException as error:
-                error.show()
-                return 2
-            except click.exceptions.Exit as stop:
-                return stop.exit_code
-            except click.Abort:
-                return 130
-
-        ctx.exit(exit_code_of(job))
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -106,3 +89,17 @@ def nightkeep(folder: str | None) -> None:
     Example:
       nightkeep -C ~/.openclaw/workspace init
     """
+
+
+def run_with_click(arguments: list[str]) -> int:
+    """Parse and run a command line, and return the exit code. A command returns its own, or None for 0."""
+    try:
+        with showing_progress():
+            return nightkeep(arguments, "nightkeep", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except click.Abort:
+        return 130
+    except SystemExit as stop:  # click ends a shell completion this way, and a write to a closed pipe
+        return 2 if stop.code else 0

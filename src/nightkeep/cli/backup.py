@@ -1,17 +1,25 @@
-from __future__ import annotations
+"""The commands that cron and git run to save memory: `backup` and `merge-driver`."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
 
 import click
 
-from nightkeep.cli.common import format_option, open_memory, say, say_json
-from nightkeep.text.strings import plural, printable
+from nightkeep.cli.common import fields_of, flag, format_option, open_repo, say_json, say_lines
+from nightkeep.repair.backup import Backup
+from nightkeep.repair.merge import merge_files
+from nightkeep.status.watch import back_up_and_tell
+from nightkeep.text.strings import plural
 
 _MOST_WIPES = 5  # so that the alert for `rm -r memory` fits on a screen
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.option("--quiet", is_flag=True, help="Print only what needs a person, once a day.")
-@click.option("--push", is_flag=True, help="Also bring in other machines' commits, and push.")
-@click.option("--join", is_flag=True, help="With --push, merge a history that another machine began.")
+@flag("--quiet", "Print only what needs a person, once a day.")
+@flag("--push", "Also bring in other machines' commits, and push.")
+@flag("--join", "With --push, merge a history that another machine began.")
 @format_option()
 def backup(quiet: bool, push: bool, join: bool, output_format: str) -> int:
     """Commit the agent's memory, with nobody there.
@@ -25,27 +33,44 @@ def backup(quiet: bool, push: bool, join: bool, output_format: str) -> int:
     """
     if join and not push:
         raise click.UsageError("--join goes with --push")
-    result = open_memory().backup(push=push, join=join)
+    result = back_up_and_tell(open_repo(), push=push, join=join)
     if output_format == "json":
-        fields = result._asdict()
-        say_json({key: value for key, value in fields.items() if value or key not in ("notices", "pushed")})
-        return result.exit_code
+        say_json(fields_of(result, "notices", "pushed"))
+    else:
+        say_lines(_lines(result, quiet))
+    return result.exit_code
+
+
+def _lines(result: Backup, quiet: bool) -> Iterator[str]:
     if not quiet:
         what = plural(len(result.paths), "file") if result.paths else "a record"
-        done = result.commit and f"Committed {what} as {result.commit[:10]}."
-        say(done or "Nothing new was committed.")
-        for notice in result.notices:
-            say(printable(notice))
+        yield f"Committed {what} as {result.commit[:10]}." if result.commit else "Nothing new was committed."
+        yield from result.notices
         if result.pushed:
-            say(f"The remote is at {result.pushed[:10]}.")
-    shown = [concern for concern in result.concerns if concern.is_new or not quiet]
-    unsaid = {concern.path for concern in shown if concern.kind == "wipe"}
-    unsaid -= {*sorted(unsaid, key=lambda path: (path.count("/"), path))[:_MOST_WIPES]}
-    shown = [concern for concern in shown if concern.kind != "wipe" or concern.path not in unsaid]
-    for concern, following in zip(shown, [*shown[1:], None], strict=False):
-        say(f"{printable(concern.path)}: {printable(concern.message)}")
-        if following is None or following.remedy != concern.remedy:
-            say(f"  = help: {printable(concern.remedy)}")
-    if unsaid:
-        say(f"git also keeps {plural(len(unsaid), 'other wiped file')}; `--format json` lists them all.")
-    return result.exit_code
+            yield f"The remote is at {result.pushed[:10]}."
+    concerns = [concern for concern in result.concerns if concern.is_new or not quiet]
+    wiped = {concern.path for concern in concerns if concern.kind == "wipe"}
+    left_out = sorted(wiped, key=lambda path: (path.count("/"), path))[_MOST_WIPES:]
+    shown = (concern for concern in concerns if concern.kind != "wipe" or concern.path not in left_out)
+    for remedy, group in groupby(shown, lambda concern: concern.remedy):
+        yield from (f"{concern.path}: {concern.message}" for concern in group)
+        yield f"  = help: {remedy}"
+    if left_out:
+        yield f"git also keeps {plural(len(left_out), 'other wiped file')}; `--format json` lists them all."
+
+
+@click.command("merge-driver")
+@click.argument("base", type=_FILE)
+@click.argument("ours", type=_FILE)
+@click.argument("theirs", type=_FILE)
+@click.argument("path")
+def merge_driver(base: Path, ours: Path, theirs: Path, path: str) -> int:
+    """Merge a memory file by entries, for git.
+
+    `init` registers it. The result goes to OURS. Exit 1 means that it holds conflicts.
+
+    \b
+    Example:
+      git config merge.nightkeep.driver "nightkeep merge-driver %O %A %B %P"
+    """
+    return 0 if merge_files(open_repo(), base, ours, theirs, path) else 1

@@ -1,36 +1,39 @@
-"""What the commands share: the --format option and safe printing."""
-
-from __future__ import annotations
+"""What the commands share: their common options, the repository that they work on, and safe printing."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import click
 
-from nightkeep.api import Memory
 from nightkeep.git.repository import Repo
 from nightkeep.text.strings import log_safe
-from nightkeep.workspace.config import rule_names
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
-at_option = click.option(
-    "--at", "revision", metavar="REV", help="Memory as it was at this commit, or at the end of a YYYY-MM-DD."
-)
-rule_option = click.option(
-    "--rule",
-    "rules",
-    multiple=True,
-    type=click.Choice(rule_names()),
-    metavar="NAME",
-    help="Run only this rule.",
-)
 workspace_option = click.option(
-    "-w", "--workspace", "folders", metavar="DIR", multiple=True, help="Only this workspace. May be repeated."
+    "-w",
+    "--workspace",
+    "workspaces",
+    metavar="DIR",
+    multiple=True,
+    help="Only this workspace. May be repeated.",
 )
+
+
+def flag(name: str, help: str) -> Callable[[_Command], _Command]:
+    """Return an option that takes no value."""
+    return click.option(name, is_flag=True, help=help)
+
+
+def format_option(*more: str) -> Callable[[_Command], _Command]:
+    """Return the --format option, which takes text, json, and the formats that are named here."""
+    choices = click.Choice(["text", "json", *more])
+    return click.option(
+        "--format", "output_format", type=choices, default="text", help="How to print the result."
+    )
 
 
 def start_folder() -> Path:
@@ -43,25 +46,25 @@ def open_repo() -> Repo:
     return Repo(start_folder(), as_git_would=True)
 
 
-def open_memory() -> Memory:
-    return Memory(open_repo())
-
-
-def format_option(*more: str) -> Callable[[_Command], _Command]:
-    choices = click.Choice(["text", "json", *more])
-    return click.option(
-        "--format", "output_format", type=choices, default="text", help="How to print the result."
-    )
-
-
 def say(text: str = "", *, err: bool = False) -> None:
     """Print lines that may hold a user's text, with control characters spelt out."""
-    click.echo("\n".join(map(log_safe, text.split("\n"))), err=err)
+    say_lines(text.split("\n"), err=err)
+
+
+def say_lines(lines: Iterable[str], *, err: bool = False) -> None:
+    """Print each as one line. A line break inside one, as a path may have, is spelt out too."""
+    for line in lines:
+        click.echo(log_safe(line), err=err)
 
 
 def say_json(value: object) -> None:
     """Print a result, in which each named tuple becomes an object and each date its ISO form."""
     click.echo(json.dumps(_plain(value), indent=2))
+
+
+def fields_of(result: NamedTuple, *optional: str) -> dict[str, object]:
+    """Return a result's fields for JSON, without those of the `optional` ones that are empty."""
+    return {key: value for key, value in result._asdict().items() if value or key not in optional}
 
 
 def _plain(value: object) -> object:

@@ -1,40 +1,40 @@
-from __future__ import annotations
+"""The commands that make proposals, or say why there is none: `dream`, `propose` and `explain`."""
 
+import re
+from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
 import click
 
-from nightkeep.cli.common import format_option, open_memory, say, say_json
-from nightkeep.cli.decision_report import exit_code, print_decided
+from nightkeep.cli.common import flag, format_option, open_repo, say, say_json, say_lines
+from nightkeep.cli.review import exit_code, print_decided
+from nightkeep.dream.deep import two_places
+from nightkeep.dream.explanation import Explanation, explain
 from nightkeep.dream.night import Night, noise_summary
-from nightkeep.dream.run import Dreamt
+from nightkeep.dream.propose import propose
+from nightkeep.dream.run import Dreamt, run_dream
 from nightkeep.dream.screening import TEMPLATE
+from nightkeep.dream.signals import WEIGHTS
 from nightkeep.dream.sleep import DreamOptions
-from nightkeep.review.proposal import places
-from nightkeep.search.progress import showing_progress
-from nightkeep.text.strings import plural, printable, shorten
+from nightkeep.review.proposal import Source, places
+from nightkeep.text.strings import plural, shorten
 from nightkeep.workspace.markers import DREAMS_BRANCH
+
+_DAY = click.DateTime(["%Y-%m-%d"])
 
 
 @click.command()
-@click.option("--dry-run", is_flag=True, help="Show the night, and commit nothing.")
-@click.option("--backfill", is_flag=True, help="Read every note, however old.")
-@click.option("--as-of", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="Dream as on this day.")
+@flag("--dry-run", "Show the night, and commit nothing.")
+@flag("--backfill", "Read every note, however old.")
+@click.option("--as-of", type=_DAY, metavar="DATE", help="Dream as on this day.")
 @click.option(
     "--limit", type=click.IntRange(min=1), metavar="N", help="Proposals a night, for each workspace."
 )
-@click.option("--embeddings", is_flag=True, help="Also group paraphrases with an embedding model.")
-@click.option("--apply", is_flag=True, help="Then accept everything pending, as `accept --all` does.")
+@flag("--embeddings", "Also group paraphrases with an embedding model.")
+@flag("--apply", "Then accept everything pending, as `accept --all` does.")
 @format_option()
-def dream(
-    dry_run: bool,
-    backfill: bool,
-    as_of: datetime | None,
-    limit: int | None,
-    embeddings: bool,
-    apply: bool,
-    output_format: str,
-) -> int:
+def dream(as_of: datetime | None, output_format: str, **given: Any) -> int:
     """Propose lasting facts from the daily notes.
 
     It reads the committed notes, and each proposal is a commit on nightkeep/dreams. Without --apply it
@@ -44,23 +44,22 @@ def dream(
     Example:
       nightkeep dream --backfill --limit 5
     """
-    if dry_run and apply:
+    options = DreamOptions(**given, as_of=as_of.date() if as_of else None)
+    if options.dry_run and options.apply:
         raise click.UsageError("Give either --dry-run or --apply.")
-    options = DreamOptions(dry_run, backfill, as_of.date() if as_of else None, limit, embeddings, apply)
-    with showing_progress():
-        dreamt = open_memory().dream(options)
+    dreamt = run_dream(open_repo(), options)
     if output_format == "json":
-        say_json(_as_json(dreamt))
+        say_json(_dreamt_as_json(dreamt))
     else:
-        _print_run(dreamt)
-        _print_next_step(dreamt, dry_run)
-    _warn(dreamt)
+        say_lines(_dreamt_lines(dreamt))
+        _say_next_step(dreamt, options.dry_run)
+    say_lines(_warnings(dreamt), err=True)
     if dreamt.refused:
         return 1
     return exit_code(dreamt.decided) if dreamt.decided else 0
 
 
-def _as_json(dreamt: Dreamt) -> dict[str, object]:
+def _dreamt_as_json(dreamt: Dreamt) -> dict[str, object]:
     reasons = {night.workspace: night.why_nothing for night in dreamt.nights if night.why_nothing}
     return {
         "proposals": dreamt.proposals,
@@ -73,52 +72,55 @@ def _as_json(dreamt: Dreamt) -> dict[str, object]:
     }
 
 
-def _print_run(dreamt: Dreamt) -> None:
-    lines = [line for night in dreamt.nights for line in ("", *_night_lines(night, bool(dreamt.pending)))][1:]
-    lines += [f"{_where(root)}Nothing more to propose: {reason}." for root, reason in dreamt.full.items()]
-    lines += [f"Stale, so dropped: {name} ({reason})." for name, reason in dreamt.dropped]
-    lines += [
-        f"Skipped {plural(count, 'statement')} of {path}, a {reason}. Only lines backed up before that count."
-        for path, count, reason in dreamt.skipped
-    ]
-    if count := dreamt.uncommitted_notes:
-        lines.append(f"Left {plural(count, 'uncommitted note')}: `dream` reads what is committed.")
-    for line in lines:
-        say(printable(line))
+def _dreamt_lines(dreamt: Dreamt) -> Iterator[str]:
+    for number, night in enumerate(dreamt.nights):
+        if number:
+            yield ""
+        yield from _night_lines(night, has_pending=bool(dreamt.pending))
+    for root, reason in dreamt.full.items():
+        yield f"{_where(root)}Nothing more to propose: {reason}."
+    for name, reason in dreamt.dropped:
+        yield f"Stale, so dropped: {name} ({reason})."
+    for path, count, reason in dreamt.skipped:
+        statements = plural(count, "statement")
+        yield f"Skipped {statements} of {path}, a {reason}. Only lines backed up before that count."
+    if dreamt.uncommitted_notes:
+        yield f"Left {plural(dreamt.uncommitted_notes, 'uncommitted note')}: `dream` reads what is committed."
 
 
 def _where(root: str) -> str:
     return "" if root == "." else f"{root}: "
 
 
-def _night_lines(night: Night, has_pending: bool) -> list[str]:
-    lines = [f"{_where(night.workspace)}Read {plural(night.notes_read, 'note')} up to {night.day}."]
+def _night_lines(night: Night, has_pending: bool) -> Iterator[str]:
+    yield f"{_where(night.workspace)}Read {plural(night.notes_read, 'note')} up to {night.day}."
     if night.themes:
-        lines.append(f"Themes: {', '.join(night.themes)}")
+        yield f"Themes: {', '.join(night.themes)}"
     if night.noise:
-        lines += ["Statements left out as noise:", *(f"  {line}" for line in noise_summary(night))]
-        lines += (
-            ["  (A template is one status line, repeated with other numbers.)"]
-            if TEMPLATE in night.noise
-            else []
-        )
+        yield "Statements left out as noise:"
+        yield from (f"  {line}" for line in noise_summary(night))
+    if TEMPLATE in night.noise:
+        yield "  (A template is one status line, repeated with other numbers.)"
+    yield ""
     if night.proposals:
-        lines += ["", f"{plural(len(night.proposals), 'proposal')}:"]
+        yield f"{plural(len(night.proposals), 'proposal')}:"
     else:
         nothing = "Nothing new" if has_pending else "Nothing"
-        lines += ["", f"{nothing} to propose: {night.why_nothing or 'no statement passed the gates'}."]
+        yield f"{nothing} to propose: {night.why_nothing or 'no statement passed the gates'}."
     for proposal in night.proposals:
-        lines += [f"  {proposal.id}  {proposal.text}", f"{'':16}{places(proposal.sources)}: {proposal.why}"]
+        yield f"  {proposal.id}  {proposal.text}"
+        yield f"{'':16}{places(proposal.sources)}: {proposal.why}"
         if proposal.corrects:
-            lines.append(f"{'':16}corrects: {shorten(proposal.corrects)}")
+            yield f"{'':16}corrects: {shorten(proposal.corrects)}"
     if night.near_misses:
-        lines += ["", "Nearest misses (`nightkeep explain TEXT` says more):"]
+        yield ""
+        yield "Nearest misses (`nightkeep explain TEXT` says more):"
     for miss in night.near_misses:
-        lines += [f"  {shorten(miss.text)}", f"      {places((miss.source,))}: {miss.reason}"]
-    return lines
+        yield f"  {shorten(miss.text)}"
+        yield f"      {places((miss.source,))}: {miss.reason}"
 
 
-def _print_next_step(dreamt: Dreamt, dry_run: bool) -> None:
+def _say_next_step(dreamt: Dreamt, dry_run: bool) -> None:
     if dreamt.decided:
         say()
         print_decided(dreamt.decided)
@@ -132,14 +134,105 @@ def _print_next_step(dreamt: Dreamt, dry_run: bool) -> None:
             say(f"Or read `git log -p HEAD..{DREAMS_BRANCH}`, and take all with `git merge {DREAMS_BRANCH}`.")
 
 
-def _warn(dreamt: Dreamt) -> None:
+def _warnings(dreamt: Dreamt) -> Iterator[str]:
     for root, refusal in dreamt.refused.items():
-        say(printable(f"nightkeep: skipped the workspace {root}: {refusal.cause}"), err=True)
-        say(f"  = help: {refusal.remedy}", err=True)
-    if dreamt.unmerged_commits:
-        names = ", ".join(name[:10] for name in dreamt.unmerged_commits[:3])
-        say(
-            f"warning: {DREAMS_BRANCH} was not rebuilt, since a person has committed on it ({names}).\n"
-            f"  = help: Merge or cherry-pick that work, or run `git branch -D {DREAMS_BRANCH}`.",
-            err=True,
-        )
+        yield f"nightkeep: skipped the workspace {root}: {refusal.cause}"
+        yield f"  = help: {refusal.remedy}"
+    if names := ", ".join(name[:10] for name in dreamt.unmerged_commits[:3]):
+        yield f"warning: {DREAMS_BRANCH} was not rebuilt, since a person has committed on it ({names})."
+        yield f"  = help: Merge or cherry-pick that work, or run `git branch -D {DREAMS_BRANCH}`."
+
+
+@click.command()
+@click.argument("place", metavar="PATH:A[-B]")
+@click.option("--text", metavar="WORDING", help="One sentence to keep, in place of the lines themselves.")
+@click.option("--by", default="agent", show_default=True, metavar="NAME", help="Who proposes it.")
+@format_option()
+def propose_command(place: str, text: str | None, by: str, output_format: str) -> None:
+    """Queue lines of a note for review, as `dream` does.
+
+    For an agent that reads its own notes. A wording may add no name, number or negation that the lines and
+    their heading lack. Nothing reaches MEMORY.md until the operator accepts it.
+
+    \b
+    Example:
+      nightkeep propose memory/2026-03-04.md:12
+      nightkeep propose memory/2026-03-04.md:20-21 --text 'Ines wants invoices on Mondays.'
+    """
+    if not (found := re.fullmatch(r"(.+):L?([0-9]{1,9})(?:[-–]L?([0-9]{1,9}))?", place, re.DOTALL)):
+        raise click.UsageError("Give a note and its lines, such as memory/2026-03-04.md:12 or :12-14.")
+    path, line, end = found.groups()
+    repo = open_repo()
+    result = propose(repo, Source(repo.relative(path), int(line), int(end or line)), text=text, by=by)
+    if output_format == "json":
+        say_json(result)
+    elif proposal := result.proposal:
+        say(f"Proposed {proposal.id}: {proposal.text}")
+    else:
+        say(f"Nothing to do: {result.detail}.")
+
+
+@click.command()
+@click.argument("words", metavar="TEXT-OR-ID", nargs=-1, required=True)
+@flag("--backfill", "As for `dream --backfill`.")
+@click.option("--as-of", type=_DAY, metavar="DATE", help="As on this day.")
+@flag("--embeddings", "As for `dream --embeddings`.")
+@format_option()
+def explain_command(words: tuple[str, ...], as_of: datetime | None, output_format: str, **given: Any) -> None:
+    """Show why a statement was or was not proposed.
+
+    It lists each signal, what weighed most with the ranker, each gate, and the one that stopped it.
+
+    \b
+    Example:
+      nightkeep explain "prefers short replies"
+    """
+    query = " ".join(words).strip()
+    if not any(map(str.isalnum, query)):
+        raise click.UsageError("Give some words of a note, or a proposal's id.")
+    found = explain(open_repo(), query, DreamOptions(**given, as_of=as_of.date() if as_of else None))
+    if output_format == "json":
+        say_json({"explanations": list(map(_explanation_as_json, found))})
+        return
+    for number, explanation in enumerate(found):
+        if number:
+            say()
+        say_lines(_explanation_lines(explanation))
+
+
+def _explanation_lines(explanation: Explanation) -> Iterator[str]:
+    yield f"{explanation.id or ''}  {shorten(explanation.text, 700)}".lstrip()
+    yield f"  from {places(explanation.sources)}"
+    if gate := explanation.stopped_by:
+        yield f"  Not proposed. Stopped by the {gate.name} gate: {gate.detail}."
+    elif explanation.state:
+        yield f"  Proposed, and now {explanation.state}."
+    else:
+        yield "  The next `dream` proposes it."
+    if not explanation.signals:
+        return
+    yield ""
+    yield f"  Score {two_places(explanation.score)}"
+    for name, value in explanation.signals.items():
+        yield f"    {name:<14}{two_places(value)} × {WEIGHTS[name]}"
+    yield "  What weighed most for and against its durability"
+    for one in explanation.evidence:
+        yield f"    {one.weight:+.1f}  {one.reason}"
+    yield "  Gates"
+    for name, is_open, detail in explanation.gates:
+        yield f"    {'pass' if is_open else 'STOP'}  {name:<12}{detail}".rstrip()
+
+
+def _explanation_as_json(explanation: Explanation) -> dict[str, object]:
+    return {
+        "id": explanation.id,
+        "workspace": explanation.workspace,
+        "text": explanation.text,
+        "score": explanation.score,
+        "sources": explanation.sources,
+        "state": explanation.state,
+        "signals": explanation.signals,
+        "evidence": [{"weight": round(one.weight, 2), "reason": one.reason} for one in explanation.evidence],
+        "gates": [{"name": name, "passed": passed, "detail": why} for name, passed, why in explanation.gates],
+        "stopped_by": explanation.stopped_by and explanation.stopped_by.name,
+    }

@@ -1,54 +1,36 @@
-"""The process's entry point."""
+"""The process's entry point. It imports nothing of nightkeep until it knows what was asked."""
 
 import gc
 import os
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from io import TextIOWrapper
 
 
 def main() -> None:
+    """Run the command line, and end the process with its exit code."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # cron's locale may have no Chinese
             stream.reconfigure(errors="backslashreplace")
     # Imports and parsed files live until the process ends, and collecting among them is slow.
     gc.set_threshold(200_000)
-    if sys.argv[1:3] == ["hook", "claude-code"]:  # it runs on every write in every project, so it loads least
-        from nightkeep.cli.claude_hook import claude_hook
-
-        sys.exit(claude_hook(sys.argv[3:]))
-    if job := _without_click(sys.argv[1:]):
-        from nightkeep.cli.failure import exit_code_of
-
-        code = exit_code_of(job)
-        with suppress(OSError):
-            sys.stdout.flush()
-            sys.stderr.flush()
-        os._exit(code)  # every file is closed, and Python's own shutdown takes a tenth of the run
-
-    from nightkeep.cli.app import nightkeep
-
-    try:
-        nightkeep(prog_name="nightkeep")
-    finally:
-        gc.freeze()  # or Python's shutdown collects among them once more
+    code = run(sys.argv[1:])
+    if sys.argv[1:2] not in (["hook"], ["check"]):
+        sys.exit(code)
+    # git or an agent is waiting. Every file is closed, and Python's own shutdown takes a tenth of the run.
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(code)
 
 
-def _without_click(arguments: list[str]) -> Callable[[], int] | None:
-    if arguments[:1] not in (["hook"], ["check"], ["lint"]):
-        return None
-    from nightkeep.cli import fast_paths
+def run(arguments: list[str]) -> int:
+    """Run a command line in this process, and return its exit code."""
+    # Claude Code runs its hook for every write in every project, so that hook can do without even pygit2.
+    if arguments[:2] == ["hook", "claude-code"]:
+        from nightkeep.cli.claude_code import run_hook
 
-    match arguments:
-        case ["hook", "pre-commit"]:
-            return fast_paths.check_quietly
-        case ["hook", "pre-commit", "--fix"]:
-            return fast_paths.fix_quietly
-        case ["check"] if "PRE_COMMIT" not in os.environ:
-            return fast_paths.check_aloud
-        case ["lint"]:
-            return fast_paths.lint_everything
-        case ["check", "--stdin-filename", path]:
-            return lambda: fast_paths.check_standard_input(path)
-    return None
+        return run_hook(arguments[2:])
+    from nightkeep.cli.dispatch import run_command
+
+    return run_command(arguments)

@@ -1,18 +1,49 @@
-from __future__ import annotations
+"""The `status` command, and its result as one screen of at most 80 columns."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from itertools import groupby
+from statistics import median_high
 
 import click
+from rich.cells import cell_len
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Column, Table
+from rich.text import Text
 
-from nightkeep.cli.common import format_option, open_memory, say, say_json, workspace_option
+from nightkeep.agents import profile_named
+from nightkeep.cli.common import flag, format_option, open_repo, say_json, say_lines, workspace_option
 from nightkeep.errors import NightkeepError
-from nightkeep.text.strings import printable
+from nightkeep.status.facts import WEEKS, gather, memory_files
+from nightkeep.status.results import Health, Status
+from nightkeep.text.strings import log_safe, plural, shorten
+from nightkeep.workspace.budget import NEARLY_FULL
+
+_WIDTH = 80
+_BARS = "▁▂▃▄▅▆▇"
+_SHOWN = 3
+_LONGEST_NAME = 18  # a longer one gets a line of its own
+_LONGEST_WORD = 60
+_TRUST = {
+    "unrecorded": ("fine; no trust record limits edits", ""),
+    "current": ("trusted; edits go through the agent", "green"),
+    "stale": ("edited from outside; about to stop loading", "red"),
+    "untrusted": ("untrusted; no longer loaded", "red"),
+    None: ("not checked", "red"),
+}
+
+_Rows = Iterator[list[str | Text]]  # the cells of each row of a section
 
 
 @click.command()
 @workspace_option
-@click.option("--strict", is_flag=True, help="Exit 1 if anything is marked as an error, for cron.")
-@click.option("--files", "lists_files", is_flag=True, help="List the files that count as memory instead.")
+@flag("--strict", "Exit 1 if anything is marked as an error, for cron.")
+@flag("--files", "List the files that count as memory instead.")
 @format_option()
-def status(folders: tuple[str, ...], strict: bool, lists_files: bool, output_format: str) -> int:
+def status(workspaces: tuple[str, ...], strict: bool, files: bool, output_format: str) -> int:
     """Show the health of memory, and what to run next.
 
     It tries the hooks, and names any memory that is not guarded, saved or pushed. It changes nothing.
@@ -21,24 +52,187 @@ def status(folders: tuple[str, ...], strict: bool, lists_files: bool, output_for
     Example:
       nightkeep status -w agents/research
     """
-    if lists_files:
+    if files:
         if strict:
             raise click.UsageError("--files checks nothing, so it cannot be used with --strict.")
-        files = open_memory().files(workspaces=folders)
+        listed = memory_files(open_repo(), workspaces)
         if output_format == "json":
-            say_json({"files": files})
+            say_json({"files": listed})
         else:
-            for file in files:
-                say(f"{file.role:<9}  {printable(file.path)}")
+            say_lines(f"{file.role:<9}  {file.path}" for file in listed)
         return 0
-    result = open_memory().status(workspaces=folders)
+    result = gather(open_repo(), workspaces)
     if output_format == "json":
         say_json(result)
     else:
-        from nightkeep.cli.status_screen import print_status  # `nightkeep --help` loads every command
-
-        print_status(result)
+        _print_screen(result)
     if result.unchecked:
         cause = f"could not check everything: {'; '.join(result.unchecked)}"
         raise NightkeepError(cause, result.unchecked_remedy or "")
-    return 1 if strict and result.has_errors else 0
+    return 1 if strict and result.errors else 0
+
+
+def _print_screen(status: Status) -> None:
+    sections = {
+        f"Note length, {WEEKS} weeks to the last note (█ too long, · no note)": _note_lengths(
+            status.workspaces
+        ),
+        "Noisiest lines in those weeks": _noisiest_lines(status.workspaces),
+        "Lost without a record": _losses(status.workspaces),
+        "Set-up": _set_up(status),
+        "Needs attention": _problems(status),
+    }
+    console = Console(highlight=False)
+    console.width = min(console.width, _WIDTH)
+    with console.capture() as screen:
+        console.print(*_overview(status.workspaces), sep="\n")
+        for title, section in sections.items():
+            if rows := list(section):
+                labels = (Column(no_wrap=True) for _ in rows[0][:-1])  # only the last column wraps
+                table = Table.grid(*labels, Column(overflow="fold"), padding=(0, 2))
+                for row in rows:
+                    table.add_row(*row)
+                console.print(Text(f"\n{title}", "bold"), Padding.indent(table, 2))
+        # The command is never wrapped, so that it can be pasted.
+        console.print(Text.assemble("\nNext: ", (log_safe(status.next), "bold cyan")), soft_wrap=True)
+        if all(problem.message != status.next_reason for problem in status.problems):
+            console.print(_text(f"      ({status.next_reason})", "dim"))
+    for line in screen.get().splitlines():
+        print(line.rstrip())
+
+
+def _overview(workspaces: Sequence[Health]) -> Iterator[Text]:
+    """Yield the table of workspaces, line by line."""
+    titles = "Notes  First       Last          MEMORY.md   Diary   Pending"
+    rows = [(Text("Workspace", "bold"), Text(titles, "bold"))]
+    for health in workspaces:
+        budget, style = "-", ""
+        if size := health.memory:
+            cap = "" if size.cap is None else f"/{round(size.cap / 1000, 1):g}k"
+            budget = f"{size.chars / 1000:.1f}k{cap}"
+            style = "red" if size.share > 1 else "yellow" if size.share >= NEARLY_FULL else ""
+        diary = "-" if health.diary_bytes is None else f"{math.ceil(health.diary_bytes / 1000):,} kB"
+        pending = "?" if health.pending is None else str(health.pending)
+        if health.pending:
+            pending += f" ({health.oldest_pending_days}d)"
+        notes = f"{health.notes:5,}  {health.first_note or '-'!s:10}  {health.last_note or '-'!s:10}"
+        row = Text.assemble(notes, (f"  {budget:>11}", style), f"  {diary:>6}  {pending:>8}")
+        rows.append((_text(health.workspace), row))
+    return _after_their_names(rows)
+
+
+def _note_lengths(workspaces: Sequence[Health]) -> _Rows:
+    """Yield a bar chart for each workspace that has recent notes, with one bar a day."""
+    charts = []
+    for health in workspaces:
+        if not health.note_lines:
+            continue
+        chart, last_day = Text(), max(health.note_lines)
+        for age in reversed(range(7 * WEEKS)):
+            length = health.note_lines.get(last_day - timedelta(age))
+            if length is None:
+                chart.append("·", "dim")
+            elif length > health.max_note_lines:
+                chart.append("█", "yellow")
+            else:
+                height = math.ceil(length / health.max_note_lines * len(_BARS))
+                chart.append(_BARS[max(height - 1, 0)])
+        lengths = health.note_lines.values()
+        chart.append(f"  median {median_high(lengths):,}")
+        if len(workspaces) == 1:
+            yield [chart + f", longest {max(lengths):,}"]
+        else:
+            charts.append((_text(health.workspace), chart))
+    for line in _after_their_names(charts):
+        yield [line]
+
+
+def _noisiest_lines(workspaces: Sequence[Health]) -> _Rows:
+    found = [(template, health.workspace) for health in workspaces for template in health.templates]
+    for template, root in sorted(found, key=lambda pair: -pair[0].times)[:_SHOWN]:
+        example = f"[{root}] {template.example}" if len(workspaces) > 1 else template.example
+        times = Text(f"{template.times:,}×", justify="right")
+        yield [times, f"on {plural(template.days, 'day')}", _one_line(example)]
+
+
+def _losses(workspaces: Sequence[Health]) -> _Rows:
+    for health in workspaces:
+        if lost := health.lost:
+            earlier = sum(entry.before_set_up for entry in lost)
+            share = f"{earlier:,} of them " if earlier < len(lost) else ""
+            when = f", {share}before nightkeep was set up" if earlier else ""
+            yield [_text(f"{health.memory_path}: {plural(len(lost), 'entry', 'entries')}{when}")]
+            for entry in lost[:_SHOWN]:
+                yield [_one_line(f"| {entry.commit[:10]} {entry.text}")]
+    if any(health.lost for health in workspaces):
+        yield [Text("`nightkeep search --lost QUERY` finds them.", "dim")]
+
+
+def _set_up(status: Status) -> _Rows:
+    if agents := dict.fromkeys(profile_named(health.agent).title for health in status.workspaces):
+        yield ["Agent", ", ".join(agents)]
+
+    label = "Hooks"  # only on the first of its rows
+    for (is_firing, detail), hooks in groupby(status.hooks, lambda hook: (hook.firing, hook.detail)):
+        names = ", ".join(hook.name for hook in hooks)
+        yield [label, _text(f"{detail}: {names}", "green" if is_firing else "red")]
+        label = ""
+
+    label = "Trust"
+    shown = [
+        h for h in status.workspaces if h.trust != "unrecorded" or profile_named(h.agent).has_trust_record
+    ]
+    for trust, (verdict, style) in _TRUST.items():
+        if paths := [health.memory_path for health in shown if health.trust == trust]:
+            which = paths[0] if len(paths) == 1 else plural(len(paths), "MEMORY.md file")
+            yield [label, _text(f"{which}: {verdict}", style)]
+            label = ""
+
+    if upstream := status.upstream:
+        sides = {"ahead": upstream.ahead, "behind": upstream.behind}
+        counts = ", ".join(f"{count:,} {side}" for side, count in sides.items() if count)
+        unpushed = (
+            f"; {plural(len(upstream.unpushed), 'memory file')} not pushed" if upstream.unpushed else ""
+        )
+        style = "yellow" if counts else "green"
+        yield ["Remote", _text(f"{upstream.name}: {counts or 'up to date'}{unpushed}", style)]
+    else:
+        yield ["Remote", "this branch has no upstream"]
+
+
+def _problems(status: Status) -> _Rows:
+    for problem in status.problems:
+        yield [
+            Text(problem.severity, "red" if problem.severity == "error" else "yellow"),
+            _text(problem.message),
+        ]
+
+
+def _after_their_names(rows: Sequence[tuple[Text, Text]]) -> Iterator[Text]:
+    """Yield each row after its name, or below its name if that is long."""
+    width = max((name.cell_len for name, _ in rows if name.cell_len <= _LONGEST_NAME), default=0)
+    for name, row in rows:
+        if name.cell_len > width:
+            yield name
+            name = Text()
+        yield Text.assemble(name, " " * (width - name.cell_len + 2), row)
+
+
+def _text(words: str, style: str = "") -> Text:
+    """Return text that may wrap. What a user wrote is never taken for markup or a control sequence."""
+    return Text(" ".join(map(_folded, log_safe(words).split(" "))), style)
+
+
+def _folded(word: str) -> str:
+    """Break a path that is too long for a line, but only after a slash, an underscore or a hyphen."""
+    lines = [""]
+    for part in re.split("(?<=[/_-])", word):
+        if lines[-1] and cell_len(lines[-1] + part) > _LONGEST_WORD:
+            lines.append("")
+        lines[-1] += part
+    return "\n".join(lines)
+
+
+def _one_line(words: str) -> Text:
+    """Return text that is cut off at the edge of the screen."""
+    return Text(log_safe(shorten(words)), no_wrap=True, overflow="ellipsis")

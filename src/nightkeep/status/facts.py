@@ -1,38 +1,79 @@
-"""Gathering what `status` reports. A part that cannot be checked is named, and the rest still is."""
+"""Gathering what `status` reports, and what to do about it.
 
-from __future__ import annotations
+A part that cannot be checked is named, and the rest is still checked.
+"""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+import shlex
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from typing import Literal, TypeVar, get_args
 
 from nightkeep.agents import trust_of, untrusted_paths
+from nightkeep.agents.profile import Profile
 from nightkeep.errors import NightkeepError
+from nightkeep.git.local import read_record, write_record
 from nightkeep.git.repository import Repo, uncommitted_paths
-from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.snapshot import GitSnapshot, Snapshot
 from nightkeep.git.working import WorkingSnapshot
-from nightkeep.hooks.health import hook_health
+from nightkeep.hooks.install.scripts import hook_health
 from nightkeep.lint.files import lint_files
-from nightkeep.lint.rule import Finding
-from nightkeep.loss.history import dropped_by_resets
-from nightkeep.notify.outbox import failing_channels
+from nightkeep.lint.notes import line_count, repeated_templates
+from nightkeep.loss.history import LastHolder, dropped_by_resets
+from nightkeep.markdown.document import Document
+from nightkeep.notify import failing_channels
 from nightkeep.repair.backup import gap_concern, open_concerns
-from nightkeep.repair.concerns import last_failure
+from nightkeep.repair.concerns import Concern, last_failure
 from nightkeep.review.queue import Queue
+from nightkeep.search.censor import censored
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.status.advice import Agenda
 from nightkeep.status.history import missing_entries, recent_wipes, upstream_of
-from nightkeep.status.notes import RecentNotes, recent_notes
-from nightkeep.status.results import Health, ListedFile, MemorySize, Status
-from nightkeep.status.uncommitted import days_waiting
-from nightkeep.workspace.approval import unapproved_endpoints
+from nightkeep.status.results import (
+    Advice,
+    AdviceLevel,
+    Health,
+    ListedFile,
+    MemorySize,
+    Status,
+    Template,
+    Upstream,
+)
+from nightkeep.text.strings import encode, plural, shorten
+from nightkeep.text.templates import without_list_marker
+from nightkeep.workspace.approval import NotApproved, unapproved_endpoints
 from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.config import CONFIG_PATH, usable_config
-from nightkeep.workspace.coverage import Gap, gaps
+from nightkeep.workspace.coverage import gaps
 from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace, Workspace
 from nightkeep.workspace.note_names import OUTSIDE_NOTE
 from nightkeep.workspace.scope import chosen_roots, layout_at
 from nightkeep.workspace.settings import now
 
+WEEKS = 6  # of daily notes to describe
+STALE_PROPOSAL_DAYS = 7
+_TEMPLATES_SHOWN = 3
+_BACKUP, _PUSH, _LIST_SECRETS = "nightkeep backup", "nightkeep backup --push", "nightkeep lint --rule secret"
+_COMMAND_FOR_CONCERN = {"wipe": "nightkeep restore", "secret": _LIST_SECRETS}
+
+# What advice can be about, the most urgent first. Each kind of a backup's concerns is one of these.
+_Topic = Literal[
+    "wipe",
+    "secret",
+    "trust",
+    "unsaved",
+    "old loss",
+    "sync",
+    "alerts",
+    "over cap",
+    "review",
+    "set-up",
+    "uncommitted",
+    "unpushed",
+    "nearly full",
+    "dream",
+    "idle",
+]
 _Fact = TypeVar("_Fact")
 
 
@@ -46,125 +87,203 @@ def memory_files(repo: Repo, folders: Sequence[str]) -> list[ListedFile]:
 
 def gather(repo: Repo, folders: Sequence[str]) -> Status:
     """Return the state of the chosen workspaces and of the set-up, and what to do about it."""
-    return _Gatherer(repo).status(folders)
+    survey = _Survey(repo, folders)
+    survey.check_config()
+    workspaces = list(map(survey.health, survey.workspaces))
+    concerns = survey.attempt(survey.check_concerns) or []
+    survey.attempt(survey.check_secrets)
+    survey.check_overdue(concerns)
+    survey.check_history("a reset or rebase dropped", dropped_by_resets)
+    survey.check_history("a commit that went round the hook lost", recent_wipes)
+    survey.check_set_up()
+    upstream = survey.attempt(survey.check_upstream)
+    survey.advise("idle", "routine", "see what changed this week", "nightkeep log --since 7d")
+
+    advice = sorted(survey.urgency, key=survey.urgency.__getitem__)
+    command, reason = next((each.command, each.message) for each in advice if each.command)
+    return Status(
+        workspaces,
+        survey.hooks,
+        upstream,
+        survey.gaps,
+        problems=[each for each in advice if each.severity != "routine"],
+        unchecked=list(survey.unchecked),
+        unchecked_remedy=next(iter(survey.unchecked.values()), None),
+        next=command,
+        next_reason=reason,
+    )
 
 
-class _Gatherer:
-    def __init__(self, repo: Repo) -> None:
-        self.repo, self.snapshot = repo, WorkingSnapshot(repo)
-        self.layout = Layout(self.snapshot, usable_config(self.snapshot))
-        self.head = Layout(GitSnapshot.head(repo), self.layout.config)
-        self.agenda = Agenda()
-        self.unchecked: dict[str, NightkeepError] = {}
+class _Survey:
+    """One look at a repository. Each `check_` method gives advice on one part of it."""
+
+    def __init__(self, repo: Repo, folders: Sequence[str]) -> None:
+        self.repo, self.disk, self.head = repo, WorkingSnapshot(repo), GitSnapshot.head(repo)
+        config = usable_config(self.disk)
+        self.layout, self.head_layout = Layout(self.disk, config), Layout(self.head, config)
+        self.urgency: dict[Advice, int] = {}  # 0 is the most urgent
+        self.unchecked: dict[str, str] = {}  # why a part could not be checked, and the remedy
         self.hooks = hook_health(repo)
-        changed = uncommitted_paths(repo)
-        self.changed = list(filter(None, map(self.layout.locate, changed)))
-        if CONFIG_PATH in changed and GitSnapshot.head(repo).file(CONFIG_PATH):
-            self.agenda.add_changed_config()
+        self.gaps = [gap._replace(message=mask_secrets(gap.message)) for gap in gaps(repo)]
+        self.changed_paths = uncommitted_paths(repo)
+        changed = map(self.layout.locate, self.changed_paths)
+        self.changed = [file for file in changed if file and file.role != "state"]
         queue = self.attempt(lambda: Queue(repo))
         self.pending = self.attempt(lambda: queue.having("pending")) if queue else None
         self.accepted = queue.having("waiting") if queue and self.pending is not None else []
 
-    def attempt(self, find: Callable[[], _Fact]) -> _Fact | None:
-        try:
-            return find()
-        except NightkeepError as error:
-            self.unchecked[mask_secrets(error.cause)] = error
-            return None
-
-    def status(self, folders: Sequence[str]) -> Status:
-        # One that was deleted from the disk is the one to worry about.
-        known = {workspace.root: workspace for workspace in self.head.workspaces()}
+        # HEAD's workspaces count too, since one that was deleted from the disk is the one to worry about.
+        known = {workspace.root: workspace for workspace in self.head_layout.workspaces()}
         for workspace in self.layout.workspaces():
             if workspace.root not in known or self.layout.folders.home(workspace.root):
                 known[workspace.root] = workspace
-        found = [gap._replace(message=mask_secrets(gap.message)) for gap in gaps(self.repo)]
-        if not known and not found:
+        if not known and not self.gaps:
             raise NoWorkspace
-        roots = chosen_roots(self.repo, known, folders) if known else []
-        workspaces = [self.health(known[root]) for root in roots]
-        self.find_concerns(roots, found)
-        self.find_damage(roots)
-        self.find_local_faults()
-        upstream = self.attempt(lambda: upstream_of(self.head))
-        self.agenda.add_set_up(self.hooks, found, upstream)
-        step = self.agenda.next_step()
-        return Status(
-            workspaces,
-            self.hooks,
-            upstream,
-            found,
-            problems=self.agenda.problems(),
-            unchecked=list(self.unchecked),
-            unchecked_remedy=next((error.remedy for error in self.unchecked.values()), None),
-            next=step.command or "",
-            next_reason=step.message,
-        )
+        self.roots = chosen_roots(repo, known, folders) if known else []
+        self.workspaces = [known[root] for root in self.roots]
 
-    def find_concerns(self, roots: Sequence[str], found: Sequence[Gap]) -> None:
-        """Put on the agenda all that makes `backup` exit 1, old secrets, and memory that is overdue."""
-        # The gaps are listed by themselves, since they may hide the only workspace.
-        listed = {gap_concern(gap).masked() for gap in found}
-        concerns = self.attempt(lambda: open_concerns(self.repo)) or []
-        unpushed = last_failure(self.repo, "push")
-        for concern in concerns:
-            root = self.root_of(concern.path)
-            if concern not in listed and root in (None, *roots):
-                self.agenda.add_concern(root, concern, stops_push=concern in unpushed)
-        self.agenda.add_secrets(self.attempt(lambda: self.secrets(roots)) or [])
-        # What `backup` holds back has a concern of its own.
-        paths = {file.path for file in self.changed if file.role != "state"} - {
-            each.path for each in concerns
-        }
-        days = days_waiting(GitSnapshot.head(self.repo), sorted(paths))
-        self.agenda.add_overdue({path: n for path, n in days.items() if n and self.root_of(path) in roots})
-
-    def secrets(self, roots: Sequence[str]) -> list[Finding]:
-        """Return a finding for each credential in the chosen workspaces."""
+    def attempt(self, find: Callable[[], _Fact]) -> _Fact | None:
+        """Return what `find` does. If it fails, note why and return None."""
         try:
-            findings = lint_files(self.snapshot, (), ("secret",)).findings
-        except NoWorkspace:
-            return []
-        return [
-            finding
-            for finding in findings
-            if any(self.root_of(path) in roots for path in (finding.path, *dict(finding.also)))
-        ]
+            return find()
+        except NightkeepError as error:
+            self.unchecked[mask_secrets(error.cause)] = error.remedy
+            return None
 
-    def find_local_faults(self) -> None:
-        """Put on the agenda what is amiss with this clone's own settings."""
+    def advise(
+        self,
+        topic: _Topic,
+        level: AdviceLevel,
+        message: str,
+        command: str | None = None,
+        root: str | None = None,
+    ) -> None:
+        self.urgency[Advice(level, root, message, command)] = get_args(_Topic).index(topic)
+
+    def root_of(self, path: str) -> str | None:
+        file = self.head_layout.locate(path) or self.layout.locate(path)
+        return file.workspace.root if file else None
+
+    def is_chosen(self, path: str) -> bool:
+        """Return whether a path is in a chosen workspace, or in none."""
+        return self.root_of(path) in (None, *self.roots)
+
+    def check_config(self) -> None:
+        if CONFIG_PATH in self.changed_paths and self.head.file(CONFIG_PATH):
+            message = f"the change to {CONFIG_PATH} guards nothing until you commit it; `backup` never does"
+            self.advise("set-up", "warning", message, f"git commit -m Configure {CONFIG_PATH}")
+
+    def check_concerns(self) -> Sequence[Concern]:
+        """Report and return all that makes `backup` exit 1."""
+        concerns, unpushed = open_concerns(self.repo), last_failure(self.repo, "push")
+        # `check_set_up` reports the gaps, since they may hide the only workspace.
+        of_gaps = {gap_concern(gap).masked() for gap in self.gaps}
+        for concern in concerns:
+            if concern in of_gaps or not self.is_chosen(concern.path):
+                continue
+            if concern.kind == "wipe":
+                message = f"{concern.path} has lost entries since the last commit"
+            else:
+                where = "" if concern.path == "." else f"{concern.path}: "
+                message = f"{where}{concern.message.rstrip('.')}. {concern.remedy}".strip()
+            command = _PUSH if concern in unpushed else _COMMAND_FOR_CONCERN.get(concern.kind)
+            self.advise(concern.kind, "error", message, command, self.root_of(concern.path))
+        return concerns
+
+    def check_secrets(self) -> None:
+        """Report the credentials in the chosen workspaces, old ones included."""
+        with suppress(NoWorkspace):
+            findings = lint_files(self.disk, (), ("secret",)).findings  # one for each credential
+            findings = [f for f in findings if any(map(self.is_chosen, [f.path, *dict(f.also)]))]
+            if findings:
+                first, *others = findings
+                where = f"{first.path}:{first.line}{' and elsewhere' if others or first.also else ''}"
+                message = (
+                    f"memory holds {plural(len(findings), 'credential')} to revoke and take out, at {where}"
+                )
+                level = min(finding.severity for finding in findings)  # "error" sorts first
+                self.advise("secret", level, message, _LIST_SECRETS)
+
+    def check_overdue(self, concerns: Sequence[Concern]) -> None:
+        """Report the files that have waited a day or more to be committed, unless they have a concern."""
+        paths = {file.path for file in self.changed} - {concern.path for concern in concerns}
+        waiting = _days_waiting(self.head, sorted(paths))
+        if overdue := [path for path, days in waiting.items() if days and self.is_chosen(path)]:
+            oldest = max(overdue, key=waiting.__getitem__)
+            others = f" (and {plural(len(overdue) - 1, 'other file')})" if len(overdue) > 1 else ""
+            message = (
+                f"{oldest}{others} has waited {plural(waiting[oldest], 'day')} to be committed; "
+                "`nightkeep init --cron` schedules the backup"
+            )
+            self.advise("unsaved", "error", message, _BACKUP)
+
+    def check_history(self, cause: str, find: Callable[[Repo], Iterable[LastHolder]]) -> None:
+        """Report the losses that `find` gives, each with the commit to restore from."""
+        for commit, entries in self.attempt(lambda: find(self.repo)) or ():
+            if paths := sorted(filter(self.is_chosen, entries)):
+                count = plural(sum(entries[path] for path in paths), "entry", "entries")
+                others = f" and {plural(len(paths) - 1, 'other file')}" if len(paths) > 1 else ""
+                command = f"nightkeep restore --from {commit[:10]} -- {shlex.join(paths)}"
+                self.advise("wipe", "error", f"{cause} {count} of {paths[0]}{others}", command)
+
+    def check_set_up(self) -> None:
+        """Report alerts that fail, servers that are not approved, unguarded memory and silent hooks."""
         for channel, since in failing_channels(self.repo).items():
-            self.agenda.add_undelivered(channel, since)
+            when = datetime.fromtimestamp(since)
+            message = (
+                f"alerts to {channel.name} have not been delivered since {when:%F %R}; "
+                "check that service and the URL in `nightkeep.notify`, and the next backup tries again"
+            )
+            self.advise("alerts", "error", message, _BACKUP)
         config = self.layout.config
         is_used = any(each.embeddings.enabled for each in (config.defaults, *config.overrides.values()))
         for endpoint in unapproved_endpoints(self.repo, config):
-            self.agenda.add_unapproved(endpoint, is_used=is_used)
+            # Approving is never the next step, since whoever wrote the config may not be the owner.
+            message = f"{NotApproved(endpoint).cause}; if you chose it, run `{endpoint.command}`"
+            self.advise("set-up", "error" if is_used else "warning", message)
+        for gap in self.gaps:
+            self.advise("unsaved", "error", f"{gap.path} {gap.message}. {gap.remedy}")
+        # A commit is where most is caught, and the pre-commit framework has no use for every hook.
+        silent = [hook.name for hook in self.hooks if not hook.firing]
+        if "pre-commit" in silent:
+            self.advise("unsaved", "error", "no hook guards commits", "nightkeep init")
+        elif silent:
+            self.advise("set-up", "warning", f"not firing: {', '.join(silent)}", "nightkeep init")
 
-    def find_damage(self, roots: Sequence[str]) -> None:
-        """Put on the agenda what a reset or a commit took."""
-        for cause, find in (
-            ("a reset or rebase dropped", lambda: dropped_by_resets(self.repo)),
-            ("a commit that went round the hook lost", lambda: recent_wipes(self.repo)),
-        ):
-            for commit, counts in self.attempt(find) or ():
-                if entries := {path: n for path, n in counts.items() if self.root_of(path) in (None, *roots)}:
-                    self.agenda.add_loss(cause, commit, entries)
-
-    def root_of(self, path: str) -> str | None:
-        file = self.head.locate(path) or self.layout.locate(path)
-        return file.workspace.root if file else None
+    def check_upstream(self) -> Upstream | None:
+        """Report memory that is not pushed, and return the state of the branch."""
+        upstream = upstream_of(self.head_layout)
+        if upstream and upstream.ahead:
+            name, days, files = (
+                upstream.name,
+                upstream.unpushed_days,
+                plural(len(upstream.unpushed), "memory file"),
+            )
+            if upstream.behind:
+                message = f"this branch and {name} have diverged, with {files} changed only here"
+                self.advise("unpushed", "warning", message, _PUSH)
+            elif upstream.unpushed:
+                age = f" for {plural(days, 'day')}" if days else ""
+                self.advise(
+                    "unpushed", "warning" if days else "routine", f"{files} not pushed to {name}{age}", _PUSH
+                )
+        return upstream
 
     def health(self, workspace: Workspace) -> Health:
+        """Return the state of one workspace, and report what it calls for."""
         root, settings = workspace.root, workspace.settings
-        today, memory_path = now(settings).date(), workspace.memory_path(self.snapshot)
+        today, memory_path = now(settings).date(), workspace.memory_path(self.disk)
         files = self.layout.files(workspace)
         notes = [file for file in files if file.role == "note"]
         days = {note.path: day for note in notes if (day := note.day)}
-        dreamt = [path for path, day in days.items() if (today - day).days <= settings.dream.days]
-        dreamt = [path for path in dreamt if not path.endswith(OUTSIDE_NOTE)]
-        recent = self.attempt(lambda: recent_notes(self.snapshot, days, today, settings.profile))
-        recent = recent or RecentNotes({}, [])
-        diary = self.attempt(lambda: self.snapshot.read(workspace.diary_path(self.snapshot)))
+        dreamt = [
+            path
+            for path, day in days.items()
+            if (today - day).days <= settings.dream.days and not path.endswith(OUTSIDE_NOTE)
+        ]
+        recent = self.attempt(lambda: _recent_notes(self.disk, days, today, settings.profile))
+        note_lines, templates = recent or ({}, [])
+        diary = self.attempt(lambda: self.disk.read(workspace.diary_path(self.disk)))
         nights = [item.night for item in self.pending or () if item.workspace == root]
         is_hooked = any(hook.firing for hook in self.hooks)
         sizes = {file.role: self.size(file) for file in files if file.role in ("memory", "loaded")}
@@ -174,29 +293,108 @@ class _Gatherer:
             notes=len(notes),
             first_note=min(days.values(), default=None),
             last_note=max(days.values(), default=None),
-            note_lines=recent.lines_by_day,
+            note_lines=note_lines,
             max_note_lines=settings.max_note_lines,
-            templates=recent.templates,
+            templates=templates,
             untrusted_notes=sorted(self.attempt(lambda: untrusted_paths(self.repo, root, dreamt)) or ()),
             memory_path=memory_path,
             memory=sizes.get("memory"),
             diary_bytes=None if diary is None else len(diary),
             pending=None if self.pending is None else len(nights),
             oldest_pending_days=max((today - min(nights)).days, 0) if nights else None,
-            unapplied=sum(1 for item in self.accepted if item.workspace == root),
+            unapplied=sum(item.workspace == root for item in self.accepted),
             lost=self.attempt(lambda: missing_entries(self.repo, workspace, is_hooked=is_hooked)),
-            uncommitted=sum(1 for f in self.changed if f.workspace.root == root and f.role != "state"),
+            uncommitted=sum(file.workspace.root == root for file in self.changed),
             trust=self.attempt(lambda: trust_of(self.repo, root, memory_path)),
         )
-        self.agenda.add_workspace(health, settings.profile.title)
+        self.check_health(health, settings.profile.title)
         return health
 
+    def check_health(self, health: Health, agent: str) -> None:
+        root, path = health.workspace, health.memory_path
+        if lost := [entry for entry in health.lost or () if not entry.before_set_up]:
+            message = f"{path} lost {plural(len(lost), 'entry', 'entries')} without a record"
+            command = f"nightkeep restore --from {lost[-1].commit[:10]}~1 --dry-run"
+            self.advise("old loss", "error", message, command, root)
+        if notes := health.untrusted_notes:
+            which = notes[0] if len(notes) == 1 else f"{len(notes):,} recent notes, last {notes[-1]},"
+            message = f"{agent} has marked {which} untrusted; `dream` reads only what was committed earlier"
+            self.advise("set-up", "warning", message, root=root)
+        if health.pending:
+            days = health.oldest_pending_days or 0
+            age = f", the oldest for {plural(days, 'day')}" if days >= STALE_PROPOSAL_DAYS else ""
+            message = f"{plural(health.pending, 'proposal')} waiting{age}"
+            self.advise("review", "warning" if age else "routine", message, "nightkeep review", root)
+        if health.unapplied:
+            message = f"{plural(health.unapplied, 'accepted proposal')} not in the committed {path}"
+            self.advise("review", "warning", message, "nightkeep review", root)
+        if health.uncommitted:
+            message = f"{plural(health.uncommitted, 'memory file')} not committed, and git keeps only what is"
+            self.advise("uncommitted", "routine", message, _BACKUP, root)
+        if health.notes:
+            self.advise("dream", "routine", "see what the notes have to offer", "nightkeep dream --dry-run")
+
     def size(self, file: MemoryFile) -> MemorySize | None:
-        """Return a loaded file's size against its cap, and put a full one on the agenda."""
-        document = self.attempt(lambda: self.snapshot.document(file.path))
+        """Return a loaded file's size against its cap, and report one that is full."""
+        document = self.attempt(lambda: self.disk.document(file.path))
         if document is None:
             return None
-        load = measure(document.text, cap_of(self.snapshot, file.workspace, file.cap_name))
-        self.agenda.add_load(file, load)
+        load = measure(document.text, cap_of(self.disk, file.workspace, file.cap_name))
+        root, trim = file.workspace.root, None
+        if file.role == "memory":
+            trim = "nightkeep trim" if root == "." else f"nightkeep trim --workspace={shlex.quote(root)}"
+        if load.is_over:
+            self.advise("over cap", "warning", f"{file.path} is over its budget: {load.harm}", trim, root)
+        elif trim and load.is_nearly_full:
+            self.advise("nearly full", "warning", f"{file.path} is nearly full", trim, root)
         unseen = (load.unseen[0], load.unseen[-1]) if load.unseen else None
         return MemorySize(file.path, load.length, load.cap.size, unseen, round(load.share, 3))
+
+
+def _recent_notes(
+    snapshot: Snapshot, days: Mapping[str, date], today: date, profile: Profile
+) -> tuple[dict[date, int], list[Template]]:
+    """Return the length of each day's longest note, and the lines that keep coming back.
+
+    It covers the weeks up to the latest note. Transcripts are left out, since nobody chose their words.
+    """
+    last = max((day for day in days.values() if day <= today + timedelta(1)), default=date.min)
+    recent = sorted((day, path) for path, day in days.items() if 0 <= (last - day).days < 7 * WEEKS)
+    lengths: dict[date, int] = {}
+    prose = []
+    for day, path in recent:
+        if (document := snapshot.document(path)) and not profile.is_transcript(document):
+            lengths[day] = max(lengths.get(day, 0), line_count(document))
+            document = censored(document, profile)
+            for block in document.blocks:
+                if block.kind == "text":
+                    prose += [(day, line.strip()) for line in document.lines[block.line - 1 : block.end]]
+    # The notes are taken as one text, so that a line which a timer writes once a day counts too.
+    together = Document(encode("".join(f"{line}\n" for _, line in prose)))
+    repeats = sorted(repeated_templates(together, profile).values(), key=len, reverse=True)
+    templates = []
+    for line_numbers in repeats[:_TEMPLATES_SHOWN]:
+        written_on, lines = zip(*(prose[number - 1] for number in line_numbers), strict=True)
+        templates.append(
+            Template(shorten(without_list_marker(lines[-1]), 200), len(lines), len(set(written_on)))
+        )
+    return lengths, templates
+
+
+def _days_waiting(head: GitSnapshot, paths: Sequence[str]) -> dict[str, int]:
+    """Return for how many whole days, at least, each of these files has differed from HEAD.
+
+    A file's own time tells only of its last write. So that a file that is written every day or was deleted
+    is caught too, the time at which it was first seen to differ from its committed version is remembered.
+    """
+    repo, now = head.repo, time.time()
+    seen, since, days = read_record(repo, "uncommitted"), {}, {}
+    for path in paths:
+        file = head.file(path)
+        key = f"{file.id if file else head.commit_id} {path}"
+        earliest = seen[key] if isinstance(seen.get(key), float) else now
+        with suppress(OSError):
+            earliest = min(earliest, (repo.root / path).lstat().st_mtime)
+        since[key], days[path] = earliest, int(now - earliest) // 86_400
+    write_record(repo, "uncommitted", since)
+    return days

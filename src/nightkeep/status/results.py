@@ -1,14 +1,14 @@
 """What `status` returns. The fields are named as in its JSON, and secrets are already masked."""
 
-from __future__ import annotations
-
 from datetime import date
 from typing import Literal, NamedTuple
 
 from nightkeep.agents.profile import Trust
-from nightkeep.hooks.health import HookHealth
+from nightkeep.hooks.install.scripts import HookHealth
 from nightkeep.workspace.coverage import Gap
 from nightkeep.workspace.discovery import Role
+
+AdviceLevel = Literal["error", "warning", "routine"]
 
 
 class ListedFile(NamedTuple):
@@ -62,7 +62,7 @@ class Health(NamedTuple):
 
 
 class Upstream(NamedTuple):
-    """As of the last fetch."""
+    """How the branch stood against the one that it is pushed to, at the last fetch."""
 
     name: str
     ahead: int
@@ -72,7 +72,9 @@ class Upstream(NamedTuple):
 
 
 class Advice(NamedTuple):
-    severity: Literal["error", "warning", "routine"]
+    """Something to do. A routine one is no problem, and is shown only as the next step."""
+
+    severity: AdviceLevel
     workspace: str | None
     message: str
     command: str | None
@@ -90,5 +92,6 @@ class Status(NamedTuple):
     next_reason: str
 
     @property
-    def has_errors(self) -> bool:
-        return any(problem.severity == "error" for problem in self.problems)
+    def errors(self) -> list[str]:
+        """The messages of the problems that are errors."""
+        return [problem.message for problem in self.problems if problem.severity == "error"]

@@ -1,2 +1,0 @@
-from nightkeep.cli.review import exit_code as exit_code
-from nightkeep.cli.review import print_decided as print_decided

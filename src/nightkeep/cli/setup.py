@@ -1,0 +1,121 @@
+"""The commands that put nightkeep into a repository and take it out: `init` and `uninstall`."""
+
+import os
+import subprocess
+import sys
+from typing import Any
+
+import click
+import pygit2
+
+from nightkeep.agents import agent_names
+from nightkeep.cli.common import flag, format_option, open_repo, say, say_json, say_lines, start_folder
+from nightkeep.errors import NightkeepError
+from nightkeep.hooks.install.steps import InitOptions, Setup, set_up, take_down
+from nightkeep.hooks.install.trial import DAYS, Trial
+from nightkeep.text.strings import decode, plural
+
+_FITS = {
+    "plain": "The defaults fit: these commits needed neither --fix nor --strict.",
+    "fix": "`init --fix` fits, if a script or the agent runs `git commit`. `backup` does the same by itself.",
+    "strict": "The agent makes no small edits, so `init --strict`, which leaves every edit to you, fits.",
+}
+
+
+@click.command()
+@click.option("--agent", type=click.Choice(agent_names()), help="Name the agent, and guard inside it too.")
+@click.option("--fix/--no-fix", default=None, help="Have the commit hook fix what it can by itself.")
+@flag("--strict", "Leave every edit of MEMORY.md to you (`edits: refuse`).")
+@flag("--git-init", "Make this folder a repository, and commit its memory.")
+@flag("--pre-commit", "Check commits through the pre-commit framework.")
+@flag("--github", "Write a workflow that checks pushes and pull requests.")
+@flag("--nightly", "Also write one that dreams and opens a pull request.")
+@click.option("--source", metavar="git+URL", help="Where the workflows install nightkeep from.")
+@flag("--cron", "Put the hourly backup and the nightly dream in your crontab.")
+@click.option("--notify", metavar="URL", multiple=True, help="Send alerts to this Apprise URL.")
+@click.option("--approve", metavar="URL", multiple=True, help="Let `embeddings.url` send memory to this URL.")
+@format_option()
+def init(git_init: bool, output_format: str, **options: Any) -> int:
+    """Write the config and install the hooks.
+
+    Keeps the hooks that are there, and is safe to run twice. Exits 1 if some memory cannot be guarded. In a
+    bare repository, it installs the server's pre-receive hook.
+
+    \b
+    Example:
+      nightkeep init --agent openclaw
+    """
+    folder = start_folder().resolve()
+    has_repository = "GIT_DIR" in os.environ or pygit2.discover_repository(folder, True)
+    if not git_init and not has_repository:
+        cause = f"{folder} is not in a git repository"
+        git_init = sys.stdin.isatty() and click.confirm(f"{cause}. Run `git init` there?", err=True)
+        if not git_init:
+            raise NightkeepError(
+                cause, "If the agent's memory is here, run `git init` first, or add --git-init."
+            )
+    if git_init:
+        # git follows the user's templates and defaults, and leaves an existing repository as it is.
+        result = subprocess.run(["git", "init", "--quiet"], cwd=folder, capture_output=True)
+        if result.returncode:
+            raise NightkeepError(f"git init failed: {decode(result.stderr).strip()}")
+    setup = set_up(open_repo(), InitOptions(**options, back_up=git_init))
+    if output_format == "json":
+        say_json(setup if setup.last_30_days else {"done": setup.done})
+    else:
+        _say_setup(setup)
+    return 1 if setup.gaps else 0
+
+
+def _say_setup(setup: Setup) -> None:
+    say("\n".join(setup.done))
+    if setup.last_30_days is None:  # a server
+        return
+    if setup.last_30_days.commits:
+        say(f"\n{_trial_text(setup.last_30_days)}")
+    say(f"\nPaste this into the agent's {setup.rules_file}, in place of any advice to prune MEMORY.md:\n")
+    say(setup.agent_rules)
+    if setup.commit:
+        say(f"Commit the set-up:\n\n{setup.commit}\n")
+    if setup.cron:
+        say("git protects only what was committed, so run `nightkeep init --cron`, or schedule this:\n")
+        say(setup.cron)
+    if setup.gaps:
+        say("\nLeft for you:")
+    for gap in setup.gaps:
+        say_lines([f"{gap.path} {gap.message}", f"  = help: {gap.remedy}"])
+
+
+def _trial_text(trial: Trial) -> str:
+    more = f" {plural(trial.not_checked, 'other commit')} went untried." if trial.not_checked else ""
+    named = ", ".join(name[:10] for name in trial.need_a_person[:3])
+    person = "would have needed you, as for a wipe or a secret" + (f" (latest: {named})" if named else "")
+    return (
+        f"Of {plural(trial.commits, 'commit')} that changed memory in the last {DAYS} days:\n"
+        f"{trial.passed:5,} would have passed\n"
+        f"{trial.fixable:5,} would have passed after `check --fix`: small edits, long notes, residue\n"
+        f"{len(trial.need_a_person):5,} {person}\n"
+        f"{_FITS[trial.suggested]}{more}"
+    )
+
+
+@click.command()
+@format_option()
+def uninstall(output_format: str) -> None:
+    """Take out what `init` put in.
+
+    Memory, the ledger, the proposals and any file that you have edited stay. It commits nothing.
+
+    \b
+    Example:
+      nightkeep uninstall
+    """
+    done = take_down(open_repo())
+    if output_format == "json":
+        say_json({"done": done})
+    elif done:
+        say("\n".join(done))
+        say("\nCommit what `git status` shows. If you scheduled nightkeep yourself, delete those lines.")
+        say("Memory, the ledger, the proposals and the saved copies in .git/nightkeep are as they were.")
+    else:
+        say("nightkeep is not set up here.")

@@ -1,1 +1,0 @@
-"""An example workspace, and a tour of the commands on it."""

@@ -1,1 +1,0 @@
-"""Messages to the owner, through the services that Apprise knows."""
