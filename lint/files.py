@@ -8,8 +8,7 @@ from hashlib import blake2b
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import read_cache, write_cache
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Snapshot, is_within
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import Snapshot, WorkingSnapshot, is_within
 from nightkeep.lint.credentials import by_credential
 from nightkeep.lint.rule import Finding, Report, Subject, load_rules
 from nightkeep.lint.runner import LOSS_RULES, among, as_finding, check_change, level_of, problems_in

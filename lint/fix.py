@@ -9,11 +9,9 @@ from typing import Literal, NamedTuple
 
 from nightkeep.agents import trust_of
 from nightkeep.errors import LimitError, Refusal
-from nightkeep.git.commits import stage_files, staged_files
-from nightkeep.git.objects import ObjectStore
+from nightkeep.git.commits import ObjectStore, stage_files, staged_files
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot, Snapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
 from nightkeep.lint.files import select_files
 from nightkeep.lint.notes import line_count, line_limit
 from nightkeep.lint.overflow import pointer_line, split_note, with_moved

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError
 from nightkeep.lint.rule import MARKDOWN, Rule, load_rules, rule_module
-from nightkeep.workspace.config import rule_names
-from nightkeep.workspace.settings import Level
+from nightkeep.workspace.config import Level, rule_names
 
 _EXAMPLE_FENCE = re.compile(r"^( ?`{3,}[\w-]+) (\S+)( before)?$", re.MULTILINE)
 _VERDICT = re.compile(r"^(Bad:|Good:)\n\n", re.MULTILINE)

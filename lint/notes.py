@@ -10,7 +10,7 @@ from nightkeep.lint.rule import Subject
 from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import lazy
 from nightkeep.text.templates import find_templates, rough_lines, without_list_marker
-from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.config import Settings
 
 MIN_REPEATS = 4
 _SHORTEST = 16  # letters, of which a Chinese character is worth three

@@ -23,9 +23,8 @@ from nightkeep.lint.rules.secret import added_with_context
 from nightkeep.markdown.document import Document
 from nightkeep.secrets.scan import find_secrets, mask_secrets, unwaived_secrets
 from nightkeep.text.strings import decode
-from nightkeep.workspace.config import CONFIG_PATH, usable_config
+from nightkeep.workspace.config import CONFIG_PATH, Config, usable_config
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.settings import Config
 
 MESSAGE = "(commit message)"  # stands in a finding in place of a path
 

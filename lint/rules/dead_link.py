@@ -33,8 +33,8 @@ from collections.abc import Iterator
 from nightkeep.git.snapshot import join
 from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.markdown.links import links_in
+from nightkeep.workspace.config import Config
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.settings import Config
 
 _REMEDY = "Correct the link, or add the file. `nightkeep restore` brings back one that was deleted."
 

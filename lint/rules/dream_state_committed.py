@@ -24,12 +24,10 @@ memory/.dreams/
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from functools import lru_cache
 
-from nightkeep.git.snapshot import Snapshot, join
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import Snapshot, WorkingSnapshot, join
 from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.text.strings import plural
 
@@ -55,8 +53,9 @@ def check(subject: Subject) -> Iterator[Problem]:
 
 @lru_cache(maxsize=4)
 def _listed(snapshot: Snapshot, folder: str, which: str) -> list[str]:
-    listing = snapshot.repo.git("ls-files", "-z", which, "--exclude-standard", "--", folder)
-    return sorted(set(os.fsdecode(listing).split("\0")) & set(snapshot.walk(folder)))
+    """Return the files on disk in a folder that git tracks ("--cached"), or could ("--others")."""
+    listed = snapshot.repo.git_fields("ls-files", "-z", which, "--exclude-standard", "--", folder)
+    return sorted(set(listed).intersection(snapshot.walk(folder)))
 
 
 RULE = Rule("dream-state-committed", "error", ("state",), check)

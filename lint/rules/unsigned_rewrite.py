@@ -9,8 +9,14 @@ yet, so only commits are checked.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from shutil import which
 
+import pygit2
+
+from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import Repo
 from nightkeep.lint.rule import Problem, Rule
 from nightkeep.loss.change import Change
 from nightkeep.workspace.config import CONFIG_PATH
@@ -29,12 +35,25 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
     deeds = {CONFIG_PATH: "changes the config"} if CONFIG_PATH in paths else {}
     if LEDGER_PATH in paths and _records_a_removal(change):
         deeds[LEDGER_PATH] = "records a removal"
-    if deeds:
-        from nightkeep.git.objects import is_signed_by
+    if deeds and not _is_signed_by(change.new.repo, commit, signers):
+        for path, deed in deeds.items():
+            yield path, Problem(1, f"the commit {deed}, and no allowed signer signed it", _REMEDY)
 
-        if not is_signed_by(change.new.repo, commit, signers):
-            for path, deed in deeds.items():
-                yield path, Problem(1, f"the commit {deed}, and no allowed signer signed it", _REMEDY)
+
+def _is_signed_by(repo: Repo, commit: pygit2.Commit, public_keys: Sequence[str]) -> bool:
+    """Return whether one of these SSH keys signed the commit."""
+    from tempfile import TemporaryDirectory  # slow to import, and few repositories list signers
+
+    # git would also accept any OpenPGP key that this machine happens to know.
+    if not (commit.gpg_signature[0] or b"").startswith(b"-----BEGIN SSH SIGNATURE-----"):
+        return False
+    if not which("ssh-keygen"):
+        raise NightkeepError("cannot verify signatures without ssh-keygen", "Install OpenSSH.")
+    with TemporaryDirectory() as folder:
+        allowed = Path(folder, "allowed_signers")
+        allowed.write_text("".join(f"operator {' '.join(key.split()[:2])}\n" for key in public_keys))
+        options = ("-c", f"gpg.ssh.allowedSignersFile={allowed}", "-c", "gpg.ssh.program=ssh-keygen")
+        return repo.run(*options, "verify-commit", str(commit.id)).returncode == 0
 
 
 def _records_a_removal(change: Change) -> bool:

@@ -1,5 +1,4 @@
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 
 
 def test_names_backwards_are_the_same_in_a_commit_in_the_index_and_on_disk(repo):

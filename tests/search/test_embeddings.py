@@ -16,7 +16,7 @@ from nightkeep.search import progress
 from nightkeep.search.alphabets import PARAPHRASES, UNRELATED
 from nightkeep.search.embeddings import DEFAULT_MODEL, MAX_TEXT_CHARS, load_embedder
 from nightkeep.workspace.approval import Endpoint, approve
-from nightkeep.workspace.settings import EmbeddingSettings
+from nightkeep.workspace.config import EmbeddingSettings
 
 pytest.importorskip("fastembed")
 local_model = pytest.importorskip("nightkeep.search.local_model")

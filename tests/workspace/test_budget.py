@@ -1,9 +1,9 @@
 import pytest
 
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.workspace.budget import cap_of, measure
+from nightkeep.workspace.config import Settings
 from nightkeep.workspace.discovery import Workspace
-from nightkeep.workspace.settings import Settings
 
 
 def facts(count):

@@ -1,6 +1,6 @@
 import pytest
 
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.workspace.config import read_config
 
 BOMB = "a: &a [x, x]\n" + "".join(

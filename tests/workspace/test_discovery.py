@@ -1,7 +1,6 @@
 import pytest
 
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout
 from support import Sandbox

@@ -1,22 +1,29 @@
-"""Moving branches and the index, beside an agent that may be committing too."""
+"""Making commits, beside an agent that may be committing too.
+
+`ObjectStore` writes blobs, trees and commits as `git commit` would. The functions move refs and the index.
+"""
 
 from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import pygit2
+from pygit2.enums import FileMode, ObjectType
 
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import File, GitSnapshot
-from nightkeep.text.strings import decode
+from nightkeep.git.snapshot import EMPTY_TREE, File, GitSnapshot, name_of
+from nightkeep.text.strings import decode, encode
 
 INDEX_WAIT_SECONDS = 5.0
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 _NO_OBJECT = "0" * 40
+_CONVERSIONS = {"filter", "ident", "working-tree-encoding"}
+_SETTINGS = r"^(commit\.gpgsign|core\.sharedrepository|user\.(name|email))$"
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "CHERRY_PICK_HEAD": "cherry-pick",
@@ -41,24 +48,26 @@ def advance_head(
     repo = head.repo
     if _tip(repo, "HEAD") != (head.commit and head.commit.id):
         raise RefMoved("HEAD")
-    # The index goes first. Behind the branch, it would make the agent's next commit take this one back.
+    # The index goes first: if it lagged behind the branch, the agent's next commit would undo this one.
     stage_files(repo, to_stage)
     try:
         move_ref(repo, "HEAD", new, head.commit, decode(new.raw_message).partition("\n")[0])
     except (NightkeepError, KeyboardInterrupt):
-        if _tip(repo, "HEAD") == new.id:
-            raise
-        now, still_staged = GitSnapshot.head(repo), staged_files(repo, list(to_stage))
-        ours = [path for path, file in to_stage.items() if still_staged.get(path) == file]
-        earlier = {p: staged.get(p) if now.file(p) == head.file(p) else now.file(p) for p in ours}
-        stage_files(repo, earlier)
+        now = GitSnapshot.head(repo)
+        if now.commit_id != str(new.id):
+            # Undo what is still staged as it was left above. A file that was committed meanwhile stays so.
+            in_index = staged_files(repo, list(to_stage))
+            ours = [path for path, file in to_stage.items() if in_index.get(path) == file]
+            stage_files(
+                repo, {p: staged.get(p) if now.file(p) == head.file(p) else now.file(p) for p in ours}
+            )
         raise
     if present := [path for path, file in to_stage.items() if file]:
         repo.run(*_NO_HOOKS, "add", "--refresh", "--", *present)
 
 
 def move_ref(repo: Repo, name: str, new: pygit2.Commit, old: pygit2.Commit | None, reason: str) -> None:
-    """Compare and swap. None stands for a ref that does not exist."""
+    """Move a ref from `old` to `new`, or raise RefMoved if it is not at `old`. None means a new ref."""
     expected = str(old.id) if old else _NO_OBJECT
     try:
         repo.git(*_NO_HOOKS, "update-ref", "-m", f"nightkeep: {reason}", name, str(new.id), expected)
@@ -79,8 +88,7 @@ def refuse_mid_operation(repo: Repo) -> None:
 def staged_files(repo: Repo, paths: list[str]) -> dict[str, File]:
     """Return the index's version of each path that has one. A conflict is refused."""
     files = {}
-    listing = repo.git("ls-files", "--stage", "-z", "--", *paths) if paths else b""
-    for row in os.fsdecode(listing).split("\0")[:-1]:
+    for row in repo.git_fields("ls-files", "--stage", "-z", "--", *paths) if paths else ():
         fields, _, path = row.partition("\t")
         mode, blob, stage = fields.split()
         if stage != "0":
@@ -113,3 +121,139 @@ def _tip(repo: Repo, name: str) -> pygit2.Oid | None:
         return repo.objects.revparse_single(name).id
     except (KeyError, pygit2.GitError):
         return None
+
+
+class ObjectStore:
+    """Writes the objects of one operation. It asks git for the settings once, and after that starts git
+    only to convert a file or to sign a commit.
+    """
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self._attributes: dict[str, dict[str, str]] = {}
+
+    def look_up(self, paths: Iterable[str]) -> None:
+        """Read the attributes of several files with one git process."""
+        unknown: dict[str, dict[str, str]] = {path: {} for path in paths if path not in self._attributes}
+        if unknown:
+            names = os.fsencode("".join(f"{path}\0" for path in unknown))
+            fields = self.repo.git_fields("check-attr", "--all", "-z", "--stdin", stdin=names)
+            for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+                if value != "unset":
+                    unknown[path][name] = value
+            self._attributes |= unknown
+
+    def filter_of(self, path: str) -> str | None:
+        """Return the name of the clean filter, such as git-crypt, that git stores this file through."""
+        self.look_up([path])
+        driver = self._attributes[path].get("filter")
+        return None if driver == "set" else driver
+
+    def require_storable(self, path: str) -> None:
+        if GitSnapshot.head(self.repo).is_link(path) and (self.repo.root / path).is_symlink():
+            raise Refusal(
+                f"{path} is a symbolic link, and a commit of its text would replace the link",
+                "Put the file itself in the repository.",
+            )
+        if (driver := self.filter_of(path)) and not self.repo.has_filter(driver, "clean"):
+            raise NightkeepError(
+                f"{path} must be stored through the git filter '{driver}', which is not set up here",
+                "Set that filter up in this clone (for git-crypt: `git-crypt unlock`).",
+            )
+
+    def blob(self, path: str, data: bytes) -> File:
+        self.require_storable(path)
+        current = GitSnapshot.head(self.repo).file(path)
+        mode = current.mode if current and not current.is_link else FileMode.BLOB
+        may_be_converted = b"\r" in data or _CONVERSIONS.intersection(self._attributes[path])
+        if not may_be_converted:
+            return File(self._write(ObjectType.BLOB, data), mode)
+        # libgit2 runs no clean filter, and would store an encrypted file's plain text.
+        options = ["-c", "core.safecrlf=false"]
+        if driver := self.filter_of(path):
+            # Without this, git stores the text unfiltered when the filter fails.
+            options += ["-c", f"filter.{driver}.required=true"]
+        blob = self.repo.git_text(*options, "hash-object", "-w", "--stdin", f"--path={path}", stdin=data)
+        return File(blob, mode)
+
+    def tree(self, base: pygit2.Tree | None, files: Mapping[str, File | None]) -> str:
+        """Return the id of `base` with `files` laid over it. None deletes a file."""
+        found = {name_of(item): item for item in base or ()}
+        items: dict[str, File | None] = {name: File.of(item) for name, item in found.items()}
+        below: dict[str, dict[str, File | None]] = {}  # for each subfolder, the files to lay over it
+        for path, file in files.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                below.setdefault(name, {})[rest] = file
+            else:
+                items[name] = file
+        for name, inner_files in below.items():
+            folder = found.get(name)
+            if not isinstance(folder, pygit2.Tree):
+                if items.get(name) and any(inner_files.values()):
+                    raise Refusal(
+                        f"{name} is committed as a file or link, where a folder is needed", "Rename it."
+                    )
+                folder = None
+            if (tree := self.tree(folder, inner_files)) != EMPTY_TREE:
+                items[name] = File(tree, FileMode.TREE)
+            elif folder is not None and name not in files:
+                items[name] = None
+        # pygit2's TreeBuilder takes no name that is not UTF-8. git sorts a folder as if it ended in a slash.
+        rows = {
+            os.fsencode(f"{name}/" if file.mode == FileMode.TREE else name): (
+                os.fsencode(f"{file.mode:o} {name}\0") + bytes.fromhex(file.id)
+            )
+            for name, file in items.items()
+            if file
+        }
+        return self._write(ObjectType.TREE, b"".join(rows[key] for key in sorted(rows)))
+
+    def commit(
+        self, tree: str, parents: Sequence[pygit2.Oid], message: str, *, author: str | None = None
+    ) -> pygit2.Commit:
+        """Return a new commit, signed if the user signs commits. `author` is as `git var` spells one."""
+        people = {**self._people, **({"author": author} if author else {})}
+        text = encode(message.replace("\0", " ").strip() + "\n")
+        if not self._is_on("commit.gpgsign"):
+            header = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
+            header += [f"{role} {person}" for role, person in people.items()]
+            return self.repo.commit(self._write(ObjectType.COMMIT, encode("\n".join(header) + "\n\n") + text))
+        env: dict[str, str] = {}
+        for role, person in people.items():
+            name, email, when = person.replace(">", "<").split("<")
+            env |= _variables(role, NAME=name, EMAIL=email, DATE=f"@{when.strip()}")
+        arguments = ["-S", *(word for parent in parents for word in ("-p", str(parent))), tree]
+        options = ("-c", "i18n.commitEncoding=UTF-8")
+        return self.repo.commit(self.repo.git_text(*options, "commit-tree", *arguments, stdin=text, env=env))
+
+    def _write(self, kind: ObjectType, data: bytes) -> str:
+        if self._is_on("core.sharedrepository"):  # libgit2 would not give the group its permissions
+            return self.repo.git_text("hash-object", "-w", "--stdin", "-t", kind.name.lower(), stdin=data)
+        return str(self.repo.objects.odb.write(kind, data))
+
+    def _is_on(self, key: str) -> bool:
+        return self._settings.get(key, "").lower() not in ("", "false", "no", "off", "0")
+
+    @cached_property
+    def _settings(self) -> dict[str, str]:
+        """They come from git, since libgit2 does not see `git -c`, nor every conditional include."""
+        listing = decode(self.repo.run("config", "-z", "--get-regexp", _SETTINGS).stdout)
+        rows = (row.partition("\n") for row in listing.split("\0"))
+        return {key: value if has_value else "true" for key, has_value, value in rows}
+
+    @cached_property
+    def _people(self) -> dict[str, str]:
+        """The author and the committer, with a fallback: an agent may run `git init` and set no identity."""
+        name = self._settings.get("user.name") or "nightkeep"
+        email = self._settings.get("user.email") or "nightkeep@localhost"
+        people = {}
+        for role in ("author", "committer"):
+            command, fallback = ("var", f"GIT_{role.upper()}_IDENT"), _variables(role, NAME=name, EMAIL=email)
+            known = decode(self.repo.run(*command).stdout).removesuffix("\n")
+            people[role] = known or self.repo.git_text(*command, env=fallback)
+        return people
+
+
+def _variables(role: str, **values: str) -> dict[str, str]:
+    return {f"GIT_{role.upper()}_{name}": value for name, value in values.items()}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -30,7 +29,7 @@ def commit_ids(
     options = [
         *(["--fixed-strings", f"--grep={mentioning}"] if mentioning else []),
         *([f"--since=@{since.timestamp():.0f} +0000"] if since else []),
-        *([f"--until=@{until.timestamp():.0f} +0000"] if until else []),
+        *([f"--min-age={max(until.timestamp(), 0):.0f}"] if until else []),
         *(["--first-parent"] if first_parent else []),
         *(["--full-history"] if every_side else []),
         *([f"--max-count={limit}"] if limit else []),
@@ -46,8 +45,8 @@ def versions_of(repo: Repo, path: str, *revisions: object, every_side: bool = Fa
 
 def before(snapshot: GitSnapshot) -> GitSnapshot:
     """Return a commit's first parent, which is empty for the first commit of all."""
-    parents = snapshot.commit.parents if snapshot.commit else []
-    return GitSnapshot(snapshot.repo, next(iter(parents), None))
+    commit = snapshot.commit
+    return GitSnapshot(snapshot.repo, commit.parents[0] if commit and commit.parents else None)
 
 
 class Commit(NamedTuple):
@@ -67,15 +66,16 @@ def commits_with_changes(repo: Repo, *revisions: object) -> list[Commit]:
         commit = Commit(name, tuple(parents), _time(seconds, zone), tuple({} for _ in parents or [""]))
         commits.append(commit)
         asked += [f"{name} {parent}\n" for parent in parents] or [f"{name}\n"]
-    answers = [changes for commit in commits for changes in commit.changes]
+    # diff-tree answers each pair in turn: a commit's id, and then a status and a path for each change.
+    answers = (changes for commit in commits for changes in commit.changes)
     raw = ("--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules")
-    fields = iter(os.fsdecode(repo.git("diff-tree", *raw, stdin="".join(asked).encode())).split("\0")[:-1])
-    number = -1
+    fields = iter(repo.git_fields("diff-tree", *raw, stdin="".join(asked).encode()))
+    changes: dict[str, str] = {}
     for field in fields:
         if field.startswith(":"):
-            answers[number][next(fields)] = field[-1]
+            changes[next(fields)] = field[-1]
         else:
-            number += 1
+            changes = next(answers)
     return commits
 
 

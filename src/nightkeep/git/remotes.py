@@ -1,4 +1,4 @@
-"""Asking git where a branch is pulled from and pushed to, and talking to those places with nobody there."""
+"""Asking git where a branch is pulled from and pushed to, and fetching and pushing unattended."""
 
 from __future__ import annotations
 
@@ -45,16 +45,18 @@ def upstream(repo: Repo) -> RemoteBranch | None:
 
 def push_destinations(repo: Repo) -> list[RemoteBranch]:
     """Return where a plain `git push` would put this branch. If git would refuse, raise its reason."""
-    if not _remote_names(repo):
+    if not (remotes := _remote_names(repo)):
         raise NightkeepError("this repository has no remote", "Run `git remote add origin URL`.")
     trial = repo.run("push", "--dry-run", "--porcelain", "--no-verify", *_THIS_BRANCH_ALONE, env=_UNATTENDED)
     # For each ref, even one that it would reject, git prints FLAG, FROM:TO and a summary.
     moves = [line.split("\t")[1].split(":") for line in decode(trial.stdout).splitlines() if "\t" in line]
     refs = dict.fromkeys(to for source, to in moves if source in ("HEAD", repo.objects.head.name))
     if not refs:
-        raise NightkeepError(_complaint(trial.stderr) or "`git push` leaves this branch out", _SEE_IT_ALL)
+        raise NightkeepError(
+            shorten(decode(trial.stderr), 300) or "`git push` leaves this branch out", _SEE_IT_ALL
+        )
     remote = _field(repo, "push:remotename") or "origin"
-    if remote not in _remote_names(repo):
+    if remote not in remotes:
         raise NightkeepError(
             "git pushes this branch to no named remote",
             "Run `git remote add NAME URL`, then `git push -u NAME`.",
@@ -83,7 +85,7 @@ def fetch(repo: Repo, branch: RemoteBranch, tip: str) -> pygit2.Commit:
 
 
 def push(repo: Repo, tip: str, destinations: list[RemoteBranch]) -> None:
-    """Never forced, whatever the configured refspecs say."""
+    """Push a commit to each destination. It is never forced, whatever the configured refspecs say."""
     refspecs = dict.fromkeys(f"{tip}:{branch.ref}" for branch in destinations)
     remote = destinations[0].remote
     arguments = ("--quiet", *_THIS_BRANCH_ALONE, "--", remote, *refspecs)
@@ -109,7 +111,7 @@ def was_rewritten(repo: Repo, branch: RemoteBranch, tip: str) -> bool:
 
 
 def _remote_names(repo: Repo) -> list[str]:
-    return [name for name in repo.objects.remotes.names() if name]
+    return list(filter(None, repo.objects.remotes.names()))
 
 
 def _field(repo: Repo, name: str) -> str:
@@ -120,9 +122,5 @@ def _talk(repo: Repo, command: str, *arguments: str, setting: str = _KEEP_REFLOG
     result = repo.run("-c", setting, command, *arguments, env=_UNATTENDED)
     if result.returncode:
         remedy = f"Check that `git {'push' if command == 'push' else 'fetch'}` works with nobody there."
-        raise NightkeepError(_complaint(result.stderr), remedy)
+        raise NightkeepError(shorten(decode(result.stderr), 300), remedy)
     return decode(result.stdout)
-
-
-def _complaint(stderr: bytes) -> str:
-    return shorten(decode(stderr), 300)

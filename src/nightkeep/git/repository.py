@@ -94,16 +94,21 @@ class Repo:
             raise NightkeepError(f"'{revision}' is not a commit in this repository", remedy) from None
 
     def relative(self, path: str | Path) -> str:
-        """A path that a user typed, as git names it."""
+        """Return a path that a user typed, as git names it: from the repository's root."""
         typed = Path(os.path.abspath(self.folder / path))
         located = typed.resolve() if typed.is_dir() else typed.parent.resolve() / typed.name
-        if not located.is_relative_to(self.root.resolve()):
-            raise NightkeepError(f"{path} is outside the repository")
-        return located.relative_to(self.root.resolve()).as_posix()
+        try:
+            return located.relative_to(self.root.resolve()).as_posix()
+        except ValueError:
+            raise NightkeepError(f"{path} is outside the repository") from None
 
     def require_history(self) -> None:
         if self.objects.is_shallow:
             raise NightkeepError("this clone is shallow, so what history lost cannot be known", FETCH_REMEDY)
+
+    def has_filter(self, driver: str, direction: str) -> bool:
+        """Return whether this clone can run a git filter in one direction: "clean" or "smudge"."""
+        return any(f"filter.{driver}.{key}" in self.objects.config for key in (direction, "process"))
 
     def is_ignored(self, path: str) -> bool:
         return self.objects.path_is_ignored(path.encode(errors="replace").decode())  # pygit2 takes only UTF-8
@@ -131,7 +136,7 @@ class Repo:
             ) from None
 
     def git(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
-        """The output of a git command that must succeed."""
+        """Return the output of a git command that must succeed."""
         result = self.run(*arguments, stdin=stdin, env=env)
         if result.returncode:
             command = next(word for word in arguments if not word.startswith("-") and "=" not in word)
@@ -144,9 +149,13 @@ class Repo:
     def git_text(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return decode(self.git(*arguments, stdin=stdin, env=env)).removesuffix("\n")
 
+    def git_fields(self, *arguments: str, stdin: bytes = b"") -> list[str]:
+        """Return the output of a command that was given `-z`, split at each NUL. File names survive it."""
+        listing = self.git(*arguments, stdin=stdin, env={"GIT_OPTIONAL_LOCKS": "0"})
+        return os.fsdecode(listing).split("\0")[:-1]
+
 
 def uncommitted_paths(repo: Repo) -> list[str]:
-    """Changed, deleted or new on disk or in the index, and not ignored."""
+    """Return each path that is changed, deleted or new, on disk or in the index, and is not ignored."""
     options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules")
-    listing = repo.git("status", *options, env={"GIT_OPTIONAL_LOCKS": "0"})
-    return sorted({record[3:] for record in os.fsdecode(listing).split("\0") if record})
+    return sorted({record[3:] for record in repo.git_fields("status", *options)})

@@ -1,4 +1,4 @@
-"""The repository's files at one moment, and reading them from a commit or the index.
+"""The repository's files at one moment: in a commit, in the index, in a draft, or on disk.
 
 Paths are relative to the repository's root, which is ".". A file that exists and cannot be read is an
 error, never an absent file.
@@ -6,12 +6,15 @@ error, never an absent file.
 
 from __future__ import annotations
 
+import errno
 import os
-import posixpath
+import stat
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache, partial
+from itertools import pairwise
+from typing import NamedTuple, TypeVar, cast
 
 import pygit2
 from pygit2.enums import AttrCheck, DiffOption, FileMode
@@ -26,9 +29,9 @@ EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 INSTALLED_FOLDERS = frozenset({"node_modules", "site-packages", "skill", "skills"})
 _MAX_LINKS = 40  # as in Linux
-_WIDE_FOLDER = 200
 
 _Object = TypeVar("_Object", pygit2.Tree, pygit2.Blob)
+_Method = TypeVar("_Method", bound=Callable[..., object])
 
 
 def join(folder: str, name: str) -> str:
@@ -51,6 +54,16 @@ def folders_above(path: str) -> Iterator[str]:
         yield path
 
 
+def is_memory_md(path: str) -> bool:
+    """Return whether a file is called MEMORY.md, in any letter case."""
+    return f"/{path}".lower().endswith("/memory.md")
+
+
+def is_installed(path: str) -> bool:
+    """Return whether a file is part of an installed package or skill."""
+    return not INSTALLED_FOLDERS.isdisjoint(path.split("/")[:-1])
+
+
 def is_within(path: str, places: Sequence[str]) -> bool:
     """Whether a path is at or below one of the places that a user named. Naming none means all."""
     return not places or any(place == "." or f"{path}/".startswith(f"{place}/") for place in places)
@@ -60,14 +73,18 @@ class File(NamedTuple):
     id: str  # of the blob as stored
     mode: int
 
+    @classmethod
+    def of(cls, item: pygit2.Object) -> File:
+        return cls(str(item.id), item.filemode or 0)
+
     @property
     def is_link(self) -> bool:
         return self.mode == FileMode.LINK
 
 
-class Landmarks(NamedTuple):
-    links: tuple[str, ...]  # the symbolic ones
-    memory_files: tuple[str, ...]  # each MEMORY.md, in any letter case
+def remembered(method: _Method) -> _Method:
+    """Cache a method's results for as long as its object lives. It is for questions about one snapshot."""
+    return cast(_Method, cached_property(lambda self: cache(partial(method, self))))
 
 
 class Snapshot(ABC):
@@ -75,25 +92,28 @@ class Snapshot(ABC):
 
     @abstractmethod
     def children(self, folder: str) -> dict[str, bool]:
-        """Each name in a folder, and whether it is a folder itself. Empty if there is no such folder."""
+        """Return each name in a folder, and whether it is a folder itself. A missing folder is empty."""
 
     @abstractmethod
     def read(self, path: str) -> bytes | None:
-        """None if there is no such file. Links are followed, but only within the repository."""
+        """Return a file's bytes, or None if it is missing. Links are followed within the repository."""
 
     @abstractmethod
     def link_target(self, path: str) -> str | None:
         """Return what a symbolic link holds, or None for anything else."""
 
     @abstractmethod
-    def landmarks(self) -> Landmarks:
-        """Return what can make a file memory from afar. Installed packages and skills are not searched."""
+    def landmarks(self) -> Iterable[str]:
+        """Return every symbolic link and every MEMORY.md, and perhaps some other paths.
+
+        These can make a file in a distant folder memory. Installed packages and skills are not searched.
+        """
 
     def is_link(self, path: str) -> bool:
         return self.link_target(path) is not None
 
     def names_backwards(self, folder: str) -> Iterator[str]:
-        """Yield a folder's names, the last first. In a commit, those that are not asked for cost nothing."""
+        """Yield a folder's names in reverse order, which puts the latest notes first."""
         return iter(sorted(self.children(folder), reverse=True))
 
     def resolve(self, path: str) -> str | None:
@@ -127,7 +147,7 @@ class Snapshot(ABC):
         return decode(self.read(path) or b"")
 
     def walk(self, folder: str) -> Iterator[str]:
-        """Every file at or below a folder, in order."""
+        """Yield every file at or below a folder, in order."""
         for name, is_folder in sorted(self.children(folder).items()):
             if is_folder:
                 yield from self.walk(join(folder, name))
@@ -135,12 +155,12 @@ class Snapshot(ABC):
                 yield join(folder, name)
 
 
-# A commit's new side is the next one's old side.
+# In a range of commits, each version is read twice: as one change's new side and the next one's old side.
 _document = lru_cache(maxsize=32)(Document)
 
 
 def refuse_if_large(path: str, size: int) -> None:
-    if size > MAX_FILE_BYTES and not path.endswith("ledger.jsonl"):  # it may only grow, and is read in parts
+    if size > MAX_FILE_BYTES and not path.endswith("ledger.jsonl"):  # the ledger can never be shortened
         raise LimitError(
             f"{path} is {size / 2**20:.1f} MiB, over the limit of {MAX_FILE_BYTES // 2**20} MiB a file",
             "Split it, or move the bulk out of the workspace's memory.",
@@ -161,49 +181,42 @@ def _blob(repo: Repo, blob_id: str, path: str) -> bytes:
     return _load(repo, blob_id, pygit2.Blob, path).data
 
 
+def name_of(item: pygit2.Object) -> str:
+    return os.fsdecode(item.raw_name or b"")
+
+
 @lru_cache(maxsize=20_000)  # the next commit shares nearly all of its trees
-def _landmarks(repo: Repo, tree_id: pygit2.Oid) -> Landmarks:
+def _landmarks(repo: Repo, tree_id: pygit2.Oid) -> list[str]:
     tree = _load(repo, tree_id, pygit2.Tree, "a folder")
-    raw = tree.read_raw()
-    if b"120000 " not in raw and b"40000 " not in raw and b" memory.md\0" not in raw.lower():
-        return Landmarks((), ())
-    links: list[str] = []
-    memory_files: list[str] = []
+    # The raw tree is searched first for a link's mode, a folder's mode or the name. That spares the commit
+    # hook a Python object for each file of the repository.
+    raw = tree.read_raw().lower()
+    if b"120000 " not in raw and b"40000 " not in raw and b" memory.md\0" not in raw:
+        return []
+    paths: list[str] = []
     for item in tree:
-        name, mode = os.fsdecode(item.raw_name or b""), item.filemode
-        if mode == FileMode.LINK:
-            links.append(name)
-        if mode == FileMode.TREE and name not in INSTALLED_FOLDERS:
-            below = _landmarks(repo, item.id)
-            links += (f"{name}/{path}" for path in below.links)
-            memory_files += (f"{name}/{path}" for path in below.memory_files)
-        elif name.lower() == "memory.md":
-            memory_files.append(name)
-    return Landmarks(tuple(links), tuple(memory_files))
+        name = name_of(item)
+        if item.filemode == FileMode.TREE and name not in INSTALLED_FOLDERS:
+            paths += (f"{name}/{path}" for path in _landmarks(repo, item.id))
+        elif item.filemode == FileMode.LINK or is_memory_md(name):
+            paths.append(name)
+    return paths
 
 
 class GitSnapshot(Snapshot):
-    """A commit's tree (none, for the time before the first commit) with `edits` laid over it."""
+    """A commit's tree with `edits` laid over it. With no commit, it is the time before the first one."""
 
     def __init__(
         self, repo: Repo, commit: pygit2.Commit | None, edits: Mapping[str, File | None] | None = None
     ) -> None:
         self.repo = repo
         self.commit = commit
-        self.edits = edits or {}
-        self._trees: dict[str, pygit2.Tree | None] = {}
-        self._files: dict[str, File | None] = dict(self.edits)
-        self._filtered_folders: dict[str, bool] = {}
-        self._listings: dict[str, dict[str, bool]] = {}
-        self._edited_names: dict[str, set[str]] = {}
-        # These are known not to be empty, without a listing of thousands of notes.
-        self._written_folders = {
-            above for path in self.edits if self.edits[path] for above in folders_above(path)
-        }
+        self.edits = edits or {}  # None deletes a file
+        # For each folder, the paths right inside it that are edited, or that lead to an edit.
+        self._edited_in: dict[str, set[str]] = defaultdict(set)
         for path in self.edits:
-            while path != ".":
-                path, name = parent_of(path), posixpath.basename(path)
-                self._edited_names.setdefault(path, set()).add(name)
+            for inside, folder in pairwise([path, *folders_above(path)]):
+                self._edited_in[folder].add(inside)
 
     @classmethod
     def at(cls, repo: Repo, revision: str) -> GitSnapshot:
@@ -215,17 +228,18 @@ class GitSnapshot(Snapshot):
 
     @classmethod
     def staged(cls, repo: Repo) -> GitSnapshot:
-        """What `git commit` is about to record.
+        """Return what `git commit` is about to record.
 
         git lists the staged paths: it knows the temporary index of `commit -a`, and libgit2 cannot read a
         split or sparse index.
         """
         head = repo.head
         tree = str(head.tree_id) if head else EMPTY_TREE
-        listing = repo.git("diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", tree)
-        fields = os.fsdecode(listing).split("\0")
+        fields = repo.git_fields(
+            "diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", tree
+        )
         edits: dict[str, File | None] = {}
-        for status, path in zip(fields[::2], fields[1::2], strict=False):
+        for status, path in zip(fields[::2], fields[1::2], strict=True):
             _, mode, _, blob, letter = status.split()
             if letter == "U":
                 raise NightkeepError(f"{path} has an unresolved conflict", "Resolve it and `git add` it.")
@@ -241,55 +255,49 @@ class GitSnapshot(Snapshot):
     def message(self) -> str:
         return decode(self.commit.raw_message) if self.commit else ""
 
+    @remembered
     def file(self, path: str) -> File | None:
-        if path not in self._files:
-            item = self._item(path)
-            self._files[path] = (
-                File(str(item.id), item.filemode or 0) if isinstance(item, pygit2.Blob) else None
-            )
-        return self._files[path]
+        if path in self.edits:
+            return self.edits[path]
+        item = self._item(path)
+        return File.of(item) if isinstance(item, pygit2.Blob) else None
 
+    @remembered
     def children(self, folder: str) -> dict[str, bool]:
-        if folder not in self._listings:
-            names = {name: isinstance(item, pygit2.Tree) for name, item in self._items(folder).items()}
-            for name in self._edited_names.get(folder, ()):
-                path = join(folder, name)
-                if self.edits.get(path):
-                    names[name] = False
-                elif path in self._written_folders or self.children(path):
-                    names[name] = True
-                else:
-                    names.pop(name, None)
-            self._listings[folder] = names
-        return self._listings[folder]
+        items = (item for item in self._tree(folder) if item.filemode != FileMode.COMMIT)
+        names = {name_of(item): isinstance(item, pygit2.Tree) for item in items}
+        for path in self._edited_in[folder]:
+            name = relative_to(folder, path)
+            if self.file(path) or self.children(path):
+                names[name] = not self.file(path)
+            else:
+                names.pop(name, None)
+        return names
 
     def names_backwards(self, folder: str) -> Iterator[str]:
-        tree = self._tree(folder)
-        if tree is None or folder in self._edited_names:
+        """Read only the names that are asked for, since the commit hook needs a few of thousands."""
+        if self._edited_in[folder]:
             return super().names_backwards(folder)
-        items = (tree[index] for index in reversed(range(len(tree))))
-        return (os.fsdecode(item.raw_name or b"") for item in items if item.filemode != FileMode.COMMIT)
+        tree = self._tree(folder)
+        return (name_of(tree[index]) for index in reversed(range(len(tree))))
 
     def link_target(self, path: str) -> str | None:
         file = self.file(path)
-        return os.fsdecode(_blob(self.repo, file.id, path)) if file and file.is_link else None
+        return os.fsdecode(self.stored_bytes(path)) if file and file.is_link else None
 
-    def landmarks(self) -> Landmarks:
-        links, memory_files = _landmarks(self.repo, self.commit.tree_id) if self.commit else ((), ())
-        edited = [path for path in self.edits if INSTALLED_FOLDERS.isdisjoint(path.split("/")[:-1])]
-        named = (path for path in edited if posixpath.basename(path).lower() == "memory.md")
-        return Landmarks(
-            tuple(sorted(filter(self.is_link, {*links, *edited}))),
-            tuple(sorted(filter(self.file, {*memory_files, *named}))),
-        )
+    def landmarks(self) -> Iterable[str]:
+        edited = (path for path in self.edits if not is_installed(path))
+        committed = _landmarks(self.repo, self.commit.tree_id) if self.commit else []
+        return {*committed, *edited}
 
     def read(self, path: str) -> bytes | None:
-        data = self._stored(path)
-        if data is None:
+        file = self.file(path)
+        if file is None or file.is_link:
             real = self.resolve(path)
             return None if real is None or real == path else self.read(real)
+        data = _blob(self.repo, file.id, path)
         if driver := self._filter_driver(path):
-            data = self._smudged(path, driver)
+            data = self._smudged(path, file, driver)
         if data.startswith(b"\0GITCRYPT\0"):
             raise NightkeepError(f"{path} is encrypted", "Run `git-crypt unlock` first.")
         return data
@@ -300,67 +308,30 @@ class GitSnapshot(Snapshot):
         return _load(self.repo, file.id, pygit2.Blob, path).data if file else b""
 
     def paths_changed_from(self, old: GitSnapshot) -> list[str]:
-        candidates = {*self._differences(old, "."), *self.edits, *old.edits}
+        candidates = {*self.edits, *old.edits}
+        if self.commit_id != old.commit_id:  # libgit2 would walk even two equal trees
+            diff = old._tree(".").diff_to_tree(self._tree("."), DiffOption.SKIP_BINARY_CHECK)
+            candidates.update(os.fsdecode(delta.new_file.raw_path) for delta in diff.deltas)
         return sorted(path for path in candidates if self.file(path) != old.file(path))
-
-    def _differences(self, old: GitSnapshot, folder: str) -> Iterator[str]:
-        ours, theirs = self._tree(folder), old._tree(folder)
-        if ours is not None and theirs is not None:
-            if ours.id == theirs.id:
-                return
-            if len(ours) > _WIDE_FOLDER:
-                # libgit2 is quicker on one wide folder, but above it would walk every unchanged subtree.
-                for delta in theirs.diff_to_tree(ours, DiffOption.SKIP_BINARY_CHECK).deltas:
-                    yield join(folder, os.fsdecode(delta.new_file.raw_path))
-                return
-        new_items, old_items = self._items(folder), old._items(folder)
-        for name in new_items.keys() | old_items.keys():
-            sides = [side[name] for side in (new_items, old_items) if name in side]
-            if len(sides) == 1 or (sides[0].id, sides[0].filemode) != (sides[1].id, sides[1].filemode):
-                yield join(folder, name)
-                if any(isinstance(item, pygit2.Tree) for item in sides):
-                    yield from self._differences(old, join(folder, name))
-
-    def _items(self, folder: str) -> dict[str, pygit2.Object]:
-        items = self._tree(folder) or ()
-        return {os.fsdecode(item.raw_name or b""): item for item in items if item.filemode != FileMode.COMMIT}
 
     def _item(self, path: str) -> pygit2.Object | None:
         tree, name = self._tree(parent_of(path)), path.rpartition("/")[2]
-        return tree[name] if tree is not None and name and name in tree else None
+        return tree[name] if name and name in tree else None
 
-    def _tree(self, folder: str) -> pygit2.Tree | None:
-        if self.commit is None:
-            return None
-        if folder not in self._trees:
-            if folder == ".":
-                self._trees[folder] = _load(self.repo, self.commit.tree_id, pygit2.Tree, folder)
-            else:
-                item = self._item(folder)
-                self._trees[folder] = (
-                    _load(self.repo, item.id, pygit2.Tree, folder) if isinstance(item, pygit2.Tree) else None
-                )
-        return self._trees[folder]
-
-    def _stored(self, path: str) -> bytes | None:
-        file = self.file(path)
-        return None if file is None or file.is_link else _blob(self.repo, file.id, path)
-
-    def _may_be_filtered(self, folder: str) -> bool:
-        if folder not in self._filtered_folders:
-            above = (
-                b"filter" in self.repo.local_attributes
-                if folder == "."
-                else self._may_be_filtered(parent_of(folder))
-            )
-            self._filtered_folders[folder] = above or b"filter" in (
-                self._stored(join(folder, ".gitattributes")) or b""
-            )
-        return self._filtered_folders[folder]
+    @remembered
+    def _tree(self, folder: str) -> pygit2.Tree:
+        """Return a folder as it is committed. One that is not there is the empty tree."""
+        if folder == "." and self.commit:
+            return _load(self.repo, self.commit.tree_id, pygit2.Tree, folder)
+        item = self.commit and self._item(folder)
+        return _load(self.repo, item.id if isinstance(item, pygit2.Tree) else EMPTY_TREE, pygit2.Tree, folder)
 
     def _filter_driver(self, path: str) -> str | None:
-        """The clean filter (git-crypt, LFS) that stands between this file's text and its blob."""
-        if not self._may_be_filtered(parent_of(path)):
+        """Return the clean filter (git-crypt, LFS) that stands between this file's text and its blob."""
+        # libgit2 reads the index to find an attribute, which fails if the index is split or sparse.
+        # So it is asked only if some attributes file mentions a filter.
+        attributes = (self.stored_bytes(join(folder, ".gitattributes")) for folder in folders_above(path))
+        if b"filter" not in self.repo.local_attributes + b"".join(attributes):
             return None
         if self.edits or self.commit is None:
             driver = self.repo.objects.get_attr(path, "filter", AttrCheck.INDEX_ONLY)
@@ -369,10 +340,8 @@ class GitSnapshot(Snapshot):
             driver = self.repo.objects.get_attr(path, "filter", flags, self.commit.id)
         return driver if isinstance(driver, str) else None
 
-    def _smudged(self, path: str, driver: str) -> bytes:
-        config, file = self.repo.objects.config, self.file(path)
-        is_set_up = any(f"filter.{driver}.{key}" in config for key in ("smudge", "process"))
-        if not file or not is_set_up or self.repo.objects.is_bare:
+    def _smudged(self, path: str, file: File, driver: str) -> bytes:
+        if not self.repo.has_filter(driver, "smudge") or self.repo.objects.is_bare:
             raise NightkeepError(
                 f"{path} is stored through the git filter '{driver}', which cannot be undone here",
                 "Check it in a clone where that filter is set up (for git-crypt: `git-crypt unlock`).",
@@ -384,7 +353,10 @@ class GitSnapshot(Snapshot):
 
 
 class Draft(GitSnapshot):
-    """Nothing is stored, so checking a draft that holds a secret leaves no blob behind."""
+    """A commit with some files' contents replaced, in memory.
+
+    Nothing is stored, so checking a draft that holds a secret leaves no blob behind.
+    """
 
     def __init__(self, head: GitSnapshot, contents: Mapping[str, bytes | None]) -> None:
         edits = {
@@ -396,3 +368,65 @@ class Draft(GitSnapshot):
 
     def read(self, path: str) -> bytes | None:
         return self.contents[path] if path in self.contents else super().read(path)
+
+
+class WorkingSnapshot(Snapshot):
+    """The files on disk, tracked or not. Nested repositories and linked folders are not entered."""
+
+    def __init__(self, repo: Repo, *, enters_repositories: bool = False) -> None:
+        self.repo = repo
+        self._enters_repositories = enters_repositories
+        # Strings, since pathlib would be most of the time of a warm search or lint.
+        self._top = os.path.join(repo.root.resolve(), "")
+
+    def children(self, folder: str) -> dict[str, bool]:
+        return {item.name: item.is_dir(follow_symlinks=False) for item in self._items(folder)}
+
+    def _items(self, folder: str) -> list[os.DirEntry[str]]:
+        location = self._top + folder
+        if os.path.islink(location) or not os.path.isdir(location):
+            return []
+        if folder != "." and not self._enters_repositories and self.is_repository(folder):
+            return []
+        with os.scandir(location) as items:
+            return [item for item in items if item.name != ".git"]
+
+    def is_repository(self, folder: str) -> bool:
+        return os.path.lexists(f"{self._top}{folder}/.git")
+
+    def link_target(self, path: str) -> str | None:
+        return os.readlink(self._top + path) if os.path.islink(self._top + path) else None
+
+    def landmarks(self, folder: str = ".") -> Iterable[str]:
+        for item in self._items(folder) if os.access(self._top + folder, os.R_OK) else ():
+            if item.is_dir(follow_symlinks=False):
+                path = join(folder, item.name)
+                if item.name not in INSTALLED_FOLDERS and not self.is_left_out(path):
+                    yield from self.landmarks(path)
+            elif item.is_symlink() or is_memory_md(item.name):
+                yield join(folder, item.name)
+
+    def is_left_out(self, folder: str) -> bool:
+        """Return whether git has none of a folder: another repository, or ignored and untracked."""
+        return self.is_repository(folder) or (
+            self.repo.is_ignored(f"{folder}/") and folder not in self._tracked_folders
+        )
+
+    @cached_property
+    def _tracked_folders(self) -> set[str]:
+        return {folder for path in self.repo.git_fields("ls-files", "-z") for folder in folders_above(path)}
+
+    def read(self, path: str) -> bytes | None:
+        if (real := self.resolve(path)) is None:
+            return None
+        try:
+            status = os.stat(self._top + real)
+        except OSError as error:
+            if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG):
+                return None
+            raise
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        refuse_if_large(path, status.st_size)
+        with open(self._top + real, "rb", buffering=0) as file:
+            return file.read()

@@ -6,14 +6,13 @@ from functools import cached_property
 
 from nightkeep.agents.profile import Profile
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot, Snapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, strip_comments
 from nightkeep.text.words import terms_of
-from nightkeep.workspace.ledger import LEDGER_PATH, Removal, entry_hash, parse_ledger, recorded_blocks
+from nightkeep.workspace.ledger import entry_hash, read_ledger, recorded_blocks
 
 REDACTED = "[redacted]"
 _FEWEST_TELLING_WORDS = 3
@@ -27,7 +26,7 @@ class Redactions:
         self._repo = repo
         sides: list[Snapshot] = [GitSnapshot.head(repo)]
         sides += [] if repo.objects.is_bare else [WorkingSnapshot(repo)]
-        self._records = [record for side in sides for record in _redactions_in(side)]
+        self._records = [record for side in sides for record in read_ledger(side).removals if record.redacted]
         self.hashes = {key for record in self._records for key in record.entries}
 
     def lines_in(self, document: Document) -> set[int]:
@@ -50,13 +49,6 @@ class Redactions:
     def _wordings(self) -> list[frozenset[str]]:
         blocks = recorded_blocks(self._repo, self._records, "--all").values()
         return [terms for block in blocks if len(terms := terms_of(strip_comments(block.text))) > 1]
-
-
-def _redactions_in(snapshot: Snapshot) -> list[Removal]:
-    """Of a long ledger, only these lines are parsed, and any cut-off one, which may have been a redaction."""
-    lines = (snapshot.read(LEDGER_PATH) or b"").split(b"\n")
-    wanted = (line if b'"redacted"' in line or not line.rstrip().endswith(b"}") else b"" for line in lines)
-    return [record for record in parse_ledger(b"\n".join(wanted)).removals if record.redacted]
 
 
 def censored(document: Document, profile: Profile, redactions: Redactions | None = None) -> Document:

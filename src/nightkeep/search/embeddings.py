@@ -19,7 +19,7 @@ from nightkeep.search.progress import with_progress
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, valid_unicode
 from nightkeep.workspace.approval import Endpoint, require_approval
-from nightkeep.workspace.settings import EmbeddingSettings
+from nightkeep.workspace.config import EmbeddingSettings
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MAX_TEXT_CHARS = 1000  # about the 256 tokens that small models are trained on

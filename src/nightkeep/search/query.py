@@ -23,9 +23,9 @@ from nightkeep.search.record import record_search
 from nightkeep.search.terms import query_terms, searchable, words_of
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode
+from nightkeep.workspace.config import EmbeddingSettings, now
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.scope import chosen_roots, layout_at
-from nightkeep.workspace.settings import EmbeddingSettings, now
 
 if TYPE_CHECKING:
     from nightkeep.search.embeddings import Embedder

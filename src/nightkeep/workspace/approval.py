@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import add_setting, setting
 from nightkeep.git.repository import Repo
-from nightkeep.workspace.settings import Config
+from nightkeep.workspace.config import Config
 
 KEY_VARIABLE = "NIGHTKEEP_EMBEDDINGS_KEY"
 

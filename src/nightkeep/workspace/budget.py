@@ -1,15 +1,18 @@
-"""How much of a file reaches the model, by the arithmetic of the agent's own loader."""
+"""How much of a file the agent's loader lets reach the model, and the archive for what does not fit."""
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
+from datetime import date
 from typing import NamedTuple
 
 from nightkeep.agents.profile import Cap
 from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import Snapshot, join
+from nightkeep.text.dates import ISO_DATE
+from nightkeep.workspace.config import Settings
 from nightkeep.workspace.discovery import Workspace
-from nightkeep.workspace.settings import Settings
 
 NEARLY_FULL = 0.8
 
@@ -109,3 +112,19 @@ def _kept_lengths(length: int, size: int, cap: Cap) -> tuple[int, int]:
         tail = min(int(room * cap.tail), room - head)
     excess = head + tail + len(cap.notice.format(head, tail, length)) - size
     return head, max(0, tail - max(0, excess))
+
+
+# What does not fit goes to the archive, under titles that people, agents and `search` all read.
+ARCHIVE_TITLE = "Entries trimmed from MEMORY.md, which may no longer be true"
+NO_LONGER_TRUE = ("expired", "superseded")
+_TITLE = rf"Trimmed on {ISO_DATE} as ([a-z ]*[a-z])"
+
+
+def archive_title(reason: str, day: date) -> str:
+    return f"Trimmed on {day} as {reason}"
+
+
+def trim_reason(context: str) -> str:
+    """Return the reason in the titles above an entry of the archive."""
+    title = re.search(_TITLE, context)
+    return title[1] if title else "old"

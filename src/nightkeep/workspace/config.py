@@ -1,27 +1,131 @@
-"""Reading .nightkeep.yaml, and saying exactly what is wrong with a bad one."""
+"""Every setting with its default, reading .nightkeep.yaml, and saying exactly what is wrong with a bad one.
 
-from __future__ import annotations
+The file is checked against the annotations of the classes here, so a new setting is one new field.
+"""
 
 import os
 import posixpath
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
+from datetime import datetime, tzinfo
+from fnmatch import fnmatchcase
 from functools import cache, lru_cache
-from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar, get_args, get_origin
 
-from nightkeep.agents import agent_names
+from nightkeep.agents import DEFAULT_AGENT, agent_names, profile_named
+from nightkeep.agents.profile import Profile
 from nightkeep.errors import NightkeepError
-from nightkeep.git.snapshot import GitSnapshot, Snapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.history import versions_of
+from nightkeep.git.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
 from nightkeep.installation import PACKAGE_FOLDER
 from nightkeep.text.strings import decode, shorten, split_lines
-from nightkeep.workspace.settings import Config, DreamSettings, EmbeddingSettings, Level, Settings
 
 CONFIG_PATH = ".nightkeep.yaml"
 CONFIG_VERSION = 1
 MAX_CONFIG_BYTES = 64 * 1024
 
+_DESCRIPTIONS = {
+    int: "a whole number above 0",
+    float: "a number from 0 to 1",
+    bool: "true or false",
+    str: "text",
+}
 _REPO_KEYS = ("version", "workspaces", "exclude", "signers", "overrides")
+
+Severity = Literal["error", "warning"]
+Level = Literal["error", "warning", "off"]
+
+
+class DreamSettings(NamedTuple):
+    days: int = 30
+    limit: int = 10  # proposals a night
+    max_pending: int = 20
+    stale_days: int = 30  # an undecided proposal is dropped after this long
+    cues: tuple[str, ...] = ()  # the user's own cue files, as paths in the repository
+
+
+class EmbeddingSettings(NamedTuple):
+    enabled: bool = False
+    model: str | None = None  # a name on Hugging Face or at `url`, or a folder
+    url: str | None = None
+
+
+class Settings(NamedTuple):
+    """What can differ from one workspace to the next."""
+
+    agent: str | None = None  # None until `Layout.workspace` has detected it
+    rules: Mapping[str, Level] = MappingProxyType({})
+    edits: Literal["record", "refuse"] = "record"  # whether a small edit is recorded without the operator
+    position: Literal["anywhere", "end"] = "anywhere"
+    mutable_sections: tuple[str, ...] = ("Current status",)
+    protect: tuple[str, ...] = ()  # patterns, relative to the workspace
+    max_note_lines: int = 50
+    max_transcript_lines: int | None = None
+    max_line_chars: int = 1000
+    max_entry_lines: int = 10
+    max_status_lines: int = 15
+    # How much of MEMORY.md the agent loads. None leaves each to its profile.
+    load_cap: int | None = None
+    load_head: float | None = None
+    load_tail: float | None = None
+    load_total: int | None = None
+    load_lines: int | None = None
+    user_cap: int | None = None  # the same for USER.md
+    timezone: str | None = None
+    dream: DreamSettings = DreamSettings()
+    embeddings: EmbeddingSettings = EmbeddingSettings()
+
+    @property
+    def profile(self) -> Profile:
+        return profile_named(self.agent or DEFAULT_AGENT)
+
+    @property
+    def agent_rules(self) -> str:
+        """The Markdown to put in the profile's `rules_file`."""
+        return self.profile.rules(is_strict=self.edits == "refuse", max_note_lines=self.max_note_lines)
+
+
+class Config(NamedTuple):
+    """A repository's .nightkeep.yaml."""
+
+    defaults: Settings = Settings()
+    workspaces: tuple[str, ...] | None = None  # folders or patterns; None to discover them
+    signers: tuple[str, ...] = ()  # SSH public keys
+    overrides: Mapping[str, Settings] = MappingProxyType({})
+    exclude: tuple[str, ...] = ()  # patterns for files and folders that are not to be treated as memory
+
+    def excludes(self, path: str) -> bool:
+        return any(
+            fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*") for pattern in self.exclude
+        )
+
+    def without_rule_levels(self) -> "Config":
+        """Return it with every rule at its default level, as for the push that brings a first config."""
+        overrides = {root: settings._replace(rules={}) for root, settings in self.overrides.items()}
+        return self._replace(defaults=self.defaults._replace(rules={}), overrides=overrides)
+
+    def settings_for(self, root: str) -> Settings:
+        """Return what the config says of a folder. `Layout.workspace` adds what its files say."""
+        return self.overrides.get(root, self.defaults)
+
+
+def now(settings: Settings) -> datetime:
+    """Return the date and time in a workspace's own zone."""
+    return datetime.now().astimezone(_zone(settings.timezone))
+
+
+def _zone(name: str | None) -> tzinfo | None:
+    if not name:
+        return None
+    from zoneinfo import ZoneInfo  # slow to import, and the commit hook never reads the clock
+
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ConfigError(f"'{name}' is not a time zone", "Use a name such as Europe/Lisbon.") from None
+
+
 _Group = TypeVar("_Group", Settings, DreamSettings, EmbeddingSettings)
 
 
@@ -73,13 +177,12 @@ def _parse(data: bytes) -> Config:
 
 
 def _load(text: str) -> object:
-    # Importing PyYAML is a tenth of a hook's time, so what `init` writes is read without it.
+    # Importing PyYAML would add a fifth to the commit hook's time, so what `init` writes is read without it.
     lines = [line.rstrip(" ") for line in split_lines(text) if line.strip(" ") and not line.startswith("#")]
     written_by_init = {"edits: refuse", *(f"agent: {name}" for name in agent_names())}
-    if written_by_init.issuperset(lines):
-        values = dict(line.split(": ") for line in lines)
-        if len(values) == len(lines):
-            return values
+    values = dict(line.split(": ") for line in lines if line in written_by_init)
+    if len(values) == len(lines):
+        return values
     from nightkeep.workspace.plain_yaml import YamlError, load_plain_yaml
 
     try:
@@ -89,6 +192,7 @@ def _load(text: str) -> object:
 
 
 def _overlay(group: _Group, values: object, prefix: str) -> _Group:
+    """Return a group of settings with the file's values laid over it. `prefix` names the group in errors."""
     given = _mapping(values, prefix.rstrip("."))
     _refuse_unknown(given, group._fields, prefix)
     changes: dict[str, Any] = {}
@@ -104,12 +208,12 @@ def _overlay(group: _Group, values: object, prefix: str) -> _Group:
             changes[key] = _typed(value, type(group).__annotations__[key], where)
     if changes.get("agent") not in (None, *agent_names()):
         _expected(f"{prefix}agent", " or ".join(agent_names()), changes["agent"])
-    if changes.get("timezone"):
-        _check_timezone(changes["timezone"])
+    _zone(changes.get("timezone"))  # raises for an unknown one
     return group._replace(**changes)
 
 
-def _typed(value: object, kind: Any, where: str) -> Any:
+def _typed(value: Any, kind: Any, where: str) -> Any:
+    """Return a value from the file as the type `kind`, or raise ConfigError."""
     options = get_args(kind)
     if get_origin(kind) is Literal:
         word = "off" if value is False else value  # YAML reads a bare `off` as false
@@ -120,15 +224,12 @@ def _typed(value: object, kind: Any, where: str) -> Any:
     if type(None) in options:
         return None if value is None or value is False else _typed(value, options[0], where)
     if kind is int:
-        return (
-            value if type(value) is int and value > 0 else _expected(where, "a whole number above 0", value)
-        )
-    if kind is float:
-        is_share = isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= 1
-        return value if is_share else _expected(where, "a number from 0 to 1", value)
-    return (
-        value if type(value) is kind else _expected(where, "true or false" if kind is bool else "text", value)
-    )
+        fits = type(value) is int and value > 0
+    elif kind is float:
+        fits = type(value) in (int, float) and 0 <= value <= 1
+    else:
+        fits = type(value) is kind
+    return value if fits else _expected(where, _DESCRIPTIONS[kind], value)
 
 
 def _expected(where: str, expectation: str, value: object) -> NoReturn:
@@ -146,7 +247,7 @@ def _mapping(value: object, where: str) -> dict[str, Any]:
 def _refuse_unknown(given: Collection[str], known: Collection[str], prefix: str) -> None:
     for key in given:
         if key not in known:
-            from difflib import get_close_matches
+            from difflib import get_close_matches  # kept out of the commit hook
 
             nearest = get_close_matches(key.lower(), known, n=1, cutoff=0)[0]
             raise ConfigError(f"unknown key '{prefix}{key}'", f"Did you mean '{prefix}{nearest}'?")
@@ -154,27 +255,16 @@ def _refuse_unknown(given: Collection[str], known: Collection[str], prefix: str)
 
 def _folder(typed: str) -> str:
     folder = posixpath.normpath(typed)
-    if folder.startswith("/") or folder.split("/")[0] in ("..", "~"):
+    if folder.split("/")[0] in ("", "..", "~"):
         raise ConfigError(f"'{typed}' is not a path inside the repository")
     return folder
-
-
-def _check_timezone(name: str) -> None:
-    from zoneinfo import ZoneInfo
-
-    try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise ConfigError(f"'{name}' is not a time zone", "Use a name such as Europe/Lisbon.") from None
 
 
 @cache
 def rule_names() -> tuple[str, ...]:
     """Return the names of the files in lint/rules/, so that adding a rule changes no list."""
-    files = os.listdir(os.path.join(PACKAGE_FOLDER, "lint", "rules"))
-    return tuple(
-        sorted(name[:-3].replace("_", "-") for name in files if name.endswith(".py") and name[0] != "_")
-    )
+    files = sorted(os.listdir(f"{PACKAGE_FOLDER}/lint/rules"))
+    return tuple(name[:-3].replace("_", "-") for name in files if name.endswith(".py") and name[0] != "_")
 
 
 def usable_config(snapshot: Snapshot) -> Config:
@@ -186,8 +276,6 @@ def usable_config(snapshot: Snapshot) -> Config:
     try:
         return read_config(snapshot)
     except ConfigError:
-        from nightkeep.git.history import versions_of
-
         repo = snapshot.repo
         start = snapshot.commit if isinstance(snapshot, GitSnapshot) else repo.head
         for earlier in versions_of(repo, CONFIG_PATH, start.id) if start else ():

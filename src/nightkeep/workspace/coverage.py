@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import starmap
 from typing import NamedTuple
 
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot, folders_above, join, parent_of
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot, folders_above, join, parent_of
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, role_by_name
@@ -77,8 +76,11 @@ def _hidden_from_git(layout: Layout, working: WorkingSnapshot) -> Iterator[Gap]:
     """Yield the memory that `git status` never shows."""
     paths = places_on_disk(layout)
     own_files = {path for path in (CONFIG_PATH, LEDGER_PATH) if layout.folders.is_file(path)}
-    states = _states(working.repo)
-    hidden: dict[tuple[str, str], list[str]] = defaultdict(list)
+    # git gives a letter to each file that is tracked or not ignored. H, M and ? mean that it is watched.
+    listing = working.repo.git_fields("ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
+    states = {row[2:]: row[0] for row in listing}
+    in_repository: dict[str, list[str]] = defaultdict(list)  # by the nested repository that holds them
+    ignored: dict[str, list[str]] = defaultdict(list)  # by their folder
     for path in sorted(paths | own_files):
         state = states.get(path) or states.get(unicodedata.normalize("NFC", path))  # as git does on macOS
         if state in ("H", "?", "M"):
@@ -88,19 +90,16 @@ def _hidden_from_git(layout: Layout, working: WorkingSnapshot) -> Iterator[Gap]:
             continue
         nested = [folder for folder in folders_above(path) if folder != "." and working.is_repository(folder)]
         if state:
-            hidden["unwatched", path].append(path)
+            yield _unwatched(path)
         elif nested:
             if not (file and _is_only_pointed_to(file)):  # a project's own documents
-                hidden["nested", nested[0]].append(path)
+                in_repository[nested[0]].append(path)
         elif working.resolve(path) == path:
-            hidden["ignored", parent_of(path) if parent_of(path) != "." else path].append(path)
-    for (cause, place), files in hidden.items():
-        if cause == "unwatched":
-            yield _unwatched(place)
-        elif cause == "ignored":
-            yield _ignored(place, files)
-        elif not layout.folders.is_file(join(place, CONFIG_PATH)):  # else nightkeep is set up in there
-            yield _nested(place, files)
+            ignored[parent_of(path) if parent_of(path) != "." else path].append(path)
+    yield from starmap(_ignored, ignored.items())
+    for folder, files in in_repository.items():
+        if not layout.folders.is_file(join(folder, CONFIG_PATH)):  # else nightkeep is set up in there
+            yield _nested(folder, files)
 
 
 def _is_missed(file: MemoryFile) -> bool:
@@ -119,17 +118,9 @@ def _workspaces_in(folders: Folders, folder: str, levels: int) -> Iterator[str]:
         yield from _workspaces_in(folders, inside, levels - 1)
 
 
-def _states(repo: Repo) -> dict[str, str]:
-    """Return the letter that `git ls-files -v` gives each file that is tracked or not ignored."""
-    listing = os.fsdecode(repo.git("ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard"))
-    return {record[2:]: record[0] for record in listing.split("\0") if record}
-
-
 def _unwatched(path: str) -> Gap:
-    undo = (
-        f"`git update-index --no-{flag} -- {shlex.quote(path)}`"
-        for flag in ("assume-unchanged", "skip-worktree")
-    )
+    flags = ("assume-unchanged", "skip-worktree")
+    undo = (f"`git update-index --no-{flag} -- {shlex.quote(path)}`" for flag in flags)
     return Gap(path, "is marked so that git never sees its changes", f"Run {' and '.join(undo)}.")
 
 
@@ -204,8 +195,7 @@ def _leads_to_memory(layout: Layout, link: str) -> bool:
 
 
 def _unmatched(layout: Layout) -> Iterator[Gap]:
-    roots = list(layout.folders.roots()) if layout.config.workspaces else []
     for pattern in layout.config.workspaces or ():
-        if not any(is_listed_by(pattern, root) for root in roots):
+        if not any(is_listed_by(pattern, root) for root in layout.folders.roots()):
             message = f"lists the workspace '{pattern}', and no folder matches it"
             yield Gap(CONFIG_PATH, message, "Correct the list under `workspaces:`.")

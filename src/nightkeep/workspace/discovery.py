@@ -16,21 +16,23 @@ from nightkeep.agents import all_profiles, detect
 from nightkeep.agents.profile import Site
 from nightkeep.errors import NightkeepError
 from nightkeep.git.snapshot import (
-    INSTALLED_FOLDERS,
-    Landmarks,
     Snapshot,
     folders_above,
+    is_installed,
+    is_memory_md,
     is_within,
     join,
     parent_of,
     relative_to,
+    remembered,
 )
 from nightkeep.markdown.links import Link, links_in
 from nightkeep.text.dates import day_of, is_note_name
+from nightkeep.workspace.config import Config, Settings
 from nightkeep.workspace.folders import Folders, known_homes, matches
-from nightkeep.workspace.settings import Config, Settings
 
 OUTSIDE_NOTE = "-outside.md"  # ends the name of a note that is meant for text from untrusted turns
+
 Role = Literal[
     "memory",  # MEMORY.md
     "note",  # a file named for a day, at any depth under memory/
@@ -133,8 +135,7 @@ class Layout:
         self.snapshot = snapshot
         self.config = config
         self.folders = Folders(snapshot, config)
-        self._workspaces: dict[str, Workspace] = {}
-        self._pointed_to: dict[str, dict[str, Role]] = {}
+        self.is_workspace = self.folders.is_workspace
 
     def workspaces(self) -> list[Workspace]:
         return [self.workspace(root) for root in self.folders.roots()]
@@ -142,23 +143,17 @@ class Layout:
     def has_workspace(self) -> bool:
         return any(self.folders.roots())
 
-    def is_workspace(self, folder: str) -> bool:
-        return self.folders.is_workspace(folder)
-
+    @remembered
     def workspace(self, root: str) -> Workspace:
         """Return the workspace at a folder, with its own settings and its agent, detected or configured."""
-        if root not in self._workspaces:
-            settings, home = self.config.settings_for(root), self.folders.home(root)
-            if home and root not in self.config.overrides:  # the config may name MEMORY.md's own folder
-                settings = self.config.settings_for(join(root, home))
-            if settings.agent is None:
-                beside_user = (
-                    home for home in known_homes() if self.folders.has(root, join(home, "USER.md"))
-                )
-                site = Site(self.snapshot, root, home or next(beside_user, "."))
-                settings = settings._replace(agent=detect(site).name)
-            self._workspaces[root] = Workspace(root, settings, home or settings.profile.homes[0])
-        return self._workspaces[root]
+        settings, home = self.config.settings_for(root), self.folders.home(root)
+        if home and root not in self.config.overrides:  # the config may name MEMORY.md's own folder
+            settings = self.config.settings_for(join(root, home))
+        if settings.agent is None:
+            beside_user = (home for home in known_homes() if self.folders.has(root, join(home, "USER.md")))
+            site = Site(self.snapshot, root, home or next(beside_user, "."))
+            settings = settings._replace(agent=detect(site).name)
+        return Workspace(root, settings, home or settings.profile.homes[0])
 
     def all_files(self) -> list[MemoryFile]:
         return [file for workspace in self.workspaces() for file in self.files(workspace)]
@@ -175,7 +170,7 @@ class Layout:
         for folder in {"memory", workspace.home} - {"."}:
             paths.update(snapshot.walk(snapshot.resolve(join(root, folder)) or join(root, folder)))
         paths.update(self.folders.matching(root, (*_loaded(), *workspace.settings.protect)))
-        paths.update(self.pointed_to(workspace))
+        paths.update(self.pointed_to(root))
         followed: set[str] = set()
         while links := paths & self._real_paths.keys() - followed:
             followed |= links
@@ -200,15 +195,17 @@ class Layout:
         if self.config.excludes(path):
             return None
         file = self._by_name(path)
-        if (file and file.role in _PLAIN_ROLES) or not (path.lower().endswith(".md") or "/.dreams/" in path):
+        if (file and file.role in _PLAIN_ROLES) or not _is_markdown_or_state(path):
             return file
         found = [file] if file else []
         for alias in self._aliases(path, _LINKS_IN_A_ROW):
             if other := self._by_name(alias):
                 found.append(other._replace(path=path, alias=alias))
-        if not found:
-            found = list(self._pointed_to_from_afar(path))
-        return max(found, key=lambda file: _BY_STRENGTH.index(file.role), default=None)
+        return max(
+            found or self._pointed_to_from_afar(path),
+            key=lambda file: _BY_STRENGTH.index(file.role),
+            default=None,
+        )
 
     def target_of(self, link: Link, workspace: Workspace) -> str | None:
         """Return the real file that a link in MEMORY.md leads to, or None if there is none."""
@@ -217,22 +214,25 @@ class Layout:
         if link.kind == "wiki":
             folders += self._subfolders(join(root, "memory"))
         paths = (posixpath.normpath(f"{folder}/{link.target}") for folder in folders)
-        return next(
-            (self.snapshot.resolve(path) or path for path in paths if self.folders.is_file(path)), None
-        )
+        path = next(filter(self.folders.is_file, paths), None)
+        return path and (self.snapshot.resolve(path) or path)
 
     def _by_name(self, path: str) -> MemoryFile | None:
+        """Return what a path is to the workspaces above it, without following symbolic links."""
         nearest: MemoryFile | None = None
         is_in_another = False
         for root in folders_above(path):
             inner = relative_to(root, path)
-            if not (_may_be_memory(inner, self.config.settings_for(root)) and self.is_workspace(root)):
+            may_be_memory = _is_markdown_or_state(inner) or matches(
+                inner, self.config.settings_for(root).protect
+            )
+            if not (may_be_memory and self.is_workspace(root)):
                 continue
             workspace = self.workspace(root)
             role = role_by_name(inner, workspace)
             may_be_linked = role in (None, "topic", "scratch") and inner.lower() not in _MEANT_TO_GO
             if may_be_linked and not is_in_another:
-                role = self.pointed_to(workspace).get(path, role)
+                role = self.pointed_to(root).get(path, role)
             if role == "scratch":  # unless a workspace further out protects it
                 nearest = MemoryFile(path, role, workspace) if self.folders.holds_memory(root) else None
             elif role:
@@ -241,46 +241,48 @@ class Layout:
         return nearest
 
     @cached_property
-    def _landmarks(self) -> Landmarks:
-        return self.snapshot.landmarks()
+    def _landmarks(self) -> list[str]:
+        return sorted(self.snapshot.landmarks())
 
     @property
-    def links(self) -> tuple[str, ...]:
-        return self._landmarks.links
+    def links(self) -> list[str]:
+        """The symbolic links of the repository."""
+        return list(filter(self.snapshot.is_link, self._landmarks))
 
     @cached_property
     def _real_paths(self) -> dict[str, str]:
-        """Of the symbolic links that stay in the repository, except those to a folder above themselves."""
+        """Where each symbolic link leads, unless it leaves the repository or leads to a folder above it."""
         pairs = ((link, self.snapshot.resolve(link)) for link in self.links)
         return {link: real for link, real in pairs if real and not is_within(link, [real])}
 
     def _aliases(self, path: str, depth: int) -> Iterator[str]:
+        """Yield the other paths that lead to a file, through at most `depth` links."""
         for link, real in self._real_paths.items():
             if depth and is_within(path, [real]):
                 alias = link + path.removeprefix(real)
                 yield alias
                 yield from self._aliases(alias, depth - 1)
 
-    def pointed_to(self, workspace: Workspace) -> dict[str, Role]:
-        """Return the role that MEMORY.md gives each file that it points to."""
-        if workspace.root not in self._pointed_to:
-            roles = self._pointed_to[workspace.root] = {}
-            text = ""
-            with suppress(NightkeepError):  # whatever checks MEMORY.md itself says why it cannot be read
-                text = self.snapshot.text(workspace.memory_path(self.snapshot))
-            for link in {(link.target, link.kind): link for link in links_in(text)}.values():
-                path = self.target_of(link, workspace)
-                if path and INSTALLED_FOLDERS.isdisjoint(path.split("/")[:-1]):
-                    roles[path] = "linked" if link.kind != "mention" else roles.get(path, "topic")
-        return self._pointed_to[workspace.root]
+    @remembered
+    def pointed_to(self, root: str) -> dict[str, Role]:
+        """Return the role that a workspace's MEMORY.md gives each file that it points to."""
+        workspace, text = self.workspace(root), ""
+        with suppress(NightkeepError):  # whatever checks MEMORY.md itself says why it cannot be read
+            text = self.snapshot.text(workspace.memory_path(self.snapshot))
+        roles: dict[str, Role] = {}
+        for link in links_in(text):
+            if (path := self.target_of(link, workspace)) and not is_installed(path):
+                roles[path] = "linked" if link.kind != "mention" else roles.get(path, "topic")
+        return roles
 
     def _pointed_to_from_afar(self, path: str) -> Iterator[MemoryFile]:
         """Yield a shared file for each MEMORY.md that points out to it, but not into another workspace."""
         around = next(filter(self.is_workspace, folders_above(path)), ".")
-        for memory in filter(None, map(self._by_name, self._landmarks.memory_files)):
+        memory_files = (landmark for landmark in self._landmarks if is_memory_md(landmark))
+        for memory in filter(None, map(self._by_name, memory_files)):
             root = memory.workspace.root
             is_outside = is_within(root, [around]) and not is_within(path, [root])
-            if is_outside and (role := self.pointed_to(memory.workspace).get(path)):
+            if is_outside and (role := self.pointed_to(root).get(path)):
                 yield MemoryFile(path, role, memory.workspace, join(root, posixpath.relpath(path, root)))
 
     def _subfolders(self, folder: str) -> Iterator[str]:
@@ -290,20 +292,21 @@ class Layout:
 
 
 @cache
-def _loaded() -> tuple[str, ...]:
-    return tuple(dict.fromkeys(pattern for profile in all_profiles() for pattern in profile.loaded))
+def _loaded() -> set[str]:
+    """Return the patterns of the files that any agent loads at its start."""
+    return {pattern for profile in all_profiles() for pattern in profile.loaded}
 
 
 def _spelling(snapshot: Snapshot, folder: str, name: str) -> str:
+    """Return the real path of a file in a folder, in the letter case that it has there."""
     folder = snapshot.resolve(folder) or folder
     spellings = [other for other in snapshot.children(folder) if other.lower() == name.lower()]
     path = join(folder, name if name in spellings else min(spellings, default=name))
     return snapshot.resolve(path) or path
 
 
-def _may_be_memory(inner: str, settings: Settings) -> bool:
-    is_markdown = inner.lower().endswith(".md")
-    return is_markdown or inner.startswith("memory/.dreams/") or matches(inner, settings.protect)
+def _is_markdown_or_state(path: str) -> bool:
+    return path.lower().endswith(".md") or "/.dreams/" in path
 
 
 def role_by_name(inner: str, workspace: Workspace) -> Role | None:
@@ -314,10 +317,11 @@ def role_by_name(inner: str, workspace: Workspace) -> Role | None:
         return "state"
     if not name.endswith(".md"):
         return "protected" if matches(inner, settings.protect) else None
-    if name == "memory.md" and folder in (home, ".", "memory"):
-        return "memory" if folder == home else "protected"
-    if name == ARCHIVE_NAME.lower() and folder in (home, ".", "memory"):
-        return "archive"
+    if folder in (home, ".", "memory"):
+        if name == "memory.md":
+            return "memory" if folder == home else "protected"
+        if name == ARCHIVE_NAME.lower():
+            return "archive"
     if name == "dreams.md" and folder == ".":
         return "diary"
     if inner.startswith("memory/dreaming/"):

@@ -9,10 +9,20 @@ from functools import cache
 from itertools import takewhile
 
 from nightkeep.agents import all_profiles
-from nightkeep.git.snapshot import INSTALLED_FOLDERS, Snapshot, folders_above, join, parent_of, relative_to
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import (
+    INSTALLED_FOLDERS,
+    Snapshot,
+    WorkingSnapshot,
+    folders_above,
+    is_memory_md,
+    is_within,
+    join,
+    parent_of,
+    relative_to,
+    remembered,
+)
 from nightkeep.text.dates import is_note_name
-from nightkeep.workspace.settings import Config
+from nightkeep.workspace.config import Config
 
 _SAMPLES = ("template", "templates", "test", "tests", "__tests__", "fixture", "fixtures", "testdata")
 _NEVER_WORKSPACES = frozenset({*INSTALLED_FOLDERS, *_SAMPLES, "example", "examples", "docs"})
@@ -28,29 +38,16 @@ def known_homes() -> tuple[str, ...]:
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
-    """Return whether a path fits a pattern. None is compiled unless its fixed start fits."""
-    return any(
-        path == pattern
-        if _is_plain(pattern)
-        else path.startswith(_start(pattern)) and fnmatchcase(path, pattern)
-        for pattern in patterns
-    )
-
-
-@cache
-def _start(pattern: str) -> str:
-    return "/".join(takewhile(_is_plain, pattern.split("/")))
+    """Return whether a path fits any pattern. Plain names are compared, which spares compiling them."""
+    return any(path == pattern if _is_plain(pattern) else fnmatchcase(path, pattern) for pattern in patterns)
 
 
 class Folders:
-    """Asking about one folder reads only it and those above it."""
+    """The folders of a snapshot. A question about one reads only that folder and those above it."""
 
     def __init__(self, snapshot: Snapshot, config: Config) -> None:
         self._snapshot = snapshot
         self._config = config
-        self._listings: dict[str, dict[str, bool]] = {}
-        self._subfolders: dict[str, list[str]] = {}
-        self._verdicts: dict[str, bool] = {}
         self.left_out: set[str] = set()  # the folders that `roots` has passed by, since git has none of them
         self.unreadable: set[str] = set()
 
@@ -61,7 +58,7 @@ class Folders:
         for path in self.candidates(folder):
             if isinstance(self._snapshot, WorkingSnapshot) and self._snapshot.is_left_out(path):
                 self.left_out.add(path)
-                if self._config.workspaces is None:  # most are builds and caches
+                if self._config.workspaces is None:  # such folders are mostly builds and caches
                     continue
             yield from self.roots(path)
 
@@ -70,30 +67,29 @@ class Folders:
         if (listed := self._config.workspaces) is not None:
             depth = max(pattern.count("/") for pattern in listed)
             return [path for path in self.inside(folder) if path.count("/") <= depth]
-        if self._is_notes_folder(folder):  # the widest of all, so it is not even listed
+        if self._is_notes_folder(folder):  # it holds thousands of files and no workspace
             return []
         return [path for path in self.inside(folder) if not self._is_skipped(path)]
 
+    @remembered
     def inside(self, folder: str) -> list[str]:
-        if folder not in self._subfolders:
-            names = self._children(folder)
-            self._subfolders[folder] = sorted(join(folder, name) for name in names if names[name])
-        return self._subfolders[folder]
+        """Return the folders right inside this one."""
+        return sorted(join(folder, name) for name, is_folder in self._children(folder).items() if is_folder)
 
+    @remembered
     def is_workspace(self, folder: str) -> bool:
-        if folder not in self._verdicts:
-            if (listed := self._config.workspaces) is not None:
-                verdict = any(is_listed_by(pattern, folder) for pattern in listed) and bool(
-                    self._children(folder)
-                )
-            else:
-                may_be_one = not self._is_skipped(folder) and not self._is_a_home(folder)
-                verdict = may_be_one and (self.holds_memory(folder) or self._protects(folder))
-            is_real = verdict and self._snapshot.resolve(folder) == folder
-            self._verdicts[folder] = is_real and not self._config.excludes(folder)
-        return self._verdicts[folder]
+        if (listed := self._config.workspaces) is not None:
+            qualifies = any(is_listed_by(pattern, folder) for pattern in listed) and bool(
+                self._children(folder)
+            )
+        elif self._is_skipped(folder) or self._is_a_home(folder):
+            return False
+        else:
+            qualifies = self.holds_memory(folder) or self._protects(folder)
+        return qualifies and self._snapshot.resolve(folder) == folder and not self._config.excludes(folder)
 
     def holds_memory(self, folder: str) -> bool:
+        """Return whether a folder has MEMORY.md, daily notes, or the files that mark an agent's workspace."""
         signs = [sign for profile in all_profiles() for sign in profile.signs]
         if folder == "." and (settings := self._config.defaults).agent:
             signs += [(name,) for name in settings.profile.loaded]
@@ -103,6 +99,7 @@ class Folders:
             or any(all(self.has(folder, inner) for inner in sign) for sign in signs)
         )
 
+    @remembered
     def home(self, root: str) -> str | None:
         """Return the folder, from `root`, that holds its MEMORY.md."""
         settings = self._config.settings_for(root)
@@ -113,46 +110,46 @@ class Folders:
         return None
 
     def has(self, folder: str, inner: str) -> bool:
-        first, _, rest = inner.partition("/")
-        return first in self._children(folder) and (not rest or self.has(join(folder, first), rest))
+        """Return whether a file or folder exists at the path `inner`, from `folder`."""
+        path = join(folder, inner)
+        return posixpath.basename(path) in self._children(parent_of(path))
 
     def is_file(self, path: str) -> bool:
-        return self.has(".", path) and not self._children(parent_of(path))[posixpath.basename(path)]
+        return self._children(parent_of(path)).get(posixpath.basename(path)) is False
 
     def matching(self, root: str, patterns: Iterable[str]) -> Iterator[str]:
         """Yield the files that patterns name, from a workspace's root."""
         for pattern in patterns:
             if not _is_plain(pattern):
-                paths = self._snapshot.walk(join(root, _start(pattern) or "."))
+                fixed_start = "/".join(takewhile(_is_plain, pattern.split("/")))
+                paths = self._snapshot.walk(join(root, fixed_start or "."))
                 yield from (path for path in paths if fnmatchcase(relative_to(root, path), pattern))
             elif self.is_file(join(root, pattern)):
                 yield join(root, pattern)
 
+    @remembered
     def _children(self, folder: str) -> dict[str, bool]:
-        if folder not in self._listings:
-            real = self._snapshot.resolve(folder)
-            try:
-                self._listings[folder] = self._snapshot.children(real) if real else {}
-            except PermissionError:  # such as a container's data
-                self._listings[folder] = {}
-                self.unreadable.add(folder)
-        return self._listings[folder]
+        real = self._snapshot.resolve(folder)
+        try:
+            return self._snapshot.children(real) if real else {}
+        except PermissionError:  # such as a container's data
+            self.unreadable.add(folder)
+            return {}
 
+    @remembered
     def _has_memory_md(self, folder: str) -> bool:
-        names = self._children(folder)
-        return names.get("MEMORY.md") is False or any(
-            name.lower() == "memory.md" and not is_folder for name, is_folder in names.items()
-        )
+        return any(is_memory_md(name) and not is_folder for name, is_folder in self._children(folder).items())
 
     def _has_notes(self, folder: str) -> bool:
+        """Return whether a daily note is at or below a folder, other than in a workspace further in."""
         return not self._stands_alone(folder) and any(
-            self._has_notes(join(folder, name)) and not self._is_plainly_one(join(folder, name))
+            self._has_notes(join(folder, name)) and not self._is_plainly_a_workspace(join(folder, name))
             if is_folder
             else is_note_name(join(folder, name))
             for name, is_folder in self._children(folder).items()
         )
 
-    def _is_plainly_one(self, folder: str) -> bool:
+    def _is_plainly_a_workspace(self, folder: str) -> bool:
         """Return whether a folder has MEMORY.md itself, or notes right inside memory/."""
         return self._has_memory_md(folder) or any(map(is_note_name, self._children(join(folder, "memory"))))
 
@@ -162,8 +159,7 @@ class Folders:
             inner = relative_to(root, folder)
             if inner == "memory" and (self._has_memory_md(root) or not self._stands_alone(folder)):
                 return True
-            leads_to_one = any(f"{home}/".startswith(f"{inner}/") for home in known_homes())
-            if leads_to_one and f"{self.home(root)}/".startswith(f"{inner}/"):
+            if is_within(self.home(root) or ".", [inner]):
                 return True
         return False
 
@@ -186,6 +182,7 @@ class Folders:
         )
 
     def _is_skipped(self, folder: str) -> bool:
+        """Return whether detection passes a folder by, as it does samples, packages and copies."""
         if folder == ".":
             return False
         above, name = parent_of(folder), folder.rpartition("/")[2].lower()
@@ -193,12 +190,12 @@ class Folders:
         if name in _NEVER_WORKSPACES and above_name not in _AGENT_FOLDERS:  # an agent may be called "test"
             return True
         # Copies that an agent keeps of its own memory come and go. A repo that is itself a backup counts.
-        if name in _COPIES and self._is_plainly_one(above):
+        if name in _COPIES and self._is_plainly_a_workspace(above):
             return True
         return self._is_notes_folder(above) or self._is_skipped(above)
 
     def _is_notes_folder(self, folder: str) -> bool:
-        return posixpath.basename(folder) == "memory" and self._is_plainly_one(parent_of(folder))
+        return posixpath.basename(folder) == "memory" and self._is_plainly_a_workspace(parent_of(folder))
 
 
 def is_listed_by(pattern: str, folder: str) -> bool:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from nightkeep.errors import NightkeepError
@@ -73,7 +72,7 @@ class Decision(NamedTuple):
 
 
 Record = Removal | NoteRemoval | Waiver | Hold | Decision
-_Kind = TypeVar("_Kind", Removal, NoteRemoval, Waiver, Hold, Decision)
+_Kind = TypeVar("_Kind", bound=Record)
 
 _KINDS: dict[str, type[Record]] = {
     "removal": Removal,
@@ -97,80 +96,76 @@ _KEY_TYPES: dict[str, type] = {
 
 
 class Ledger:
-    """One version of the ledger, without damaged lines and kinds that this release does not know.
-
-    Each question reads only the lines that can answer it, so a range of commits costs no more for a long one.
-    """
+    """One version of the ledger, without damaged lines and kinds that this release does not know."""
 
     def __init__(self, data: bytes) -> None:
         self._data = data
 
     @cached_property
-    def records(self) -> tuple[Record, ...]:
-        return tuple(filter(None, map(_record_of, self._data.split(b"\n"))))
+    def records(self) -> list[Record]:
+        return _records_in(self._data.split(b"\n"))
 
     @cached_property
     def removals(self) -> list[Removal]:
-        return self._find(Removal, '"removal"')
+        return self._all(Removal)
 
     @cached_property
     def decisions(self) -> dict[str, Decision]:
         """The last decision on each proposal, by id."""
-        return {record.id: record for record in self._find(Decision, '"decision"')}
+        return {record.id: record for record in self._all(Decision)}
 
     @cached_property
     def holds(self) -> dict[str, Hold]:
-        """Those that have not ended, by path."""
-        latest = {record.path: record for record in self._find(Hold, '"hold"')}
+        """The holds that have not ended, by path."""
+        latest = {record.path: record for record in self._all(Hold)}
         return {path: hold for path, hold in latest.items() if hold.hashes}
 
     def removals_of(self, path: str) -> list[Removal]:
         return [record for record in self.removals if record.path == path]
 
     def lets_file_go(self, path: str, data: bytes) -> bool:
-        content = content_hash(data)
-        return any(r.path == path and r.content == content for r in self._find(NoteRemoval, content))
+        """Return whether a record lets this version of a file be deleted or overwritten."""
+        return content_hash(data) in (
+            record.content for record in self._all(NoteRemoval) if record.path == path
+        )
 
     def waives(self, rule: str, path: str, data: bytes) -> bool:
         """Return whether a waiver names this version of the file."""
-        content = content_hash(data)
-        return any(
-            r.path == path and r.content == content and rule in r.rules for r in self._find(Waiver, content)
-        )
+        return content_hash(data) in (waiver.content for waiver in self._waivers(rule, path))
 
     def waives_onward(self, rule: str, path: str) -> bool:
-        # JSON has many spellings for other characters, so the longest plain run is what is searched for.
-        plain = max(re.split(r"[^A-Za-z0-9._-]", path), key=len)
-        return any(r.onward and r.path == path and rule in r.rules for r in self._find(Waiver, plain))
+        return any(waiver.onward for waiver in self._waivers(rule, path))
 
     def added_since(self, old: Ledger) -> list[Record]:
-        lines = _new_lines(old._data, self._data)
-        return [record for record in map(_record_of, lines) if record]
+        return _records_in(_new_lines(old._data, self._data))
 
-    def mentioning(self, sign: str) -> Iterator[Record]:
-        """Yield the records whose lines hold this text, such as a hash, oldest first."""
-        data, end = self._data, 0
-        while end < len(data) and (position := data.find(sign.encode(), end)) >= 0:
-            end = data.find(b"\n", position) + 1 or len(data)
-            if record := _record_of(data[data.rfind(b"\n", 0, position) + 1 : end]):
-                yield record
+    def mentioning(self, text: str) -> list[Record]:
+        """Return the records whose lines hold this text, such as a hash, oldest first."""
+        return _records_in(line for line in self._data.split(b"\n") if text.encode() in line)
 
-    def _find(self, kind: type[_Kind], sign: str) -> list[_Kind]:
-        return [record for record in self.mentioning(sign) if isinstance(record, kind)]
+    def _waivers(self, rule: str, path: str) -> list[Waiver]:
+        return [waiver for waiver in self._all(Waiver) if waiver.path == path and rule in waiver.rules]
+
+    def _all(self, kind: type[_Kind]) -> list[_Kind]:
+        return [record for record in self.records if isinstance(record, kind)]
+
+
+def _records_in(lines: Iterable[bytes]) -> list[Record]:
+    return list(filter(None, map(_record_of, lines)))
 
 
 def entry_hash(block: Block) -> str:
-    """Stored in ledgers for good: changing how it is made needs a new ledger version."""
+    """Return the hash that names an entry in the ledger. Changing it needs a new ledger version."""
     return _hash(encode(squash(block.text)))
 
 
 def content_hash(data: bytes) -> str:
-    """Of a whole file, whatever its line ends. Stored in ledgers too."""
+    """Return the hash that names a whole file in the ledger, whatever its line ends."""
     return _hash(data.replace(b"\r\n", b"\n"))
 
 
 def _hash(data: bytes) -> str:
-    from hashlib import sha256  # like json below: most commits read no record, and imports are most of a hook
+    from hashlib import sha256  # like json below, kept out of the commit hook: an append reads no record
 
     return sha256(data).hexdigest()[:32]
 
@@ -185,12 +180,11 @@ def recorded_blocks(repo: Repo, records: Iterable[Removal], *revisions: object) 
         wanted[record.path].update(record.entries)
     found = {}
     for path, missing in wanted.items():
-        seen: set[str] = set()  # one version differs little from the next
+        seen: set[str] = set()  # one version differs little from the next, so each text is hashed once
         for version in versions_of(repo, path, *revisions, every_side=True):
             if not missing:
                 break
-            document = version.document(path)
-            for block in document.blocks if document else ():
+            for block in version.document_or_empty(path).blocks:
                 if block.text not in seen and (key := entry_hash(block)) in missing:
                     found[key] = block
                     missing.remove(key)
@@ -215,12 +209,15 @@ def with_lines(ledger: bytes, lines: Iterable[str]) -> bytes:
 
 
 def read_ledger(snapshot: Snapshot, *, skip_damaged: bool = False) -> Ledger:
-    """`skip_damaged` is for a change's old side, so that the commit that repairs a line can pass."""
-    return parse_ledger(snapshot.read(LEDGER_PATH) or b"", skip_damaged=skip_damaged)
+    """Return a snapshot's ledger, or raise if a line is damaged.
+
+    `skip_damaged` is for a change's old side, so that the commit that repairs a line can pass.
+    """
+    return _parse(snapshot.read(LEDGER_PATH) or b"", skip_damaged)
 
 
 @lru_cache(maxsize=8)
-def parse_ledger(data: bytes, *, skip_damaged: bool = False) -> Ledger:
+def _parse(data: bytes, skip_damaged: bool) -> Ledger:
     if not skip_damaged and (damaged := damaged_lines(data)):
         raise NightkeepError(
             f"{LEDGER_PATH}: line {min(damaged)} is cut off or damaged",
@@ -232,30 +229,24 @@ def parse_ledger(data: bytes, *, skip_damaged: bool = False) -> Ledger:
 def damaged_lines(data: bytes, known: bytes = b"") -> dict[int, str]:
     """Return the lines that hold no record, by number, leaving out those that `known` has too."""
     damaged = {line for line in _new_lines(known, data) if _fields_of(line) is None}
-    lines = enumerate(data.split(b"\n"), 1) if damaged else ()
-    return {number: decode(line.strip()) for number, line in lines if line.strip() in damaged}
+    lines = map(bytes.strip, data.split(b"\n"))
+    return {number: decode(line) for number, line in enumerate(lines, 1) if line in damaged}
 
 
 def dropped_records(old: bytes, new: bytes) -> list[str]:
     """Return the lines of `old` whose records `new` lacks."""
-    if new.startswith(old) and old.endswith(b"\n"):
-        return []
-    respelt = set(map(_canonical, _new_lines(old, new)))
-    gone = (line for line in _new_lines(new, old) if _fields_of(line) and _canonical(line) not in respelt)
-    return list(map(decode, gone))
+    # A formatter may have spelt a record's JSON another way, so the parsed fields are compared.
+    added = list(map(_fields_of, _new_lines(old, new)))
+    return [
+        decode(line) for line in _new_lines(new, old) if (fields := _fields_of(line)) and fields not in added
+    ]
 
 
 def _new_lines(old: bytes, new: bytes) -> list[bytes]:
-    if new.startswith(old) and old.endswith(b"\n"):
+    if new.startswith(old) and old.endswith(b"\n"):  # an append, which may repeat an earlier line
         old, new = b"", new[len(old) :]
     known = {b"", *map(bytes.strip, old.split(b"\n"))}
     return [line for line in map(bytes.strip, new.split(b"\n")) if line not in known]
-
-
-def _canonical(line: bytes) -> str:
-    import json
-
-    return json.dumps(_fields_of(line), sort_keys=True)
 
 
 def _line_of(record: Record) -> str:
@@ -290,7 +281,7 @@ def _is_sound(fields: dict[str, Any], key: str) -> bool:
     return isinstance(fields.get(key), _KEY_TYPES.get(key, str))
 
 
-@lru_cache(maxsize=1 << 14)  # the versions of a ledger share most lines
+@cache  # the versions of a ledger share most lines
 def _record_of(line: bytes) -> Record | None:
     fields = _fields_of(line)
     if fields is None or (kind := _KINDS.get(fields["kind"])) is None:

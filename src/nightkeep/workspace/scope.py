@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from datetime import datetime
 
 from nightkeep.errors import NightkeepError
+from nightkeep.git.history import commit_ids
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot, is_within
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot, is_within
+from nightkeep.text.dates import ISO_DATE
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.config import ConfigError, read_config, usable_config
 from nightkeep.workspace.discovery import Layout, NoWorkspace
 
 
 def layout_at(repo: Repo, revision: str | None) -> Layout:
-    """The working files, or a commit's."""
+    """Return the layout of the working files, or of the commit or day that `revision` names."""
     if revision is None:
         return Layout(working := WorkingSnapshot(repo), read_config(working))
     return Layout(then := GitSnapshot.at(repo, _commit(repo, revision)), usable_config(then))
@@ -30,32 +33,31 @@ def require_listed_workspace(snapshot: GitSnapshot) -> None:
 
 
 def _commit(repo: Repo, revision: str) -> str:
-    if [len(part) for part in revision.split("-") if part.isdigit()] != [4, 2, 2] or len(revision) != 10:
+    """Return a revision as it is, or for a day, the last commit that the branch had on that day."""
+    if not re.fullmatch(ISO_DATE, revision):
         return revision
-    from datetime import date
-
     try:
-        until = f"--until={date.fromisoformat(revision)} 23:59:59"
-    except ValueError:
+        until = datetime.fromisoformat(f"{revision} 23:59:59").astimezone()
+    except (ValueError, OverflowError):
         raise NightkeepError(f"{revision} is not a date", "Write it as YYYY-MM-DD.") from None
-    if commit := repo.head and repo.git_text("rev-list", "-1", "--first-parent", until, "HEAD", "--"):
-        return str(commit)
+    if repo.head and (commits := commit_ids(repo, "HEAD", until=until, first_parent=True, limit=1)):
+        return commits[0]
     raise NightkeepError(f"this branch has no commit on or before {revision}")
 
 
 def spellings(repo: Repo, typed: str) -> list[str]:
-    """What a typed path may mean: from the current folder, or from the root, as results are printed."""
+    """Return what a typed path may mean: from the current folder or, as in results, from the root."""
     meanings = []
     with suppress(NightkeepError):
         meanings.append(repo.relative(typed))
     from_root = posixpath.normpath(typed)
-    if not from_root.startswith("/") and from_root.split("/")[0] != "..":
+    if from_root.split("/")[0] not in ("", ".."):
         meanings.append(from_root)
     return meanings
 
 
 def chosen_roots(repo: Repo, roots: Collection[str], folders: Sequence[str]) -> list[str]:
-    """The workspaces named; else the nested one that the current folder is in; else all of them."""
+    """Return the workspaces named; else the nested one that the current folder is in; else all of them."""
     if not roots:
         raise NoWorkspace
     chosen = []

@@ -17,11 +17,9 @@ from functools import partial
 from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError, Refusal
-from nightkeep.git.commits import RefMoved, advance_head, refuse_mid_operation, staged_files
-from nightkeep.git.objects import ObjectStore
+from nightkeep.git.commits import ObjectStore, RefMoved, advance_head, refuse_mid_operation, staged_files
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import File, GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import File, GitSnapshot, WorkingSnapshot
 from nightkeep.text.strings import decode, split_lines
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import HandOver, forget_edits

@@ -15,7 +15,7 @@ from nightkeep.git.local import copies_of as copies_of  # noqa: F401, I001  MOVE
 from nightkeep.git.local import exclusive as exclusive  # noqa: F401, I001  MOVED
 from nightkeep.git.local import keep_copy as keep_copy  # noqa: F401, I001  MOVED
 from nightkeep.git.repository import Repo
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import hand_over
 from nightkeep.workspace.live_file import swap_bytes, without_blanks
