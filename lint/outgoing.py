@@ -63,7 +63,7 @@ def outgoing_secrets(
 
 def tag_secrets(repo: Repo, name: str) -> list[Finding]:
     """Return a finding for each credential in the message of an annotated tag. Another object has none."""
-    tag = repo.objects[name]
+    tag = repo.objects.revparse_single(name)
     found = _credentials(decode(tag.raw_message), is_memory=False) if isinstance(tag, pygit2.Tag) else []
     remedy = "Make the tag again without it. For a false alarm, add `nightkeep:allow secret` to that line."
     return [
