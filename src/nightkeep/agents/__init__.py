@@ -8,7 +8,6 @@ from pathlib import Path
 
 from nightkeep.agents.profile import Fit, Profile, Site, Trust, TrustRecord
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Snapshot
 from nightkeep.git.working import WorkingSnapshot
 
 DEFAULT_AGENT = "openclaw"
@@ -53,38 +52,32 @@ def skill_text() -> str:
 def trust_of(repo: Repo, root: str, path: str) -> Trust:
     """Return whether the agent would go on loading a file of the workspace at `root`."""
     working = WorkingSnapshot(repo)
-    record = _trust_records(repo, root, [path]).get(working.resolve(path) or path)
+    record = trust_records(repo, root, [path]).get(working.resolve(path) or path)
     if record is None:
         return "unrecorded"
     if not record.is_trusted:
         return "untrusted"
-    return "current" if record.is_as_written(working.read(path)) else "stale"
+    return "current" if record.vouches_for(working.read(path)) else "stale"
 
 
 def untrusted_paths(repo: Repo, root: str, paths: Collection[str]) -> set[str]:
     """Return those of `paths` that the agent has marked as untrusted. An overflow has its note's trust."""
     marked: set[str | None] = set()
-    for path, record in _trust_records(repo, root, paths).items():
+    for path, record in trust_records(repo, root, paths).items():
         if not record.is_trusted:
             marked |= {path, WorkingSnapshot(repo).resolve(record.overflow)}
     return set(paths) & marked
 
 
-def vouches_for(snapshot: Snapshot, root: str, paths: Collection[str]) -> set[str]:
-    """Return those of `paths` that the agent trusts, and last wrote just as the snapshot has them."""
-    return {
-        path
-        for path, record in _trust_records(snapshot.repo, root, paths).items()
-        if path in paths and record.is_trusted and record.is_as_written(snapshot.read(path))
-    }
-
-
 def is_agents_version(repo: Repo, root: str, path: str, data: bytes) -> bool:
     """Return whether `data` is a trusted file just as the agent's own tools last wrote it."""
-    record = _trust_records(repo, root, [path]).get(path)
-    return bool(record and record.is_trusted and record.is_as_written(data))
+    record = trust_records(repo, root, [path]).get(path)
+    return bool(record and record.vouches_for(data))
 
 
-def _trust_records(repo: Repo, root: str, paths: Collection[str]) -> Mapping[str, TrustRecord]:
-    """Ask every agent, because detection can be wrong, and trust that is lost does not come back."""
+def trust_records(repo: Repo, root: str, paths: Collection[str]) -> Mapping[str, TrustRecord]:
+    """Return the records of at least these files, by real path.
+
+    Every agent is asked, because detection can be wrong, and trust that is lost does not come back.
+    """
     return ChainMap(*(profile.trust_records(repo, root, paths) for profile in all_profiles()))

@@ -25,7 +25,8 @@ class TrustRecord(NamedTuple):
     """What an agent remembers of its last write to one file."""
 
     is_trusted: bool
-    is_as_written: Callable[[bytes | None], bool]  # given the file's bytes, or None if it is missing
+    # Given the file's bytes, or None if it is missing: whether it is trusted, and just as it was written.
+    vouches_for: Callable[[bytes | None], bool]
     overflow: str  # where nightkeep moves entries from that file, if it is a note
 
 
@@ -163,7 +164,7 @@ class Profile:
         return None
 
     def trust_records(self, repo: Repo, root: str, paths: Collection[str]) -> dict[str, TrustRecord]:
-        """Return the agent's records of at least these files, by real path. Callers use `agents.trust_of`."""
+        """Return the agent's records of at least these files, by real path."""
         return {}
 
     def recalls(self, repo: Repo, root: str) -> list[Recall]:

@@ -2,21 +2,32 @@
 
 import shutil
 import sys
+import textwrap
 from collections.abc import Sequence
 from itertools import groupby
 
 import click
 
 from nightkeep.cli.common import format_option, open_repo, say, say_json
-from nightkeep.cli.review_walk import ask_about_each, origin
+from nightkeep.errors import Refusal
+from nightkeep.git.repository import Repo
 from nightkeep.review.deciding import Action, Choice, Decided, decide, decide_all
-from nightkeep.review.listing import QueueListing, Walk, list_declined, list_queue
+from nightkeep.review.listing import Card, ListedProposal, QueueListing, Walk, list_declined, list_queue
 from nightkeep.review.proposal import places
 from nightkeep.review.waiting import WaitingHandOver, hand_overs_here, message_here
-from nightkeep.text.strings import printable, shorten
+from nightkeep.text.strings import plural, printable, shorten
 from nightkeep.workspace.hand_over import HandOver
 
 _RULE = "-" * 72
+_LINE_CHARS = 700
+_KEYS = ("accept", "reject", "edit", "skip", "back", "quit")
+_HELP = """\
+a - accept: add it to MEMORY.md
+r - reject: never propose it again
+e - edit its wording, and decide then
+s - skip: leave it for another day
+b - back to the one before
+q - quit, and carry out the answers so far (Ctrl-C drops them)"""
 
 _ids_argument = click.argument("ids", nargs=-1, metavar="ID...")
 _reason_option = click.option("-m", "--reason", default="", help="Why, for the ledger.")
@@ -56,7 +67,7 @@ def review(only_list: bool, declined: bool, message: bool, force: bool, output_f
     elif only_list or not (sys.stdin.isatty() and sys.stdout.isatty()):
         _print_queue(list_queue(repo))
     else:
-        if choices := ask_about_each(Walk(repo)):
+        if choices := _ask_about_each(Walk(repo)):
             say()
         return _report(decide(repo, choices, force=force), output_format)
     return 0
@@ -138,6 +149,9 @@ def handover(cancel: bool, output_format: str) -> None:
         say("No change is waiting for the agent.")
 
 
+# Deciding, and printing what came of it
+
+
 def _decide(
     action: Action, ids: Sequence[str], everything: bool = False, reason: str = "", force: bool = False
 ) -> Decided:
@@ -185,7 +199,7 @@ def _print_queue(queue: QueueListing) -> None:
     pending, waiting, hand_overs = queue
     for proposal in pending:
         say(f"{proposal.id}  {proposal.text}")
-        say(printable(f"{'':14}{origin(proposal)}, from {places(proposal.sources)}"))
+        say(printable(f"{'':14}{_origin(proposal)}, from {places(proposal.sources)}"))
         if proposal.source_text and proposal.text not in proposal.source_text:
             say(f"{'':14}the note says: {shorten(proposal.source_text, 400)}")
         if proposal.corrects:
@@ -218,3 +232,97 @@ def _say_waiting(waiting: Sequence[WaitingHandOver]) -> None:
             f"{item.path} lacks a change that nightkeep can now make. Run {commands or 'that command again'}."
         )
     say("Once a change is made, `nightkeep backup` commits it.")
+
+
+# `review` in a terminal: showing each proposal's card and asking about it. Nothing is written here.
+
+
+def _ask_about_each(walk: Walk) -> list[Choice]:
+    """Return the operator's choices, once all proposals are answered or they quit."""
+    wording = None
+    while len(walk.answers) < len(walk.pending):
+        place, card = f"({len(walk.answers) + 1}/{len(walk.pending)})", walk.card(wording)
+        _print_card(card, place)
+        while (key := _key(place)) == "accept":
+            try:
+                walk.answer(Choice("accept", card.proposal.id, wording))
+                break
+            except Refusal as refusal:
+                say(f"Cannot accept it: {printable(refusal.cause)}\n  = help: {refusal.remedy}")
+        if key == "edit":
+            wording = _edited(walk.repo, card.proposal.text) or wording
+            continue
+        wording = None
+        if key == "quit":
+            break
+        if key == "back":
+            walk.back()
+        elif key != "accept":
+            walk.answer(Choice("reject", card.proposal.id) if key == "reject" else None)
+    return walk.choices
+
+
+def _origin(proposal: ListedProposal) -> str:
+    age = f"{plural(proposal.age_days, 'day')} ago" if proposal.age_days else "today"
+    return f"proposed {age} by {proposal.proposed_by}"
+
+
+def _key(place: str) -> str:
+    """Ask until the answer is the start of one of the keys, and return that key."""
+    while True:
+        try:
+            answer = input(f"\n{place} [a]ccept, [r]eject, [e]dit, [s]kip, [b]ack, [q]uit, [?] ")
+        except EOFError:
+            return "quit"
+        typed = answer.strip().lower()
+        for key in _KEYS:
+            if typed and key.startswith(typed):
+                return key
+        say(_HELP)
+
+
+def _edited(repo: Repo, text: str) -> str | None:
+    """Open git's editor, and return the new wording, or None if there is none."""
+    editor = repo.run("var", "GIT_EDITOR").stdout.decode().strip() or None
+    hint = "# Reword the entry above. It becomes one line. Lines that start with '# ' are dropped."
+    try:
+        saved = click.edit(f"{text}\n\n{hint}\n", editor=editor, extension=".md", require_save=False)
+    except click.ClickException as error:
+        say(error.format_message())
+        return None
+    lines = [line for line in (saved or "").split("\n") if not line.startswith("# ")]
+    wording = " ".join(" ".join(lines).split()).removeprefix("- ")
+    return None if wording == text else wording  # `text` is masked, and must not be saved so
+
+
+def _print_card(card: Card, place: str) -> None:
+    proposal, excerpts, load = card
+    where = "" if proposal.workspace == "." else f"  {proposal.workspace}"
+    say()
+    _print_row("", f"{place}  {proposal.id}{where}  {_origin(proposal)}", "cyan")
+    say()
+    _print_row("  ", proposal.text, "green")
+    say()
+    for excerpt in excerpts:
+        _print_row("", f"{excerpt.source.path}:{excerpt.source.line}", "cyan")
+        for number, line in excerpt.lines.items():
+            if excerpt.is_cited(number):
+                _print_row(f"{number:>4} > ", line[:_LINE_CHARS])
+            else:
+                _print_row(f"{number:>4} | ", line, "bright_black", max_lines=1)
+    say()
+    for label, text, colour in (
+        ("Also in", places(proposal.sources[len(excerpts) :]), None),
+        ("Why", proposal.why, None),
+        ("Contradicts", proposal.corrects, "yellow"),
+        ("Size", f"MEMORY.md would have {load.summary}", "red" if load.is_over else None),
+    ):
+        if text:
+            _print_row(f"{label:<13}", text, colour)
+
+
+def _print_row(label: str, text: str, colour: str | None = None, max_lines: int | None = None) -> None:
+    """Print a label, and beside it the text, wrapped to the terminal's width."""
+    width = max(20, shutil.get_terminal_size().columns - len(label))
+    lines = textwrap.wrap(printable(text), width, max_lines=max_lines, placeholder="…")
+    click.secho(label + f"\n{'':{len(label)}}".join(lines), fg=colour)

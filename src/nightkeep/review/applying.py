@@ -14,9 +14,16 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.loss.compare import find_losses
 from nightkeep.markdown.document import Document
-from nightkeep.review import intake, placement
+from nightkeep.review import intake
 from nightkeep.review.branch import DiaryEntry, diary_message, proposals_named, with_entry
-from nightkeep.review.proposal import Proposal
+from nightkeep.review.placement import (
+    as_worded_in,
+    our_section,
+    span_of,
+    with_promotion,
+    with_promotion_as_in,
+    without_promotion,
+)
 from nightkeep.review.queue import OPEN, Queue
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import usable_config
@@ -25,7 +32,7 @@ from nightkeep.workspace.hand_over import waiting_edits
 from nightkeep.workspace.ledger import Decision, Record, read_ledger
 from nightkeep.workspace.markers import ids_in
 from nightkeep.workspace.settings import Settings
-from nightkeep.workspace.transaction import Editor, Transaction, catch_up_ledger
+from nightkeep.workspace.transaction import Transaction, catch_up_ledger
 from nightkeep.workspace.writer import exclusive, needs_hand_over
 
 
@@ -34,56 +41,42 @@ def apply_decisions(
 ) -> dict[str, str]:
     """Commit the records, then each promotion and undo that MEMORY.md shows. Return those commits, by id.
 
-    `to_write` are the ids to put into MEMORY.md or take out of it first, unless only the agent may.
+    The queue shows the records' decisions already. `to_write` are the ids to put into the working MEMORY.md
+    or take out of it first, unless only the agent may.
     """
-    decisions = {record.id: record for record in records if isinstance(record, Decision)}
-    queue.history.decisions |= decisions
     waiting = {proposal.id: proposal for proposal in queue.having("waiting")}
     undone = [name for name in queue.history.kept if queue.state(name) == "undone"]
     committed: dict[str, bytes] = {}  # each workspace's MEMORY.md, after the commits planned so far
     commit_indexes = {}
-
-    def on_disk(proposal: Proposal, edit: Editor) -> Document:
-        """Return the working MEMORY.md, after making the edit there if it is ours to make."""
-        root = proposal.workspace
-        path = queue.working_memory(root).path
-        if proposal.id in to_write and (force or not needs_hand_over(queue.repo, root, path)):
-            transaction.write(root, path, edit, force=True)
-        return queue.working_memory(root)
-
     with Transaction(queue.head, store=queue.store) as transaction:
         if records:
-            lines = "\n".join(f"{record.decision} {record.id}" for record in decisions.values())
-            transaction.commit(
-                f"Record {plural(len(decisions), 'review decision')}\n\n{lines}", records=records
-            )
+            lines = [f"{record.decision} {record.id}" for record in records if isinstance(record, Decision)]
+            subject = f"Record {plural(len(lines), 'review decision')}"
+            transaction.commit("\n".join([subject, "", *lines]), records=records)
         for name in dict.fromkeys([*to_write, *waiting, *undone]):
             proposal = waiting.get(name) or queue.find(name)
-            root, settings = proposal.workspace, queue.workspace(proposal.workspace).settings
+            root, path = proposal.workspace, queue.working_memory(proposal.workspace).path
+            settings = queue.workspace(root).settings
             old = committed.setdefault(root, queue.memory(root).data)
-            if name in waiting:
-                adding = partial(
-                    placement.with_promotion, proposal=proposal, settings=settings, committed=old
-                )
-                working = on_disk(proposal, adding)
-                edit = partial(
-                    placement.with_promotion_as_in, working=working, promotion_id=name, settings=settings
-                )
-                written = placement.as_worded_in(working, proposal)
-                if not written or not _can_commit_alone(name, old, edit(old), working, settings):
-                    continue
-                message = intake.message_for(queue, written)
-            elif queue.state(name) == "undone":
-                removing = partial(placement.without_promotion, promotion_id=name, settings=settings)
-                working = on_disk(proposal, removing)
-                if placement.span_of(working, name):
-                    continue
-                edit = partial(removing, keep_heading=bool(placement.our_section(working)))
+            is_undone = queue.state(name) == "undone"
+            adding = partial(with_promotion, proposal=proposal, settings=settings, committed=old)
+            removing = partial(without_promotion, promotion_id=name, settings=settings)
+            if name in to_write and (force or not needs_hand_over(queue.repo, root, path)):
+                transaction.write(root, path, removing if is_undone else adding, force=True)
+
+            # Whoever has edited the working file, commit just this one change of it.
+            working = queue.working_memory(root)
+            written = as_worded_in(working, proposal)
+            edit = partial(with_promotion_as_in, working=working, promotion_id=name, settings=settings)
+            if is_undone and not written:
+                edit = partial(removing, keep_heading=bool(our_section(working)))
                 message = f"Undo promotion {name}\n\nThe ledger records this removal."
+            elif not is_undone and written and _can_commit_alone(name, old, edit(old), working, settings):
+                message = intake.message_for(queue, written)
             else:
                 continue
             committed[root] = edit(old)
-            commit_indexes[name] = transaction.commit(message, edits={working.path: edit})
+            commit_indexes[name] = transaction.commit(message, edits={path: edit})
         still_open = {proposal.id for proposal in queue.having(*OPEN)} - commit_indexes.keys()
         _commit_diaries(queue, transaction, still_open)
     queue.follow_head()
@@ -97,7 +90,7 @@ def _can_commit_alone(name: str, old: bytes, new: bytes, working: Document, sett
     If not, because of where the agent has put it, it goes in with the agent's next commit.
     """
     memory = Document(new)
-    if not placement.span_of(memory, name) or find_losses(Document(old), memory, settings):
+    if not span_of(memory, name) or find_losses(Document(old), memory, settings):
         return False
     later = find_losses(memory, working, settings) if settings.position == "end" else []
     return all(loss.cause != "inserted" for loss in later)

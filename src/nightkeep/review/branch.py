@@ -65,12 +65,11 @@ class Branch:
         self.items: list[Item] = []  # oldest first
         self.struck: list[Proposal] = []  # taken back by a person's later commit on the branch
         self.by_people: list[GitSnapshot] = []  # the commits that a person made or amended
-        self.checked_at = ""  # the commit whose MEMORY.md was found to say none of the proposals
+        self.base = head.commit_id  # the queue was built on it, so its MEMORY.md says none of the proposals
         local = repo.objects.references.get(DREAMS_REF)
         ref = local or repo.objects.references.get(f"refs/remotes/origin/{DREAMS_BRANCH}")
         self.is_local = bool(local)
         self.tip = GitSnapshot(repo, repo.commit(ref.name) if ref else None)
-        self.base = self.tip.commit_id  # the commit below the queue
         if not ref or not head.commit:
             return
         # After an amend or a rebase of the main line, HEAD no longer hides the commits below the queue.
@@ -79,16 +78,15 @@ class Branch:
             if name in bases:
                 break
             self._read(GitSnapshot.at(repo, name), layout)
-            bases.add(self.checked_at)
+            bases.add(self.base)
 
     def _read(self, commit: GitSnapshot, layout: Layout) -> None:
         """Take in one commit. They are read newest first."""
-        self.base = before(commit).commit_id
         item, is_intact = None, False
         if seal := _SEAL.search(commit.message):
             if int(seal["version"]) > _VERSION:
                 raise NightkeepError(f"{DREAMS_BRANCH} was written by a later release", "Upgrade nightkeep.")
-            self.checked_at = seal["base"]
+            self.base = seal["base"]
             item, is_intact = _sealed_item(commit, layout, seal["digest"])
         if not is_intact:
             self.by_people.append(commit)

@@ -58,7 +58,6 @@ def decide(repo: Repo, choices: Sequence[Choice], *, reason: str = "", force: bo
         plan = Plan(queue, mask_secrets(reason, only_sure=True))
         by_id = {queue.resolve(choice.id): choice for choice in choices}
         outcomes = {name: plan.weigh(choice._replace(id=name)) for name, choice in by_id.items()}
-        queue.proposals |= plan.accepted
         commits = apply_decisions(queue, plan.records, plan.to_write, force=force)
         hand_overs = waiting_hand_overs(queue)
 
@@ -98,14 +97,16 @@ def _outcome(fact: Proposal | Outcome, result: Result, detail: str = "", remedy:
 
 
 class Plan:
-    """The records to commit and the ids to write, for the choices weighed so far. It writes nothing."""
+    """The records to commit and the ids to write, for the choices weighed so far.
+
+    It changes no file, but from then on its queue shows each choice as decided.
+    """
 
     def __init__(self, queue: Queue, reason: str = "") -> None:
         self.queue = queue
         self.reason = reason
         self.records: list[Record] = []
         self.to_write: list[str] = []
-        self.accepted: dict[str, Proposal] = {}  # each in its final words
         self._memories: dict[str, Document] = {}
 
     def weigh(self, choice: Choice) -> Outcome:
@@ -159,7 +160,7 @@ class Plan:
                     "Reject it, or leave it: `dream` drops it once that edit of the note is committed.",
                 )
             self._add_to_memory(final)
-        self.accepted[name] = final
+        queue.proposals[name] = final
         if state == "pending":
             self._record(proposal, "accepted", final.text)
         self.to_write.append(name)
@@ -227,8 +228,7 @@ class Plan:
             proposal.id, proposal.workspace, decision, fingerprints, times_promoted, self.reason
         )
         self.records.append(record)
-        if decision == "undone":  # `_record_removal` asks which others are undone
-            self.queue.history.decisions[proposal.id] = record
+        self.queue.history.decisions[proposal.id] = record
 
     def _record_removal(self, proposal: Proposal, versions: list[Document]) -> None:
         """Record it for the working file and for HEAD's, since the agent may commit either of them first."""

@@ -113,10 +113,10 @@ class Walk:
     """Going through the pending proposals one by one. It writes nothing: `choices` is for `decide`."""
 
     def __init__(self, repo: Repo) -> None:
-        self.queue = ready_queue(repo)  # a refusal comes now, before any answer is wasted
-        self.pending = self.queue.having("pending")
+        self.repo = repo
+        self._plan = Plan(ready_queue(repo))  # a refusal comes now, before any answer is wasted
+        self.pending = self._plan.queue.having("pending")
         self.answers: list[Choice | None] = []  # None for one that was skipped
-        self._plan = Plan(self.queue)
 
     @property
     def choices(self) -> list[Choice]:
@@ -124,7 +124,7 @@ class Walk:
 
     def card(self, wording: str | None = None) -> Card:
         """Return all that it takes to decide on the current proposal."""
-        queue, original = self.queue, self.pending[len(self.answers)]
+        queue, original = self._plan.queue, self.pending[len(self.answers)]
         proposal, root = original._replace(text=wording or original.text), original.workspace
         line = entry_line(proposal, queue.workspace(root).settings)
         return Card(
@@ -143,7 +143,7 @@ class Walk:
 
     def back(self) -> None:
         del self.answers[-1:]
-        self._plan = Plan(self.queue)
+        self._plan = Plan(Queue(self.repo))
         for choice in self.choices:
             self._plan.weigh(choice)
 

@@ -62,7 +62,9 @@ def with_promotion(
         raise Refusal("MEMORY.md is saved as UTF-16", "Save it as UTF-8, which the agent expects too.")
     end = len(memory.lines)
     if settings.position == "end" and committed is not None:
-        end = _end_before_appends(memory, Document(committed))
+        shared = _shared_lines(memory, Document(committed))
+        if len(shared) == len(_text_lines(Document(committed))):  # no committed line has changed
+            end = max(shared, default=0)
     for place, heading in [(end, "")] if settings.profile.delimiter else _places(memory, settings, end):
         new = _inserted(memory, place, [entry_line(proposal, settings)], heading, settings)
         if span_of(Document(new), proposal.id):
@@ -147,14 +149,6 @@ def _inserted(memory: Document, place: int, lines: list[str], heading: str, sett
     elif place and not (above and above.depth):  # it starts a list
         lines = ["", *lines]
     return spliced(memory, Splice({place: lines}), delimiter=settings.profile.delimiter)
-
-
-def _end_before_appends(memory: Document, committed: Document) -> int:
-    """Return the last committed line if the file has only been appended to since, or else its last line."""
-    old, new = [*_text_lines(committed).values()], _text_lines(memory)
-    if len(new) > len(old) and [*new.values()][: len(old)] == old:
-        return [0, *new][len(old)]
-    return len(memory.lines)
 
 
 def _shared_lines(working: Document, committed: Document) -> dict[int, int]:

@@ -154,7 +154,7 @@ class Queue:
     def _compared_entries(self) -> set[tuple[str, str]]:
         with suppress(NightkeepError):  # that commit was rewritten away, or lies beyond a shallow clone
             if not self.branch.by_people:
-                then = GitSnapshot.at(self.repo, self.branch.checked_at)
+                then = GitSnapshot.at(self.repo, self.branch.base)
                 return {
                     (path, entry.text)
                     for path in self._roots

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 from urllib.parse import quote
 
@@ -53,7 +53,7 @@ class PromotionHistory:
         self.paths = paths
         self._ledger = read_ledger(head, skip_damaged=skip_damaged)
         self.decisions = dict(self._ledger.decisions)
-        self._removed: dict[str, dict[str, str]] = {}
+        self.removed_by_operator = cache(self._removed_by_operator)
 
     @cached_property
     def kept(self) -> dict[str, str]:
@@ -104,22 +104,17 @@ class PromotionHistory:
             events += [(_time_of(revert), name) for name in gone]
         return {name: at for at, name in sorted(events)}
 
-    def removed_by_operator(self, path: str) -> dict[str, str]:
+    def _removed_by_operator(self, path: str) -> dict[str, str]:
         """Return when the operator recorded the removal of each entry, by its text. `undo` is left out."""
-        if path not in self._removed:
-            times = {
-                key: record.at
-                for record in self._ledger.removals_of(path)
-                if not record.automatic and not record.reason.startswith(UNDO_REASON)
-                for key, staying in record.entries.items()
-                if staying == 0
-            }
-            tip, gone = self.head.commit, [Removal(path, dict.fromkeys(times, 0), "")]
-            blocks = recorded_blocks(self.head.repo, gone, tip.id) if tip and times else {}
-            self._removed[path] = {
-                block.text: times[key] for key, block in blocks.items() if block.kind == "text"
-            }
-        return self._removed[path]
+        times: dict[str, str] = {}  # by the entry's hash
+        for record in self._ledger.removals_of(path):
+            if not record.automatic and not record.reason.startswith(UNDO_REASON):
+                times |= {key: record.at for key, staying in record.entries.items() if staying == 0}
+        if not times or not self.head.commit:
+            return {}
+        gone = Removal(path, dict.fromkeys(times, 0), "")
+        blocks = recorded_blocks(self.head.repo, [gone], self.head.commit.id)
+        return {block.text: times[key] for key, block in blocks.items() if block.kind == "text"}
 
     def held_by(self, version: GitSnapshot) -> dict[str, str]:
         """Return the file of each promotion that a version holds."""

@@ -4,12 +4,12 @@ The agent's record holds only its latest write, so once a note is untrusted noth
 its lines came before. Like that record, this one is local, and never leaves the clone.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from hashlib import sha256
 
 from pygit2.enums import FileMode
 
-from nightkeep.agents import vouches_for
+from nightkeep.agents import trust_records
 from nightkeep.git.local import write_private
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import File, GitSnapshot
@@ -20,11 +20,11 @@ from nightkeep.workspace.discovery import Workspace
 _FOLDER = "trusted"  # a file for each note, which holds the id of a blob
 
 
-def witness_trusted(repo: Repo, workspace: Workspace, paths: Iterable[str]) -> None:
+def witness_trusted(repo: Repo, workspace: Workspace, paths: Collection[str]) -> None:
     """Remember the committed version of each note, if it is what the agent last wrote and trusts."""
     head = GitSnapshot.head(repo)
-    for path in vouches_for(head, workspace.root, set(paths)):
-        if file := head.file(path):
+    for path, record in trust_records(repo, workspace.root, paths).items():
+        if path in paths and (file := head.file(path)) and record.vouches_for(head.read(path)):
             write_private(repo, _FOLDER, _name(path), file.id.encode())
 
 

@@ -23,6 +23,7 @@ _VALUES = {
     "status": r"staged\b",
     "note": r"reflection$",
 }
+_FIELD_NAMES = tuple(f"{name}:" for name in _VALUES)
 _SIGN = "|".join(rf"{name}: ?{value}" for name, value in _VALUES.items())
 _NOTHING_FOUND = r"no (?:notable updates|durable changes|strong (?:patterns|candidate truths) surfaced)"
 _RECURRING_THEME = r"theme: .{1,200} kept surfacing across \d+ memor"
@@ -61,7 +62,7 @@ _OPENERS = (
     "## light sleep",
     "## rem sleep",
     "### reflections",
-    *(f"{name}:" for name in _VALUES),
+    *_FIELD_NAMES,
 )
 
 
@@ -111,10 +112,6 @@ def _plain(line: str) -> str:
     return " ".join(line.lower().replace("**", "").split()).lstrip("-*+• ")
 
 
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
 class _Scan:
     """One pass over the lines that are not blank."""
 
@@ -122,6 +119,7 @@ class _Scan:
         self.numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
         self.lines = [lines[number - 1] for number in self.numbers]
         self.plain = [_plain(line) for line in self.lines]
+        self.indents = [len(line) - len(line.lstrip()) for line in self.lines]
 
     def residue(self) -> list[int]:
         found: list[int] = []
@@ -176,16 +174,17 @@ class _Scan:
         is_whole = start == index + 1 or "confidence" in signs
         if is_whole and len(signs) >= (2 if context == "text" else 1):
             return start - index + length
-        has_own_fields = start < len(self.lines) and _indent(self.lines[start]) > _indent(self.lines[index])
+        has_own_fields = start < len(self.lines) and self.indents[start] > self.indents[index]
         return 1 if context == "marker" and not has_own_fields else 0
 
     def _continues(self, index: int, owner: int) -> bool:
         """Whether this is more of a candidate's text, wrapped by a formatter."""
-        line, text = self.lines[index], self.plain[index]
-        is_text = not line.lstrip().startswith(("- ", "* ", "+ ", "```", "~~~"))
-        is_text &= self.numbers[index] == self.numbers[index - 1] + 1
-        is_record = text.startswith("candidate:") or _FIELD().match(text)
-        return _indent(line) > _indent(self.lines[owner]) and is_text and not is_record
+        return (
+            self.indents[index] > self.indents[owner]
+            and self.numbers[index] == self.numbers[index - 1] + 1  # no blank line comes between
+            and not self.lines[index].lstrip().startswith(("- ", "* ", "+ ", "```", "~~~"))
+            and not self.plain[index].startswith(("candidate:", *_FIELD_NAMES))
+        )
 
     def _fields(self, start: int, owner: int) -> tuple[int, set[str]]:
         """Return how many `name: value` lines from `start` belong to the record that opens at `owner`.
@@ -196,14 +195,14 @@ class _Scan:
         for index in range(start, min(start + len(_VALUES), len(self.lines))):
             text = self.plain[index]
             field = _FIELD().match(text)
-            if not field or field[1] in names or _indent(self.lines[index]) != _indent(self.lines[start]):
+            if not field or field[1] in names or self.indents[index] != self.indents[start]:
                 break
             names.add(field[1])
             if _MACHINE_FIELD().match(text):
                 signs.add(field[1])
             elif field[1] == "note" or index == owner or text.count(" ") > _ODD_VALUE_WORDS:
                 break
-            elif _indent(self.lines[index]) <= _indent(self.lines[owner]):
+            elif self.indents[index] <= self.indents[owner]:
                 continue  # the agent's own "Status: done", unless a machine's field follows
             length = index + 1 - start
         return length, signs

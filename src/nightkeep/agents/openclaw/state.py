@@ -17,7 +17,7 @@ import time
 from collections.abc import Collection
 from contextlib import closing, suppress
 from datetime import date
-from functools import cache, partial
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -63,7 +63,9 @@ def trust_records(repo: Repo, workspace_root: str, paths: Collection[str]) -> di
                         join(root, name),
                         join(root, name.replace("memory/", "memory/overflow/", 1)),
                     )
-                    record = TrustRecord(origin == "agent", partial(_has_hash, file_hash), overflow)
+                    record = TrustRecord(
+                        origin == "agent", partial(_vouches_for, origin, file_hash), overflow
+                    )
                     found.append((written_at, working.resolve(path) or path, record))
                 case _:
                     raise NightkeepError(
@@ -74,19 +76,19 @@ def trust_records(repo: Repo, workspace_root: str, paths: Collection[str]) -> di
     return {path: record for _, path, record in sorted(found, key=lambda row: row[0])}
 
 
-def _has_hash(file_hash: str, data: bytes | None) -> bool:
+def _vouches_for(origin: str, file_hash: str, data: bytes | None) -> bool:
     """OpenClaw hashes the text as Node decodes it, and a missing file as an empty one."""
     text = (data or b"").decode(errors="replace")
-    return sha256(text.encode()).hexdigest() == file_hash
+    return origin == "agent" and sha256(text.encode()).hexdigest() == file_hash
 
 
 def recalls(repo: Repo, workspace_root: str) -> list[Recall]:
     """Return what real searches found. What the nightly sweep counts by merely reading a note is left out."""
     folder = (repo.root / workspace_root).resolve()
     entries = _json_entries(folder)
-    resolved = cache(os.path.realpath)  # OpenClaw keys these by the path as configured, links and all
     for record in _records(folder, "memory-core", "short-term-recall"):
-        if resolved(str(record.get("workspaceDir"))) == str(folder):
+        # OpenClaw keys these by the path as configured, links and all.
+        if os.path.realpath(str(record.get("workspaceDir"))) == str(folder):
             entries[str(record.get("key"))] = record.get("value")
     found = (_recall(entry, workspace_root) for entry in entries.values())
     return sorted(filter(None, found), key=lambda recall: recall[:4])
