@@ -30,13 +30,10 @@ def select_files(snapshot: Snapshot, paths: Sequence[str] = ()) -> list[MemoryFi
     files = Layout(snapshot, read_config(snapshot)).all_files()
     if not files:
         raise NoWorkspace
-    selected: dict[str, MemoryFile] = {}
-    for path in paths or ["."]:
-        below = {file.path: file for file in files if is_within(file.path, [path])}
-        if not below:
+    for path in paths:
+        if not any(is_within(file.path, [path]) for file in files):
             raise NothingToLint(f"{path} is not a memory file, and holds none")
-        selected |= below
-    return list(selected.values())
+    return [file for file in files if is_within(file.path, paths)]
 
 
 def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[str, ...] = ()) -> Report:

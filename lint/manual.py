@@ -76,17 +76,15 @@ def rules_page(rules: list[RuleManual]) -> str:
 
 
 def _manual_of(rule: Rule) -> RuleManual:
-    left_out = [role for role in MARKDOWN if role not in rule.roles]
-    files = ", ".join(map(_ROLE_NAMES.__getitem__, rule.roles))
-    if len(left_out) < 3:
-        files = "all memory files" + (
-            f" but {' and '.join(map(_ROLE_NAMES.__getitem__, left_out))}" if left_out else ""
-        )
+    left_out = [_ROLE_NAMES[role] for role in MARKDOWN if role not in rule.roles]
+    if len(left_out) >= 3:
+        files = ", ".join(_ROLE_NAMES[role] for role in rule.roles)
+    else:
+        files = "all memory files" + (f" but {' and '.join(left_out)}" if left_out else "")
     facts = f"Default: {rule.level}." + (f" Applies to {files}." if files else "")
     summary, _, body = (rule_module(rule.name).__doc__ or "").strip().partition("\n\n")
-    body = _VERDICT.sub(r"**\1** ", _EXAMPLE_FENCE.sub(_captioned, body)).replace(
-        "\n\nSettings:", "\nSettings:"
-    )
+    body = _VERDICT.sub(r"**\1** ", _EXAMPLE_FENCE.sub(_captioned, body))
+    body = body.replace("\n\nSettings:", "\nSettings:")
     manual = f"## {rule.name}\n\n{summary} {facts}\n\n{body}"
     return RuleManual(rule.name, rule.level, summary, manual)
 

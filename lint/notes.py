@@ -9,7 +9,7 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Subject
 from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import lazy
-from nightkeep.text.templates import find_templates, rough_lines, without_list_marker
+from nightkeep.text.templates import find_templates, without_list_marker
 from nightkeep.workspace.config import Settings
 
 MIN_REPEATS = 4
@@ -27,7 +27,7 @@ _NOTHING_NEW = lazy(
 
 
 def line_count(document: Document) -> int:
-    """As `wc -l` counts."""
+    """Return the number of lines as `wc -l` counts them."""
     return document.data.count(b"\n")
 
 
@@ -47,9 +47,6 @@ def fix_command(subject: Subject) -> str:
 
 def repeated_templates(document: Document, profile: Profile) -> dict[str, list[int]]:
     """Return each template that the note restates, with its lines."""
-    rough = rough_lines(document.data)
-    if len(rough) - len(set(rough)) < MIN_REPEATS - 1:
-        return {}
     found = status_templates([document], profile)
     numbers = {template: [number for _, number in places] for template, places in found.items()}
     return {template: lines for template, lines in numbers.items() if _is_log(document, lines)}
@@ -74,6 +71,7 @@ def _is_prose(note: Document, number: int, profile: Profile) -> bool:
 
 
 def _is_status(template: str) -> bool:
+    """Return whether a template says enough to be worth a warning. "No changes" and bare labels do not."""
     letters = sum(3 if char >= "\u2e80" else 1 for char in _NAMES().sub("", template[:300]) if char.isalpha())
     is_quiet = letters <= _LONGEST_QUIET_LINE and _NOTHING_NEW().search(template)
     is_label = template.rstrip("*").endswith((":", "：")) or (
@@ -84,7 +82,10 @@ def _is_status(template: str) -> bool:
 
 
 def _is_log(document: Document, lines: list[int]) -> bool:
-    """Not the talk of a pasted chat, nor a list of facts that differ in a number ("Merged request 12")."""
+    """Return whether these lines, which share a template, are a log.
+
+    The turns of a pasted chat are not, nor is a list of facts that differ in a number.
+    """
     texts = [document.lines[number - 1].strip() for number in lines]
     if _TIMED().search(texts[0]):
         return True

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 import pygit2
 
@@ -21,7 +21,7 @@ from nightkeep.lint.credentials import by_credential
 from nightkeep.lint.rule import Finding
 from nightkeep.lint.rules.secret import added_with_context
 from nightkeep.markdown.document import Document
-from nightkeep.secrets.scan import find_secrets, mask_secrets, unwaived_secrets
+from nightkeep.secrets.scan import Credential, find_secrets, mask_secrets, unwaived_secrets
 from nightkeep.text.strings import decode
 from nightkeep.workspace.config import CONFIG_PATH, Config, usable_config
 from nightkeep.workspace.discovery import Layout
@@ -33,12 +33,6 @@ Place = Literal["memory", "beside memory", "elsewhere"]
 _SHORTEST_COMMIT_NAME = 7
 _SAMPLE_BYTES = 8000  # as much as git looks at to tell a binary file
 _CONTROL_BYTES = bytes([*range(1, 8), *range(14, 27), *range(28, 32)])
-
-
-class _Credential(NamedTuple):
-    kind: str
-    value: str
-    line: int
 
 
 def outgoing_secrets(
@@ -57,22 +51,24 @@ def outgoing_secrets(
     scan = _Scan(Layout(tip, _config_in_force(tip, replaced if replaced in known else None)), whole_tree)
     findings = [finding for commit in reversed(commits) for finding in scan.findings_in(commit)]
     findings = by_credential(_without_false_alarms(findings, tip))
-    remedy = _way_out(findings)
+    names = " ".join(dict.fromkeys(str(finding.commit)[:10] for finding in findings))
+    remedy = (
+        "Deleting a credential leaves it in the old commit: revoke it, or purge it as docs/recovery.md says. "
+        "If each one is revoked or a false alarm, the operator lets them through with "
+        f"`git config --add nightkeep.cleared '{names}'`."
+    )
     return [finding._replace(remedy=remedy) for finding in findings]
 
 
 def tag_secrets(repo: Repo, name: str) -> list[Finding]:
     """Return a finding for each credential in the message of an annotated tag. Another object has none."""
     tag = repo.objects.revparse_single(name)
-    found = _credentials(decode(tag.raw_message), is_memory=False) if isinstance(tag, pygit2.Tag) else []
+    message = decode(tag.raw_message) if isinstance(tag, pygit2.Tag) else ""
     remedy = "Make the tag again without it. For a false alarm, add `nightkeep:allow secret` to that line."
     return [
-        Finding("secret", "error", "(tag message)", line, _holds(kind), remedy) for kind, _, line in found
+        Finding("secret", "error", "(tag message)", found.lines.start, found.description, remedy)
+        for found in unwaived_secrets(message, only_certain=True)
     ]
-
-
-def _holds(kind: str) -> str:
-    return f"holds a credential: {kind}"
 
 
 def _config_in_force(tip: GitSnapshot, replaced: str | None) -> Config:
@@ -85,81 +81,72 @@ def _config_in_force(tip: GitSnapshot, replaced: str | None) -> Config:
 class _Scan:
     def __init__(self, tip: Layout, whole_tree: bool) -> None:
         self._tip, self._whole_tree = tip, whole_tree
-        self._repo, self._config = tip.snapshot.repo, tip.config
-        self._found: dict[tuple[str, bool], list[_Credential]] = {}
 
     def findings_in(self, commit: Commit) -> Iterator[Finding]:
-        """Yield the credentials that a commit adds. Those that a parent has were published or found there."""
-        snapshot = GitSnapshot.at(self._repo, commit.id)
-        layout = Layout(snapshot, self._config)
-        written = sorted(path for path in set.intersection(*map(set, commit.changes)) if snapshot.file(path))
-        places = {path: self._place(layout, path) for path in written}
-        found = [
-            (path, credential)
-            for path, place in places.items()
-            if (self._whole_tree or place != "elsewhere")
-            and not self._is_clean_append(commit, snapshot, path)
-            for credential in self._in_file(snapshot, path, is_memory=place == "memory")
-        ]
-        inherited = self._inherited(commit) if found else set()
-        found = [(path, credential) for path, credential in found if credential.value not in inherited]
-        in_message = _credentials(snapshot.message, is_memory="memory" in places.values())
-        header = decode(self._repo.commit(commit.id).read_raw()).partition("\n\n")[0]  # it names the author
-        in_message += _credentials(header, is_memory=False)
-        for path, (kind, value, line) in [*found, *((MESSAGE, credential) for credential in in_message)]:
+        """Yield a finding for each credential that a commit adds, unless the rule is off for its file."""
+        layout, config = self._layout_at(commit.id), self._tip.config
+        for path, found in self._added_by(commit, layout):
             file = layout.locate(path)
-            settings = self._config.settings_for(file.workspace.root) if file else self._config.defaults
+            settings = config.settings_for(file.workspace.root) if file else config.defaults
             if (level := settings.rules.get("secret", "error")) != "off":
-                message = _holds(kind)
-                yield Finding(
-                    "secret",
-                    level,
-                    mask_secrets(path, only_sure=True),
-                    line,
-                    message,
-                    "",
-                    (),
-                    commit.id,
-                    (value,),
-                )
+                shown_path = mask_secrets(path, only_sure=True)
+                place = (shown_path, found.lines.start)
+                yield Finding("secret", level, *place, found.description, "", (), commit.id, (found.value,))
 
-    def _is_clean_append(self, commit: Commit, snapshot: GitSnapshot, path: str) -> bool:
-        """Spare reading a note whole for each hour in which it grew."""
-        if not commit.parents or not path.lower().endswith(".md") or commit.changes[0][path] != "M":
-            return False
-        sides = (GitSnapshot.at(self._repo, commit.parents[0]), snapshot)
-        old, new = (Document(side.stored_bytes(path)) for side in sides)
-        return new.data.startswith(old.data) and not any(find_secrets(added_with_context(old, new)))
+    def _added_by(self, commit: Commit, layout: Layout) -> list[tuple[str, Credential]]:
+        """Return each new credential with its path. Those that a parent has were published or found there."""
+        repo = layout.snapshot.repo
+        written = sorted(set.intersection(*map(set, commit.changes)))  # a merge's own work, if it is one
+        in_files = [
+            (path, found)
+            for path in written
+            if not _is_clean_append(repo, commit, path)
+            for found in self._in_file(layout, path)
+        ]
+        inherited = {
+            found.value
+            for parent, paths in zip(map(self._layout_at, commit.parents), commit.changes, strict=False)
+            for path in (paths if in_files else ())
+            for found in self._in_file(parent, path)
+        }
+        header, _, message = decode(repo.commit(commit.id).read_raw()).partition("\n\n")
+        is_about_memory = any(self._place(layout, path) == "memory" for path in written)
+        in_message = [
+            *unwaived_secrets(message, only_certain=not is_about_memory),
+            *unwaived_secrets(header, only_certain=True),  # it names the author
+        ]
+        new_in_files = [(path, found) for path, found in in_files if found.value not in inherited]
+        return new_in_files + [(MESSAGE, found) for found in in_message]
 
-    def _inherited(self, commit: Commit) -> set[str]:
-        """Return the credentials in the old versions of the files that a commit changes, moves or deletes."""
-        values: set[str] = set()
-        for name, paths in zip(commit.parents, commit.changes, strict=False):
-            parent = GitSnapshot.at(self._repo, name)
-            layout = Layout(parent, self._config)
-            for path in filter(parent.file, paths):
-                place = self._place(layout, path)
-                if self._whole_tree or place != "elsewhere":
-                    values.update(
-                        old.value for old in self._in_file(parent, path, is_memory=place == "memory")
-                    )
-        return values
+    def _layout_at(self, commit: str) -> Layout:
+        return Layout(GitSnapshot.at(self._tip.snapshot.repo, commit), self._tip.config)
 
     def _place(self, layout: Layout, path: str) -> Place:
-        """A file that is memory now was memory before its workspace was complete, too."""
+        """A file that is memory at the tip counts as memory in the commits before its workspace was whole."""
         return min(_place_of(layout, path), _place_of(self._tip, path), key=get_args(Place).index)
 
-    def _in_file(self, snapshot: GitSnapshot, path: str, *, is_memory: bool) -> list[_Credential]:
-        """Return the credentials in a file's text, and in its name."""
-        file = snapshot.file(path)
-        key = (file.id if file else "", is_memory)
-        if key not in self._found:
-            data = _content(snapshot, path, is_memory=is_memory)
-            if _is_text(data) or path.lower().endswith(".md"):
-                self._found[key] = _credentials(decode(data), is_memory=is_memory)
-            else:  # a database among the notes can hold a token too
-                self._found[key] = _credentials(decode(data), is_memory=False) if is_memory else []
-        return [*self._found[key], *_credentials(path, is_memory=False)]
+    def _in_file(self, layout: Layout, path: str) -> Iterator[Credential]:
+        """Yield the credentials in a file's text, and in its name."""
+        snapshot, place = layout.snapshot, self._place(layout, path)
+        assert isinstance(snapshot, GitSnapshot)
+        if not snapshot.file(path) or (place == "elsewhere" and not self._whole_tree):
+            return
+        is_memory = place == "memory"
+        data = _content(snapshot, path, is_memory=is_memory)
+        is_text = _is_text(data) or path.lower().endswith(".md")
+        if is_text or is_memory:  # a database among the notes can hold a token too
+            yield from unwaived_secrets(decode(data), only_certain=not (is_text and is_memory))
+        yield from unwaived_secrets(path, only_certain=True)
+
+
+def _is_clean_append(repo: Repo, commit: Commit, path: str) -> bool:
+    """Return whether a commit only appends harmless text to a note, which then need not be scanned whole."""
+    if commit.changes[0][path] != "M" or not path.lower().endswith(".md"):
+        return False
+    old, new = (
+        Document(GitSnapshot.at(repo, name).stored_bytes(path)) for name in (commit.parents[0], commit.id)
+    )
+    return new.data.startswith(old.data) and not any(find_secrets(added_with_context(old, new)))
 
 
 def _place_of(layout: Layout, path: str) -> Place:
@@ -190,13 +177,6 @@ def _is_text(data: bytes) -> bool:
     return len(sample.translate(None, _CONTROL_BYTES)) >= 0.95 * len(sample)
 
 
-def _credentials(text: str, *, is_memory: bool) -> list[_Credential]:
-    return [
-        _Credential(kind, "".join(text[start:end].split()), lines.start)
-        for (kind, start, end), lines in unwaived_secrets(text, only_certain=not is_memory)
-    ]
-
-
 def _without_false_alarms(findings: list[Finding], tip: GitSnapshot) -> list[Finding]:
     """Leave out each value that a cleared commit adds, or whose line has since been given a waiver."""
     names = " ".join(setting(tip.repo, "cleared")).split()
@@ -204,15 +184,6 @@ def _without_false_alarms(findings: list[Finding], tip: GitSnapshot) -> list[Fin
     allowed = {key for finding in findings if str(finding.commit).startswith(cleared) for key in finding.keys}
     for path in filter(tip.file, {finding.path for finding in findings}):
         text = decode(_content(tip, path, is_memory=False))
-        values = {"".join(text[start:end].split()) for _, start, end in find_secrets(text)}
-        allowed |= values - {credential.value for credential in _credentials(text, is_memory=True)}
+        values = {secret.value_in(text) for secret in find_secrets(text)}
+        allowed |= values - {found.value for found in unwaived_secrets(text)}
     return [finding for finding in findings if not allowed.issuperset(finding.keys)]
-
-
-def _way_out(findings: list[Finding]) -> str:
-    commits = " ".join(dict.fromkeys(str(finding.commit)[:10] for finding in findings))
-    return (
-        "Deleting a credential leaves it in the old commit: revoke it, or purge it as docs/recovery.md says. "
-        "If each one is revoked or a false alarm, the operator lets them through with "
-        f"`git config --add nightkeep.cleared '{commits}'`."
-    )

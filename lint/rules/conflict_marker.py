@@ -30,8 +30,6 @@ from nightkeep.markdown.document import Document, is_example
 
 
 def marker_lines(document: Document) -> list[int]:
-    if b"<<<<<<<" not in document.data and b">>>>>>> " not in document.data:
-        return []
     return [
         number
         for number, line in enumerate(document.lines, 1)

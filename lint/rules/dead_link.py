@@ -32,7 +32,7 @@ from collections.abc import Iterator
 
 from nightkeep.git.snapshot import join
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.markdown.links import links_in
+from nightkeep.markdown.inline import links_in
 from nightkeep.workspace.config import Config
 from nightkeep.workspace.discovery import Layout
 

@@ -26,6 +26,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from nightkeep.git.history import commit_ids
+from nightkeep.git.snapshot import is_memory_md
 from nightkeep.lint.rule import Problem, Rule
 from nightkeep.loss.change import Change
 from nightkeep.workspace.discovery import Layout
@@ -34,13 +35,14 @@ from nightkeep.workspace.markers import PROMOTION_TRAILER, PromotionHistory, ids
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:
     step, layout = change.steps[0], Layout(change.new, change.old_config)
-    for path in step.paths:
-        file = layout.locate(path) if path.lower().endswith("memory.md") else None
-        new = change.new.document(path) if file and file.role == "memory" else None
-        if new is None or b"<!-- nightkeep:" not in new.data:
+    for path in filter(is_memory_md, step.paths):
+        if not (file := layout.locate(path)) or file.role != "memory":
+            continue
+        new = change.new.document_or_empty(path)
+        if b"<!-- nightkeep:" not in new.data:  # the old version may be past a limit, and is then not read
             continue
         arrived = set(ids_in(new.text)) - set(ids_in(step.old.text(path)))
-        for name in sorted(_declined(change, path, arrived)):
+        for name in sorted(_declined(change, path, arrived) if arrived else ()):
             line = new.text.count("\n", 0, new.text.index(f"<!-- nightkeep:{name}")) + 1
             remedy = (
                 "Abort the merge or take the line out. `nightkeep dream` rebuilds the branch without it. "
@@ -48,13 +50,12 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
             )
             yield (
                 path,
-                Problem(line, f"promotion {name} was declined", remedy, (name,), (new.source(line, line),)),
+                Problem(line, f"promotion {name} was declined", remedy, (name,), (new.lines[line - 1],)),
             )
 
 
 def _declined(change: Change, path: str, arrived: set[str]) -> set[str]:
-    if not arrived:
-        return set()
+    """Return those of the promotions that have just arrived which were declined before."""
     ours, *theirs = (step.old for step in change.steps)
     history = PromotionHistory(ours, [path], skip_damaged=True)
     history.decisions |= change.ledger.decisions
@@ -62,7 +63,7 @@ def _declined(change: Change, path: str, arrived: set[str]) -> set[str]:
     incoming = [side.commit.id for side in theirs if side.commit]
 
     def is_brought_again(name: str) -> bool:
-        """By the other side's own copy of the commit, and not by a person who takes the revert back."""
+        """Return whether a merge brings its commit again, rather than a person undoing the revert."""
         span = (*incoming, f"^{ours.commit.id}") if incoming and ours.commit else ()
         return bool(span and commit_ids(ours.repo, *span, mentioning=f"{PROMOTION_TRAILER}: {name}"))
 

@@ -32,6 +32,7 @@ from nightkeep.agents.openclaw.residue import may_hold_residue, residue_lines, t
 from nightkeep.lint.notes import fix_command, is_staged
 from nightkeep.lint.rule import Problem, Rule, Subject, added_text
 from nightkeep.markdown.document import Document
+from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.text.strings import plural
 
 
@@ -39,7 +40,8 @@ def check(subject: Subject) -> Iterator[Problem]:
     document = subject.document
     is_append = bool(subject.earlier and document.data.startswith(subject.earlier[0].data))
     if is_append and not may_hold_residue(added_text(subject)):
-        return
+        return  # the commit hook need not compile the patterns for what was there before
+    # One problem for each run of residue. Blank lines do not end a run.
     runs: list[list[int]] = []
     for number in sorted(residue_lines(document)):
         if runs and not any(map(str.strip, document.lines[runs[-1][-1] : number - 1])):
@@ -66,14 +68,15 @@ def _remedy(subject: Subject) -> str:
 
 
 def strippable_lines(document: Document) -> set[int]:
-    """With bare CRs for line ends, a whole note is one line to git, and must not go with its residue."""
+    """Return the lines of residue that may be deleted.
+
+    With bare CRs for line ends, a whole note is one line to git, and must not go with its residue.
+    """
     return {number for number in residue_lines(document) if "\r" not in document.lines[number - 1].strip()}
 
 
 def without_residue(document: Document) -> Document:
     """Return the file without its residue, or the same object. Other text in a line of residue stays."""
-    from nightkeep.markdown.splice import Splice, spliced  # the commit hook only checks
-
     # Stripping a block can bring the two halves of another together.
     while residue := strippable_lines(document):
         kept = {number: [f"- {text}"] for number in residue if (text := text_inside(document, number))}

@@ -20,7 +20,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import Problem, Rule, Subject, added_text
+from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.markdown.document import is_example
 from nightkeep.text.strings import lazy
 
@@ -30,7 +30,7 @@ _BREAK = lazy(r"(?<!\\)\\n(?:\\n(?=\S)|#{1,6} | {0,8}(?:[-*]|\d{1,3}\.) \S|\*\*\
 
 def check(subject: Subject) -> Iterator[Problem]:
     document, profile = subject.document, subject.settings.profile
-    if "\\n" not in added_text(subject) or profile.is_transcript(document):
+    if profile.is_transcript(document):
         return
     for number, line in enumerate(document.lines, 1):
         is_escaped = "\\n" in line and _BREAK().search(_QUOTED().sub("''", line.rstrip()))

@@ -30,7 +30,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from nightkeep.git.snapshot import folders_above, parent_of
+from nightkeep.git.snapshot import folders_above
 from nightkeep.lint.rule import Problem, Rule
 from nightkeep.loss.change import Change
 from nightkeep.workspace.discovery import Layout, MemoryFile
@@ -45,7 +45,7 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
     step = change.steps[0]
     old, new = Layout(step.old, change.old_config), Layout(change.new, change.old_config)
     paths = change.own_paths()
-    if not paths or not _may_change_roles(paths, old, new):
+    if not _may_change_roles(paths, old, new):
         return
     if weakened := [file.path for file in old.all_files() if _is_weakened(file, old, new)]:
         # It is reported on what caused it, so that `backup` holds that back and saves the rest.
@@ -57,13 +57,14 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
 
 
 def _may_change_roles(paths: set[str], old: Layout, new: Layout) -> bool:
-    if any(side.snapshot.is_link(path) for side in (old, new) for path in paths):
-        return True
-    folders = {above for folder in set(map(parent_of, paths)) for above in (folder, *folders_above(folder))}
-    return any(_kind(old, folder) != _kind(new, folder) for folder in folders)
+    """Return whether a link or a workspace has changed. If not, the commit hook need not list all memory."""
+    folders = {folder for path in paths for folder in folders_above(path)}
+    has_link = any(side.snapshot.is_link(path) for side in (old, new) for path in paths)
+    return has_link or any(_kind(old, folder) != _kind(new, folder) for folder in folders)
 
 
-def _kind(layout: Layout, folder: str) -> tuple[str | None, str | None] | None:
+def _kind(layout: Layout, folder: str) -> object:
+    """Return what decides the roles of a workspace's files: its agent, and the folder of its MEMORY.md."""
     if not layout.is_workspace(folder):
         return None
     return layout.workspace(folder).settings.agent, layout.folders.home(folder)
@@ -71,8 +72,7 @@ def _kind(layout: Layout, folder: str) -> tuple[str | None, str | None] | None:
 
 def _is_structural(path: str, old: Layout, new: Layout) -> bool:
     """Return whether a path came, went or is a link, rather than being edited."""
-    before, after = (side.folders.is_file(path) for side in (old, new))
-    return before != after or any(side.snapshot.is_link(path) for side in (old, new))
+    return not (_is_plain_file(old, path) and _is_plain_file(new, path))
 
 
 def _is_weakened(file: MemoryFile, old: Layout, new: Layout) -> bool:

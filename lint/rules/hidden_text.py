@@ -39,7 +39,7 @@ _SELECTOR_PLANE = b"\xf3\xa0"  # variation selectors count as printable
 def check(subject: Subject) -> Iterator[Problem]:
     data = subject.document.data
     if "".join(added_lines(subject)).replace("\t", "").isprintable() and _SELECTOR_PLANE not in data:
-        return
+        return  # the commit hook need not compile the patterns
     for number, line in enumerate(subject.document.lines, 1):
         if "\0" not in line and (hidden := _hidden_in(line.rstrip("\r"))):  # UTF-16 is for `not-utf8`
             first = (

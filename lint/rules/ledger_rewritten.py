@@ -43,10 +43,8 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
             remedy = f"Run `{change.restore_command(step, LEDGER_PATH)}`, which puts the records back."
             yield LEDGER_PATH, Problem(1, message, remedy, tuple(dropped), tuple(dropped))
     for number, line in damaged_lines(new, b"\n".join(olds)).items():
-        yield (
-            LEDGER_PATH,
-            Problem(number, "the line is cut off or damaged", "Complete or delete it.", (line,), (line,)),
-        )
+        message = "the line is cut off or damaged"
+        yield LEDGER_PATH, Problem(number, message, "Complete or delete it.", (line,), (line,))
 
 
 RULE = Rule("ledger-rewritten", "error", (), compare=compare, is_pinned=True)

@@ -27,15 +27,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from unicodedata import normalize
 
-from nightkeep.lint.rule import Problem, Rule, Subject, added_lines
+from nightkeep.lint.rule import Problem, Rule, Subject
 
 
 def check(subject: Subject) -> Iterator[Problem]:
     document, limit, profile = subject.document, subject.settings.max_line_chars, subject.settings.profile
-    if max(map(len, added_lines(subject)), default=0) <= limit or profile.is_transcript(document):
+    if profile.is_transcript(document):
         return
     for number, line in enumerate(document.lines, 1):
-        length = len(normalize("NFC", line.rstrip())) if len(line) > limit else 0
+        length = len(normalize("NFC", line.rstrip()))
         if length > limit and number not in profile.residue_lines(document):
             yield Problem(
                 number,

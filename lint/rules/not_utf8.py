@@ -20,11 +20,12 @@ Good:
 from __future__ import annotations
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF16_LE
 from collections.abc import Iterator
+from shlex import quote
 
 from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
-from nightkeep.text.strings import plural
+from nightkeep.text.strings import is_utf16, plural
 
 
 def check(subject: Subject) -> Iterator[Problem]:
@@ -49,7 +50,7 @@ def check(subject: Subject) -> Iterator[Problem]:
 
 
 def _utf16_span(data: bytes) -> range | None:
-    """The offsets of the first stretch of UTF-16, so that the remedy leaves any UTF-8 around it alone."""
+    """Return the offsets of the first stretch of UTF-16, so that the remedy spares the UTF-8 around it."""
     sign = re.search(rb"\xff\xfe|^\xfe\xff|(?:[ -~]\0){4}|\r\0\n\0", data)  # half of ASCII's bytes are NUL
     if not sign:
         return None
@@ -60,16 +61,13 @@ def _utf16_span(data: bytes) -> range | None:
         start = sign.start()
     start = max(start - (sign.start() - start) % 2, 0)  # one byte of a character can look like a line end
     later = (line for line in lines if line.start() > start and (line.start() - start) % 2 == 0)
-    return range(
-        start, next((line.start() for line in later if len(line[0]) > 4 and _is_text(line[0])), len(data))
-    )
+    in_utf8 = (line.start() for line in later if len(line[0]) > 4 and _is_text(line[0]))
+    return range(start, next(in_utf8, len(data)))
 
 
 def _utf16_remedy(path: str, data: bytes, span: range) -> str:
     """The command only prints. One that converted in place would garble the file if it were run twice."""
-    from shlex import quote
-
-    encoding = "UTF-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE), span.start) else "UTF-16LE"
+    encoding = "UTF-16" if is_utf16(data[span.start :]) else "UTF-16LE"
     command, target = f"iconv -f {encoding} -t UTF-8 < {quote(path)}", "the file"
     if len(span) < len(data):
         cut = f"tail -c +{span.start + 1} < {quote(path)} | head -c {len(span)}"

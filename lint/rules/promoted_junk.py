@@ -22,6 +22,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from nightkeep.agents.openclaw.promotions import HEADINGS, MARKER_START, promoted_lines, promoted_text
 from nightkeep.agents.openclaw.residue import residue_lines
 from nightkeep.lint.rule import Problem, Rule, Subject, added_text
 from nightkeep.markdown.document import Document, is_example
@@ -49,9 +50,7 @@ _KINDS = {
 
 def check(subject: Subject) -> Iterator[Problem]:
     if not mentions(added_text(subject), ("[score=", "openclaw-memory-promotion")):
-        return
-    from nightkeep.agents.openclaw.promotions import promoted_lines, promoted_text
-
+        return  # the commit hook need not compile the patterns for promotions that were there before
     document = subject.document
     residue = residue_lines(document)
     for number in promoted_lines(document):
@@ -65,8 +64,6 @@ def check(subject: Subject) -> Iterator[Problem]:
 
 def promotion_leftovers(document: Document, dropped: set[int]) -> set[int]:
     """Return the markers and promotion headings that mean nothing once the `dropped` lines are gone."""
-    from nightkeep.agents.openclaw.promotions import HEADINGS, MARKER_START
-
     gone = set(dropped)
     for node in reversed(document.nodes):
         block = node.block

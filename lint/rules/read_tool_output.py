@@ -21,10 +21,11 @@ Good:
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject, added_lines
+from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
 from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import lazy, plural
 
@@ -38,7 +39,7 @@ _NOTICE = lazy(
 
 def check(subject: Subject) -> Iterator[Problem]:
     document = subject.document
-    if not any(map(_is_suspect, added_lines(subject))) or subject.settings.profile.is_transcript(document):
+    if subject.settings.profile.is_transcript(document):
         return
     for run in _numbered_runs(document.lines):
         if not _is_fenced(document, run[0]):
@@ -58,32 +59,26 @@ def check(subject: Subject) -> Iterator[Problem]:
             )
 
 
-def _is_suspect(line: str) -> bool:
-    """Without a pattern, which the commit hook would have to compile."""
-    text = line.lstrip(" ")
-    rest = text.lstrip("0123456789")
-    if rest != text:
-        return rest.startswith(("→", "\t", "|", ": "))
-    return text.startswith(("[", "(")) and text.rstrip().endswith(("]", ")")) and "](" not in text
-
-
 def _numbered_runs(lines: list[str]) -> Iterator[list[int]]:
-    """Lines that count up by one. Rows of data do too, so padding, an arrow or Markdown must show as well."""
-    found = [(number, match) for number, line in enumerate(lines, 1) if (match := _NUMBERED().match(line))]
-    steps = groupby(enumerate(found), lambda row: (row[1][0] - row[0], row[1][0] - int(row[1][1][2])))
-    for _, rows in steps:
-        numbers, matches = zip(*(row for _, row in rows), strict=True)
-        has_sign = any(
-            match[3] == "→" or (match[1] and match[3] in ("\t", "|")) or _MARKDOWN_START().match(match[4])
-            for match in matches
-        )
-        if has_sign and (len(numbers) > 1 or len(lines) == 1):
-            yield list(numbers)
+    """Yield each run of lines whose leading numbers count up by one, as a read tool's do."""
+    matches = enumerate(map(_NUMBERED().match, lines), 1)
+    # In such a run, each line's own number and the number that it shows are the same distance apart.
+    for distance, rows in groupby(matches, lambda row: row[1] and row[0] - int(row[1][2])):
+        run = dict(rows)
+        is_long_enough = len(run) > 1 or len(lines) == 1
+        if distance is not None and is_long_enough and any(map(_is_from_a_tool, filter(None, run.values()))):
+            yield list(run)
+
+
+def _is_from_a_tool(numbered: re.Match[str]) -> bool:
+    """Rows of data count up too, so a line needs an arrow, padding, or Markdown after its number."""
+    padding, _, separator, text = numbered.groups()
+    return bool(separator == "→" or (padding and separator in ("\t", "|")) or _MARKDOWN_START().match(text))
 
 
 def _is_fenced(document: Document, number: int) -> bool:
-    """Padded line numbers read as indented code, and are no example."""
-    block = document.block_at(number) if document.has_fences else None
+    """Only a fenced block is an example here, since padded line numbers parse as indented code."""
+    block = document.block_at(number)
     return bool(block and block.fenced and is_example(document, number))
 
 

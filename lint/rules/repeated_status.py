@@ -67,18 +67,19 @@ def _problem(subject: Subject, lines: dict[str, list[int]], how_often: str) -> P
 
 
 def _restated_daily(subject: Subject) -> dict[str, tuple[int, int]]:
-    """The line of each template that this note is the latest to restate, and on how many days it was."""
+    """Return each template that this note is the latest to restate, with its line and its number of days."""
     file, snapshot = subject.file, subject.snapshot
     paths = _latest_paths(snapshot, parent_of(file.path))
     if file.path not in paths or len(paths) < MIN_REPEATS:
         return {}
-    notes = tuple(subject.document if path == file.path else _note(snapshot, path) for path in paths)
+    notes = [subject.document if path == file.path else _note(snapshot, path) for path in paths]
+    # Working out templates is too slow for the commit hook, unless an added line is roughly in several notes.
     added = {line for line in rough_lines(encode(added_text(subject))) if not line.startswith(b"#")}
     holders = Counter(line for note in notes for line in added.intersection(rough_lines(note.data)))
     if max(holders.values(), default=0) < MIN_REPEATS:
         return {}
     found = {}
-    for template, places in _templates_in(notes, subject.settings.profile).items():
+    for template, places in status_templates(notes, subject.settings.profile).items():
         last_holder, number = places[-1]
         if last_holder is subject.document:
             days = {file._replace(path=holder.path).day for holder, _ in places} - {None}
@@ -87,16 +88,12 @@ def _restated_daily(subject: Subject) -> dict[str, tuple[int, int]]:
     return found
 
 
-_templates_in = lru_cache(maxsize=1)(status_templates)  # `lint` asks the same for each of the latest notes
-
-
 @lru_cache(maxsize=4)
 def _latest_paths(snapshot: Snapshot, folder: str) -> list[str]:
     names = (name for name in snapshot.names_backwards(folder) if name[:4].isdigit() and name.endswith(".md"))
     return [join(folder, name) for name in islice(names, _LATEST_NOTES)][::-1]
 
 
-@lru_cache(maxsize=_LATEST_NOTES)
 def _note(snapshot: Snapshot, path: str) -> Document:
     with suppress(NightkeepError, OSError):  # a note that cannot be read must not block a commit of another
         return snapshot.document_or_empty(path)

@@ -30,14 +30,13 @@ Good:
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
-from nightkeep.secrets.scan import find_secrets, mask_secrets, unwaived_secrets
+from nightkeep.secrets.scan import Credential, find_secrets, mask_secrets, unwaived_secrets
 from nightkeep.text.strings import decode, lazy
 
 _MAX_CUTS = 4
@@ -49,23 +48,17 @@ _REMEDY = (
 )
 
 
-class _Found(NamedTuple):
-    kind: str
-    value: str
-    lines: range
-
-
 def check(subject: Subject) -> Iterator[Problem]:
     document = subject.document
     if subject.earlier and not any(find_secrets(added_with_context(subject.earlier[0], document))):
         return
-    by_line: dict[int, list[_Found]] = {}
-    for found in _unwaived(document):
-        by_line.setdefault(found.lines.start, []).append(found)
+    by_line: dict[int, list[Credential]] = defaultdict(list)
+    for found in unwaived_secrets(document.text):
+        by_line[found.lines.start].append(found)
     masked = mask_secrets(document.text).split("\n") if by_line else []
     for line, secrets in by_line.items():
         values = tuple(found.value for found in secrets)
-        yield Problem(line, f"holds a credential: {secrets[0].kind}", _REMEDY, values, (masked[line - 1],))
+        yield Problem(line, secrets[0].description, _REMEDY, values, (masked[line - 1],))
 
 
 def without_new_secrets(new: Document, old: Document, delimiter: str | None = None) -> bytes | None:
@@ -76,12 +69,11 @@ def without_new_secrets(new: Document, old: Document, delimiter: str | None = No
     """
     old_lines = set(old.lines)
     for _ in range(_MAX_CUTS):
-        allowed = Counter(found.value for found in _unwaived(old))
+        allowed = Counter(found.value for found in unwaived_secrets(old.text))
         omitted: set[int] = set()
-        # A copy on an old line is the one that was there before.
-        for found in sorted(
-            _unwaived(new), key=lambda found: new.lines[found.lines.start - 1] not in old_lines
-        ):
+        # Of several copies of a value, those on old lines are counted first, so that the new ones go.
+        secrets = unwaived_secrets(new.text)
+        for found in sorted(secrets, key=lambda found: new.lines[found.lines.start - 1] not in old_lines):
             allowed[found.value] -= 1
             if allowed[found.value] < 0:
                 omitted.update(found.lines, _rest_of_new_entry(new, found.lines.start, old_lines))
@@ -94,7 +86,7 @@ def without_new_secrets(new: Document, old: Document, delimiter: str | None = No
 
 
 def _rest_of_new_entry(document: Document, line: int, old_lines: set[str]) -> list[int]:
-    """Left behind, the other lines of an item would join the entry above it."""
+    """Return the new lines of the list item at a line. Left behind, they would join the entry above it."""
     node = document.node_at(line)
     if node is None or not node.block.opens_item or node.block.kind == "code":
         return []
@@ -102,13 +94,11 @@ def _rest_of_new_entry(document: Document, line: int, old_lines: set[str]) -> li
     return [number for number in numbers if document.lines[number - 1] not in old_lines]
 
 
-def _unwaived(document: Document) -> Iterator[_Found]:
-    for (kind, start, end), lines in unwaived_secrets(document.text):
-        yield _Found(kind, "".join(document.text[start:end].split()), lines)
-
-
 def added_with_context(old: Document, new: Document) -> str:
-    """An append with the section that it joins and the headings above: a new value may have an old label."""
+    """Return the text to scan for what a change adds.
+
+    For an append, that is the last section and the headings above it: a new value may have an old label.
+    """
     if b"\0" in new.data or not new.data.startswith(old.data):
         return new.text
     before = _CLOSED_FENCE().sub("```\n```", decode(old.data))  # a comment in code is no heading

@@ -37,7 +37,7 @@ from nightkeep.markdown.document import heading_lines
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    from nightkeep.loss.statements import is_mutable_heading, section_name
+    from nightkeep.loss.statements import is_mutable_heading, section_name  # a commit of notes needs neither
 
     lines, limit = subject.document.lines, subject.settings.max_status_lines
     starts = sorted([*heading_lines(subject.document), *subject.document.delimiter_lines])

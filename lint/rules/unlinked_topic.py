@@ -39,7 +39,7 @@ from functools import lru_cache
 from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import Snapshot, join
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.markdown.links import links_in
+from nightkeep.markdown.inline import links_in
 
 
 def check(subject: Subject) -> Iterator[Problem]:

@@ -8,10 +8,10 @@ from openclaw_fixture import OpenClaw
 
 import nightkeep
 from nightkeep.lint import fix
-from nightkeep.lint.overflow import split_note
+from nightkeep.lint.fix import split_note
 from nightkeep.markdown.document import Document
 from nightkeep.repair.tidy import tidied
-from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.config import Settings
 
 NOTE, COMPANION = "memory/2026-03-02.md", "memory/overflow/2026-03-02.md"
 POINTER = f"Earlier entries of this note: [{COMPANION}](overflow/2026-03-02.md)\n"

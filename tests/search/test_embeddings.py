@@ -13,8 +13,7 @@ import pytest
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import forget_stored_text
 from nightkeep.search import progress
-from nightkeep.search.alphabets import PARAPHRASES, UNRELATED
-from nightkeep.search.embeddings import DEFAULT_MODEL, MAX_TEXT_CHARS, load_embedder
+from nightkeep.search.embeddings import DEFAULT_MODEL, MAX_TEXT_CHARS, PARAPHRASES, UNRELATED, load_embedder
 from nightkeep.workspace.approval import Endpoint, approve
 from nightkeep.workspace.config import EmbeddingSettings
 

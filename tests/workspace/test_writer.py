@@ -10,7 +10,7 @@ from openclaw_fixture import OpenClaw
 
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.local import forget_stored_text
-from nightkeep.workspace import live_file
+from nightkeep.workspace import writer
 from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.writer import write_file
 
@@ -102,10 +102,10 @@ def test_an_append_during_every_attempt_is_kept(repo, edit):
 )
 def test_an_append_between_two_system_calls_is_kept(repo, monkeypatch, edit, step):
     repo.write({"MEMORY.md": START})
-    real, lines = getattr(live_file, step), [b"- agent\n"]
+    real, lines = getattr(writer, step), [b"- agent\n"]
     with (repo.path / "MEMORY.md").open("ab", buffering=0) as agent:
         monkeypatch.setattr(
-            live_file, step, lambda *given: (lines and agent.write(lines.pop()), real(*given))[1]
+            writer, step, lambda *given: (lines and agent.write(lines.pop()), real(*given))[1]
         )
         write(repo, EDITS[edit])
         agent.write(b"- still open\n")
@@ -116,7 +116,7 @@ def test_a_file_that_is_replaced_meanwhile_is_edited_again(repo, monkeypatch):
     repo.write({"MEMORY.md": START, "temp": START + b"- agent\n"})
     temp = repo.path / "temp"
     monkeypatch.setattr(
-        live_file, "_lease", lambda _: temp.exists() and not temp.replace(repo.path / "MEMORY.md")
+        writer, "_lease", lambda _: temp.exists() and not temp.replace(repo.path / "MEMORY.md")
     )
     write(repo, EDITS["grow"])
     assert repo.read("MEMORY.md") == "- the first\n- two\n- agent\n"

@@ -49,19 +49,16 @@ class Piece(NamedTuple):
     text: str
     is_one_entry: bool = False
 
-    def blocks(self) -> tuple[Block, ...]:
-        return _placed(self)
-
-
-@lru_cache(maxsize=4096)
-def _placed(piece: Piece) -> tuple[Block, ...]:
-    blocks = [
-        Block(block.kind, block.line + piece.offset, block.end + piece.offset, *block[3:])
-        for block in _parse(piece.text, piece.offset == 0)
-    ]
-    if piece.is_one_entry:
-        blocks[1:] = [block._replace(opens_entry=False) for block in blocks[1:]]
-    return tuple(blocks)
+    @lru_cache(maxsize=4096)  # noqa: B019  equal pieces of two versions share the result
+    def blocks(self) -> list[Block]:
+        """Return its blocks, with the line numbers that they have in the file."""
+        blocks = [
+            Block(block.kind, block.line + self.offset, block.end + self.offset, *block[3:])
+            for block in _parse(self.text, self.offset == 0)
+        ]
+        if self.is_one_entry:
+            blocks[1:] = [block._replace(opens_entry=False) for block in blocks[1:]]
+        return blocks
 
 
 def split_at_delimiters(lines: list[str], delimiter_lines: list[int]) -> list[Piece]:
@@ -97,8 +94,8 @@ def split_pieces(lines: list[str]) -> list[Piece]:
 
 
 def _stays_open(text: str) -> bool:
-    has_opener = ("<" in text or "```" in text or "~~~" in text) and _MAY_STAY_OPEN.search(text)
-    return bool(has_opener) and _parse(text + _PROBE, False)[-1].kind != "heading"
+    """Return whether a text ends inside a fence or an HTML block, which would swallow a heading after it."""
+    return bool(_MAY_STAY_OPEN.search(text)) and _parse(text + _PROBE, False)[-1].kind != "heading"
 
 
 def _front_matter_length(lines: list[str]) -> int:
@@ -123,16 +120,15 @@ def _parser() -> MarkdownIt:
 
 
 @lru_cache(maxsize=4096)
-def _parse(text: str, starts_file: bool) -> tuple[Block, ...]:
+def _parse(text: str, starts_file: bool) -> list[Block]:
     blocks = []
-    if starts_file and text.startswith("---"):
-        lines = text.split("\n")
-        if length := _front_matter_length(lines):
-            blocks.append(Block("front-matter", 1, length, "\n".join(lines[1 : length - 1]), fenced=True))
-            text = "\n" * length + "\n".join(lines[length:])
+    lines = text.split("\n")
+    if starts_file and (length := _front_matter_length(lines)):
+        blocks.append(Block("front-matter", 1, length, "\n".join(lines[1 : length - 1]), fenced=True))
+        text = "\n" * length + "\n".join(lines[length:])
 
-    if "\xa0" in text:  # pasted text has no-break spaces after its bullets, and a reader still sees a list
-        text = re.sub(r"(?m)^([ \t]*+(?:[-*+]|\d{1,9}[.)]|#{1,6}))\xa0", r"\1 ", text)
+    # Pasted text has no-break spaces after its bullets, and a reader still sees a list.
+    text = re.sub(r"(?m)^([ \t]*+(?:[-*+]|\d{1,9}[.)]|#{1,6}))\xa0", r"\1 ", text)
     tokens = _parser().parse(text)
     depth = quotes = 0
     opens_item, opens_entry = False, True
@@ -153,10 +149,11 @@ def _parse(text: str, starts_file: bool) -> tuple[Block, ...]:
             opens_entry = True
         elif depth + quotes > MAX_NESTING:
             raise LimitError(f"lists or quotes are nested more than {MAX_NESTING} deep", "Flatten them.")
-    return tuple(blocks)
+    return blocks
 
 
 def _leaf(tokens: list[Token], index: int) -> tuple[Kind, str] | None:
+    """Return the kind and text of the block that a token opens, or None if it opens no leaf block."""
     token = tokens[index]
     match token.type:
         case "paragraph_open":
@@ -179,7 +176,6 @@ def _leaf(tokens: list[Token], index: int) -> tuple[Kind, str] | None:
         case "html_block":
             content = token.content.strip()
             is_comment = content.startswith("<!--") and not content.partition("-->")[2].strip()
-            return (
-                "comment" if is_comment or content[:10].lower().startswith(_HIDDEN_HTML) else "html"
-            ), content
+            is_hidden = is_comment or content.lower().startswith(_HIDDEN_HTML)
+            return "comment" if is_hidden else "html", content
     return None

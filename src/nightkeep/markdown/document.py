@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,8 +17,6 @@ _FENCES = ("```", "~~~")
 
 class Node:
     """A block in the file's tree: under the list item that holds it, or else under its heading."""
-
-    __slots__ = ("block", "children", "parent")
 
     def __init__(self, block: Block, parent: Node | None) -> None:
         self.block = block
@@ -101,14 +100,11 @@ class Document:
 
     @cached_property
     def has_fences(self) -> bool:
-        is_possible = b"```" in self.data or b"~~~" in self.data
-        return is_possible and any(line.lstrip(" \t>-*").startswith(_FENCES) for line in self.lines)
+        return any(line.lstrip(" \t>-*").startswith(_FENCES) for line in self.lines)
 
     @cached_property
     def delimiter_lines(self) -> list[int]:
         """The lines that divide its entries. There are none if each `§` is only an example in code."""
-        if DELIMITER.encode() not in self.data:
-            return []
         numbers = [number for number, line in enumerate(self.lines, 1) if line == DELIMITER]
         if numbers and self.has_fences:
             undivided = Document(self.data.replace(DELIMITER.encode(), b"S"), self.path)
@@ -118,12 +114,10 @@ class Document:
 
     @cached_property
     def pieces(self) -> list[Piece]:
-        try:
+        with self._named_in_errors():
             if self.delimiter_lines:
                 return split_at_delimiters(self.lines, self.delimiter_lines)
             return split_pieces(self.lines)
-        except LimitError as error:
-            raise self._named(error) from None
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -161,13 +155,14 @@ class Document:
         return bisect_left(self.delimiter_lines, line) != bisect_left(self.delimiter_lines, later_line)
 
     def blocks_in(self, pieces: Iterable[Piece]) -> list[Block]:
-        return [block for piece in pieces for block in self._parsed(piece)]
+        with self._named_in_errors():
+            return [block for piece in pieces for block in piece.blocks()]
 
     def block_at(self, line: int) -> Block | None:
-        """Parses only that part of the file, so a rule can ask about the few lines that a search found."""
+        """Return the block that holds a line. Only that piece of the file is parsed."""
         if not 1 <= line <= len(self.lines):
             return None
-        blocks = self._parsed(self._piece_at(line))
+        blocks = self.blocks_in([self._piece_at(line)])
         index = bisect_right(blocks, line, key=lambda block: block.line) - 1
         return blocks[index] if index >= 0 and line <= blocks[index].end else None
 
@@ -189,14 +184,12 @@ class Document:
     def _piece_at(self, line: int) -> Piece:
         return self.pieces[bisect_left(self.pieces, line, key=lambda piece: piece.offset) - 1]
 
-    def _parsed(self, piece: Piece) -> tuple[Block, ...]:
+    @contextmanager
+    def _named_in_errors(self) -> Iterator[None]:
         try:
-            return piece.blocks()
+            yield
         except LimitError as error:
-            raise self._named(error) from None
-
-    def _named(self, error: LimitError) -> LimitError:
-        return LimitError(f"{self.path}: {error.cause}", error.remedy)
+            raise LimitError(f"{self.path}: {error.cause}", error.remedy) from None
 
 
 def is_example(document: Document, line: int) -> bool:
@@ -209,11 +202,10 @@ def is_example(document: Document, line: int) -> bool:
 
 
 def heading_lines(document: Document) -> list[int]:
-    """The lines that are `#` headings. Only a file with code in it, and so perhaps comments, is parsed."""
-    lines = document.lines
-    numbers = [
-        number for number, line in enumerate(lines, 1) if line[:1] == "#" and line.lstrip("#")[:1].isspace()
+    """Return the numbers of the `#` headings. The file is parsed only if a fence may hold such a line."""
+    return [
+        number
+        for number, line in enumerate(document.lines, 1)
+        if line[:1] == "#" and line.lstrip("#")[:1].isspace()
+        if not (document.has_fences and is_example(document, number))
     ]
-    return (
-        [number for number in numbers if not is_example(document, number)] if document.has_fences else numbers
-    )

@@ -1,33 +1,72 @@
-"""A line's words without the inline markup that a formatter may spell another way."""
+"""Inline Markdown: the files that a text links to, and its words without markup."""
 
 from __future__ import annotations
 
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, lru_cache
+from typing import Any, Literal, NamedTuple
+from urllib.parse import unquote
 
-from nightkeep.text.strings import mentions
+from nightkeep.text.strings import lazy, mentions
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
+LinkKind = Literal[
+    "link",  # [text](file.md), [label]: file.md or @file.md
+    "wiki",  # [[file]], which names a file in any folder
+    "mention",  # file.md, bare or in backticks
+]
+
+_POINTER = lazy(
+    r"(?i)(?:\]\(|\]:)[ \t]{0,9}(?:<(?P<spaced>[^<>\n]{1,250}?\.md)(?:#[^<>\n]{0,250})?>"
+    r"|(?P<link>(?:[^\s()<>:\]]|\([^\s()]{0,99}\)){1,250}?\.md)(?![^\s)#?]))"
+    r"|\[\[(?P<wiki>[^\[\]|#\n]{1,250})[^\[\]\n]{0,250}\]\]"
+    r"|(?<![\w./:~%@-])(?:@(?P<imported>[\w./-]{1,250}\.md)|(?P<mention>[\w./-]{1,250}\.md))(?![a-z0-9])"
+)
 
 _SIGNS = ("*", "_", "\\", "<", "&", "``")
 _MAX_CHARS = 5000  # longer text is a paste, and is compared as it is
 
 
+class Link(NamedTuple):
+    line: int
+    target: str  # as a path, without its #anchor
+    kind: LinkKind
+
+
+@lru_cache(maxsize=8)
+def links_in(text: str) -> list[Link]:
+    """Return the relative links to Markdown files, in order. Those in code are mere mentions."""
+    links: list[Link] = []
+    is_fenced = False
+    for number, line in enumerate(text.split("\n"), 1):
+        is_fenced ^= line.lstrip().startswith(("```", "~~~"))
+        if not mentions(line, (".md", ".MD", "[[")):
+            continue
+        is_code, position = is_fenced, 0
+        for match in _POINTER().finditer(line):
+            is_code ^= not is_fenced and line.count("`", position, match.start()) % 2 == 1
+            position = match.start()
+            target = match[match.lastgroup or 0].strip()
+            kind: LinkKind = "wiki" if match["wiki"] else "mention" if match["mention"] else "link"
+            if kind == "wiki" and not target.lower().endswith(".md"):
+                target += ".md"
+            if kind == "link":
+                target = unquote(target)
+            if ":" not in target and target.isprintable() and not target.startswith(("/", "~")):
+                links.append(Link(number, target, "mention" if is_code else kind))
+    return links
+
+
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> Any:
     from markdown_it import MarkdownIt  # slow to import, and most commits parse nothing
 
-    class Verbatim(MarkdownIt):
-        def normalizeLinkText(self, link: str) -> str:
-            return link
-
-    return Verbatim("zero").enable(["escape", "backticks", "emphasis", "autolink", "entity"])
+    parser: Any = MarkdownIt("zero").enable(["escape", "backticks", "emphasis", "autolink", "entity"])
+    parser.normalizeLinkText = str  # an autolink keeps its own spelling
+    return parser
 
 
 def without_markup(text: str) -> str:
     """Return the text without escapes, emphasis and autolink brackets. Code and strike-through stay."""
     if len(text) > _MAX_CHARS or not mentions(text, _SIGNS):
         return text
-    tokens = _parser().parseInline(text)[0].children or []
+    tokens = _parser().parseInline(text)[0].children
     return "".join(f"`{token.content}`" if token.type == "code_inline" else token.content for token in tokens)

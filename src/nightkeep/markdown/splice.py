@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from io import BytesIO
 from itertools import groupby
 from types import MappingProxyType
 from typing import NamedTuple
 
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
-from nightkeep.text.strings import encode, line_end_of, split_bytes
+from nightkeep.text.strings import BOM, encode, line_end_of
 
 _ITEM = rb"\s*(?:[-*+]|\d+[.)]) "
 _LISTED = _ITEM + rb"|\s*\|"  # an item or a table's row needs no blank line above it
@@ -33,7 +34,7 @@ def line_numbers(blocks: Iterable[Block]) -> set[int]:
 
 
 def closing_lines(document: Document, block: Block) -> list[str]:
-    """What ends a fence or a comment that was left open, and would swallow what follows."""
+    """Return the lines that end a fence or a comment that was left open, and would swallow what follows."""
     opening = document.lines[block.line - 1]
     if block.text.startswith("<!--") and block.kind == "comment" and "-->" not in block.text:
         return [" " * opening.index("<!--") + "-->"]
@@ -57,28 +58,31 @@ def spliced(
     It goes below the whole entry that its line is in. An entry that loses all its lines loses its delimiter.
     """
     line_end = line_end or line_end_of(document.data)
-    bom, lines = split_bytes(document.data)
-    # What stands in each line's place, from line 0 on.
-    places = [[], *([line] for line in lines)]
-    for number in splice.deletions:
-        places[number] = []
-    for number, new in splice.replacements.items():
-        places[number] = _ended(new, line_end)
-    if delimiter:
-        return bom + _as_entries(document, places, splice, delimiter, line_end)
-    lines = _as_markdown(document, places, splice, line_end)
-    if any(splice.insertions.values()):
-        lines.append(b"")  # a file that grows is left ready for the next append
-    return bom + _joined(lines, line_end)
+    bom = BOM if document.data.startswith(BOM) else b""
+    own_lines = BytesIO(document.data.removeprefix(bom)).readlines()
+    # The lines that stand in each line's place, from line 0 on. New ones get their line end last of all.
+    places = [[], *([line] for line in own_lines)]
+    for number, new in (dict.fromkeys(splice.deletions, ()) | dict(splice.replacements)).items():
+        places[number] = list(map(encode, new))
+    lines = (
+        _as_entries(document, places, splice, delimiter)
+        if delimiter
+        else _as_markdown(document, places, splice)
+    )
+    ended = [line if line.endswith(b"\n") else line.removesuffix(b"\r") + line_end for line in lines]
+    if delimiter and not document.data.endswith(b"\n"):
+        return bom + b"".join(ended).rstrip(b"\r\n")
+    # A last line with no end stays so, unless the file grows: then it is left ready for the next append.
+    if lines[-1:] == own_lines[-1:] and not any(splice.insertions.values()):
+        ended[-1:] = own_lines[-1:]
+    return bom + b"".join(ended)
 
 
 def without_lines(document: Document, numbers: Set[int], *, delimiter: str | None = None) -> bytes:
     return spliced(document, Splice({}, numbers), delimiter=delimiter)
 
 
-def _as_markdown(
-    document: Document, places: list[list[bytes]], splice: Splice, line_end: bytes
-) -> list[bytes]:
+def _as_markdown(document: Document, places: list[list[bytes]], splice: Splice) -> list[bytes]:
     result: list[bytes] = []
     blanks: list[bytes] = []  # held back until it is known what follows them
     inserted: list[bytes] = []  # the insertion that `result` ends with
@@ -91,14 +95,14 @@ def _as_markdown(
             blanks += place
         elif place:
             if inserted:
-                blanks = _gap_below(inserted, blanks, place[0], line_end)
+                blanks = _gap_below(inserted, blanks, place[0])
             result += [*(_one_blank(result, blanks) if has_deleted else blanks), *place]
             blanks, inserted, has_deleted = [], [], False
-        if added := _ended(splice.insertions.get(number, ()), line_end):
+        if added := list(map(encode, splice.insertions.get(number, ()))):
             result += _one_blank(result, blanks) if has_deleted else blanks
             if open_end and number >= open_end[0].end and open_end[0].line not in splice.deletions:
-                result += _ended(closing_lines(document, open_end.pop()), line_end)
-            result += _below(result[-1], added, line_end) if result else added
+                result += map(encode, closing_lines(document, open_end.pop()))
+            result += _below(result[-1], added) if result else added
             blanks, inserted, has_deleted = [], added, False
     return result if has_deleted else result + blanks
 
@@ -107,18 +111,19 @@ def _one_blank(above: list[bytes], blanks: list[bytes]) -> list[bytes]:
     return blanks[:1] if above else []
 
 
-def _below(above: bytes, added: list[bytes], line_end: bytes) -> list[bytes]:
-    """An insertion as it follows a line: with the blank line that it needs, and no second one."""
+def _below(above: bytes, added: list[bytes]) -> list[bytes]:
+    """Return an insertion as it follows a line: with the blank line that it needs, and no second one."""
     if not above.strip() and not added[0].strip():
         return added[1:]
-    return [line_end, *added] if _needs_gap(above, added[0]) else added
+    return [b"", *added] if _needs_gap(above, added[0]) else added
 
 
-def _gap_below(inserted: list[bytes], blanks: list[bytes], below: bytes, line_end: bytes) -> list[bytes]:
+def _gap_below(inserted: list[bytes], blanks: list[bytes], below: bytes) -> list[bytes]:
+    """Return the blank lines to put between an insertion and the next line, given those that were there."""
     if not inserted[-1].strip():
         return []
     if not blanks:
-        return [line_end] if _needs_gap(inserted[-1], below) else []
+        return [b""] if _needs_gap(inserted[-1], below) else []
     # Where the head of a list is put back with the blank line above it, the list stays tight.
     is_in_list = all(re.match(_ITEM, line) for line in (inserted[-1], below))
     return blanks[1:] if is_in_list and len(blanks) == 1 and not inserted[0].strip() else blanks
@@ -128,38 +133,24 @@ def _needs_gap(above: bytes, below: bytes) -> bool:
     return bool(above.strip() and below.strip() and not re.match(_LISTED, below))
 
 
-def _as_entries(
-    document: Document, places: list[list[bytes]], splice: Splice, delimiter: str, line_end: bytes
-) -> bytes:
-    divider = encode(delimiter) + line_end
+def _as_entries(document: Document, places: list[list[bytes]], splice: Splice, delimiter: str) -> list[bytes]:
+    divider = encode(delimiter)
     lines: list[bytes] = []
     waiting: list[bytes] = []  # for the end of the entry that they fall in
     for number, place in enumerate(places):
         is_boundary = number == 0 or document.lines[number - 1] == delimiter
         lines += [] if is_boundary else place
-        for entry in _split(_ended(splice.insertions.get(number, ()), line_end), divider):
+        for entry in _split(map(encode, splice.insertions.get(number, ())), divider):
             filled = [index for index, line in enumerate(entry) if line.strip()]
             waiting += [divider, *entry[filled[0] : filled[-1] + 1]]
         if is_boundary:
             lines += [*waiting, divider]
             waiting = []
-    entries = list(_split([*lines, *waiting], divider))
-    data = _joined([line for entry in entries for line in (divider, *entry)][1:], line_end)
-    return data if document.data.endswith(b"\n") else data.rstrip(b"\r\n")
+    return [line for entry in _split(lines + waiting, divider) for line in (divider, *entry)][1:]
 
 
-def _split(lines: list[bytes], divider: bytes) -> Iterator[list[bytes]]:
-    """The entries among these lines. Blank lines alone are none."""
+def _split(lines: Iterable[bytes], divider: bytes) -> Iterator[list[bytes]]:
+    """Yield the entries between the dividers. Blank lines alone are no entry."""
     for is_divider, group in groupby(lines, lambda line: line == divider):
         if not is_divider and b"".join(entry := list(group)).strip():
             yield entry
-
-
-def _ended(lines: Iterable[str], line_end: bytes) -> list[bytes]:
-    return [encode(line) + line_end for line in lines]
-
-
-def _joined(lines: list[bytes], line_end: bytes) -> bytes:
-    """The file's last line may have no end, and needs one once another follows it."""
-    finished = (line if line.endswith(b"\n") else line.removesuffix(b"\r") + line_end for line in lines[:-1])
-    return b"".join([*finished, *lines[-1:]])

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from nightkeep.agents.profile import Profile
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
 from nightkeep.secrets.scan import mask_secrets
@@ -24,8 +24,7 @@ class Redactions:
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        sides: list[Snapshot] = [GitSnapshot.head(repo)]
-        sides += [] if repo.objects.is_bare else [WorkingSnapshot(repo)]
+        sides = [GitSnapshot.head(repo), *([] if repo.objects.is_bare else [WorkingSnapshot(repo)])]
         self._records = [record for side in sides for record in read_ledger(side).removals if record.redacted]
         self.hashes = {key for record in self._records for key in record.entries}
 
@@ -34,13 +33,13 @@ class Redactions:
         return {line for block in blocks for line in range(block.line, block.end + 1)}
 
     def gives_away(self, text: str) -> bool:
-        """An earlier wording of an entry, or the note that it came from, tells as much as the entry."""
-        words = terms_of(text) if self.hashes else frozenset()
-        return any(
-            len(words & wording)
-            >= max(min(_FEWEST_TELLING_WORDS, len(wording)), len(wording) * _TELLING_SHARE)
-            for wording in self._wordings
-        )
+        """Return whether a text has most words of a redacted entry, as its old wording or its note does."""
+        words = terms_of(text) if self._wordings else frozenset()
+        for wording in self._wordings:
+            enough = max(min(_FEWEST_TELLING_WORDS, len(wording)), len(wording) * _TELLING_SHARE)
+            if len(words & wording) >= enough:
+                return True
+        return False
 
     def hides(self, block: Block) -> bool:
         return bool(self.hashes) and (entry_hash(block) in self.hashes or self.gives_away(block.text))
@@ -55,8 +54,6 @@ def censored(document: Document, profile: Profile, redactions: Redactions | None
     """Return what may be indexed: the same line numbers, secrets masked, residue and redactions blank."""
     hidden = profile.residue_lines(document) | (redactions.lines_in(document) if redactions else set())
     lines = masked_lines(document)
-    if not hidden and lines == document.lines:
-        return document
     text = "".join("\n" if number in hidden else f"{line}\n" for number, line in enumerate(lines, 1))
     return Document(encode(text), document.path)
 
@@ -68,5 +65,5 @@ def shown_lines(document: Document, redactions: Redactions | None = None) -> lis
 
 
 def masked_lines(document: Document) -> list[str]:
-    """Masked as a whole, since a line of a private key is known only by the lines around it."""
+    """Return the lines with secrets masked. A line of a private key is known only by those around it."""
     return mask_secrets("\n".join(document.lines)).split("\n") if document.lines else []

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-import sqlite3
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, partial
 from hashlib import sha256
+from sqlite3 import Connection
 from typing import Protocol
 
 import numpy as np
@@ -14,8 +16,9 @@ from numpy.typing import NDArray
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import with_database
 from nightkeep.git.repository import Repo
-from nightkeep.search.alphabets import PARAPHRASES, UNRELATED, Script, pairs_up, scripts_needed
+from nightkeep.git.snapshot import remembered
 from nightkeep.search.progress import with_progress
+from nightkeep.search.remote_model import RemoteModel
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, valid_unicode
 from nightkeep.workspace.approval import Endpoint, require_approval
@@ -26,6 +29,39 @@ MAX_TEXT_CHARS = 1000  # about the 256 tokens that small models are trained on
 _BATCH = 64
 _STORED_AS = np.dtype("<f2")
 _TABLE = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)"
+_MAX_FOREIGN_SHARE = 0.2
+_LETTERS_IN_A_WIDE_CHARACTER = 3
+_SCRIPTS = {"CJK": "han", "CYRILLIC": "cyrillic"}  # by the first word of a letter's Unicode name
+
+# The two sentences of each pair mean the same and share almost no words, so that spelling alone cannot pass.
+PARAPHRASES = {
+    "han": (
+        "医生给病人开了药",
+        "大夫为患者治疗感冒",
+        "明天会下大雨",
+        "预报说将有暴风和降水",
+        "这辆汽车开得很快",
+        "那台轿跑速度惊人",
+        "我饿了想吃饭",
+        "肚子空空，需要食物",
+    ),
+    "cyrillic": (
+        "Врач выписал больному лекарство",
+        "Доктор лечит пациента от простуды",
+        "Завтра будет сильный дождь",
+        "Прогноз обещает ливень и грозу",
+        "Эта машина едет очень быстро",
+        "Автомобиль мчится на большой скорости",
+        "Я голоден и хочу поесть",
+        "Пора обедать, нужна еда",
+    ),
+}
+UNRELATED = (
+    "The invoice is due at the end of the month.",
+    "Restart the router after a firmware update.",
+    "Her cat sleeps on the windowsill.",
+    "We agreed to meet at the station.",
+)
 
 Vectors = NDArray[np.float32]
 
@@ -39,13 +75,11 @@ class EmbeddingModel(Protocol):
 def load_embedder(repo: Repo, settings: EmbeddingSettings) -> Embedder:
     """Return the model that the settings name. No text reaches it with a secret in it."""
     if settings.url:
-        from nightkeep.search.remote_model import RemoteModel
-
         endpoint = Endpoint.parse(settings.url)
         require_approval(repo, endpoint)
         return Embedder(repo, RemoteModel(endpoint, settings.model))
     try:
-        from nightkeep.search.local_model import LocalModel
+        from nightkeep.search.local_model import LocalModel  # needs the optional fastembed
     except ImportError as error:
         raise NightkeepError(
             f"embeddings need the extra nightkeep[embeddings]: {error}",
@@ -56,85 +90,108 @@ def load_embedder(repo: Repo, settings: EmbeddingSettings) -> Embedder:
 
 class Embedder:
     def __init__(self, repo: Repo, model: EmbeddingModel) -> None:
-        self._repo = repo
-        self._model = model
-        self._verdicts: dict[Script, bool] = {}
+        self._repo, self._model = repo, model
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """A unit row for each text, or a zero row for one that has no words or that the model cannot read."""
-        rows = np.zeros((len(texts), self._landmarks.shape[1]), np.float32)
-        readable = [index for index, text in enumerate(texts) if self._can_read(text[:MAX_TEXT_CHARS])]
-        if readable:
+        """Return a unit row for each text, or a zero row if it has no words or the model cannot read it."""
+        rows = np.zeros((len(texts), self._samples.shape[1]), np.float32)
+        if readable := [index for index, text in enumerate(texts) if self._can_read(text[:MAX_TEXT_CHARS])]:
             rows[readable] = self._cached([texts[index] for index in readable])
         return rows
 
     @cached_property
     def chance_likeness(self) -> float:
         """The cosine of two unrelated sentences: near 0 for some models, above 0.7 for others."""
-        likeness = self._landmarks @ self._landmarks.T
+        likeness = self._samples @ self._samples.T
         return float(likeness[np.triu_indices(len(likeness), 1)].mean())
 
     @cached_property
-    def _landmarks(self) -> Vectors:
-        """Never cached, so a model that does not work is an error on every run."""
-        return self._unit_rows(self._computed(UNRELATED))
+    def _samples(self) -> Vectors:
+        """The vectors of UNRELATED. They are never stored, so a broken model is an error on every run."""
+        return _unit_rows(self._computed(UNRELATED))
 
     @cached_property
-    def _store(self) -> str:
+    def _database(self) -> str:
         # A server can put another model behind the same name; the size and signs of a vector give it away.
-        signs = self._landmarks[0] > 0
-        strongest = np.sort(np.argsort(-np.abs(self._landmarks[0]), kind="stable")[:3])
-        mark = f"{self._model.identity} {len(signs)} {strongest} {signs[strongest]}"
+        sample = self._samples[0]
+        strongest = np.sort(np.argsort(-abs(sample), kind="stable")[:3])
+        mark = f"{self._model.identity} {len(sample)} {strongest} {sample[strongest] > 0}"
         return f"vectors-1-{sha256(encode(mark)).hexdigest()[:16]}"
 
     def _can_read(self, text: str) -> bool:
-        return any(map(str.isalpha, text)) and all(map(self._knows, scripts_needed(text)))
+        return any(map(str.isalpha, text)) and all(map(self._knows, _scripts_needed(text)))
 
-    def _knows(self, script: Script) -> bool:
-        if script == "other":  # a model that passes in unrelated scripts is a multilingual one
+    @remembered
+    def _knows(self, script: str) -> bool:
+        """Return whether the model can read a writing system, which a server does not say.
+
+        An English-only model gives any two Chinese or Russian lines much the same vector. So the model must
+        find each sentence's paraphrase among the others, with one miss at most.
+        """
+        if script not in PARAPHRASES:  # a model that passes in two unrelated scripts is a multilingual one
             return all(map(self._knows, PARAPHRASES))
-        if script not in self._verdicts:
-            self._verdicts[script] = pairs_up(self._cached(PARAPHRASES[script]))
-        return self._verdicts[script]
+        vectors = self._cached(PARAPHRASES[script])
+        likeness = vectors @ vectors.T
+        np.fill_diagonal(likeness, -1)
+        partners = np.arange(len(vectors)) ^ 1  # 0 with 1, 2 with 3, and so on
+        return int((likeness.argmax(axis=1) != partners).sum()) <= 1
 
     def _cached(self, texts: Sequence[str]) -> Vectors:
-        keys = {text: sha256(encode(text)).digest()[:16] for text in texts}
-        size = self._landmarks.shape[1] * _STORED_AS.itemsize
-        known = with_database(self._repo, self._store, partial(_load, list(keys.values()), size))
+        size = self._samples.shape[1] * _STORED_AS.itemsize
+        known = with_database(self._repo, self._database, partial(_load, texts, size))
         # Texts of like length pad each other least.
-        missing = sorted((text for text, key in keys.items() if key not in known), key=len)
+        missing = sorted((text for text in dict.fromkeys(texts) if text not in known), key=len)
         for start in with_progress(range(0, len(missing), _BATCH), f"Embedding {len(missing):,} texts"):
             batch = missing[start : start + _BATCH]
-            computed = dict(zip(map(keys.__getitem__, batch), self._computed(batch, size), strict=True))
-            with_database(self._repo, self._store, partial(_save, computed))  # so that Ctrl-C loses no work
+            computed = dict(zip(batch, self._computed(batch, self._samples.shape[1]), strict=True))
+            with_database(self._repo, self._database, partial(_save, computed))  # so Ctrl-C loses no work
             known |= computed
-        return self._unit_rows([known[keys[text]] for text in texts])
+        return _unit_rows([known[text] for text in texts])
 
-    def _computed(self, texts: Sequence[str], size: int = 0) -> list[bytes]:
+    def _computed(self, texts: Sequence[str], width: int = 0) -> list[bytes]:
         # Masking comes before the cut, which could leave half a secret that nothing recognises.
         safe = [valid_unicode(mask_secrets(text)[:MAX_TEXT_CHARS]) for text in texts]
-        rows = [np.array(row) for row in self._model.vectors(safe)]
-        width = size // _STORED_AS.itemsize or len(rows[0])
-        if not all(len(row) == width and np.isfinite(row).all() and row.any() for row in rows):
+        rows = list(map(np.array, self._model.vectors(safe)))
+        if not all(
+            len(row) == (width or len(rows[0])) and np.isfinite(row).all() and row.any() for row in rows
+        ):
             raise NightkeepError(
                 "the embedding model gave empty, uneven or undefined vectors",
                 "Check that `embeddings.model` names an embedding model.",
             )
         return [(row / np.linalg.norm(row)).astype(_STORED_AS).tobytes() for row in rows]
 
-    @staticmethod
-    def _unit_rows(stored: Sequence[bytes]) -> Vectors:
-        rows = np.frombuffer(b"".join(stored), _STORED_AS).astype(np.float32).reshape(len(stored), -1)
-        rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
-        return rows
+
+def _unit_rows(stored: Sequence[bytes]) -> Vectors:
+    rows = np.array([np.frombuffer(vector, _STORED_AS) for vector in stored], np.float32)
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows
 
 
-def _load(keys: Sequence[bytes], size: int, store: sqlite3.Connection) -> dict[bytes, bytes]:
-    store.execute(_TABLE)
-    query = "SELECT key, vector FROM vectors WHERE key = ? AND length(vector) = ?"
-    return dict(row for key in keys for row in store.execute(query, (key, size)))
+def _key(text: str) -> bytes:
+    return sha256(encode(text)).digest()[:16]
 
 
-def _save(vectors: dict[bytes, bytes], store: sqlite3.Connection) -> None:
-    store.execute(_TABLE)
-    store.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
+def _load(texts: Sequence[str], size: int, database: Connection) -> dict[str, bytes]:
+    database.execute(_TABLE)
+    query = "SELECT vector FROM vectors WHERE key = ? AND length(vector) = ?"
+    return {text: vector for text in texts for (vector,) in database.execute(query, (_key(text), size))}
+
+
+def _save(vectors: dict[str, bytes], database: Connection) -> None:
+    database.execute(_TABLE)
+    rows = [(_key(text), vector) for text, vector in vectors.items()]
+    database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+
+
+def _scripts_needed(text: str) -> set[str]:
+    """Return the scripts besides Latin that carry a text. A foreign name in English does not count."""
+    if text.isascii():
+        return set()
+    weights: Counter[str] = Counter()
+    for char in filter(str.isalpha, text):
+        name = unicodedata.name(char, "")
+        script = "latin" if "LATIN" in name else _SCRIPTS.get(name.partition(" ")[0], "other")
+        weights[script] += _LETTERS_IN_A_WIDE_CHARACTER if unicodedata.east_asian_width(char) == "W" else 1
+    latin = weights.pop("latin", 0)
+    return set(weights) if weights.total() > (weights.total() + latin) * _MAX_FOREIGN_SHARE else set()

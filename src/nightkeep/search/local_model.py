@@ -32,15 +32,14 @@ class LocalModel:
         self._name = name
         folder = base / Path(name).expanduser()
         is_folder = folder.is_dir() or name.startswith(("/", ".", "~"))
-        self._known = None if is_folder else _CATALOG.get(name.lower())
-        self._model_files = (self._known["model_file"],) if self._known else _MODEL_FILES
+        self._listed = {} if is_folder else _CATALOG.get(name.lower(), {})
+        self._model_files = (self._listed["model_file"],) if self._listed else _MODEL_FILES
         self._folder = folder if is_folder else self._download()
-        file = self._model_in(self._folder)
-        if file is None:
+        self._file = self._model_in(self._folder)
+        if not self._file:
             raise NightkeepError(f"found no embedding model in {name}", _LAYOUT)
-        self._file = file
-        status = (self._folder / file).stat()
-        self.identity = f"{self._folder / file} {status.st_size} {status.st_mtime_ns}"
+        status = (self._folder / self._file).stat()
+        self.identity = f"{self._folder / self._file} {status.st_size} {status.st_mtime_ns}"
 
     def vectors(self, texts: Sequence[str]) -> list[list[float]]:
         try:
@@ -51,16 +50,20 @@ class LocalModel:
                 f"Check that the files in {self._folder} are whole.",
             ) from None
 
-    def _model_in(self, folder: Path) -> str | None:
-        if not all((folder / name).is_file() for name in _TOKENIZER_FILES):
-            return None
-        return next((name for name in self._model_files if (folder / name).is_file()), None)
+    def _model_in(self, folder: Path) -> str:
+        """Return the name of the ONNX file, or "" if the folder does not hold a whole model."""
+        has_tokenizer = all((folder / name).is_file() for name in _TOKENIZER_FILES)
+        return next((name for name in self._model_files if has_tokenizer and (folder / name).is_file()), "")
 
     def _download(self) -> Path:
-        """Once the model is in Hugging Face's cache, the network is not asked again."""
-        source = self._known["sources"]["hf"] if self._known else self._name
-        files = [*self._model_files, *_TOKENIZER_FILES, *_SETTINGS_FILES]
-        files += self._known["additional_files"] if self._known else []
+        """Return the model's folder in Hugging Face's cache. If it is there, the network is not asked."""
+        source = self._listed["sources"]["hf"] if self._listed else self._name
+        files = [
+            *self._model_files,
+            *_TOKENIZER_FILES,
+            *_SETTINGS_FILES,
+            *self._listed.get("additional_files", ()),
+        ]
         with suppress(OSError, ValueError):
             folder = Path(snapshot_download(source, allow_patterns=files, local_files_only=True))
             if self._model_in(folder):
@@ -76,13 +79,13 @@ class LocalModel:
 
     @cached_property
     def _model(self) -> TextEmbedding:
-        name = self._name if self._known else self.identity
+        name = self._name if self._listed else self.identity
         if all(model["model"].lower() != name.lower() for model in TextEmbedding.list_supported_models()):
-            source = ModelSource(hf=self._name)
-            TextEmbedding.add_custom_model(name, self._pooling(), True, source, dim=0, model_file=self._file)
+            path = self._folder / _POOLING_FILE
+            is_first_token = path.is_file() and json.loads(path.read_bytes()).get("pooling_mode_cls_token")
+            pooling, source = (
+                PoolingType.CLS if is_first_token else PoolingType.MEAN,
+                ModelSource(hf=self._name),
+            )
+            TextEmbedding.add_custom_model(name, pooling, True, source, dim=0, model_file=self._file)
         return TextEmbedding(name, cache_dir=str(self._folder), specific_model_path=str(self._folder))
-
-    def _pooling(self) -> PoolingType:
-        path = self._folder / _POOLING_FILE
-        is_first_token = path.is_file() and json.loads(path.read_bytes()).get("pooling_mode_cls_token")
-        return PoolingType.CLS if is_first_token else PoolingType.MEAN

@@ -33,9 +33,10 @@ def with_progress(items: Sequence[_Item], label: str) -> Iterator[_Item]:
     started = time.monotonic()
     for done, item in enumerate(items):
         if _is_wanted.get() and time.monotonic() - started >= QUIET_SECONDS and sys.stderr.isatty():
-            from rich.console import Console  # slow to import, and most runs are over by now
-            from rich.progress import track
+            from rich import console, progress  # slow to import, and most runs are over by now
 
-            yield from track(items[done:], label, console=Console(stderr=True), transient=True)
+            yield from progress.track(
+                items[done:], label, console=console.Console(stderr=True), transient=True
+            )
             return
         yield item

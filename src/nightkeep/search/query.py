@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
-from functools import cache, partial
+from functools import cached_property, partial
 from hashlib import sha256
+from sqlite3 import Connection
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nightkeep.errors import LimitError, NightkeepError
 from nightkeep.git.local import with_database
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.snapshot import GitSnapshot, remembered
 from nightkeep.installation import code_stamp
 from nightkeep.markdown.document import Document
 from nightkeep.search.censor import Redactions, censored
 from nightkeep.search.index import Index
+from nightkeep.search.lost import removal_extracts, still_lost
 from nightkeep.search.passages import MAX_PASSAGE_CHARS, Extract, Passage, extract_key, passages_of
 from nightkeep.search.ranking import LEAST_RELEVANCE_SHOWN, Match, best_of, with_meaning
 from nightkeep.search.record import record_search
 from nightkeep.search.terms import query_terms, searchable, words_of
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode
+from nightkeep.workspace.approval import NotApproved
 from nightkeep.workspace.config import EmbeddingSettings, now
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.scope import chosen_roots, layout_at
@@ -30,8 +32,9 @@ from nightkeep.workspace.scope import chosen_roots, layout_at
 if TYPE_CHECKING:
     from nightkeep.search.embeddings import Embedder
 
-# Each has an index of its own, so that a look at the past does not cost the present its warm one.
+# Each view has an index of its own, so that searching the past does not discard the index of the present.
 _View = Literal["now", "then", "lost"]
+_Extracts = Mapping[str, Extract]
 _LEAD_CHARS = 100
 
 
@@ -93,94 +96,77 @@ class _Search:
         is_today = options.at is None or repo.objects.is_bare
         self.config = self.layout.config if is_today else layout_at(repo, None).config
         self._workspaces = {workspace.root: workspace for workspace in self.layout.workspaces()}
-        self._embedder = cache(self._load_embedder)
         self.skipped: list[str] = []
 
     def held(self) -> tuple[list[str], list[Match]]:
         """Return the repository's workspaces, and the matches in those chosen."""
-        redactions = None if self._options.at is None else Redactions(self._repo)
+        view: _View = "now" if self._options.at is None else "then"
         matches = []
         for root in chosen_roots(self._repo, self._workspaces, self._options.workspaces):
-            extracts = self._file_extracts(root, redactions)
-            matches += self._matches("then" if redactions else "now", root, extracts, redactions)
+            matches += self._matches(view, root, self._file_extracts(view, root), LEAST_RELEVANCE_SHOWN)
         return sorted(self._workspaces), matches
 
     def lost(self) -> tuple[list[str], list[Match]]:
-        from nightkeep.search.lost import removal_extracts, still_lost
-
-        redactions = Redactions(self._repo)
-        removals = removal_extracts(self._repo, self.config, redactions)
-
-        @cache
-        def present_in(root: str) -> set[str]:
-            if root not in self._workspaces:  # it may have moved, to any of the others
-                return set().union(*map(present_in, self._workspaces))
-            held = self._ask("now", root, self._file_extracts(root, None), None, _everything)
-            return {key for match in held for key in match.passage.keys}
-
+        """Return the workspaces that there are or were, and the matches among what those chosen have lost."""
+        removals = removal_extracts(self._repo, self.config, self._redactions)
         roots, matches = sorted({*self._workspaces, *removals}), []
         for root in chosen_roots(self._repo, roots, self._options.workspaces):
-            if removed := self._matches("lost", root, removals[root], redactions):
-                matches += still_lost(removed, removals[root], present_in(root))
+            # Weak matches are fetched too, since the best ones may turn out to be back in memory.
+            if removed := self._matches("lost", root, removals[root], least_share=0):
+                matches += still_lost(removed, removals[root], self._present_in(root))
         return roots, matches
 
-    def _matches(
-        self, view: _View, root: str, extracts: Mapping[str, Extract], redactions: Redactions | None
+    @remembered
+    def _present_in(self, root: str) -> set[str]:
+        if root not in self._workspaces:  # it may have moved, to any of the others
+            return set().union(*map(self._present_in, self._workspaces))
+        everything = self._by_words("now", root, self._file_extracts("now", root), None)
+        return {key for match in everything for key in match.passage.keys}
+
+    @cached_property
+    def _redactions(self) -> Redactions:
+        return Redactions(self._repo)
+
+    def _matches(self, view: _View, root: str, extracts: _Extracts, least_share: float) -> list[Match]:
+        if embedder := self._embedder(self.config.settings_for(root).embeddings):
+            return with_meaning(self._by_words(view, root, extracts, None), self._query, embedder)
+        return self._by_words(view, root, extracts, least_share)
+
+    def _by_words(
+        self, view: _View, root: str, extracts: _Extracts, least_share: float | None
     ) -> list[Match]:
-        embedder = self._embedder(self.config.settings_for(root).embeddings)
+        hidden = () if view == "now" else sorted(self._redactions.hashes)
 
-        def matching(index: Index) -> list[Match]:
-            scores = index.scores(self._terms, self._phrase)
-            # Fetch only what could be shown. Of lost passages, the best may yet turn out to be back.
-            least = 0 if view == "lost" else max(scores.values(), default=0) * LEAST_RELEVANCE_SHOWN
-            rows = None if embedder else [row for row, score in scores.items() if score >= least]
-            return [Match(*found, scores.get(row, 0)) for row, found in index.passages(rows).items()]
-
-        matches = self._ask(view, root, extracts, redactions, matching)
-        return with_meaning(matches, self._query, embedder) if embedder else matches
-
-    def _ask(
-        self,
-        view: _View,
-        root: str,
-        extracts: Mapping[str, Extract],
-        redactions: Redactions | None,
-        question: Callable[[Index], list[Match]],
-    ) -> list[Match]:
-        def job(store: sqlite3.Connection) -> list[Match]:
-            index = Index(store, f"{code_stamp()} {redactions and sorted(redactions.hashes)}", extracts)
+        def job(database: Connection) -> list[Match]:
+            index = Index(database, f"{code_stamp()} {hidden}", extracts)
             self.skipped += index.skipped
-            return question(index)
+            return index.matches(self._terms, self._phrase, least_share)
 
         return with_database(self._repo, f"{view}-{sha256(encode(root)).hexdigest()[:16]}", job)
 
-    def _file_extracts(self, root: str, redactions: Redactions | None) -> dict[str, Extract]:
+    def _file_extracts(self, view: _View, root: str) -> _Extracts:
+        redactions = None if view == "now" else self._redactions
         extracts = {}
         for file in self.layout.files(self._workspaces[root]):
             try:
                 if file.is_searched and (data := self.layout.snapshot.read(file.path)):
-                    extracts[extract_key(file, data)] = Extract(
-                        file, partial(_passages, data, file, redactions)
-                    )
+                    load = partial(_passages, data, file, redactions)
+                    extracts[extract_key(file, data)] = Extract(file, load)
             except LimitError as error:
                 self.skipped.append(error.cause)
         return extracts
 
-    def _load_embedder(self, settings: EmbeddingSettings) -> Embedder | None:
+    @remembered
+    def _embedder(self, settings: EmbeddingSettings) -> Embedder | None:
         if not (settings.enabled if self._options.embeddings is None else self._options.embeddings):
             return None
-        from nightkeep.search.embeddings import load_embedder
-        from nightkeep.workspace.approval import NotApproved
+        from nightkeep.search.embeddings import load_embedder  # imports numpy
 
         try:
             return load_embedder(self._repo, settings)
         except NotApproved as error:  # a pulled config must not take the search by words away
             self.skipped.append(f"by meaning, since {error.cause}. {error.remedy}")
             return None
-
-
-def _everything(index: Index) -> list[Match]:
-    return [Match(*found, 0) for found in index.passages().values()]
 
 
 def _passages(data: bytes, file: MemoryFile, redactions: Redactions | None) -> list[Passage]:
@@ -197,7 +183,7 @@ def _result(match: Match, query: str) -> SearchResult:
 
 
 def _excerpt(text: str, query: str) -> str:
-    """Of one very long line, the part around the query."""
+    """Return the text, or if it is very long, the part around the query."""
     if len(text) <= 2 * MAX_PASSAGE_CHARS:
         return text
     lowered = text.lower()

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import sqlite3
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, timedelta
 from hashlib import sha1
-from typing import TYPE_CHECKING
+from sqlite3 import Connection
 
 from nightkeep.agents.profile import Recall
 from nightkeep.git.local import has_database, with_database
 from nightkeep.git.repository import Repo
+from nightkeep.search.ranking import Match
 from nightkeep.text.strings import decode, encode
 
-if TYPE_CHECKING:
-    from nightkeep.search.ranking import Match
-
 KEPT_DAYS = 180
-# A stray match that merely filled the list is no sign of use.
+# Only good matches count as use. A weak one may be there only to fill the list.
 _MOST_RESULTS = 6
 _LEAST_RELEVANCE = 0.15
 _LEAST_SHARE_OF_BEST = 0.6
 _SNIPPET_CHARS = 800
-_STORE = "searches-1"
+_DATABASE = "searches-1"
 # The same query on the same day is one use, however often a heartbeat repeats it.
 _TABLE = """
     CREATE TABLE IF NOT EXISTS found (
@@ -49,29 +45,37 @@ def record_search(repo: Repo, query: str, matches: Sequence[Match], today: date)
         if relevance >= least and not trimmed
     ]
 
-    def add(store: sqlite3.Connection) -> None:
-        store.execute(_TABLE)
-        store.execute("DELETE FROM found WHERE day < ?", (str(today - timedelta(KEPT_DAYS)),))
-        store.executemany("INSERT OR IGNORE INTO found VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+    def add(database: Connection) -> None:
+        database.execute(_TABLE)
+        database.execute("DELETE FROM found WHERE day < ?", (str(today - timedelta(KEPT_DAYS)),))
+        database.executemany("INSERT OR IGNORE INTO found VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     if rows:
-        with_database(repo, _STORE, add)
+        with_database(repo, _DATABASE, add)
 
 
 def searches(repo: Repo, workspace_root: str) -> list[Recall]:
-    """Each passage that a search has returned, at the place where it was last found."""
+    """Return each passage that a search has returned, at the place where it was last found."""
 
-    def read(store: sqlite3.Connection) -> list[Recall]:
-        store.execute(_TABLE)
-        uses = defaultdict(list)
-        select = "SELECT path, snippet, day, query, line, last_line FROM found WHERE workspace = ?"
-        for path, snippet, *use in store.execute(f"{select} ORDER BY day, rowid", (encode(workspace_root),)):
-            uses[decode(path), decode(snippet)].append(use)
-        recalls = []
-        for (path, snippet), rows in sorted(uses.items()):
-            day, _, line, end = rows[-1]
-            queries = frozenset(query for _, query, _, _ in rows)
-            recalls.append(Recall(path, line, end, snippet, len(rows), queries, date.fromisoformat(day)))
-        return recalls
+    def read(database: Connection) -> list[Recall]:
+        database.execute(_TABLE)
+        # SQLite takes the columns that are not aggregated from the row that has the maximum.
+        select = """
+            SELECT path, line, last_line, snippet, count(*), group_concat(query), day, max(rowid)
+            FROM found WHERE workspace = ? GROUP BY path, snippet ORDER BY path, snippet
+        """
+        rows = database.execute(select, [encode(workspace_root)])
+        return [
+            Recall(
+                decode(path),
+                line,
+                end,
+                decode(text),
+                count,
+                frozenset(queries.split(",")),
+                date.fromisoformat(day),
+            )
+            for path, line, end, text, count, queries, day, _ in rows
+        ]
 
-    return with_database(repo, _STORE, read) if has_database(repo, _STORE) else []
+    return with_database(repo, _DATABASE, read) if has_database(repo, _DATABASE) else []

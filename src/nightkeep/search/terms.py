@@ -44,11 +44,6 @@ class Term(NamedTuple):
         """Its stems in each language, since a query is too short to tell which one it is in."""
         return sorted({" ".join(_stem(word, language) for word in self.words) for language in _LANGUAGES})
 
-    @property
-    def expressions(self) -> list[str]:
-        """For FTS5. Inside quotes nothing is an operator."""
-        return [f'"{stems}"*' if self.is_prefix else f'"{stems}"' for stems in self.spellings]
-
 
 def searchable(text: str) -> str:
     """Return it in lower case, without emphasis marks, and with each character of Chinese as a word."""
@@ -72,7 +67,7 @@ def stemmed(text: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _stem(word: str, language: str) -> str:
-    """Accents go first: people leave them out of queries, and they would change the stem."""
+    """Accents are removed before stemming, since people leave them out of queries."""
     if not word.isascii() and word < "\u0370":
         word = "".join(char for char in unicodedata.normalize("NFD", word) if not unicodedata.combining(char))
     return stem(word, language)
@@ -117,7 +112,7 @@ def _chunk_terms(chunk: str) -> list[Term]:
 
 
 def holds_exactly(text: str, phrase: str) -> bool:
-    """Whether `phrase` is in `text`, other than inside a longer word. Both are `searchable` already."""
+    """Return whether `phrase` is in `text`, other than inside a longer word. Both are `searchable`."""
     start = -1
     for _ in range(_MOST_TRIES):
         if (start := text.find(phrase, start + 1)) < 0:

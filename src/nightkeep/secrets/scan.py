@@ -12,8 +12,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from nightkeep.secrets.labelled import labelled_values
-from nightkeep.secrets.shaped import shaped_values
-from nightkeep.secrets.shapes import CERTAIN, LIKELY, SURE, Shape
+from nightkeep.secrets.shapes import CERTAIN, LIKELY, SURE, Shape, shaped_values
 from nightkeep.text.strings import decode, encode, mentions
 
 MASK = "[secret]"
@@ -25,6 +24,22 @@ class Secret(NamedTuple):
     kind: str
     start: int
     end: int
+
+    def value_in(self, text: str) -> str:
+        """Return it without white space, so that it is the same credential however it is wrapped."""
+        return "".join(text[self.start : self.end].split())
+
+
+class Credential(NamedTuple):
+    """A secret that the rule refuses."""
+
+    secret: Secret
+    value: str
+    lines: range
+
+    @property
+    def description(self) -> str:
+        return f"holds a credential: {self.secret.kind}"
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
@@ -43,11 +58,6 @@ def may_hold_secret(text: str, title: str = "") -> bool:
     return any(secret.end > len(lead) for secret in find_likely_secrets(lead + text))
 
 
-def is_waived(line: str) -> bool:
-    """Return whether a line says that what looks like a secret on it is none."""
-    return mentions(line.replace("\0", ""), _WAIVERS)  # UTF-16 has a NUL beside each letter
-
-
 def with_line_numbers(text: str, secrets: Iterable[Secret]) -> Iterator[tuple[Secret, range]]:
     """Yield each of a text's secrets with the numbers of its lines."""
     line, position = 1, 0
@@ -56,16 +66,16 @@ def with_line_numbers(text: str, secrets: Iterable[Secret]) -> Iterator[tuple[Se
         yield secret, range(line, line + text.count("\n", secret.start, secret.end - 1) + 1)
 
 
-def unwaived_secrets(text: str, *, only_certain: bool = False) -> Iterator[tuple[Secret, range]]:
-    """Yield what the `secret` rule refuses, each with the numbers of its lines.
+def unwaived_secrets(text: str, *, only_certain: bool = False) -> Iterator[Credential]:
+    """Yield what the `secret` rule refuses: the sure credentials on lines that have no waiver.
 
     `only_certain` is for text that is not memory, such as source code, where a label proves nothing.
     """
-    lines = ["", *text.split("\n")]
+    lines = ["", *text.replace("\0", "").split("\n")]  # UTF-16 has a NUL beside each letter of a waiver
     for secret, numbers in with_line_numbers(text, _find(text, CERTAIN if only_certain else SURE)):
         header = lines[numbers.start - 1] if secret.kind == "private key" else ""
-        if not is_waived(header + lines[numbers.start]):
-            yield secret, numbers
+        if not mentions(header + lines[numbers.start], _WAIVERS):
+            yield Credential(secret, secret.value_in(text), numbers)
 
 
 def mask_secrets(text: str, *, only_sure: bool = False) -> str:
@@ -74,7 +84,7 @@ def mask_secrets(text: str, *, only_sure: bool = False) -> str:
     `only_sure` masks just what the rule refuses. It is for text that is stored or written back, where
     masking a harmless word would lose it.
     """
-    secrets = (secret for secret, _ in unwaived_secrets(text)) if only_sure else find_likely_secrets(text)
+    secrets = (found.secret for found in unwaived_secrets(text)) if only_sure else find_likely_secrets(text)
     parts, position = [], 0
     for _, start, end in secrets:
         parts += [text[position:start], "\n".join([MASK] * (text.count("\n", start, end) + 1))]
@@ -96,7 +106,7 @@ def _find(text: str, shapes: tuple[Shape, ...]) -> Iterator[Secret]:
 
 
 def _find_in_wide_text(text: str, shapes: tuple[Shape, ...]) -> Iterator[Secret]:
-    """The whole of each line with a secret in UTF-16, which `>>` in PowerShell can start at any byte."""
+    """Yield each whole line with a secret in UTF-16, which PowerShell's `>>` can start at any byte."""
     data = encode(re.sub(r"[\ud800-\udc7f\udd00-\udfff]", "?", text))  # these stand for no byte
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     readings = [(decode(data.replace(b"\0", b"")), "utf-8")]
@@ -111,7 +121,7 @@ def _find_in_wide_text(text: str, shapes: tuple[Shape, ...]) -> Iterator[Secret]
 
 
 def _line_feeds(text: str, codec: str) -> int:
-    """As git counts them: in UTF-16, that byte is also half of some letters."""
+    """Count line feeds as git does, by the byte, which in UTF-16 is also half of some letters."""
     return text.encode(codec, "replace").count(b"\n")
 
 

@@ -5,14 +5,24 @@
 
 from __future__ import annotations
 
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from nightkeep.secrets import vocabulary
-from nightkeep.secrets.labels import IS, QUALIFIER
-from nightkeep.secrets.phrases import are_arbitrary, is_recovery_phrase
-from nightkeep.secrets.values import is_literal, is_token, is_unlike_a_word, key_look
+from nightkeep.secrets.labels import IS, QUALIFIER, cues_of, word_pattern
+from nightkeep.secrets.values import (
+    SAMPLE,
+    are_arbitrary,
+    is_literal,
+    is_recovery_phrase,
+    is_token,
+    is_unlike_a_word,
+    key_look,
+    whole_value,
+)
+from nightkeep.text.strings import mentions
 
 
 class Shape(NamedTuple):
@@ -41,8 +51,8 @@ def _prefixed(kind: str, prefixes: str, length: int, tail: str = _TAIL) -> Shape
 _ASIDE = r"(?: ?[(（][^()（）\n]{1,40}[)）])?"
 _GAP = r"""[ \t\xa0\u3000*`"'“”‘’「」【】\\]{0,8}"""
 _WORD = r"[!#-&(-_a-{}~]"  # printable ASCII but for quotes and the bar of a table
-_PASSWORD = rf"(?:{vocabulary.pattern('password')}|_pass)"
-PASSWORD_CUES = (*vocabulary.cues("password"), "_pass")
+_PASSWORD = rf"(?:{word_pattern('password')}|_pass)"
+PASSWORD_CUES = (*cues_of("password"), "_pass")
 
 _PHRASE_CUES = (
     *("phrase", "seed", "mnemoni", "mnemón", "mnemôn", "words", "wörter", "frase", "palabras", "palavras"),
@@ -170,8 +180,8 @@ SURE = (
     ),
 )
 
-_LOGIN = vocabulary.pattern("login")
-_WIFI = f"(?:{vocabulary.pattern('wifi')}|connect|join)"
+_LOGIN = word_pattern("login")
+_WIFI = f"(?:{word_pattern('wifi')}|connect|join)"
 _ANY_PASSWORD = rf"(?:{_PASSWORD}|clave|{_WIFI}(?:[ -]?|.{{1,40}} with the )(?:key|code|pass|schlüssel))"
 _ANY_PASSWORD_CUES = (*PASSWORD_CUES, "clave", "wifi", "wi-fi", "wlan", "with the key")
 _PLAIN = r"[a-zà-ÿа-яё]{3,40}+\d*+"
@@ -205,7 +215,7 @@ LIKELY = (
     Shape(
         "password",
         (*_ANY_PASSWORD_CUES, "pass", "code", "код"),
-        rf"(?i)(?:{_ANY_PASSWORD}|[,/] ?pass\b|{vocabulary.pattern('code')})"
+        rf"(?i)(?:{_ANY_PASSWORD}|[,/] ?pass\b|{word_pattern('code')})"
         rf"(?:{QUALIFIER}{_GAP}(?:{IS}|—))?[* ]{{0,4}}"
         r"(?<![a-zа-я])[`\"“«「](?! )([^`\"”»」\n]{4,60})[`\"”»」]",
         is_literal,
@@ -242,3 +252,36 @@ LIKELY = (
         bool,
     ),
 )
+
+
+_SHORTEST_TOKEN = 16
+
+
+def shaped_values(text: str, lowered: str, shapes: Iterable[Shape]) -> Iterator[tuple[str, int, int]]:
+    """Yield the kind, start and end of each match. `lowered` is the text in lower case."""
+    long_words = " ".join([word for word in lowered.split() if len(word) >= _SHORTEST_TOKEN])
+    for kind, cues, pattern, is_credible, reach in shapes:
+        # A token's prefix counts only in a long word. Most texts have none, and no pattern is compiled.
+        if is_credible is is_token and not mentions(long_words, cues):
+            continue
+        # Of the spans that reach the same end, the first holds the others.
+        reached = {min(end + reach, len(text)): start for start, end in lines_with(cues, lowered)}
+        for end, start in reached.items():
+            for match in re.compile(pattern).finditer(text, start, end):
+                value = match[1] if is_credible is bool else whole_value(match)
+                if value and is_credible(value[:SAMPLE]):
+                    yield kind, match.start(1), match.start(1) + len(value)
+
+
+@lru_cache(maxsize=16)  # several patterns share their cues
+def lines_with(cues: tuple[str, ...], text: str) -> list[tuple[int, int]]:
+    """Return the span of each line with a cue, the last line first. With no cues, the whole text."""
+    spans = set() if cues else {(0, len(text))}
+    # One character is found far faster than several, and rules out the cues of other scripts.
+    for cue in [cue for cue in cues if cue[-1] in text]:
+        end = 0
+        while (position := text.find(cue, end)) >= 0:
+            line_end = text.find("\n", position)
+            end = len(text) if line_end < 0 else line_end
+            spans.add((text.rfind("\n", 0, position) + 1, end))
+    return sorted(spans, reverse=True)

@@ -7,7 +7,6 @@ import unicodedata
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from io import BytesIO
 from operator import eq
 
 BOM = b"\xef\xbb\xbf"
@@ -26,7 +25,7 @@ def encode(text: str) -> bytes:
 
 def valid_unicode(text: str) -> str:
     """Return it with U+FFFD for each undecodable byte. SQLite, JSON readers and models take nothing else."""
-    return text if text.isascii() else encode(text).decode(errors="replace")
+    return encode(text).decode(errors="replace")
 
 
 def is_utf16(data: bytes) -> bool:
@@ -45,7 +44,7 @@ def shared_ends(one: Sequence[str], other: Sequence[str]) -> tuple[int, int]:
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines as git numbers them, without their line ends."""
+    """Return the lines as git numbers them, without their line ends."""
     lines = text.replace("\r\n", "\n").split("\n")
     if not lines[-1]:
         lines.pop()
@@ -55,12 +54,12 @@ def split_lines(text: str) -> list[str]:
 
 
 def line_end_of(data: bytes) -> bytes:
-    """The line end that new lines in this file should have."""
+    """Return the line end that new lines in this file should have."""
     return b"\r\n" if data.count(b"\r\n") * 2 > data.count(b"\n") else b"\n"
 
 
 def squash(text: str) -> str:
-    """The words alone: equal for two texts that differ only in wrapping, spacing or accent encoding."""
+    """Return a form that is equal for texts that differ only in wrapping, spacing or accent encoding."""
     words = " ".join(text.split())
     if words.isascii():
         return words
@@ -75,9 +74,7 @@ def utf16_length(text: str) -> int:
 
 
 def printable(text: str) -> str:
-    """One line that no terminal or CI log can take for a command: control characters are spelt out."""
-    if text.isprintable():
-        return text
+    """Return one line with its control characters spelt out, so that no terminal takes it for a command."""
     return "".join(
         ascii(char)[1:-1] if unicodedata.category(char) in _UNPRINTABLE and char not in _JOINERS else char
         for char in text.replace("\t", " ")
@@ -93,13 +90,8 @@ def plural(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def split_bytes(data: bytes) -> tuple[bytes, list[bytes]]:
-    """The byte-order mark if there is one, and the lines with their ends."""
-    return BOM if data.startswith(BOM) else b"", BytesIO(data.removeprefix(BOM)).readlines()
-
-
 def strip_comments(text: str) -> str:
-    """`text` without its closed HTML comments."""
+    """Return the text without its closed HTML comments."""
     kept, position = [], 0
     while (start := text.find("<!--", position)) >= 0 and (stop := text.find("-->", start + 2)) >= 0:
         kept.append(text[position:start])

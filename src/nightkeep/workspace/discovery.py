@@ -26,7 +26,7 @@ from nightkeep.git.snapshot import (
     relative_to,
     remembered,
 )
-from nightkeep.markdown.links import Link, links_in
+from nightkeep.markdown.inline import Link, links_in
 from nightkeep.text.dates import day_of, is_note_name
 from nightkeep.workspace.config import Config, Settings
 from nightkeep.workspace.folders import Folders, known_homes, matches
