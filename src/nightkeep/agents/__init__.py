@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nightkeep.agents.profile import Fit, Profile, Site, Trust, TrustRecord
 from nightkeep.git.repository import Repo
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 
 DEFAULT_AGENT = "openclaw"
 SKILL_NAME = "nightkeep-memory"  # not "nightkeep": OpenClaw would give the skill the plugin's chat command

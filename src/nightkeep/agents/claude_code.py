@@ -3,7 +3,7 @@
 from types import MappingProxyType
 
 from nightkeep.agents.profile import Cap, Fit, Profile, Site
-from nightkeep.markdown.links import links_in
+from nightkeep.markdown.inline import links_in
 
 _TOPIC_PREFIXES = ("user_", "feedback_", "project_", "reference_")
 _LINKS_TRIED = 5

@@ -9,9 +9,9 @@ from contextlib import suppress
 from functools import partial
 
 from nightkeep.errors import NightkeepError
+from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.loss.compare import find_losses
 from nightkeep.markdown.document import Document
 from nightkeep.review import intake
@@ -26,14 +26,13 @@ from nightkeep.review.placement import (
 )
 from nightkeep.review.queue import OPEN, Queue
 from nightkeep.text.strings import plural
-from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.config import Settings, usable_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import waiting_edits
 from nightkeep.workspace.ledger import Decision, Record, read_ledger
 from nightkeep.workspace.markers import ids_in
-from nightkeep.workspace.settings import Settings
 from nightkeep.workspace.transaction import Transaction, catch_up_ledger
-from nightkeep.workspace.writer import exclusive, needs_hand_over
+from nightkeep.workspace.writer import needs_hand_over
 
 
 def apply_decisions(

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 from nightkeep.agents import trust_of
 from nightkeep.errors import Refusal
 from nightkeep.git.commits import refuse_mid_operation
+from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.loss.removals import removal_record
 from nightkeep.markdown.document import Document
 from nightkeep.review.applying import apply_decisions
@@ -20,7 +21,6 @@ from nightkeep.review.waiting import WaitingHandOver, waiting_hand_overs
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.ledger import Decision, Record, read_ledger
 from nightkeep.workspace.markers import DECLINED, UNDO_REASON, State, ids_in
-from nightkeep.workspace.writer import exclusive
 
 Action = Literal["accept", "reject", "undo", "lift"]
 Result = Literal["accepted", "rejected", "undone", "lifted", "handed-over", "unchanged", "refused"]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from nightkeep.errors import Refusal
 from nightkeep.git.commits import move_ref
+from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.review.branch import (
@@ -32,12 +33,12 @@ from nightkeep.review.queue import OPEN, Queue
 from nightkeep.secrets.scan import find_secrets
 from nightkeep.text.prose import plain
 from nightkeep.text.strings import decode, encode, plural, squash
+from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.hand_over import forget_edits
 from nightkeep.workspace.markers import DREAMS_BRANCH
-from nightkeep.workspace.settings import now
 from nightkeep.workspace.transaction import Transaction
-from nightkeep.workspace.writer import exclusive, needs_hand_over
+from nightkeep.workspace.writer import needs_hand_over
 
 # `propose` may queue this many times `dream.max_pending`, for an owner who reviews every week or two.
 _PROPOSE_ROOM = 5

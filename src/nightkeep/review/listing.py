@@ -14,7 +14,7 @@ from nightkeep.review.waiting import WaitingHandOver, waiting_hand_overs
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import split_lines
 from nightkeep.workspace.budget import Load
-from nightkeep.workspace.settings import now
+from nightkeep.workspace.config import now
 
 _SOURCES_SHOWN = 2
 _CONTEXT_LINES = 2

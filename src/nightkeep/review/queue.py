@@ -10,11 +10,10 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from nightkeep.errors import NightkeepError, Refusal
+from nightkeep.git.commits import ObjectStore
 from nightkeep.git.history import versions_of
-from nightkeep.git.objects import ObjectStore
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.review.branch import Branch, DiaryEntry, proposals_named
 from nightkeep.review.evidence import is_among, is_in_memory

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from nightkeep.agents import trust_of
 from nightkeep.agents.profile import Trust
 from nightkeep.errors import Refusal
+from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
 from nightkeep.markdown.document import Document
 from nightkeep.review.placement import HEADING_LINE, entry_line, span_of, with_promotion
@@ -13,6 +14,7 @@ from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, shorten
+from nightkeep.workspace.config import Settings
 from nightkeep.workspace.hand_over import (
     HandOver,
     agents_name,
@@ -25,8 +27,6 @@ from nightkeep.workspace.hand_over import (
 )
 from nightkeep.workspace.markers import ids_in
 from nightkeep.workspace.scope import nested_root_here
-from nightkeep.workspace.settings import Settings
-from nightkeep.workspace.writer import exclusive
 
 
 class WaitingHandOver(NamedTuple):

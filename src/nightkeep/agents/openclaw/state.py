@@ -25,8 +25,7 @@ from typing import Any
 from nightkeep.agents.profile import Recall, TrustRecord
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import folders_above, join, parent_of
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot, folders_above, join, parent_of
 from nightkeep.text.strings import decode, printable
 
 MAX_JSON_STORE_BYTES = 32 * 1024 * 1024

@@ -8,8 +8,7 @@ import posixpath
 from pathlib import Path
 
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import join
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot, join
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile
 

@@ -23,11 +23,11 @@ from nightkeep.secrets.scan import mask_secrets
 from nightkeep.status.watch import back_up_and_tell
 from nightkeep.text.strings import plural, printable, shorten, strip_comments
 from nightkeep.workspace.budget import cap_of, measure
+from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import NoWorkspace
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import edit_task, waiting_edits
 from nightkeep.workspace.markers import ids_in
-from nightkeep.workspace.settings import now
 
 _HELP = """\
 /nightkeep: how memory is, and the proposals by number

@@ -11,10 +11,9 @@ from nightkeep.git.local import keep_copy
 from nightkeep.hooks.write import check_write
 from nightkeep.lint.output import as_text
 from nightkeep.text.strings import printable
-from nightkeep.workspace.discovery import MemoryFile
-from nightkeep.workspace.settings import now
+from nightkeep.workspace.config import now
+from nightkeep.workspace.discovery import OUTSIDE_NOTE, MemoryFile
 
-_OUTSIDE_NOTE = "-outside.md"
 _REFUSED = "nightkeep refused this write, and nothing was changed."
 
 
@@ -65,7 +64,7 @@ def rule_on(
 
 def _relies_on_trust(file: MemoryFile) -> bool:
     """Return whether OpenClaw loads the file, or promotes from it, only while it trusts it."""
-    return is_loaded_if_trusted(file) or (file.role == "note" and not file.path.endswith(_OUTSIDE_NOTE))
+    return is_loaded_if_trusted(file) or (file.role == "note" and not file.path.endswith(OUTSIDE_NOTE))
 
 
 def _require_trust_kept(home: Home, inner_path: str, origin: Origin) -> None:
@@ -81,7 +80,7 @@ def _require_trust_kept(home: Home, inner_path: str, origin: Origin) -> None:
     if origin.doubt and trust != "untrusted":
         raise Refusal(
             f"{origin.doubt}, so the write would {harm}",
-            f"Add the text to {today}{_OUTSIDE_NOTE} instead, which is saved and searched like any note. "
+            f"Add the text to {today}{OUTSIDE_NOTE} instead, which is saved and searched like any note. "
             "If it must last, say so in your reply: your owner can ask for it in a turn of its own.",
         )
     if trust == "stale":
