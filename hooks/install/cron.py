@@ -14,18 +14,19 @@ from nightkeep.git.repository import Repo
 from nightkeep.installation import own_command
 from nightkeep.text.strings import decode, shorten
 
-_JOBS = {"backup": ("50 * * * *", " --quiet"), "dream": ("0 3 * * *", "")}  # when, and with which options
-_MARK = (
-    "NIGHTKEEP_CRON=1 "  # tells our lines from the user's. A comment at the end would swallow an added option
-)
+_JOBS = {"backup": "50 * * * * {} backup --quiet", "dream": "0 3 * * * {} dream"}
+# This tells our lines from the user's. A comment at the end of the line would swallow an added option.
+_MARK = "NIGHTKEEP_CRON=1 "
 _CRONS_PATH = "/usr/bin:/bin"
 
 
 def lines_for(repo: Repo, jobs: Iterable[str], mark: str = "") -> list[str]:
-    return [f"{_JOBS[job][0]} {mark}{_environment()}{_command(repo)} {job}{_JOBS[job][1]}" for job in jobs]
+    """Return a crontab line for each job."""
+    return [_JOBS[job].format(mark + _environment() + _command(repo)) for job in jobs]
 
 
 def is_installed(repo: Repo) -> bool:
+    """Return whether `install` ran here, also if the repository has moved since."""
     return not set(_folders(repo)).isdisjoint(setting(repo, "cron"))
 
 
@@ -41,12 +42,16 @@ def read_crontab() -> list[str]:
 
 def install(repo: Repo) -> Iterator[str]:
     """Add each job that is not there. One that is keeps its time and options, such as an added --push."""
-    old, root = read_crontab(), os.fspath(repo.root)
+    old, root = read_crontab(), str(repo.root)
     if "\n" in root:
         raise NightkeepError("a crontab cannot name a folder with a line break in its name", "Rename it.")
-    lines = [_renewed(repo, line, _folders(repo)) for line in old]
-    missing = [job for job in _JOBS if not any(_job_of(line, [root]) == job for line in lines)]
-    lines += lines_for(repo, missing, _MARK)
+    # Our lines are pointed at this copy of nightkeep, and at the repository where it is now.
+    old_command = re.compile(rf"(?:'[^']*'|\S+) -P -m {_call(_folders(repo))}(?= )")
+    lines = [
+        old_command.sub(lambda _: _command(repo), line) if _is_ours(repo, line) else line for line in old
+    ]
+    scheduled = {_job_of(line, [root]) for line in lines}
+    lines += lines_for(repo, [job for job in _JOBS if job not in scheduled], _MARK)
     if lines != old:
         _write(lines)
     _forget(repo)
@@ -55,11 +60,11 @@ def install(repo: Repo) -> Iterator[str]:
 
 
 def uninstall(repo: Repo) -> Iterator[str]:
-    """The crontab is left unread unless `install` ran in this clone."""
+    """Remove our lines. The crontab is not even read unless `install` ran in this clone."""
     if not is_installed(repo):
         return
     old = read_crontab()
-    lines = [line for line in old if not (_MARK in line and _job_of(line, _folders(repo)))]
+    lines = [line for line in old if not _is_ours(repo, line)]
     if lines != old:
         _write(lines)
         yield "Removed nightkeep's lines from your crontab."
@@ -67,7 +72,7 @@ def uninstall(repo: Repo) -> Iterator[str]:
 
 
 def _forget(repo: Repo) -> None:
-    """Linked worktrees share the setting, so the others' folders stay in it."""
+    """Take this repository out of `nightkeep.cron`. Linked worktrees share that setting, and stay in it."""
     ours = _folders(repo)
     others = [folder for folder in setting(repo, "cron") if folder not in ours]
     remove_setting(repo, "cron")
@@ -77,7 +82,7 @@ def _forget(repo: Repo) -> None:
 
 def _folders(repo: Repo) -> list[str]:
     """Return where this repository is, and where it was. A folder that still exists is another clone."""
-    return [os.fspath(repo.root), *(folder for folder in setting(repo, "cron") if not os.path.exists(folder))]
+    return [str(repo.root), *(folder for folder in setting(repo, "cron") if not os.path.exists(folder))]
 
 
 def _environment() -> str:
@@ -90,7 +95,7 @@ def _environment() -> str:
 
 
 def _command(repo: Repo) -> str:
-    return _escaped(f"{own_command()} -C {shlex.quote(os.fspath(repo.root))}")
+    return _escaped(f"{own_command()} -C {shlex.quote(str(repo.root))}")
 
 
 def _escaped(command: str) -> str:
@@ -104,15 +109,14 @@ def _call(folders: list[str]) -> str:
 
 
 def _job_of(line: str, folders: list[str]) -> str | None:
+    """Return the nightkeep command that a line runs in one of these folders, if it runs one."""
     match = re.match(rf"(?!\s*#).*{_call(folders)} (\w+)", line)
     return match[1] if match else None
 
 
-def _renewed(repo: Repo, line: str, folders: list[str]) -> str:
-    """Point one of our lines at this copy of nightkeep, and at the repository where it is now."""
-    if not (_MARK in line and _job_of(line, folders)):
-        return line
-    return re.sub(rf"(?:'[^']*'|\S+) -P -m {_call(folders)}(?= )", lambda _: _command(repo), line)
+def _is_ours(repo: Repo, line: str) -> bool:
+    """Return whether `install` wrote this line for this repository."""
+    return _MARK in line and bool(_job_of(line, _folders(repo)))
 
 
 def _write(lines: list[str]) -> None:
@@ -128,6 +132,4 @@ def _crontab(argument: str, stdin: bytes = b"") -> subprocess.CompletedProcess[b
             "Install cron, or run `nightkeep init` without --cron and schedule the lines that it prints.",
         )
     environment = {**os.environ, "LC_ALL": "C"}
-    return subprocess.run(
-        ["crontab", argument], input=stdin, env=environment, capture_output=True, check=False
-    )
+    return subprocess.run(["crontab", argument], input=stdin, env=environment, capture_output=True)

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from importlib.metadata import distribution
 from pathlib import Path
@@ -14,6 +15,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot, join, parent_of
 from nightkeep.git.working import WorkingSnapshot
+from nightkeep.hooks.install.scripts import FRAMEWORK_CONFIG
 from nightkeep.installation import own_command
 from nightkeep.loss.statements import is_mutable_heading, section_name
 from nightkeep.text.strings import BOM, decode, encode, line_end_of, split_lines
@@ -24,8 +26,9 @@ from nightkeep.workspace.writer import write_file
 
 CHECK_WORKFLOW = ".github/workflows/nightkeep.yml"
 DREAM_WORKFLOW = ".github/workflows/nightkeep-dream.yml"
+SET_UP_FILES = (CONFIG_PATH, ".gitignore", FRAMEWORK_CONFIG, CHECK_WORKFLOW, DREAM_WORKFLOW)
 
-_FIRST_RELEASE_CONFIG = "5cd9178814ed5e58"  # its `_digest`
+_FIRST_RELEASE_CONFIG = "5cd9178814ed5e58"  # the `_digest` of the config that the first release wrote
 
 _SET_BY_INIT = "# Set by `nightkeep init`:"
 _OFFER = "# These look like status sections too:"
@@ -44,9 +47,9 @@ _MERGED_BY_ENTRY = (
 _BY_ENTRY, _BY_LINE = " merge=nightkeep", " !merge nightkeep"
 
 
-def text_of(snapshot: Snapshot, path: str) -> str:
-    """Return a file's text with LF line ends, or "" if there is none."""
-    return snapshot.text(path).replace("\r\n", "\n")
+def working_text(repo: Repo, path: str) -> str:
+    """Return a working file's text with LF line ends, or "" if there is none."""
+    return WorkingSnapshot(repo).text(path).replace("\r\n", "\n")
 
 
 def edit_text(repo: Repo, path: str, edit: Callable[[str], str]) -> bool:
@@ -77,12 +80,11 @@ def take_out(
 
 def write_config(repo: Repo, settings: Mapping[str, str]) -> Iterator[str]:
     """Write the commented config where there is none, and set these top-level keys."""
-    working = WorkingSnapshot(repo)
     if os.path.lexists(repo.root / CONFIG_PATH):
         if not settings:
             yield f"Kept {CONFIG_PATH}."
     else:
-        offers = list(dict.fromkeys(_status_headings(working)))
+        offers = list(dict.fromkeys(_status_headings(WorkingSnapshot(repo))))
         line = f"mutable_sections: {json.dumps(['Current status', *offers], ensure_ascii=False)}"
         offer = f"{_OFFER}\n# {line}\n" if offers else ""
         edit_text(repo, CONFIG_PATH, lambda _: _template("config.yaml").replace("@OFFER@", offer))
@@ -95,7 +97,8 @@ def write_config(repo: Repo, settings: Mapping[str, str]) -> Iterator[str]:
 
 
 def remove_config(repo: Repo) -> Iterator[str]:
-    if not (text := text_of(WorkingSnapshot(repo), CONFIG_PATH)):
+    """Delete the config, if it holds nothing but what `init` wrote."""
+    if not (text := working_text(repo, CONFIG_PATH)):
         return
     text = re.sub(rf"(?m)^({_SET_BY_INIT}\n(edits: refuse|agent: \S+)|{_OFFER}\n#.*)$", "", text)
     if _digest(text) in (_digest(_template("config.yaml").replace("@OFFER@", "")), _FIRST_RELEASE_CONFIG):
@@ -106,7 +109,10 @@ def remove_config(repo: Repo) -> Iterator[str]:
 
 
 def register_merge_driver(repo: Repo, workspaces: list[Workspace]) -> Iterator[str]:
-    """In this clone alone: where the driver is unknown, a tracked attribute would do nothing."""
+    """Have git merge memory by entries.
+
+    The attributes are set for this clone alone: in a clone without the driver, they would do nothing.
+    """
     repo.git("config", "merge.nightkeep.name", "nightkeep's entry-aware merge")
     repo.git(
         "config", "merge.nightkeep.driver", f"{own_command().replace('%', '%%')} merge-driver -- %O %A %B %P"
@@ -128,19 +134,22 @@ def remove_merge_driver(repo: Repo) -> Iterator[str]:
         yield "Told git to merge memory line by line again."
 
 
-def write_workflow(repo: Repo, path: str, source: str | None) -> Iterator[str]:
+def write_workflows(repo: Repo, source: str | None, *, nightly: bool) -> Iterator[str]:
+    """Write the workflow that checks and, if `nightly`, the one that dreams. One that exists is kept."""
     source = source or _own_source()
     # Never the bare name: nightkeep is on no package index, and a stranger could take the name there.
     value = json.dumps(source) if source else f"${{{{ vars.{_SOURCE_VARIABLE} }}}}"
-    is_written = edit_text(repo, path, lambda existing: existing or _workflow(path, value))
-    yield f"{'Wrote' if is_written else 'Kept'} {path}."
-    if not source and path == CHECK_WORKFLOW:
+    for path in [CHECK_WORKFLOW, DREAM_WORKFLOW] if nightly else [CHECK_WORKFLOW]:
+        is_written = edit_text(repo, path, partial(_workflow, path, value))
+        yield f"{'Wrote' if is_written else 'Kept'} {path}."
+    if not source:
         yield f"Set the repository variable {_SOURCE_VARIABLE} on GitHub to nightkeep's git+https:// address."
 
 
 def remove_workflows(repo: Repo) -> Iterator[str]:
+    """Delete each workflow that is as `init` wrote it, whatever source it names."""
     for path in (CHECK_WORKFLOW, DREAM_WORKFLOW):
-        if text := text_of(WorkingSnapshot(repo), path):
+        if text := working_text(repo, path):
             if _digest(re.sub(r"(?m)^( +SOURCE: ).*", r"\1", text)) == _digest(_workflow(path, "")):
                 _delete(repo, path)
                 yield f"Deleted {path}."
@@ -161,17 +170,19 @@ def _template(name: str) -> str:
     return (Path(__file__).parent / "data" / name).read_text(encoding="utf-8")
 
 
-def _workflow(path: str, source: str) -> str:
+def _workflow(path: str, source: str, existing: str = "") -> str:
+    """Return the text of a workflow that installs nightkeep from `source`, unless there is one already."""
     setup = _template("setup-steps.yml").replace("@SOURCE@", source)
-    return _template(Path(path).name).replace("@SETUP@\n", setup)
+    return existing or _template(Path(path).name).replace("@SETUP@\n", setup)
 
 
 def _digest(text: str) -> str:
-    """Of the lines that are not blank."""
+    """Return a hash of the lines that are not blank."""
     return sha256(encode("".join(f"{line}\n" for line in split_lines(text) if line))).hexdigest()[:16]
 
 
 def _status_headings(working: WorkingSnapshot) -> Iterator[str]:
+    """Yield the headings of MEMORY.md that look like status sections, and are not mutable yet."""
     for workspace in Layout(working, read_config(working)).workspaces():
         document = working.document(workspace.memory_path(working))
         for block in document.blocks if document else ():
@@ -181,12 +192,12 @@ def _status_headings(working: WorkingSnapshot) -> Iterator[str]:
 
 
 def _set(repo: Repo, key: str, value: str) -> None:
-    """Edited as text, to keep the user's comments."""
+    """Set a top-level key of the config. It is edited as text, to keep the user's comments."""
 
     def edit(text: str) -> str:
         text, count = re.subn(rf"(?m)^{key}:[ \t]*[^\s#]+", f"{key}: {value}", text)
         if not count:
-            text = f"{_ended(text)}\n{_SET_BY_INIT}\n{key}: {value}\n"
+            text = text.removesuffix("\n") + f"\n\n{_SET_BY_INIT}\n{key}: {value}\n"
         with suppress(ConfigError):
             config = read_config(Draft(GitSnapshot(repo, None), {CONFIG_PATH: encode(text)}))
             if getattr(config.defaults, key) == value:
@@ -197,6 +208,7 @@ def _set(repo: Repo, key: str, value: str) -> None:
 
 
 def _set_attributes(repo: Repo, lines: list[str]) -> None:
+    """Put these lines in place of ours in .git/info/attributes."""
     path = repo.common_dir / "info" / "attributes"
 
     def edit(text: str) -> str:
@@ -211,19 +223,18 @@ def _set_attributes(repo: Repo, lines: list[str]) -> None:
 
 
 def _edited(data: bytes, edit: Callable[[str], str]) -> bytes:
+    """Apply an edit of text with LF line ends to bytes, keeping their BOM and their own line ends."""
     old = decode(data).replace("\r\n", "\n")
     if (new := edit(old)) == old:
         return data
     return (BOM if data.startswith(BOM) else b"") + encode(new).replace(b"\n", line_end_of(data))
 
 
-def _ended(text: str) -> str:
-    return f"{text}\n" if text and not text.endswith("\n") else text
-
-
 def with_lines(text: str, lines: Iterable[str]) -> str:
+    """Return the text with those of the lines that it lacks added at its end."""
     missing = "".join(f"{line}\n" for line in dict.fromkeys(lines) if line not in split_lines(text))
-    return _ended(text) + missing if missing else text
+    is_unfinished = missing and text and not text.endswith("\n")
+    return f"{text}\n{missing}" if is_unfinished else text + missing
 
 
 def without_lines(text: str, lines: Iterable[str]) -> str:
@@ -232,7 +243,7 @@ def without_lines(text: str, lines: Iterable[str]) -> str:
 
 
 def _delete(repo: Repo, path: str) -> None:
-    """With the folders that it leaves empty."""
+    """Delete a file, and the folders that this leaves empty."""
     (repo.root / path).unlink()
     while (path := parent_of(path)) != "." and not any((repo.root / path).iterdir()):
         (repo.root / path).rmdir()

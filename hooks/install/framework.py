@@ -11,9 +11,8 @@ import yaml
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot
-from nightkeep.git.working import WorkingSnapshot
-from nightkeep.hooks.install.files import edit_text, take_out, text_of
-from nightkeep.hooks.install.scripts import FRAMEWORK_CONFIG, hooks_folder, is_frameworks, uninstall_hook
+from nightkeep.hooks.install.files import edit_text, take_out, working_text
+from nightkeep.hooks.install.scripts import FRAMEWORK_CONFIG, hooks_folder, is_frameworks, uninstall_hooks
 from nightkeep.text.strings import decode
 
 # Pushes are left to the plain hook. The framework skips all refs but one, and some force pushes altogether.
@@ -41,7 +40,9 @@ def uses_framework(repo: Repo) -> bool:
     """Return whether commits already reach nightkeep through the framework."""
     if "core.hooksPath" in repo.objects.config:
         return False
-    return is_frameworks(hooks_folder(repo) / "pre-commit") and bool(_our_ids(_config_text(repo)))
+    return is_frameworks(hooks_folder(repo) / "pre-commit") and bool(
+        _our_ids(working_text(repo, FRAMEWORK_CONFIG))
+    )
 
 
 def install_framework(repo: Repo, *, fix: bool | None) -> Iterator[str]:
@@ -54,10 +55,9 @@ def install_framework(repo: Repo, *, fix: bool | None) -> Iterator[str]:
     if edit_text(repo, FRAMEWORK_CONFIG, lambda text: _with_entry(text, fix=fix)):
         yield f"Added nightkeep to {FRAMEWORK_CONFIG}."
     repo.git("config", "nightkeep.python", sys.executable)
-    folder = hooks_folder(repo)
+    uninstall_hooks(repo, STAGES)
     for name in STAGES:
-        uninstall_hook(folder, name)
-        if not is_frameworks(folder / name):
+        if not is_frameworks(hooks_folder(repo) / name):  # so that `uninstall` removes only these
             repo.git("config", "--add", "nightkeep.frameworkHook", name)
     _run_framework(repo, "install", STAGES)
     yield f"Installed pre-commit's {', '.join(STAGES)} hooks."
@@ -72,7 +72,7 @@ def uninstall_framework(repo: Repo, original: Snapshot) -> Iterator[str]:
     stages = set(map(str, config.get_multivar("nightkeep.frameworkHook")))
     if take_out(repo, FRAMEWORK_CONFIG, _without_entry, original, empty="repos: []"):
         yield f"Removed nightkeep from {FRAMEWORK_CONFIG}."
-    if "nightkeep.python" in (text := _config_text(repo)):
+    if "nightkeep.python" in (text := working_text(repo, FRAMEWORK_CONFIG)):
         yield f"Kept nightkeep's entry in {FRAMEWORK_CONFIG}, which has been edited. Delete it by hand."
         return
     if not text:  # with no config, its hooks would refuse everything
@@ -84,23 +84,15 @@ def uninstall_framework(repo: Repo, original: Snapshot) -> Iterator[str]:
 
 def _run_framework(repo: Repo, command: str, stages: Iterable[str]) -> None:
     arguments = [command, *(f"--hook-type={name}" for name in stages)]
-    result = subprocess.run(
-        [sys.executable, "-P", "-m", "pre_commit", *arguments],
-        cwd=repo.root,
-        capture_output=True,
-        check=False,
-    )
+    program = [sys.executable, "-P", "-m", "pre_commit"]
+    result = subprocess.run([*program, *arguments], cwd=repo.root, capture_output=True)
     if result.returncode:
         said = decode(result.stdout + result.stderr).strip()
         raise NightkeepError(f"pre-commit could not {command}: {said}")
 
 
-def _config_text(repo: Repo) -> str:
-    return text_of(WorkingSnapshot(repo), FRAMEWORK_CONFIG)
-
-
 def _with_entry(text: str, *, fix: bool | None) -> str:
-    """Edited as text, to keep the user's comments."""
+    """Return the framework's config with our entry first. It is edited as text, to keep the comments."""
     wanted = {"nightkeep-fix" if fix else "nightkeep"}
     if (ids := _our_ids(text)) and (fix is None or ids == wanted):
         return text
@@ -122,7 +114,7 @@ def _with_entry(text: str, *, fix: bool | None) -> str:
 
 
 def _without_entry(text: str) -> str:
-    """An entry that the user has changed or added to stays."""
+    """Return the framework's config without our entry, unless the user has changed that or added to it."""
     comments = r"(?:[ \t]*(?:#.*)?\n)*"
     for margin in set(re.findall(r"(?m)^( *)- repo: local$", text)):
         for entry in (_CHECKING, _FIXING, _FIRST_RELEASE):
@@ -131,6 +123,7 @@ def _without_entry(text: str) -> str:
 
 
 def _our_ids(text: str) -> set[str]:
+    """Return the ids of nightkeep's hooks in the framework's config."""
     try:
         ids = {hook["id"] for repo in yaml.safe_load(text)["repos"] for hook in repo["hooks"]}
     except (yaml.YAMLError, KeyError, TypeError):

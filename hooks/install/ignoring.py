@@ -17,15 +17,13 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, folders_above, is_within, join, parent_of
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.install.files import (
-    CHECK_WORKFLOW,
-    DREAM_WORKFLOW,
+    SET_UP_FILES,
     edit_text,
     take_out,
-    text_of,
     with_lines,
     without_lines,
+    working_text,
 )
-from nightkeep.hooks.install.scripts import FRAMEWORK_CONFIG
 from nightkeep.text.strings import printable, split_lines
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config
 from nightkeep.workspace.coverage import places_on_disk
@@ -39,15 +37,7 @@ _BEGIN = (
 )
 _END = "# End of nightkeep's block. To let more in, add a line such as !/skills/ below."
 _BLOCK = re.compile(rf"(?ms)^{re.escape(_BEGIN)}\n.*?^{re.escape(_END)}\n?")
-_OWN_FILES = (
-    _PATH,
-    ".gitattributes",
-    CONFIG_PATH,
-    LEDGER_PATH,
-    FRAMEWORK_CONFIG,
-    CHECK_WORKFLOW,
-    DREAM_WORKFLOW,
-)
+_OWN_FILES = (*SET_UP_FILES, ".gitattributes", LEDGER_PATH)
 _UNIGNORING = {
     CONFIG_PATH: [f"!/{CONFIG_PATH}"],
     LEDGER_PATH: [f"!/{parent_of(LEDGER_PATH)}/", f"!/{LEDGER_PATH}"],
@@ -57,18 +47,19 @@ _HOME_DEPTH = 2  # as in ~/.claude/projects/PROJECT, which holds that project's 
 
 
 def let_only_memory_in(repo: Repo, config: Config, *, is_new: bool) -> Iterator[str]:
-    """Write or renew the block for each agent's home in the repository, and name what git has already."""
+    """Write or renew the block for each agent's home in the repository, and name what git has already.
+
+    `is_new` says that `init --git-init` has just made the repository.
+    """
     layout = Layout(WorkingSnapshot(repo), config)
-    homes = _homes(layout, is_new=is_new)
+    homes = _homes(repo, layout, is_new=is_new)
     if not homes:
         return
-    located = filter(None, map(layout.locate, sorted(places_on_disk(layout))))
     allowed = [*_OWN_FILES, *(pattern for patterns in homes.values() for pattern in patterns)]
-    for file in located:
-        if file.role != "state":
-            allowed += (
-                each for each in _patterns_for(file) if not any(_covers(old, each) for old in allowed)
-            )
+    for file in map(layout.locate, sorted(places_on_disk(layout))):
+        for pattern in _patterns_for(file) if file and file.role != "state" else ():
+            if not any(_covers(earlier, pattern) for earlier in allowed):
+                allowed.append(pattern)
     lines = _allowing(list(homes), allowed) + [f"/{pattern}" for pattern in config.exclude]
     block = "".join(f"{line}\n" for line in (_BEGIN, *lines, _END))
     # It goes first, so that the user's own lines win.
@@ -79,7 +70,7 @@ def let_only_memory_in(repo: Repo, config: Config, *, is_new: bool) -> Iterator[
 
 def ignore_private_files(repo: Repo, workspaces: list[Workspace]) -> Iterator[str]:
     """Keep each agent's working state out of git, and nightkeep's own files in."""
-    patterns = list(dict.fromkeys(line for each in workspaces for line in each.settings.profile.ignored))
+    patterns = dict.fromkeys(line for each in workspaces for line in each.settings.profile.ignored)
     if edit_text(repo, _PATH, lambda text: with_lines(text, patterns)):
         yield f"Added the agent's private files to {_PATH}: {', '.join(patterns)}"
     if patterns:
@@ -106,8 +97,8 @@ def remove_ignore_lines(repo: Repo, original: Snapshot) -> Iterator[str]:
     listing = ("ls-files", "--others", "--ignored")
     in_use = {pattern for pattern in lines if repo.git(*listing, f"--exclude={pattern}")}
     lines.update(*_UNIGNORING.values())
-    lines -= {*split_lines(text_of(original, _PATH))}
-    has_block = bool(_BLOCK.search(text_of(working, _PATH)))
+    lines -= {*split_lines(original.text(_PATH))}
+    has_block = bool(_BLOCK.search(working_text(repo, _PATH)))
     keeps_block = has_block and bool(repo.git(*listing, "--exclude-standard", "--directory"))
 
     def edit(text: str) -> str:
@@ -117,15 +108,17 @@ def remove_ignore_lines(repo: Repo, original: Snapshot) -> Iterator[str]:
         yield f"Removed nightkeep's lines from {_PATH}."
     if keeps_block:
         yield f"Kept the block in {_PATH} that lets only memory in, to go on hiding the agent's logins."
-    if kept := sorted(lines & in_use & {*split_lines(text_of(working, _PATH))}):
+    if kept := sorted(lines & in_use & {*split_lines(working_text(repo, _PATH))}):
         yield f"Kept {', '.join(kept)} in {_PATH}, to go on hiding the agent's private files."
 
 
-def _homes(layout: Layout, *, is_new: bool) -> dict[str, list[str]]:
+def _homes(repo: Repo, layout: Layout, *, is_new: bool) -> dict[str, list[str]]:
     """Return each folder that is an agent's home, with patterns for the memory that it may come to hold."""
     homes: dict[str, list[str]] = {}
-    root = layout.snapshot.repo.root.resolve()
-    if _BLOCK.search(text_of(layout.snapshot, _PATH)) and "/*" in layout.snapshot.text(_PATH).split():
+    root = repo.root.resolve()
+    ignore_text = working_text(repo, _PATH)
+    was_a_home = _BLOCK.search(ignore_text) and "/*" in ignore_text.split()
+    if was_a_home or root == Path.home().resolve():
         homes["."] = []
     for place, profile in _private_places(root).items():
         depth = len(root.parts) - len(place.parts)
@@ -133,12 +126,15 @@ def _homes(layout: Layout, *, is_new: bool) -> dict[str, list[str]]:
         is_above_memory = layout.folders.home(".") != "." and (is_new or (profile and depth <= _HOME_DEPTH))
         if root.is_relative_to(place) and (not depth or is_above_memory):
             homes.setdefault(".", []).extend(_from_inside(root, depth, profile) if profile else ())
-    if root == Path.home().resolve():
-        homes.setdefault(".", [])
     for workspace in layout.workspaces() or [layout.workspace(".")]:
-        for folder in _homes_around(layout, workspace):
-            patterns = workspace.settings.profile.home_memory
-            homes.setdefault(folder, []).extend(join(_literal(folder), pattern) for pattern in patterns)
+        agent = workspace.settings.profile
+        is_own_home = agent.works_in_its_home and workspace.home == agent.homes[0]
+        for folder in (workspace.root, *folders_above(workspace.root)):
+            has_signs = any(layout.snapshot.children(folder).keys() >= set(sign) for sign in agent.home_signs)
+            if has_signs or (is_own_home and folder == workspace.root):
+                homes.setdefault(folder, []).extend(
+                    join(_literal(folder), each) for each in agent.home_memory
+                )
     return homes
 
 
@@ -158,15 +154,6 @@ def _private_places(root: Path) -> dict[Path, Profile | None]:
         if folder := os.environ.get(profile.home_variable or ""):
             places[Path(folder).expanduser().resolve()] = profile
     return places | ({root: named[root.name]} if root.name in named else {})
-
-
-def _homes_around(layout: Layout, workspace: Workspace) -> Iterator[str]:
-    profile = workspace.settings.profile
-    if profile.works_in_its_home and workspace.home == profile.homes[0]:
-        yield workspace.root
-    for folder in (workspace.root, *folders_above(workspace.root)):
-        if any(layout.snapshot.children(folder).keys() >= set(sign) for sign in profile.home_signs):
-            yield folder
 
 
 def _patterns_for(file: MemoryFile) -> Iterator[str]:
@@ -190,6 +177,7 @@ def _patterns_for(file: MemoryFile) -> Iterator[str]:
 
 
 def _covers(pattern: str, narrower: str) -> bool:
+    """Return whether one .gitignore pattern matches all that another does."""
     expression = re.escape(pattern).replace(r"\*\*/", "(?:.*/)?").replace(r"\*", "[^/]*")
     return pattern == narrower or bool(re.fullmatch(expression, narrower))
 

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ READS_INPUT = ("pre-push", "post-rewrite", "pre-receive")
 _PROBE_VARIABLE = "NIGHTKEEP_PROBE"
 PROBE_ANSWER = "nightkeep is listening"
 FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
-KEPT_SUFFIX = ".before-nightkeep"
+_KEPT_SUFFIX = ".before-nightkeep"
 
 _SIGNATURE = b"# Written by `nightkeep init`"
 # What must hold for a hook to be worth starting Python.
@@ -49,44 +50,50 @@ def _place_of(folder: Path, name: str) -> Path:
     return folder / (f"{name}.legacy" if is_frameworks(folder / name) else name)
 
 
-def is_fixing(folder: Path) -> bool:
+def is_fixing(repo: Repo) -> bool:
     """Return whether the commit hook was installed with --fix."""
-    return _holds(_place_of(folder, "pre-commit"), b" hook pre-commit --fix")
+    return _holds(_place_of(hooks_folder(repo), "pre-commit"), b" hook pre-commit --fix")
 
 
-def install_hook(folder: Path, name: str, *, fix: bool = False) -> bool:
-    """Write one hook. Return whether an earlier one is kept, to run before it."""
+def install_hooks(repo: Repo, names: Sequence[str], *, fix: bool = False) -> list[str]:
+    """Write these hooks, and return what was done. A hook that is there is kept, and runs before ours."""
+    folder = hooks_folder(repo)
     if folder.exists() and not folder.is_dir():
         raise NightkeepError(
             f"core.hooksPath is {folder}, so git runs no hook", "Unset it, or name a folder."
         )
     folder.mkdir(parents=True, exist_ok=True)
-    script, kept = _place_of(folder, name), folder / (name + KEPT_SUFFIX)
-    if os.path.lexists(script) and not _is_ours(script):
-        if os.path.lexists(kept) and kept.read_bytes() != script.read_bytes():
-            raise NightkeepError(
-                f"{script} was replaced, and {kept.name} holds a hook from before",
-                "Join the two, or delete the one that you do not need, and run `nightkeep init` again.",
-            )
-        script.replace(kept)
-    if is_frameworks(kept) and is_frameworks(folder / name):
-        kept.unlink()  # the framework stops if it finds itself run by itself
-    draft = folder / f"{name}.nightkeep-draft"
-    draft.write_bytes(os.fsencode(_script(name, kept, fix=fix and name == "pre-commit")))
-    draft.chmod(0o755)
-    draft.replace(script)
-    return kept.exists()
+    done = [f"Installed {', '.join(names)} in {os.path.relpath(folder, repo.folder)}."]
+    for name in names:
+        script, kept = _place_of(folder, name), folder / (name + _KEPT_SUFFIX)
+        if os.path.lexists(script) and not _is_ours(script):
+            if os.path.lexists(kept) and kept.read_bytes() != script.read_bytes():
+                raise NightkeepError(
+                    f"{script} was replaced, and {kept.name} holds a hook from before",
+                    "Join the two, or delete the one that you do not need, and run `nightkeep init` again.",
+                )
+            script.replace(kept)
+        if is_frameworks(kept) and is_frameworks(folder / name):
+            kept.unlink()  # the framework stops if it finds itself run by itself
+        draft = folder / f"{name}.nightkeep-draft"
+        draft.write_bytes(os.fsencode(_script(name, kept, fix=fix and name == "pre-commit")))
+        draft.chmod(0o755)
+        draft.replace(script)
+        if kept.exists():
+            done.append(f"Your own {name} hook runs first, as {kept.name}.")
+    return done
 
 
-def uninstall_hook(folder: Path, name: str) -> bool:
-    """Delete one hook, and put back the one that it ran first. Return whether there was one of ours."""
-    script, kept = _place_of(folder, name), folder / (name + KEPT_SUFFIX)
-    if not _is_ours(script):
-        return False
-    script.unlink()
-    if os.path.lexists(kept):
-        kept.replace(folder / name if is_frameworks(kept) else script)
-    return True
+def uninstall_hooks(repo: Repo, names: Sequence[str]) -> list[str]:
+    """Delete those of these hooks that are ours, put back the earlier ones, and return what was done."""
+    folder = hooks_folder(repo)
+    ours = [name for name in names if _is_ours(_place_of(folder, name))]
+    for name in ours:
+        script, kept = _place_of(folder, name), folder / (name + _KEPT_SUFFIX)
+        script.unlink()
+        if os.path.lexists(kept):
+            kept.replace(folder / name if is_frameworks(kept) else script)
+    return [f"Removed {', '.join(ours)} from {os.path.relpath(folder, repo.folder)}."] if ours else []
 
 
 def hook_health(repo: Repo) -> list[HookHealth]:
@@ -132,7 +139,7 @@ def _script(name: str, kept: Path, *, fix: bool) -> str:
         # The dot keeps the shell from trimming the last line end.
         *(["input=$(cat; echo .); input=${input%.}"] if feed else []),
         "hook=${0%.legacy}",
-        f'if [ -x "$hook{KEPT_SUFFIX}" ]; then {feed}{_call(kept)} "$@" || exit; fi',
+        f'if [ -x "$hook{_KEPT_SUFFIX}" ]; then {feed}{_call(kept)} "$@" || exit; fi',
         *([f"{_CONDITIONS[name]} || exit 0"] if name in _CONDITIONS else []),
         f"{feed}exec {own_command()} hook {name}{' --fix' if fix else arguments}",
     ]
@@ -147,5 +154,5 @@ def _call(kept: Path) -> str:
     """
     first_line = kept.read_bytes().partition(b"\n")[0] if kept.is_file() else b""
     if shell := re.fullmatch(rb"#! ?(\S*/(?:env )?(?:ba|da)?sh(?: -[eux]+)?)\s*", first_line):
-        return f"""{os.fsdecode(shell[1])} -c '. "$0{KEPT_SUFFIX}"' "$hook\""""
-    return f'"$hook{KEPT_SUFFIX}"'
+        return f"""{os.fsdecode(shell[1])} -c '. "$0{_KEPT_SUFFIX}"' "$hook\""""
+    return f'"$hook{_KEPT_SUFFIX}"'

@@ -2,20 +2,25 @@
 
 import os
 import shlex
+import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from datetime import UTC, datetime, timedelta
+from typing import Literal, NamedTuple
 
 from nightkeep.agents import DEFAULT_AGENT, agent_names, all_profiles, profile_named
 from nightkeep.errors import NightkeepError
-from nightkeep.git.history import before, versions_of
+from nightkeep.git.history import before, commit_ids, versions_of
 from nightkeep.git.local import add_setting, remove_setting
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.install import claude_code, cron, files, framework, ignoring, scripts
-from nightkeep.hooks.install.trial import Trial, try_rules
+from nightkeep.hooks.staged import memory_paths
 from nightkeep.lint.files import lint_files
+from nightkeep.lint.runner import check_change, is_fixable
+from nightkeep.loss.change import commit_change
 from nightkeep.notify import Channel, send_test
 from nightkeep.repair.backup import back_up
 from nightkeep.text.strings import plural
@@ -23,8 +28,14 @@ from nightkeep.workspace.approval import Endpoint, approve, unapproved_endpoints
 from nightkeep.workspace.config import CONFIG_PATH, read_config
 from nightkeep.workspace.coverage import Gap, gaps
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.settings import Config, Settings
+from nightkeep.workspace.ledger import LEDGER_PATH, Removal, read_ledger
+from nightkeep.workspace.settings import Config
 from nightkeep.workspace.transaction import Transaction
+
+# `init` tries the rules on the recent commits, to suggest the set-up that fits them.
+TRIAL_DAYS = 30
+TRIAL_SECONDS = 5
+_ENOUGH_COMMITS = 10  # to say that an agent never edits
 
 
 class InitOptions(NamedTuple):
@@ -41,6 +52,16 @@ class InitOptions(NamedTuple):
     notify: tuple[str, ...] = ()  # Apprise URLs
     cron: bool = False
     approve: tuple[str, ...] = ()  # values of `embeddings.url`
+
+
+class Trial(NamedTuple):
+    """What the hook would have done with each commit that changed memory."""
+
+    passed: int
+    fixable: int  # refused, until `check --fix`
+    need_a_person: list[str]  # the commits, newest first
+    not_checked: int  # for lack of time, or since they cannot be read
+    suggested: Literal["plain", "fix", "strict"]
 
 
 class Setup(NamedTuple):
@@ -61,7 +82,7 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     if repo.objects.is_bare:
         if options != InitOptions():
             raise NightkeepError("a bare repository takes only the server's hook", "Give no option.")
-        return Setup(list(_install_hooks(repo, (scripts.SERVER_HOOK,))))
+        return Setup(scripts.install_hooks(repo, [scripts.SERVER_HOOK]))
     if options.agent not in (None, *agent_names()):
         raise NightkeepError(
             f"'{options.agent}' is no known agent", f"Name one of {', '.join(agent_names())}."
@@ -85,26 +106,25 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     workspaces = found or [layout.workspace(".")]
     names = ", ".join(f"{workspace.root} ({workspace.settings.profile.title})" for workspace in found)
     done.insert(0, f"Workspaces: {names}" if found else "No workspace yet: no MEMORY.md, and no dated notes.")
-    # Of the workspaces with one agent, the first gives the rules.
-    agents = {each.settings.profile.name: each.settings for each in reversed(workspaces)}
     done += files.register_merge_driver(repo, workspaces)
     done += ignoring.ignore_private_files(repo, workspaces)
     done += _approve_servers(repo, config, endpoints)
     if options.github or options.nightly:
-        done += files.write_workflow(repo, files.CHECK_WORKFLOW, options.source)
-    if options.nightly:
-        done += files.write_workflow(repo, files.DREAM_WORKFLOW, options.source)
+        done += files.write_workflows(repo, options.source, nightly=options.nightly)
     unguarded = gaps(repo)
     if options.agent == claude_code.AGENT:
         done += claude_code.install(repo)
         unguarded += claude_code.gaps(repo)
     elif options.agent:
         done += profile_named(options.agent).write_plugin(repo)
-    trial = try_rules(repo, layout.config)
+    trial = _try_rules(repo, config)
     if options.back_up and found:
         done += _first_backup(repo, unguarded)
-    if found:
-        done += _old_secrets(repo)
+    # It fails if there is no memory yet, or on a file that cannot be read, which `backup` and `status` name.
+    with suppress(NightkeepError):
+        if secrets := lint_files(WorkingSnapshot(repo), (), ("secret",)).findings:
+            count, command = plural(len(secrets), "credential"), "nightkeep lint --rule secret"
+            done.append(f"Memory holds {count} to revoke and take out. `{command}` shows where.")
     if options.cron:
         done += cron.install(repo)
     for channel in channels:
@@ -116,13 +136,21 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
             unguarded.append(
                 Gap(channel.name, "did not take the test message; each backup tries again", remedy)
             )
+
+    # Of the workspaces with one agent, the first gives the rules.
+    agents = {each.settings.profile: each.settings.agent_rules for each in reversed(workspaces)}
+    rules = [f"For {agent.title}:\n\n{text}" if len(agents) > 1 else text for agent, text in agents.items()]
+    # Claude Code's hook backs up after each turn, and only daily notes give `dream` something to read.
+    jobs = ["backup"] if options.agent != claude_code.AGENT or len(agents) > 1 else []
+    if any(agent.has_daily_notes for agent in agents):
+        jobs.append("dream")
     return Setup(
         done,
-        agents=tuple(sorted(agents)),
-        agent_rules=_rules(list(agents.values())),
-        rules_file=" or ".join(sorted({settings.profile.rules_file for settings in agents.values()})),
+        agents=tuple(sorted(agent.name for agent in agents)),
+        agent_rules="\n".join(rules),
+        rules_file=" or ".join(sorted({agent.rules_file for agent in agents})),
         commit=_commit_commands(repo),
-        cron=_schedule(repo, list(agents.values()), has_stop_hook=options.agent == claude_code.AGENT),
+        cron="" if cron.is_installed(repo) else "\n".join(cron.lines_for(repo, jobs)),
         last_30_days=trial,
         gaps=tuple(unguarded),
     )
@@ -130,14 +158,10 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
 
 def take_down(repo: Repo) -> list[str]:
     """Remove what `init` put in, and return what was done. Memory, the ledger and the queue stay."""
-    # The crontab goes first: if it cannot be changed, the jobs must still find the guard in place.
-    done = [] if repo.objects.is_bare else list(cron.uninstall(repo))
-    folder = scripts.hooks_folder(repo)
-    names = (scripts.SERVER_HOOK,) if repo.objects.is_bare else scripts.HOOKS
-    removed = [name for name in names if scripts.uninstall_hook(folder, name)]
-    done += [f"Removed {', '.join(removed)} from {os.path.relpath(folder, repo.folder)}."] if removed else []
     if repo.objects.is_bare:
-        return done
+        return scripts.uninstall_hooks(repo, [scripts.SERVER_HOOK])
+    # The crontab goes first: if it cannot be changed, the jobs must still find the guard in place.
+    done = [*cron.uninstall(repo), *scripts.uninstall_hooks(repo, scripts.HOOKS)]
     original = _before_init(repo)
     done += framework.uninstall_framework(repo, original)
     done += files.remove_merge_driver(repo)
@@ -152,7 +176,10 @@ def take_down(repo: Repo) -> list[str]:
 
 
 def _agent_to_set(repo: Repo, named: str | None) -> str | None:
-    """`agent:` holds for every workspace, so it is not set where the named agent is one of several."""
+    """Return the agent to name in the config, if any.
+
+    `agent:` holds for every workspace, so it is not set where the named agent is one of several.
+    """
     found = Layout(WorkingSnapshot(repo), Config()).workspaces()
     detected = {workspace.settings.agent for workspace in found}
     if named:
@@ -163,22 +190,15 @@ def _agent_to_set(repo: Repo, named: str | None) -> str | None:
 
 
 def _install_guards(repo: Repo, options: InitOptions) -> Iterator[str]:
-    fix = True if options.fix is None and scripts.is_fixing(scripts.hooks_folder(repo)) else options.fix
+    """Install the git hooks. Those for commits go through the pre-commit framework, if that is wanted."""
+    fix = True if options.fix is None and scripts.is_fixing(repo) else options.fix
+    names = list(scripts.HOOKS)
     if options.pre_commit or framework.uses_framework(repo):
         yield from framework.install_framework(repo, fix=fix)
-        yield from _install_hooks(repo, tuple(name for name in scripts.HOOKS if name not in framework.STAGES))
-    else:
-        yield from _install_hooks(repo, scripts.HOOKS, fix=bool(fix))
+        names = [name for name in names if name not in framework.STAGES]
+    yield from scripts.install_hooks(repo, names, fix=bool(fix))
     if fix:
         yield "The commit hook fixes what it can by itself, as `nightkeep check --fix` does."
-
-
-def _install_hooks(repo: Repo, names: tuple[str, ...], *, fix: bool = False) -> Iterator[str]:
-    folder = scripts.hooks_folder(repo)
-    kept = [name for name in names if scripts.install_hook(folder, name, fix=fix)]
-    yield f"Installed {', '.join(names)} in {os.path.relpath(folder, repo.folder)}."
-    for name in kept:
-        yield f"Your own {name} hook runs first, as {name}{scripts.KEPT_SUFFIX}."
 
 
 def _approve_servers(repo: Repo, config: Config, named: list[Endpoint]) -> Iterator[str]:
@@ -192,7 +212,7 @@ def _approve_servers(repo: Repo, config: Config, named: list[Endpoint]) -> Itera
 
 
 def _before_init(repo: Repo) -> GitSnapshot:
-    """The newest commit that had no config."""
+    """Return the newest commit that had no config."""
     head = GitSnapshot.head(repo)
     if not head.file(CONFIG_PATH):
         return head
@@ -200,14 +220,8 @@ def _before_init(repo: Repo) -> GitSnapshot:
     return next((parent for parent in parents if not parent.file(CONFIG_PATH)), GitSnapshot(repo, None))
 
 
-def _rules(agents: list[Settings]) -> str:
-    if len(agents) == 1:
-        return agents[0].agent_rules
-    return "\n".join(f"For {settings.profile.title}:\n\n{settings.agent_rules}" for settings in agents)
-
-
 def _first_backup(repo: Repo, unguarded: list[Gap]) -> Iterator[str]:
-    """What it cannot commit is added to `unguarded`."""
+    """Commit the set-up and the memory. What cannot be committed is added to `unguarded`."""
     if repo.head is None:  # with a history, these files may hold changes that are the user's to commit
         with Transaction(GitSnapshot.head(repo)) as transaction:
             transaction.commit("Set up nightkeep", files=_uncommitted_files(repo))
@@ -222,31 +236,65 @@ def _first_backup(repo: Repo, unguarded: list[Gap]) -> Iterator[str]:
         yield f"Made a first backup: committed {plural(len(backup.paths), 'file')}."
 
 
-def _old_secrets(repo: Repo) -> Iterator[str]:
-    with suppress(NightkeepError):  # a file that cannot be read is named by `backup` and `status`
-        if found := lint_files(WorkingSnapshot(repo), (), ("secret",)).findings:
-            count = plural(len(found), "credential")
-            yield f"Memory holds {count} to revoke and take out. `nightkeep lint --rule secret` shows where."
-
-
 def _uncommitted_files(repo: Repo) -> dict[str, bytes]:
-    """Of those that `init` writes."""
-    paths = (CONFIG_PATH, ".gitignore", scripts.FRAMEWORK_CONFIG, files.CHECK_WORKFLOW, files.DREAM_WORKFLOW)
+    """Return the contents of the files that `init` writes, where they differ from HEAD."""
     head, working = GitSnapshot.head(repo), WorkingSnapshot(repo)
-    return {path: data for path in paths if (data := working.read(path)) and data != head.read(path)}
+    return {
+        path: data for path in files.SET_UP_FILES if (data := working.read(path)) and data != head.read(path)
+    }
 
 
 def _commit_commands(repo: Repo) -> str:
     if not (changed := _uncommitted_files(repo)):
         return ""
-    git, paths = f"git -C {shlex.quote(os.fspath(repo.root))}", shlex.join(changed)
+    git, paths = f"git -C {shlex.quote(str(repo.root))}", shlex.join(changed)
     force = "-f " if any(map(repo.is_ignored, changed)) else ""
     return f"{git} add {force}{paths}\n{git} commit -m 'Set up nightkeep' {paths}"
 
 
-def _schedule(repo: Repo, agents: list[Settings], *, has_stop_hook: bool) -> str:
-    needs = {
-        "backup": not has_stop_hook or len(agents) > 1,
-        "dream": any(settings.profile.has_daily_notes for settings in agents),
-    }
-    return "" if cron.is_installed(repo) else "\n".join(cron.lines_for(repo, filter(needs.get, needs)))
+def _try_rules(repo: Repo, config: Config) -> Trial:
+    """Return how the recent commits fare under this config, as if `edits` were at its default."""
+    config = config._replace(
+        defaults=config.defaults._replace(edits="record"),
+        overrides={root: settings._replace(edits="record") for root, settings in config.overrides.items()},
+        signers=(),
+    )
+    since, deadline = datetime.now(UTC) - timedelta(TRIAL_DAYS), time.monotonic() + TRIAL_SECONDS
+    names = commit_ids(repo, "HEAD", since=since) if repo.head else []
+    outcomes = defaultdict(list)
+    for name in names:
+        outcome = _try_commit(repo, name, config) if time.monotonic() < deadline else "not checked"
+        outcomes[outcome].append(name)
+    passed, fixable, not_checked = (len(outcomes[name]) for name in ("passed", "fixable", "not checked"))
+    never_edits = passed >= _ENOUGH_COMMITS and not not_checked
+    return Trial(
+        passed,
+        fixable,
+        outcomes["needs a person"],
+        not_checked,
+        suggested="fix" if fixable else "strict" if never_edits else "plain",
+    )
+
+
+def _try_commit(repo: Repo, name: str, config: Config) -> str:
+    """Return "passed", "fixable", "needs a person", "not checked", or "left out" if it does not count."""
+    commit = repo.commit(name)
+    if len(commit.parent_ids) != 1:  # an import, the end of a shallow clone, or a merge of the others
+        return "left out"
+    try:
+        change = commit_change(repo, commit)._replace(config=config, old_config=config)
+        if not memory_paths(change) - {CONFIG_PATH, LEDGER_PATH}:
+            return "left out"
+        findings = check_change(change)
+        # Where nightkeep is in use already, what it recorded by itself has passed only for that.
+        records = read_ledger(change.new).added_since(read_ledger(change.steps[0].old))
+    except NightkeepError:
+        return "not checked"
+    # With init's ignore line, the agent's working state would never have been added.
+    errors = [f for f in findings if f.severity == "error" and f.rule != "dream-state-committed"]
+    if not all(map(is_fixable, errors)):
+        return "needs a person"
+    was_fixed = any(finding.is_waived for finding in findings) or any(
+        isinstance(record, Removal) and record.automatic for record in records
+    )
+    return "fixable" if errors or was_fixed else "passed"

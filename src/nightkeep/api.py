@@ -24,14 +24,13 @@ from nightkeep.lint.fix import Fix, fix_files
 from nightkeep.lint.manual import RuleManual, manuals
 from nightkeep.lint.rule import Report
 from nightkeep.repair.backup import Backup
-from nightkeep.repair.merge import merge_files
 from nightkeep.repair.restore import Restored, RestoreOptions, restore
 from nightkeep.repair.rewrite import RewriteOptions, Rewritten, rewrite
 from nightkeep.repair.trim import Trim, trim
 from nightkeep.review.deciding import Choice, Decided, decide, decide_all
-from nightkeep.review.listing import DeclinedFact, QueueListing, Walk, list_declined, list_queue
+from nightkeep.review.listing import DeclinedFact, QueueListing, list_declined, list_queue
 from nightkeep.review.proposal import Source
-from nightkeep.review.waiting import WaitingHandOver, hand_overs_here, message_here
+from nightkeep.review.waiting import WaitingHandOver, hand_overs_here
 from nightkeep.search.get import Lines, get_lines
 from nightkeep.search.log import Log, read_log
 from nightkeep.search.query import SearchOptions, SearchResults, search
@@ -43,8 +42,8 @@ from nightkeep.status.watch import back_up_and_tell
 class Memory:
     """One repository's memory. Results are typed, and have their secrets masked."""
 
-    def __init__(self, place: Repo | str | PathLike[str]) -> None:
-        self._repo = place if isinstance(place, Repo) else Repo(place)
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self._repo = Repo(folder)
 
     def init(self, options: InitOptions | None = None) -> Setup:
         """Install the hooks and write the config. Return what was done, and what is left to do."""
@@ -98,10 +97,6 @@ class Memory:
     def rules(name: str | None = None) -> list[RuleManual]:
         """Return the manual of every rule, or of the one named."""
         return manuals(name)
-
-    def merge_files(self, base: Path, ours: Path, theirs: Path, path: str) -> bool:
-        """Merge three versions of `path` into the file `ours`, and return whether it is free of conflicts."""
-        return merge_files(self._repo, base, ours, theirs, path)
 
     def status(self, *, workspaces: Sequence[str] = ()) -> Status:
         """Return each workspace's health, what is unguarded or unsaved, and the command to run next."""
@@ -157,29 +152,24 @@ class Memory:
         """Return the facts that were rejected, undone or reverted."""
         return list_declined(self._repo)
 
-    def walk(self) -> Walk:
-        """Return a cursor over the pending proposals, with their cards. Its `choices` are for `decide`."""
-        return Walk(self._repo)
-
-    def decide(self, choices: Sequence[Choice], *, reason: str = "", force: bool = False) -> Decided:
-        """Carry out any mix of choices. Return the `decisions`, each with its `result`, and `hand_overs`."""
-        return decide(self._repo, choices, reason=reason, force=force)
-
     def accept(self, *ids: str, everything: bool = False, force: bool = False) -> Decided:
-        """Add proposals to MEMORY.md, each as a commit of its own. Return what `decide` does."""
+        """Add proposals to MEMORY.md, each as a commit of its own.
+
+        Return the `decisions`, each with its `result`, and the `hand_overs`.
+        """
         if everything:
             return decide_all(self._repo, "accept", force=force)
-        return self.decide([Choice("accept", name) for name in ids], force=force)
+        return decide(self._repo, [Choice("accept", name) for name in ids], force=force)
 
     def reject(self, *ids: str, everything: bool = False, reason: str = "", lift: bool = False) -> Decided:
-        """Decline proposals, or with `lift` take that back for the ids. Return what `decide` does."""
+        """Decline proposals, or with `lift` take that back for the ids. Return what `accept` does."""
         if everything and not lift:
             return decide_all(self._repo, "reject", reason=reason)
-        return self.decide([Choice("lift" if lift else "reject", name) for name in ids], reason=reason)
+        return decide(self._repo, [Choice("lift" if lift else "reject", name) for name in ids], reason=reason)
 
     def undo(self, *ids: str, reason: str = "", force: bool = False) -> Decided:
-        """Take promotions out of MEMORY.md for good. Return what `decide` does."""
-        return self.decide([Choice("undo", name) for name in ids], reason=reason, force=force)
+        """Take promotions out of MEMORY.md for good. Return what `accept` does."""
+        return decide(self._repo, [Choice("undo", name) for name in ids], reason=reason, force=force)
 
     def propose(
         self, path: str, line: int, end: int | None = None, *, text: str | None = None, by: str = "agent"
@@ -194,7 +184,3 @@ class Memory:
         calls off those that are no decision on a proposal.
         """
         return hand_overs_here(self._repo, cancel=cancel)
-
-    def message(self) -> str:
-        """Return all that this workspace's agent is to be sent. Raises Refusal if nothing should be."""
-        return message_here(self._repo)

@@ -20,6 +20,7 @@ from review_support import (
 
 import nightkeep
 from nightkeep.errors import Refusal
+from nightkeep.review.listing import Walk
 
 NOTE = f"memory/{day(1)}.md"  # its facts start at line 5
 LOG = "Called Marta about the order, which was late again; she said invoices must come as PDF, not as links."
@@ -57,7 +58,7 @@ def test_a_wording_survives_later_nights_a_moved_line_and_accept(repo):
     dream(repo, "--as-of", day(-3))
     assert name in pending(repo)
     assert f"the note says: - {LOG}" in succeed(repo, "review").out
-    card = nightkeep.open(repo.path).walk().card()
+    card = Walk(repo.open()).card()
     assert (card.proposal.text, card.proposal.proposed_by) == (WORDING, "Wren")
     assert (card.excerpts[0].source.line, card.excerpts[0].lines[6]) == (6, f"- {LOG}")
 

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from nightkeep.hooks.install import trial
+from nightkeep.hooks.install import steps
 from support import RESIDUE, TOKEN
 
 MEMORY = "- Rye sells best.\n- The van is blue.\n"
@@ -102,7 +102,7 @@ def test_the_last_30_days_are_tried(repo, monkeypatch):
     assert tried(repo) == tried(repo, "--strict") == expected
     text = repo.nightkeep("init").out
     assert all(words in text for words in ("Of 5 commits", wipe[:10], "`init --fix` fits"))
-    monkeypatch.setattr(trial, "MAX_SECONDS", 0)
+    monkeypatch.setattr(steps, "TRIAL_SECONDS", 0)
     assert (tried(repo)["not_checked"], tried(repo)["passed"]) == (6, 0)
 
 

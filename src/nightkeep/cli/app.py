@@ -29,7 +29,7 @@ JOBS = {
     },
     "Look": {
         "status": "status",
-        "log": "log",
+        "log": "search",
         "search": "search",
         "get": "search",
     },

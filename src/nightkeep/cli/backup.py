@@ -49,9 +49,9 @@ def _lines(result: Backup, quiet: bool) -> Iterator[str]:
         if result.pushed:
             yield f"The remote is at {result.pushed[:10]}."
     concerns = [concern for concern in result.concerns if concern.is_new or not quiet]
-    wiped = {concern.path for concern in concerns if concern.kind == "wipe"}
-    left_out = sorted(wiped, key=lambda path: (path.count("/"), path))[_MOST_WIPES:]
-    shown = (concern for concern in concerns if concern.kind != "wipe" or concern.path not in left_out)
+    wipes = (concern for concern in concerns if concern.kind == "wipe")
+    left_out = sorted(wipes, key=lambda wipe: (wipe.path.count("/"), wipe.path))[_MOST_WIPES:]
+    shown = (concern for concern in concerns if concern not in left_out)
     for remedy, group in groupby(shown, lambda concern: concern.remedy):
         yield from (f"{concern.path}: {concern.message}" for concern in group)
         yield f"  = help: {remedy}"

@@ -57,6 +57,12 @@ def say_lines(lines: Iterable[str], *, err: bool = False) -> None:
         click.echo(log_safe(line), err=err)
 
 
+def say_paragraphs(paragraphs: Iterable[Iterable[str]]) -> None:
+    """Print groups of lines as `say_lines` does, with a blank line between two groups."""
+    texts = ("\n".join(map(log_safe, lines)) for lines in paragraphs)
+    click.echo("\n\n".join(filter(None, texts)))
+
+
 def say_json(value: object) -> None:
     """Print a result, in which each named tuple becomes an object and each date its ISO form."""
     click.echo(json.dumps(_plain(value), indent=2))

@@ -21,7 +21,11 @@ from nightkeep.text.strings import log_safe
 def run_command(arguments: list[str]) -> int:
     """Return the exit code of a command line. An error is printed, and never raised."""
     try:
-        return _dispatch(arguments)
+        if report := _run_without_click(arguments):
+            return report.exit_code
+        from nightkeep.cli.app import run_with_click
+
+        return run_with_click(arguments)
     except NightkeepError as error:
         failure = error
     except BrokenPipeError:
@@ -45,25 +49,25 @@ def run_command(arguments: list[str]) -> int:
     return failure.exit_code
 
 
-def _dispatch(arguments: list[str]) -> int:
+def _run_without_click(arguments: list[str]) -> Report | None:
+    """Print and return the report of a check that someone waits for. Return None for any other command."""
     match arguments:
-        case ["hook", "pre-commit"]:
-            report = _check_staged()
+        case ["hook", "pre-commit"] | ["hook", "pre-commit", "--fix"]:
+            report = check_staged(Repo(as_git_would=True))
+            needs_fixing = report.exit_code or any(f.is_small_edit or f.is_waived for f in report.findings)
+            if needs_fixing and "--fix" in arguments:
+                return None  # that takes the full command
             if report.findings:  # otherwise it says nothing, since cron mails any output
                 print(on_one_screen(report), file=sys.stderr)
-        case ["hook", "pre-commit", "--fix"] if not _check_staged().findings:
-            return 0
         case ["check"] if _means_staged_change():
-            report = _check_staged()
+            report = check_staged(Repo(as_git_would=True))
             print(on_one_screen(report), flush=True)
         case ["check", "--stdin-filename", path]:
             report, text = check_draft(Repo(as_git_would=True), path, sys.stdin.buffer.read())
             print(text, flush=True)
         case _:
-            from nightkeep.cli.app import run_with_click
-
-            return run_with_click(arguments)
-    return report.exit_code
+            return None
+    return report
 
 
 def check_draft(repo: Repo, path: str, data: bytes) -> tuple[Report, str]:
@@ -72,10 +76,6 @@ def check_draft(repo: Repo, path: str, data: bytes) -> tuple[Report, str]:
 
     report = check_write(repo, path, data)
     return report, as_text(report)
-
-
-def _check_staged() -> Report:
-    return check_staged(Repo(as_git_would=True))
 
 
 def _means_staged_change() -> bool:

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 import click
 
-from nightkeep.cli.common import flag, format_option, open_repo, say, say_json, say_lines
+from nightkeep.cli.common import flag, format_option, open_repo, say, say_json, say_lines, say_paragraphs
 from nightkeep.cli.review import exit_code, print_decided
 from nightkeep.dream.deep import two_places
 from nightkeep.dream.explanation import Explanation, explain
@@ -21,20 +20,29 @@ from nightkeep.review.proposal import Source, places
 from nightkeep.text.strings import plural, shorten
 from nightkeep.workspace.markers import DREAMS_BRANCH
 
-_DAY = click.DateTime(["%Y-%m-%d"])
+# `explain` takes these too, so that it can explain the same night.
+backfill_option = flag("--backfill", "Read every note, however old.")
+embeddings_option = flag("--embeddings", "Also group paraphrases with an embedding model.")
+as_of_option = click.option(
+    "--as-of",
+    type=click.DateTime(["%Y-%m-%d"]),
+    callback=lambda _context, _option, moment: moment and moment.date(),
+    metavar="DATE",
+    help="Dream as on this day.",
+)
 
 
 @click.command()
 @flag("--dry-run", "Show the night, and commit nothing.")
-@flag("--backfill", "Read every note, however old.")
-@click.option("--as-of", type=_DAY, metavar="DATE", help="Dream as on this day.")
+@backfill_option
+@as_of_option
 @click.option(
     "--limit", type=click.IntRange(min=1), metavar="N", help="Proposals a night, for each workspace."
 )
-@flag("--embeddings", "Also group paraphrases with an embedding model.")
+@embeddings_option
 @flag("--apply", "Then accept everything pending, as `accept --all` does.")
 @format_option()
-def dream(as_of: datetime | None, output_format: str, **given: Any) -> int:
+def dream(output_format: str, **given: Any) -> int:
     """Propose lasting facts from the daily notes.
 
     It reads the committed notes, and each proposal is a commit on nightkeep/dreams. Without --apply it
@@ -44,14 +52,16 @@ def dream(as_of: datetime | None, output_format: str, **given: Any) -> int:
     Example:
       nightkeep dream --backfill --limit 5
     """
-    options = DreamOptions(**given, as_of=as_of.date() if as_of else None)
+    options = DreamOptions(**given)
     if options.dry_run and options.apply:
         raise click.UsageError("Give either --dry-run or --apply.")
     dreamt = run_dream(open_repo(), options)
     if output_format == "json":
         say_json(_dreamt_as_json(dreamt))
     else:
-        say_lines(_dreamt_lines(dreamt))
+        if dreamt.nights:
+            say_paragraphs(_night_lines(night, bool(dreamt.pending)) for night in dreamt.nights)
+        say_lines(_remarks(dreamt))
         _say_next_step(dreamt, options.dry_run)
     say_lines(_warnings(dreamt), err=True)
     if dreamt.refused:
@@ -72,11 +82,8 @@ def _dreamt_as_json(dreamt: Dreamt) -> dict[str, object]:
     }
 
 
-def _dreamt_lines(dreamt: Dreamt) -> Iterator[str]:
-    for number, night in enumerate(dreamt.nights):
-        if number:
-            yield ""
-        yield from _night_lines(night, has_pending=bool(dreamt.pending))
+def _remarks(dreamt: Dreamt) -> Iterator[str]:
+    """Yield what the run did besides dreaming, and what it left out."""
     for root, reason in dreamt.full.items():
         yield f"{_where(root)}Nothing more to propose: {reason}."
     for name, reason in dreamt.dropped:
@@ -174,11 +181,11 @@ def propose_command(place: str, text: str | None, by: str, output_format: str) -
 
 @click.command()
 @click.argument("words", metavar="TEXT-OR-ID", nargs=-1, required=True)
-@flag("--backfill", "As for `dream --backfill`.")
-@click.option("--as-of", type=_DAY, metavar="DATE", help="As on this day.")
-@flag("--embeddings", "As for `dream --embeddings`.")
+@backfill_option
+@as_of_option
+@embeddings_option
 @format_option()
-def explain_command(words: tuple[str, ...], as_of: datetime | None, output_format: str, **given: Any) -> None:
+def explain_command(words: tuple[str, ...], output_format: str, **given: Any) -> None:
     """Show why a statement was or was not proposed.
 
     It lists each signal, what weighed most with the ranker, each gate, and the one that stopped it.
@@ -190,14 +197,11 @@ def explain_command(words: tuple[str, ...], as_of: datetime | None, output_forma
     query = " ".join(words).strip()
     if not any(map(str.isalnum, query)):
         raise click.UsageError("Give some words of a note, or a proposal's id.")
-    found = explain(open_repo(), query, DreamOptions(**given, as_of=as_of.date() if as_of else None))
+    found = explain(open_repo(), query, DreamOptions(**given))
     if output_format == "json":
         say_json({"explanations": list(map(_explanation_as_json, found))})
-        return
-    for number, explanation in enumerate(found):
-        if number:
-            say()
-        say_lines(_explanation_lines(explanation))
+    else:
+        say_paragraphs(map(_explanation_lines, found))
 
 
 def _explanation_lines(explanation: Explanation) -> Iterator[str]:

@@ -143,30 +143,31 @@ def lint(
 
 
 def _say_fixes(fixes: list[Fix], *, err: bool) -> None:
+    tell = partial(say, err=err)
     for fix in fixes:
         path = printable(fix.path)
         if fix.state == "handed-over":
-            say(f"Left {path}: the agent would stop trusting it after an edit from outside.", err=err)
-            say("Send this to the agent, as its owner, or run again with --force:\n", err=err)
+            tell(f"Left {path}: the agent would stop trusting it after an edit from outside.")
+            tell("Send this to the agent, as its owner, or run again with --force:\n")
             click.echo(f"{fix.request}\n", err=err)  # `say` would change its tabs
         else:
             verb = "Fixed" if fix.state == "written" else "Left"
-            say(fix.diff or f"{verb} {path}: {printable(fix.summary)}.", err=err)
+            tell(fix.diff or f"{verb} {path}: {printable(fix.summary)}.")
     states = [fix.state for fix in fixes]
     if "planned" in states:
-        say(f"`nightkeep lint --fix` would change {plural(states.count('planned'), 'note')}.", err=err)
+        tell(f"`nightkeep lint --fix` would change {plural(states.count('planned'), 'note')}.")
     elif "written" in states:
-        say("Review the changes, and commit them.\n", err=err)
+        tell("Review the changes, and commit them.\n")
     elif not fixes:
-        say("No note has residue to strip or entries to move.", err=err)
+        tell("No note has residue to strip or entries to move.")
 
 
-def _complete(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+def _complete_rule_name(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
     return [name for name in rule_names() if name.startswith(typed)]
 
 
 @click.command()
-@click.argument("name", required=False, shell_complete=_complete)
+@click.argument("name", required=False, shell_complete=_complete_rule_name)
 @format_option("markdown")
 def rules(name: str | None, output_format: str) -> None:
     """List the rules, or explain one.
@@ -184,5 +185,6 @@ def rules(name: str | None, output_format: str) -> None:
         say(rules_page(chosen))
     else:
         width = max(map(len, rule_names()))
-        say("\n".join(f"{rule.name:{width}}  {rule.default:7}  {rule.summary}" for rule in chosen))
+        for rule in chosen:
+            say(f"{rule.name:{width}}  {rule.default:7}  {rule.summary}")
         say("\n`nightkeep rules NAME` explains one.")

@@ -1,6 +1,10 @@
-"""The commands that read entries: `search` and `get`."""
+"""The commands that read memory and its history: `search`, `get` and `log`."""
 
+import re
+import shutil
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import click
@@ -12,13 +16,21 @@ from nightkeep.cli.common import (
     open_repo,
     say,
     say_json,
-    say_lines,
+    say_paragraphs,
     workspace_option,
 )
 from nightkeep.errors import NightkeepError
+from nightkeep.search.events import Event
 from nightkeep.search.get import get_lines
+from nightkeep.search.log import read_log
 from nightkeep.search.query import SearchOptions, SearchResult, search
-from nightkeep.text.strings import shorten
+from nightkeep.text.strings import plural, shared_length, shorten
+
+_MOST_LISTED = {"added": 5, "reordered": 1}  # of one file in one commit, on a brief page
+_MOST_REPEATS = 3
+_LEAD_CHARS = 24
+_MARKER = re.compile(r"<!-- \S+:\S+ -->")  # says where a promotion came from
+_KINDS = ("added", "reworded", "moved", "removed", "created", "renamed", "overwritten", "deleted")
 
 at_option = click.option(
     "--at", metavar="REV", help="Memory as it was at this commit, or at the end of a YYYY-MM-DD."
@@ -57,10 +69,7 @@ def search_command(
         results = [fields_of(result, *optional) for result in found.results]
         say_json({"results": results, "skipped": found.skipped})
     elif found.results:
-        for number, result in enumerate(found.results):
-            if number:
-                say()
-            say_lines(_result_lines(result, names_workspace=len(found.workspaces) > 1))
+        say_paragraphs(_result_lines(result, len(found.workspaces) > 1) for result in found.results)
     elif lost:
         say("No lost entry matches.")
     else:
@@ -69,7 +78,7 @@ def search_command(
         raise NightkeepError(f"not searched: {'; '.join(found.skipped)}", "The results leave that out.")
 
 
-def _result_lines(result: SearchResult, *, names_workspace: bool) -> Iterator[str]:
+def _result_lines(result: SearchResult, names_workspace: bool) -> Iterator[str]:
     span = f"{result.line}-{result.end}" if result.end > result.line else result.line
     workspace = f"  [{result.workspace}]" if names_workspace else ""
     heading = shorten(result.context.rpartition(" > ")[2], 60)
@@ -101,3 +110,156 @@ def get(target: str, at: str | None, output_format: str) -> None:
         say_json(lines)
     elif lines.end >= lines.line:
         say(lines.text.expandtabs(4))
+
+
+@click.command()
+@click.argument("words", metavar="[QUERY]", nargs=-1)
+@click.option("--since", metavar="WHEN", help="12h, 7d, 2w, 3mo, yesterday, YYYY-MM-DD, or a commit.")
+@workspace_option
+@format_option()
+def log(words: tuple[str, ...], since: str | None, workspaces: tuple[str, ...], output_format: str) -> None:
+    """Show what entered, changed in or left memory, and why.
+
+    Newest first: + added, ~ reworded, > moved, - removed. An edit that was recorded with no person's say is
+    marked AUTOMATIC, with the command that undoes it. With a QUERY, it is the history of one fact, in every
+    wording that it has had.
+
+    \b
+    Examples:
+      nightkeep log --since 7d
+      nightkeep log flour supplier
+    """
+    found = read_log(open_repo(), " ".join(words) if words else None, since, workspaces)
+    if output_format == "json":
+        say_json(found)
+    elif found.events:
+        events = [event for event in found.events if not _MARKER.fullmatch(event.old or "")]
+        say_paragraphs(_LogPage(is_brief=not words).paragraphs(events))
+    elif words:
+        say("No entry in these commits has those words.")
+    else:
+        say("Memory did not change in these commits.")
+    if found.skipped:
+        raise NightkeepError(f"not read: {'; '.join(found.skipped)}", "The log leaves that out.")
+
+
+class _LogPage:
+    """Lays out events by commit and file.
+
+    A brief page starts with a summary. It only counts long runs of additions, the edits of notes, and what a
+    job redoes each day.
+    """
+
+    def __init__(self, is_brief: bool) -> None:
+        self.is_brief = is_brief
+        self.width = max(shutil.get_terminal_size((120, 0)).columns, 60) - 8
+        self.times_shown = Counter[tuple[str, str]]()
+
+    def paragraphs(self, events: list[Event]) -> Iterator[list[str]]:
+        """Yield the lines of the summary, of each commit, and of the count of routine edits."""
+        if self.is_brief:
+            yield _summary(events)
+        routine: dict[str, list[Event]] = defaultdict(list)
+        for (commit, time, subject), of_commit in groupby(events, lambda e: (e.commit, e.time, e.subject)):
+            lines: list[str] = []
+            for path, of_file in groupby(of_commit, lambda event: event.path):
+                shown = [event for event in of_file if event.kind != "created" or not self.is_brief]
+                if shown and self.is_brief and self._is_routine(shown[0]):
+                    routine[path] += shown
+                elif shown:
+                    lines += self._file_lines(shown)
+            if lines:
+                yield [f"{time:%Y-%m-%d %H:%M}  {commit[:10]}  {shorten(subject, self.width - 22)}", *lines]
+        if routine:
+            counts = (
+                f"  {path}  in {plural(len({event.commit for event in edits}), 'commit')}: {_counts(edits)}"
+                for path, edits in sorted(routine.items())
+            )
+            yield ["Other edits, which `nightkeep log PATH` lists:", *counts]
+
+    def _is_routine(self, first: Event) -> bool:
+        """Return whether a commit's change of one file, given by its first event, only needs counting."""
+        if first.guarded or first.kind == "deleted":
+            return False
+        return first.kind != "overwritten" or self._is_repeat(first.path, first.kind)
+
+    def _is_another_tick(self, event: Event) -> bool:
+        """Return whether only numbers changed, in an entry that has been shown doing so several times."""
+        old, new = (re.sub(r"\d+", "0", text or "") for text in (event.old, event.new))
+        return event.kind == "reworded" and old == new and self._is_repeat(event.path, old)
+
+    def _is_repeat(self, path: str, what: str) -> bool:
+        """Count one more showing of something in a file, and return whether that is too many."""
+        self.times_shown[path, what] += 1
+        return self.times_shown[path, what] > _MOST_REPEATS
+
+    def _file_lines(self, events: list[Event]) -> Iterator[str]:
+        """Yield what one commit did to one file: a title, its records, its entries, and how to undo it."""
+        entries = list(filter(_is_of_entry, events))
+        labels = [f"{e.kind} to {e.to}" if e.to else e.kind for e in events if not _is_of_entry(e)]
+        if entries and self.is_brief and not events[0].guarded:
+            labels.append(_counts(entries))
+            entries = []
+        yield f"  {events[0].path}  {': '.join(labels)}".rstrip()
+        recorded = (event for event in events if event.reason is not None)
+        yield from dict.fromkeys(
+            f"    {'AUTOMATIC' if e.automatic else 'recorded'}: {e.reason}" for e in recorded
+        )
+        yield from self._entry_lines(entries)
+        for event in events:
+            if event.undo and (event.reason is not None or event.is_loss):
+                yield f"    undo: {event.undo}"
+                break
+
+    def _entry_lines(self, events: list[Event]) -> Iterator[str]:
+        seen = Counter[str]()
+        only_counted = []
+        for event in events:
+            old, new, width = event.old or "", event.new or "", self.width
+            kind = "reordered" if event.kind == "moved" and not event.to else event.kind
+            seen[kind] += 1
+            is_one_too_many = kind in _MOST_LISTED and seen[kind] > _MOST_LISTED[kind]
+            if self.is_brief and (is_one_too_many or self._is_another_tick(event)):
+                only_counted.append(event)
+            elif event.kind == "reworded":
+                old, new = _from_difference(old, new, width)
+                yield f"    ~ {shorten(old, width)}"
+                yield f"      {shorten('→ ' + new, width)}"
+            elif event.kind == "moved":
+                where = f" (to {event.to})" if event.to else " (within the file)"
+                yield f"    > {shorten(old, max(width - len(where), 40))}{where}"
+            else:
+                yield f"    {'-' if old else '+'} {shorten(old or new, width)}"
+        if only_counted:
+            yield f"    and {_counts(only_counted, 'more ')}"
+
+
+def _is_of_entry(event: Event) -> bool:
+    """Return whether it is about an entry, and not about a whole file."""
+    return bool(event.old or event.new)
+
+
+def _summary(events: list[Event]) -> list[str]:
+    lines = []
+    if entries := [event for event in events if event.guarded and _is_of_entry(event)]:
+        lines.append(f"Entries: {_counts(entries)}")
+    if files := [event for event in events if not _is_of_entry(event)]:
+        lines.append(f"Files: {_counts(files)}")
+    if automatic := {(event.commit, event.path) for event in events if event.automatic}:
+        lines.append(f"To look over: {plural(len(automatic), 'AUTOMATIC record')}")
+    return lines
+
+
+def _counts(events: list[Event], more: str = "") -> str:
+    counts = Counter[str](event.kind for event in events)
+    return ", ".join(f"{counts[kind]:,} {more}{kind}" for kind in _KINDS if kind in counts)
+
+
+def _from_difference(old: str, new: str, width: int) -> tuple[str, str]:
+    """Return two wordings, cut to start just before their first difference if they are too long to fit."""
+    old, new = " ".join(old.split()), " ".join(new.split())
+    same = shared_length(old, new)
+    if max(len(old), len(new)) <= width - 2 or same < width // 2:
+        return old, new
+    start = old.find(" ", same - _LEAD_CHARS, same) + 1 or same - _LEAD_CHARS
+    return f"…{old[start:]}", f"…{new[start:]}"

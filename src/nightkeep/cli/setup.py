@@ -11,8 +11,7 @@ import pygit2
 from nightkeep.agents import agent_names
 from nightkeep.cli.common import flag, format_option, open_repo, say, say_json, say_lines, start_folder
 from nightkeep.errors import NightkeepError
-from nightkeep.hooks.install.steps import InitOptions, Setup, set_up, take_down
-from nightkeep.hooks.install.trial import DAYS, Trial
+from nightkeep.hooks.install.steps import TRIAL_DAYS, InitOptions, Setup, Trial, set_up, take_down
 from nightkeep.text.strings import decode, plural
 
 _FITS = {
@@ -68,11 +67,10 @@ def init(git_init: bool, output_format: str, **options: Any) -> int:
 
 
 def _say_setup(setup: Setup) -> None:
-    say("\n".join(setup.done))
+    say_lines(setup.done)
     if setup.last_30_days is None:  # a server
         return
-    if setup.last_30_days.commits:
-        say(f"\n{_trial_text(setup.last_30_days)}")
+    _say_trial(setup.last_30_days)
     say(f"\nPaste this into the agent's {setup.rules_file}, in place of any advice to prune MEMORY.md:\n")
     say(setup.agent_rules)
     if setup.commit:
@@ -86,12 +84,15 @@ def _say_setup(setup: Setup) -> None:
         say_lines([f"{gap.path} {gap.message}", f"  = help: {gap.remedy}"])
 
 
-def _trial_text(trial: Trial) -> str:
+def _say_trial(trial: Trial) -> None:
+    commits = trial.passed + trial.fixable + len(trial.need_a_person)
+    if not commits:
+        return
     more = f" {plural(trial.not_checked, 'other commit')} went untried." if trial.not_checked else ""
     named = ", ".join(name[:10] for name in trial.need_a_person[:3])
     person = "would have needed you, as for a wipe or a secret" + (f" (latest: {named})" if named else "")
-    return (
-        f"Of {plural(trial.commits, 'commit')} that changed memory in the last {DAYS} days:\n"
+    say(
+        f"\nOf {plural(commits, 'commit')} that changed memory in the last {TRIAL_DAYS} days:\n"
         f"{trial.passed:5,} would have passed\n"
         f"{trial.fixable:5,} would have passed after `check --fix`: small edits, long notes, residue\n"
         f"{len(trial.need_a_person):5,} {person}\n"
@@ -114,7 +115,7 @@ def uninstall(output_format: str) -> None:
     if output_format == "json":
         say_json({"done": done})
     elif done:
-        say("\n".join(done))
+        say_lines(done)
         say("\nCommit what `git status` shows. If you scheduled nightkeep yourself, delete those lines.")
         say("Memory, the ledger, the proposals and the saved copies in .git/nightkeep are as they were.")
     else:

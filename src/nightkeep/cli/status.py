@@ -1,14 +1,13 @@
 """The `status` command, and its result as one screen of at most 80 columns."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import groupby
 from statistics import median_high
+from textwrap import fill
 
 import click
-from rich.cells import cell_len
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Column, Table
@@ -218,19 +217,11 @@ def _after_their_names(rows: Sequence[tuple[Text, Text]]) -> Iterator[Text]:
         yield Text.assemble(name, " " * (width - name.cell_len + 2), row)
 
 
-def _text(words: str, style: str = "") -> Text:
+def _text(text: str, style: str = "") -> Text:
     """Return text that may wrap. What a user wrote is never taken for markup or a control sequence."""
-    return Text(" ".join(map(_folded, log_safe(words).split(" "))), style)
-
-
-def _folded(word: str) -> str:
-    """Break a path that is too long for a line, but only after a slash, an underscore or a hyphen."""
-    lines = [""]
-    for part in re.split("(?<=[/_-])", word):
-        if lines[-1] and cell_len(lines[-1] + part) > _LONGEST_WORD:
-            lines.append("")
-        lines[-1] += part
-    return "\n".join(lines)
+    # A path that is too long for a line is broken at its hyphens, where rich would break it anywhere.
+    words = (fill(word, _LONGEST_WORD, break_long_words=False) for word in log_safe(text).split(" "))
+    return Text(" ".join(words), style)
 
 
 def _one_line(words: str) -> Text:

@@ -5,7 +5,7 @@ A part that cannot be checked is named, and the rest is still checked.
 
 import shlex
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import Literal, TypeVar, get_args
@@ -20,7 +20,7 @@ from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.install.scripts import hook_health
 from nightkeep.lint.files import lint_files
 from nightkeep.lint.notes import line_count, repeated_templates
-from nightkeep.loss.history import LastHolder, dropped_by_resets
+from nightkeep.loss.history import dropped_by_resets
 from nightkeep.markdown.document import Document
 from nightkeep.notify import failing_channels
 from nightkeep.repair.backup import gap_concern, open_concerns
@@ -88,13 +88,11 @@ def memory_files(repo: Repo, folders: Sequence[str]) -> list[ListedFile]:
 def gather(repo: Repo, folders: Sequence[str]) -> Status:
     """Return the state of the chosen workspaces and of the set-up, and what to do about it."""
     survey = _Survey(repo, folders)
-    survey.check_config()
-    workspaces = list(map(survey.health, survey.workspaces))
+    workspaces = list(map(survey.health, survey.chosen.values()))
     concerns = survey.attempt(survey.check_concerns) or []
     survey.attempt(survey.check_secrets)
     survey.check_overdue(concerns)
-    survey.check_history("a reset or rebase dropped", dropped_by_resets)
-    survey.check_history("a commit that went round the hook lost", recent_wipes)
+    survey.check_history()
     survey.check_set_up()
     upstream = survey.attempt(survey.check_upstream)
     survey.advise("idle", "routine", "see what changed this week", "nightkeep log --since 7d")
@@ -139,8 +137,7 @@ class _Survey:
                 known[workspace.root] = workspace
         if not known and not self.gaps:
             raise NoWorkspace
-        self.roots = chosen_roots(repo, known, folders) if known else []
-        self.workspaces = [known[root] for root in self.roots]
+        self.chosen = {root: known[root] for root in chosen_roots(repo, known, folders)} if known else {}
 
     def attempt(self, find: Callable[[], _Fact]) -> _Fact | None:
         """Return what `find` does. If it fails, note why and return None."""
@@ -166,12 +163,7 @@ class _Survey:
 
     def is_chosen(self, path: str) -> bool:
         """Return whether a path is in a chosen workspace, or in none."""
-        return self.root_of(path) in (None, *self.roots)
-
-    def check_config(self) -> None:
-        if CONFIG_PATH in self.changed_paths and self.head.file(CONFIG_PATH):
-            message = f"the change to {CONFIG_PATH} guards nothing until you commit it; `backup` never does"
-            self.advise("set-up", "warning", message, f"git commit -m Configure {CONFIG_PATH}")
+        return self.root_of(path) in (None, *self.chosen)
 
     def check_concerns(self) -> Sequence[Concern]:
         """Report and return all that makes `backup` exit 1."""
@@ -217,17 +209,25 @@ class _Survey:
             )
             self.advise("unsaved", "error", message, _BACKUP)
 
-    def check_history(self, cause: str, find: Callable[[Repo], Iterable[LastHolder]]) -> None:
-        """Report the losses that `find` gives, each with the commit to restore from."""
-        for commit, entries in self.attempt(lambda: find(self.repo)) or ():
-            if paths := sorted(filter(self.is_chosen, entries)):
-                count = plural(sum(entries[path] for path in paths), "entry", "entries")
-                others = f" and {plural(len(paths) - 1, 'other file')}" if len(paths) > 1 else ""
-                command = f"nightkeep restore --from {commit[:10]} -- {shlex.join(paths)}"
-                self.advise("wipe", "error", f"{cause} {count} of {paths[0]}{others}", command)
+    def check_history(self) -> None:
+        """Report what a reset or a commit has lost lately, with the commit to restore it from."""
+        losses = {
+            "a reset or rebase dropped": self.attempt(lambda: dropped_by_resets(self.repo)),
+            "a commit that went round the hook lost": self.attempt(lambda: recent_wipes(self.repo)),
+        }
+        for cause, holders in losses.items():
+            for commit, entries in holders or ():
+                if paths := sorted(filter(self.is_chosen, entries)):
+                    count = plural(sum(entries[path] for path in paths), "entry", "entries")
+                    others = f" and {plural(len(paths) - 1, 'other file')}" if len(paths) > 1 else ""
+                    command = f"nightkeep restore --from {commit[:10]} -- {shlex.join(paths)}"
+                    self.advise("wipe", "error", f"{cause} {count} of {paths[0]}{others}", command)
 
     def check_set_up(self) -> None:
-        """Report alerts that fail, servers that are not approved, unguarded memory and silent hooks."""
+        """Report a config that is not in force, failing alerts, unapproved servers, gaps and silent hooks."""
+        if CONFIG_PATH in self.changed_paths and self.head.file(CONFIG_PATH):
+            message = f"the change to {CONFIG_PATH} guards nothing until you commit it; `backup` never does"
+            self.advise("set-up", "warning", message, f"git commit -m Configure {CONFIG_PATH}")
         for channel, since in failing_channels(self.repo).items():
             when = datetime.fromtimestamp(since)
             message = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import partial
 
 import pygit2
 
@@ -23,13 +23,6 @@ _REVOKE = "Revoke it, and take it out of the file. `nightkeep lint --rule secret
 
 def back_up_and_tell(repo: Repo, *, push: bool = False, join: bool = False) -> Backup:
     """Return the backup. A message that cannot be delivered is a notice in it, and never an error."""
-
-    @cache  # each channel gets the same one
-    def digest(since: float) -> list[str]:
-        from nightkeep.status.digest import weekly_digest  # it loads most of nightkeep, once a week
-
-        return weekly_digest(repo, since)
-
     try:
         backup = back_up(repo, push=push, join=join)
     except NoWorkspace:  # a new agent, with no memory yet
@@ -42,12 +35,18 @@ def back_up_and_tell(repo: Repo, *, push: bool = False, join: bool = False) -> B
         raise
     # A push that failed stays open through the backups that do not push.
     unpushed = [] if push else last_failure(repo, "push")
-    _tell(repo, [*backup.concerns, *unpushed], digest)
+    _tell(repo, [*backup.concerns, *unpushed], partial(_digest, repo))
     undelivered = (
         f"A message to {channel.name} was not delivered; the next backup tries again."
         for channel in failing_channels(repo)
     )
     return backup._replace(notices=[*backup.notices, *undelivered])
+
+
+def _digest(repo: Repo, since: float) -> list[str]:
+    from nightkeep.status.digest import weekly_digest  # it loads most of nightkeep, and is due once a week
+
+    return weekly_digest(repo, since)
 
 
 def _tell(repo: Repo, concerns: Sequence[Concern], digest: Digest | None) -> None:
