@@ -3,6 +3,7 @@
 gitlint and rumdl are timed where they are on the PATH.
 """
 
+import json
 import random
 import shutil
 import subprocess
@@ -20,6 +21,7 @@ TFIDF = Job(
     [sys.executable, "-c", "from sklearn.feature_extraction.text import TfidfVectorizer"], Path.home()
 )
 QUICK, MEDIUM, SLOW = 31, 9, 5  # rounds
+HOOK = 1.25  # times the import of pygit2: the target for what git or an agent waits for
 DREAMS = "refs/heads/nightkeep/dreams"
 
 
@@ -68,10 +70,13 @@ def day_of_work(workspace: str = ".", *, with_fact: bool = True) -> dict[str, st
 
 
 def time_check(year: Path, decade: Path) -> None:
-    compare("check, no memory file / import pygit2", stage(year, {"other.txt": "x"}), PYGIT2, 1.2, QUICK)
-    compare("check, one note / import pygit2", stage(year, day_of_work(with_fact=False)), PYGIT2, 1.2, QUICK)
+    compare("check, no memory file / import pygit2", stage(year, {"other.txt": "x"}), PYGIT2, HOOK, QUICK)
+    compare("check, one note / import pygit2", stage(year, day_of_work(with_fact=False)), PYGIT2, HOOK, QUICK)
     usual = stage(year, day_of_work())
-    compare("check, a note and an append / import pygit2", usual, PYGIT2, 1.2, QUICK)
+    compare("check, a note and an append / import pygit2", usual, PYGIT2, HOOK, QUICK)
+    for options in ([], ["--fix"]):
+        hook = nightkeep(year, "hook", "pre-commit", *options)
+        compare(f"{' '.join(hook.command[1:])}, the same / import pygit2", hook, PYGIT2, HOOK, QUICK)
     if gitlint := neighbour("gitlint", year):
         compare("gitlint / import pygit2", gitlint, PYGIT2, None, QUICK)
     compare("check, ten years / one year", stage(decade, day_of_work()), usual, 1.5, QUICK)
@@ -98,7 +103,13 @@ def time_turn(year: Path, _: Path) -> None:
         draft = year.with_name("draft.md")
         draft.write_text(text)
         write = nightkeep(year, "check", "--stdin-filename", "MEMORY.md")._replace(stdin=draft)
-        compare(f"check --stdin-filename, {label} / import pygit2", write, PYGIT2, 1.3, QUICK)
+        target = HOOK if text.startswith(memory) else 1.3
+        compare(f"check --stdin-filename, {label} / import pygit2", write, PYGIT2, target, QUICK)
+    event = year.with_name("event.json")
+    call = {"file_path": str(year / "MEMORY.md"), "content": versions["an append"]}
+    event.write_text(json.dumps({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": call}))
+    hook = nightkeep(year, "hook", "claude-code", str(year))._replace(stdin=event)
+    compare("hook claude-code, an append / import pygit2", hook, PYGIT2, HOOK, QUICK)
     compare("idle backup / import pygit2", nightkeep(year, "backup", "--quiet"), PYGIT2, 1.5, QUICK)
 
 

@@ -1,11 +1,13 @@
-"""The files that `init` writes or adds to: the config, the workflows and git's own settings."""
+"""The text files that `init` writes or adds to: the config, the workflows and git's merge attributes.
+
+Each is edited as text, so that the user's comments and line ends stay, and `uninstall` can undo the edit.
+"""
 
 import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 from hashlib import sha256
 from importlib.metadata import distribution
 from pathlib import Path
@@ -32,6 +34,7 @@ _FIRST_RELEASE_CONFIG = "5cd9178814ed5e58"  # the `_digest` of the config that t
 
 _SET_BY_INIT = "# Set by `nightkeep init`:"
 _OFFER = "# These look like status sections too:"
+_FILLED_IN = re.compile(rf"(?m)^({_SET_BY_INIT}\n(edits: refuse|agent: \S+)|{_OFFER}\n#.*| +SOURCE: .*)$")
 _STATUS_HEADING = r"^(current|active|open (issues|tasks|items))\b|\b(status|to ?dos?)$|状态|当前|待办"
 _SOURCE_VARIABLE = "NIGHTKEEP_SOURCE"
 _MERGED_BY_ENTRY = (
@@ -87,8 +90,7 @@ def write_config(repo: Repo, settings: Mapping[str, str]) -> Iterator[str]:
         offers = list(dict.fromkeys(_status_headings(WorkingSnapshot(repo))))
         line = f"mutable_sections: {json.dumps(['Current status', *offers], ensure_ascii=False)}"
         offer = f"{_OFFER}\n# {line}\n" if offers else ""
-        edit_text(repo, CONFIG_PATH, lambda _: _template("config.yaml").replace("@OFFER@", offer))
-        yield f"Wrote {CONFIG_PATH}."
+        yield _create(repo, CONFIG_PATH, _template(CONFIG_PATH, offer=offer))
         if offers:
             yield f"To let the agent edit what look like status sections, uncomment this in it: {line}"
     for key, value in settings.items():
@@ -96,16 +98,16 @@ def write_config(repo: Repo, settings: Mapping[str, str]) -> Iterator[str]:
         yield f"Set `{key}: {value}` in {CONFIG_PATH}."
 
 
-def remove_config(repo: Repo) -> Iterator[str]:
-    """Delete the config, if it holds nothing but what `init` wrote."""
-    if not (text := working_text(repo, CONFIG_PATH)):
-        return
-    text = re.sub(rf"(?m)^({_SET_BY_INIT}\n(edits: refuse|agent: \S+)|{_OFFER}\n#.*)$", "", text)
-    if _digest(text) in (_digest(_template("config.yaml").replace("@OFFER@", "")), _FIRST_RELEASE_CONFIG):
-        _delete(repo, CONFIG_PATH)
-        yield f"Deleted {CONFIG_PATH}."
-    else:
-        yield f"Kept {CONFIG_PATH}, which has your own settings."
+def remove_written_files(repo: Repo) -> Iterator[str]:
+    """Delete the config and the workflows, unless the user has changed them."""
+    for path in (CONFIG_PATH, CHECK_WORKFLOW, DREAM_WORKFLOW):
+        if not (text := working_text(repo, path)):
+            continue
+        if _digest(text) in (_digest(_template(path)), _FIRST_RELEASE_CONFIG):
+            _delete(repo, path)
+            yield f"Deleted {path}."
+        else:
+            yield f"Kept {path}, which is not as init wrote it."
 
 
 def register_merge_driver(repo: Repo, workspaces: list[Workspace]) -> Iterator[str]:
@@ -140,21 +142,15 @@ def write_workflows(repo: Repo, source: str | None, *, nightly: bool) -> Iterato
     # Never the bare name: nightkeep is on no package index, and a stranger could take the name there.
     value = json.dumps(source) if source else f"${{{{ vars.{_SOURCE_VARIABLE} }}}}"
     for path in [CHECK_WORKFLOW, DREAM_WORKFLOW] if nightly else [CHECK_WORKFLOW]:
-        is_written = edit_text(repo, path, partial(_workflow, path, value))
-        yield f"{'Wrote' if is_written else 'Kept'} {path}."
+        yield _create(repo, path, _template(path, source=value))
     if not source:
         yield f"Set the repository variable {_SOURCE_VARIABLE} on GitHub to nightkeep's git+https:// address."
 
 
-def remove_workflows(repo: Repo) -> Iterator[str]:
-    """Delete each workflow that is as `init` wrote it, whatever source it names."""
-    for path in (CHECK_WORKFLOW, DREAM_WORKFLOW):
-        if text := working_text(repo, path):
-            if _digest(re.sub(r"(?m)^( +SOURCE: ).*", r"\1", text)) == _digest(_workflow(path, "")):
-                _delete(repo, path)
-                yield f"Deleted {path}."
-            else:
-                yield f"Kept {path}, which is not as init wrote it."
+def _create(repo: Repo, path: str, text: str) -> str:
+    """Write a file unless there is one, and return a line that says which it was."""
+    is_written = edit_text(repo, path, lambda existing: existing or text)
+    return f"{'Wrote' if is_written else 'Kept'} {path}."
 
 
 def _own_source() -> str | None:
@@ -166,19 +162,18 @@ def _own_source() -> str | None:
     return f"git+https://{url.netloc.rpartition('@')[2]}{url.path}@{origin['vcs_info']['commit_id']}"
 
 
-def _template(name: str) -> str:
-    return (Path(__file__).parent / "data" / name).read_text(encoding="utf-8")
-
-
-def _workflow(path: str, source: str, existing: str = "") -> str:
-    """Return the text of a workflow that installs nightkeep from `source`, unless there is one already."""
-    setup = _template("setup-steps.yml").replace("@SOURCE@", source)
-    return existing or _template(Path(path).name).replace("@SETUP@\n", setup)
+def _template(path: str, *, offer: str = "", source: str = "") -> str:
+    """Return the text that `init` writes to a path, with its placeholders filled in."""
+    data = Path(__file__).parent / "data"
+    name = "config.yaml" if path == CONFIG_PATH else Path(path).name
+    text, setup = (decode((data / each).read_bytes()) for each in (name, "setup-steps.yml"))
+    return text.replace("@SETUP@\n", setup).replace("@SOURCE@", source).replace("@OFFER@", offer)
 
 
 def _digest(text: str) -> str:
-    """Return a hash of the lines that are not blank."""
-    return sha256(encode("".join(f"{line}\n" for line in split_lines(text) if line))).hexdigest()[:16]
+    """Return a hash of a file that `init` wrote, without blank lines and without what `init` filled in."""
+    lines = split_lines(_FILLED_IN.sub("", text))
+    return sha256(encode("".join(f"{line}\n" for line in lines if line))).hexdigest()[:16]
 
 
 def _status_headings(working: WorkingSnapshot) -> Iterator[str]:

@@ -171,7 +171,7 @@ def take_down(repo: Repo) -> list[str]:
         done.append("Removed the approval of embedding servers from git config.")
     if done or os.path.lexists(repo.root / CONFIG_PATH):  # or the lines are the user's own
         done += ignoring.remove_ignore_lines(repo, original)
-    done += [*files.remove_config(repo), *files.remove_workflows(repo), *claude_code.uninstall(repo)]
+    done += [*files.remove_written_files(repo), *claude_code.uninstall(repo)]
     return done + [line for profile in all_profiles() for line in profile.remove_plugin(repo)]
 
 

@@ -1,4 +1,8 @@
+import json
+import os
 import re
+import shlex
+import subprocess
 import sys
 
 import pytest
@@ -38,10 +42,72 @@ def refused(repo):
     return repo
 
 
-def test_a_hook_imports_nothing_heavy(refused):
-    outcome = refused.run(sys.executable, "-X", "importtime", "-m", "nightkeep.cli", "hook", "pre-commit")
-    assert outcome.code == 1
-    assert not re.search(r"\| +(click|numpy|sklearn|rich)$", outcome.err, re.MULTILINE)
+def imports_of(repo, *arguments, **options):
+    """The exit code of a command as hooks and cron start it, and the modules that it loads."""
+    outcome = repo.run(sys.executable, "-X", "importtime", "-P", "-m", "nightkeep.cli", *arguments, **options)
+    return outcome.code, set(re.findall(r"(?m)^import time:.*\| +(\S+)$", outcome.err))
+
+
+HEAVY = {"apprise", "nightkeep.api", "numpy", "rich", "sklearn"}
+
+
+@pytest.mark.parametrize(
+    ("command", "env"),
+    [
+        ("hook pre-commit", {}),
+        ("check", {}),
+        ("check", {"PRE_COMMIT": "1", "GIT_INDEX_FILE": ".git/index"}),
+        ("check --stdin-filename 'a,b: 50%/MEMORY.md'", {}),
+    ],
+)
+def test_a_hook_imports_nothing_heavy(refused, command, env):
+    code, modules = imports_of(refused, *shlex.split(command), env=env)
+    assert (code, modules & {"click", *HEAVY}) == (1, set())
+
+
+@pytest.mark.parametrize("command", ["check", "check --stdin-filename 'a,b: 50%/MEMORY.md'"])
+def test_a_check_says_the_same_with_and_without_click(refused, command):
+    outcome = refused.nightkeep(*shlex.split(command))
+    assert outcome.gave(1, "error[memory-append-only]")
+    assert outcome == refused.nightkeep("-C", ".", *shlex.split(command))
+
+
+def test_the_fixing_hook_does_without_click_when_there_is_nothing_to_fix(repo):
+    repo.stage({"MEMORY.md": "- Rye sells best.\n"})
+    code, modules = imports_of(repo, "hook", "pre-commit", "--fix")
+    assert (code, modules & {"click", *HEAVY}) == (0, set())
+
+
+def test_claude_codes_hook_loads_git_only_for_a_write_to_its_folder(refused):
+    def write(path):
+        event = {"hook_event_name": "PreToolUse", "tool_name": "Write"}
+        event["tool_input"] = {"file_path": str(refused.path / path), "content": ""}
+        code, modules = imports_of(refused, "hook", "claude-code", str(refused.path), stdin=json.dumps(event))
+        return code, modules & {"click", "pygit2", *HEAVY}
+
+    assert write("a,b: 50%/MEMORY.md") == (2, {"pygit2"})
+    assert write("../app.py") == (0, set())
+
+
+@pytest.mark.parametrize("command", ["backup --quiet", "search rye", "lint"])
+def test_a_frequent_command_loads_only_its_own_part(repo, command):
+    repo.commit({"MEMORY.md": "- Rye sells best.\n"})
+    code, modules = imports_of(repo, *command.split())
+    assert (code, modules & {"nightkeep.dream", *HEAVY}) == (0, set())
+
+
+def test_help_loads_no_model(repo):
+    code, modules = imports_of(repo, "--help")
+    assert (code, modules & {"numpy", "sklearn"}) == (0, set())
+
+
+def test_a_closed_pipe_is_exit_2(refused):
+    reader, writer = os.pipe()
+    os.close(reader)
+    for command in ("check", "rules"):
+        done = subprocess.run([NIGHTKEEP, command], cwd=refused.path, stdout=writer, stderr=subprocess.PIPE)
+        assert (done.returncode, done.stderr) == (2, b"")
+    os.close(writer)
 
 
 def test_note_text_stays_text_in_a_terminal(refused):
