@@ -15,9 +15,9 @@ from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.events import stashed_paths
 from nightkeep.hooks.staged import check_staged, memory_paths, staged_change
 from nightkeep.lint.fix import FixPlan, plan_fix
-from nightkeep.lint.rule import Finding, Report
-from nightkeep.lint.runner import check_change, is_fixable, needs_a_person, records_that_fix
-from nightkeep.lint.waivers import WAIVABLE_RULES, let_staged_versions_pass
+from nightkeep.lint.rule import WAIVABLE_RULES, Finding, Report
+from nightkeep.lint.runner import check_change, needs_a_person, records_that_fix
+from nightkeep.lint.waivers import let_staged_versions_pass
 from nightkeep.loss.change import Change, working_contents
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
@@ -33,7 +33,7 @@ def fix_staged(repo: Repo, rule_names: tuple[str, ...] = ()) -> Report:
     with exclusive(repo):
         fixes = list(_stage_a_refused_change(repo, rule_names))
         report = check_staged(repo, rule_names)
-        if any(map(is_fixable, report.findings)):
+        if any(finding.is_fixable for finding in report.findings):
             fixes += _rewrite_files(staged_change(repo), report.findings)
             fixes += _record(staged_change(repo), rule_names)
             report = check_staged(repo, rule_names)
@@ -48,7 +48,7 @@ def _stage_a_refused_change(repo: Repo, rule_names: tuple[str, ...]) -> Iterator
     changed = {path: data for path, data in working_contents(repo).items() if head.file(path)}
     findings = check_change(Change.between([head], Draft(head, changed)), rule_names) if changed else []
     unfit = {finding.path for finding in findings if needs_a_person(finding)}
-    paths = sorted({finding.path for finding in findings if is_fixable(finding)} - unfit)
+    paths = sorted({finding.path for finding in findings if finding.is_fixable} - unfit)
     _stage(repo, {path: changed[path] or b"" for path in paths})
     yield from (f"Staged {path}." for path in paths)
 
@@ -56,7 +56,7 @@ def _stage_a_refused_change(repo: Repo, rule_names: tuple[str, ...]) -> Iterator
 def _rewrite_files(change: Change, findings: list[Finding]) -> Iterator[str]:
     repo, layout = change.new.repo, Layout(change.new, change.config)
     with_secrets = {path for f in findings if f.rule == "secret" for path in (f.path, *dict(f.also))}
-    for path in dict.fromkeys(f.path for f in findings if is_fixable(f) and f.rule in WAIVABLE_RULES):
+    for path in dict.fromkeys(f.path for f in findings if f.is_fixable and f.rule in WAIVABLE_RULES):
         file, document = layout.locate(path), change.new.document(path)
         # A write keeps a copy of the old bytes, which must not outlive a secret in them.
         if not file or not document or path in with_secrets:
@@ -111,7 +111,7 @@ def _record(change: Change, rule_names: tuple[str, ...]) -> Iterator[str]:
     for record in records:
         if isinstance(record, Removal):
             yield f"Recorded the edit of {record.path}."
-    if waived := dict.fromkeys(f.path for f in findings if is_fixable(f) and f.rule in WAIVABLE_RULES):
+    if waived := dict.fromkeys(f.path for f in findings if f.is_fixable and f.rule in WAIVABLE_RULES):
         let_staged_versions_pass(change.new, waived)
         yield from (f"Waived {path}, which could not be changed from here." for path in waived)
 

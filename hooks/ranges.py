@@ -14,7 +14,8 @@ from nightkeep.hooks.span import Span, since_adoption, span_of
 from nightkeep.lint.credentials import by_credential
 from nightkeep.lint.rule import Finding, Report, load_rules
 from nightkeep.lint.runner import LOSS_RULES, among, check_change
-from nightkeep.loss.change import Change, Step, commit_change, merge_base
+from nightkeep.loss.change import Change, Step, merge_base
+from nightkeep.loss.history import history
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.ledger import LEDGER_PATH
@@ -37,7 +38,9 @@ def check_span(repo: Repo, span: Span, rule_names: tuple[str, ...] = (), progres
         old_tip = GitSnapshot(repo, span.replaced)
         rewind = Change.between([old_tip], tip, merge_base([old_tip, tip]))
         findings += [
-            finding._replace(message=f"against the old tip, {finding.message}", commit=str(span.tip.id))
+            finding._replace(
+                message=f"against the old tip, {finding.message}", commit=str(span.tip.id), delta=None
+            )
             for finding in _check_only(rewind, LOSS_RULES, rule_names)
         ]
         checked += f" and the old tip {str(span.replaced.id)[:10]}"
@@ -59,10 +62,10 @@ def _check_commits(
 ) -> Iterator[Finding]:
     pinned_config = _pinned_config(tip.repo, span)
     pinned = tuple(rule.name for rule in load_rules() if rule.is_pinned)
-    previous = None
+    changes = history(tip.repo, (str(commit.id) for commit in span.commits))
     for commit in progress(span.commits):
         try:
-            change = commit_change(tip.repo, commit, previous)
+            change = next(changes)
             findings = list(_softened_if_fixed(change, check_change(change, rule_names), tip))
             if pinned_config is not None and pinned_config != change.old_config:
                 strict = change._replace(old_config=pinned_config)
@@ -70,8 +73,7 @@ def _check_commits(
                 findings = _with_stricter(findings, stricter)
         except NightkeepError as error:
             raise NightkeepError(f"in commit {str(commit.id)[:10]}, {error.cause}", error.remedy) from None
-        yield from (finding._replace(commit=str(commit.id)) for finding in findings)
-        previous = change.new
+        yield from (finding._replace(commit=str(commit.id), delta=None) for finding in findings)
 
 
 def _last_of_each_waiver(findings: list[Finding]) -> list[Finding]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from nightkeep.delta.statements import only_appended
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, refuse_if_large
 from nightkeep.git.working import WorkingSnapshot
+from nightkeep.lint.losses import describe
 from nightkeep.lint.rule import Finding, Report
 from nightkeep.lint.runner import LOSS_RULES, check_change
 from nightkeep.loss.change import Change, Step, working_contents
-from nightkeep.loss.compare import only_appended
 from nightkeep.workspace.config import CONFIG_PATH, read_config
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.ledger import LEDGER_PATH
@@ -52,30 +53,33 @@ def check_write(repo: Repo, typed_path: str, data: bytes) -> Report:
 
 
 def _erosion(since_head: Change, on_disk: Draft) -> list[Finding]:
-    """Small edits in one turn add up too. One that is made after a wipe does not answer for it."""
-    from nightkeep.loss.sizes import file_changes
+    """Return the finding for small edits that add up to a wipe within one turn.
 
-    def count(change: Change) -> int:
-        return sum(len(found.gone) for found in file_changes(change, change.steps[0]))
-
-    loses_more = count(since_head) > count(since_head._replace(new=on_disk))
-    return check_change(since_head, ("memory-append-only",)) if loses_more else []
+    An edit that is made after a wipe does not answer for it, so the write itself must lose something more.
+    """
+    findings, earlier = (
+        check_change(change, ("memory-append-only",))
+        for change in (since_head, since_head._replace(new=on_disk))
+    )
+    lost, lost_earlier = (sum(len(f.delta.gone) for f in some if f.delta) for some in (findings, earlier))
+    return findings if lost > lost_earlier else []
 
 
 def _before_it_lands(findings: list[Finding], file: MemoryFile) -> Iterator[Finding]:
+    """Yield the findings as they apply to a write that has not happened: there is nothing to restore."""
     for finding in findings:
-        rule, remedy = finding.rule, _REMEDIES.get(finding.rule, finding.remedy)
+        rule, remedy = finding.rule, _REMEDIES.get(finding.rule)
         if finding.is_small_edit or (finding.path != file.path and rule in LOSS_RULES):
             continue
-        if rule in LOSS_RULES:
-            finding = finding._replace(message=finding.message.replace(" was ", " would be ", 1))
+        if finding.delta:
+            finding = finding._replace(message=describe(finding.delta, has_happened=False), delta=None)
         # A refused flush would lose what the agent was saving.
         if rule in ("note-too-long", "topic-overwritten"):
             finding = finding._replace(severity="warning")
         elif rule == "note-overwritten" and file.workspace.settings.rules.get(rule) != "warning":
             finding = finding._replace(severity="error")
         elif rule == "memory-append-only" and finding.severity != "error":
-            remedy = finding.remedy
+            remedy = None
         elif rule == "memory-append-only" and file.workspace.settings.edits == "refuse":
             remedy = _ONLY_ADD
-        yield finding._replace(remedy=remedy.replace("{path}", file.inner_path))
+        yield finding._replace(remedy=remedy.format(path=file.inner_path) if remedy else finding.remedy)

@@ -13,7 +13,6 @@ _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _SCREEN_LINES = 22
 _PATHS_NAMED = 3
 _COPIES_NAMED = 10
-_FIX = "nightkeep check --fix"
 _JSON_KEYS = ("rule", "severity", "path", "line", "message", "remedy", "excerpt", "commit")
 
 
@@ -48,11 +47,6 @@ def _other_places(finding: Finding) -> list[str]:
 
 def on_one_screen(report: Report) -> str:
     """Return the staged check's report as text, cut to fit one screen. The JSON has it all."""
-    must_stage = report.exit_code and _is_unstaged_commit() and any(_FIX in f.remedy for f in report.findings)
-    if must_stage:
-        staging_first = f"git add -u && {_FIX}"
-        findings = [f._replace(remedy=f.remedy.replace(_FIX, staging_first)) for f in report.findings]
-        report = report._replace(findings=findings)
     lines = [*map(log_safe, report.fixes), *as_text(report).split("\n")]
     for excerpt_lines in (6, 2, 0):
         if len(lines) > _SCREEN_LINES:
@@ -61,8 +55,11 @@ def on_one_screen(report: Report) -> str:
                 *_condensed(report, excerpt_lines),
                 summary(report),
             ]
-    if must_stage:
-        lines.append("Then run a plain `git commit`: naming a file would leave the fix out.")
+    if report.exit_code and _is_unstaged_commit() and any(finding.is_fixable for finding in report.findings):
+        lines.append(
+            "git has staged nothing, so run `git add -u && nightkeep check --fix`. "
+            "Then run a plain `git commit`: naming a file would leave the fix out."
+        )
     return "\n".join(lines)
 
 

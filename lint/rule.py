@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from importlib import import_module
 from types import ModuleType
-from typing import NamedTuple, get_args
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from nightkeep.git.snapshot import Snapshot
+from nightkeep.lint.losses import Remedy, counted_files, describe, lost_lines, remedy_for, wiped_files
 from nightkeep.loss.change import Change
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode, shared_ends, split_lines
@@ -17,6 +18,10 @@ from nightkeep.workspace.config import rule_names
 from nightkeep.workspace.discovery import MemoryFile, Role
 from nightkeep.workspace.settings import Level, Settings, Severity
 
+if TYPE_CHECKING:
+    from nightkeep.loss.file_delta import FileDelta
+
+WAIVABLE_RULES = ("note-too-long", "dream-residue")
 MARKDOWN: tuple[Role, ...] = tuple(role for role in get_args(Role) if role != "state")
 
 
@@ -37,13 +42,13 @@ class Subject(NamedTuple):
 class Problem(NamedTuple):
     line: int
     message: str
-    remedy: str
+    remedy: str | Remedy
     # What makes it the same problem in another version of the file; by default, the text of its line.
     keys: tuple[Hashable, ...] = ()
     # Whole lines or entries to show in place of that line. They are masked first and shortened after.
     excerpt: tuple[str, ...] | None = None
     is_mild: bool = False  # a warning, even where the rule is an error
-    is_small_edit: bool = False  # `check --fix` can record it
+    delta: FileDelta | None = None  # of a loss
 
 
 class Rule(NamedTuple):
@@ -54,6 +59,8 @@ class Rule(NamedTuple):
     check: Callable[[Subject], Iterable[Problem]] = lambda subject: ()
     # Takes the place of `check` in a change, for a rule that checks the difference. Yields (path, problem).
     compare: Callable[[Change], Iterable[tuple[str, Problem]]] | None = None
+    # The same, for a rule about losses. It is given each file that was edited, and is not run for an append.
+    weigh: Callable[[Sequence[FileDelta]], Iterable[tuple[str, Problem]]] | None = None
     is_pinned: bool = False  # a change cannot relax it for itself
     can_be_fixed_later: bool = True  # a later commit of the range can turn it into a warning
     reads_only_its_file: bool = False  # its bytes, role and settings, so `lint` may cache a pass
@@ -69,9 +76,19 @@ class Finding(NamedTuple):
     excerpt: tuple[str, ...] = ()
     commit: str | None = None
     keys: tuple[Hashable, ...] = ()  # never shown: they may hold unmasked text
-    is_small_edit: bool = False
+    delta: FileDelta | None = None  # what the file lost, while its change is being checked; never shown
     is_waived: bool = False
     also: tuple[tuple[str, int], ...] = ()  # the path and line of each other copy of the same credential
+
+    @property
+    def is_small_edit(self) -> bool:
+        """Whether `check --fix` can record it."""
+        return self.delta is not None and bool(self.delta.faults) and self.delta.is_small_edit
+
+    @property
+    def is_fixable(self) -> bool:
+        """Whether it can be recorded or fixed with no person."""
+        return self.is_small_edit or (self.severity == "error" and self.rule in WAIVABLE_RULES)
 
 
 class Report(NamedTuple):
@@ -82,6 +99,25 @@ class Report(NamedTuple):
     @property
     def exit_code(self) -> int:
         return 1 if any(finding.severity == "error" for finding in self.findings) else 0
+
+
+def wiped_files_rule(name: str, roles: tuple[Role, ...]) -> Rule:
+    """Return the rule against wiping the freely edited files of these roles."""
+
+    def weigh(deltas: Sequence[FileDelta]) -> Iterator[tuple[str, Problem]]:
+        wiped = wiped_files(deltas, roles)
+        together = counted_files(deltas) if wiped else []
+        for delta in wiped:
+            is_counted = any(other.path == delta.path for other in together)
+            message = describe(delta) + (f" (one of {len(together)} such files)" if is_counted else "")
+            keys = tuple(item.key for item in delta.gone) if delta.is_guarded else (delta.path,)
+            is_mild = not (delta.is_guarded or is_counted)
+            yield (
+                delta.path,
+                Problem(1, message, remedy_for(delta), keys, tuple(lost_lines(delta)), is_mild, delta),
+            )
+
+    return Rule(name, "error", roles, weigh=weigh, is_pinned=True)
 
 
 def rule_module(name: str) -> ModuleType:

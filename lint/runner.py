@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import File
-from nightkeep.lint.rule import Finding, Problem, Rule, Subject, load_rules
-from nightkeep.lint.waivers import WAIVABLE_RULES, is_waived, waivers_for
+from nightkeep.lint.rule import WAIVABLE_RULES, Finding, Problem, Rule, Subject, load_rules
+from nightkeep.lint.waivers import is_waived, waivers_for
 from nightkeep.loss.change import Change, Step
 from nightkeep.markdown.document import Document
 from nightkeep.secrets.scan import mask_secrets
@@ -17,6 +18,9 @@ from nightkeep.text.strings import shorten
 from nightkeep.workspace.discovery import Layout, MemoryFile, Role
 from nightkeep.workspace.ledger import Removal, Waiver
 from nightkeep.workspace.settings import Level, Settings
+
+if TYPE_CHECKING:
+    from nightkeep.loss.file_delta import FileDelta
 
 LOSS_RULES = ("memory-append-only", "file-wiped", "note-overwritten", "topic-overwritten", "ledger-rewritten")
 
@@ -26,42 +30,43 @@ _EXCERPT_LINES = 6
 
 
 def among(names: tuple[str, ...], asked_for: tuple[str, ...]) -> tuple[str, ...]:
-    """Asking for none is asking for all."""
+    """Return the names that were asked for. An empty filter selects every rule."""
     return tuple(name for name in names if not asked_for or name in asked_for)
 
 
 def check_change(change: Change, rule_names: tuple[str, ...] = ()) -> list[Finding]:
     """Return what the named rules, or all of them, find that a change introduces."""
-    subjects = list(subjects_of(change))
+    rules, subjects = load_rules(rule_names), list(subjects_of(change))
+    deltas = _deltas_of(change, rules)
     findings = [
         as_finding(rule, level, path, problem)
-        for rule in load_rules(rule_names)
-        for path, settings, problem in _problems(rule, change, subjects)
+        for rule in rules
+        for path, settings, problem in _problems(rule, change, subjects, deltas)
         if (level := level_of(rule, settings)) != "off"
     ]
     findings.sort(key=lambda finding: (finding.path, finding.line))
     return [_waived(finding, change) for finding in findings]
 
 
-def is_fixable(finding: Finding) -> bool:
-    """Return whether it can be recorded or fixed with no person."""
-    return finding.is_small_edit or (finding.severity == "error" and finding.rule in WAIVABLE_RULES)
-
-
 def needs_a_person(finding: Finding) -> bool:
     """Return whether it is an error that no fix or record clears."""
-    return finding.severity == "error" and not is_fixable(finding)
+    return finding.severity == "error" and not finding.is_fixable
 
 
 def records_that_fix(change: Change, findings: list[Finding]) -> list[Removal | Waiver]:
     """Return the ledger records that let the fixable findings of a change pass as they are."""
-    from nightkeep.loss.sizes import automatic_records
-
-    edited = frozenset(finding.path for finding in findings if finding.is_small_edit)
-    return [
-        *(automatic_records(change._replace(only=edited)) if edited else ()),
-        *waivers_for(findings, change),
+    edits = [
+        finding.delta.automatic_record() for finding in findings if finding.delta and finding.is_small_edit
     ]
+    return [*edits, *waivers_for(findings, change)]
+
+
+def _deltas_of(change: Change, rules: Sequence[Rule]) -> Sequence[FileDelta]:
+    if not any(rule.weigh for rule in rules) or not any(change.edited_files()):
+        return []
+    from nightkeep.loss.file_delta import file_deltas  # most commits only append, and the hook starts sooner
+
+    return file_deltas(change)
 
 
 def subjects_of(change: Change) -> Iterator[Subject]:
@@ -99,14 +104,16 @@ def _earlier_versions(change: Change, file: MemoryFile, departed: list[_Departed
                 yield document
 
 
-def _problems(rule: Rule, change: Change, subjects: list[Subject]) -> Iterator[tuple[str, Settings, Problem]]:
+def _problems(
+    rule: Rule, change: Change, subjects: list[Subject], deltas: Sequence[FileDelta]
+) -> Iterator[tuple[str, Settings, Problem]]:
+    """Yield each problem that a rule finds, with its path and the settings that decide its severity."""
     config = change.old_config if rule.is_pinned else change.config
-    if rule.compare:
-        for path, problem in rule.compare(change):
-            located = (
-                Layout(side, change.old_config).locate(path) for side in (change.steps[0].old, change.new)
-            )
-            file = next(filter(None, located), None)
+    if rule.compare or rule.weigh:
+        found = [*(rule.weigh(deltas) if rule.weigh else ()), *(rule.compare(change) if rule.compare else ())]
+        layouts = [Layout(side, change.old_config) for side in (change.steps[0].old, change.new)]
+        for path, problem in found:
+            file = layouts[0].locate(path) or layouts[1].locate(path)
             yield path, config.settings_for(file.workspace.root) if file else config.defaults, problem
         return
     for subject in subjects:
@@ -168,8 +175,8 @@ def as_finding(rule: Rule, level: Level, path: str, problem: Problem) -> Finding
         path=path,
         line=problem.line,
         message=mask_secrets(problem.message),
-        remedy=problem.remedy,
+        remedy=problem.remedy if isinstance(problem.remedy, str) else problem.remedy.for_a_commit(),
         excerpt=tuple(excerpt),
         keys=problem.keys,
-        is_small_edit=problem.is_small_edit,
+        delta=problem.delta,
     )

@@ -12,12 +12,11 @@ from pathlib import Path
 
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.lint.rule import Finding
+from nightkeep.lint.rule import WAIVABLE_RULES, Finding
 from nightkeep.loss.change import Change
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import Waiver, content_hash
 
-WAIVABLE_RULES = ("note-too-long", "dream-residue")
 _REMEMBERED = 200
 
 

@@ -1,4 +1,4 @@
-"""What the first release stored keeps working. data/first-release/record.sh had that release write it."""
+"""What earlier releases stored keeps working. data/releases/record.sh had each of them write it."""
 
 import shlex
 import sys
@@ -12,41 +12,47 @@ from nightkeep.workspace.config import read_config
 from nightkeep.workspace.ledger import Decision, NoteRemoval, Removal, Waiver, read_ledger
 from support import PROJECT, Sandbox
 
-STORED = PROJECT / "tests/data/first-release"
-KEPT, UNDONE, PENDING = "8a75941a97e7", "f1b0bdeed2a7", "c5ccb86bd825"
+KEPT = {"0.1.0": "8a75941a97e7", "0.2.0": "378a17c84906"}
+UNDONE, PENDING = "f1b0bdeed2a7", "c5ccb86bd825"
 COURIERS, NUTS = "3b075c006b48", "0ede57c49c79"
 
 
 def put(repo, stored, path):
-    text = (STORED / stored).read_text(encoding="utf-8")
+    text = stored.read_text(encoding="utf-8")
     repo.write({path: text.replace("@PYTHON@", shlex.quote(sys.executable))})
 
 
+@pytest.fixture(params=list(KEPT))
+def release(request):
+    return PROJECT / "tests/data/releases" / request.param
+
+
 @pytest.fixture
-def old(repo):
-    repo.git("fast-import", "--quiet", stdin=(STORED / "history.txt").read_text(encoding="utf-8"))
+def old(repo, release):
+    repo.git("fast-import", "--quiet", stdin=(release / "history.txt").read_text(encoding="utf-8"))
     repo.git("reset", "-q", "--hard")
-    put(repo, "plain/config", ".git/config")
-    put(repo, "plain/info/attributes", ".git/info/attributes")
-    for hook in (STORED / "plain/hooks").iterdir():
+    put(repo, release / "plain/config", ".git/config")
+    put(repo, release / "plain/info/attributes", ".git/info/attributes")
+    for hook in (release / "plain/hooks").iterdir():
         put(repo, hook, f".git/hooks/{hook.name}")
         (repo.path / ".git/hooks" / hook.name).chmod(0o755)
     return repo
 
 
 @pytest.fixture
-def old_framework(old):
-    stages = ("pre-commit", "pre-merge-commit", "pre-push")
+def old_framework(old, release):
+    config = (release / "framework/pre-commit-config.yaml").read_text(encoding="utf-8")
+    stages = [stage for stage in ("pre-commit", "pre-merge-commit", "pre-push") if stage in config]
     old.write({f".git/hooks/{stage}": None for stage in stages})
-    put(old, "framework/config", ".git/config")
-    put(old, "framework/pre-commit-config.yaml", ".pre-commit-config.yaml")
+    put(old, release / "framework/config", ".git/config")
+    put(old, release / "framework/pre-commit-config.yaml", ".pre-commit-config.yaml")
     old.run(sys.executable, "-m", "pre_commit", "install", *(f"--hook-type={stage}" for stage in stages))
     old.commit()
     return old
 
 
 @pytest.mark.parametrize("install", ["old", "old_framework"])
-def test_its_hooks_still_guard(request, tmp_path, install):
+def test_its_hooks_still_guard(request, release, tmp_path, install):
     repo = request.getfixturevalue(install)
     repo.git("remote", "add", "origin", str(Sandbox.create(tmp_path / "server", "--bare").path))
     repo.git("push", "-q", "origin", "main")
@@ -65,7 +71,7 @@ def test_its_hooks_still_guard(request, tmp_path, install):
 
 @pytest.mark.parametrize("install", ["old", "old_framework"])
 @pytest.mark.parametrize("set_up_again", [False, True])
-def test_its_install_can_be_taken_out(request, install, set_up_again):
+def test_its_install_can_be_taken_out(request, release, install, set_up_again):
     repo = request.getfixturevalue(install)
     if set_up_again:
         assert repo.nightkeep("init").code == 0
@@ -106,7 +112,7 @@ def test_its_config_opens_whole(old):
     assert (settings.rules, settings.dream.stale_days) == ({"line-too-long": "error"}, 36500)
 
 
-def test_each_kind_of_ledger_record_still_counts(old):
+def test_each_kind_of_ledger_record_still_counts(old, release):
     kinds = [type(record) for record in read_ledger(GitSnapshot.head(old.open())).records]
     assert kinds == [Removal, NoteRemoval, Waiver, Decision, Decision, Decision, Removal, Decision, Decision]
     findings = old.findings("check", "--range", "HEAD")
@@ -114,12 +120,26 @@ def test_each_kind_of_ledger_record_still_counts(old):
         ("note-too-long", "warning", "memory/2026-03-02.md")
     ]
     declined = old.nightkeep("review", "--declined").out
-    assert [name in declined for name in (UNDONE, COURIERS, NUTS, KEPT)] == [True, True, True, False]
+    assert [name in declined for name in (UNDONE, COURIERS, NUTS)] == [True] * 3
+    assert KEPT[release.name] not in declined
 
 
-def test_its_marker_can_be_undone(old):
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+def test_its_recorded_edit_counts_and_its_held_wipe_stays_held(old):
+    old.git("switch", "-q", "held")
+    assert old.findings("check", "--range", "main..held") == []
+    old.write({"MEMORY.md": "- Rent is due.\n- Rye sells best.\n"})
+    assert old.nightkeep("backup").gave(1, "git keeps it all")
+    assert {"- Bram drives the new van.", "- Rye sells best."} <= set(
+        old.git("show", "HEAD:MEMORY.md").split("\n")
+    )
+    old.nightkeep("restore")
+    assert old.nightkeep("backup").gave(0, "the wipe is resolved")
+
+
+def test_its_marker_can_be_undone(old, release):
     assert "till server" in old.read("MEMORY.md")
-    assert old.nightkeep("undo", KEPT).code == 0
+    assert old.nightkeep("undo", KEPT[release.name]).code == 0
     assert "till server" not in old.git("show", "HEAD:MEMORY.md")
     assert old.git("status", "--porcelain") == ""
 

@@ -19,8 +19,8 @@ from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.install import claude_code, cron, files, framework, ignoring, scripts
 from nightkeep.hooks.staged import memory_paths
 from nightkeep.lint.files import lint_files
-from nightkeep.lint.runner import check_change, is_fixable
-from nightkeep.loss.change import commit_change
+from nightkeep.lint.runner import check_change
+from nightkeep.loss.history import history
 from nightkeep.notify import Channel, send_test
 from nightkeep.repair.backup import back_up
 from nightkeep.text.strings import plural
@@ -282,7 +282,7 @@ def _try_commit(repo: Repo, name: str, config: Config) -> str:
     if len(commit.parent_ids) != 1:  # an import, the end of a shallow clone, or a merge of the others
         return "left out"
     try:
-        change = commit_change(repo, commit)._replace(config=config, old_config=config)
+        change = next(history(repo, [str(commit.id)]))._replace(config=config, old_config=config)
         if not memory_paths(change) - {CONFIG_PATH, LEDGER_PATH}:
             return "left out"
         findings = check_change(change)
@@ -292,7 +292,7 @@ def _try_commit(repo: Repo, name: str, config: Config) -> str:
         return "not checked"
     # With init's ignore line, the agent's working state would never have been added.
     errors = [f for f in findings if f.severity == "error" and f.rule != "dream-state-committed"]
-    if not all(map(is_fixable, errors)):
+    if not all(finding.is_fixable for finding in errors):
         return "needs a person"
     was_fixed = any(finding.is_waived for finding in findings) or any(
         isinstance(record, Removal) and record.automatic for record in records

@@ -27,23 +27,7 @@ Good:
 ```
 """
 
-from __future__ import annotations
+from nightkeep.lint.rule import wiped_files_rule
+from nightkeep.loss.change import LOADED
 
-from collections.abc import Iterator
-
-from nightkeep.lint.rule import Problem, Rule
-from nightkeep.loss.change import Change
-from nightkeep.loss.files import LOADED, lost_files
-from nightkeep.text.strings import plural
-
-
-def compare(change: Change) -> Iterator[tuple[str, Problem]]:
-    for lost in lost_files(change, LOADED):
-        path, fate = lost.file.path, "wiped" if lost.fate == "overwritten" else lost.fate
-        message = f"the file was {fate}, which loses {plural(len(lost.lines), 'line')}"
-        command = change.restore_command(lost.step, path)
-        remedy = f"Run `{command}`, which brings the text back and keeps what is new."
-        yield path, Problem(1, message, remedy, tuple(item.key for item in lost.gone), tuple(lost.lines))
-
-
-RULE = Rule("file-wiped", "error", LOADED, compare=compare, is_pinned=True)
+RULE = wiped_files_rule("file-wiped", LOADED)

@@ -25,6 +25,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from nightkeep.lint.losses import Remedy
 from nightkeep.lint.rule import Problem, Rule
 from nightkeep.loss.change import Change
 from nightkeep.text.strings import plural
@@ -40,7 +41,7 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
     for step, old in zip(steps, olds, strict=True):
         if dropped := dropped_records(old, new):
             message = f"{plural(len(dropped), 'record')} removed or edited"
-            remedy = f"Run `{change.restore_command(step, LEDGER_PATH)}`, which puts the records back."
+            remedy = Remedy(("restore",), LEDGER_PATH, change.source_of(step))
             yield LEDGER_PATH, Problem(1, message, remedy, tuple(dropped), tuple(dropped))
     for number, line in damaged_lines(new, b"\n".join(olds)).items():
         message = "the line is cut off or damaged"

@@ -42,160 +42,98 @@ Good:
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from nightkeep.lint.losses import counted, describe, remedy_for
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.loss.change import Change, Step, as_argument
-from nightkeep.loss.compare import Loss, entry_count, only_appended
-from nightkeep.secrets.scan import find_secrets, mask_secrets
-from nightkeep.text.strings import plural, shared_length
+from nightkeep.loss.change import Change
+from nightkeep.secrets.scan import mask_secrets
+from nightkeep.text.strings import shared_length
 
 if TYPE_CHECKING:
-    from nightkeep.loss.sizes import FileChange
-    from nightkeep.workspace.discovery import MemoryFile
+    from nightkeep.delta.compare import Loss
+    from nightkeep.loss.file_delta import FileDelta
 
 _MOST_COMPARED = 200
 _LEAD_CHARS = 30
-
-_WHAT_HAPPENED = {
-    "removed": "removed or edited",
-    "moved": "moved out of order",
-    "switched-off": "switched off by a comment or a fence",
-    "unprotected": "put under a mutable heading",
-    "dropped": "dropped from a status section (see `mutable_sections`)",
-    "inserted": "added above the end of the file",
-}
+_LINKED = Problem(
+    1,
+    "is a link that leaves the repository, so its text is not guarded",
+    "Put the file itself in the repository.",
+    excerpt=(),
+    is_mild=True,
+)
 
 
 def check(subject: Subject) -> Iterator[Problem]:
     if subject.file.is_append_only and subject.snapshot.resolve(subject.file.path) is None:
-        yield _linked()
+        yield _LINKED
 
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:
-    for step in change.steps:
-        for file in change.altered_files(step):
-            if file.is_append_only and not _is_append(change, step, file):
-                from nightkeep.loss.sizes import FileChange  # most commits never get this far
-
-                found = FileChange(change, step, file)
-                yield from ((found.path, problem) for problem in _problems(found))
     for file in change.written_files():
         is_new = not any(step.old.file(file.path) for step in change.steps)
         if is_new and file.is_append_only and change.new.resolve(file.path) is None:
-            yield file.path, _linked()
+            yield file.path, _LINKED
 
 
-def _is_append(change: Change, step: Step, file: MemoryFile) -> bool:
-    return only_appended(step.old.read(file.path) or b"", change.new.read(file.path) or b"")
+def weigh(deltas: Sequence[FileDelta]) -> Iterator[tuple[str, Problem]]:
+    for delta in (delta for delta in deltas if delta.file.is_append_only):
+        if pruned := delta.pruned:
+            agent = delta.file.workspace.settings.profile.title
+            message = f"{agent} pruned {counted([loss.statement for loss in pruned])}"
+            yield delta.path, _problem(pruned, message)._replace(remedy="git still has them.", is_mild=True)
+        if delta.faults:
+            problem = _problem(delta.faults, describe(delta))._replace(remedy=remedy_for(delta), delta=delta)
+            if not delta.is_wipe:
+                problem = problem._replace(excerpt=_old_and_new(delta))
+            if not delta.is_wipe and delta.drops_only_a_little_status:
+                remedy = "If any of it is a lasting fact, add it under another heading."
+                problem = problem._replace(remedy=remedy, is_mild=True)
+            yield delta.path, problem
 
 
-def _linked() -> Problem:
-    message = "is a link that leaves the repository, so its text is not guarded"
-    return Problem(1, message, "Put the file itself in the repository.", excerpt=(), is_mild=True)
+def _problem(losses: list[Loss], message: str) -> Problem:
+    # Where words were lost, bringing those back repairs the fault, in whatever order the rest now stand.
+    worst = [loss for loss in losses if loss.cause != "moved"] or losses
+    keys = tuple((loss.statement.key, loss.cause == "moved") for loss in worst)
+    return Problem(
+        losses[0].near, message, "", keys, tuple(loss.statement.block.text for loss in _shown(losses))
+    )
 
 
-def _problems(found: FileChange) -> Iterator[Problem]:
-    if pruned := found.losses.pruned:
-        agent = found.file.workspace.settings.profile.title
-        yield _problem(pruned, f"{agent} pruned {_count(pruned)}", "git still has them.")._replace(
-            is_mild=True
-        )
-    if not (faults := found.faults):
-        return
-    problem = _problem(faults, _description(faults), _remedy(found))
-    if found.is_wipe:
-        yield problem._replace(message=_wipe_message(found))
-        return
-    problem = problem._replace(excerpt=_old_and_new(found), is_small_edit=found.is_small_edit)
-    if found.drops_only_a_little_status:
-        problem = problem._replace(
-            remedy="If any of it is a lasting fact, add it under another heading.", is_mild=True
-        )
-    yield problem
+def _shown(losses: list[Loss]) -> list[Loss]:
+    """Return the entries among them, since those say more than headings do."""
+    return [loss for loss in losses if loss.statement.is_entry] or losses
 
 
-def _wipe_message(found: FileChange) -> str:
-    new = found.change.new
-    if not found.new.text.strip():
-        is_link, exists = new.is_link(found.path), new.file(found.path)
-        fate = "made a symbolic link" if is_link else "emptied" if exists else "deleted or renamed"
-        return f"the file was {fate}, which loses {_count(found.faults)}"
-    if not found.extent.is_wipe and (erosion := found.erosion):
-        share = f"{erosion.extent.entries:,} of {plural(erosion.extent.all_entries, 'entry', 'entries')}"
-        return f"{_description(found.faults)}: a wipe, since {share} are now gone within a week"
-    return f"{_description(found.faults)}: a wipe"
-
-
-def _remedy(found: FileChange) -> str:
-    change, faults = found.change, found.faults
-    source, restore = change.source_option(found.step), change.restore_command(found.step, found.path)
-    are_secrets = all(any(find_secrets(loss.statement.block.text)) for loss in faults)
-    if found.is_small_edit and change.is_uncommitted and not source:
-        remedy = "Run `nightkeep check --fix`, which records this edit, then commit again."
-        return (
-            f"{remedy} The operator can purge a secret: `nightkeep rewrite --redact -m REASON`."
-            if are_secrets
-            else remedy
-        )
-    if faults[0].cause == "inserted":
-        return "Add new entries at the end of the file."
-    if are_secrets:
-        return f"The operator can take a secret out: `nightkeep rewrite{source} --redact -m REASON`."
-    if source and not found.gone:
-        return f"If the edit is meant, the operator can record it: `nightkeep rewrite{source} -m REASON`."
-    if found.is_wipe and not found.extent.is_wipe and found.erosion:
-        restore = f"nightkeep restore --from {found.erosion.since[:10]} {as_argument(found.path)}"
-    elif found.versions.successors and (source or found.file.workspace.settings.edits == "refuse"):
-        restore = restore.replace("restore", "restore --old-wording", 1)
-    return f"Run `{restore}`, which puts the entries back and keeps what is new, then commit."
-
-
-def _old_and_new(found: FileChange) -> tuple[str, ...]:
+def _old_and_new(delta: FileDelta) -> tuple[str, ...]:
+    """Return the lines of a small diff: - and + for a rewording, - for a removal, and ~ for a move."""
     lines: list[str] = []
-    for loss in (_entries(found.faults) or found.faults)[:_MOST_COMPARED]:
+    for loss in _shown(delta.faults)[:_MOST_COMPARED]:
         old = loss.statement.block.text
-        if successor := found.versions.successors.get(loss.statement):
+        if successor := delta.entries.successors.get(loss.statement):
             before, after = _from_difference(old, successor.statement.block.text)
             lines += [f"- {before}", f"+ {after}"]
         else:
-            lines.append(f"{'-' if loss.statement in found.versions.missing else '~'} {old}")
+            lines.append(f"{'-' if loss.is_missing else '~'} {old}")
     return tuple(lines)
 
 
 def _from_difference(old: str, new: str) -> tuple[str, str]:
-    """Both from just before the first difference, so that it shows once they are shortened."""
+    """Return both from just before the first difference, so that it shows once they are shortened."""
     old, new = (" ".join(mask_secrets(text).split()) for text in (old, new))
     start = shared_length(old, new) - _LEAD_CHARS
     return (f"…{old[start:]}", f"…{new[start:]}") if start > _LEAD_CHARS else (old, new)
 
 
-def _problem(losses: list[Loss], message: str, remedy: str) -> Problem:
-    # Where words were lost, bringing those back repairs the fault, in whatever order the rest now stand.
-    worst = [loss for loss in losses if loss.cause != "moved"] or losses
-    keys = tuple((loss.statement.key, loss.cause == "moved") for loss in worst)
-    shown = _entries(losses) or losses
-    return Problem(losses[0].near, message, remedy, keys, tuple(loss.statement.block.text for loss in shown))
-
-
-def _description(losses: list[Loss]) -> str:
-    groups = {
-        what: [loss for loss in losses if loss.cause == cause] for cause, what in _WHAT_HAPPENED.items()
-    }
-    return "; ".join(f"{_count(group)} {what}" for what, group in groups.items() if group)
-
-
-def _entries(losses: list[Loss]) -> list[Loss]:
-    return [loss for loss in losses if loss.statement.is_entry]
-
-
-def _count(losses: list[Loss]) -> str:
-    kinds = [loss.statement.block.kind for loss in losses]
-    counts = [(entry_count(losses), "entry", "entries"), (kinds.count("heading"), "heading", "")]
-    return " and ".join(plural(*count) for count in counts if count[0]) or plural(len(kinds), "comment")
-
-
 RULE = Rule(
-    "memory-append-only", "error", ("memory", "archive", "protected", "topic"), check, compare, is_pinned=True
+    "memory-append-only",
+    "error",
+    ("memory", "archive", "protected", "topic"),
+    check,
+    compare,
+    weigh,
+    is_pinned=True,
 )

@@ -27,28 +27,7 @@ Good:
 ```
 """
 
-from __future__ import annotations
+from nightkeep.lint.rule import wiped_files_rule
+from nightkeep.loss.change import NOTES
 
-from collections.abc import Iterator
-
-from nightkeep.lint.rule import Problem, Rule
-from nightkeep.loss.change import Change
-from nightkeep.loss.files import MAX_LOST_FILES, NOTES, count_of_lost, lost_files
-from nightkeep.text.strings import plural
-
-
-def compare(change: Change) -> Iterator[tuple[str, Problem]]:
-    notes = lost_files(change, NOTES)
-    count = count_of_lost(change) if notes else 0
-    for lost in notes:
-        path, is_error = lost.file.path, count > MAX_LOST_FILES
-        message = f"the note was {lost.fate}, which loses {plural(len(lost.lines), 'line')}"
-        message += f" (one of {count} such files)" if is_error else ""
-        command = change.restore_command(lost.step, path)
-        remedy = f"Run `{command}`, which brings the text back. Add to the end of a note."
-        if b"overflow/" in (change.new.read(path) or b""):
-            remedy = f"If `lint --fix` moved the text, `git add` memory/overflow/ too. If not: {remedy}"
-        yield path, Problem(1, message, remedy, (path,), tuple(lost.lines), is_mild=not is_error)
-
-
-RULE = Rule("note-overwritten", "error", NOTES, compare=compare, is_pinned=True)
+RULE = wiped_files_rule("note-overwritten", NOTES)

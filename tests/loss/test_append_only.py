@@ -2,8 +2,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from nightkeep.loss.compare import compare, find_losses
-from nightkeep.loss.statements import statements
+from nightkeep.delta.compare import compare
+from nightkeep.delta.diff import diff
+from nightkeep.delta.statements import statements
 from nightkeep.markdown.document import Document
 from nightkeep.workspace.settings import Settings
 
@@ -282,9 +283,9 @@ files = st.lists(entries, min_size=1, max_size=25)
 
 def losses(old, new):
     sides = [Document("\n".join(side).encode()) for side in (old, new)]
-    found = find_losses(*sides, Settings())
+    found = diff(*sides, Settings().mutable_sections).losses
     # The shortcut for everyday changes must agree with the whole comparison.
-    assert found == compare(*(statements(side, Settings()) for side in sides), Settings()).losses
+    assert found == compare(*(statements(side, Settings().mutable_sections) for side in sides)).losses
     return found
 
 

@@ -257,7 +257,7 @@ def test_what_a_second_wipe_takes_is_held_too(repo, path):
         assert repo.nightkeep("backup").code == 1
     repo.nightkeep("restore")
     assert repo.read(path) == bullets(FACTS) + "".join(writes).replace("gate 2", "gate 4")
-    assert repo.nightkeep("backup").gave(0, f"{path}: no longer held")
+    assert repo.nightkeep("backup").gave(0, f"{path}: the wipe is resolved")
 
 
 @pytest.mark.parametrize("left", [None, "", "\0" * 40], ids=["deleted", "emptied", "zeroed"])

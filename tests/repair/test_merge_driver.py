@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from profiles import LAYOUTS
 
+from nightkeep.delta.apply import apply
+from nightkeep.delta.diff import diff
 from nightkeep.markdown.document import Document
 from nightkeep.repair.merge import merge_ledger, merge_versions
-from nightkeep.repair.merge_entries import merge_entries
 from support import NIGHTKEEP
 
 A = "# Memory\n\n## People\n\n- Ines\n"
@@ -198,7 +199,8 @@ def insertions_on_both_sides(draw):
 @settings(max_examples=150)
 @given(insertions_on_both_sides())
 def test_insertions_never_conflict_and_none_is_lost_doubled_or_reordered(sides):
-    merged, is_clean = merge_entries(*map(Document, sides))
+    shared, ours, theirs = map(Document, sides)
+    merged, is_clean = apply(diff(shared, theirs), ours)
     base, ours, theirs, result = (
         [block.text for block in Document(data).blocks] for data in (*sides, merged)
     )

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nightkeep.loss.compare import find_losses
-from nightkeep.loss.statements import statements
+from nightkeep.delta.diff import diff
+from nightkeep.delta.put_back import put_back
+from nightkeep.delta.statements import statements
 from nightkeep.markdown.document import Document
-from nightkeep.repair.put_back import put_back
 from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.markers import promotion_marker
 from nightkeep.workspace.settings import Settings
@@ -168,13 +168,14 @@ texts = st.lists(st.builds(str.format, st.sampled_from(SHAPES), st.sampled_from(
 @given(texts, texts, st.booleans())
 def test_any_two_versions_end_with_both_whole(old_lines, new_lines, may_reorder):
     old, new = (Document("\n".join(lines).encode()) for lines in (old_lines, new_lines))
-    result = Document(put_back(old, new, Settings(), may_reorder=may_reorder).data)
-    causes = Counter(loss.cause for loss in find_losses(old, result, Settings()))
+    sections = Settings().mutable_sections
+    result = Document(put_back(diff(old, new, sections), may_reorder=may_reorder).data)
+    causes = Counter(loss.cause for loss in diff(old, result, sections).losses)
     assert set(causes) <= ({"dropped"} if may_reorder else {"moved", "dropped"})
     assert {"removed", "switched-off"}.isdisjoint(
         loss.cause
-        for loss in find_losses(new, result, Settings(mutable_sections=()))
-        if loss.statement in statements(new, Settings()) and loss.statement.key[0] == "live"
+        for loss in diff(new, result).losses
+        if loss.statement in statements(new, sections) and loss.statement.key[0] == "live"
     )
 
 

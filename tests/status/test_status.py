@@ -307,7 +307,7 @@ def test_a_second_run_finds_the_same_losses_and_new_ones(guarded, cache):
     guarded.commit({note(): "- a\n"})
     assert [entry["commit"] for entry in facts(guarded)["workspaces"][0]["lost"]] == [first]
     if cache == "damaged":
-        next((guarded.path / ".git/nightkeep/status").iterdir()).write_bytes(b"\xff\0")
+        (guarded.path / ".git/nightkeep/caches/losses").write_bytes(b"\xff\0")
     elif cache != "kept":
         guarded.git("commit", "--amend", "--no-verify", "-m", "Reworded")
     second = guarded.commit({"MEMORY.md": "- Rent is due.\n"})

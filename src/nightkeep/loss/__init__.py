@@ -1,1 +1,1 @@
-"""Comparing two versions of memory, and what may go."""
+"""What a change in git did to memory files, and which of its losses are allowed."""

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from shlex import quote
 from typing import NamedTuple
 
-import pygit2
-
+from nightkeep.delta.statements import only_appended
+from nightkeep.errors import LimitError
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import Draft, GitSnapshot, join, parent_of
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.workspace.config import usable_config
-from nightkeep.workspace.discovery import Layout, MemoryFile
+from nightkeep.workspace.discovery import Layout, MemoryFile, Role
 from nightkeep.workspace.ledger import LEDGER_PATH, Ledger, Record, read_ledger
 from nightkeep.workspace.settings import Config
+
+NOTES: tuple[Role, ...] = ("note", "overflow")
+TOPICS: tuple[Role, ...] = ("topic", "diary", "report")
+LOADED: tuple[Role, ...] = ("loaded", "linked")
+MAX_LOST_FILES = 3  # more notes or topic files than this, lost in one change, are an error
 
 
 class Step(NamedTuple):
@@ -30,6 +37,8 @@ class Change(NamedTuple):
     old_config: Config  # for discovery, and for pinned rules
     base: GitSnapshot | None = None  # of a merge or a force push
     only: frozenset[str] | None = None  # check no other path
+    # Today's files, which tell a note by its name. Asking an old commit would list all of its notes.
+    today: Layout | None = None
 
     @classmethod
     def between(cls, parents: list[GitSnapshot], new: GitSnapshot, base: GitSnapshot | None = None) -> Change:
@@ -60,15 +69,9 @@ class Change(NamedTuple):
     def added_records(self, step: Step) -> list[Record]:
         return self.ledger.added_since(read_ledger(step.old, skip_damaged=True))
 
-    def source_option(self, step: Step) -> str:
-        """How `restore` and `rewrite` are pointed at this parent. They need no pointing at HEAD."""
-        is_head = self.is_uncommitted and step is self.steps[0]
-        return "" if is_head or step.old.commit is None else f" --from {step.old.commit_id[:10]}"
-
-    def restore_command(self, step: Step, path: str) -> str:
-        """With --from, `restore` brings back all that was lost since, so the command names the file."""
-        source = self.source_option(step)
-        return f"nightkeep restore{source} {as_argument(path)}" if source else "nightkeep restore"
+    def source_of(self, step: Step) -> str:
+        """Return the commit that `restore` and `rewrite` must be pointed at, unless that is HEAD."""
+        return "" if self.is_uncommitted and step is self.steps[0] else step.old.commit_id
 
     def own_paths(self) -> set[str]:
         """Those that differ from every parent: what a merge did itself."""
@@ -76,16 +79,45 @@ class Change(NamedTuple):
         return paths if self.only is None else paths & self.only
 
     def written_files(self) -> list[MemoryFile]:
-        layout = Layout(self.new, self.old_config)
-        located = (layout.locate(path) for path in sorted(self.own_paths()))
-        return [file for file in located if file and self.new.file(file.path)]
+        """Return the memory files that the change itself added or changed."""
+        return [*self._located(self.new, filter(self.new.file, sorted(self.own_paths())))]
 
     def altered_files(self, step: Step) -> Iterator[MemoryFile]:
-        """The parent's memory files that are not as they were, whole deleted workspaces included."""
-        layout = Layout(step.old, self.old_config)
-        for path in step.paths:
-            if self._is_wanted(step, path) and step.old.file(path) and (file := layout.locate(path)):
+        """Yield the parent's memory files that are not as they were, whole deleted workspaces included."""
+        paths = (path for path in step.paths if self._is_wanted(step, path) and step.old.file(path))
+        files = self._located(step.old, (path for path in paths if not self._is_inherited(step, path)))
+        return (file for file in files if file.role != "state")
+
+    def edited_files(self) -> Iterator[tuple[Step, MemoryFile]]:
+        """Yield the altered files that may have lost something, because they were not only appended to."""
+        for step in self.steps:
+            for file in self.altered_files(step):
+                versions = (side.read(file.path) or b"" for side in (step.old, self.new))
+                if file.is_append_only:
+                    is_edited = not only_appended(*versions)
+                else:
+                    is_edited = False
+                    with suppress(LimitError):  # deleting or shortening an outsize note must be possible
+                        old, new = versions
+                        is_edited = not new.startswith(old)
+                if is_edited:
+                    yield step, file
+
+    def _located(self, snapshot: GitSnapshot, paths: Iterable[str]) -> Iterator[MemoryFile]:
+        layout = Layout(snapshot, self.old_config)
+        today = self.today if self.today and self.today.config == self.old_config else layout
+        for path in paths:
+            file = today.locate(path)
+            if today is not layout and not (file and file.role in ("note", "memory")):
+                file = layout.locate(path)
+            if file:
                 yield file
+
+    def _is_inherited(self, step: Step, path: str) -> bool:
+        """Return whether this parent left the file as the base had it, while the other history changed it."""
+        if self.base is None or self.base.file(path) != step.old.file(path):
+            return False
+        return self.is_rewind or any(other.old.file(path) != step.old.file(path) for other in self.steps)
 
     def _is_wanted(self, step: Step, path: str) -> bool:
         if self.only is None or path in self.only:
@@ -126,8 +158,6 @@ class Change(NamedTuple):
 
 def as_argument(path: str) -> str:
     """Return a path as it is typed in a shell."""
-    from shlex import quote
-
     return quote(f"./{path}" if path.startswith("-") else path)
 
 
@@ -138,17 +168,6 @@ def merge_base(parents: list[GitSnapshot]) -> GitSnapshot | None:
     repo = parents[0].repo
     base = repo.objects.merge_base_many([parent.commit.id for parent in parents if parent.commit])
     return GitSnapshot(repo, None if base is None else repo.commit(base))
-
-
-def commit_change(repo: Repo, commit: pygit2.Commit, previous: GitSnapshot | None = None) -> Change:
-    """`previous` is used again if it is the parent, with all that it has already read."""
-    parents = [
-        previous if previous and previous.commit == parent else GitSnapshot(repo, parent)
-        for parent in commit.parents
-    ]
-    return Change.between(
-        parents or [GitSnapshot(repo, None)], GitSnapshot(repo, commit), merge_base(parents)
-    )
 
 
 def working_contents(repo: Repo) -> dict[str, bytes | None]:

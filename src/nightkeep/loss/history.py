@@ -1,40 +1,25 @@
-"""What history lost with no record, and what is still missing."""
+"""`history`: the changes of earlier commits as one stream, and what they lost that is still missing."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
+from nightkeep.delta.statements import Words, statements
 from nightkeep.git.history import commit_ids
+from nightkeep.git.local import read_cache, write_cache
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.loss.change import Change, commit_change, merge_base, working_change
-from nightkeep.loss.compare import only_appended
-from nightkeep.loss.edits import Versions
-from nightkeep.loss.files import (
-    LOADED,
-    MAX_LOST_FILES,
-    NOTES,
-    TOPICS,
-    count_of_lost,
-    lost_files,
-    readable,
-    settings_for_comparing,
-    without_residue,
-)
+from nightkeep.loss.change import MAX_LOST_FILES, Change, merge_base, working_change
+from nightkeep.loss.file_delta import EROSION_DAYS, FileDelta, file_deltas
 from nightkeep.loss.removals import allowed_by
-from nightkeep.loss.sizes import EROSION_DAYS, FileChange, file_changes, not_moved
-from nightkeep.loss.statements import Words, statements
-from nightkeep.markdown.document import Document
-from nightkeep.workspace.discovery import Role, Workspace
+from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.ledger import read_ledger
 
 RESET_DAYS = 30  # git's own reflog keeps a dropped commit about this long
 _MOST_RESETS = 10
-_LOOKED_FOR: tuple[Role, ...] = (*NOTES, "topic", *LOADED)
 _KEEPS_HISTORY = ("commit", "nightkeep:", "merge ", "cherry-pick", "revert", "clone", "am:")
+_CACHE = "losses"
 
 
 class LostEntry(NamedTuple):
@@ -50,34 +35,56 @@ class LastHolder(NamedTuple):
     entries: dict[str, int]  # how many, by path
 
 
-def unrecorded_losses(
-    repo: Repo, workspace: Workspace, commits: Iterable[str] | None = None
-) -> list[LostEntry]:
-    """Return the entries of MEMORY.md that went with no record and no new wording, newest first.
+def history(repo: Repo, commits: Iterable[str], today: Layout | None = None) -> Iterator[Change]:
+    """Yield each commit's change against its parents. Neighbouring commits share what they have read.
 
-    With `commits`, only those are looked at.
+    `today` makes a long history quicker to read; see `Change.today`.
     """
+    snapshot = lru_cache(maxsize=4)(partial(GitSnapshot.at, repo))
+    for name in commits:
+        parents = [snapshot(str(parent)) for parent in repo.commit(name).parent_ids]
+        change = Change.between(parents or [GitSnapshot(repo, None)], snapshot(name), merge_base(parents))
+        yield change._replace(today=today)
+
+
+def unrecorded_losses(repo: Repo, workspace: Workspace) -> list[LostEntry]:
+    """Return the entries of MEMORY.md that went with no record and no new wording, newest first."""
     head = GitSnapshot.head(repo)
     path = workspace.memory_path(head)
     current = head.document_or_empty(path)
-    present = {line for item in statements(current, workspace.settings) for line in item.lines}
+    present = {
+        line for item in statements(current, workspace.settings.mutable_sections) for line in item.lines
+    }
     records = read_ledger(head, skip_damaged=True).removals_of(path)
     is_recorded = allowed_by([record for record in records if not record.automatic], current)
-    lost: dict[Words, LostEntry] = {}
-    if commits is None:
-        commits = commit_ids(repo, "HEAD", paths=[path], every_side=True) if head.commit else ()
-    for commit in commits:
-        change = commit_change(repo, repo.commit(commit))._replace(only=frozenset([path]))
-        for found in (found for step in change.steps for found in file_changes(change, step)):
-            for item in found.gone if found.file.path == path and found.faults else ():
+    cached, lost = read_cache(repo, _CACHE), dict[Words, LostEntry]()
+    for change in history(repo, _commits_to_read(head, path, cached.get(path, ()))):
+        for delta in file_deltas(change._replace(only=frozenset([path]))):
+            for item in delta.gone if delta.file.path == path else ():
                 is_fact = item.is_entry and not item.is_mutable
                 if is_fact and not present.issuperset(item.lines) and not is_recorded(item):
-                    lost.setdefault(item.key, LostEntry(path, item.block.text, commit))
+                    lost.setdefault(item.key, LostEntry(path, item.block.text, change.new.commit_id))
+    losing = dict.fromkeys(entry.commit for entry in lost.values())
+    write_cache(repo, _CACHE, cached | {path: [head.commit_id, *losing]})
     return list(lost.values())
 
 
+def _commits_to_read(head: GitSnapshot, path: str, cached: Iterable[str]) -> list[str]:
+    """Return the commits that changed a file. `cached` has the last run's tip and its faulty ones."""
+    if head.commit is None:
+        return []
+    repo, (tip, *losing) = head.repo, cached or [""]
+    if (
+        tip
+        and tip in repo.objects
+        and (tip == head.commit_id or repo.objects.descendant_of(head.commit.id, tip))
+    ):
+        return [*commit_ids(repo, "HEAD", f"^{tip}", paths=[path], every_side=True), *losing]
+    return commit_ids(repo, "HEAD", paths=[path], every_side=True)
+
+
 def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[LastHolder]:
-    """Yield the commit before each loss of the last week that is not made good, newest first.
+    """Yield the commit before each wipe of the last week that is not made good, newest first.
 
     MEMORY.md is left to `unrecorded_losses`. With `wipes_only`, notes and topic files count only where one
     commit deleted many, since comparing each file that a job rewrites is slow.
@@ -86,43 +93,40 @@ def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[LastH
         return
     start, seen = datetime.now(UTC) - timedelta(EROSION_DAYS), set[str]()
     now = cache(lambda: working_change(repo))
-    for commit in commit_ids(repo, "HEAD", "--no-merges", since=start):
-        change = commit_change(repo, repo.commit(commit))
-        old, paths = change.steps[0]
-        deleted = frozenset(path for path in paths if not change.new.file(path))
-        is_mild = wipes_only and count_of_lost(change._replace(only=deleted)) <= MAX_LOST_FILES
-        roles = LOADED if is_mild else _LOOKED_FOR
-        if lost := _lost_entries(change._replace(only=frozenset(paths) - seen), roles).keys():
-            seen |= lost
-            since = Change.between([old], now().new)._replace(only=frozenset(lost))
-            if entries := _lost_entries(since, roles):
+    for change in history(repo, commit_ids(repo, "HEAD", "--no-merges", since=start)):
+        deltas = [delta for delta in file_deltas(change) if delta.file.role not in ("memory", "scratch")]
+        deleted = (delta for delta in deltas if not delta.is_guarded and not change.new.file(delta.path))
+        has_notes = not wipes_only or sum(delta.is_wipe for delta in deleted) > MAX_LOST_FILES
+        wanted = (each for each in deltas if each.is_guarded or (has_notes and each.file.is_searched))
+        if paths := frozenset(
+            each.file.path for each in wanted if each.file.path not in seen and each.is_wipe
+        ):
+            seen |= paths
+            old = change.steps[0].old
+            since = file_deltas(Change.between([old], now().new)._replace(only=paths))
+            if entries := _entry_counts(delta for delta in since if delta.is_wipe):
                 yield LastHolder(old.commit_id, entries)
-
-
-def _lost_entries(change: Change, roles: Collection[Role]) -> dict[str, int]:
-    gone = {lost.file.path: lost.gone for lost in lost_files(change, roles)}
-    for file in change.altered_files(change.steps[0]):
-        if file.is_append_only and file.role != "memory":
-            found = FileChange(change, change.steps[0], file)
-            gone |= {file.path: found.gone} if found.faults and found.extent.is_wipe else {}
-    return {path: sum(1 for item in items if item.is_entry) for path, items in gone.items()}
 
 
 def dropped_by_resets(repo: Repo) -> list[LastHolder]:
     """Return what resets and rebases of the last RESET_DAYS took off the branch, newest first."""
-    tips = list(_abandoned_tips(repo))[:_MOST_RESETS]
-    if not tips:
-        return []
-    now, resets = working_change(repo), []
-    for tip in tips:
+    now, resets = cache(lambda: working_change(repo)), []
+    for tip in list(_abandoned_tips(repo))[:_MOST_RESETS]:
         base = merge_base([tip, GitSnapshot.head(repo)])
-        change = Change.between([tip], now.new, base)._replace(old_config=now.old_config)
-        if tip.commit and (entries := {path: count for path, count in _dropped(change) if count}):
+        change = Change.between([tip], now().new, base)._replace(old_config=now().old_config)
+        if entries := _entry_counts(delta for delta in file_deltas(change) if delta.file.role != "scratch"):
             resets.append(LastHolder(tip.commit_id, entries))
     return resets
 
 
+def _entry_counts(deltas: Iterable[FileDelta]) -> dict[str, int]:
+    """Return how many entries are gone from each file that has lost any."""
+    counts = {delta.path: sum(item.is_entry for item in delta.gone) for delta in deltas}
+    return {path: count for path, count in counts.items() if count}
+
+
 def _abandoned_tips(repo: Repo) -> Iterator[GitSnapshot]:
+    """Yield each commit that the branch was lately moved away from, and that it no longer holds."""
     head = repo.head
     if head is None:
         return
@@ -136,25 +140,3 @@ def _abandoned_tips(repo: Repo) -> Iterator[GitSnapshot]:
             if not any(old == tip or repo.objects.descendant_of(tip, old) for tip in seen):
                 seen.append(old)
                 yield GitSnapshot.at(repo, str(old))
-
-
-def _dropped(change: Change) -> Iterator[tuple[str, int]]:
-    """Of each file: how many entries the old tip had added, which the new side lacks."""
-    step, ledger = change.steps[0], change.ledger
-    for found in file_changes(change, step):
-        yield found.path, sum(1 for item in found.gone if item.is_entry)
-    for file in change.altered_files(step):
-        old = readable(step.old, file.path) if file.role in (*NOTES, *TOPICS, *LOADED) else None
-        new = readable(change.new, file.path) or Document(b"")
-        if (
-            not old
-            or file.is_append_only
-            or only_appended(old.data, new.data)
-            or ledger.lets_file_go(file.path, old.data)
-        ):
-            continue
-        shared = change.base and readable(change.base, file.path)
-        known = {item.key for item in statements(shared or Document(b""), settings_for_comparing(file))}
-        versions = Versions(without_residue(old, file.workspace.settings), new, settings_for_comparing(file))
-        added = [item for item in versions.missing if item.is_entry and item.key not in known]
-        yield file.path, len(not_moved(versions.gone(added), change, step, file.path, anywhere=True))

@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from nightkeep.git.history import versions_of
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.loss.compare import find_losses
-from nightkeep.loss.statements import Statement
+from nightkeep.delta.compare import Loss
+from nightkeep.delta.diff import diff
+from nightkeep.delta.statements import Statement
 from nightkeep.markdown.document import Document
-from nightkeep.workspace.ledger import Removal, entry_hash, read_ledger
+from nightkeep.workspace.ledger import Removal, entry_hash
 from nightkeep.workspace.settings import Settings
 
 
+def find_losses(old: Document, new: Document, settings: Settings) -> list[Loss]:
+    """Return what the guard would hold against this edit of an append-only file, if no record allowed it."""
+    return diff(old, new, settings.mutable_sections, settings.position == "end").losses
+
+
 def copies_in(document: Document | None) -> Counter[str]:
+    """Return how many blocks have each hash."""
     return Counter(map(entry_hash, document.blocks if document else ()))
 
 
@@ -48,27 +53,3 @@ def allowed_by(records: Iterable[Removal], new: Document) -> Callable[[Statement
         return key in staying and copies[key] >= staying[key]
 
     return may_go
-
-
-def unspent(records: list[Removal], old: GitSnapshot, path: str, wanted: set[str]) -> list[Removal]:
-    """The records without the entries that went and were then written again: those are protected anew."""
-    earlier = read_ledger(old, skip_damaged=True).removals_of(path)
-    doubtful = [record for record in records if record in earlier and wanted & record.entries.keys()]
-    if not doubtful or old.commit is None:
-        return records
-    now = copies_in(old.document(path))
-    spent: dict[int, set[str]] = {id(record): set() for record in doubtful}
-    for version in versions_of(old.repo, path, old.commit.id):
-        ledger = read_ledger(version, skip_damaged=True).records
-        doubtful = [record for record in doubtful if record in ledger]
-        if not doubtful:
-            break
-        written_since = now - copies_in(version.document(path))
-        for record in doubtful:
-            spent[id(record)].update(written_since)
-    return [
-        record._replace(
-            entries={k: n for k, n in record.entries.items() if k not in spent.get(id(record), ())}
-        )
-        for record in records
-    ]

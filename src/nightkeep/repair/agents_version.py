@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 
 from nightkeep.agents import is_agents_version
+from nightkeep.delta.diff import diff
 from nightkeep.git.history import versions_of
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
@@ -47,9 +48,7 @@ def _versions(repo: Repo, path: str, outside: bytes) -> Iterator[bytes]:
 
 
 def _with_new_entries(own: bytes, outside: bytes) -> bytes:
-    ours, theirs = Document(own), Document(outside)
-    known = {entry.text for entry in ours.entries}
-    new = (entry for entry in theirs.entries if entry.text not in known)
-    numbers = line_numbers(block for entry in new for block in entry.blocks if block.kind != "heading")
-    lines = [theirs.lines[number - 1] for number in sorted(numbers)]
-    return spliced(ours, Splice({len(ours.lines): lines})) if lines else own
+    delta = diff(Document(own), Document(outside))
+    numbers = line_numbers(item.block for item in delta.arrived if item.block.kind != "heading")
+    lines = [delta.new.lines[number - 1] for number in sorted(numbers)]
+    return spliced(delta.old, Splice({len(delta.old.lines): lines})) if lines else own

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from nightkeep.agents import trust_of
 from nightkeep.errors import LimitError, NightkeepError, Refusal
@@ -12,7 +12,9 @@ from nightkeep.git.commits import RefMoved, refuse_mid_operation
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.git.working import WorkingSnapshot
+from nightkeep.repair.backup_plan import BackupPlan
 from nightkeep.repair.concerns import Concern, last_failure, marked_if_new, remember_failure
+from nightkeep.repair.sync import sync
 from nightkeep.review.catch_up import commit_applied
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
@@ -21,10 +23,9 @@ from nightkeep.workspace.coverage import Gap, branch_gaps, gaps
 from nightkeep.workspace.discovery import Layout, NoWorkspace, Workspace
 from nightkeep.workspace.ledger import LEDGER_PATH, read_ledger
 from nightkeep.workspace.settings import now
+from nightkeep.workspace.transaction import Transaction
+from nightkeep.workspace.trusted import witness_trusted
 from nightkeep.workspace.writer import exclusive, keep_copy
-
-if TYPE_CHECKING:
-    from nightkeep.repair.backup_plan import BackupPlan
 
 _ATTEMPTS = 3
 
@@ -52,8 +53,6 @@ def back_up(repo: Repo, *, push: bool = False, join: bool = False) -> Backup:
         result = result._replace(commit=result.commit or promotions[-1], notices=[notice, *result.notices])
     concerns = memory.with_standing_concerns(result.concerns)
     if push and not branch_gaps(repo):
-        from nightkeep.repair.sync import sync
-
         synced = sync(repo, join=join)
         remember_failure(repo, "push", synced.concerns)
         concerns += synced.concerns
@@ -97,8 +96,6 @@ class _DiskAndHead:
         has_work = on_disk or read_ledger(head, skip_damaged=True).holds
         if not has_work or branch_gaps(self.repo):  # a commit on no branch would be gone at the next checkout
             return _Pending(head, on_disk, concerns)
-        from nightkeep.repair.backup_plan import BackupPlan  # most runs never need the rules
-
         try:
             refuse_mid_operation(self.repo)
             plan = BackupPlan(head, on_disk)
@@ -155,9 +152,6 @@ def _commit_once(memory: _DiskAndHead) -> Backup:
     if plan is None:
         _keep_copies(repo, on_disk)
         return Backup(None, [], concerns)
-
-    from nightkeep.workspace.transaction import Transaction
-    from nightkeep.workspace.trusted import witness_trusted
 
     subject = f"Back up {plural(len(plan.files), 'memory file')}" if plan.files else "Update the ledger"
     try:

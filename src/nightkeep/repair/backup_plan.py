@@ -1,24 +1,24 @@
-"""What a backup commits: the agent's own bytes where they pass, and else the most of them that does."""
+"""What a backup commits: the agent's own bytes where they pass, and else the most of them that does.
 
-from __future__ import annotations
+A wiped file is "held": git keeps all that it had, together with what the agent has written since, until the
+operator restores it or signs the wipe off. A `Hold` record in the ledger remembers that between runs.
+"""
 
 from contextlib import suppress
-from itertools import groupby
 
+from nightkeep.delta.diff import is_over_a_quarter
+from nightkeep.delta.put_back import edited
+from nightkeep.delta.statements import Statement
 from nightkeep.errors import LimitError, NightkeepError
 from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.lint.rule import Finding
 from nightkeep.lint.rules.secret import without_new_secrets
-from nightkeep.lint.runner import LOSS_RULES, check_change, is_fixable, needs_a_person, records_that_fix
+from nightkeep.lint.runner import LOSS_RULES, check_change, needs_a_person, records_that_fix
 from nightkeep.loss.change import Change, as_argument
-from nightkeep.loss.edits import is_over_a_quarter
-from nightkeep.loss.files import LOADED, lost_files, settings_for_comparing
-from nightkeep.loss.sizes import file_changes
-from nightkeep.loss.statements import Statement, statements
+from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.markdown.document import Document
 from nightkeep.repair.concerns import Concern, Kind
-from nightkeep.repair.put_back import edited
-from nightkeep.repair.repairs import Repair, Wanted, applied, by_path, repairs_for, uncommitted_repairs
+from nightkeep.repair.restore_plan import Wanted, applied, by_path, repairs_for, uncommitted_repairs
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import Hold, Record, content_hash, entry_hash, read_ledger
@@ -32,13 +32,14 @@ class BackupPlan:
         self._holds = read_ledger(head, skip_damaged=True).holds
         self._held: set[str] = set()
         self._new_holds: list[Hold] = []
-        self.contents = dict(on_disk)
+        self.contents = dict(on_disk)  # each changed file as it is to be committed; None deletes it
         self.concerns: list[Concern] = []
         self._old_layout = Layout(head, self._change().old_config)
 
         findings = check_change(self._change())
-        had_wipes, had_secrets = self._hold_wipes(findings), self._leave_out_secrets(findings)
-        if had_wipes or had_secrets:
+        self._hold_wipes(findings)
+        self._leave_out_secrets(findings)
+        if self.concerns:
             findings = check_change(self._change())
         # Holding one file back can turn a move into a loss in another, so go on until all is sound.
         while unfit := {f.path: f for f in filter(needs_a_person, findings) if f.path in self.contents}:
@@ -47,17 +48,18 @@ class BackupPlan:
             findings = check_change(self._change())
 
         self.files = {path: data for path, data in self.contents.items() if self._is_changed(path)}
-        ended = [Hold(path, ()) for path in self._holds.keys() - self._held]
+        ended = [Hold(path, ()) for path in sorted(self._holds.keys() - self._held)]
         begun = [hold for hold in self._new_holds if hold.path in self.files]
-        self.records: list[Record] = [*records_that_fix(self._change(), findings), *begun, *sorted(ended)]
-        self.notices = list(dict.fromkeys(map(self._notice, filter(_is_worth_a_notice, findings))))
-        self.notices += [f"{hold.path}: no longer held for a wipe" for hold in sorted(ended)]
+        self.records: list[Record] = [*records_that_fix(self._change(), findings), *begun, *ended]
+        told = (finding for finding in findings if finding.is_fixable or finding.rule in LOSS_RULES)
+        self.notices = list(dict.fromkeys(map(self._notice, told)))
+        self.notices += [f"{hold.path}: the wipe is resolved; backups are normal again" for hold in ended]
 
     def _change(self) -> Change:
         return Change.between([self._head], Draft(self._head, dict(self.contents)))
 
-    def _hold_wipes(self, findings: list[Finding]) -> bool:
-        """Keep in git all that a wiped file had, with what is new. Return whether there was any."""
+    def _hold_wipes(self, findings: list[Finding]) -> None:
+        """Keep in git all that a wiped file had, with what is new."""
         wipes = {f.path: f for f in filter(needs_a_person, findings) if f.rule in LOSS_RULES}
         if wipes:
             wipes |= {f.path: f for f in findings if self._is_same_accident(f)}
@@ -68,33 +70,39 @@ class BackupPlan:
             self.concerns.append(Concern(path, f"{finding.message}; git keeps it all", remedy, "wipe"))
             if self.contents.get(path) is None:
                 self.contents.pop(path, None)
-            if path not in self._holds or self._is_wiped_again(change, path):
-                self._new_holds += self._hold_of(change, path)
+            delta = finding.delta if finding.delta and finding.delta.is_guarded else None
+            if delta and (path not in self._holds or self._is_wiped_again(delta)):
+                hashes = {entry_hash(item.block) for item in _taken(delta)}
+                self._new_holds.append(Hold(path, tuple(sorted(hashes)), self._head.commit_id))
                 to_put_back.append(path)
-            elif not self._rebuild_from_hold(path):
+            elif path not in self._holds or not self._rebuild_from_hold(path):
                 to_put_back.append(path)
         self._put_back(change, to_put_back)
-        return bool(wipes)
 
-    def _is_wiped_again(self, change: Change, path: str) -> bool:
-        """Whether the agent has also lost most of what its file had while the first wipe was held."""
-        held = set(self._holds[path].hashes)
+    def _is_wiped_again(self, delta: FileDelta) -> bool:
+        """Return whether the agent has also lost most of what its file had while the first wipe was held."""
+        held = set(self._holds[delta.path].hashes)
         had, gone = (
             sum(1 for item in items if item.is_entry and entry_hash(item.block) not in held)
-            for items in _had_and_gone(change, path)
+            for items in (delta.entries.before, _taken(delta))
         )
-        return (0 < gone == had or is_over_a_quarter(gone, had)) and not self._refuses_edits(path)
+        return (0 < gone == had or is_over_a_quarter(gone, had)) and not self._refuses_edits(delta.path)
 
     def _put_back(self, change: Change, paths: list[str]) -> None:
-        found: list[Repair] = []
-        for refuses_edits, group in groupby(sorted(paths, key=self._refuses_edits), self._refuses_edits):
-            found += uncommitted_repairs(change, Wanted(old_wording=refuses_edits, paths=list(group)))
-        for path, repairs in by_path(found).items():
-            if path in self.contents or len(repairs) > 1:  # a second one has entries from the index
+        for path in paths:
+            wanted = Wanted(old_wording=self._refuses_edits(path), paths=[path])
+            repairs = by_path(uncommitted_repairs(change._replace(only=frozenset([path])), wanted)).get(
+                path, []
+            )
+            # A deleted file stays as HEAD has it, unless a second repair brings entries from the index.
+            if repairs and (path in self.contents or len(repairs) > 1):
                 self.contents[path] = applied(repairs, self.contents.get(path) or b"").data
 
     def _rebuild_from_hold(self, path: str) -> bool:
-        """Start again from before the wipe, so that the lines written since do not pile up as they change."""
+        """Start again from before the wipe, so that the lines written since do not pile up as they change.
+
+        Return False if that cannot be done, and the entries must be put back from HEAD.
+        """
         try:
             base = GitSnapshot.at(self._head.repo, self._holds[path].base)
         except NightkeepError:  # a squash or a shallow clone leaves no such commit
@@ -103,52 +111,41 @@ class BackupPlan:
             return False
         since = Change.between([base], self._change().new)._replace(only=frozenset([path]))
         if self._refuses_edits(path):  # nothing may leave, so a further wording waits for the operator
-            for found in file_changes(since, since.steps[0]):
-                successors = [successor.statement for successor in found.versions.successors.values()]
-                self.contents[path] = edited(found.new, successors, {}).data
+            for delta in file_deltas(since):
+                successors = [successor.statement for successor in delta.entries.successors.values()]
+                self.contents[path] = edited(delta.new, successors, {}).data
             self._put_back(self._change(), [path])
             return True
-        self.contents[path] = applied(repairs_for(since, Wanted(paths=[path])), data).data
-        findings = check_change(self._change()._replace(only=frozenset([path])), LOSS_RULES)
-        if any(map(needs_a_person, findings)):
+        self.contents[path] = applied(repairs_for(since, Wanted()), data).data
+        if any(map(needs_a_person, check_change(self._change()._replace(only=since.only), LOSS_RULES))):
             self.contents[path] = data
             return False
         return True
 
-    def _hold_of(self, change: Change, path: str) -> list[Hold]:
-        _, gone = _had_and_gone(change, path)
-        hashes = tuple(sorted({entry_hash(item.block) for item in gone}))
-        return [Hold(path, hashes, self._head.commit_id)] if hashes and self._head.commit else []
-
-    def _leave_out_secrets(self, findings: list[Finding]) -> bool:
-        """Return whether there was any. The config has no rule of its own."""
+    def _leave_out_secrets(self, findings: list[Finding]) -> None:
+        """The config is scanned here too, since no rule reads it."""
         flagged = {f.path for f in findings if f.rule == "secret" and f.severity == "error"}
-        has_any = False
+        remedy = "Take the secret out of the file, and revoke it."
         for path in sorted((flagged | {CONFIG_PATH}) & self.contents.keys()):
             new, old = Document(self.contents[path] or b"", path), Document(self._committed(path) or b"")
-            file = self._layout().locate(path)
+            file = Layout(self._change().new, self._old_layout.config).locate(path)
             cleaned = without_new_secrets(new, old, file and file.delimiter)
-            if cleaned == new.data:
-                continue
-            has_any, remedy = True, "Take the secret out of the file, and revoke it."
             if cleaned is None:
                 self._hold_back(path, "it holds a secret that cannot be cut out", remedy, "secret")
-                continue
-            self.concerns.append(Concern(path, "the lines that hold a secret are left out", remedy, "secret"))
-            self.contents[path] = cleaned
-            # A line that went with a secret may have been an old entry.
-            self._put_back(self._change(), [path])
-        return has_any
+            elif cleaned != new.data:
+                self.concerns.append(
+                    Concern(path, "the lines that hold a secret are left out", remedy, "secret")
+                )
+                self.contents[path] = cleaned
+                # A line that went with a secret may have been an old entry.
+                self._put_back(self._change(), [path])
 
     def _hold_back(self, path: str, cause: str, remedy: str, kind: Kind) -> None:
+        """Commit nothing of this file."""
         del self.contents[path]
         self._held.add(path)
         self.concerns = [concern for concern in self.concerns if (concern.path, concern.kind) != (path, kind)]
         self.concerns.append(Concern(path, f"not committed: {cause}", remedy, kind))
-
-    def _layout(self) -> Layout:
-        change = self._change()
-        return Layout(change.new, change.old_config)
 
     def _refuses_edits(self, path: str) -> bool:
         file = self._old_layout.locate(path)
@@ -160,7 +157,7 @@ class BackupPlan:
         return b""
 
     def _is_same_accident(self, finding: Finding) -> bool:
-        """Whether a loss that is only a warning by itself is held along with a wipe."""
+        """Return whether a loss that is only a warning by itself is held along with a wipe."""
         is_deleted = self.contents.get(finding.path, b"") is None
         return finding.rule == "note-overwritten" or (finding.rule in LOSS_RULES and is_deleted)
 
@@ -171,24 +168,15 @@ class BackupPlan:
         return content_hash(data) != content_hash(committed)  # git may convert a repaired file's line ends
 
     def _notice(self, finding: Finding) -> str:
-        if is_fixable(finding):
+        if finding.is_fixable:
             return f"{finding.path}: {finding.message}; recorded"
-        before = self._head.commit_id[:10]
-        command = f"nightkeep restore --from {before} {as_argument(finding.path)}"
+        command = f"nightkeep restore --from {self._head.commit_id[:10]} {as_argument(finding.path)}"
         return f"{finding.path}: {finding.message}; `{command}` brings it back"
 
 
-def _had_and_gone(change: Change, path: str) -> tuple[list[Statement], list[Statement]]:
-    narrowed = change._replace(only=frozenset([path]))
-    for lost in lost_files(narrowed, LOADED):
-        return statements(lost.old, settings_for_comparing(lost.file)), lost.gone
-    for found in file_changes(narrowed, narrowed.steps[0]):
-        return found.versions.before, found.gone or [loss.statement for loss in found.faults]
-    return [], []
-
-
-def _is_worth_a_notice(finding: Finding) -> bool:
-    return is_fixable(finding) or finding.rule in LOSS_RULES
+def _taken(delta: FileDelta) -> list[Statement]:
+    """Return what a hold keeps. Under `edits: refuse` that can be rewordings alone, with nothing gone."""
+    return delta.gone or [loss.statement for loss in delta.faults]
 
 
 def _kind_of(finding: Finding) -> Kind:

@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from nightkeep.delta.apply import apply
+from nightkeep.delta.diff import diff
 from nightkeep.errors import NightkeepError
 from nightkeep.git.objects import ObjectStore
 from nightkeep.git.repository import Repo
@@ -15,7 +17,6 @@ from nightkeep.git.snapshot import MAX_FILE_BYTES, GitSnapshot
 from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
-from nightkeep.repair.merge_entries import merge_entries
 from nightkeep.text.strings import is_utf16, line_end_of, shared_length
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout
@@ -62,7 +63,7 @@ def _merge_markdown(
     delimiter = file.delimiter if file else None
     if not is_log and any(side.delimiter_lines for side in (base, ours, theirs)):
         delimiter = DELIMITER
-    result = merge_entries(base, ours, theirs, delimiter)
+    result = apply(diff(base, theirs), ours, delimiter)
     if is_log and not (result and result[1]) and (appended := _both_appends(base, ours, theirs)):
         return appended, True
     return result

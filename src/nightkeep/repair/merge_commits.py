@@ -10,8 +10,8 @@ from pygit2.enums import FileMode
 from nightkeep.errors import NightkeepError
 from nightkeep.git.objects import ObjectStore
 from nightkeep.git.snapshot import Draft, GitSnapshot
+from nightkeep.lint.rule import WAIVABLE_RULES
 from nightkeep.lint.runner import LOSS_RULES, check_change, needs_a_person, records_that_fix
-from nightkeep.lint.waivers import WAIVABLE_RULES
 from nightkeep.loss.change import Change, merge_base
 from nightkeep.repair.merge import merge_by_lines, merge_versions
 from nightkeep.text.strings import shorten

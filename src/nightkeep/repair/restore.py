@@ -16,7 +16,7 @@ from nightkeep.git.working import WorkingSnapshot
 from nightkeep.loss.change import Change, as_argument, working_change
 from nightkeep.loss.history import LastHolder, dropped_by_resets, files_lost_lately, unrecorded_losses
 from nightkeep.repair.agents_version import put_back_agents_version
-from nightkeep.repair.repairs import (
+from nightkeep.repair.restore_plan import (
     Repair,
     Wanted,
     applied,

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from nightkeep.agents import trust_of
+from nightkeep.delta.diff import WIPE_SHARE
+from nightkeep.delta.statements import Statement
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.commits import refuse_mid_operation
 from nightkeep.git.history import before
@@ -13,13 +15,11 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, is_within
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.lint.files import select_files, uncommitted_losses
+from nightkeep.lint.losses import fate_of, lost_lines, wiped_files
 from nightkeep.lint.runner import check_change
-from nightkeep.loss.change import Change, working_contents
-from nightkeep.loss.edits import WIPE_SHARE
-from nightkeep.loss.files import lost_files
+from nightkeep.loss.change import LOADED, NOTES, TOPICS, Change, working_contents
+from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.loss.removals import removal_record, rewrite_subject
-from nightkeep.loss.sizes import FileChange, destinations
-from nightkeep.loss.statements import Statement
 from nightkeep.markdown.document import Document
 from nightkeep.repair.redaction import forget_redacted
 from nightkeep.repair.tidy import tidied
@@ -156,38 +156,36 @@ class _RewritePlan:
                 )
 
     def _add_losses(self, change: Change) -> None:
-        step, options = change.steps[0], self.options
-        for file in change.altered_files(step):
-            is_recorded = file.is_append_only or (options.redact and file.role != "state")
-            if is_recorded and is_within(file.path, options.paths):
-                found = FileChange(change, step, file)
-                self._add_entries(found)
-                if file.is_append_only and found.erosion:  # the operator now answers for the whole week
-                    self._add_entries(found.since(GitSnapshot.at(self.head.repo, found.erosion.since)))
-        for lost in lost_files(change):
-            if is_within(path := lost.file.path, options.paths):
-                self.records.append(NoteRemoval(path, content_hash(lost.old.data), self.reason))
-                self.going.append(Departure(path, lost.fate, lost.lines))
-                self._wanted.add(path)
+        for delta in file_deltas(change):
+            if not is_within(delta.file.path, self.options.paths):
+                continue
+            if delta.file.is_append_only or self.options.redact:
+                self._add_entries(delta)
+            if delta.erosion:  # the operator now answers for the whole week
+                self._add_entries(delta.erosion)
+            if wiped_files([delta], (*NOTES, *TOPICS, *LOADED)):
+                self.records.append(NoteRemoval(delta.path, content_hash(delta.old.data), self.reason))
+                self.going.append(Departure(delta.path, fate_of(delta), lost_lines(delta)))
+                self._wanted.add(delta.path)
 
-    def _add_entries(self, found: FileChange) -> None:
-        file, redact, faults = found.file, self.options.redact, found.losses.faults
+    def _add_entries(self, delta: FileDelta) -> None:
+        file, redact, faults = delta.file, self.options.redact, delta.unexplained
         record = removal_record(
-            file.path, found.old, found.new, file.workspace.settings, self.reason, redacted=redact
+            file.path, delta.old, delta.new, file.workspace.settings, self.reason, redacted=redact
         )
         if record is None or not (faults or redact) or record in self.records:
             return
         self.records.append(record)
         listed = {text for item in self.going if item.path == file.path for text in item.texts}
         lost = [loss.statement for loss in faults if loss.statement.block.text not in listed]
-        missing = set(found.versions.missing)
+        missing = set(delta.entries.missing)
         went = [item for item in lost if item in missing]
         moved = [item for item in lost if item not in missing]
-        elsewhere = destinations(went, found.change, found.step, found.path)
+        elsewhere = delta.destinations(went)
         self._wanted.update([file.path, *elsewhere.values()])  # a move is committed whole
-        total = sum(1 for item in found.versions.before if item.is_entry)
-        residue = file.workspace.settings.profile.residue_lines(found.old)
-        staying = {item.key for item in found.versions.after}
+        total = sum(1 for item in delta.entries.before if item.is_entry)
+        residue = file.workspace.settings.profile.residue_lines(delta.old)
+        staying = {item.key for item in delta.entries.after}
         facts = (item for item in went if item.is_entry and item.block.line not in residue)
         count = sum(1 for item in facts if item not in elsewhere and item.key not in staying)
         share = count / total if total and file.is_append_only else 0

@@ -9,10 +9,11 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError
-from nightkeep.git.history import commit_ids, commits_with_changes
+from nightkeep.git.history import commit_ids
 from nightkeep.git.repository import Repo
-from nightkeep.search.censor import REDACTED
-from nightkeep.search.events import CommitReader, Event, LogContext
+from nightkeep.loss.history import history
+from nightkeep.search.censor import REDACTED, Redactions
+from nightkeep.search.events import Event, EventReader
 from nightkeep.search.progress import with_progress
 from nightkeep.search.terms import holds_exactly, query_terms, searchable, stemmed
 from nightkeep.text.strings import shorten, squash
@@ -37,12 +38,10 @@ def read_log(repo: Repo, query: str | None, since: str | None, folders: Sequence
     if start is None:
         repo.require_history()
     # A range, not a date: work from another machine counts from when it was merged, however old it is.
-    commits = commits_with_changes(repo, repo.head.id, *([f"^{start}"] if start else [])) if repo.head else []
-    context, log = LogContext(layout, fact.may_be_in if fact else None), Log([], [])
-    for commit in with_progress(commits, "Reading history"):
-        reader = CommitReader(commit, context)
-        log.events.extend(reader.events())
-        log.skipped.extend(reader.skipped)
+    commits = commit_ids(repo, "--date-order", "HEAD", *([f"^{start}"] if start else [])) if repo.head else []
+    reader = EventReader(Redactions(repo), fact.may_be_in if fact else None)
+    changes = history(repo, with_progress(commits, "Reading history"), layout)
+    log = Log([event for change in changes for event in reader.events_of(change)], reader.skipped)
     roots = {*(event.workspace for event in log.events), *(found.root for found in layout.workspaces())}
     chosen = chosen_roots(repo, roots, folders)
     events = [event for event in log.events if event.workspace in chosen]

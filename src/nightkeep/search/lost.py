@@ -1,52 +1,46 @@
 """What history has taken out of memory files and not given back, for `search --lost`."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
 
-from nightkeep.git.history import commits_with_changes
-from nightkeep.git.repository import Repo, uncommitted_paths
-from nightkeep.git.snapshot import GitSnapshot, Snapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.delta.statements import bare_words, statements
+from nightkeep.git.history import commit_ids
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.loss.change import working_change
+from nightkeep.loss.file_delta import FileDelta
+from nightkeep.loss.history import history
+from nightkeep.markdown.splice import line_numbers
 from nightkeep.search.censor import Redactions, censored
+from nightkeep.search.events import time_of
 from nightkeep.search.passages import Extract, Passage, extract_key, passages_of
 from nightkeep.search.ranking import Match
-from nightkeep.workspace.discovery import Layout, MemoryFile
+from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.settings import Config
 
 
 def removal_extracts(repo: Repo, config: Config, redactions: Redactions) -> dict[str, dict[str, Extract]]:
-    """Return them by workspace, deleted ones included, and by key, the latest removal first."""
+    """Return them by workspace, deleted ones included, and by key, the latest removal first.
+
+    No file is compared here. The index loads an extract only if it does not have its key yet.
+    """
     repo.require_history()
     extracts: dict[str, dict[str, Extract]] = defaultdict(dict)
     if repo.head is None:
         return extracts
-
-    head, working = GitSnapshot.head(repo), WorkingSnapshot(repo)
-    head_id, at_head = str(repo.head.id), Layout(head, config)
-    for path in filter(head.file, uncommitted_paths(repo)):
-        if (file := at_head.locate(path)) and file.is_searched:
-            key = extract_key(file, head_id.encode() + (working.read(path) or b""))
-            load = partial(_removed, head, working, file, redactions)
-            extracts[file.workspace.root][key] = Extract(file, load, held_by=head_id)
-
-    located: dict[str, MemoryFile | None] = {}
-    # Against one parent, a merge seems to remove all that the other side did. So merges come last.
-    for commit in sorted(commits_with_changes(repo, head_id), key=lambda commit: len(commit.parents) > 1):
-        for parent, changes in zip(commit.parents, commit.changes, strict=False):
-            for path in (path for path, how in changes.items() if how != "A"):
-                if path not in located:
-                    located[path] = at_head.locate(path) or Layout(
-                        GitSnapshot.at(repo, parent), config
-                    ).locate(path)
-                if (file := located[path]) and file.is_searched:
-                    key = extract_key(file, f"{parent} {commit.id}".encode())
-                    load = partial(_removed_between, repo, (parent, commit.id), file, redactions)
-                    extracts[file.workspace.root][key] = Extract(
-                        file, load, commit.id, parent, commit.time.date()
+    commits = commit_ids(repo, "--date-order", "HEAD")
+    for change in (working_change(repo), *history(repo, commits, Layout(GitSnapshot.head(repo), config))):
+        for step in change.steps:
+            for file in (file for file in change.altered_files(step) if file.is_searched):
+                load = partial(_lost_passages, FileDelta(change, step, file), redactions)
+                extract = Extract(file, load, held_by=step.old.commit_id)
+                if not change.is_uncommitted:
+                    extract = extract._replace(
+                        commit=change.new.commit_id, removed_on=time_of(change.new).date()
                     )
+                versions = f"{extract.held_by} {extract.commit} {change.new.file(file.path)}"
+                extracts[file.workspace.root][extract_key(file, versions.encode())] = extract
     return extracts
 
 
@@ -60,16 +54,18 @@ def still_lost(removed: list[Match], extracts: Mapping[str, Extract], present: s
     return list(lost.values())
 
 
-def _removed_between(
-    repo: Repo, commits: tuple[str, str], file: MemoryFile, redactions: Redactions
-) -> list[Passage]:
-    before, after = (GitSnapshot.at(repo, commit) for commit in commits)
-    return _removed(before, after, file, redactions)
-
-
-def _removed(before: Snapshot, after: Snapshot, file: MemoryFile, redactions: Redactions) -> list[Passage]:
-    old, new = (side.document_or_empty(file.path) for side in (before, after))
-    if set(old.lines) <= set(new.lines):  # most changes only add, and need no parsing
+def _lost_passages(unread: FileDelta, redactions: Redactions) -> list[Passage]:
+    """Return the passages that one change took out of a file, or reworded."""
+    # A delta keeps all that it has read, and thousands of them are alive at once.
+    delta = FileDelta(unread.change, unread.step, unread.file)
+    if set(delta.old.lines) <= set(delta.new.lines):  # most changes only add, and need no parsing
         return []
-    old, new = (censored(side, file.workspace.settings.profile, redactions) for side in (old, new))
-    return passages_of(old, missing_from=new)
+    keys = {item.key for item in delta.departed}
+    blocks = (
+        item.block for item in statements(delta.old, delta.entries.mutable_sections) if item.key in keys
+    )
+    # Of a long paragraph or a code block, some lines may still be there.
+    kept = set(map(bare_words, delta.new.lines))
+    lines = {n for n in line_numbers(blocks) if bare_words(delta.old.source(n, n)) not in kept}
+    old = censored(delta.old, delta.file.workspace.settings.profile, redactions) if lines else None
+    return passages_of(old, only_lines=lines) if old else []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from datetime import date
 from hashlib import sha256
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from nightkeep.workspace.discovery import MemoryFile
 
 MAX_PASSAGE_CHARS = 800
 _MAX_CONTEXT_CHARS = 200
+_NO_EMPHASIS = str.maketrans("", "", "*_\\")
 _TICKED = ("[ ] ", "[x] ", "[X] ")
 
 
@@ -50,15 +51,16 @@ def extract_key(file: MemoryFile, content: bytes) -> str:
     return sha256(encode(f"{file.path}\0{file.workspace.settings.agent}\0") + content).hexdigest()[:32]
 
 
-def passages_of(document: Document, *, missing_from: Document | None = None) -> list[Passage]:
-    """Each distinct passage once. With `missing_from`, only the parts that that version no longer has."""
-    kept = set()
-    if missing_from is not None:
-        kept = {_statement_key(part.text) for block in missing_from.blocks for part in _parts(block)}
+def passages_of(document: Document, *, only_lines: Set[int] | None = None) -> list[Passage]:
+    """Return each distinct passage once. With `only_lines`, only the parts that have one of those lines."""
     found: dict[tuple[str, str], Passage] = {}
     for entry, above in _entries(document):
         parts = [part for block in entry.blocks for part in _parts(block)]
-        wanted = [part for part in parts if _statement_key(part.text) not in kept] if kept else parts
+        wanted = [
+            part
+            for part in parts
+            if only_lines is None or not only_lines.isdisjoint(range(part.line, part.end + 1))
+        ]
         for group in _groups(wanted):
             has_parent = group[0] is not parts[0] and len(entry.blocks) > 1
             titles = [*above, parts[0].text] if has_parent else above
@@ -70,8 +72,8 @@ def passages_of(document: Document, *, missing_from: Document | None = None) -> 
 
 
 def _statement_key(line: str) -> str:
-    """Equal for two lines of a passage that say the same, a ticked box included."""
-    return squash(valid_unicode(line[4:] if line.startswith(_TICKED) else line))
+    """Equal for two lines of a passage that say the same, whatever their emphasis and their box's tick."""
+    return squash(valid_unicode(line[4:] if line.startswith(_TICKED) else line).translate(_NO_EMPHASIS))
 
 
 def _entries(document: Document) -> Iterator[tuple[Entry, tuple[str, ...]]]:

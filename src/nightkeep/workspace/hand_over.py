@@ -16,6 +16,7 @@ from pygit2.enums import DiffOption
 
 from nightkeep.agents import trust_of
 from nightkeep.errors import Refusal
+from nightkeep.git.local import write_private
 from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.markdown.document import Document
@@ -28,6 +29,7 @@ from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.edit import Edit
 
 WAIT_DAYS = 30
+_FOLDER = "hand-overs"
 # What a terminal or a CI log would obey, or could not show. Tabs and soft hyphens are plain text.
 _UNSAFE = lazy(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]|#(?=#\[)")
 
@@ -198,7 +200,7 @@ def _is_within(part: list[str], whole: list[str]) -> bool:
 
 def _store(repo: Repo) -> Path:
     """Each linked worktree has its own."""
-    return repo.common_dir / "nightkeep" / "hand-overs" / f"{repo.git_dir.name.lstrip('.')}.json"
+    return repo.private_path(_FOLDER, f"{repo.git_dir.name.lstrip('.')}.json")
 
 
 def _load(repo: Repo) -> list[WaitingEdit]:
@@ -220,6 +222,4 @@ def _save(repo: Repo, waiting: list[WaitingEdit]) -> None:
     for workspace, edit, since in waiting:
         old, new = (data.decode(errors="surrogateescape") for data in (edit.old, edit.new))
         rows.append({"workspace": workspace, "path": edit.path, "old": old, "new": new, "since": since})
-    draft = repo.private_dir("hand-overs") / f"{_store(repo).name}.new"
-    draft.write_text(json.dumps(rows))
-    draft.replace(_store(repo))
+    write_private(repo, _FOLDER, _store(repo).name, json.dumps(rows).encode())

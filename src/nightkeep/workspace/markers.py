@@ -1,23 +1,22 @@
 """How a promotion is known again, by its entry's comment and its commit's trailer, and what became of it."""
 
-import re
 from collections.abc import Collection
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from typing import Literal
-from urllib.parse import quote
 
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.markdown.promotions import PROMOTION_MARKER as PROMOTION_MARKER
+from nightkeep.markdown.promotions import PROMOTIONS_HEADING as PROMOTIONS_HEADING
+from nightkeep.markdown.promotions import ids_in as ids_in
+from nightkeep.markdown.promotions import promotion_marker as promotion_marker
 from nightkeep.text.strings import lazy
 from nightkeep.workspace.ledger import Removal, read_ledger, recorded_blocks
 
 PROMOTION_TRAILER = "Nightkeep-Promotion"
 DREAMS_BRANCH = "nightkeep/dreams"
-# Not OpenClaw's heading: it deletes the sections that bear its own.
-PROMOTIONS_HEADING = "Kept from daily notes"
 
-PROMOTION_MARKER = re.compile(r"<!-- nightkeep:(?P<id>[0-9a-f]{12}) (?P<source>[^\s<>]+) -->")
 # `git merge --squash` indents the messages that it quotes.
 TRAILER_LINE = lazy(rf"(?m)^ *{PROMOTION_TRAILER}: ([0-9a-f]{{12}})\s*$")
 REVERT_SIGNS = ("This reverts commit ", 'Revert "')
@@ -34,15 +33,6 @@ State = Literal[
     "lost",  # it left MEMORY.md, and no person decided that
 ]
 DECLINED: tuple[State, ...] = ("rejected", "undone", "removed")
-
-
-def promotion_marker(promotion_id: str, inner_path: str, line: int) -> str:
-    """Return the comment that ends a promotion's line. The path is escaped, so no file name can end it."""
-    return f"<!-- nightkeep:{promotion_id} {quote(inner_path, errors='surrogateescape')}:{line} -->"
-
-
-def ids_in(text: str) -> list[str]:
-    return [marker["id"] for marker in PROMOTION_MARKER.finditer(text)]
 
 
 class PromotionHistory:

@@ -8,18 +8,18 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, pairwise, product
 from typing import NamedTuple
 
+from nightkeep.delta.diff import Delta
+from nightkeep.delta.statements import bare_words
 from nightkeep.markdown.document import Document, Node
+from nightkeep.markdown.promotions import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in
 from nightkeep.markdown.splice import last_line
 from nightkeep.text.alignment import align, unmatched_runs
-from nightkeep.text.similarity import likeness
 from nightkeep.text.strings import squash
-from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in
 
 _ENTRY_RANK = 7  # headings rank by their level
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s")
 _MAX_COMPARISONS = 400
-_COMPARED_CHARS = 200
-_ALIKE = 0.4
+_SHARED_LINES = 0.4
 
 
 class Chunk(NamedTuple):
@@ -117,8 +117,8 @@ def _add(
 class Side:
     """One side's chunks, each matched to the chunk of the base that it keeps or edits."""
 
-    def __init__(self, base: list[Chunk], chunks: list[Chunk]) -> None:
-        self.chunks = chunks
+    def __init__(self, delta: Delta, base: list[Chunk], chunks: list[Chunk]) -> None:
+        self.delta, self.chunks = delta, chunks
         matched = align([chunk.key for chunk in base], [chunk.key for chunk in chunks])
         gone = {chunk.key for index, chunk in enumerate(base) if index not in matched}
         taken = set(matched.values())
@@ -127,7 +127,7 @@ class Side:
         for old_run, new_run in unmatched_runs(matched, base, chunks):
             olds = [index for index in old_run if base[index].key not in self.moved]
             news = [index for index in new_run if chunks[index].key not in self.moved]
-            self.successor |= _edits(base, chunks, olds, news)
+            self.successor |= _edits(delta, base, chunks, olds, news)
         self.edited = [chunks[new] for old, new in self.successor.items() if old not in matched]
         self.origin = {new: old for old, new in self.successor.items()}
         self.added: dict[int, list[Chunk]] = defaultdict(list)  # by how many chunks of the base lie above
@@ -151,13 +151,20 @@ class Side:
         return {self.origin[index] for index in parents if index in self.origin}
 
 
-def _edits(base: list[Chunk], chunks: list[Chunk], olds: list[int], news: list[int]) -> dict[int, int]:
-    """Pair the chunks that went with those that came in their place: look-alikes first, the rest in order."""
+def _edits(
+    delta: Delta, base: list[Chunk], chunks: list[Chunk], olds: list[int], news: list[int]
+) -> dict[int, int]:
+    """Pair the chunks that went with those that came in their place: as the diff does, and then in order."""
     pairs: dict[int, int] = {}
-    if len(olds) * len(news) <= _MAX_COMPARISONS:
-        scored = [(_likeness(base[old], chunks[new]), old, new) for old, new in product(olds, news)]
+    if 0 < len(olds) * len(news) <= _MAX_COMPARISONS:
+        reworded = {old.lines[0][1]: new.lines[0][1] for old, new in delta.rewordings.items()}
+        scored = [
+            (_share_kept(base[old], chunks[new], reworded), old, new) for old, new in product(olds, news)
+        ]
         for score, old, new in sorted(scored, key=lambda row: -row[0]):
-            if score >= _ALIKE and all((old - left) * (new - right) > 0 for left, right in pairs.items()):
+            if score >= _SHARED_LINES and all(
+                (old - left) * (new - right) > 0 for left, right in pairs.items()
+            ):
                 pairs[old] = new
     for old_run, new_run in unmatched_runs(dict(pairs), base, chunks):
         lefts = [index for index in olds if index in old_run and not _is_promotion(base[index])]
@@ -169,14 +176,15 @@ def _edits(base: list[Chunk], chunks: list[Chunk], olds: list[int], news: list[i
     return pairs
 
 
-def _likeness(old: Chunk, new: Chunk) -> float:
-    if old.kind == new.kind == "heading" and old.key.lstrip("#") == new.key.lstrip("#"):
-        return 1.0
-    if _is_promotion(old) or _is_promotion(new) or old.rank != new.rank:
-        return 1.0 if old.promotions and old.promotions == new.promotions else 0.0
-    if new.key.startswith(old.key):
-        return 1.0
-    return likeness(old.key[:_COMPARED_CHARS], new.key[:_COMPARED_CHARS])
+def _share_kept(old: Chunk, new: Chunk, reworded: dict[str, str]) -> float:
+    """Return the share of their lines that are the same or reworded. The same first line settles it."""
+    if _is_promotion(old) or _is_promotion(new):
+        return old.key.lstrip("#") == new.key.lstrip("#") or [] != old.promotions == new.promotions
+    before = [reworded.get(words, words) for words in map(bare_words, old.lines)]
+    after = [*map(bare_words, new.lines)]
+    if before[0] == after[0] != "" or (new.key.startswith(old.key) and old.rank == new.rank):
+        return 1
+    return len({*before} & {*after} - {""}) / len({*before, *after})
 
 
 def _is_promotion(chunk: Chunk) -> bool:

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from heapq import nlargest
 from typing import NamedTuple
 
-from nightkeep.loss.statements import Statement
+from nightkeep.delta.statements import Statement
 from nightkeep.text.similarity import coverage, letter_runs, overlap
 
 _ALIKE = 0.6
@@ -42,6 +42,8 @@ def find_successors(
     gone: Sequence[Statement], arrived: Sequence[Statement], sections: Mapping[int, str]
 ) -> dict[Statement, Successor]:
     """Pair them one to one, best pair first. `sections` has what each statement stands under, by its `id`."""
+    if not gone or not arrived:
+        return {}
     scored = sorted(_scored(gone, arrived, sections), key=lambda row: -row[0])
     pairs: dict[int, tuple[float, int]] = {}
     taken: set[int] = set()
@@ -49,7 +51,7 @@ def find_successors(
         if old not in pairs and new not in taken:
             pairs[old] = score, new
             taken.add(new)
-    # One more invoice line, where twelve have gone, is the rewording of none of them.
+    # Skip a match if several old statements fit equally well, as when twelve invoice lines give way to one.
     rivals: dict[int, float] = {}
     for score, old, new in scored:
         if old not in pairs:

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Has the first release (e2dc55c) write a repository, and stores it beside this script as text.
-# Usage: record.sh PYTHON, where PYTHON has that release installed. The result is kept, not made again.
+# Has a release write a repository, and stores it as text in a folder beside this script.
+# Usage: record.sh PYTHON VERSION, where PYTHON has that release installed. The result is kept, not made again.
+# 0.1.0 is commit e2dc55c, and 0.2.0 is commit 9867c22.
 set -euo pipefail
-python=$1 here=$(cd "$(dirname "$0")" && pwd) scratch=$(mktemp -d)
+python=$1 here=$(cd "$(dirname "$0")" && pwd)/$2 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export HOME=$scratch GIT_CONFIG_NOSYSTEM=1
 git config --global user.name Operator
@@ -31,7 +32,7 @@ cat > MEMORY.md <<'END'
 END
 echo '- Swept the yard, and oiled the gate.' > memory/2026-02-27.md
 printf '## Lessons\n\n- %s\n- %s\n' \
-  'Never restart the till server during opening hours: card payments fail until it is back.' \
+  'Never restart the till server during opening hours: card payments would fail.' \
   'Always weigh the starter before mixing, because the jars differ.' > memory/2026-03-01.md
 commit 'Start'
 nightkeep init
@@ -67,6 +68,16 @@ commit 'Notes'
 nightkeep dream
 nightkeep reject "$(id_of couriers)" "$(id_of 过敏原)" -m "Not for long"
 
+if [ "$2" != 0.1.0 ]; then # the records of a small edit and of a held wipe, on a branch of their own
+  git switch --quiet --create held
+  sed -i 's/drives the van/drives the new van/' MEMORY.md
+  nightkeep backup
+  echo '- Rent is due.' > MEMORY.md
+  nightkeep backup || true
+  git switch --quiet --force main
+fi
+
+mkdir -p "$here"
 git fast-export --all > "$here/history.txt"
 for path in .git/hooks/* .git/config .git/info/attributes; do store "$path" "plain/${path#.git/}"; done
 nightkeep init --pre-commit

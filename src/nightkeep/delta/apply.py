@@ -1,14 +1,19 @@
-"""A three-way merge of Markdown by entries: additions never conflict, and two edits of one line do."""
+"""`apply`: making a delta's changes in a document that has changed as well, which is a three-way merge.
+
+The delta's old version is the base, its new one is "theirs", and the document is "ours". Additions never
+conflict, and two edits of one line do.
+"""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from nightkeep.loss.stamps import is_stamp
+from nightkeep.delta.chunks import Chunk, Side, chunks_of, key_of, lines_of
+from nightkeep.delta.diff import Delta
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
-from nightkeep.repair.merge_changes import Chunk, Side, chunks_of, key_of, lines_of
+from nightkeep.text.dates import is_stamp
 from nightkeep.text.strings import line_end_of
 
 # Not delimited entries: the lines of two edits could join two facts into one.
@@ -17,12 +22,13 @@ _TIGHT = {("item", "item"), ("conflict", "item"), ("row", "row"), ("header-row",
 _NOT_IN_OURS = range(0)
 
 
-def merge_entries(
-    base: Document, ours: Document, theirs: Document, delimiter: str | None = None
-) -> tuple[bytes, bool] | None:
+def apply(delta: Delta, ours: Document, delimiter: str | None = None) -> tuple[bytes, bool] | None:
     """Return the result, and whether it is free of conflicts. None if entries would run into each other."""
+    base, theirs = delta.old, delta.new
     base_chunks, our_chunks, their_chunks = (chunks_of(side, delimiter) for side in (base, ours, theirs))
-    merged = _merge(base_chunks, our_chunks, [chunk._replace(place=_NOT_IN_OURS) for chunk in their_chunks])
+    our_side = Side(delta.between(base, ours), base_chunks, our_chunks)
+    their_side = Side(delta, base_chunks, [chunk._replace(place=_NOT_IN_OURS) for chunk in their_chunks])
+    merged = _merge(base_chunks, our_side, their_side)
     splice = _as_splice(merged, our_chunks, their_chunks, delimiter)
     line_end = line_end_of(ours.data if b"\n" in ours.data else theirs.data)
     result = Document(spliced(ours, splice, line_end, delimiter=delimiter), ours.path)
@@ -39,16 +45,16 @@ def _doubles_a_line(*versions: Document) -> bool:
     return bool(merged - (ours | theirs | (ours + theirs - base)))
 
 
-def _merge(base: list[Chunk], our_chunks: list[Chunk], their_chunks: list[Chunk]) -> list[Chunk]:
+def _merge(base: list[Chunk], ours: Side, theirs: Side) -> list[Chunk]:
     """Whatever takes the place of one of our chunks has that chunk's `place`."""
-    ours, theirs = Side(base, our_chunks), Side(base, their_chunks)
     _drop_repeats(base, ours, theirs)
     needed = ours.needed_parents() | theirs.needed_parents()
     merged = _both_added(ours.added[0], theirs.added[0])
     for index, chunk in enumerate(base):
         our_version, their_version = ours.version_of(index), theirs.version_of(index)
         if our_version and their_version:
-            merged.append(_both_kept(chunk, our_version, their_version)._replace(place=our_version.place))
+            kept = _both_kept(chunk, our_version, their_version, (ours.delta, theirs.delta))
+            merged.append(kept._replace(place=our_version.place))
         elif survivor := our_version or their_version:
             if survivor.key != chunk.key or (index in needed and chunk.kind == "line"):
                 merged.append(_conflict(survivor, our_version, their_version))
@@ -113,7 +119,7 @@ def _numbered(chunks: list[Chunk]) -> list[tuple[tuple[str, ...], int]]:
     return names
 
 
-def _both_kept(base: Chunk, ours: Chunk, theirs: Chunk) -> Chunk:
+def _both_kept(base: Chunk, ours: Chunk, theirs: Chunk, deltas: tuple[Delta, Delta]) -> Chunk:
     if ours.lines == base.lines:
         return theirs
     if theirs.key in (base.key, ours.key):
@@ -123,7 +129,10 @@ def _both_kept(base: Chunk, ours: Chunk, theirs: Chunk) -> Chunk:
     if all(len(side.lines) == 1 and is_stamp(side.lines[0]) for side in (base, ours, theirs)):
         return max(ours, theirs, key=lambda side: side.key)  # either "Last updated" will do
     if base.kind in _MERGED_BY_LINE and base.kind == ours.kind == theirs.kind:
-        merged = _merge(*map(lines_of, (base, ours, theirs)))
+        shared = lines_of(base)
+        merged = _merge(
+            shared, Side(deltas[0], shared, lines_of(ours)), Side(deltas[1], shared, lines_of(theirs))
+        )
         if all(chunk.kind != "conflict" for chunk in merged):
             lines = tuple(line for chunk in merged for line in (*[""] * chunk.gap, *chunk.lines))
             return ours._replace(lines=lines, key=key_of(ours.kind, lines))
