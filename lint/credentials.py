@@ -1,7 +1,5 @@
 """Turning the findings of the `secret` rule into one for each credential, since each is revoked once."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 
 from nightkeep.lint.rule import Finding

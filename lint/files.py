@@ -1,7 +1,5 @@
 """Checking files as they stand, old problems included."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from hashlib import blake2b
 

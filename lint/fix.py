@@ -1,7 +1,5 @@
 """`lint --fix`: stripping residue from notes, and moving the older entries of a long one to overflow/."""
 
-from __future__ import annotations
-
 import posixpath
 from bisect import bisect_left
 from collections import Counter
@@ -12,7 +10,7 @@ from urllib.parse import quote
 
 from nightkeep.agents import trust_of
 from nightkeep.errors import LimitError, Refusal
-from nightkeep.git.commits import ObjectStore, stage_files, staged_files
+from nightkeep.git.commits import ObjectStore, stage_files
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
 from nightkeep.lint.files import select_files
@@ -127,14 +125,13 @@ def _apply(repo: Repo, file: MemoryFile, plan: FixPlan, force: bool) -> Fix:
     if not force and any(needs_hand_over(repo, root, edit.path) for edit in plan.edits):
         requests = [hand_over(repo, root, edit).message for edit in plan.edits]
         return Fix(file.path, "handed-over", plan.summary, request="\n\n".join(requests))
-    staged_note = staged_files(repo, [file.path]).get(file.path)
+    index = GitSnapshot.staged(repo, [file.path])
     for edit in plan.edits:
         write_file(repo, root, edit.path, edit.applied_to, force=force)
-    if staged_note:
+    if index.file(file.path):
         # A staged note is replaced by its fix. The companion is always staged, or `commit -a` would miss it.
-        is_staged = staged_note != GitSnapshot.head(repo).file(file.path)
         store = ObjectStore(repo)
-        edits = plan.edits if is_staged else plan.edits[:-1]
+        edits = plan.edits if index.edits else plan.edits[:-1]
         stage_files(repo, {edit.path: store.blob(edit.path, edit.new) for edit in edits})
     return Fix(file.path, "written", plan.summary)
 

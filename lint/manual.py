@@ -1,7 +1,5 @@
 """The rules' manuals, which are their modules' docstrings, for the terminal and for docs/rules.md."""
 
-from __future__ import annotations
-
 import re
 from difflib import get_close_matches
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What kind of note a file is, how long it is, and which of its lines a timer wrote."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from nightkeep.agents.profile import Profile

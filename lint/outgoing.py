@@ -4,8 +4,6 @@ Memory is held to the whole `secret` rule. Other files are searched only for the
 since source code is full of words such as "password" that label nothing.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Literal, get_args

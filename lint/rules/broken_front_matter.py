@@ -32,8 +32,6 @@ Run the slow tests before a release.
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from nightkeep.lint.rule import Problem, Rule, Subject

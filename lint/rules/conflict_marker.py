@@ -21,8 +21,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject

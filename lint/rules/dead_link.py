@@ -25,8 +25,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Iterator
 

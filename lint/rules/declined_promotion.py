@@ -21,8 +21,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from nightkeep.git.history import commit_ids

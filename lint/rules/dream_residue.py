@@ -24,8 +24,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from nightkeep.agents.openclaw.residue import may_hold_residue, residue_lines, text_inside

@@ -22,8 +22,6 @@ memory/.dreams/
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -43,7 +41,7 @@ def check(subject: Subject) -> Iterator[Problem]:
     if not isinstance(subject.snapshot, WorkingSnapshot):
         is_old = bool(subject.earlier)
         yield Problem(1, f"commits {_HARM}", remedy, keys=((path, is_old),), excerpt=(), is_mild=is_old)
-    # On disk, the folder's first file speaks for the rest.
+    # On disk, the whole folder is one finding, which is made on its first file.
     elif tracked := _listed(subject.snapshot, folder, "--cached"):
         if path == tracked[0]:
             yield Problem(1, f"git tracks {plural(len(tracked), 'file')} of {_HARM}", remedy, excerpt=())

@@ -26,8 +26,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from nightkeep.git.snapshot import folders_above

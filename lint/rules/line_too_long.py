@@ -22,8 +22,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from unicodedata import normalize
 

@@ -29,8 +29,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from nightkeep.lint.rule import Problem, Rule, Subject
@@ -43,15 +41,12 @@ def check(subject: Subject) -> Iterator[Problem]:
         return
     load = measure(document.text, cap_of(subject.snapshot, subject.file.workspace, subject.file.cap_name))
     remedy = _remedy(subject) if is_memory else "Shorten it, and move the details to another memory file."
-    if load.unseen:
-        first, last = load.unseen[0], load.unseen[-1]
-        lines = document.lines[first - 1 : last]
-        lost = [line for line in lines if line and not line.startswith(("#", "<!--", "---"))]
+    if load.unseen or load.is_over:
+        lines = (document.lines[number - 1] for number in load.unseen)
+        lost = tuple(line for line in lines if line and not line.startswith(("#", "<!--", "---")))
         # What this change pushed out of the tail comes last in the file, and matters most.
-        excerpt = tuple(reversed(lost) if subject.earlier else lost)
-        yield Problem(first, f"{load.harm}: {load.summary}", remedy, (load.length,), excerpt)
-    elif load.is_over:
-        yield Problem(1, f"{load.harm}: {load.summary}", remedy, (load.length,), excerpt=())
+        excerpt = lost[::-1] if subject.earlier else lost
+        yield Problem(load.unseen.start or 1, f"{load.harm}: {load.summary}", remedy, (load.length,), excerpt)
     elif is_memory and load.is_nearly_full:
         yield Problem(1, f"nearly over budget: {load.summary}", remedy, keys=("nearly",), excerpt=())
 

@@ -17,8 +17,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 import re
 from codecs import BOM_UTF16_LE
 from collections.abc import Iterator

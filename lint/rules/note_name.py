@@ -23,8 +23,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from functools import lru_cache

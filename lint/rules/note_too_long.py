@@ -27,8 +27,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from nightkeep.lint.notes import fix_command, line_count, line_limit

@@ -19,8 +19,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import groupby

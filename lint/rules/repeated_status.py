@@ -21,8 +21,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress

@@ -28,8 +28,6 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 

@@ -29,8 +29,6 @@ Run the slow tests before a release.
 ```
 """
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress

@@ -7,8 +7,6 @@ The list comes from the old side. Without a list the rule does nothing. A staged
 yet, so only commits are checked.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from shutil import which

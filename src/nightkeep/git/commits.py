@@ -3,10 +3,9 @@
 `ObjectStore` writes blobs, trees and commits as `git commit` would. The functions move refs and the index.
 """
 
-from __future__ import annotations
-
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +21,7 @@ from nightkeep.text.strings import decode, encode
 INDEX_WAIT_SECONDS = 5.0
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 _NO_OBJECT = "0" * 40
-_CONVERSIONS = {"filter", "ident", "working-tree-encoding"}
+_CONVERSIONS = ("filter", "ident", "working-tree-encoding")  # attributes that change the bytes stored
 _SETTINGS = r"^(commit\.gpgsign|core\.sharedrepository|user\.(name|email))$"
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -39,14 +38,14 @@ class RefMoved(NightkeepError):
 
 
 def advance_head(
-    head: GitSnapshot, new: pygit2.Commit, staged: Mapping[str, File], to_stage: Mapping[str, File | None]
+    head: GitSnapshot, new: pygit2.Commit, staged: GitSnapshot, to_stage: Mapping[str, File | None]
 ) -> None:
     """Move the current branch from `head` to `new`, and the index from `staged` to `to_stage`, or neither.
 
     Runs no hook. Raises RefMoved if someone has committed meanwhile.
     """
     repo = head.repo
-    if _tip(repo, "HEAD") != (head.commit and head.commit.id):
+    if repo.head != head.commit:
         raise RefMoved("HEAD")
     # The index goes first: if it lagged behind the branch, the agent's next commit would undo this one.
     stage_files(repo, to_stage)
@@ -54,13 +53,11 @@ def advance_head(
         move_ref(repo, "HEAD", new, head.commit, decode(new.raw_message).partition("\n")[0])
     except (NightkeepError, KeyboardInterrupt):
         now = GitSnapshot.head(repo)
-        if now.commit_id != str(new.id):
+        if now.commit != new:
             # Undo what is still staged as it was left above. A file that was committed meanwhile stays so.
-            in_index = staged_files(repo, list(to_stage))
-            ours = [path for path, file in to_stage.items() if in_index.get(path) == file]
-            stage_files(
-                repo, {p: staged.get(p) if now.file(p) == head.file(p) else now.file(p) for p in ours}
-            )
+            index = GitSnapshot.staged(repo, to_stage)
+            ours = [path for path, file in to_stage.items() if index.file(path) == file]
+            stage_files(repo, {p: (staged if now.file(p) == head.file(p) else now).file(p) for p in ours})
         raise
     if present := [path for path, file in to_stage.items() if file]:
         repo.run(*_NO_HOOKS, "add", "--refresh", "--", *present)
@@ -72,7 +69,8 @@ def move_ref(repo: Repo, name: str, new: pygit2.Commit, old: pygit2.Commit | Non
     try:
         repo.git(*_NO_HOOKS, "update-ref", "-m", f"nightkeep: {reason}", name, str(new.id), expected)
     except NightkeepError:
-        if _tip(repo, name) != (old and old.id):
+        found = decode(repo.run("rev-parse", "--quiet", "--verify", name).stdout).strip()
+        if (found or _NO_OBJECT) != expected:
             raise RefMoved(name) from None
         raise
 
@@ -83,18 +81,6 @@ def refuse_mid_operation(repo: Repo) -> None:
             raise Refusal(
                 f"a {operation} is in progress", f"Finish it, or run `git {operation} --abort`, first."
             )
-
-
-def staged_files(repo: Repo, paths: list[str]) -> dict[str, File]:
-    """Return the index's version of each path that has one. A conflict is refused."""
-    files = {}
-    for row in repo.git_fields("ls-files", "--stage", "-z", "--", *paths) if paths else ():
-        fields, _, path = row.partition("\t")
-        mode, blob, stage = fields.split()
-        if stage != "0":
-            raise Refusal(f"{path} has an unresolved conflict", "Resolve it and `git add` it.")
-        files[path] = File(blob, int(mode, 8))
-    return files
 
 
 def stage_files(repo: Repo, files: Mapping[str, File | None], *, index: Path | None = None) -> None:
@@ -116,13 +102,6 @@ def stage_files(repo: Repo, files: Mapping[str, File | None], *, index: Path | N
         time.sleep(0.05)
 
 
-def _tip(repo: Repo, name: str) -> pygit2.Oid | None:
-    try:
-        return repo.objects.revparse_single(name).id
-    except (KeyError, pygit2.GitError):
-        return None
-
-
 class ObjectStore:
     """Writes the objects of one operation. It asks git for the settings once, and after that starts git
     only to convert a file or to sign a commit.
@@ -130,23 +109,21 @@ class ObjectStore:
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        self._attributes: dict[str, dict[str, str]] = {}
+        self._attributes: dict[str, dict[str, str | None]] = defaultdict(dict)  # by path, then by name
 
     def look_up(self, paths: Iterable[str]) -> None:
         """Read the attributes of several files with one git process."""
-        unknown: dict[str, dict[str, str]] = {path: {} for path in paths if path not in self._attributes}
-        if unknown:
-            names = os.fsencode("".join(f"{path}\0" for path in unknown))
-            fields = self.repo.git_fields("check-attr", "--all", "-z", "--stdin", stdin=names)
+        if unknown := "".join(f"{path}\0" for path in paths if path not in self._attributes):
+            fields = self.repo.git_fields(
+                "check-attr", "-z", "--stdin", *_CONVERSIONS, stdin=os.fsencode(unknown)
+            )
             for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
-                if value != "unset":
-                    unknown[path][name] = value
-            self._attributes |= unknown
+                self._attributes[path][name] = None if value in ("unset", "unspecified") else value
 
     def filter_of(self, path: str) -> str | None:
         """Return the name of the clean filter, such as git-crypt, that git stores this file through."""
         self.look_up([path])
-        driver = self._attributes[path].get("filter")
+        driver = self._attributes[path]["filter"]
         return None if driver == "set" else driver
 
     def require_storable(self, path: str) -> None:
@@ -165,7 +142,7 @@ class ObjectStore:
         self.require_storable(path)
         current = GitSnapshot.head(self.repo).file(path)
         mode = current.mode if current and not current.is_link else FileMode.BLOB
-        may_be_converted = b"\r" in data or _CONVERSIONS.intersection(self._attributes[path])
+        may_be_converted = b"\r" in data or any(self._attributes[path].values())
         if not may_be_converted:
             return File(self._write(ObjectType.BLOB, data), mode)
         # libgit2 runs no clean filter, and would store an encrypted file's plain text.
@@ -178,27 +155,25 @@ class ObjectStore:
 
     def tree(self, base: pygit2.Tree | None, files: Mapping[str, File | None]) -> str:
         """Return the id of `base` with `files` laid over it. None deletes a file."""
-        found = {name_of(item): item for item in base or ()}
-        items: dict[str, File | None] = {name: File.of(item) for name, item in found.items()}
-        below: dict[str, dict[str, File | None]] = {}  # for each subfolder, the files to lay over it
+        items: dict[str, File | None] = {name_of(item): File.of(item) for item in base or ()}
+        below: dict[str, dict[str, File | None]] = defaultdict(dict)  # the files to lay over each subfolder
         for path, file in files.items():
             name, _, rest = path.partition("/")
             if rest:
-                below.setdefault(name, {})[rest] = file
+                below[name][rest] = file
             else:
                 items[name] = file
         for name, inner_files in below.items():
-            folder = found.get(name)
-            if not isinstance(folder, pygit2.Tree):
-                if items.get(name) and any(inner_files.values()):
-                    raise Refusal(
-                        f"{name} is committed as a file or link, where a folder is needed", "Rename it."
-                    )
-                folder = None
-            if (tree := self.tree(folder, inner_files)) != EMPTY_TREE:
-                items[name] = File(tree, FileMode.TREE)
-            elif folder is not None and name not in files:
-                items[name] = None
+            folder = items.get(name)
+            if folder is None or folder.mode == FileMode.TREE:
+                tree = self.tree(
+                    self.repo.objects[folder.id].peel(pygit2.Tree) if folder else None, inner_files
+                )
+                items[name] = None if tree == EMPTY_TREE else File(tree, FileMode.TREE)
+            elif any(inner_files.values()):
+                raise Refusal(
+                    f"{name} is committed as a file or link, where a folder is needed", "Rename it."
+                )
         # pygit2's TreeBuilder takes no name that is not UTF-8. git sorts a folder as if it ended in a slash.
         rows = {
             os.fsencode(f"{name}/" if file.mode == FileMode.TREE else name): (

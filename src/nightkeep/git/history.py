@@ -1,7 +1,5 @@
 """Walks over history. Every question about earlier commits is put to git here."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -27,14 +25,15 @@ def commit_ids(
     whose version was not kept. With `mentioning`, only those whose message holds that text.
     """
     options = [
-        *(["--fixed-strings", f"--grep={mentioning}"] if mentioning else []),
-        *([f"--since=@{since.timestamp():.0f} +0000"] if since else []),
-        *([f"--min-age={max(until.timestamp(), 0):.0f}"] if until else []),
-        *(["--first-parent"] if first_parent else []),
-        *(["--full-history"] if every_side else []),
-        *([f"--max-count={limit}"] if limit else []),
+        mentioning and f"--grep={mentioning}",
+        since and f"--since=@{since.timestamp():.0f} +0000",
+        until and f"--min-age={max(until.timestamp(), 0):.0f}",
+        first_parent and "--first-parent",
+        every_side and "--full-history",
+        limit and f"--max-count={limit}",
     ]
-    return repo.git_text("rev-list", *options, *map(str, revisions), "--", *paths).split()
+    arguments = map(str, [*filter(None, options), *revisions])
+    return repo.git_text("rev-list", "--fixed-strings", *arguments, "--", *paths).split()
 
 
 def versions_of(repo: Repo, path: str, *revisions: object, every_side: bool = False) -> Iterator[GitSnapshot]:

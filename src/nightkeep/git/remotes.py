@@ -1,7 +1,5 @@
 """Asking git where a branch is pulled from and pushed to, and fetching and pushing unattended."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import pygit2

@@ -1,7 +1,5 @@
 """Opening the repository that git itself would use, and running git in it."""
 
-from __future__ import annotations
-
 import os
 import signal
 import subprocess

@@ -11,7 +11,7 @@ import os
 import stat
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar, cast
@@ -19,7 +19,7 @@ from typing import NamedTuple, TypeVar, cast
 import pygit2
 from pygit2.enums import AttrCheck, DiffOption, FileMode
 
-from nightkeep.errors import LimitError, NightkeepError
+from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.repository import FETCH_REMEDY, Repo
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode
@@ -227,22 +227,24 @@ class GitSnapshot(Snapshot):
         return cls(repo, repo.head)
 
     @classmethod
-    def staged(cls, repo: Repo) -> GitSnapshot:
+    def staged(cls, repo: Repo, paths: Collection[str] = ()) -> GitSnapshot:
         """Return what `git commit` is about to record.
 
         git lists the staged paths: it knows the temporary index of `commit -a`, and libgit2 cannot read a
-        split or sparse index.
+        split or sparse index. A command that is about to stage some `paths` names them, and is then refused
+        only for a conflict in one of those.
         """
         head = repo.head
         tree = str(head.tree_id) if head else EMPTY_TREE
         fields = repo.git_fields(
-            "diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", tree
+            "diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", tree, "--", *paths
         )
         edits: dict[str, File | None] = {}
         for status, path in zip(fields[::2], fields[1::2], strict=True):
             _, mode, _, blob, letter = status.split()
             if letter == "U":
-                raise NightkeepError(f"{path} has an unresolved conflict", "Resolve it and `git add` it.")
+                error = Refusal if paths else NightkeepError
+                raise error(f"{path} has an unresolved conflict", "Resolve it and `git add` it.")
             edits[path] = None if int(mode, 8) in (0, FileMode.COMMIT) else File(blob, int(mode, 8))
         return cls(repo, head, edits)
 

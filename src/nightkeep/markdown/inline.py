@@ -1,7 +1,5 @@
 """Inline Markdown: the files that a text links to, and its words without markup."""
 
-from __future__ import annotations
-
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote

@@ -1,7 +1,5 @@
 """Adding and deleting a file's lines, and leaving every other byte as it was."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from io import BytesIO

@@ -1,7 +1,5 @@
 """What `search`, `get` and `log` may not show or store: secrets, dream residue, and redacted entries."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from nightkeep.agents.profile import Profile

@@ -1,7 +1,5 @@
 """The keyword index: SQLite FTS5, brought in step with the files' content before every query."""
 
-from __future__ import annotations
-
 import json
 import math
 import zlib

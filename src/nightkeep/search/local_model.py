@@ -1,7 +1,5 @@
 """An ONNX embedding model run by fastembed, from Hugging Face or from a folder."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """A progress bar for work that turns out to be slow. Only the command line asks for one."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Iterator, Sequence

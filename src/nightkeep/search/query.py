@@ -1,7 +1,8 @@
-"""One query, put to memory as it is, as it was, or to what it has lost."""
+"""The two ways to read memory: `search` for the entries that match a query, and `get` for some lines."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property, partial
@@ -15,7 +16,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, remembered
 from nightkeep.installation import code_stamp
 from nightkeep.markdown.document import Document
-from nightkeep.search.censor import Redactions, censored
+from nightkeep.search.censor import Redactions, censored, shown_lines
 from nightkeep.search.index import Index
 from nightkeep.search.lost import removal_extracts, still_lost
 from nightkeep.search.passages import MAX_PASSAGE_CHARS, Extract, Passage, extract_key, passages_of
@@ -23,11 +24,11 @@ from nightkeep.search.ranking import LEAST_RELEVANCE_SHOWN, Match, best_of, with
 from nightkeep.search.record import record_search
 from nightkeep.search.terms import query_terms, searchable, words_of
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.strings import encode
+from nightkeep.text.strings import encode, plural
 from nightkeep.workspace.approval import NotApproved
 from nightkeep.workspace.config import EmbeddingSettings, now
-from nightkeep.workspace.discovery import MemoryFile
-from nightkeep.workspace.scope import chosen_roots, layout_at
+from nightkeep.workspace.discovery import Layout, MemoryFile
+from nightkeep.workspace.scope import chosen_roots, layout_at, spellings
 
 if TYPE_CHECKING:
     from nightkeep.search.embeddings import Embedder
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 _View = Literal["now", "then", "lost"]
 _Extracts = Mapping[str, Extract]
 _LEAD_CHARS = 100
+_TARGET = re.compile(r"(?P<path>.*?)(?::(?P<first>\d{1,9})(?P<dash>-(?P<last>\d{1,9})?)?)?", re.DOTALL)
 
 
 class SearchOptions(NamedTuple):
@@ -191,3 +193,45 @@ def _excerpt(text: str, query: str) -> str:
     start = max(next((place for place in places if place >= 0), 0) - _LEAD_CHARS, 0)
     stop = start + MAX_PASSAGE_CHARS
     return f"{'…' if start else ''}{text[start:stop]}{'…' if stop < len(text) else ''}"
+
+
+class Lines(NamedTuple):
+    path: str
+    line: int
+    end: int
+    text: str
+
+
+def get_lines(repo: Repo, target: str, revision: str | None) -> Lines:
+    """Return the lines that `PATH[:A[-[B]]]` names, from the working file or from a commit's."""
+    typed = _TARGET.fullmatch(target)
+    assert typed
+    document = _document(layout_at(repo, revision), typed["path"], revision)
+    lines = shown_lines(document, None if revision is None else Redactions(repo))
+
+    first = int(typed["first"] or 1)
+    last = first if typed["first"] and not typed["dash"] else int(typed["last"] or max(len(lines), first))
+    if not 1 <= first <= last:
+        raise NightkeepError(f"{target} is not a range of lines", "Lines count from 1, the lower one first.")
+    if typed["first"] and first > len(lines):
+        raise NightkeepError(f"{document.path} has only {plural(len(lines), 'line')}")
+    shown = lines[first - 1 : last]
+    return Lines(document.path, first, first + len(shown) - 1, "\n".join(shown))
+
+
+def _document(layout: Layout, typed: str, revision: str | None) -> Document:
+    paths = spellings(layout.snapshot.repo, typed)
+    files = [file for file in map(layout.locate, paths) if file and file.role != "state"]
+    if not files:
+        raise NightkeepError(
+            f"{typed} is not a memory file of this repository",
+            "Give a file that `nightkeep status --files` lists, then :A-B for some lines.",
+        )
+    for file in files:
+        if document := layout.snapshot.document(file.path):
+            return document
+        if layout.snapshot.is_link(file.path):
+            raise NightkeepError(f"{file.path} is a symbolic link that is not followed", "Give its target.")
+    if revision is not None:
+        raise NightkeepError(f"there is no {files[0].path} at {revision}")
+    raise NightkeepError(f"there is no {files[0].path}", "`--at REV` reads a file that has since gone.")

@@ -1,7 +1,5 @@
 """The record of what `search` has found, which tells `dream` what is in real use. It stays in this clone."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import date, timedelta
 from hashlib import sha1

@@ -1,7 +1,5 @@
 """An embedding model behind an OpenAI-compatible URL, such as Ollama's."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

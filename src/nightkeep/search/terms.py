@@ -1,7 +1,5 @@
 """The form in which text is indexed, and the terms that a query asks for."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from functools import lru_cache

@@ -3,8 +3,6 @@
 A label can stand beside the value, on the line above, or over its column, list or section.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property

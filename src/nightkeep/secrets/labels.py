@@ -1,7 +1,5 @@
 """The words that label a value, and reading a label from the text beside one."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from enum import IntEnum

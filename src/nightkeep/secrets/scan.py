@@ -4,8 +4,6 @@ There are two strictnesses. `find_secrets` is precise, since what it finds stops
 time. `find_likely_secrets` adds what only may be a credential, and decides what is never shown or proposed.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate

@@ -3,8 +3,6 @@
 `SURE` ones are refused, and `LIKELY` ones are only hidden. A pattern runs only near one of its cues.
 """
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """How much a value looks like a credential, before any label is read. It may be one word or a phrase."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from enum import IntEnum

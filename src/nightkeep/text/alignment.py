@@ -1,7 +1,5 @@
 """Matching the items of an old sequence to a new one, in order."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Sized
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Bytes to text and back, and the forms in which text is compared, searched and shown."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE

@@ -58,7 +58,7 @@ def approve(repo: Repo, endpoint: Endpoint) -> None:
 
 
 def require_approval(repo: Repo, endpoint: Endpoint) -> None:
-    if not _is_approved(repo, endpoint):
+    if endpoint.address not in setting(repo, "approvedUrl"):
         raise NotApproved(endpoint)
 
 
@@ -66,13 +66,9 @@ def unapproved_endpoints(repo: Repo, config: Config) -> Iterator[Endpoint]:
     """Yield each server that the config names and this clone has not approved."""
     urls = (settings.embeddings.url for settings in (config.defaults, *config.overrides.values()))
     for url in dict.fromkeys(filter(None, urls)):
-        with suppress(NightkeepError):  # nothing can be sent to it, and whatever tries says why
-            if not _is_approved(repo, endpoint := Endpoint.parse(url)):
+        with suppress(NightkeepError):  # a malformed address is reported by the command that would use it
+            if (endpoint := Endpoint.parse(url)).address not in setting(repo, "approvedUrl"):
                 yield endpoint
-
-
-def _is_approved(repo: Repo, endpoint: Endpoint) -> bool:
-    return endpoint.address in setting(repo, "approvedUrl")
 
 
 def _is_loopback(host: str) -> bool:

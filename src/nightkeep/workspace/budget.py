@@ -1,7 +1,5 @@
 """How much of a file the agent's loader lets reach the model, and the archive for what does not fit."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from datetime import date

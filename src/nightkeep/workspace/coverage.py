@@ -1,7 +1,5 @@
 """Memory that nightkeep can neither guard nor save. Whatever is not named here is covered."""
 
-from __future__ import annotations
-
 import shlex
 import unicodedata
 from collections import defaultdict

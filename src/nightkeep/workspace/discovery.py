@@ -3,8 +3,6 @@
 A file reached through a symbolic link is listed under its real path, with the role of the link's name.
 """
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Which folders of a snapshot are workspaces, and where each keeps its MEMORY.md."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase

@@ -137,7 +137,7 @@ class Ledger:
         return any(waiver.onward for waiver in self._waivers(rule, path))
 
     def added_since(self, old: Ledger) -> list[Record]:
-        return _records_in(_new_lines(old._data, self._data))
+        return _records_in(new_lines(old._data, self._data))
 
     def mentioning(self, text: str) -> list[Record]:
         """Return the records whose lines hold this text, such as a hash, oldest first."""
@@ -228,7 +228,7 @@ def _parse(data: bytes, skip_damaged: bool) -> Ledger:
 
 def damaged_lines(data: bytes, known: bytes = b"") -> dict[int, str]:
     """Return the lines that hold no record, by number, leaving out those that `known` has too."""
-    damaged = {line for line in _new_lines(known, data) if _fields_of(line) is None}
+    damaged = {line for line in new_lines(known, data) if _fields_of(line) is None}
     lines = map(bytes.strip, data.split(b"\n"))
     return {number: decode(line) for number, line in enumerate(lines, 1) if line in damaged}
 
@@ -236,13 +236,14 @@ def damaged_lines(data: bytes, known: bytes = b"") -> dict[int, str]:
 def dropped_records(old: bytes, new: bytes) -> list[str]:
     """Return the lines of `old` whose records `new` lacks."""
     # A formatter may have spelt a record's JSON another way, so the parsed fields are compared.
-    added = list(map(_fields_of, _new_lines(old, new)))
+    added = list(map(_fields_of, new_lines(old, new)))
     return [
-        decode(line) for line in _new_lines(new, old) if (fields := _fields_of(line)) and fields not in added
+        decode(line) for line in new_lines(new, old) if (fields := _fields_of(line)) and fields not in added
     ]
 
 
-def _new_lines(old: bytes, new: bytes) -> list[bytes]:
+def new_lines(old: bytes, new: bytes) -> list[bytes]:
+    """Return the lines of `new` that `old` lacks, stripped, and without blank ones."""
     if new.startswith(old) and old.endswith(b"\n"):  # an append, which may repeat an earlier line
         old, new = b"", new[len(old) :]
     known = {b"", *map(bytes.strip, old.split(b"\n"))}
@@ -252,8 +253,9 @@ def _new_lines(old: bytes, new: bytes) -> list[bytes]:
 def _line_of(record: Record) -> str:
     import json
 
-    defaults = record._field_defaults
-    fields = {key: value for key, value in record._asdict().items() if value or key not in defaults}
+    fields = {
+        key: value for key, value in record._asdict().items() if value or key not in record._field_defaults
+    }
     return json.dumps({"v": LEDGER_VERSION, "kind": _KIND_NAMES[type(record)], "at": record.at, **fields})
 
 

@@ -1,7 +1,5 @@
 """Which workspaces, and which moment, a reading command is about."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence

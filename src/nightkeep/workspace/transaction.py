@@ -17,7 +17,7 @@ from functools import partial
 from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError, Refusal
-from nightkeep.git.commits import ObjectStore, RefMoved, advance_head, refuse_mid_operation, staged_files
+from nightkeep.git.commits import ObjectStore, RefMoved, advance_head, refuse_mid_operation
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import File, GitSnapshot, WorkingSnapshot
 from nightkeep.text.strings import decode, split_lines
@@ -29,6 +29,7 @@ from nightkeep.workspace.ledger import (
     Record,
     Removal,
     dropped_records,
+    new_lines,
     stamped,
     with_lines,
     with_records,
@@ -75,8 +76,8 @@ class Transaction:
                 self._commit_all()
                 self._rollback.pop_all()
             catch_up_ledger(self._repo)
-            forget_edits(self._repo, lambda item: item.edit.path in self._settled_files())
-            for root, path, edit in self._for_the_agent:  # only now is there a record that lets it do so
+            forget_edits(self._repo, lambda item: self._is_settled(item.edit.path))
+            for root, path, edit in self._for_the_agent:  # the agent's edit needs the record that now exists
                 try:
                     write_file(self._repo, root, path, edit)
                 except HandOver as hand_over:
@@ -120,20 +121,23 @@ class Transaction:
         self._steps.append(_PlannedCommit(message, files or {}, edits or {}, stamped(records)))
         return len(self._steps) - 1
 
-    def _settled_files(self) -> set[str]:
-        """Those whose whole text the operator has signed off, which outdates any hand-over of them."""
-        return {
-            record.path
+    def _is_settled(self, path: str) -> bool:
+        """Return whether the operator signed off a file's whole text, which outdates any hand-over of it."""
+        return any(
+            isinstance(record, Removal | NoteRemoval)
+            and record.path == path
+            and not getattr(record, "automatic", False)
             for step in self._steps
+            if path in step.files
             for record in step.records
-            if isinstance(record, Removal | NoteRemoval)
-            and not (isinstance(record, Removal) and record.automatic)
-            and record.path in step.files
-        }
+        )
 
     def _unwrite(self, workspace_root: str, written: Edit, *, is_new: bool) -> None:
-        path, head = written.path, self._repo.head
-        if head and str(head.id) in self.commits:  # interrupted only after the branch had moved
+        """Take a write back, after the commit has failed."""
+        path = written.path
+        if (
+            GitSnapshot.head(self._repo).commit_id in self.commits
+        ):  # interrupted only after the branch had moved
             return
         with suppress(NightkeepError):  # the agent has rewritten it meanwhile
             back = Edit(path, written.new, written.old)
@@ -149,6 +153,7 @@ class Transaction:
         return self._commit_on(self._head)
 
     def _commit_on(self, head: GitSnapshot) -> None:
+        """Make the planned commits on top of `head`, and move the branch to the last of them."""
         if self._amend and head.commit is None:
             raise NightkeepError("there is no commit to amend")
         named = [path for step in self._steps for path in (*step.files, *step.edits)]
@@ -171,8 +176,8 @@ class Transaction:
             changed.update(files)
             self.commits.append(str(commit.id))
         if tip is not head and tip.commit:
-            staged = staged_files(self._repo, sorted(changed))
-            to_stage = {path: self._to_stage(head, tip, path, staged.get(path)) for path in changed}
+            staged = GitSnapshot.staged(self._repo, changed)
+            to_stage = {path: self._to_stage(head, tip, staged, path) for path in changed}
             advance_head(head, tip.commit, staged, to_stage)
 
     def _stored(self, tip: GitSnapshot, step: _PlannedCommit) -> dict[str, File | None]:
@@ -191,14 +196,15 @@ class Transaction:
         return {path: file for path, file in files.items() if file != tip.file(path)}
 
     def _was_taken_along(self, tip: GitSnapshot, records: Sequence[Record]) -> bool:
-        """The agent's commit holds our records if it came just after they were staged."""
-        new_lines = (tip.read(LEDGER_PATH) or b"").removeprefix(self._head.read(LEDGER_PATH) or b"")
-        return with_records(b"", records) in new_lines
+        """Return whether the agent has committed our records, as it does just after they were staged."""
+        added = (tip.read(LEDGER_PATH) or b"").removeprefix(self._head.read(LEDGER_PATH) or b"")
+        return with_records(b"", records) in added
 
-    def _to_stage(self, head: GitSnapshot, tip: GitSnapshot, path: str, staged: File | None) -> File | None:
-        if staged in (None, head.file(path)) or any(path in step.files for step in self._steps):
+    def _to_stage(self, head: GitSnapshot, tip: GitSnapshot, staged: GitSnapshot, path: str) -> File | None:
+        """Return a committed file's new version for the index, with whatever the agent had staged in it."""
+        if staged.file(path) in (None, head.file(path)) or any(path in step.files for step in self._steps):
             return tip.file(path)
-        version = GitSnapshot(self._repo, head.commit, {path: staged}).read(path) or b""
+        version = staged.read(path) or b""
         if path == LEDGER_PATH:
             # A staged line that the working file lacks was left by a run that was killed before it committed.
             working = set(split_lines(WorkingSnapshot(self._repo).text(path)))
@@ -217,8 +223,7 @@ def catch_up_ledger(repo: Repo) -> None:
 
 
 def _caught_up(committed: bytes, ledger: bytes) -> bytes:
-    """Lines that are not committed move behind those that are."""
+    """Return a ledger that has every committed record. If it lacked any, its own lines come last."""
     if not dropped_records(committed, ledger):
         return ledger
-    known = set(split_lines(decode(committed)))
-    return with_lines(committed, (line for line in split_lines(decode(ledger)) if line not in known))
+    return with_lines(committed, map(decode, new_lines(committed, ledger)))

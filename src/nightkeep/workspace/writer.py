@@ -6,8 +6,6 @@ one open, and in place it also keeps its mode, owner and links. After each syste
 text and at worst one line of blanks, so a kill between two of them loses nothing.
 """
 
-from __future__ import annotations
-
 import errno
 import fcntl
 import os
