@@ -41,7 +41,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.review.intake import rebuild
 from nightkeep.review.proposal import Proposal, Source
 from nightkeep.review.queue import Queue
-from nightkeep.workspace import live_file
+from nightkeep.workspace import writer
 from support import NIGHTKEEP, Sandbox
 
 PICK = st.integers(0, 5)
@@ -169,7 +169,7 @@ def killed_after(step, repo, *arguments):
 
     try:
         Repo.run = deadly(Repo.run, lambda _, *words: VISIBLE & set(words))
-        live_file._append, live_file._overwrite = deadly(live_file._append), deadly(live_file._overwrite)
+        writer._append, writer._overwrite = deadly(writer._append), deadly(writer._overwrite)
         repo.nightkeep(*arguments)
     finally:
         os._exit(0)
