@@ -231,7 +231,7 @@ def test_two_dreams_at_once_give_one_set_of_proposals(repo):
     assert repo.git("rev-list", "--count", f"HEAD..{DREAMS}") == "4"
 
 
-@pytest.mark.parametrize("moment", ["ls-files", "update-index"])
+@pytest.mark.parametrize("moment", ["diff-index", "update-index"])
 def test_the_agent_may_commit_in_the_middle_of_an_accept(repo, monkeypatch, moment):
     first, second = dreamt(repo, 2)
     run, commits = Repo.run, itertools.count(1)
