@@ -42,7 +42,7 @@ def check(subject: Subject) -> Iterator[Problem]:
     load = measure(document.text, cap_of(subject.snapshot, subject.file.workspace, subject.file.cap_name))
     remedy = _remedy(subject) if is_memory else "Shorten it, and move the details to another memory file."
     if load.unseen or load.is_over:
-        lines = (document.lines[number - 1] for number in load.unseen)
+        lines = document.lines[load.unseen.start - 1 : load.unseen.stop - 1]
         lost = tuple(line for line in lines if line and not line.startswith(("#", "<!--", "---")))
         # What this change pushed out of the tail comes last in the file, and matters most.
         excerpt = lost[::-1] if subject.earlier else lost

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from nightkeep.errors import LimitError
 from nightkeep.markdown.blocks import DELIMITER, Block, Kind, Piece, split_at_delimiters, split_pieces
-from nightkeep.text.strings import decode, split_lines
+from nightkeep.text.strings import decode, mentions, split_lines
 
 _FENCES = ("```", "~~~")
 
@@ -100,7 +100,9 @@ class Document:
 
     @cached_property
     def has_fences(self) -> bool:
-        return any(line.lstrip(" \t>-*").startswith(_FENCES) for line in self.lines)
+        return mentions(self.text, _FENCES) and any(
+            line.lstrip(" \t>-*").startswith(_FENCES) for line in self.lines
+        )
 
     @cached_property
     def delimiter_lines(self) -> list[int]:

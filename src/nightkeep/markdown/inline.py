@@ -12,6 +12,7 @@ LinkKind = Literal[
     "mention",  # file.md, bare or in backticks
 ]
 
+_LINK_SIGNS = (".md", ".MD", "[[")
 _POINTER = lazy(
     r"(?i)(?:\]\(|\]:)[ \t]{0,9}(?:<(?P<spaced>[^<>\n]{1,250}?\.md)(?:#[^<>\n]{0,250})?>"
     r"|(?P<link>(?:[^\s()<>:\]]|\([^\s()]{0,99}\)){1,250}?\.md)(?![^\s)#?]))"
@@ -19,7 +20,7 @@ _POINTER = lazy(
     r"|(?<![\w./:~%@-])(?:@(?P<imported>[\w./-]{1,250}\.md)|(?P<mention>[\w./-]{1,250}\.md))(?![a-z0-9])"
 )
 
-_SIGNS = ("*", "_", "\\", "<", "&", "``")
+_MARKUP_SIGNS = ("*", "_", "\\", "<", "&", "``")
 _MAX_CHARS = 5000  # longer text is a paste, and is compared as it is
 
 
@@ -33,10 +34,12 @@ class Link(NamedTuple):
 def links_in(text: str) -> list[Link]:
     """Return the relative links to Markdown files, in order. Those in code are mere mentions."""
     links: list[Link] = []
+    if not mentions(text, _LINK_SIGNS):  # the commit hook asks this of MEMORY.md, which seldom has a link
+        return links
     is_fenced = False
     for number, line in enumerate(text.split("\n"), 1):
         is_fenced ^= line.lstrip().startswith(("```", "~~~"))
-        if not mentions(line, (".md", ".MD", "[[")):
+        if not mentions(line, _LINK_SIGNS):
             continue
         is_code, position = is_fenced, 0
         for match in _POINTER().finditer(line):
@@ -64,7 +67,7 @@ def _parser() -> Any:
 
 def without_markup(text: str) -> str:
     """Return the text without escapes, emphasis and autolink brackets. Code and strike-through stay."""
-    if len(text) > _MAX_CHARS or not mentions(text, _SIGNS):
+    if len(text) > _MAX_CHARS or not mentions(text, _MARKUP_SIGNS):
         return text
     tokens = _parser().parseInline(text)[0].children
     return "".join(f"`{token.content}`" if token.type == "code_inline" else token.content for token in tokens)
