@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 TOOLS := build/tools
 LOWEST := build/lowest
 
-.PHONY: demo test test-lowest test-openclaw coverage check check-github check-plugin bench
+.PHONY: demo test test-lowest test-openclaw coverage check check-github check-plugin bench model
 
 demo: $(VENV)/.installed
 	@$(BIN)/nightkeep demo
@@ -31,6 +31,13 @@ coverage:
 
 bench: $(VENV)/.installed
 	$(BIN)/python benchmarks/speed.py
+
+# Refits dream's ranker. benchmarks/dream_train.py describes the labels and the mirrors.
+LABELS ?= ../shared/data/passage-labels.tsv
+MIRRORS ?= ../.mirror
+
+model: $(VENV)/.installed
+	$(BIN)/python benchmarks/dream_train.py $(MIRRORS) $(LABELS) $(MODEL_ARGS)
 
 check: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

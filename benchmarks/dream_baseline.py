@@ -5,10 +5,10 @@ from datetime import date
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from nightkeep.dream.cues import shipped_cues
-from nightkeep.dream.light import Reader, Sighting, light_sleep
-from nightkeep.dream.model import shipped_model
-from nightkeep.dream.notes import Note
-from nightkeep.dream.screening import TEMPLATE
+from nightkeep.dream.light import Reader, light_sleep
+from nightkeep.dream.ranker import shipped_model
+from nightkeep.dream.screening import TEMPLATE, Note
+from nightkeep.dream.statements import Statement
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.discovery import Layout, Workspace
@@ -17,7 +17,7 @@ from nightkeep.workspace.settings import Config
 MATCH = 0.6
 
 
-def statements(snapshot: Snapshot, workspace: Workspace, first: date, last: date) -> list[Sighting]:
+def statements(snapshot: Snapshot, workspace: Workspace, first: date, last: date) -> list[Statement]:
     """The baseline is spared residue, transcripts and secrets too, so that only the ranking differs."""
     notes = (
         Note(document, file.day)
@@ -29,7 +29,7 @@ def statements(snapshot: Snapshot, workspace: Workspace, first: date, last: date
     return [one for one in found if one.noise in (None, TEMPLATE) and len(terms_of(one.claim)) >= 3]
 
 
-def most_recurring(found: list[Sighting], limit: int, without: frozenset[str] = frozenset()) -> list[str]:
+def most_recurring(found: list[Statement], limit: int, without: frozenset[str] = frozenset()) -> list[str]:
     """`without` holds earlier picks, which are not made again."""
     if not found or not limit:
         return []

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from synthetic import commit_all
 
-from nightkeep.dream.sleep import DreamOptions, Reviewed, Sleep
+from nightkeep.dream.night import DreamOptions, Sleep
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.workspace.discovery import Layout
@@ -26,18 +26,16 @@ DAY = date(2030, 1, 2)
 
 
 def outcomes(repo: Repo, number: int, embeddings: bool) -> list[str]:
-    def assessments(root: str) -> list:
+    def candidates(root: str) -> list:
         layout = Layout(GitSnapshot.head(repo), Config())
         options = DreamOptions(backfill=True, as_of=DAY, embeddings=embeddings)
-        return list(
-            Sleep(layout, layout.workspace(root), options, lambda text: True).assessments(10, Reviewed())
-        )
+        return list(Sleep(layout, layout.workspace(root), options, lambda text: True).candidates(10, (), ()))
 
-    both = assessments(f"notes-{number}")
+    both = candidates(f"notes-{number}")
     found = {
         "merged": len(both) == 1,
-        "merged or held back": len(both) == 1 or both[0].candidate.overlaps(both[1].candidate),
-        "found in MEMORY.md": assessments(f"memory-{number}")[0].candidate.repeats,
+        "merged or held back": len(both) == 1 or both[0].overlaps(both[1]),
+        "found in MEMORY.md": candidates(f"memory-{number}")[0].repeats,
     }
     return [name for name, happened in found.items() if happened]
 

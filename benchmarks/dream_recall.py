@@ -15,8 +15,7 @@ from pathlib import Path
 
 from dream_baseline import most_recurring, statements
 
-from nightkeep.dream.night import plan_night
-from nightkeep.dream.sleep import DreamOptions, Reviewed, Sleep
+from nightkeep.dream.night import DreamOptions, Sleep, plan_night
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.text.fingerprint import fingerprint
@@ -58,7 +57,7 @@ def replay(repo: Repo, workspace: Workspace) -> Counter[str]:
         snapshot = GitSnapshot(repo, after.commit, {path: before.file(path)})
         said = statements(snapshot, workspace, day - timedelta(settings.days), day)
         sleep = Sleep(Layout(snapshot, Config()), workspace, DreamOptions(as_of=day))
-        night = plan_night(sleep, settings.limit, Reviewed(declined=list(map(fingerprint, picks["dream"]))))
+        night = plan_night(sleep, settings.limit, declined=list(map(fingerprint, picks["dream"])))
         picks["dream"] += [proposal.text for proposal in night.proposals]
         picks["baseline"] += most_recurring(said, settings.limit, frozenset(picks["baseline"]))
         picks["matched"] += most_recurring(said, len(night.proposals), frozenset(picks["matched"]))

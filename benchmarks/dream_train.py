@@ -1,14 +1,17 @@
 """Fit the ranker, dream/data/model.json, to labelled passages and to the invented examples in dream_data/.
 
-    python benchmarks/dream_train.py MIRRORS LABELS.tsv [LABELS.tsv ...] [--exclude WORDS.txt] [--folds DIR]
+    python benchmarks/dream_train.py MIRRORS LABELS.tsv [LABELS.tsv ...] [--new-terms] [--exclude WORDS.txt]
 
 LABELS.tsv has the columns repo (OWNER/NAME), head_sha, path, first, last and labels. Each row is a passage,
 and its labels mark every lasting statement in it as FIRST[-LAST]:GRADE: 2 for one that the owner would hate
 to lose, 1 for a minor one. MIRRORS holds each repository's git directory as OWNER+NAME/repo.
 
-Owners are left out in turn, and the gate is set where their picks are durable often enough. A term is kept
-only if three owners used it and it is no name. Read the vocabulary before you ship it: nothing marks a name
-in Chinese, so list any that are left in WORDS.txt. Keep that file, like the labels, outside the project.
+`make model` runs this. Owners are left out in turn, and the gate is set where their picks are durable often
+enough. The model records the command, and the SHA-256 of the labels, the invented examples and the cue files.
+
+A term is kept only if the shipped model has it, three owners used it, and it is no name. `--new-terms` lifts
+the first condition. Then read the new vocabulary before you ship it: nothing marks a name in Chinese, so list
+any that are left in WORDS.txt. Keep that file, like the labels, outside the project.
 """
 
 import argparse
@@ -20,9 +23,10 @@ import subprocess
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
+from hashlib import sha256
 from itertools import pairwise, takewhile
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import vstack
@@ -31,22 +35,21 @@ from sklearn.linear_model import LogisticRegression
 
 from nightkeep.agents import DEFAULT_AGENT, profile_named
 from nightkeep.dream.cues import TOKEN, shipped_cues
-from nightkeep.dream.deep import Bounds, deep_sleep
-from nightkeep.dream.features import Features, Part, describe, note_features
-from nightkeep.dream.later import LaterNotes
-from nightkeep.dream.light import Reader, light_sleep, rateable
-from nightkeep.dream.model import WORD_PARTS, Ranker
-from nightkeep.dream.notes import Note
+from nightkeep.dream.deep import Gates
+from nightkeep.dream.deep import score as score_candidate
+from nightkeep.dream.light import Reader, light_sleep
+from nightkeep.dream.ranker import WORD_PARTS, Ranker, describe, note_features, shipped_model
 from nightkeep.dream.rem import rem_sleep
-from nightkeep.dream.screening import barred_lines
-from nightkeep.dream.statements import NoteStatement, children_of, sections_of
+from nightkeep.dream.screening import Note, barred_lines, noise_in
+from nightkeep.dream.statements import Features, Statement, sections_of
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Proposal
+from nightkeep.text.dates import day_of
 from nightkeep.text.words import stem
-from nightkeep.workspace.note_names import day_of
 
-EXAMPLES = Path(__file__).parent / "dream_data"
-MODEL = Path(__file__).parent.parent / "dream" / "data" / "model.json"
+PROJECT = Path(__file__).resolve().parent.parent
+EXAMPLES = PROJECT / "benchmarks" / "dream_data"
+MODEL = PROJECT / "dream" / "data" / "model.json"
 INVENTED = ""  # as an owner
 INVENTED_SHARE = 2.5  # of each such example, which is then split with its copy without words
 LEAST_OWNERS = 3
@@ -85,7 +88,7 @@ class LabelledNote(NamedTuple):
 
 class Example(NamedTuple):
     owner: str
-    statement: NoteStatement
+    statement: Statement
     features: Features
     grade: int
 
@@ -122,20 +125,20 @@ def invented_notes() -> Iterator[LabelledNote]:
 
 def examples_in(labelled: LabelledNote) -> Iterator[Example]:
     barred = barred_lines(labelled.note, PROFILE, CUES)
-    sections = sections_of(labelled.note.document, CUES, barred)
-    of_note = note_features(sections, barred, CUES)
+    sections = sections_of(labelled.note.document, labelled.note.day, CUES, barred)
+    of_note = note_features(sections, barred)
 
-    def side_by_side(statements: list[NoteStatement]) -> Iterator[Example]:
-        rated = list(rateable(statements, barred, CUES).values())
-        for statement, features in zip(rated, describe(rated, of_note, CUES), strict=True):
-            if statement.passage.line in labelled.read:
-                marks = labelled.marks(statement.passage.line, statement.passage.last_line)
+    def side_by_side(statements: list[Statement]) -> Iterator[Example]:
+        rated = [one for one in statements if not one.is_caption and not noise_in(one, barred)]
+        for statement, features in describe(rated, of_note).items():
+            if statement.place.line in labelled.read:
+                marks = labelled.marks(statement.source.line, statement.source.end)
                 yield Example(labelled.owner, statement, features, max(marks.values(), default=0))
         for statement in statements:
-            yield from side_by_side(children_of(statement, CUES))
+            yield from side_by_side(statement.children())
 
     for section in filter(None, sections):
-        if not labelled.read.isdisjoint(range(section[0].passage.line, section[-1].passage.last_line + 1)):
+        if not labelled.read.isdisjoint(range(section[0].source.line, section[-1].source.end + 1)):
             yield from side_by_side(section)
 
 
@@ -197,7 +200,7 @@ def fit(examples: list[Example], excluded: set[str]) -> Ranker:
         np.repeat([True, False], [np.count_nonzero(worth > 0), np.count_nonzero(worth < 1)]),
         np.concatenate([(shares * worth)[worth > 0], (shares * (1 - worth))[worth < 1]]),
     )
-    weights: dict[str, dict[str, float]] = {part: {} for part in get_args(Part)}
+    weights: dict[str, dict[str, float]] = {part: {} for part in SCALES}
     for feature, coefficient in zip(vectorizer.feature_names_, regression.coef_[0], strict=True):
         part, _, name = feature.partition("|")
         if weight := round(float(coefficient) * SCALES[part], 2):
@@ -223,12 +226,13 @@ def _shares(examples: list[Example]) -> np.ndarray:
 def picks(notes: list[LabelledNote], model: Ranker) -> list[Proposal]:
     """Return what `dream --backfill` would propose from one workspace's notes, beside an empty MEMORY.md."""
     reader = Reader(CUES, model, PROFILE)
-    sightings = light_sleep((labelled.note for labelled in notes), reader)
+    statements = light_sleep((labelled.note for labelled in notes), reader)
     today = max(labelled.note.day for labelled in notes)
-    later_notes = LaterNotes(sightings, CUES)
-    bounds = Bounds(".", today, 1000, (), {}, (), later_notes, lambda _: True, lambda *_: False)
-    assessments = deep_sleep(rem_sleep(sightings, [], reader), bounds, reader)
-    likely = takewhile(lambda one: one.proposal.signals["durability"] >= 0.2, assessments)
+    candidates = list(rem_sleep(statements, [], reader))
+    for candidate in candidates:
+        score_candidate(candidate, ".", today, (), {})
+    gated = Gates(statements, limit=1000).in_order(candidates)
+    likely = takewhile(lambda one: one.proposal.signals["durability"] >= 0.2, gated)
     return [one.proposal for one in likely if all(gate.is_open for gate in one.gates)]
 
 
@@ -278,8 +282,23 @@ def choose_shift(notes: list[LabelledNote], models: dict[str, Ranker]) -> float:
     return low
 
 
-def write(model: Ranker, path: Path) -> None:
-    content = {"bias": model.bias, "idf": model.idf, "weights": model.weights}
+def provenance(options: argparse.Namespace) -> dict[str, object]:
+    """Return the command and the hash of each input. Files outside the project go by their names alone."""
+    outside = [*options.labels, *filter(None, [options.exclude])]
+    inside = [EXAMPLES / "examples.txt", *sorted((MODEL.parent / "cues").iterdir())]
+    names = {path: path.name for path in outside} | {
+        path: path.relative_to(PROJECT).as_posix() for path in inside
+    }
+    command = ["python benchmarks/dream_train.py MIRRORS", *(path.name for path in options.labels)]
+    command += [f"--exclude {options.exclude.name}"] if options.exclude else []
+    command += [f"--shift={options.shift}"] if options.shift is not None else []
+    command += ["--new-terms"] if options.new_terms else []
+    hashes = {name: sha256(path.read_text("utf-8").encode()).hexdigest() for path, name in names.items()}
+    return {"command": " ".join(command), "inputs": hashes}
+
+
+def write(model: Ranker, path: Path, options: argparse.Namespace) -> None:
+    content = {**provenance(options), "bias": model.bias, "idf": model.idf, "weights": model.weights}
     path.write_text(json.dumps(content, ensure_ascii=False, indent=0) + "\n", "utf-8")
 
 
@@ -288,6 +307,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("mirrors", type=Path)
     parser.add_argument("labels", type=Path, nargs="+")
     parser.add_argument("--exclude", type=Path, help="terms to leave out, one a line")
+    parser.add_argument("--new-terms", action="store_true", help="allow terms that the shipped model lacks")
     parser.add_argument("--folds", type=Path, help="a folder for each owner's held-out model")
     parser.add_argument("--shift", type=float, help="move the bias by this much, and skip the slow search")
     parser.add_argument("--output", type=Path, default=MODEL)
@@ -304,12 +324,14 @@ def main(arguments: list[str] | None = None) -> None:
     excluded = names_among(examples) | set(
         options.exclude.read_text("utf-8").splitlines() if options.exclude else ()
     )
+    if not options.new_terms:
+        excluded |= vocabulary(examples, set()).keys() - shipped_model().idf.keys()
     models = held_out_models(examples, excluded) if options.folds or options.shift is None else {}
     shift = choose_shift(notes, models) if options.shift is None else options.shift
     model = shifted(fit(examples, excluded), shift)
-    write(model, options.output)
+    write(model, options.output, options)
     for owner in models if options.folds else ():
-        write(shifted(models[owner], shift), options.folds / f"{owner}.json")
+        write(shifted(models[owner], shift), options.folds / f"{owner}.json", options)
     print(
         f"{options.output}: {len(examples):,} examples, {len(model.idf):,} terms, bias moved by {shift:+.2f}"
     )

@@ -1,7 +1,5 @@
 """Cue phrases: reading their files, and finding them all in one pass over a text."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -54,6 +52,8 @@ _Node = dict[str, Any]
 
 
 class Hit(NamedTuple):
+    """One cue phrase, found in a text."""
+
     kind: str
     start: int  # in tokens
     stop: int
@@ -75,6 +75,12 @@ class Reading(NamedTuple):
     def of(self, *kinds: str) -> list[Hit]:
         return [hit for hit in self.hits if hit.kind in kinds]
 
+    def has(self, *kinds: str) -> bool:
+        return not self.kinds.isdisjoint(kinds)
+
+    def opens_with(self, *kinds: str) -> bool:
+        return any(hit.start == 0 for hit in self.of(*kinds))
+
     def words(self, start: int, stop: int) -> str:
         return join_tokens(self.tokens[start:stop])
 
@@ -92,7 +98,7 @@ def join_tokens(tokens: Iterable[str]) -> str:
 
 
 def fold(text: str) -> str:
-    return (text if text.isascii() else unicodedata.normalize("NFC", text).replace("’", "'")).lower()
+    return unicodedata.normalize("NFC", text).replace("’", "'").lower()
 
 
 class Cues:
@@ -129,6 +135,7 @@ class Cues:
         return tuple(key for key in keys if key in self._keys)
 
     def find(self, tokens: list[str]) -> list[Hit]:
+        """Return every cue among folded tokens, by walking the trie from each token in turn."""
         spellings = [*map(self._spellings, tokens), ()]
         hits: list[Hit] = []
         resume = 0  # a neutral phrase hides the cues that lie within it
@@ -136,7 +143,7 @@ class Cues:
             if not keys or start < resume:
                 continue
             first = len(hits)
-            paths = [(self._root, start, range(0))]
+            paths = [(self._root, start, range(0))]  # grows while it is walked
             for node, index, gap in paths:
                 for key in spellings[index]:
                     if (child := node.get(key)) is None:
@@ -190,8 +197,7 @@ def _cues_with(own: tuple[tuple[str, bytes], ...]) -> Cues:
 
 @cache
 def _shipped_lists() -> list[dict[str, list[str]]]:
-    folder = files("nightkeep.dream") / "data" / "cues"
-    ordered = sorted(folder.iterdir(), key=lambda file: file.name)
+    ordered = sorted((files("nightkeep.dream") / "data" / "cues").iterdir(), key=str)
     return [_checked(yaml.load(file.read_text("utf-8"), _QUICK_LOADER)) for file in ordered]
 
 

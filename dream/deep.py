@@ -1,140 +1,218 @@
-"""Deep sleep: each candidate is scored, and goes through the gates in order of score."""
+"""Deep sleep: each candidate is scored, and goes through the gates in order of score.
 
-from __future__ import annotations
+`Gates.check` is the one list of gates, for `dream`, `explain` and `propose`.
+"""
 
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import NamedTuple
+from functools import cached_property
 
 from nightkeep.agents.profile import Recall
-from nightkeep.dream.cues import Cues
-from nightkeep.dream.flaws import is_hard_to_read
-from nightkeep.dream.kept import Kept
-from nightkeep.dream.later import LaterNotes
-from nightkeep.dream.light import Gate, Reader
-from nightkeep.dream.model import RECURRING, STATED, durability_of
-from nightkeep.dream.reasons import Evidence, evidence_for, why
-from nightkeep.dream.rem import Candidate
+from nightkeep.dream.expiry import end_of
+from nightkeep.dream.ranker import RECURRING, STATED, Evidence, Ranker, durability_of
+from nightkeep.dream.rem import Candidate, Kept
 from nightkeep.dream.screening import cited, made_inert
-from nightkeep.dream.signals import Support, score_of, signals_of, support_of
+from nightkeep.dream.statements import Gate, Statement
+from nightkeep.dream.withdrawal import LaterStatements, reports_change
 from nightkeep.review.proposal import Proposal, Source, proposal_id
 from nightkeep.secrets.scan import may_hold_secret
+from nightkeep.text.dates import ISO_DATE
 from nightkeep.text.fingerprint import resembles
+from nightkeep.text.prose import token_count, word_count
+from nightkeep.text.similarity import coverage
+from nightkeep.text.words import terms_of, wording
 
+# Durability leads, because in real notes what recurs is mostly status. The six keep OpenClaw's order.
+WEIGHTS = {
+    "durability": 0.85,
+    "relevance": 0.045,
+    "frequency": 0.035,
+    "diversity": 0.025,
+    "recency": 0.02,
+    "consolidation": 0.015,
+    "richness": 0.01,
+}
+HALF_LIFE_DAYS = 14
 MIN_SCORE = 0.33
-MIN_SIGNALS = 3
+MIN_MENTIONS = 3
 MIN_CONTEXTS = 3
 MAX_SOURCES = 50
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_CORRECTION = Evidence(2.6, "corrects an entry of MEMORY.md", is_telling=True)
+_EASY_TOKENS = 70
+_EASY_ITEMS = 3
 
 
-class Assessment(NamedTuple):
-    candidate: Candidate
-    proposal: Proposal  # as it would be
-    support: Support
-    gates: tuple[Gate, ...] = ()
-
-
-class Bounds(NamedTuple):
-    """What the night is planned within."""
-
-    workspace: str
-    today: date
-    limit: int
-    themes: Sequence[str]
-    recalls: Mapping[str, Sequence[Recall]]
-    declined: Sequence[str]
-    later_notes: LaterNotes
-    stands: Callable[[Proposal], bool]  # whether the live note still says it
-    predates: Callable[[Source, Kept], bool]  # whether the note is older than that entry of MEMORY.md
-
-
-def deep_sleep(candidates: Sequence[Candidate], bounds: Bounds, reader: Reader) -> Iterator[Assessment]:
-    """Yield each candidate with its gates: best first, and lazily, since a night needs only the first few."""
-    scored = [_scored(candidate, bounds, reader.cues) for candidate in candidates]
-    chosen = 0
-    seen: list[Assessment] = []  # proposed, tonight or before
-    for assessment in sorted(scored, key=lambda one: (-one.proposal.score, one.proposal.id)):
-        candidate, proposal = assessment.candidate, assessment.proposal
-        twin = next((other.proposal for other in seen if candidate.overlaps(other.candidate)), None)
-        gates = [
-            *_merit_gates(assessment, reader.cues),
-            _gate("secret", may_hold_secret(proposal.text) and "it holds a secret"),  # with its heading
-            *novelty_gates(candidate, bounds.declined),
-            _superseded_gate(candidate, bounds),
-            _gate("batch", twin and f"a better wording says much the same: {cited(twin.text)}"),
-            _gate("limit", chosen >= bounds.limit and f"the night's limit of {bounds.limit} is reached"),
-        ]
-        if all(gate.is_open for gate in gates):
-            gates.append(_gate("source", not bounds.stands(proposal) and "its note no longer says this"))
-        is_chosen = all(gate.is_open for gate in gates)
-        if is_chosen:
-            chosen += 1
-            proposal = proposal._replace(
-                why=why(evidence_of(candidate, reader), len(assessment.support.days))
-            )
-        assessment = assessment._replace(proposal=proposal, gates=tuple(gates))
-        if is_chosen or _was_proposed(assessment):
-            seen.append(assessment)
-        yield assessment
-
-
-def evidence_of(candidate: Candidate, reader: Reader) -> list[Evidence]:
-    """Return the few features that decided its durability."""
-    basis = candidate.best.basis
-    evidence = evidence_for(*basis, reader.model, reader.cues) if basis else []
-    return [*_adjustments(candidate, reader.cues), *evidence]
-
-
-def _adjustments(candidate: Candidate, cues: Cues) -> list[Evidence]:
-    """What the model cannot know. The second only changes the order, so that a short review sees the best."""
-    best = candidate.best
-    surplus = best.log_odds - math.log(STATED / (1 - STATED))
-    is_hard = surplus > 0 and best.basis and is_hard_to_read(best.basis[0], cues)
-    return [
-        *([_CORRECTION] if candidate.corrects else []),
-        *([Evidence(-0.7 * surplus, "is long, or mixed with a story")] if is_hard else []),
+def score(
+    candidate: Candidate, root: str, today: date, themes: Sequence[str], recalls: Mapping[str, list[Recall]]
+) -> None:
+    """Give a candidate its proposal, with the signals and the score. `recalls` is by a note's name."""
+    best, sources = candidate.best, {statement.source for statement in candidate.statements}
+    days = {statement.day for statement in candidate.statements}
+    # A search counts by the text that it returned, since lines move.
+    searches = [
+        recall
+        for name in {source.path.rpartition("/")[2] for source in sources}
+        for recall in recalls.get(name, ())
+        if coverage(terms_of(best.claim), terms_of(recall.snippet)) >= 0.7
     ]
+    queries = {query for recall in searches for query in recall.queries}
+    last_day = max(days | {recall.last_day for recall in searches if recall.last_day})
+    candidate.mentions = len(days) + sum(recall.count for recall in searches)
+    candidate.contexts = len(days) + len(queries)
 
-
-def novelty_gates(candidate: Candidate, declined: Sequence[str]) -> Iterator[Gate]:
-    """Yield the gates against what is kept, waits for review, or was declined."""
-    repeats = candidate.repeats
-    yield _gate("memory", repeats and not repeats.is_pending and f"MEMORY.md has it: {cited(repeats.text)}")
-    yield _gate("pending", repeats and repeats.is_pending and f"it awaits review: {cited(repeats.text)}")
-    wordings = dict.fromkeys(text for found in candidate.sightings for text in (found.text, found.claim))
-    is_declined = any(resembles(said, mark) for said in list(wordings)[:10] for mark in declined)
-    yield _gate("declined", is_declined and "it, or something like it, was rejected or undone")
-
-
-def _scored(candidate: Candidate, bounds: Bounds, cues: Cues) -> Assessment:
-    best, corrects = candidate.best, candidate.corrects
-    support = support_of(candidate, bounds.recalls)
-    durability = durability_of(best.log_odds + sum(one.weight for one in _adjustments(candidate, cues)))
-    signals = signals_of(best.text, durability, support, bounds.themes, bounds.today)
-    others = sorted({sighting.source for sighting in candidate.sightings} - {best.source})
-    proposal = Proposal(
-        id=proposal_id(bounds.workspace, best.text),
-        workspace=bounds.workspace,
+    said = wording(best.text)
+    is_on_theme = any(terms_of(theme) <= said.terms for theme in themes)
+    span = (max(days) - min(days)).days
+    values = {
+        "durability": durability_of(best.log_odds + sum(one.weight for one in _adjustments(candidate))),
+        "relevance": 0.25 * (is_on_theme + len(queries)),
+        "frequency": math.log(1 + candidate.mentions, 11),
+        "diversity": candidate.contexts / 5,
+        "recency": 0.5 ** ((today - last_day).days / HALF_LIFE_DAYS),
+        "consolidation": 0.55 * min(1, math.log(len(days), 5)) + 0.45 * min(1, span / 7),
+        "richness": (len(set(said.words)) + len(said.names)) / 12,
+    }
+    signals = {name: round(min(1.0, value), 3) for name, value in values.items()}
+    candidate.proposal = Proposal(
+        id=proposal_id(root, best.text),
+        workspace=root,
         text=best.text,
-        score=score_of(signals),
-        sources=(best.source, *others[1 - MAX_SOURCES :]),
+        score=round(sum(WEIGHTS[name] * value for name, value in signals.items()), 3),
+        sources=(best.source, *sorted(sources - {best.source})[1 - MAX_SOURCES :]),
         route="stated" if signals["durability"] >= STATED else "recurring",
         signals=signals,
-        corrects=made_inert(corrects.text) if corrects else None,
+        corrects=candidate.corrects and made_inert(candidate.corrects.text),
     )
-    return Assessment(candidate, proposal, support)
 
 
-def _gate(name: str, objection: str | bool | None) -> Gate:
+def _adjustments(candidate: Candidate) -> Iterator[Evidence]:
+    """Yield what the model cannot know."""
+    if candidate.corrects:
+        yield Evidence(2.6, "corrects an entry of MEMORY.md", is_telling=True)
+    # This only changes the order among what lasts, so that a short review sees the best.
+    best = candidate.best
+    surplus = best.log_odds - math.log(STATED / (1 - STATED))
+    is_long = best.size > _EASY_ITEMS or token_count(best.text) > _EASY_TOKENS
+    if surplus > 0 and (is_long or best.reading.has("event", "passing", "pointer")):
+        yield Evidence(-0.7 * surplus, "is long, or mixed with a story")
+
+
+def evidence_of(candidate: Candidate, model: Ranker) -> tuple[Evidence, ...]:
+    """Return the few features that decided its durability."""
+    return (*_adjustments(candidate), *model.evidence(candidate.best))
+
+
+def why(candidate: Candidate, model: Ranker) -> str:
+    """Return one line that tells the operator why it is proposed."""
+    reasons = [one.reason for one in evidence_of(candidate, model) if one.is_telling and one.weight > 0][:2]
+    if (days := len({statement.day for statement in candidate.statements})) > 1:
+        reasons[1:] = [f"was noted on {days} days"]
+    return "it " + (" and ".join(reasons) or "is worded like a lasting fact")
+
+
+@dataclass
+class Gates:
+    """The tests that a candidate must pass, with what they need to know."""
+
+    statements: Sequence[Statement]  # of all the notes that were read
+    declined: Sequence[str] = ()  # fingerprints
+    limit: int = 1
+    stands: Callable[[Proposal], bool] = lambda proposal: True  # whether the live note still says it
+    predates: Callable[[Source, Kept], bool] = lambda source, kept: False  # whether the note is the older
+    _chosen: int = 0
+    _seen: list[Candidate] = field(default_factory=list)  # proposed, tonight or before
+
+    def in_order(self, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+        """Yield scored candidates with their gates, best first. It is lazy: a night needs only a few."""
+        for candidate in sorted(candidates, key=lambda one: (-one.proposal.score, one.proposal.id)):
+            candidate.gates = self.check(candidate)
+            closed = [gate.name for gate in candidate.gates if not gate.is_open]
+            self._chosen += not closed
+            is_kept_as_it_is = candidate.repeats and candidate.best.claim in candidate.repeats.text
+            if not closed or "declined" in closed or is_kept_as_it_is:
+                self._seen.append(candidate)
+            yield candidate
+
+    def check(self, candidate: Candidate) -> tuple[Gate, ...]:
+        """Return each gate, open or closed. One that is picked skips those of the ranker and the night."""
+        for statement in candidate.statements:
+            if statement.stopped_by:  # as noise, as a fragment, or because it has an end
+                return (statement.stopped_by,)
+        repeats = candidate.repeats
+        gates = (
+            _gate("secret", may_hold_secret(candidate.best.text) and "it holds a secret"),  # with its heading
+            _gate(
+                "memory", repeats and not repeats.is_pending and f"MEMORY.md has it: {cited(repeats.text)}"
+            ),
+            _gate("pending", repeats and repeats.is_pending and f"it awaits review: {cited(repeats.text)}"),
+            _gate(
+                "declined",
+                self._is_declined(candidate) and "it, or something like it, was rejected or undone",
+            ),
+            self._superseded_gate(candidate),
+        )
+        if candidate.is_picked:
+            return gates
+        twin = next(filter(candidate.overlaps, self._seen), None)
+        ranked = (
+            *_merit_gates(candidate),
+            *gates,
+            _gate("batch", twin and f"a better wording says much the same: {cited(twin.proposal.text)}"),
+            _gate("limit", self._chosen >= self.limit and f"the night's limit of {self.limit} is reached"),
+        )
+        if not all(gate.is_open for gate in ranked):
+            return ranked
+        return (
+            *ranked,
+            _gate("source", not self.stands(candidate.proposal) and "its note no longer says this"),
+        )
+
+    def withdrawal_of(self, earlier: Statement) -> Gate | None:
+        """Return a closed gate that cites a later statement that withdraws or corrects it, or None."""
+        for later in self._later.superseding(earlier):
+            # A bare "today" says when the change was made. Any other end makes the change a pause.
+            end = end_of(later.claim, later.day, later.cues)
+            is_pause = end and "same_day" not in later.cues.kinds_in(end.words)
+            # Two values on one day are more often two facts.
+            if not is_pause and (later.day > earlier.day or reports_change(later)):
+                return _gate("superseded", f"a note of {later.day} says: {cited(later.text)}")
+        return None
+
+    @cached_property
+    def _later(self) -> LaterStatements:
+        return LaterStatements(
+            one for one in self.statements if one.is_candidate or (not one.noise and reports_change(one))
+        )
+
+    def _is_declined(self, candidate: Candidate) -> bool:
+        wordings = []
+        for statement in candidate.statements:
+            # Without a heading such as "Ines", the claim would match the same fact about anyone.
+            needs_topic = 0 < word_count(statement.subject) <= 2
+            wordings += [statement.text] if needs_topic else [statement.text, statement.claim]
+        distinct = list(dict.fromkeys(wordings))[:10]
+        return any(resembles(said, mark) for said in distinct for mark in self.declined)
+
+    def _superseded_gate(self, candidate: Candidate) -> Gate:
+        """A note must not undo what a later note said, or what MEMORY.md learnt after it."""
+        last, kept = max(candidate.statements, key=lambda one: (one.day, one.source)), candidate.corrects
+        is_dated_later = kept and max(re.findall(ISO_DATE, kept.text), default="") > str(last.day)
+        if kept and (is_dated_later or self.predates(last.source, kept)):
+            return _gate("memory", f"MEMORY.md has since said: {cited(kept.text)}")
+        wordings = candidate.statements if candidate.is_picked else [candidate.best]
+        withdrawals = (self.withdrawal_of(replace(one, day=last.day, place=last.place)) for one in wordings)
+        return next(filter(None, withdrawals), _gate("superseded", None))
+
+
+def _gate(name: str, objection: object) -> Gate:
     return Gate(name, not objection, str(objection or ""))
 
 
-def _merit_gates(assessment: Assessment, cues: Cues) -> Iterator[Gate]:
-    proposal, support = assessment.proposal, assessment.support
+def _merit_gates(candidate: Candidate) -> Iterator[Gate]:
+    """Yield the ranker's gates: a statement must read as lasting, or else recur."""
+    proposal = candidate.proposal
     lasting = proposal.signals["durability"]
     shown = two_places(lasting)
     if proposal.route == "stated":
@@ -142,16 +220,16 @@ def _merit_gates(assessment: Assessment, cues: Cues) -> Iterator[Gate]:
         return
     needs = f"it does not read as lasting: rated {shown}, and it needs {STATED}, or {RECURRING} if it recurs"
     yield Gate("durability", lasting >= RECURRING, needs)
-    if not cues.kinds_in(assessment.candidate.best.claim).isdisjoint(("event", "work", "passing")):
+    if candidate.best.reading.has("event", "work", "passing"):
         yield Gate("durability", False, f"rated {shown}, and a report of work does not gain by recurring")
-    mentions = f"{support.signals} of {MIN_SIGNALS} mentions or searches"
+    mentions = f"{candidate.mentions} of {MIN_MENTIONS} mentions or searches"
     yield Gate(
         "signals",
-        support.signals >= MIN_SIGNALS,
+        candidate.mentions >= MIN_MENTIONS,
         f"rated {shown}, under {STATED}, so it must recur: {mentions}",
     )
-    contexts = f"{support.contexts} of {MIN_CONTEXTS} distinct days or queries"
-    yield Gate("contexts", support.contexts >= MIN_CONTEXTS, contexts)
+    contexts = f"{candidate.contexts} of {MIN_CONTEXTS} distinct days or queries"
+    yield Gate("contexts", candidate.contexts >= MIN_CONTEXTS, contexts)
     yield Gate(
         "score", proposal.score >= MIN_SCORE, f"score {two_places(proposal.score)}; it needs {MIN_SCORE}"
     )
@@ -160,20 +238,3 @@ def _merit_gates(assessment: Assessment, cues: Cues) -> Iterator[Gate]:
 def two_places(value: float) -> str:
     """Return it rounded down, so that what is under a gate never reads as equal to it."""
     return f"{value:.3f}"[:-1]
-
-
-def _was_proposed(assessment: Assessment) -> bool:
-    repeats = assessment.candidate.repeats
-    is_declined = any(gate.name == "declined" and not gate.is_open for gate in assessment.gates)
-    return is_declined or (repeats is not None and assessment.candidate.best.claim in repeats.text)
-
-
-def _superseded_gate(candidate: Candidate, bounds: Bounds) -> Gate:
-    """A note must not undo what a later note said, or what MEMORY.md learnt after it."""
-    last, entry = max(candidate.sightings, key=lambda one: (one.day, one.source)), candidate.corrects
-    if entry and (
-        max(_DATE.findall(entry.text), default="") > str(last.day) or bounds.predates(last.source, entry)
-    ):
-        return _gate("memory", f"MEMORY.md has since said: {cited(entry.text)}")
-    best = candidate.best._replace(day=last.day, source=last.source)
-    return bounds.later_notes.objection(best) or _gate("superseded", None)

@@ -1,32 +1,16 @@
 """Whether a statement holds only for a while: "until Friday", "this week", or up to a date."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
 from nightkeep.dream.cues import BREAKS, Cues, Hit, Reading
-from nightkeep.text.months import month_number
+from nightkeep.dream.statements import Gate, Statement
+from nightkeep.text.dates import NUMERIC_DATE, YEAR, date_of, with_iso_dates
 from nightkeep.text.words import FUNCTION_WORDS, NEGATIONS
 
-_DATE = re.compile(
-    r"(?<![\w/.-])(?P<year>\d{4})(?:[-/.]| ?年 ?)(?P<month>\d\d?)(?:[-/.]| ?月 ?)(?P<day>\d\d?)"
-    r"(?: ?[日号]|(?![\w/-]|\.\w))"
-    r"|(?<![\d/.])(?P<first>\d\d?)[./](?P<second>\d\d?)[./](?P<last>\d{4})(?!\d)"
-    # Without a year: 3月20日, "the 20th", "día 20", "20.03." and 3/20
-    r"|\d\d? ?月 ?(?:\d\d? ?[日号]|底)|\bthe \d\d?(?:st|nd|rd|th)\b(?! [a-z])|(?<![\d.])\d\d?\.\d\d?\.(?!\d)"
-    r"|\bd[ií]a \d\d?\b(?! de )|(?<![\d/])\d\d?/\d\d?(?![\d/])",
-    re.ASCII,
-)
 _STAND_IN = re.compile(r"date_(\d+)_x")  # for the date of that number, so that it is one token
-_SPELT_DATE = re.compile(
-    r"\b(?:(?P<day>\d\d?)(?:st|nd|rd|th|\.)? (?:de |of )?)?(?P<month>[^\W\d]{3,9})\.?"
-    r"(?: (?P<late_day>\d\d?)(?:st|nd|rd|th)?)?,? (?:de )?(?P<year>\d{4})\b"
-)
-_YEAR = re.compile(r"20\d\d")
 # "Until late next Friday"; not "by Ana on 3 May" or "through Slack on Monday".
 _WORDS_TO_THE_DAY = {"until": 2, "through": 0, "before": 0, "range": 0}
 _RULE_KINDS = ("standing", "obligation", "preference", "ceasing", "switching")
@@ -36,6 +20,21 @@ class End(NamedTuple):
     words: str  # that set it
     day: date | None  # if they name a whole date
     is_bound: bool  # "until Friday", where "today" or "for now" may be only a mention
+
+
+def expiry_gate(statement: Statement) -> Gate | None:
+    """Return a closed gate if a statement, or a title above it, says that it does not hold for good."""
+    day, cues, titles = statement.day, statement.cues, statement.titles_and_label
+    if any("void" in title.kinds for title in titles):
+        return Gate("expiry", False, "its heading or label says that it does not hold")
+    ends = [
+        end_of(statement.body, day, cues),
+        *(end_of(one.words, day, cues, is_title=True) for one in titles),
+    ]
+    if statement.is_child:  # "This week:" limits its list
+        ends.append(end_of(statement.titles[-1].words, day, cues))
+    end = next(filter(None, ends), None)
+    return Gate("expiry", False, f'it holds only for a while ("{end.words}")') if end else None
 
 
 def end_of(text: str, written: date | None, cues: Cues, *, is_title: bool = False) -> End | None:
@@ -49,17 +48,17 @@ def end_of(text: str, written: date | None, cues: Cues, *, is_title: bool = Fals
         dates.append(found)
         return f" date_{len(dates) - 1}_x "
 
-    reading = cues.read(_DATE.sub(stand_in, _with_iso_dates(text.replace("date_", "date "), cues)))
+    text = with_iso_dates(text.replace("date_", "date "), lambda name: "month" in cues.kinds_in(name))
+    reading = cues.read(NUMERIC_DATE().sub(stand_in, text))
     days = {
-        at: _date_of(dates[int(found[1])])
-        for at, token in enumerate(reading.tokens if dates else ())
+        at: date_of(dates[int(found[1])])
+        for at, token in enumerate(reading.tokens)
         if (found := _STAND_IN.fullmatch(token)) and int(found[1]) < len(dates)
     }
     limits = [*_bounds(reading, days, is_title), *reading.of("temporary"), *_spells(reading)]
     if not is_title:
         limits += [hit for hit in reading.of("period") if _sets_period(reading, hit)]
-        named = (Hit("date", at, at + 1) for at in days)
-        limits += [hit for hit in named if _is_appointment(reading, hit, days[hit.start], written)]
+        limits += [hit for hit in _dates_at(days) if _is_appointment(reading, hit, days[hit.start], written)]
     limit = next((hit for hit in limits if hit.start < reading.story_start), None)
     if limit is None:
         return None
@@ -69,70 +68,43 @@ def end_of(text: str, written: date | None, cues: Cues, *, is_title: bool = Fals
     return End(words, day, limit.kind == "bound")
 
 
-def _with_iso_dates(text: str, cues: Cues) -> str:
-    def iso(found: re.Match[str]) -> str:
-        name, day = found["month"].lower(), found["day"] or found["late_day"]
-        month = month_number(name)
-        return (
-            f"{found['year']}-{month:02}-{day:0>2}"
-            if day and month and "month" in cues.kinds_in(name)
-            else found[0]
-        )
-
-    return _SPELT_DATE.sub(iso, text) if _YEAR.search(text) else text
-
-
-def _date_of(found: re.Match[str]) -> date | None:
-    with suppress(ValueError):
-        if found["year"]:
-            return date(int(found["year"]), int(found["month"]), int(found["day"]))
-        if found["last"]:
-            day, month = int(found["first"]), int(found["second"])
-            return date(int(found["last"]), *((month, day) if month <= 12 else (day, month)))
-    return None
+def _dates_at(places: Iterable[int]) -> list[Hit]:
+    return [Hit("date", at, at + 1) for at in places]
 
 
 def _bounds(reading: Reading, days: dict[int, date | None], is_title: bool) -> Iterator[Hit]:
-    if reading.kinds.isdisjoint((*_WORDS_TO_THE_DAY, "deadline")):
-        return
-    whole = [Hit("date", at, at + 1) for at, day in days.items() if day]
-    dates = [Hit("date", at, at + 1) for at in days] + [
-        hit for hit in reading.of("month") if _has_number_beside(reading, hit)
-    ]
-    years = [Hit("date", at, at + 1) for at, token in enumerate(reading.tokens) if _YEAR.fullmatch(token)]
-    months = [
-        hit for hit in reading.of("month") if hit.stop == reading.clause(hit).stop
-    ]  # not the verb "may"
-    times = (
-        whole if "recurring" in reading.kinds else [*dates, *years, *months, *reading.of("moment", "period")]
-    )
+    """Yield each word such as "until", together with the day that it leads to."""
+    whole = _dates_at(filter(days.get, days))
+    dates = _dates_at(days) + [hit for hit in reading.of("month") if _has_number_beside(reading, hit)]
+    years = _dates_at(at for at, token in enumerate(reading.tokens) if re.fullmatch(YEAR, token))
+    # A month without a number must end its clause, or it could be the verb "may".
+    months = [hit for hit in reading.of("month") if hit.stop == reading.clause(hit).stop]
+    times = whole if reading.has("recurring") else dates + years + months + reading.of("moment", "period")
     # "Pay by Friday" and "by 31 May" come round again, like "Monday through Friday". "Not before" does not.
     deadlines = times if NEGATIONS.intersection(reading.tokens) else whole
     for word in reading.of(*_WORDS_TO_THE_DAY):
         before = reading.words(max(0, word.start - 1), word.start)
         is_range = before.isdigit() or any(0 <= word.start - hit.stop <= 1 for hit in times)
-        ends = {
-            "until": dates if is_range else times,
-            "through": dates if is_range else times,
-            "before": deadlines,
-            "range": dates if is_range and not is_title else [],
-        }
-        yield from (
-            Hit("bound", word.start, end.stop) for end in ends[word.kind] if _follows(reading, word, end)
-        )
+        if word.kind == "before":
+            ends = deadlines
+        elif word.kind == "range":
+            ends = dates if is_range and not is_title else []
+        else:
+            ends = dates if is_range else times
+        yield from (Hit("bound", word.start, end.stop) for end in ends if _follows(reading, word, end))
     for word in reading.of("deadline"):  # it follows its day, as in 周五之前
         ends_before = times if "range" in reading.kinds else [*deadlines, *dates]
         yield from (Hit("bound", end.start, word.stop) for end in ends_before if end.stop == word.start)
 
 
 def _spells(reading: Reading) -> Iterator[Hit]:
-    """The likes of "while Ana is away" and "for two weeks"; not "keep receipts for two weeks"."""
+    """Yield limits such as "while Ana is away" and "for two weeks", but not "keep receipts for two weeks"."""
     if "recurring" in reading.kinds:
         return
     yield from (hit for hit in reading.of("spell") if BREAKS.isdisjoint(reading.tokens[at] for at in hit.gap))
     # "Freeze the dough for three days" says how long it takes. A ban or a routine takes no time.
     is_open_ended = NEGATIONS.intersection(reading.tokens) or reading.of("routine", "ceasing", "switching")
-    is_rule = is_open_ended and not reading.kinds.isdisjoint(_RULE_KINDS)
+    is_rule = is_open_ended and reading.has(*_RULE_KINDS)
     is_timed = any(hit.start < reading.story_start for hit in reading.of("takes_time"))
     counts = {hit.start for hit in reading.of("count")}
     for hit in reading.of("duration"):
@@ -142,6 +114,7 @@ def _spells(reading: Reading) -> Iterator[Hit]:
 
 
 def _follows(reading: Reading, word: Hit, day: Hit) -> bool:
+    """Return whether `day` comes closely enough after `word`, in one clause, to belong to it."""
     between = [token for token in reading.tokens[word.stop : day.start] if token != "."]
     telling = [token for token in between if not token[0].isdigit() and token not in FUNCTION_WORDS]
     return (
@@ -157,7 +130,7 @@ def _has_number_beside(reading: Reading, month: Hit) -> bool:
 
 
 def _sets_period(reading: Reading, period: Hit) -> bool:
-    """Not in "learned today: ...", "it broke this week" or "from tomorrow on"."""
+    """Return whether it is a limit, unlike in "learned today:", "it broke this week" or "from today on"."""
     clause = reading.clause(period)
     is_in_label = (
         reading.words(clause.stop, clause.stop + 1) in (":", "：")
@@ -177,4 +150,4 @@ def _is_start(reading: Reading, day: Hit) -> bool:
 def _is_appointment(reading: Reading, hit: Hit, day: date | None, written: date | None) -> bool:
     """A date that lay ahead when it was written is what the statement is about."""
     is_ahead = bool(day and written and (day - written).days > 1)  # a day's slack, for time zones
-    return is_ahead and not _is_start(reading, hit) and reading.kinds.isdisjoint(("personal", "recurring"))
+    return is_ahead and not _is_start(reading, hit) and not reading.has("personal", "recurring")

@@ -1,7 +1,5 @@
 """Why a statement was or was not proposed: the night is planned again, with an eye on that statement."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
@@ -10,11 +8,11 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from nightkeep.dream.deep import evidence_of
-from nightkeep.dream.light import Gate
-from nightkeep.dream.reasons import Evidence
-from nightkeep.dream.run import reviewed_in
+from nightkeep.dream.night import DreamOptions, Sleep
+from nightkeep.dream.ranker import Evidence
+from nightkeep.dream.run import queued_in
 from nightkeep.dream.screening import SECRET
-from nightkeep.dream.sleep import DreamOptions, Sleep
+from nightkeep.dream.statements import Gate
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.review.proposal import Source, proposal_id
@@ -71,7 +69,7 @@ def explain(repo: Repo, query: str, options: DreamOptions) -> list[Explanation]:
 
 
 def _matcher(query: str, workspace: Workspace, is_loose: bool) -> Callable[[str], bool]:
-    """It matches the first few texts only, since a short query can match every line."""
+    """Return a test of a text. It accepts only the first few, since a short query can match every line."""
     words = squash(plain(without_list_marker(query))).casefold()
     terms, is_id = terms_of(words), _ID.fullmatch(words)
     matched: list[str] = []
@@ -98,16 +96,14 @@ def _too_old(explanation: Explanation, workspace: Workspace) -> Explanation:
 
 def _explained(queue: Queue, sleep: Sleep) -> Iterator[Explanation]:
     root = sleep.workspace.root
-    wanted = {
-        sighting.text: sighting for sighting in sleep.sightings if sleep.reader.is_wanted(sighting.text)
-    }
-    waiting = {text for text, sighting in wanted.items() if sighting.is_candidate}
+    wanted = {one.text: one for one in sleep.statements if sleep.reader.is_wanted(one.text)}
+    waiting = {text for text, statement in wanted.items() if statement.is_candidate}
     shown: set[Source] = set()
-    assessments = (
-        sleep.assessments(sleep.workspace.settings.dream.limit, reviewed_in(queue, root)) if waiting else ()
-    )
-    for candidate, proposal, _, gates in assessments:
-        texts = [sighting.text for sighting in candidate.sightings]
+    limit = sleep.workspace.settings.dream.limit
+    for candidate in (
+        sleep.candidates(limit, queued_in(queue, root), queue.fingerprints(root)) if waiting else ()
+    ):
+        proposal, texts = candidate.proposal, [statement.text for statement in candidate.statements]
         if waiting.isdisjoint(texts):
             continue
         name = next((name for text in texts if queue.has_seen(name := proposal_id(root, text))), None)
@@ -117,20 +113,16 @@ def _explained(queue: Queue, sleep: Sleep) -> Iterator[Explanation]:
             workspace=root,
             text=mask_secrets(proposal.text),
             sources=proposal.sources,
-            gates=tuple(gate for gate in gates if gate.is_open or not name),  # it would only repeat itself
+            # What was proposed already would be stopped as a repeat of itself.
+            gates=tuple(gate for gate in candidate.gates if gate.is_open or not name),
             score=proposal.score,
             signals=proposal.signals,
-            evidence=tuple(evidence_of(candidate, sleep.reader)),
+            evidence=evidence_of(candidate, sleep.reader.model),
             state=name and queue.state(name),
         )
         if not (waiting := waiting.difference(texts)):
             break
-    for sighting in wanted.values():
-        gate = (
-            Gate("noise", False, f"dropped as noise: {sighting.noise}")
-            if sighting.noise
-            else sighting.objection
-        )
-        if gate and sighting.source not in shown:
-            text = MASK if sighting.noise == SECRET else mask_secrets(sighting.text)
-            yield Explanation(None, root, text, (sighting.source,), (gate,))
+    for statement in wanted.values():
+        if statement.stopped_by and statement.source not in shown:
+            text = MASK if statement.noise == SECRET else mask_secrets(statement.text)
+            yield Explanation(None, root, text, (statement.source,), (statement.stopped_by,))

@@ -1,66 +1,31 @@
-"""Light sleep: notes become rated statements, and the noise is counted and dropped."""
-
-from __future__ import annotations
+"""Light sleep: notes become rated statements, and the noise among them is marked."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import zip_longest
 from typing import NamedTuple
 
 from nightkeep.agents.profile import Profile
 from nightkeep.dream.cues import Cues
-from nightkeep.dream.expiry import end_of
-from nightkeep.dream.features import Features, describe, note_features, own_features
-from nightkeep.dream.flaws import flaw_of
-from nightkeep.dream.model import CANDIDATE, STATED, Ranker, durability_of
-from nightkeep.dream.notes import Note
-from nightkeep.dream.screening import SECRET, TEMPLATE, barred_lines, holds_secret, noise_in
-from nightkeep.dream.statements import NoteStatement, children_of, is_caption, sections_of, sentences_of
-from nightkeep.dream.titles import Title
-from nightkeep.dream.withdrawal import reports_change
-from nightkeep.review.proposal import Source
+from nightkeep.dream.expiry import expiry_gate
+from nightkeep.dream.ranker import (
+    CANDIDATE,
+    STATED,
+    Ranker,
+    describe,
+    durability_of,
+    note_features,
+    own_features,
+)
+from nightkeep.dream.screening import SECRET, TEMPLATE, Note, barred_lines, flaw_of, holds_secret, noise_in
+from nightkeep.dream.statements import Features, Gate, Statement, sections_of
 from nightkeep.text.templates import find_templates
 
 _ENTRY_SHARE = 0.4  # of a sentence's log-odds
 _TEMPLATE_VARIANTS = 3  # two values may be a fact and its correction
 
-
-class Gate(NamedTuple):
-    name: str
-    is_open: bool
-    detail: str
-
-
 TAKEN_BACK = Gate("superseded", False, "the next entry takes it back")
 _HAS_PARTS = Gate("whole", False, "only a part of it lasts, and that is offered by itself")
-
-
-class Sighting(NamedTuple):
-    """One statement, in one place."""
-
-    text: str
-    claim: str  # without topic or label: what restatements are compared by
-    topic: str
-    source: Source
-    day: date
-    noise: str | None = None
-    log_odds: float = -99
-    reports_change: bool = False  # it may withdraw an earlier one
-    # The rest is worked out only for one that has a chance, or that was asked about.
-    objection: Gate | None = None
-    basis: tuple[NoteStatement, Features] | None = None
-
-    @property
-    def durability(self) -> float:
-        return durability_of(self.log_odds)
-
-    @property
-    def is_candidate(self) -> bool:
-        return bool(self.basis) and not (self.noise or self.objection)
-
-    @property
-    def lasts(self) -> bool:
-        return self.is_candidate and self.durability >= STATED
 
 
 class Reader(NamedTuple):
@@ -72,110 +37,95 @@ class Reader(NamedTuple):
     is_wanted: Callable[[str], bool] = lambda text: False  # to be explained, however it is rated
 
 
-def light_sleep(notes: Iterable[Note], reader: Reader) -> list[Sighting]:
+def light_sleep(notes: Iterable[Note], reader: Reader) -> list[Statement]:
     """Return every statement of the notes, in order."""
-    sightings = [sighting for note in notes for sighting in _NoteReader(note, reader).sightings()]
-    for indexes in find_templates([sighting.claim for sighting in sightings], _TEMPLATE_VARIANTS).values():
-        if len({sightings[index].claim.lower() for index in indexes}) >= _TEMPLATE_VARIANTS:
-            for index in indexes:
-                sightings[index] = sightings[index]._replace(noise=sightings[index].noise or TEMPLATE)
-    return sightings
+    statements = [statement for note in notes for statement in _NoteReader(note, reader).statements()]
+    for indexes in find_templates([statement.claim for statement in statements], _TEMPLATE_VARIANTS).values():
+        variants = [statements[index] for index in indexes]
+        if len({statement.claim.lower() for statement in variants}) >= _TEMPLATE_VARIANTS:
+            for statement in variants:
+                statement.noise = statement.noise or TEMPLATE
+    return statements
 
 
-def count_noise(sightings: Sequence[Sighting]) -> dict[str, dict[str, int]]:
+def count_noise(statements: Iterable[Statement]) -> Mapping[str, Counter[str]]:
     """Return, for each reason, how many statements of each note were dropped."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for sighting in sightings:
-        if sighting.noise:
-            counts[sighting.noise][sighting.source.path] += 1
-    return {reason: dict(paths) for reason, paths in counts.items()}
+    for statement in statements:
+        if statement.noise:
+            counts[statement.noise][statement.place.path] += 1
+    return counts
 
 
-def expiry_gate(text: str, titles: Sequence[Title], day: date, cues: Cues) -> Gate | None:
-    """Return a closed gate if the text, or a title above it, says that it does not hold for good."""
-    if any(title.is_void for title in titles):
-        return Gate("expiry", False, "its heading or label says that it does not hold")
-    ends = (end_of(title.words, day, cues, is_title=True) for title in titles)
-    end = end_of(text, day, cues) or next(filter(None, ends), None)
-    return Gate("expiry", False, f'it holds only for a while ("{end.words}")') if end else None
+def screen(statement: Statement) -> None:
+    """Mark a statement that holds a secret or has an end. This is slow, so it is done only where needed."""
+    if holds_secret(statement):  # the note was scanned too, but a heading can make a word a secret
+        statement.noise = SECRET
+    statement.objection = expiry_gate(statement)
 
 
-def rateable(statements: list[NoteStatement], barred: dict[int, str], cues: Cues) -> dict[int, NoteStatement]:
-    """Return those that are neither noise nor a mere caption, by their place."""
-    return {
-        index: statement
-        for index, statement in enumerate(statements)
-        if not is_caption(statement, cues) and not noise_in(statement, barred, cues)
-    }
+def lasts(statement: Statement) -> bool:
+    """Return whether one mention of it is enough for it to be proposed."""
+    return statement.is_candidate and durability_of(statement.log_odds) >= STATED
 
 
 class _NoteReader:
     def __init__(self, note: Note, reader: Reader) -> None:
-        self._note, self._reader, self._cues = note, reader, reader.cues
+        self._reader = reader
         self._barred = barred_lines(note, reader.profile, reader.cues)
-        self._sections = sections_of(note.document, reader.cues, self._barred)
-        self._of_note = note_features(self._sections, self._barred, reader.cues)
+        self._sections = sections_of(note.document, note.day, reader.cues, self._barred)
+        self._of_note = note_features(self._sections, self._barred)
 
-    def sightings(self) -> Iterator[Sighting]:
+    def statements(self) -> Iterator[Statement]:
         for section in self._sections:
             yield from self._side_by_side(section)
 
-    def _side_by_side(self, statements: list[NoteStatement]) -> Iterator[Sighting]:
-        rated = rateable(statements, self._barred, self._cues)
-        features = dict(zip(rated, describe(list(rated.values()), self._of_note, self._cues), strict=True))
-        for index, statement in enumerate(statements):
-            if index in features:
-                found = self._whole_or_parts(statement, features[index])
-            elif is_caption(statement, self._cues) and statement.passage.line not in self._barred:
-                found = list(self._side_by_side(children_of(statement, self._cues)))
-            else:
-                found = [
-                    self._sighting(statement)._replace(noise=noise_in(statement, self._barred, self._cues))
-                ]
-            following = statements[index + 1 : index + 2]
-            if following and "retraction" in self._cues.kinds_in(following[0].claim):
-                found = [sighting._replace(objection=TAKEN_BACK) for sighting in found]
-            yield from found
+    def _side_by_side(self, statements: list[Statement]) -> Iterator[Statement]:
+        for statement in statements:
+            statement.noise = noise_in(statement, self._barred)
+        features = describe(
+            [one for one in statements if not one.noise and not one.is_caption], self._of_note
+        )
+        for statement, following in zip_longest(statements, statements[1:]):
+            found = [statement]
+            if statement in features:
+                found += self._rate_whole_and_parts(statement, features[statement])
+            elif statement.is_caption and statement.place.line not in self._barred:
+                found = list(self._side_by_side(statement.children()))
+            for one in found:
+                if following and following.reading.has("retraction"):
+                    one.objection = TAKEN_BACK
+                yield one
 
-    def _whole_or_parts(self, statement: NoteStatement, features: Features) -> list[Sighting]:
-        whole = self._rated(statement, features)
-        if whole.noise or (whole.lasts and statement.passage.children):
-            return [whole]
-        if parts := [part for part in self._side_by_side(children_of(statement, self._cues)) if part.lasts]:
-            return [whole._replace(objection=whole.objection or _HAS_PARTS), *parts]
-        if whole.objection and whole.objection.name != "whole" and whole.durability >= STATED:
-            return [whole]  # an end that one sentence sets may be meant for the others too
+    def _rate_whole_and_parts(self, whole: Statement, features: Features) -> list[Statement]:
+        """Rate a statement, and return any items or sentence of it that are to be offered in its place."""
+        self._rate(whole, features)
+        if whole.noise or (lasts(whole) and whole.items):
+            return []
+        parts = list(filter(lasts, self._side_by_side(whole.children())))
+        # An end that one sentence sets may be meant for the others too.
+        has_end = whole.objection and whole.objection.name == "expiry"
+        if not parts and not (has_end and durability_of(whole.log_odds) >= STATED):
+            parts = self._better_sentence(whole, features)
+        if parts:
+            whole.objection = whole.objection or _HAS_PARTS
+        return parts
+
+    def _better_sentence(self, whole: Statement, features: Features) -> list[Statement]:
+        """Return its most lasting sentence, if that is a better proposal than the whole."""
         around = [group for group in features if group.part in ("neighbour", "note")]
-        sentences = [
-            self._rated(sentence, (*own_features(sentence, self._cues), *around), whole.log_odds)
-            for sentence in sentences_of(statement, self._cues, to_the_end=whole.lasts)
-            if not noise_in(sentence, {}, self._cues)
-        ]
-        best = max(filter(lambda part: part.lasts, sentences), key=lambda part: part.log_odds, default=None)
-        if best and (not whole.lasts or best.log_odds > whole.log_odds):
-            return [whole._replace(objection=whole.objection or _HAS_PARTS), best]
-        return [whole]
+        sentences = [one for one in whole.sentences(to_the_end=lasts(whole)) if not noise_in(one, {})]
+        for sentence in sentences:
+            self._rate(sentence, (*own_features(sentence), *around), whole)
+        best = max(filter(lasts, [whole, *sentences]), key=lambda one: one.log_odds, default=whole)
+        return [] if best is whole else [best]
 
-    def _rated(self, statement: NoteStatement, features: Features, of_entry: float | None = None) -> Sighting:
-        log_odds = self._reader.model.log_odds(features)
-        if of_entry is not None:  # the model was fitted to whole entries
-            log_odds += _ENTRY_SHARE * (of_entry - log_odds)
-        is_change = reports_change(statement.claim, self._cues)
-        sighting = self._sighting(statement)._replace(log_odds=log_odds, reports_change=is_change)
-        if not (self._reader.is_wanted(statement.text) or sighting.durability >= CANDIDATE):
-            return sighting
-        if holds_secret(statement, self._cues):  # the note was scanned too, but a heading can make a word one
-            return sighting._replace(noise=SECRET)
-        return sighting._replace(objection=self._objection(statement), basis=(statement, features))
-
-    def _objection(self, statement: NoteStatement) -> Gate | None:
-        lead_in = [statement.titles[-1].words] if statement.is_child else []  # "This week:" limits its list
-        for text in (statement.body, *lead_in):
-            if ended := expiry_gate(text, statement.titles_and_label, self._note.day, self._cues):
-                return ended
-        flaw = flaw_of(statement, self._cues)
-        return Gate("whole", False, flaw) if flaw else None
-
-    def _sighting(self, statement: NoteStatement) -> Sighting:
-        source = Source(self._note.document.path, statement.passage.line, statement.passage.last_line)
-        return Sighting(statement.text, statement.claim, statement.topic, source, self._note.day)
+    def _rate(self, statement: Statement, features: Features, whole: Statement | None = None) -> None:
+        statement.log_odds = self._reader.model.log_odds(features)
+        if whole:  # the model was fitted to whole entries
+            statement.log_odds += _ENTRY_SHARE * (whole.log_odds - statement.log_odds)
+        if self._reader.is_wanted(statement.text) or durability_of(statement.log_odds) >= CANDIDATE:
+            statement.features = features
+            screen(statement)
+            if not statement.objection and (flaw := flaw_of(statement)):
+                statement.objection = Gate("whole", False, flaw)

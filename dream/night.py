@@ -1,25 +1,53 @@
-"""What a night found, and its entry in DREAMS.md."""
+"""One workspace's night: Light, REM and Deep sleep, what they found, and its entry in DREAMS.md.
 
-from __future__ import annotations
+Nothing is written here.
+"""
 
 import posixpath
-from collections import Counter
-from collections.abc import Mapping
-from datetime import date
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date, timedelta
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from nightkeep.dream.light import count_noise
-from nightkeep.dream.model import RECURRING
-from nightkeep.dream.sleep import Reviewed, Sleep
+from nightkeep.dream.cues import load_cues
+from nightkeep.dream.deep import Gates, score, why
+from nightkeep.dream.light import Reader, count_noise, light_sleep
+from nightkeep.dream.ranker import RECURRING, shipped_model
+from nightkeep.dream.rem import Candidate, Kept, kept_in, kept_of, rem_sleep
+from nightkeep.dream.screening import days_of_notes, read_notes
+from nightkeep.dream.statements import Statement
+from nightkeep.git.history import versions_of
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.working import WorkingSnapshot
 from nightkeep.review.diary_entry import proposal_line
+from nightkeep.review.evidence import source_stands
 from nightkeep.review.proposal import Proposal, Source
+from nightkeep.search.embeddings import load_embedder
+from nightkeep.search.record import searches
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import plural, printable
+from nightkeep.text.words import FUNCTION_WORDS
+from nightkeep.workspace.discovery import Layout, Workspace
+from nightkeep.workspace.settings import now
 
-DIARY_HEADING = "nightkeep"
 NEAR_MISSES = 5
 _NOISY_NOTES_NAMED = 3
 _SETTLED = {"memory": "already in MEMORY.md", "pending": "awaiting review", "declined": "rejected before"}
+MAX_THEMES = 5
+_MIN_THEME_DAYS = 2
+_NAME = re.compile(r"(?<=[^\W_] )[A-ZÀ-ÞА-Я]\w{2,}\b(?![./-]\w)")
+_TOPIC_WORD = re.compile(r"[\u3400-\u9fff]{2,6}|(?<![./\w-])[^\W\d_\u3400-\u9fff]{3,20}(?![./-]?\w)")
+
+
+class DreamOptions(NamedTuple):
+    dry_run: bool = False
+    backfill: bool = False  # read every note, however old
+    as_of: date | None = None
+    limit: int | None = None  # proposals a night, for each workspace
+    embeddings: bool = False
+    apply: bool = False  # then accept everything pending
 
 
 class NearMiss(NamedTuple):
@@ -39,16 +67,93 @@ class Night(NamedTuple):
     why_nothing: str = ""  # for a night without proposals
 
 
-def plan_night(sleep: Sleep, limit: int, reviewed: Reviewed) -> Night:
+class Sleep:
+    """The notes of one night, and the candidates among them. The notes are read on first use."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        workspace: Workspace,
+        options: DreamOptions,
+        is_wanted: Callable[[str], bool] = lambda text: False,
+    ) -> None:
+        settings = workspace.settings
+        self.workspace, self.options, self._snapshot = workspace, options, layout.snapshot
+        self.day = options.as_of or now(settings).date()
+        self.reader = Reader(
+            load_cues(layout.snapshot, settings.dream.cues), shipped_model(), settings.profile, is_wanted
+        )
+        reach = (self.day - date.min).days
+        first = self.day - timedelta(reach if options.backfill else min(reach, settings.dream.days))
+        self.notes = days_of_notes(layout, workspace, first, self.day)
+        # An overflow file is a part of its note.
+        self.note_count = sum(file.role == "note" for file in filter(None, map(layout.locate, self.notes)))
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return light_sleep(read_notes(self._snapshot, self.workspace, self.notes), self.reader)
+
+    @cached_property
+    def themes(self) -> tuple[str, ...]:
+        """The names and heading words that different statements use on the most days."""
+        days: dict[str, set[date]] = defaultdict(set)
+        spellings: dict[str, str] = {}
+        # What is no candidate is status, whose names come back every day and mean nothing.
+        for statement in {one.claim: one for one in self.statements if one.is_candidate}.values():
+            for word in _NAME.findall(statement.claim) + _TOPIC_WORD.findall(statement.topic):
+                days[word.lower()].add(statement.day)
+                spellings.setdefault(word.lower(), word)
+        themes = [
+            spellings[word]
+            for word in sorted(days.keys() - FUNCTION_WORDS, key=lambda word: (-len(days[word]), word))
+            if len(days[word]) >= _MIN_THEME_DAYS and not self.reader.cues.kinds_in(word)
+        ]
+        return tuple(themes[:MAX_THEMES])
+
+    def candidates(
+        self, limit: int, pending: Sequence[Proposal], declined: Sequence[str]
+    ) -> Iterator[Candidate]:
+        """Yield each candidate with its score and its gates, the best first. `declined` has fingerprints."""
+        snapshot, repo, root = self._snapshot, self._snapshot.repo, self.workspace.root
+        embedder, embeddings = None, self.workspace.settings.embeddings
+        if self.options.embeddings or embeddings.enabled:
+            embedder = load_embedder(repo, embeddings)
+            embedder.embed([])  # a model that does not work is an error on a quiet night too
+        recalls = defaultdict(list)  # by the name of the note, which its overflow file shares
+        for recall in (*self.reader.profile.recalls(repo, root), *searches(repo, root)):
+            if recall.last_day is None or recall.last_day <= self.day:
+                recalls[posixpath.basename(recall.path)].append(recall)
+
+        kept = kept_of(snapshot, self.workspace, pending)
+        candidates = list(rem_sleep(self.statements, kept, self.reader, embedder))
+        for candidate in candidates:
+            score(candidate, root, self.day, self.themes, recalls)
+        is_past = isinstance(snapshot, GitSnapshot) and snapshot.commit != repo.head
+        stands = partial(source_stands, snapshot=snapshot if is_past else WorkingSnapshot(repo))
+        return Gates(self.statements, declined, limit, stands, self._predates).in_order(candidates)
+
+    def _predates(self, source: Source, entry: Kept) -> bool:
+        """Whether MEMORY.md got the entry after the note was last changed. Then the note is the stale one."""
+        snapshot = self._snapshot
+        if not isinstance(snapshot, GitSnapshot) or snapshot.commit is None:
+            return False
+        then = next(versions_of(snapshot.repo, source.path, snapshot.commit.id))
+        memory = then.document_or_empty(self.workspace.memory_path(then))
+        return all(kept.text != entry.text for kept in kept_in(memory, self.workspace.settings))
+
+
+def plan_night(
+    sleep: Sleep, limit: int, pending: Sequence[Proposal] = (), declined: Sequence[str] = ()
+) -> Night:
     """Return up to `limit` new proposals, with the nearest misses and the noise. Nothing is written."""
     proposals: list[Proposal] = []
     misses: list[NearMiss] = []
     settled: Counter[str] = Counter()
-    for assessment in sleep.assessments(limit, reviewed):
-        proposal, closed = assessment.proposal, [gate for gate in assessment.gates if not gate.is_open]
+    for candidate in sleep.candidates(limit, pending, declined):
+        proposal, closed = candidate.proposal, [gate for gate in candidate.gates if not gate.is_open]
         if not closed:
-            proposals.append(proposal)
-        elif seen := [gate.name for gate in closed if gate.name in _SETTLED]:  # somebody has seen it: no miss
+            proposals.append(proposal._replace(why=why(candidate, sleep.reader.model)))
+        elif seen := [gate.name for gate in closed if gate.name in _SETTLED]:  # so it is no miss
             settled[seen[0]] += 1
         elif len(misses) < NEAR_MISSES and all(gate.name != "secret" for gate in closed):
             misses.append(NearMiss(mask_secrets(proposal.text), proposal.sources[0], closed[0].detail))
@@ -61,7 +166,7 @@ def plan_night(sleep: Sleep, limit: int, reviewed: Reviewed) -> Night:
         proposals=tuple(proposals),
         themes=sleep.themes,
         near_misses=tuple(misses),
-        noise=count_noise(sleep.sightings),
+        noise=count_noise(sleep.statements),
         why_nothing="" if proposals else _why_nothing(sleep, settled, limit),
     )
 
@@ -75,16 +180,16 @@ def _why_nothing(sleep: Sleep, settled: Counter[str], limit: int) -> str:
     if not sleep.notes:
         since = f" from the last {plural(settings.dream.days, 'day')} (--backfill reads older ones)"
         return f"there is no committed daily note{'' if sleep.options.backfill else since}"
-    counts = {"noise": len([sighting for sighting in sleep.sightings if sighting.noise])}
+    counts = {"noise": sum(bool(statement.noise) for statement in sleep.statements)}
     counts |= {words: settled[gate] for gate, words in _SETTLED.items()}
     known = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    total = plural(len(sleep.sightings), "statement")
+    total = plural(len(sleep.statements), "statement")
     return f"of {total}, none is both lasting and new" + (f" ({known})" if known else "")
 
 
 def diary_text(night: Night) -> str:
     """Return the night's entry for DREAMS.md."""
-    lines = [f"## {DIARY_HEADING}, {night.day}", "", f"- Read {plural(night.notes_read, 'note')}."]
+    lines = [f"## nightkeep, {night.day}", "", f"- Read {plural(night.notes_read, 'note')}."]
     if night.themes:
         lines.append(f"- Themes: {', '.join(night.themes)}")
     lines += map(proposal_line, night.proposals)

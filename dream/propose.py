@@ -1,13 +1,20 @@
 """`propose`: queueing a promotion that a reader of the notes has picked, usually the agent."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Iterable, Iterator
 from datetime import date
+from itertools import chain
 from typing import Literal, NamedTuple
 
+from nightkeep.dream.cues import Cues, load_cues
+from nightkeep.dream.deep import Gates
 from nightkeep.dream.grounding import ungrounded
-from nightkeep.dream.vetting import corrected_entry, objection, text_at
+from nightkeep.dream.light import TAKEN_BACK, Reader, light_sleep, screen
+from nightkeep.dream.ranker import shipped_model
+from nightkeep.dream.rem import NEAREST_KEPT, Candidate, kept_of
+from nightkeep.dream.run import queued_in
+from nightkeep.dream.screening import TEMPLATE, barred_lines, days_of_notes, made_inert, noise_in, read_notes
+from nightkeep.dream.statements import Statement, read_title, sections_of
 from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.working import WorkingSnapshot
@@ -24,10 +31,11 @@ from nightkeep.review.queue import Queue
 from nightkeep.review.rebuild import remaining
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.fingerprint import fingerprint
-from nightkeep.text.prose import word_count
-from nightkeep.text.similarity import coverage
+from nightkeep.text.prose import plain, word_count
+from nightkeep.text.similarity import coverage, overlap
+from nightkeep.text.templates import without_list_marker
 from nightkeep.text.words import terms_of
-from nightkeep.workspace.discovery import Layout, Workspace
+from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace
 from nightkeep.workspace.markers import DECLINED
 from nightkeep.workspace.settings import now
 from nightkeep.workspace.writer import exclusive
@@ -53,18 +61,26 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
         raise NightkeepError(f"the proposer needs a plain name of up to 40 characters, other than {DREAM}")
     with exclusive(repo):
         queue = Queue(repo)
-        workspace, note = _note_at(queue, source)
-        today, said = now(workspace.settings).date(), text_at(note, source)
+        on_disk = Layout(WorkingSnapshot(repo), queue.config)
+        file, note = _note_at(queue, on_disk, source)
+        workspace = queue.workspaces[file.workspace.root]
+        today, cues = now(workspace.settings).date(), load_cues(queue.head, workspace.settings.dream.cues)
+        statements = _statements_at(note, source, file.day or today, cues)
+        said = _joined(statements)
         proposal = _proposal(workspace, source, note, said, text)._replace(proposed_by=by)
-        detail = _repeat(queue, workspace, proposal, today)
-        if proposal.text != said:  # even of a repeat, whose opposite is not "there already"
+        # The first statement is what gets compared. A note's own knows its heading apart from its claim.
+        place = 1 if proposal.text == statements[0].text else 0
+        statements.insert(place, Statement(proposal.text, cues, source, statements[0].day))
+        candidate = _vetted(queue, on_disk, workspace, source, statements)
+        detail = _repeat(queue, proposal, candidate)
+        if proposal.text != said:  # checked for a repeat too, so that its opposite is refused
             _require_grounded(proposal, note, queue.memory(workspace.root))
         if detail:
             return Proposed("unchanged", mask_secrets(detail))
         require_fit_text(proposal.text, _MOVE_ON)
         # This refuses a wording that is not read as text.
         with_promotion(queue.memory(workspace.root).data, proposal, workspace.settings)
-        proposal = proposal._replace(corrects=corrected_entry(queue, workspace, proposal.text))
+        proposal = proposal._replace(corrects=candidate.corrects and made_inert(candidate.corrects.text))
         dropped = outdated(queue)
         if why_full := room(queue, workspace, today, dropped=dropped, for_dream=False).why_full:
             raise Refusal(
@@ -74,9 +90,9 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
         return Proposed("proposed", "", listed(queue, proposal._replace(night=today)))
 
 
-def _note_at(queue: Queue, source: Source) -> tuple[Workspace, Document]:
-    working = WorkingSnapshot(queue.repo)
-    file, note = Layout(working, queue.config).locate(source.path), working.document(source.path)
+def _note_at(queue: Queue, on_disk: Layout, source: Source) -> tuple[MemoryFile, Document]:
+    """Return the note that `source` is in. Raises if those are not lines that can be proposed."""
+    file, note = on_disk.locate(source.path), on_disk.snapshot.document(source.path)
     if note is None:
         raise NightkeepError(
             f"{source.path} does not exist", "Give a note's path, such as memory/2026-03-04.md:12."
@@ -98,9 +114,9 @@ def _note_at(queue: Queue, source: Source) -> tuple[Workspace, Document]:
     if not basis_of(note.lines[source.line - 1 : source.end]):
         raise Refusal("those lines are empty or struck out", "Check the line numbers.")
     blocks = filter(None, map(note.block_at, range(source.line, source.end + 1)))
-    if all(block.kind == "heading" for block in blocks) and word_count(text_at(note, source)) < 3:
+    if all(block.kind == "heading" for block in blocks) and word_count(_plain_lines(note, source)) < 3:
         raise Refusal("those lines hold only a heading", "Check the line numbers.")
-    return queue.workspaces[file.workspace.root], note
+    return file, note
 
 
 def _proposal(
@@ -125,15 +141,79 @@ def _proposal(
     )
 
 
-def _repeat(queue: Queue, workspace: Workspace, proposal: Proposal, today: date) -> str | None:
-    """Return where it is said already. Raises Refusal if another of `dream`'s gates stops it."""
+def _statements_at(note: Document, source: Source, day: date, cues: Cues) -> list[Statement]:
+    """Return the statements on those lines: the children of one, if the lines leave out its own."""
+
+    def within(statements: Iterable[Statement]) -> Iterator[Statement]:
+        for statement in statements:
+            if source.line > statement.place.end or statement.is_caption:
+                yield from within(statement.children())
+            elif statement.place.line <= source.end:
+                yield statement
+
+    # `dream` does not read rows or code, but their headings can end or bar them too.
+    titles = tuple(read_title(text, cues) for text in _titles(note, source))
+    unread = Statement(_plain_lines(note, source), cues, source, day, titles)
+    unread.topic = ""
+    return list(within(chain(*sections_of(note, day, cues)))) or [unread]
+
+
+def _plain_lines(note: Document, source: Source) -> str:
+    lines = note.lines[source.line - 1 : source.end]
+    return plain(" ".join(without_list_marker(line).strip("#| ") for line in lines))
+
+
+def _joined(statements: list[Statement]) -> str:
+    """Return them as one text, with a heading in front only once."""
+    text = statements[0].text
+    for statement in statements[1:]:
+        text += " " if text.endswith(tuple(".!?;。！？；")) else "; "
+        text += statement.body if statement.topic == statements[0].topic else statement.text
+    return text
+
+
+def _vetted(
+    queue: Queue, on_disk: Layout, workspace: Workspace, source: Source, statements: list[Statement]
+) -> Candidate:
+    """Return the wording and the statements behind it as one candidate, which has been through the gates."""
+    best, profile = statements[0], workspace.settings.profile
+    own = {best.place.path: best.day}
+    [note] = read_notes(on_disk.snapshot, workspace, own)
+    barred = barred_lines(note, profile, best.cues)
+    for statement in statements:
+        statement.noise = noise_in(statement, barred)
+        screen(statement)
+
+    days = days_of_notes(on_disk, workspace, best.day, now(workspace.settings).date()) | own
+    notes = read_notes(on_disk.snapshot, workspace, days)
+    context = light_sleep(notes, Reader(best.cues, shipped_model(), profile))
+    # These two objections come from the statements around it.
+    path, first, last = source
+    on_its_lines = (
+        one
+        for one in context
+        if one.place.path == path and one.place.line <= last and first <= one.source.end
+    )
+    statements += [one for one in on_its_lines if one.noise == TEMPLATE or one.objection == TAKEN_BACK]
+
+    # Somebody chose this fact, so only a certain repeat stops it: no likeness is passed on to `relate`.
+    candidate = Candidate(statements, is_picked=True)
+    kept = kept_of(queue.head, workspace, queued_in(queue, workspace.root))
+    kept.sort(key=lambda entry: -overlap(terms_of(best.claim), terms_of(entry.text)))
+    candidate.compare((entry, None) for entry in kept[:NEAREST_KEPT])
+    candidate.gates = Gates(context, queue.fingerprints(workspace.root)).check(candidate)
+    return candidate
+
+
+def _repeat(queue: Queue, proposal: Proposal, candidate: Candidate) -> str | None:
+    """Return where it is said already. Raises Refusal if another gate stops it."""
     if queue.has_seen(proposal.id):
         if (state := queue.state(proposal.id)) in DECLINED:
             raise Refusal(f"not proposed: it was {state} before, as {proposal.id}", _MOVE_ON)
         return f"{'MEMORY.md' if state == 'kept' else 'the queue'} has it already, as {proposal.id}"
-    if is_in_memory(proposal.text, queue.working_memory(workspace.root)):
+    if is_in_memory(proposal.text, queue.working_memory(proposal.workspace)):
         return "MEMORY.md says it already"
-    gate = objection(queue, workspace, proposal.sources[0], proposal.text, today)
+    gate = next((gate for gate in candidate.gates if not gate.is_open), None)
     if gate and gate.name not in ("memory", "pending"):
         raise Refusal(f"not proposed: {mask_secrets(gate.detail)}", _MOVE_ON)
     return gate and gate.detail
@@ -150,7 +230,7 @@ def _require_grounded(proposal: Proposal, note: Document, memory: Document) -> N
 
 
 def _text_of(note: Document, source: Source) -> str:
-    """A line for each block, so that a negation reaches across a wrapped line and no further."""
+    """Return a line for each block, so that a negation reaches across a wrapped line and no further."""
     blocks: dict[int, list[str]] = {}
     for number in range(source.line, source.end + 1):
         if (block := note.block_at(number)) and block.kind != "comment":
@@ -168,7 +248,10 @@ def _titles(note: Document, source: Source) -> tuple[str, ...]:
 
 
 def _diary(queue: Queue, proposal: Proposal, today: date) -> str:
-    """One entry for each night and proposer: all that a squash leaves of a proposal that it left out."""
+    """Return the diary's entry for this night and proposer, with the proposal added.
+
+    After a squash merge, this entry is the only trace of a proposal that was left out.
+    """
     opening = f"## nightkeep, {today}, proposed by {proposal.proposed_by}\n"
     items = [] if queue.unmerged_commits() else remaining(queue)
     entries = (

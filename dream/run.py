@@ -1,28 +1,27 @@
 """One run of `dream`: drop what is out of date, plan each workspace's night, and hand it to review."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from nightkeep.dream.light import Sighting, count_noise, expiry_gate
-from nightkeep.dream.night import Night, diary_text, plan_night
+from nightkeep.dream.deep import Gates
+from nightkeep.dream.expiry import expiry_gate
+from nightkeep.dream.light import count_noise
+from nightkeep.dream.night import DreamOptions, Night, Sleep, diary_text, plan_night
 from nightkeep.dream.screening import untrusted_reason
-from nightkeep.dream.sleep import DreamOptions, Reviewed, Sleep
+from nightkeep.dream.statements import Statement
 from nightkeep.errors import Refusal
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.review import intake
+from nightkeep.review.deciding import Decided, decide_all
 from nightkeep.review.listing import ListedProposal, listed
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
+from nightkeep.text.dates import day_of
 from nightkeep.workspace.discovery import Layout, NoWorkspace
 from nightkeep.workspace.trusted import witness_trusted
 from nightkeep.workspace.writer import exclusive
-
-if TYPE_CHECKING:
-    from nightkeep.review.deciding import Decided
 
 
 class Dropped(NamedTuple):
@@ -41,6 +40,8 @@ class Skipped(NamedTuple):
 
 
 class Dreamt(NamedTuple):
+    """The outcome of one run."""
+
     proposals: list[ListedProposal]  # tonight's, the best first
     pending: list[ListedProposal]
     dropped: list[Dropped]
@@ -68,11 +69,7 @@ def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
                 intake.Batch(one.workspace, one.day, one.proposals, diary_text(one)) for one in plan.nights
             ]
             intake.submit(queue, batches, plan.dropped)
-    decided = None
-    if options.apply and not options.dry_run:
-        from nightkeep.review.deciding import decide_all
-
-        decided = decide_all(repo, "accept")
+    decided = decide_all(repo, "accept") if options.apply and not options.dry_run else None
     queue = queue if options.dry_run else Queue(repo)
     pending = [listed(queue, item) for item in queue.having("pending")]
     return Dreamt(
@@ -92,13 +89,15 @@ def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
     )
 
 
-def reviewed_in(queue: Queue, root: str, dropped: Collection[str] = ()) -> Reviewed:
-    """Return what a workspace has in the queue, apart from the `dropped`, and what it has declined."""
-    queued = [proposal for proposal in queue.having("pending", "waiting") if proposal.workspace == root]
-    return Reviewed([proposal for proposal in queued if proposal.id not in dropped], queue.fingerprints(root))
+def queued_in(queue: Queue, root: str, dropped: Collection[str] = ()) -> list[Proposal]:
+    """Return the proposals that a workspace has in the queue, apart from the `dropped`."""
+    queued = queue.having("pending", "waiting")
+    return [proposal for proposal in queued if proposal.workspace == root and proposal.id not in dropped]
 
 
 class _DreamPlan:
+    """The night of each workspace, and what is to leave the queue."""
+
     def __init__(self, queue: Queue, options: DreamOptions) -> None:
         self._queue, self._options = queue, options
         self.dropped = intake.outdated(queue, options.as_of)
@@ -118,35 +117,37 @@ class _DreamPlan:
     def _plan(self, sleep: Sleep, pending: list[Proposal]) -> None:
         queue, workspace = self._queue, sleep.workspace
         if not sleep.notes and not workspace.settings.profile.has_daily_notes:
-            self.nights.append(plan_night(sleep, 0, Reviewed()))
+            self.nights.append(plan_night(sleep, 0))
             return
         if not self._options.dry_run:
             witness_trusted(queue.repo, workspace, sleep.notes)
         if not queue.unmerged_commits():
-            self.dropped |= {item.id: why for item in pending if (why := _why_dead(item, sleep))}
+            gates = Gates(sleep.statements)
+            self.dropped |= {one.id: why for one in pending if (why := _why_dead(one, sleep, gates))}
         room = intake.room(queue, workspace, sleep.day, limit=self._options.limit, dropped=self.dropped)
         reason = untrusted_reason(workspace.settings.profile)
         self.skipped += [
-            Skipped(*item, reason) for item in count_noise(sleep.sightings).get(reason, {}).items()
+            Skipped(*item, reason) for item in count_noise(sleep.statements).get(reason, {}).items()
         ]
         if not room.count:
             self.full[workspace.root] = room.why_full
             return
-        night = plan_night(sleep, room.count, reviewed_in(queue, workspace.root, self.dropped))
+        queued = queued_in(queue, workspace.root, self.dropped)
+        night = plan_night(sleep, room.count, queued, queue.fingerprints(workspace.root))
         new = tuple(proposal for proposal in night.proposals if not queue.has_seen(proposal.id))
         self.nights.append(night._replace(proposals=new))
 
 
-def _why_dead(promotion: Proposal, sleep: Sleep) -> str | None:
-    """Why a pending proposal no longer holds: it has an end, or a note has withdrawn it since."""
-    text, sources = promotion.text, promotion.sources
-    day, source = max((sleep.day_of(source.path) or promotion.night, source) for source in sources)
-    same = [sighting for sighting in sleep.sightings if sighting.text == text and not sighting.noise]
-    last = max(same or [Sighting(text, text, "", source, day)], key=lambda one: (one.day, one.source))
-    if last.day < day:  # it was said again, in other words
-        last = last._replace(day=day, source=source)
-    gate = expiry_gate(text, (), day, sleep.reader.cues) or sleep.later_notes.objection(last)
-    return gate.detail if gate else None
+def _why_dead(proposal: Proposal, sleep: Sleep, gates: Gates) -> str | None:
+    """Return why a pending proposal no longer holds: it has an end, or a note has withdrawn it since."""
+    text, cues = proposal.text, sleep.reader.cues
+    day, source = max((day_of(source.path) or proposal.night, source) for source in proposal.sources)
+    proposed = Statement(text, cues, source, day)
+    # A withdrawal counts only if it comes after the last time that the notes say this.
+    mentions = [one for one in sleep.statements if one.text == text and not one.noise]
+    last = max([*mentions, proposed], key=lambda one: (one.day, one.source))
+    gate = expiry_gate(proposed) or gates.withdrawal_of(last)
+    return gate and gate.detail
 
 
 def _uncommitted_notes(repo: Repo, on_disk: Layout) -> int:

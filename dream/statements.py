@@ -1,221 +1,346 @@
-"""Cutting a note into statements, each with what it needs to stand alone."""
+"""Cutting a note into statements, each with the headings and labels that it needs to stand alone."""
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property, lru_cache
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from nightkeep.dream.cues import Cues
-from nightkeep.dream.titles import LASTING, MAX_TOPIC_WORDS, Mood, Title, read_title
+from nightkeep.dream.cues import TITLE_KINDS, TOKEN, Cues, Reading, fold
 from nightkeep.markdown.document import Document, Node
 from nightkeep.review.evidence import MAX_BLOCK_CHARS, without_stamp
-from nightkeep.text.prose import is_balanced, plain, sentences, token_count, word_count
-from nightkeep.text.similarity import coverage
+from nightkeep.review.proposal import Source
+from nightkeep.text.dates import CLOCK_TIME
+from nightkeep.text.prose import is_balanced, plain, sentences, token_count, without_pictures, word_count
+from nightkeep.text.similarity import coverage, size_in_words
 from nightkeep.text.words import terms_of, wording
 
-MAX_TOKENS = 160
+Mood = Literal["personal", "lasting", "decision", "weighty", "passing", "log", "outside", "plain"]
 
-_LABEL = re.compile(r"([^:：`\"“.。,，]{1,60}?)(?:: |：)\s*(?=\S)")
+LASTING = ("personal", "lasting")
+_MAX_TOPIC_WORDS = 7
+_MAX_TITLE_CHARS = 300
+ASIDE = re.compile(r"[(（\[【]([^()（）\[\]【】]*)[)）\]】]")
+_SEPARATOR = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?"
+    rf"|~?{CLOCK_TIME}(?::\d\d)?(?: ?[AaPp][Mm]\b)?"
+    r"|^(?:\d+(?:\.\d+)*[.)、]|[一二三四五六七八九十]+、)|[—–|→：·]|: |:$| -+ "
+)
+MAX_TOKENS = 160
+_LABEL = re.compile(r"^([^:：`\"“.。,，]{1,60}?)(?:: |：)\s*(?=\S)")
 _OWN_LINE = re.compile(r"\*\*|[^\W\d][\w ]{0,30}(?:: |：)|\d+[.)、]|[•·→✅❌⚠]")
 _BOLD_ONLY = re.compile(r"\W{0,4}\*\*[^*]+\*\*[:：]?")
-_CLOSED = tuple(".!?。！？;；")
+_CLOSED = tuple(".!?。！？;；:：")
 _MAX_LABEL_WORDS = 6
 _MAX_CHILDREN = 50  # text past a limit is left unread, and an ellipsis marks the statement as cut off
 _MAX_SENTENCES = 30
 
 
-class NotePassage(NamedTuple):
+class Gate(NamedTuple):
+    """The outcome of one test that a statement must pass to be proposed."""
+
+    name: str
+    is_open: bool
+    detail: str
+
+
+class FeatureGroup(NamedTuple):
+    """Features of a statement that the ranker scores together."""
+
+    part: str  # a key of the model's weights, such as "words" or "title"
+    names: frozenset[str]
+    share: float = 1
+
+
+Features = tuple[FeatureGroup, ...]
+
+
+class Title(NamedTuple):
+    """A heading, a parent item or a leading label."""
+
+    words: str  # all of it, without decoration
+    mood: Mood
+    topic: str  # its own words, fit to stand in front of a statement; empty if it names no subject
+    is_bare: bool  # made only of words such as "Notes" or "Lessons learned"
+    kinds: frozenset[str]  # of its cues
+
+
+@lru_cache(maxsize=1 << 12)
+def read_title(text: str, cues: Cues) -> Title:
+    """Return what a heading, a parent item or a leading label says about the text under it."""
+    words = spelt = without_pictures(plain(text[:_MAX_TITLE_CHARS]))
+    kinds = cues.kinds_in(words)
+    words = ASIDE.sub(lambda aside: aside[0] if "scope" in cues.kinds_in(aside[1]) else "|", words)
+    parts = _SEPARATOR.split(words)
+    subjects = [subject for part in parts if (subject := _subject(part, cues))]
+    # "Preferences" names no subject, yet it is what makes sense of "Language: French" under it.
+    captions = [part.strip() for part in parts if "personal_title" in cues.kinds_in(part)]
+    topic = next(iter(subjects or captions), "")
+    if word_count(topic) > _MAX_TOPIC_WORDS or not is_balanced(topic) or "passing" in cues.kinds_in(topic):
+        topic = ""
+    mood = _mood(kinds, sum(word_count(ASIDE.sub("", subject)) for subject in subjects))
+    return Title(spelt, mood, topic, not subjects, kinds)
+
+
+def _mood(kinds: frozenset[str], subject_words: float) -> Mood:
+    # "News preferences" are the owner's own.
+    if kinds & {"outside", "injection"} or ("outside_title" in kinds and "personal_title" not in kinds):
+        return "outside"
+    if kinds & {"personal_title", "lasting_title"}:
+        # "What the outage taught us about DNS" heads a story, of which only a part is the lesson.
+        if "passing_title" in kinds or subject_words > 3:
+            return "weighty"
+        return "personal" if "personal_title" in kinds else "lasting"
+    if "passing_title" in kinds:
+        return "passing"
+    if "decision_title" in kinds and subject_words <= 3:
+        return "decision"
+    if kinds & {"weighty_title", "decision_title"}:
+        return "weighty"
+    return "log" if kinds & {"log_title", "event"} else "plain"
+
+
+def _subject(part: str, cues: Cues) -> str:
+    """The part without a closing "fixed" or "status", or nothing if it has only the words of any heading."""
+    part = part.strip(" -,.!/&")
+    if ASIDE.search(part):  # only a qualifier is still in brackets
+        return part
+    tokens = list(TOKEN.finditer(part))
+    hits = cues.find([fold(token[0]) for token in tokens])
+    stock = {index for hit in hits if hit.kind in TITLE_KINDS for index in range(hit.start, hit.stop)}
+    own = [i for i, token in enumerate(tokens) if i not in stock and any(map(str.isalpha, token[0]))]
+    if not own or sum(len(tokens[index][0]) for index in own) < 2:
+        return ""
+    stop = len(tokens)
+    for hit in reversed(hits):
+        is_filler = hit.kind == "empty_title" and stop < len(tokens)
+        if (
+            hit.stop == stop
+            and hit.start > own[-1]
+            and (is_filler or hit.kind in ("log_title", "passing_title"))
+        ):
+            stop = hit.start
+    return part if stop == len(tokens) else part[: tokens[stop].start()].strip(" -,+/&")
+
+
+@dataclass(eq=False)
+class Statement:
     """A list item or a paragraph, with the items under it or the list that it introduces."""
 
-    raw: str
-    line: int
-    end: int
-    children: tuple[NotePassage, ...] = ()
-    has_attachment: bool = False  # code or a table that one line cannot hold
+    raw: str  # its own text, without the items
+    cues: Cues
+    place: Source  # of its own text
+    day: date
+    titles: tuple[Title, ...] = ()  # the outermost first
     is_quoted: bool = False
+    is_child: bool = False  # of an item that says something itself
+    has_attachment: bool = False  # code or a table, which one line cannot hold
+    items: list[Statement] = field(default_factory=list)
+
+    # Light sleep fills these in.
+    log_odds: float = -99
+    features: Features = ()  # only if it has a chance, or is to be explained
+    noise: str | None = None
+    objection: Gate | None = None
 
     @property
-    def last_line(self) -> int:
-        return self.children[-1].last_line if self.children else self.end
+    def stopped_by(self) -> Gate | None:
+        """The gate that it fails by itself, whatever else the notes and MEMORY.md say."""
+        return Gate("noise", False, f"dropped as noise: {self.noise}") if self.noise else self.objection
+
+    @property
+    def is_candidate(self) -> bool:
+        return bool(self.features) and not self.stopped_by
+
+    @property
+    def source(self) -> Source:
+        """Its lines, with those of its items."""
+        return self.place._replace(end=self.items[-1].source.end) if self.items else self.place
 
     @property
     def size(self) -> int:
-        return 1 + sum(child.size for child in self.children)
+        return 1 + sum(item.size for item in self.items)
 
+    @cached_property
+    def own_text(self) -> str:
+        ellipsis = "…" if len(self.raw) > MAX_BLOCK_CHARS else ""
+        return without_stamp(plain(self.raw[:MAX_BLOCK_CHARS]).lstrip("→•· ") + ellipsis)
 
-class NoteStatement(NamedTuple):
-    body: str  # the passage, with its children
-    claim: str  # the body after a label such as "Lesson:"
-    label: Title | None
-    topic: str  # from a heading or a parent, where the body needs it in front
-    mood: Mood  # of the nearest title that has one
-    passage: NotePassage
-    titles: tuple[Title, ...]
-    is_child: bool  # of an item that says something itself
+    @cached_property
+    def body(self) -> str:
+        """Its own text and its items, on one line."""
+        parts = [self.own_text]
+        for index, item in enumerate(self.items[:_MAX_CHILDREN]):
+            parts += [" " if parts[-1].endswith(_CLOSED) else "; " if index else ": ", item.body]
+        return "".join(parts) + ("…" if len(self.items) > _MAX_CHILDREN else "")
+
+    @cached_property
+    def label(self) -> Title | None:
+        """The few words before a colon at its start."""
+        match = _LABEL.match(self.body)
+        if match and word_count(match[1]) <= _MAX_LABEL_WORDS and is_balanced(match[1]):
+            return read_title(match[1], self.cues)
+        return None
+
+    @cached_property
+    def claim(self) -> str:
+        """The body without a label such as "Lesson:". Restatements are compared by this."""
+        if not self.label or not self.label.is_bare:
+            return self.body
+        rest = _LABEL.sub("", self.body)
+        is_field = self.label.mood == "personal" and word_count(rest) < 3  # "Birthday: 3 May"
+        return self.body if is_field else rest
+
+    @property
+    def reading(self) -> Reading:
+        return self.cues.read(self.claim)
+
+    @cached_property
+    def mood(self) -> Mood:
+        """That of the nearest title that has one."""
+        mood: Mood = next((title.mood for title in reversed(self.titles) if title.mood != "plain"), "plain")
+        # A heading further out may have been meant only for the section that it opens.
+        return "weighty" if mood in LASTING and self.titles[-1].mood != mood else mood
+
+    @cached_property
+    def topic(self) -> str:
+        """The words of a heading or a parent, if the body needs them in front."""
+        for title in reversed(self.titles):
+            if ASIDE.search(title.topic):  # a qualifier, such as "(staging only)", must stay
+                return title.topic
+        nearest = next((title for title in reversed(self.titles) if not title.is_bare), None)
+        if nearest is None:
+            return self.titles[-1].topic if self.titles and word_count(self.body) < 5 else ""
+        if not nearest.topic or coverage(terms_of(nearest.topic), terms_of(self.body)) >= 0.5:
+            return ""
+        # A short heading, such as "Staging", narrows what follows. A long one tells what the day's work was,
+        # and a preference or a whole lesson holds beyond that work.
+        is_preference = self.label and self.label.mood == "personal"
+        is_lesson = nearest is not self.titles[-1] and self.titles[-1].mood in LASTING
+        stands_alone = is_preference or (
+            is_lesson and word_count(self.body) >= 8 and wording(self.body).names
+        )
+        return "" if stands_alone and word_count(nearest.topic) > 2 else nearest.topic
+
+    @property
+    def subject(self) -> str:
+        """The topic, if the claim is too short to say by itself what it is about."""
+        said = wording(self.claim)
+        is_named = said.names and word_count(self.topic) > 2
+        return "" if is_named or size_in_words(said.words) > 6 else self.topic
 
     @property
     def text(self) -> str:
+        """As it would be proposed."""
         return f"{self.topic}: {self.body}" if self.topic else self.body
 
     @property
     def titles_and_label(self) -> tuple[Title, ...]:
         return (*self.titles, self.label) if self.label else self.titles
 
+    @property
+    def is_caption(self) -> bool:
+        """Whether it is only a word such as "Lessons:" over unrelated statements."""
+        return bool(self.items) and read_title(self.own_text, self.cues).is_bare
 
-def sections_of(document: Document, cues: Cues, barred: Collection[int] = ()) -> list[list[NoteStatement]]:
+    def children(self) -> list[Statement]:
+        """Return its items as statements of their own, each with this one's words as one more title."""
+        if not self.items:
+            return []
+        own = self.own_text
+        title = read_title(own, self.cues)
+        # A long lead-in, such as a condition, belongs to each child whole.
+        is_lead_in = own.endswith((":", "：")) and word_count(own) <= 2 * _MAX_TOPIC_WORDS
+        if is_lead_in and not title.is_bare and title.mood == "plain":
+            title = title._replace(topic=own.rstrip(":： "))
+        is_child = self.is_child or not title.is_bare
+        return [replace(item, titles=(*self.titles, title), is_child=is_child) for item in self.items]
+
+    def sentences(self, *, to_the_end: bool) -> list[Statement]:
+        """Return each of its own sentences, together with those after it that lean on it or qualify it.
+
+        With `to_the_end`, together with all that follow, so that only a story in front is left out.
+        """
+        said = sentences(self.own_text)[:_MAX_SENTENCES]
+        if len(said) == 1 and token_count(said[0]) > MAX_TOKENS:
+            said = [*filter(None, re.split(r"(?<=;) |(?<=；)", said[0]))][:_MAX_SENTENCES]
+
+        def belongs(sentence: str) -> bool:
+            return to_the_end or self.cues.read(sentence).opens_with("dangling", "pronoun", "contrast")
+
+        parts = []
+        for start in range(1 if to_the_end else 0, len(said) if len(said) > 1 else 0):
+            run = " ".join([said[start], *takewhile(belongs, said[start + 1 :])])
+            raw = re.sub("(?<=[。！？；]) ", "", run).rstrip(" ;；")
+            parts.append(
+                Statement(raw, self.cues, self.place, self.day, self.titles, self.is_quoted, self.is_child)
+            )
+        return parts
+
+
+def sections_of(
+    document: Document, day: date, cues: Cues, barred: Collection[int] = ()
+) -> list[list[Statement]]:
     """Return the statements under each heading. A heading on a `barred` line is nobody's topic."""
-    sections: dict[Node | None, list[Node]] = {}
+    sections: dict[Node | None, list[Node]] = defaultdict(list)
     for node in document.nodes:
         if node.block.kind != "heading" and (node.parent is None or node.parent.block.kind == "heading"):
-            sections.setdefault(node.parent, []).append(node)
+            sections[node.parent].append(node)
     statements = []
     for nodes in sections.values():
         headings = [node.block for node in nodes[0].ancestors if node.block.line not in barred]
         titles = tuple(read_title(heading.text, cues) for heading in headings)
-        statements.append([statement_of(passage, titles, cues) for passage in _passages(nodes)])
+        statements.append(_section(nodes, Statement("", cues, Source(document.path, 0, 0), day, titles)))
     return statements
 
 
-def _passages(nodes: list[Node]) -> list[NotePassage]:
-    """A paragraph that introduces a list is that list's parent."""
-    passages: list[NotePassage] = []
-    has_lead = False
+def _section(nodes: list[Node], blank: Statement) -> list[Statement]:
+    """Return a section's statements, filled into copies of `blank`. A lead-in becomes its list's parent."""
+    statements: list[Statement] = []
+    lead_in = None
     for node in nodes:
         block = node.block
         if block.kind != "text":
-            if has_lead and block.kind != "comment":
-                passages[-1] = passages[-1]._replace(has_attachment=True)
+            if lead_in and block.kind != "comment":
+                lead_in.has_attachment = True
             continue
-        own = [_list_item(node)] if block.depth else _paragraph(node)
-        follows = has_lead and (block.depth or block.quoted) and block.line - passages[-1].last_line <= 2
-        if follows and len(passages[-1].children) <= _MAX_CHILDREN:
-            passages[-1] = passages[-1]._replace(children=(*passages[-1].children, *own))
+        own = [_list_item(node, blank)] if block.depth else _paragraph(node, blank)
+        is_below = lead_in and (block.depth or block.quoted) and block.line - lead_in.source.end <= 2
+        if lead_in and is_below and len(lead_in.items) <= _MAX_CHILDREN:
+            lead_in.items += own
             continue
-        passages += own
-        last = own[-1].raw
-        has_lead = not block.depth and bool(
-            last.rstrip("* ").endswith((":", "：")) or _BOLD_ONLY.fullmatch(last)
-        )
-    return passages
+        statements += own
+        introduces = own[-1].raw.rstrip("* ").endswith((":", "：")) or _BOLD_ONLY.fullmatch(own[-1].raw)
+        lead_in = own[-1] if introduces and not block.depth else None
+    return statements
 
 
-def _list_item(node: Node) -> NotePassage:
+def _list_item(node: Node, blank: Statement) -> Statement:
     block = node.block
-    if not node.children:
-        return NotePassage(block.text, block.line, block.end, is_quoted=block.quoted)
-    children = tuple(_list_item(child) for child in node.children if child.block.kind == "text")
-    has_attachment = any(child.block.kind not in ("text", "comment") for child in node.children)
-    is_quoted = block.quoted or any(child.is_quoted for child in children)
-    return NotePassage(block.text, block.line, block.end, children, has_attachment, is_quoted)
-
-
-def _paragraph(node: Node) -> list[NotePassage]:
-    """Agents write `**Cause:** ...` and `**Fix:** ...` on adjacent lines; other line breaks are wrapping."""
-    groups: list[tuple[int, list[str]]] = []
-    for number, line in enumerate(node.block.text.split("\n"), node.block.line):
-        is_continued = groups and groups[-1][1][-1].endswith((":", "：", ":**", "：**", ","))
-        if not groups or (_OWN_LINE.match(line) and not is_continued):
-            groups.append((number, []))
-        groups[-1][1].append(line.strip())
-    is_quoted = node.block.quoted
-    return [
-        NotePassage("\n".join(lines), at, at + len(lines) - 1, is_quoted=is_quoted) for at, lines in groups
-    ]
-
-
-def statement_of(
-    passage: NotePassage, titles: tuple[Title, ...], cues: Cues, *, is_child: bool = False
-) -> NoteStatement:
-    """Return a passage as a statement, with its label, and the topic that it needs in front."""
-    body = _flatten(passage)
-    label, claim = None, body
-    if (match := _LABEL.match(body)) and word_count(match[1]) <= _MAX_LABEL_WORDS and is_balanced(match[1]):
-        label = read_title(match[1], cues)
-        is_field = label.mood == "personal" and word_count(body[match.end() :]) < 3  # "Birthday: 3 May"
-        claim = body[match.end() :] if label.is_bare and not is_field else body
-    mood: Mood = next((title.mood for title in reversed(titles) if title.mood != "plain"), "plain")
-    if mood in LASTING and titles[-1].mood != mood:
-        mood = "weighty"  # a heading further out may have been meant only for the section that it opens
-    topic = _topic(body, titles)
-    if scope := next((title.topic for title in reversed(titles) if title.is_scoped), None):
-        topic = scope
-    elif label and label.mood == "personal" and word_count(topic) > 2:
-        topic = ""  # a preference holds beyond the work during which it came up
-    return NoteStatement(body, claim, label, topic, mood, passage, titles, is_child)
-
-
-def children_of(whole: NoteStatement, cues: Cues) -> list[NoteStatement]:
-    """Return the items under it, each with its parent's words as one more title."""
-    if not whole.passage.children:
-        return []
-    own = _own_text(whole.passage)
-    title = read_title(own, cues)
-    # A long lead-in, such as a condition, belongs to each child whole.
-    is_lead_in = own.endswith((":", "：")) and word_count(own) <= 2 * MAX_TOPIC_WORDS
-    if is_lead_in and not title.is_bare and title.mood == "plain":
-        title = title._replace(topic=own.rstrip(":： "))
-    titles = (*whole.titles, title)
-    return [
-        statement_of(child, titles, cues, is_child=whole.is_child or not title.is_bare)
-        for child in whole.passage.children
-    ]
-
-
-def sentences_of(whole: NoteStatement, cues: Cues, *, to_the_end: bool = False) -> list[NoteStatement]:
-    """Return each of its own sentences, together with those after it that lean on it or qualify it.
-
-    With `to_the_end`, together with all that follow, so that only a story in front is left out.
-    """
-    passage = whole.passage
-    said = sentences(_own_text(passage))[:_MAX_SENTENCES]
-    if len(said) == 1 and token_count(said[0]) > MAX_TOKENS:
-        said = [*filter(None, re.split(r"(?<=;) |(?<=；)", said[0]))][:_MAX_SENTENCES]
-    runs = []
-    for start in range(len(said) if len(said) > 1 else 0):
-        following = takewhile(lambda text: to_the_end or _leans(text, cues), said[start + 1 :])
-        run = "".join(
-            text if text.endswith(tuple("。！？；")) else f"{text} " for text in (said[start], *following)
-        )
-        runs.append(NotePassage(run.rstrip(" ;；"), passage.line, passage.end, is_quoted=passage.is_quoted))
-    return [
-        statement_of(run, whole.titles, cues, is_child=whole.is_child)
-        for run in runs[1 if to_the_end else 0 :]
-    ]
-
-
-def _leans(sentence: str, cues: Cues) -> bool:
-    return any(hit.start == 0 for hit in cues.read(sentence).of("dangling", "pronoun", "contrast"))
-
-
-def is_caption(whole: NoteStatement, cues: Cues) -> bool:
-    """Return whether it is only a word such as "Lessons:" over unrelated statements."""
-    return bool(whole.passage.children) and read_title(_own_text(whole.passage), cues).is_bare
-
-
-def _own_text(passage: NotePassage) -> str:
-    text = plain(passage.raw[:MAX_BLOCK_CHARS]).lstrip("→•· ") + (
-        "…" if len(passage.raw) > MAX_BLOCK_CHARS else ""
+    items = [_list_item(child, blank) for child in node.children if child.block.kind == "text"]
+    return replace(
+        blank,
+        raw=block.text,
+        place=Source(blank.place.path, block.line, block.end),
+        is_quoted=block.quoted or any(item.is_quoted for item in items),
+        has_attachment=any(child.block.kind not in ("text", "comment") for child in node.children),
+        items=items,
     )
-    return without_stamp(text)
 
 
-def _flatten(passage: NotePassage) -> str:
-    parts = [_own_text(passage)]
-    for index, child in enumerate(passage.children[:_MAX_CHILDREN]):
-        is_closed = parts[-1].endswith((*_CLOSED, ":", "："))
-        parts += [" " if is_closed else "; " if index else ": ", _flatten(child)]
-    return "".join(parts) + ("…" if len(passage.children) > _MAX_CHILDREN else "")
-
-
-def _topic(body: str, titles: tuple[Title, ...]) -> str:
-    nearest = next((title for title in reversed(titles) if not title.is_bare), None)
-    if nearest is None:
-        return titles[-1].topic if titles and word_count(body) < 5 else ""
-    if not nearest.topic or coverage(wording(nearest.topic).terms, terms_of(body)) >= 0.5:
-        return ""
-    # A short heading, such as "Staging", narrows what follows. A long one tells what the day's work was.
-    if word_count(nearest.topic) > 2 and nearest is not titles[-1] and titles[-1].mood in LASTING:
-        return "" if word_count(body) >= 8 and wording(body).names else nearest.topic
-    return nearest.topic
+def _paragraph(node: Node, blank: Statement) -> list[Statement]:
+    """Agents write `**Cause:** ...` and `**Fix:** ...` on adjacent lines; other line breaks are wrapping."""
+    parts: list[Statement] = []
+    for number, line in enumerate(node.block.text.split("\n"), node.block.line):
+        if parts and (parts[-1].raw.endswith((":", "：", ":**", "：**", ",")) or not _OWN_LINE.match(line)):
+            parts[-1].raw += f"\n{line.strip()}"
+            parts[-1].place = parts[-1].place._replace(end=number)
+        else:
+            place = Source(blank.place.path, number, number)
+            parts.append(replace(blank, raw=line.strip(), place=place, is_quoted=node.block.quoted, items=[]))
+    return parts

@@ -1,37 +1,33 @@
 """Whether a later statement withdraws or replaces an earlier one.
 
-Work logs are full of "changed", "replaced" and "no longer". So a change counts only if it is told in a few
-words, and those words are a good part of the rule.
+`text.similarity.relate` finds the same sentence with another value. Cues such as "no longer" and "switched
+to" add the changes that are told in other words. Work logs are full of those cues, so a change counts only
+if it is told in a few words, and those words are a good part of the rule.
 """
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 from nightkeep.dream.cues import BREAKS, Cues, Hit, Reading, join_tokens
-from nightkeep.text.similarity import clash, contradicts, coverage, size_in_words
-from nightkeep.text.words import language_of, names_in, telling_stems, tokens, wording
+from nightkeep.dream.statements import Statement
+from nightkeep.text.similarity import coverage, relate, size_in_words, swapped_words
+from nightkeep.text.words import language_of, names_in, telling_stems, terms_of, tokens, word_set, wording
 
-_CHANGE_KINDS = frozenset({"withdrawal", "allowing", "ceasing", "switching", "replaced", "nowadays"})
-_EMPTY_KINDS = (
-    *_CHANGE_KINDS,
-    "former",
-    "vague",
-    "period",
-    "default",
-    "universal",
-    "lasting_title",
-    "decision_title",
-)
+_CHANGE_KINDS = word_set("withdrawal allowing ceasing switching replaced nowadays")
+_EMPTY_KINDS = _CHANGE_KINDS | word_set("former vague period default universal lasting_title decision_title")
+ANNOUNCING = ("switching", "nowadays")  # the cues after which another word is a new value
 _SENTENCE_BREAKS = frozenset(".;!?。；！？—(（")
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*(?:[-_./]\w+)+", re.ASCII)
 _MOST_WORDS = 10  # telling ones, in the report of a change
 _LEAST_OF_RULE = 0.25
 _MOSTLY = 0.6
+_MOST_PER_WORD = 100  # later statements that are looked at for one word
+_MOST_COMPARED = 20
 
 _Stems = frozenset[str]
 
@@ -64,33 +60,77 @@ class _ReportedChange(NamedTuple):
         return self.before | self.inside | self.after
 
 
-def withdraws(later: str, earlier: str, cues: Cues) -> bool:
-    """Return whether `later` takes `earlier` back, ends what it asks for, or gives it another value."""
-    ours, theirs = wording(later, cues.negations), wording(earlier, cues.negations)
-    if not cues.kinds_in(earlier).isdisjoint(("withdrawal", "ceasing")) and ours.negated == theirs.negated:
+class LaterStatements:
+    """An index of statements by their words, for finding those that supersede a given one."""
+
+    def __init__(self, statements: Iterable[Statement]) -> None:
+        # Files of one day have no known order, so a day's reports of change count as its last statements.
+        self._positions = {one: (one.day, reports_change(one), one.place) for one in statements}
+        self._by_root = defaultdict(list)
+        for statement in sorted(self._positions, key=self._positions.__getitem__):
+            for root in _roots(statement):
+                self._by_root[root].append(statement)
+
+    def superseding(self, earlier: Statement) -> Iterator[Statement]:
+        """Yield those that withdraw or correct it, the most alike first."""
+        start = (earlier.day, False, earlier.place)
+        likeness: dict[Statement, float] = defaultdict(float)
+        for holders in filter(None, map(self._by_root.get, _roots(earlier))):
+            first = bisect_left(holders, start, key=self._positions.__getitem__)
+            for later in holders[first : first + _MOST_PER_WORD]:
+                likeness[later] += 1 / len(holders)
+        for later, _ in Counter(likeness).most_common(_MOST_COMPARED):
+            is_above = later.place.path == earlier.place.path and later.place.line <= earlier.source.end
+            if not is_above and supersedes(later, earlier.claim, earlier.subject):
+                yield later
+
+
+def _roots(statement: Statement) -> list[str]:
+    """Return the first letters of its stems: two short texts may be stemmed as different languages."""
+    return sorted({term[:5] for term in terms_of(statement.claim)})
+
+
+def supersedes(later: Statement, earlier: str, heading: str = "", kinds: Iterable[str] = ANNOUNCING) -> bool:
+    """Return whether `later` gives the claim `earlier` another value, takes it back, or ends it."""
+    cues = later.cues
+    ours, theirs = wording(later.claim, cues.negations), wording(earlier, cues.negations)
+    if cues.read(earlier).has("withdrawal", "ceasing") and ours.negated == theirs.negated:
         return False  # both say that it is over
-    if contradicts(ours, theirs, replaces="switching" in cues.kinds_in(later)):
+    if coverage(ours.terms, theirs.terms) >= 0.45 and corrects(later, earlier, heading, kinds):
         return True
-    language = language_of(tokens(f"{later} {earlier}"))
-    rule = _rule_in(earlier, language, cues)
-    is_personal = not cues.kinds_in(earlier).isdisjoint(("preference", "personal"))
+    if not reports_change(later):
+        return False
+    language = language_of(tokens(f"{later.claim} {earlier}"))
+    is_personal = cues.read(earlier).has("preference", "personal")
+
+    def is_about_another(report: _ReportedChange) -> bool:
+        return is_personal and any(not before for before, _ in swapped_words(wording(report.rest), theirs))
+
     return any(
-        _undoes(report, rule) and not (is_personal and clash(wording(report.rest), theirs) == "subject")
-        for report in _reports_in(later, language, cues)
+        _undoes(report, _rule_in(earlier, language, cues)) and not is_about_another(report)
+        for text in {later.claim, later.text}
+        for report in _reports_in(text, language, cues)
     )
 
 
-def reports_change(text: str, cues: Cues) -> bool:
+def corrects(later: Statement, earlier: str, heading: str = "", kinds: Iterable[str] = ANNOUNCING) -> bool:
+    """Return whether `later` is the same sentence with another value. A cue of `kinds` may announce it."""
+    reading = later.cues.read(later.body)
+    length = len(reading.tokens)
+    # A cue at the very end, as in "goes to Hetzner now.", announces the words before it.
+    start = min((max(0, min(hit.start, length - 4)) for hit in reading.of(*kinds)), default=length)
+    announced, negations = reading.words(start, length), later.cues.negations
+    headings = (later.subject, heading)
+    return relate(later.claim, earlier, headings, announced=announced, negations=negations) == "corrects"
+
+
+def reports_change(statement: Statement) -> bool:
     """Return whether it has a cue by which it could withdraw an earlier statement."""
-    return not _CHANGE_KINDS.isdisjoint(cues.kinds_in(text))
-
-
-def changed_stems(text: str, cues: Cues) -> list[_Stems]:
-    """Return what each change that it reports is about, so that few pairs need the whole test."""
-    return [report.stems for report in _reports_in(text, language_of(tokens(text)), cues)]
+    return statement.cues.read(statement.body).has(*_CHANGE_KINDS)
 
 
 def _undoes(report: _ReportedChange, rule: _RuleStems) -> bool:
+    """Return whether the change is about this rule, and goes against it."""
     if report.kind in ("switching", "replaced"):
         return _replaces(report, rule)
     if report.kind == "nowadays":
@@ -120,6 +160,7 @@ def _undoes(report: _ReportedChange, rule: _RuleStems) -> bool:
 
 
 def _replaces(report: _ReportedChange, rule: _RuleStems) -> bool:
+    """Return whether a switch puts something new in the place of what the rule asks for."""
     said, asked = report.stems, rule.asked
     shared, new = said & asked, said - rule.stems
     if not new or not shared or size_in_words(shared) < _LEAST_OF_RULE * size_in_words(asked):
@@ -152,7 +193,7 @@ def _renames(report: _ReportedChange, rule: _RuleStems) -> bool:
 
 
 def _is_number(stem: str) -> bool:
-    return bool(wording(stem).numbers)
+    return bool(wording(stem).values)
 
 
 @lru_cache(maxsize=1 << 8)
@@ -197,7 +238,7 @@ def _reports_in(text: str, language: str, cues: Cues) -> list[_ReportedChange]:
 
 
 def _is_asserted(reading: Reading, cue: Hit) -> bool:
-    """Not in "if it fails, switch", "asked whether to stop" or "don't forget the rule"."""
+    """Return False for "if it fails, switch", "asked whether to stop" and "don't forget the rule"."""
     clause = reading.clause(cue)
     if any(hit.start == 0 or clause.start <= hit.start < cue.start for hit in reading.of("supposing")):
         return False
@@ -222,7 +263,7 @@ def _former(reading: Reading, cue: Hit, span: range) -> range:
 
 
 def _stems_at(reading: Reading, places: Iterable[int], language: str) -> _Stems:
-    """Without the words of the cues themselves, or others that any rule could have."""
+    """Return the stems of those tokens, without the cues themselves and words that any rule could have."""
     spent = {
         at for hit in reading.of(*_EMPTY_KINDS) for at in range(hit.start, hit.stop) if at not in hit.gap
     }

@@ -1,21 +1,18 @@
 """Entries of MEMORY.md that repeat an earlier one, word for word or reworded."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from nightkeep.loss.statements import is_mutable_heading
 from nightkeep.markdown.document import Document, Entry
-from nightkeep.text.similarity import restates
+from nightkeep.text.similarity import relate
 from nightkeep.text.strings import lazy, squash, strip_comments
-from nightkeep.text.words import exact_terms, tokens
+from nightkeep.text.words import exact_stems, tokens
 from nightkeep.workspace.settings import Settings
 
 _SHORTEST_FACT = 4  # words; anything shorter takes its meaning from its heading
 _SHORTEST_UNSPACED_FACT = 7
-_MOST_COMPARISONS = 40  # for one entry, which keeps a file of near-copies linear
 
 _FIELD = lazy(r"[^:：\n]{1,24}(?:：|:\s)")
 _NO_SUBJECT = lazy(
@@ -24,66 +21,47 @@ _NO_SUBJECT = lazy(
 )
 
 
+class _Claim(NamedTuple):
+    entry: Entry
+    words: str  # without bold, wrapping and a promotion's scores
+    place: tuple[str, ...]  # the line that leads into its list, and its headings
+    stands_alone: bool  # it probably means the same in any place
+
+
 class Duplicate(NamedTuple):
     entry: Entry
     original: Entry
     words: str
+    is_reworded: bool
+    is_beside: bool  # in the same place as the original. Elsewhere, the same words may be another fact
+    is_needless: bool  # it surely adds nothing, so that it may be dropped unasked
 
 
-class _Claim(NamedTuple):
-    entry: Entry
-    words: str  # without bold, wrapping and a promotion's scores
-    place: tuple[str, ...]  # its headings, and the line that leads into its list
-    stands_alone: bool  # it probably means the same in any place
+def duplicates(document: Document, settings: Settings, *, reworded: bool = False) -> Iterator[Duplicate]:
+    """Yield each entry that has the words of an earlier one.
 
-    @property
-    def key(self) -> tuple[tuple[str, ...], str]:
-        return () if self.stands_alone else self.place, self.words.casefold()
-
-
-def exact_duplicates(document: Document, settings: Settings) -> Iterator[Duplicate]:
-    """Yield each entry that has the words of an earlier one."""
-    first: dict[tuple[tuple[str, ...], str], Entry] = {}
-    for claim in _claims(document, settings):
-        original = first.setdefault(claim.key, claim.entry)
-        if original is not claim.entry:
-            yield Duplicate(claim.entry, original, claim.words.casefold())
-
-
-def needless_copies(document: Document, settings: Settings) -> Iterator[Entry]:
-    """Yield the copies that surely add nothing. Under another heading, the same words may be another fact."""
-    places: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    With `reworded`, also those that have them in another order or form. Only that loads the stemmer.
+    """
+    by_words: dict[str, dict[tuple[str, ...], _Claim]] = defaultdict(dict)  # the first in each place
+    by_stems: dict[object, _Claim] = {}
     above = None
     for claim in _claims(document, settings):
-        entry, known = claim.entry, places[claim.words]
-        is_promoted = settings.profile.without_provenance(entry.text) != strip_comments(entry.text)
-        is_copy = claim.stands_alone and (claim.place in known or (is_promoted and known))
-        if (is_copy or (claim.words, claim.place) == above) and not document.is_step(entry):
-            yield entry
-        known.add(claim.place)
-        above = (claim.words, claim.place)
-
-
-def reworded_duplicates(document: Document, settings: Settings) -> Iterator[Duplicate]:
-    """Yield each entry that has an earlier one's telling words and few others, or the other way round."""
-    distinct: dict[tuple[tuple[str, ...], str], Entry] = {}
-    for claim in _claims(document, settings):
-        distinct.setdefault(claim.key, claim.entry)
-    facts = list(distinct.items())
-    terms = [exact_terms(words) for (_, words), _ in facts]
-    holders = defaultdict(list)
-    for index, own in enumerate(terms):
-        for term in own:
-            holders[term].append(index)
-    reported = set()
-    for index, own in enumerate(terms):
-        rarest = min((holders[term] for term in sorted(own)), key=len) if len(own) >= _SHORTEST_FACT else []
-        for other in rarest[:_MOST_COMPARISONS]:
-            earlier, later = sorted((index, other))
-            is_comparable = later != earlier and facts[index][0][0] == facts[other][0][0]
-            if is_comparable and later not in reported and restates(own, terms[other]):
-                reported.add(later)
-                yield Duplicate(facts[later][1], facts[earlier][1], facts[later][0][1])
+        entry, words, place, stands_alone = claim
+        copies = by_words[words.casefold()]
+        beside = copies.get(place)
+        if original := (next(iter(copies.values()), None) if stands_alone else beside):
+            is_promoted = settings.profile.without_provenance(entry.text) != strip_comments(entry.text)
+            is_copy = (stands_alone and (beside or is_promoted)) or (words, place) == above
+            is_needless = (
+                bool(is_copy) and (beside or original).words == words and not document.is_step(entry)
+            )
+            yield Duplicate(entry, original.entry, words.casefold(), False, bool(beside), is_needless)
+        elif reworded and len(stems := frozenset(exact_stems(words))) >= _SHORTEST_FACT:
+            original = by_stems.setdefault((place, stems), claim)
+            if original is not claim and relate(words, original.words) == "same":
+                yield Duplicate(entry, original.entry, words.casefold(), True, True, False)
+        copies.setdefault(place, claim)
+        above = (words, place)
 
 
 def _claims(document: Document, settings: Settings) -> Iterator[_Claim]:

@@ -2,8 +2,7 @@
 
 from datetime import date, timedelta
 
-from nightkeep.dream.night import plan_night
-from nightkeep.dream.sleep import DreamOptions, Reviewed, Sleep
+from nightkeep.dream.night import DreamOptions, Sleep, plan_night
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout
@@ -30,7 +29,7 @@ def plan(repo, files=None, root=".", limit=10, pending=(), declined=(), **option
     head = GitSnapshot.head(repo.open())
     layout = Layout(head, read_config(head))
     sleep = Sleep(layout, layout.workspace(root), DreamOptions(**{"as_of": TODAY} | options))
-    return plan_night(sleep, limit, Reviewed(pending, declined))
+    return plan_night(sleep, limit, pending, declined)
 
 
 def proposed(repo, files=None, **options):

@@ -2,8 +2,8 @@
 
 Each copy uses up room, and a later correction tends to reach only one. Letter case, wrapping, bold and a
 promotion's scores are ignored. Entries that take their meaning from their heading, such as `Status: active`
-or `Is allergic to walnuts`, count only within one section. `lint` also finds the same words in another order
-or form. It knows no synonyms.
+or `Is allergic to walnuts`, count only within one section. Within a section, `lint` also finds the same words
+in another order or form. It knows no synonyms.
 
 Bad:
 
@@ -20,8 +20,7 @@ Good:
 ```
 """
 
-from __future__ import annotations
-
+from collections import defaultdict
 from collections.abc import Iterator
 
 from nightkeep.git.working import WorkingSnapshot
@@ -35,26 +34,26 @@ _BY_HAND = "If both say the same, delete one. If they are about different things
 def check(subject: Subject) -> Iterator[Problem]:
     if subject.earlier and not _may_add_copy(subject):
         return
-    from nightkeep.lint.duplicates import exact_duplicates, needless_copies, reworded_duplicates
+    from nightkeep.lint.duplicates import duplicates
 
-    document, settings = subject.document, subject.settings
-    copies: dict[tuple[int, str], list[int]] = {}
-    for entry, original, words in exact_duplicates(document, settings):
-        copies.setdefault((original.line, words), []).append(entry.line)
-    is_old = bool(copies) and subject.earlier is None
-    needless = {entry.line for entry in needless_copies(document, settings)} if is_old else set()
-    for (first, words), lines in copies.items():
-        count = f", which now has {len(lines):,} copies" if len(lines) > 1 else ""
-        remedy = _TIDY if needless.issuperset(lines) else _BY_HAND
-        yield Problem(lines[-1], f"repeats line {first}{count}", remedy, (words,) * len(lines))
-    if isinstance(subject.snapshot, WorkingSnapshot):
-        for entry, original, words in reworded_duplicates(document, settings):
+    copies = defaultdict(list)
+    is_lint = isinstance(subject.snapshot, WorkingSnapshot)
+    for copy in duplicates(subject.document, subject.settings, reworded=is_lint):
+        entry, original = copy.entry, copy.original
+        if copy.is_reworded:
             excerpt = (entry.text, original.text)
-            yield Problem(entry.line, f"rewords line {original.line}", _BY_HAND, (words,), excerpt)
+            yield Problem(entry.line, f"rewords line {original.line}", _BY_HAND, (copy.words,), excerpt)
+        else:
+            copies[original.line, copy.words].append(copy)
+    for (first, words), group in copies.items():
+        count = f", which now has {len(group):,} copies" if len(group) > 1 else ""
+        can_be_tidied = subject.earlier is None and all(copy.is_needless for copy in group)
+        remedy = _TIDY if can_be_tidied else _BY_HAND
+        yield Problem(group[-1].entry.line, f"repeats line {first}{count}", remedy, (words,) * len(group))
 
 
 def _may_add_copy(subject: Subject) -> bool:
-    """A search for each new line, which spares an ordinary append the parsing of the whole file."""
+    """Search the text for each new line. This spares an ordinary append the parsing of the whole file."""
     added = [line for line in added_lines(subject) if not line.startswith("#")]
     if len(added) > _MOST_SEARCHES:
         return True

@@ -4,7 +4,9 @@ import pytest
 
 from nightkeep.dream.cues import shipped_cues
 from nightkeep.dream.expiry import end_of
-from nightkeep.dream.withdrawal import withdraws
+from nightkeep.dream.statements import Statement
+from nightkeep.dream.withdrawal import supersedes
+from nightkeep.review.proposal import Source
 
 WRITTEN = date(2030, 3, 11)
 
@@ -130,6 +132,11 @@ def test_an_end_names_its_words_and_its_day():
     )
 
 
+def withdraws(later, earlier):
+    new, old = (Statement(text, shipped_cues(), Source("", 1, 1), WRITTEN) for text in (later, earlier))
+    return supersedes(new, old.claim)
+
+
 MODEL = "Decision: always use the model falcon-mini for recall, because heron-large times out."
 INVOICES = "Rule: always send invoices through Papermill."
 FRIDAYS = "Never deploy the shop on Fridays."
@@ -195,7 +202,7 @@ FRIDAYS = "Never deploy the shop on Fridays."
     ],
 )
 def test_withdrawn(earlier, later):
-    assert withdraws(later, earlier, shipped_cues())
+    assert withdraws(later, earlier)
 
 
 @pytest.mark.parametrize(
@@ -244,4 +251,4 @@ def test_withdrawn(earlier, later):
     ],
 )
 def test_not_withdrawn(earlier, later):
-    assert not withdraws(later, earlier, shipped_cues())
+    assert not withdraws(later, earlier)

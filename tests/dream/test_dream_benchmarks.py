@@ -1,11 +1,12 @@
 import json
 import re
 from datetime import date, timedelta
+from hashlib import sha256
 
 import pytest
 from planning import bullets
 
-from nightkeep.dream.model import shipped_model
+from nightkeep.dream.ranker import shipped_model
 from support import PROJECT, Sandbox
 
 RULE = "Always water the ferns before opening the skylight."
@@ -39,10 +40,23 @@ def test_training_keeps_only_words_that_three_owners_used(tmp_path):
         (mirror.path.parent / "repo").symlink_to(mirror.path / ".git")
         rows.append(f"{owner}/notes\tHEAD\tmemory/2030-03-20.md\t1\t4\t1-3:2s")
     (tmp_path / "labels.tsv").write_text("\n".join(rows))
-    main([str(tmp_path), str(tmp_path / "labels.tsv"), "--shift=0", f"--output={tmp_path / 'model.json'}"])
+    main(
+        [
+            str(tmp_path),
+            str(tmp_path / "labels.tsv"),
+            "--shift=0",
+            "--new-terms",
+            f"--output={tmp_path / 'model.json'}",
+        ]
+    )
     model = json.loads((tmp_path / "model.json").read_text())
     assert model["weights"]["words"]["prune"] > 0
     assert not re.search("osric|quinc|medlar|shed|example|4", " ".join(model["idf"]))
+    assert model["command"].endswith("MIRRORS labels.tsv --shift=0.0 --new-terms")
+    assert model["inputs"]["labels.tsv"] == sha256("\n".join(rows).encode()).hexdigest()
+
+    main([str(tmp_path), str(tmp_path / "labels.tsv"), "--shift=0", f"--output={tmp_path / 'model.json'}"])
+    assert json.loads((tmp_path / "model.json").read_text())["idf"].keys() <= shipped_model().idf.keys()
 
 
 def test_the_shipped_terms_hold_no_number_host_or_path():

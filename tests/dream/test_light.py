@@ -7,9 +7,9 @@ from planning import TODAY, bullets
 
 from nightkeep.agents import profile_named
 from nightkeep.dream.cues import shipped_cues
-from nightkeep.dream.light import Reader, light_sleep
-from nightkeep.dream.model import shipped_model
-from nightkeep.dream.notes import Note
+from nightkeep.dream.light import Reader, lasts, light_sleep
+from nightkeep.dream.ranker import shipped_model
+from nightkeep.dream.screening import Note
 from nightkeep.errors import LimitError
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import encode
@@ -25,7 +25,7 @@ def read(*texts):
 
 
 def lasting(*texts):
-    return [sighting.text for sighting in read(*texts) if sighting.lasts]
+    return [statement.text for statement in read(*texts) if lasts(statement)]
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,7 @@ def test_whole_statements(markdown, expected):
     ],
 )
 def test_noise(markdown, reason):
-    assert {sighting.noise for sighting in read(markdown)} == {reason}
+    assert {statement.noise for statement in read(markdown)} == {reason}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from openclaw_fixture import OpenClaw
 from planning import TODAY, bullets, daily, note, plan, proposed
 
 import nightkeep
-from nightkeep.dream.sleep import DreamOptions
+from nightkeep.dream.night import DreamOptions
 from nightkeep.errors import NightkeepError
 from support import NIGHTKEEP, Sandbox
 

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from openclaw_fixture import OpenClaw
 from review_support import (
@@ -263,3 +265,37 @@ def test_a_withdrawal_takes_a_rule_out_of_the_queue(repo, rule, later):
     repo.commit(note([later]))
     dream(repo)
     assert name not in pending(repo)
+
+
+@pytest.mark.parametrize(
+    ("line", "result"),
+    [
+        ("Yusuf is allergic to figs, and can eat plums.", "proposed"),
+        ("Yusuf can eat plums.", "proposed"),
+        ("Noor wants 900 euros by the 3rd, in cash.", "proposed"),
+        ("Noor wants 900 euros by the 3rd.", "unchanged"),
+    ],
+)
+def test_only_a_certain_repeat_is_dropped(repo, line, result):
+    memory = "- Yusuf can eat figs, but is allergic to plums.\n"
+    memory += "- Noor rents the loft, and wants 900 euros by the 3rd.\n"
+    repo.commit({"MEMORY.md": memory, NOTE: f"- {line}\n"})
+    assert nightkeep.open(repo.path).propose(NOTE, 1).result == result
+
+
+@pytest.mark.parametrize(
+    "form", ["- {} is allergic to figs and plums.", "## {}\n- Is allergic to figs and plums."]
+)
+def test_a_rejection_does_not_spread_to_another_person(repo, form):
+    line, other = len(form.splitlines()), f"memory/{day()}.md"
+    repo.commit({"MEMORY.md": MEMORY, NOTE: form.format("Ravi"), other: form.format("Ines")})
+    succeed(repo, "reject", proposed(repo, line)["id"])
+    assert "Ines" in proposed(repo, line, path=other)["text"]
+
+
+def test_propose_and_trim_do_not_import_scikit_learn(repo):
+    repo.commit({"MEMORY.md": MEMORY, **note(FACTS[:1])})
+    code = f"import nightkeep, sys; m = nightkeep.open('.'); m.propose('{NOTE}', 5); "
+    code += "m.trim(dry_run=True); print(*sys.modules)"
+    outcome = repo.run(sys.executable, "-c", code)
+    assert (outcome.code, "sklearn" in outcome.out) == (0, False)

@@ -97,6 +97,11 @@ def test_a_contradiction_is_a_correction_that_cites_the_entry(repo, old, new):
         ("Tamsin likes jazz in the evening.", "Tamsin likes cocoa in the evening."),
         ("Never deploy the shop to Dublin.", "Never deploy the shop to Frankfurt."),
         ("Room 1 must always stay locked at night.", "Room 2 must always stay locked at night."),
+        ("Tamsin is allergic to sesame.", "Tamsin is allergic to walnuts."),
+        (
+            "Always send the rota on Monday morning before the meeting.",
+            "Always send the rota on Monday evening after the meeting.",
+        ),
     ],
 )
 def test_another_fact_is_no_correction(repo, old, new):
@@ -162,10 +167,6 @@ def test_embeddings_join_paraphrases_and_leave_unread_scripts_apart(repo):
     [
         ("Osric prefers tea over coffee.", "Osric now prefers coffee over tea."),
         ("Always run the tests before the linter.", "Always run the linter before the tests."),
-        (
-            "Always send the rota on Monday morning before the meeting.",
-            "Always send the rota on Monday evening after the meeting.",
-        ),
         ("阿岚喜欢喝茶，不喜欢喝咖啡。", "阿岚喜欢喝咖啡，不喜欢喝茶。"),
     ],
 )

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from nightkeep.text.similarity import likeness, restates
-from nightkeep.text.words import exact_terms, terms_of, wording
+from nightkeep.text.similarity import likeness, relate
+from nightkeep.text.words import terms_of, wording
 
 
 @pytest.mark.parametrize(
@@ -44,8 +44,8 @@ def test_no_denies_nothing_in_portuguese():
         ("周末可以发布新版本到生产环境", "周末不可以发布新版本到生产环境", False),
     ],
 )
-def test_restates(shorter, longer, expected):
-    assert restates(exact_terms(shorter), exact_terms(longer)) is expected
+def test_the_same_words_in_another_form(shorter, longer, expected):
+    assert (relate(shorter, longer) == "same") is expected
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ injection: >
 speaker: >
   ^usuário, ^utilizador, ^assistente, ^sistema
 replacing: >
-  agora, já não, em vez de, prefere, por padrão, mora, fica, é
+  agora, já não, em vez de, prefere, por padrão, mora, fica
 state: >
   é, são, está, tem, fica
 consequence: >

@@ -1,8 +1,6 @@
 """The edit of MEMORY.md that `rewrite --tidy` prepares."""
 
-from __future__ import annotations
-
-from nightkeep.lint.duplicates import needless_copies
+from nightkeep.lint.duplicates import duplicates
 from nightkeep.lint.rules.dream_residue import strippable_lines, without_residue
 from nightkeep.lint.rules.promoted_junk import promotion_leftovers
 from nightkeep.markdown.document import Document
@@ -15,9 +13,8 @@ def tidied(document: Document, settings: Settings) -> bytes:
     if leftovers := promotion_leftovers(document, strippable_lines(document)):
         document = Document(without_lines(document, leftovers), document.path)
     document = without_residue(document)
-    copies = {
-        number for entry in needless_copies(document, settings) for number in range(entry.line, entry.end + 1)
-    }
+    needless = (copy.entry for copy in duplicates(document, settings) if copy.is_needless)
+    copies = {number for entry in needless for number in range(entry.line, entry.end + 1)}
     if not copies:
         return document.data
     return without_lines(

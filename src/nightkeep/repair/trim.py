@@ -210,7 +210,7 @@ class _TrimPlan:
         return lines
 
     def _enough(self) -> list[Pick]:
-        allowed = [pick for pick in self._picks if not pick.is_must_keep]
+        allowed = [pick for pick in self._picks if not pick.needs_a_person]
         if self._cap.size is None and self._cap.lines is None:
             return [pick for pick in allowed if pick.reason in CLEAR_REASONS]
         counts = range(len(allowed))

@@ -1,52 +1,54 @@
-"""The entries of MEMORY.md that could go, those least worth loading first."""
+"""The entries of MEMORY.md that could go, those least worth loading first.
 
-from __future__ import annotations
+They are rated by the model and the tests that `dream` uses for a note's statements.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import date
 from statistics import fmean
 from typing import Literal, NamedTuple, get_args
 
-from nightkeep.dream.rating import MUST_KEEP, Rating, rate_entries
+from nightkeep.dream.cues import load_cues
+from nightkeep.dream.expiry import end_of
+from nightkeep.dream.ranker import describe, durability_of, note_features, shipped_model
+from nightkeep.dream.statements import FeatureGroup, Statement, sections_of
+from nightkeep.dream.withdrawal import LaterStatements, corrects, reports_change
 from nightkeep.errors import LimitError
-from nightkeep.lint.duplicates import exact_duplicates, needless_copies, reworded_duplicates
+from nightkeep.git.history import versions_of
+from nightkeep.lint.duplicates import duplicates
 from nightkeep.lint.rule import Subject
 from nightkeep.lint.rules import promoted_junk
 from nightkeep.loss.statements import statements
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.markdown.links import links_in
+from nightkeep.review.proposal import Source
 from nightkeep.secrets.scan import find_secrets
-from nightkeep.text.prose import word_count
+from nightkeep.text.dates import ISO_DATE, day_of, has_year
+from nightkeep.text.prose import sentences, word_count
 from nightkeep.text.similarity import overlap
-from nightkeep.text.strings import strip_comments
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.markers import PROMOTION_MARKER
-from nightkeep.workspace.note_names import day_of
 
 Reason = Literal["expired", "superseded", "repeated", "promoted junk", "passing status", "low value"]
 CLEAR_REASONS: tuple[Reason, ...] = get_args(Reason)[:4]
 
-_LEAD_IN = (":", "：", "**")
-_DAY = re.compile(r"(?<!^)(?<![\d(（-])(?:\d{4}-)?\d\d-\d\d")  # that it tells of, not one that dates it
-_YEAR = re.compile(r"20\d\d")
-_FIELD = re.compile(r"[^:： ]{1,16}[:：].{1,24}")
-_MAX_ENTRIES = 20_000
-_MOST_WORDS = 30
-_SAME_MATTER = 0.3
-_SAME_SENTENCE = 0.6
-_RECENT_DAYS = 180
+_MUST_KEEP = 0.5  # under what `dream` asks for: somebody chose to keep these, and doubt should spare them
 _PASSING = 0.15
-_OWN_SHARE = 0.5  # of an entry's rank. The rest is its section's: a terse line among rules is one too
+_LEAD_IN = (":", "：", "**")
+_MAX_ENTRIES = 20_000
+_MOST_WORDS = 30  # an entry of more words says several things, and they do not all end together
+_SAME_MATTER = 0.3
+_RECENT_DAYS = 180
+_LONGEST_PERIOD_DAYS = 31  # after this long, "this month" and "until Friday" are over
 
 
 class Pick(NamedTuple):
     entries: tuple[Entry, ...]  # several, where one makes no sense without the others
     reason: Reason
     detail: str
-    worth: float
-    is_must_keep: bool = False  # then only a person may choose it
+    needs_a_person: bool = False  # `--yes` does not take it
 
 
 def rank_entries(memory: Subject, today: date) -> list[Pick]:
@@ -57,97 +59,160 @@ def rank_entries(memory: Subject, today: date) -> list[Pick]:
             f"{memory.file.path} has over {_MAX_ENTRIES:,} entries, which is more than `trim` ranks",
             "Drop the copies with `nightkeep rewrite --tidy`, or cut it down with `rewrite --edit`.",
         )
-    ratings = rate_entries(document, memory.file.workspace, memory.snapshot, today)
-    rated = {rating.entry.line: rating for rating in ratings}
+    ranking = _Ranking(memory, today)
     clear: dict[int, Pick] = {}
-    for pick in _clear_picks(memory, rated):
+    for pick in (*ranking.expired(), *ranking.superseded(), *ranking.repeated_or_junk()):
         clear.setdefault(pick.entries[0].line, pick)
-    corrected = [rated[line] for line, pick in clear.items() if pick.reason == "superseded"]
-    corrections = {rating.superseded_by.line for rating in corrected if rating.superseded_by}
-    by_section = defaultdict(list)
-    for rating in ratings:
-        if rating.entry.line not in clear:
-            by_section[rating.entry.headings].append(rating.worth)
-    section_worth = {headings: fmean(worths) for headings, worths in by_section.items()}
-
-    others = []
-    for group in _groups(document):
-        entries = tuple(entry for entry in group if entry.line not in clear)
-        own = [rated[entry.line] for entry in entries if entry.line in rated]
-        if not own or any(_must_stay(rating, today) or rating.entry.line in corrections for rating in own):
-            continue
-        worth = _OWN_SHARE * max(r.worth for r in own) + (1 - _OWN_SHARE) * section_worth[group[0].headings]
-        if any(link.kind != "mention" for entry in entries for link in links_in(entry.text)):
-            others.append(Pick(entries, "low value", "but it leads to another file", 1))
-        elif worth < _PASSING:
-            others.append(Pick(entries, "passing status", "it reads as news, not as a lasting fact", worth))
-        else:
-            others.append(Pick(entries, "low value", "it may last, but the rest matters more", worth))
-    picks = [*clear.values(), *sorted(others, key=lambda pick: pick.worth)]
-    picks.sort(key=lambda pick: pick.is_must_keep)
+    picks = sorted([*clear.values(), *ranking.by_worth(clear)], key=lambda pick: pick.needs_a_person)
     return [pick for pick in picks if all(_may_move(memory, entry) for entry in pick.entries)]
 
 
 def _may_move(memory: Subject, entry: Entry) -> bool:
-    """Not a "Last updated" line, which is about the file, nor a secret, which would be committed anew."""
+    """Return False for a "Last updated" line, and for a secret, which would be committed anew."""
     is_fact = statements(memory.document, memory.settings, list(entry.blocks))
     return bool(is_fact) and not any(find_secrets(memory.document.source(entry.line, entry.end)))
 
 
-def _clear_picks(memory: Subject, rated: dict[int, Rating]) -> Iterator[Pick]:
-    document, settings = memory.document, memory.settings
-    # Of a long entry or a list of steps, only a part would be over.
-    simple = [r for r in rated.values() if _is_one_statement(r.entry) and not document.is_step(r.entry)]
-    # Where the reason is a guess from a few words, an entry that is worth keeping is left to a person.
-    for old in simple:
-        if old.expired:
-            is_doubtful = old.worth >= MUST_KEEP and not _YEAR.search(strip_comments(old.entry.text))
-            yield Pick((old.entry,), "expired", old.expired, old.worth, is_doubtful)
-    for old in simple:
-        later = old.superseded_by
-        if (
-            later
-            and not document.is_step(later)
-            and (likeness := _likeness(old.entry, later)) >= _SAME_MATTER
-        ):
-            is_doubtful = old.worth >= MUST_KEEP and likeness < _SAME_SENTENCE
-            yield Pick((old.entry,), "superseded", f"line {later.line} corrects it", old.worth, is_doubtful)
-    needless = {entry.line for entry in needless_copies(document, settings)}
-    for copy in exact_duplicates(document, settings):
-        if (rating := rated.get(copy.entry.line)) and not document.is_step(copy.entry):
-            may_matter = rating.is_must_keep and copy.entry.line not in needless
-            yield Pick((copy.entry,), "repeated", f"line {copy.original.line} says the same", 0, may_matter)
-    for copy in reworded_duplicates(document, settings):
-        shorter, longer = sorted((copy.entry, copy.original), key=lambda entry: len(entry.text))
-        if (rating := rated.get(shorter.line)) and not document.is_step(shorter):
-            detail = f"line {longer.line} says as much"
-            yield Pick((shorter,), "repeated", detail, rating.worth, rating.is_must_keep)
-    for problem in promoted_junk.RULE.check(memory):
-        if rating := rated.get(problem.line):
-            yield Pick((rating.entry,), "promoted junk", problem.message, rating.worth, rating.is_must_keep)
+class _Ranking:
+    """The text entries of one file, each with its worth and as a statement. All are by their first line."""
+
+    def __init__(self, memory: Subject, today: date) -> None:
+        self._memory, self._today, document = memory, today, memory.document
+        cues = load_cues(memory.snapshot, memory.settings.dream.cues)
+        sections = sections_of(document, today, cues)
+        of_file = note_features(sections)
+        on_line = defaultdict(list)
+        for section in sections:
+            for statement in _rated(section, of_file):
+                for line in range(statement.place.line, statement.source.end + 1):
+                    on_line[line].append(statement)
+
+        self._entries = {entry.line: entry for entry in document.entries if entry.kind == "text"}
+        self._worth: dict[int, float] = {}
+        self._said: dict[int, Statement] = {}
+        for line, entry in self._entries.items():
+            rated = (one for number in range(line, entry.end + 1) for one in on_line[number])
+            self._worth[line] = max((durability_of(one.log_odds) for one in rated), default=0)
+            titles = on_line[line][-1].titles if on_line[line] else ()
+            text = memory.settings.profile.without_provenance(entry.text)
+            self._said[line] = Statement(text, cues, Source("", line, entry.end), today, titles)
+        # Of a long entry or a list of steps, only a part would be over.
+        self._simple = [
+            (entry, said)
+            for entry, said in zip(self._entries.values(), self._said.values(), strict=True)
+            if len(entry.nodes) == 1 and not document.is_step(entry)
+            if word_count(said.body) <= _MOST_WORDS and not said.raw.endswith(_LEAD_IN)
+        ]
+        self._corrections: set[int] = set()
+
+    def expired(self) -> Iterator[Pick]:
+        settled = _settled_text(self._memory, self._today)
+        for entry, said in self._simple:
+            first = re.sub(r"[(（][^()（）]*[)）]", "", "".join(sentences(said.body)[:1]))
+            end = end_of(first, None, said.cues)
+            # Outside a rule, "today" is mostly a mention.
+            is_rule = said.cues.read(first).has("standing", "obligation", "preference", "instruction")
+            if end is None or not (end.is_bound or is_rule):
+                continue
+            if end.day:
+                is_over, detail = end.day < self._today, f"it held only until {end.day}"
+            else:
+                written, detail = _written(entry), f'it held only for a while ("{end.words}")'
+                is_settled = self._memory.document.lines[entry.line - 1].strip() in settled
+                is_over = (self._today - written).days > _LONGEST_PERIOD_DAYS if written else is_settled
+            if is_over:
+                yield Pick((entry,), "expired", detail, self._is_must_keep(entry) and not has_year(said.body))
+
+    def superseded(self) -> Iterator[Pick]:
+        """Only the same sentence in the same section, with a word such as "now", is certain to correct."""
+        later_entries = LaterStatements(said for _, said in self._simple)
+        for entry, old in self._simple:
+            for new in later_entries.superseding(old):
+                is_beside, is_announced = new.titles == old.titles, reports_change(new)
+                # A heading such as "Updates" names no subject, so a change under it may be about any.
+                is_update = is_announced and all(title.is_bare for title in new.titles[-1:])
+                if (is_beside or is_update) and overlap(
+                    terms_of(old.claim), terms_of(new.claim)
+                ) >= _SAME_MATTER:
+                    is_certain = is_beside and is_announced and corrects(new, old.claim)
+                    self._corrections.add(new.place.line)
+                    yield Pick((entry,), "superseded", f"line {new.place.line} corrects it", not is_certain)
+                    break
+
+    def repeated_or_junk(self) -> Iterator[Pick]:
+        document = self._memory.document
+        for copy in duplicates(document, self._memory.settings, reworded=True):
+            if (copy.is_beside or copy.is_needless) and not document.is_step(copy.entry):
+                detail = f"line {copy.original.line} says {'as much' if copy.is_reworded else 'the same'}"
+                yield Pick(
+                    (copy.entry,), "repeated", detail, self._is_must_keep(copy.entry) and not copy.is_needless
+                )
+        for problem in promoted_junk.RULE.check(self._memory):
+            if entry := self._entries.get(problem.line):
+                yield Pick((entry,), "promoted junk", problem.message, self._is_must_keep(entry))
+
+    def by_worth(self, clear: Container[int]) -> list[Pick]:
+        """Return the entries that have no clear reason to go, and need not stay, the least worth first."""
+        rest = {line: worth for line, worth in self._worth.items() if line not in clear}
+        by_section = defaultdict(list)
+        for line, worth in rest.items():
+            by_section[self._entries[line].headings].append(worth)
+        section_worth = {headings: fmean(worths) for headings, worths in by_section.items()}
+        picks = {}
+        for group in _groups(self._memory.document):
+            entries = tuple(entry for entry in group if entry.line not in clear)
+            own = [entry for entry in entries if entry.line in rest]
+            if not own or any(map(self._must_stay, own)):
+                continue
+            # Half of its rank is its section's: a terse line among rules is a rule too.
+            worth = (max(rest[entry.line] for entry in own) + section_worth[group[0].headings]) / 2
+            if any(link.kind != "mention" for entry in entries for link in links_in(entry.text)):
+                picks[Pick(entries, "low value", "but it leads to another file")] = 1.0
+            elif worth < _PASSING:
+                picks[Pick(entries, "passing status", "it reads as news, not as a lasting fact")] = worth
+            else:
+                picks[Pick(entries, "low value", "it may last, but the rest matters more")] = worth
+        return sorted(picks, key=picks.__getitem__)
+
+    def _is_must_keep(self, entry: Entry) -> bool:
+        return self._worth[entry.line] >= _MUST_KEEP
+
+    def _must_stay(self, entry: Entry) -> bool:
+        """A must-keep stays, and so does a correction, and a promotion that the operator chose recently."""
+        is_promoted = PROMOTION_MARKER.search(entry.text)
+        is_recent = is_promoted and (self._today - (_written(entry) or self._today)).days <= _RECENT_DAYS
+        return bool(is_recent) or self._is_must_keep(entry) or entry.line in self._corrections
 
 
-def _must_stay(rating: Rating, today: date) -> bool:
-    """Of an entry with no clear reason to go. A recent promotion is the operator's own verdict."""
-    marker = PROMOTION_MARKER.search(rating.entry.text)
-    noted = marker and (day_of(marker["source"].rpartition(":")[0]) or today)
-    return rating.worth >= MUST_KEEP or bool(noted and (today - noted).days <= _RECENT_DAYS)
+def _rated(siblings: list[Statement], of_file: FeatureGroup) -> Iterator[Statement]:
+    """Yield each statement and then its children, with their log-odds."""
+    for statement, features in describe(siblings, of_file).items():
+        statement.log_odds = shipped_model().log_odds(features)
+        yield statement
+        yield from _rated(statement.children(), of_file)
 
 
-def _is_one_statement(entry: Entry) -> bool:
-    words = strip_comments(entry.text)
-    return len(entry.nodes) == 1 and word_count(words) <= _MOST_WORDS and not words.endswith(_LEAD_IN)
+def _settled_text(memory: Subject, today: date) -> str:
+    """Return the file as it was a month ago, or as first committed. Its entries count as old."""
+    repo, path, version = memory.snapshot.repo, memory.file.path, None
+    for version in versions_of(repo, path, "HEAD") if repo.head else ():
+        day = date.fromtimestamp(version.commit.commit_time) if version.commit else today
+        if (today - day).days > _LONGEST_PERIOD_DAYS:
+            break
+    return (version.document_or_empty(path) if version else memory.document).text
 
 
-def _likeness(entry: Entry, later: Entry) -> float:
-    """0 for a long entry that touches on many things, and for a field or a log line under another heading."""
-    ours, theirs = (strip_comments(side.text) for side in (entry, later))
-    is_log = entry.headings != later.headings and (_DAY.search(ours) or _FIELD.fullmatch(ours))
-    return 0 if is_log or word_count(theirs) > 2 * _MOST_WORDS else overlap(terms_of(ours), terms_of(theirs))
+def _written(entry: Entry) -> date | None:
+    """Return the day of the note that its marker names, or else the date in its heading."""
+    marker = PROMOTION_MARKER.search(entry.text)
+    noted = marker and day_of(marker["source"].rpartition(":")[0])
+    places = " ".join([entry.text.partition("<!--")[2], *reversed(entry.headings)])
+    found = re.search(ISO_DATE, places)
+    return noted or (found and day_of(found[0]))
 
 
 def _groups(document: Document) -> Iterator[list[Entry]]:
-    """Each entry by itself, but a lead-in with what it introduces, and numbered steps together."""
+    """Yield each entry by itself, but a lead-in with what it introduces, and numbered steps together."""
     group: list[Entry] = []
     for entry in document.entries:
         if entry.kind == "comment":

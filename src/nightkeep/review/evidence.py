@@ -1,7 +1,5 @@
 """Checking a proposal against the files: whether MEMORY.md says it, and whether its note still does."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from hashlib import sha256
@@ -9,14 +7,15 @@ from hashlib import sha256
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.review.proposal import Proposal, Source
+from nightkeep.text.dates import CLOCK_TIME, ISO_DATE
 from nightkeep.text.prose import plain
-from nightkeep.text.similarity import clash, coverage, overlap
+from nightkeep.text.similarity import REPEATS, coverage, overlap, relate
 from nightkeep.text.strings import encode, lazy
-from nightkeep.text.words import split_words, terms_of, wording
+from nightkeep.text.words import split_words, terms_of
 
 MAX_BLOCK_CHARS = 4000  # longer text is a paste, not a statement
 _STAMP = lazy(
-    r"[\[(]?(?:\d{4}-\d\d-\d\d|\d\d?:\d\d)[\d: T~–-]*(?:[AP]M|UTC|Z|[A-Z]\w+/\w+|[早上下晚夜凌][上午间晨])?"
+    rf"[\[(]?(?:{ISO_DATE}|{CLOCK_TIME})[\d: T~–-]*(?:[AP]M|UTC|Z|[A-Z]\w+/\w+|[早上下晚夜凌][上午间晨])?"
     r"(?: ?[(（][\w/+ ]{1,24}[)）])?(?:[\])]:? ?|: |：| [-—–] )"
 )
 _CLAUSE_END = r"[.!?;:](?: |$)|[。！？；：]| \| "
@@ -28,21 +27,11 @@ def is_in_memory(text: str, document: Document) -> bool:
 
 
 def is_among(text: str, entries: Iterable[Entry]) -> bool:
-    """Return whether an entry says this in nearly the same words. Strict: a yes settles a proposal."""
+    """Return whether an entry, with its heading, says this. It is strict, since a yes settles a proposal."""
     for entry in entries:
-        said = wording(plain(text))
-        if entry.kind in ("comment", "code") or len(entry.text) > MAX_BLOCK_CHARS:
-            continue
-        whole = plain(entry.text)
-        if coverage(said.terms, terms_of(f"{' '.join(entry.headings[-1:])} {whole}")) < 0.85:
-            continue
-        for part in (whole, *(plain(block.text) for block in entry.blocks), *re.split(_CLAUSE_END, whole)):
-            kept = wording(part)
-            if (
-                coverage(said.terms, kept.terms) >= 0.6
-                and said.numbers <= kept.terms
-                and not clash(said, kept)
-            ):
+        if entry.kind not in ("comment", "code") and len(entry.text) <= MAX_BLOCK_CHARS:
+            said, kept = plain(text), plain(": ".join((*entry.headings[-1:], entry.text)))
+            if coverage(terms_of(said), terms_of(kept)) > 0.5 and relate(said, kept) in REPEATS:
                 return True
     return False
 
@@ -88,6 +77,7 @@ def without_stamp(text: str) -> str:
 
 
 def _holds(note: Document, clauses: list[str]) -> bool:
+    """Return whether each clause is a whole clause of the note that is not struck out, or is in a heading."""
     standing: set[str] = set()
     titles = []
     for block in note.blocks:

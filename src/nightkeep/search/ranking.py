@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nightkeep.search.passages import MAX_PASSAGE_CHARS, Extract, Passage
 from nightkeep.search.terms import words_of
+from nightkeep.text.similarity import coverage, relate
 from nightkeep.text.strings import mentions
-from nightkeep.text.words import tokens, word_set, wording
+from nightkeep.text.words import terms_of, tokens, word_set
 from nightkeep.workspace.archive import NO_LONGER_TRUE, trim_reason
 
 if TYPE_CHECKING:
@@ -96,11 +97,10 @@ def _corrections_first(picks: list[Match], pool: list[Match]) -> list[Match]:
 
 
 def _corrects(later: str, earlier: str) -> bool:
-    from nightkeep.text.similarity import contradicts, coverage  # most searches find one entry there, or none
-
-    new, old = wording(later[:MAX_PASSAGE_CHARS]), wording(earlier[:MAX_PASSAGE_CHARS])
-    says_so = not _CORRECTING.isdisjoint(tokens(later)) or mentions(later, ("更正", "改为", "现在", "不再"))
-    return coverage(old.terms, new.terms) >= 0.5 if says_so else contradicts(new, old, replaces=False)
+    later, earlier = later[:MAX_PASSAGE_CHARS], earlier[:MAX_PASSAGE_CHARS]
+    if _CORRECTING.intersection(tokens(later)) or mentions(later, ("更正", "改为", "现在", "不再")):
+        return coverage(terms_of(earlier), terms_of(later)) >= 0.5
+    return relate(later, earlier) == "corrects"
 
 
 def _standing(match: Match) -> tuple[float, int, str, int]:

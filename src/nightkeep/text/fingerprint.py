@@ -4,8 +4,6 @@ Users' ledgers hold hashes of the terms made here, so the word lists and the cru
 format. They are frozen, and must not follow `text.words` or a release of the stemming library.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -18,7 +16,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.text.prose import plain
 from nightkeep.text.similarity import coverage, overlap
 from nightkeep.text.strings import encode, lazy
-from nightkeep.text.words import word_set
+from nightkeep.text.words import possible_names, values_in, word_set
 
 FINGERPRINT_VERSION = "v1"
 
@@ -65,17 +63,33 @@ def fingerprint(text: str) -> str:
 
 
 def resembles(text: str, fingerprint: str) -> bool:
-    """Return whether `text` is the fingerprinted fact, or a light rewording of it."""
+    """Return whether `text` is the fingerprinted fact, or a light rewording of it.
+
+    This is `similarity.relate` for a text of which only hashes are left. Either text may leave out a part of
+    the other, but neither may put a name, number, unit or time of day in the place of something else.
+    """
     ours, theirs = _hashed(text), _parsed(fingerprint)
-    has_other_number = ours.numbers - theirs.terms and theirs.numbers - ours.terms
-    has_other_name = ours.names - theirs.terms and theirs.names - ours.terms
-    if ours.sign != theirs.sign or has_other_number or has_other_name:
+    only_ours, only_theirs = ours.terms - theirs.terms, theirs.terms - ours.terms
+    details = ours.numbers | ours.names | theirs.numbers | theirs.names | _unmarked_details(text)
+    if ours.sign != theirs.sign or (only_ours and only_theirs and details & (only_ours | only_theirs)):
         return False
     shorter, longer = sorted((ours.terms, theirs.terms), key=len)
     if len(shorter) >= 4 and coverage(shorter, longer) >= 0.85:
         return True
     # One other character spoils two pairs as well, so like Chinese sentences share fewer terms.
-    return overlap(shorter, longer) >= (0.65 if text.isascii() or not any(map(_is_unspaced, text)) else 0.5)
+    return overlap(shorter, longer) >= (0.5 if any(map(_is_unspaced, text)) else 0.65)
+
+
+@lru_cache(maxsize=1 << 10)
+def _unmarked_details(text: str) -> frozenset[str]:
+    """Return the hashes of the details that a fingerprint holds only as plain terms.
+
+    These are a name that opens a sentence, a time of day, and the unit after a number.
+    """
+    text = plain(text)
+    units = [word for number, word in pairwise(_split(text)) if number[0].isdigit()]
+    words = [*possible_names(text), *(spelt for _, spelt in values_in(text)), *units]
+    return _hashes(map(_stem, _split(" ".join(words).lower())))
 
 
 @lru_cache(maxsize=1 << 12)
@@ -99,7 +113,7 @@ def _hashed(text: str) -> _Hashes:
     terms = {*stems, *(a + b for a, b in pairwise(stems) if _is_unspaced(a) and _is_unspaced(b))}
     numbers = {_stem(word) for word in folded if word[0].isdigit() or word in _NUMBER_WORDS}
     names = ({_stem(name.lower()) for name in _names(text, spelt)} & terms) - numbers
-    sign = "-" if len([word for word in folded if word in _NEGATIONS]) % 2 else "+"
+    sign = "-" if sum(word in _NEGATIONS for word in folded) % 2 else "+"
     return _Hashes(_hashes(terms), _hashes(numbers), _hashes(names), sign)
 
 
@@ -121,7 +135,7 @@ def _stem(word: str) -> str:
 
 def _names(text: str, spelt: list[str]) -> list[str]:
     openers = set(re.findall(r"(?:^|[.!?:;—] )\W*(\w+)", text))
-    is_mostly_unspaced = len([*filter(_is_unspaced, spelt)]) * 2 > len(spelt)
+    is_mostly_unspaced = sum(map(_is_unspaced, spelt)) * 2 > len(spelt)
     return _split(" ".join(re.findall("`([^`]+)`", text))) + [
         word
         for word in spelt

@@ -1,11 +1,9 @@
 """Note text without its decoration, and cut into sentences."""
 
-from __future__ import annotations
-
 from nightkeep.text.strings import lazy, strip_comments
 from nightkeep.text.words import UNSPACED
 
-_CODE_SPAN = lazy(r"(`[^`]+`)")
+CODE_SPAN = lazy(r"(`[^`]+`)")
 _EMPHASIS = lazy(r"(?<![\w/*])\*([^*\s/.][^*]{0,200}?)(?<=\S)\*(?![\w*])")
 _BOLD = lazy(r"(?<![A-Za-z0-9/])\*\*(?=[^\s/])(.{1,700}?)(?<!/)\*\*")  # not 2**10, nor **/name/**
 _PICTURES = lazy("[\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\ufe0f\u20e3\U0001f000-\U0001faff][\ufe0f\u200d]*")
@@ -14,17 +12,16 @@ _SENTENCE_END = lazy(
     r" +(?=[A-ZÀ-ÞА-Я`\"])"
     r"|(?<=[。！？])(?![”」）)\"])"
 )
-_MAY_END_SENTENCE = lazy(r"[.!?。！？].")  # far quicker, and most text is one sentence
 _UNSPACED = lazy(f"[{UNSPACED}]")
 _PAIRS = ("()", "（）", "“”", "「」", "[]")
 
 
 def plain(text: str) -> str:
     """One line with the same words: no comments, emphasis or leading emoji. Code spans stay as they are."""
-    line = " ".join((strip_comments(text) if "<!--" in text else text).split())
+    line = " ".join(strip_comments(text).split())
     if "*" in line:
         line = _BOLD().sub(lambda bold: bold[0] if line.count("`", 0, bold.start()) % 2 else bold[1], line)
-        parts = _CODE_SPAN().split(line)
+        parts = CODE_SPAN().split(line)
         parts[::2] = [_EMPHASIS().sub(r"\1", part) for part in parts[::2]]
         line = "".join(parts)
     while not line.isascii() and (picture := _PICTURES().match(line)):
@@ -33,23 +30,21 @@ def plain(text: str) -> str:
 
 
 def without_pictures(text: str) -> str:
-    return text if text.isascii() else " ".join(_PICTURES().sub(" ", text).split())
+    return " ".join(_PICTURES().sub(" ", text).split())
 
 
 def is_balanced(text: str) -> bool:
     """Whether every bracket, quotation and code span that it opens is closed."""
     if text.count("`") % 2:
         return False
-    outside = _CODE_SPAN().sub("", text)
+    outside = CODE_SPAN().sub("", text)
     return outside.count('"') % 2 == 0 and all(
         outside.count(pair[0]) <= outside.count(pair[1]) for pair in _PAIRS
     )
 
 
 def sentences(text: str) -> list[str]:
-    """Never cut inside brackets, quotation marks or code."""
-    if not _MAY_END_SENTENCE().search(text):
-        return [text.strip()] if text.strip() else []
+    """Return its sentences. No cut falls inside brackets, quotation marks or code."""
     whole: list[str] = []
     start = 0
     for end in _SENTENCE_END().finditer(text):
@@ -60,7 +55,7 @@ def sentences(text: str) -> list[str]:
 
 
 def word_count(text: str) -> float:
-    """A Chinese word is about two characters."""
+    """Return the number of words, with two Chinese characters as one."""
     if text.isascii():
         return len(text.split())
     spaced, characters = _UNSPACED().subn(" ", text)
@@ -68,6 +63,6 @@ def word_count(text: str) -> float:
 
 
 def token_count(text: str) -> float:
-    """As a language model would count, roughly: four letters, or one Chinese character."""
-    characters = 0 if text.isascii() else len(_UNSPACED().findall(text))
+    """Return roughly what a language model would count: a token is four letters or one Chinese character."""
+    characters = len(_UNSPACED().findall(text))
     return characters + (len(text) - characters) / 4

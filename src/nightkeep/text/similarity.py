@@ -1,28 +1,29 @@
-"""Whether two texts say the same thing, or nearly the same words say another.
+"""How two texts compare: by a measure of what they share, or by what one says of the other.
 
-From the cheapest to the most careful: `likeness` compares letters, `overlap` and `coverage` compare sets of
-terms, `restates` is sure enough to call one text a copy, and `clash` names what sets two look-alikes apart.
+`likeness`, `overlap` and `coverage` are measures, which give no weight to a number or a negation.
+`relate` is the one test of whether two statements are the same fact, or one corrects the other.
 """
 
-from __future__ import annotations
-
+import re
 from collections.abc import Iterable
-from difflib import SequenceMatcher
-from functools import cache, lru_cache
-from itertools import permutations, product
+from functools import lru_cache
+from itertools import accumulate
 from typing import Literal
 
 from nightkeep.text.strings import lazy
-from nightkeep.text.words import Wording, is_unspaced, terms_of
+from nightkeep.text.words import Wording, exact_stems, is_unspaced, possible_names, terms_of, wording
 
-Difference = Literal["subject", "number", "name", "negation", "reversal", "word"]
+Relation = Literal["same", "narrower", "corrects", "different"]
+Likeness = Literal["words", "meaning"] | None
+REPEATS = ("same", "narrower")  # the relations in which the new statement adds nothing
 
-_PAIRS = """
-    before/after morning/evening enable/disable allow/block include/exclude first/last minimum/maximum
-    above/below lock/unlock public/private dark/light 前/后 早/晚 开/关
-"""
 _NOT_LETTERS = lazy(r"[\W_]+|(?<=\[)[xX](?=\])")  # the tick in a box is no letter
-_RESTATED_SHARE = 0.8
+_SENTENCE_END = r"[.!?;:](?: |$)|[。！？；：|]| [-–—] "
+_CLAUSE_END = rf"{_SENTENCE_END}|, |[，()（）]"
+_TIME_OF_DAY = r"(?i)\d:\d\d|\d ?(?:[ap]m\b|uhr|h\b|点)"
+_WORDS_AFTER_A_VALUE = 2  # its unit, say. With more, it is likely a part of the subject
+
+_Place = tuple[str, str]  # the shared words on either side of a run of words; empty at an end of the text
 
 
 @lru_cache(maxsize=1 << 12)
@@ -46,58 +47,166 @@ def likeness(ours: str, theirs: str) -> float:
     return overlap(letter_runs(ours), letter_runs(theirs))
 
 
-def restates(shorter: frozenset[str], longer: frozenset[str]) -> bool:
-    """Return whether `longer` has all of `shorter`, and little else. Both come from `exact_terms`.
-
-    If each has a word that the other lacks, or one has another number or negation, they may be two facts.
-    """
-    if not shorter <= longer or len(shorter) < _RESTATED_SHARE * len(longer):
-        return False
-    return not any(term.startswith("not>") or any(map(str.isdigit, term)) for term in longer - shorter)
-
-
 def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
-    """Dice's coefficient."""
+    """Return Dice's coefficient."""
     return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
 
 
 def coverage(ours: frozenset[str], theirs: frozenset[str]) -> float:
-    """The share of `ours` that `theirs` holds."""
+    """Return the share of `ours` that `theirs` holds."""
     return len(ours & theirs) / (len(ours) or 1)
 
 
-def clash(ours: Wording, theirs: Wording) -> Difference | None:
-    """What makes two look-alikes different facts: each has its own word where the other differs."""
+def size_in_words(words: Iterable[str]) -> float:
+    """Return how many words there are, with a Chinese character as half of one."""
+    return sum(0.5 if is_unspaced(word) else 1 for word in words)
+
+
+def relate(
+    new: str,
+    old: str,
+    headings: tuple[str, str] = ("", ""),
+    alike_in: Likeness = None,
+    negations: frozenset[str] = frozenset(),
+    announced: str = "",
+) -> Relation:
+    """Return what the statement `new` is to the statement `old`. When unsure, it returns "different".
+
+    - "same": both have the same words, in any form and in any order that keeps their roles.
+    - "narrower": `new` is one or more whole clauses of `old`.
+    - "corrects": `new` is `old` with one other value, or negated, or with a ranking reversed.
+    - "different": anything else. Another name, number, unit, sign, time of day or heading is never "same".
+
+    `headings` are those above `new` and `old`; an empty one fits any. `negations` are further words that
+    negate. `announced` is the part of `new` after a word such as "now": only there can a name, a time or a
+    plain word be a correction.
+
+    `alike_in` is for a caller that has measured the two as paraphrases, and that removes nothing. They are
+    then "same" unless they conflict, or "narrower" if only `old` has further names or values.
+    """
+    ours, theirs = wording(new, negations), wording(old, negations)
+    if _differ_in_heading(ours, theirs, headings):
+        return "different"
+    if _corrects(new, old, announced, negations):
+        return "corrects"
+    if _is_other_order(ours, theirs) or (ours.terms == theirs.terms and ours.negated != theirs.negated):
+        return "different"
+    if set(exact_stems(new)) == set(exact_stems(old)) and ours.values == theirs.values:
+        return "same" if ours.terms or new == old else "different"
+    if set(ours.values) <= set(theirs.values) and _is_excerpt(new, old):
+        return "narrower"
+    if not alike_in or _name_others(new, old) or _conflict(ours, theirs, synonyms=alike_in == "meaning"):
+        return "different"
+    if _own_details(ours, theirs):
+        return "different"
+    return "narrower" if _own_details(theirs, ours) else "same"
+
+
+def _differ_in_heading(ours: Wording, theirs: Wording, headings: tuple[str, str]) -> bool:
+    """Return whether there are two headings, and each names something that the other side does not."""
+    our_heading, their_heading = (wording(heading).terms for heading in headings)
+    only_ours = our_heading - their_heading - theirs.terms
+    only_theirs = their_heading - our_heading - ours.terms
+    # "Shop" and "Shop garage" are two subjects, though the one holds the other.
+    is_narrowed = our_heading & their_heading and (only_ours or only_theirs)
+    return bool((only_ours and only_theirs) or is_narrowed)
+
+
+def _corrects(new: str, old: str, announced: str, negations: frozenset[str]) -> bool:
+    ours, theirs = wording(new, negations), wording(old, negations)
+    if len(ours.words) < 2:
+        return False
+    if set(ours.words) == set(theirs.words):
+        is_denied = ours.words == theirs.words and ours.negated != theirs.negated
+        return ours.values == theirs.values and (is_denied or is_reversed(ours, theirs))
+
+    swaps = swapped_words(ours, theirs)
+    is_one_swap = len(swaps) == len(_gaps(ours, theirs)) == len(_gaps(theirs, ours)) == 1
+    if not is_one_swap or ours.negated != theirs.negated or _is_other_order(ours, theirs):
+        return False
+    [((before, _), (value, former))] = swaps.items()
+    if not before or max(size_in_words(value), size_in_words(former)) > 1.5:
+        return False
+    is_number = value[0][0].isdigit() and former[0][0].isdigit()
+    if terms_of(announced).issuperset(value):
+        return is_number or not ours.negated  # one can avoid two things
+    following = ours.words[ours.words.index(value[0]) + 1 :]
+    # "Room 2 is locked" is about another room than "Room 1 is locked".
+    is_subject = (before == ours.words[0] and following) or size_in_words(following) > _WORDS_AFTER_A_VALUE
+    return is_number and not is_subject and not re.search(_TIME_OF_DAY, f"{new} {old}")
+
+
+def _is_excerpt(new: str, old: str) -> bool:
+    """Return whether `new` is the first clauses of a sentence of `old`, or its subject with later clauses."""
+    ours, theirs = exact_stems(new), exact_stems(old)
+    clause_bounds = _bounds(old, _CLAUSE_END)
+
+    def is_found(words: tuple[str, ...], starts: set[int]) -> bool:
+        stops = (start + len(words) for start in starts if theirs[start : start + len(words)] == words)
+        return len(words) > 1 and not clause_bounds.isdisjoint(stops)
+
+    has_subject = ours[:1] == theirs[:1]
+    return is_found(ours, _bounds(old, _SENTENCE_END)) or (has_subject and is_found(ours[1:], clause_bounds))
+
+
+def _bounds(text: str, separator: str) -> set[int]:
+    """Return where the parts of a text start and end, as indexes of its `exact_stems`."""
+    return set(accumulate((len(exact_stems(part)) for part in re.split(separator, text)), initial=0))
+
+
+def _own_details(ours: Wording, theirs: Wording) -> set[str]:
+    """Return the values and names that only `ours` has."""
+    return set(ours.values).difference(theirs.values) | (ours.names - theirs.terms)
+
+
+def _name_others(new: str, old: str) -> bool:
+    """Return whether each has a name that the other lacks, counting a word that opens a sentence."""
+
+    def has_own_name(text: str, other: str) -> bool:
+        openers = terms_of(" ".join(possible_names(text))).intersection(wording(text).words)
+        return bool((wording(text).names | openers) - wording(other).terms)
+
+    return has_own_name(new, old) and has_own_name(old, new)
+
+
+def _conflict(ours: Wording, theirs: Wording, *, synonyms: bool) -> bool:
+    """Return whether two paraphrases differ in a negation, in a unit, or in what fills one frame."""
+    # Only a negation of words that both have counts: "..., or the glaze won't set" denies nothing.
+    denials = sum(
+        not denied or not denied.isdisjoint(other.terms)
+        for one, other in ((ours, theirs), (theirs, ours))
+        for denied in one.negations
+    )
+    swaps = swapped_words(ours, theirs)
+    is_other_unit = any(before[:1].isdigit() for before, _ in swaps)
+    is_one_frame = len(swaps) == len(_gaps(ours, theirs)) == len(_gaps(theirs, ours)) > 0
+    return denials % 2 == 1 or is_other_unit or (is_one_frame and (len(swaps) == 1 or not synonyms))
+
+
+def _is_other_order(ours: Wording, theirs: Wording) -> bool:
+    """Return whether two words have changed places, as in "Ravi owes Ines" and "Ines owes Ravi"."""
+    their_next = dict(sorted(theirs.links - ours.links))
+    replacements = {(mine, their_next.get(word)) for word, mine in ours.links - theirs.links}
+    return is_reversed(ours, theirs) or any((yours, mine) in replacements for mine, yours in replacements)
+
+
+def is_reversed(ours: Wording, theirs: Wording) -> bool:
+    """Return whether they rank two things oppositely, as "tea over coffee" and "coffee over tea" do."""
+
+    def pivots(one: Wording, other: Wording) -> set[str]:
+        return {pivot for pivot, word in one.outranked - other.outranked if word in other.terms}
+
+    return not pivots(ours, theirs).isdisjoint(pivots(theirs, ours))
+
+
+def swapped_words(ours: Wording, theirs: Wording) -> dict[_Place, tuple[list[str], list[str]]]:
+    """Return the places where each has words that the other lacks, with those words."""
     our_gaps, their_gaps = _gaps(ours, theirs), _gaps(theirs, ours)
-    swaps = [
-        place
-        for place, words in our_gaps.items()
-        if place in their_gaps
-        and max(len(words), len(their_gaps[place])) <= (3 if is_unspaced(words[0]) else 1)
-    ]
-    for before, after in swaps:
-        # "Room 2 is..." is another subject than "Room 1 is...".
-        opens = not before and not (ours.is_command or theirs.is_command)
-        if opens or (before == ours.words[0] and after and our_gaps[before, after][0].isdigit()):
-            return "subject"
-    if ours.numbers - theirs.terms and theirs.numbers - ours.terms:
-        return "number"
-    if ours.names - theirs.terms and theirs.names - ours.terms:
-        return "name"
-    if (_denials(ours, theirs) + _denials(theirs, ours)) % 2:
-        return "negation"
-    if is_reversed(ours, theirs):
-        return "reversal"
-    return "word" if swaps and len(our_gaps) == len(their_gaps) == 1 else None
+    return {place: (words, their_gaps[place]) for place, words in our_gaps.items() if place in their_gaps}
 
 
-def _denials(ours: Wording, theirs: Wording) -> int:
-    """Only of words that both have: "..., or the glaze won't set" denies nothing that the other says."""
-    return sum(not denied or not denied.isdisjoint(theirs.terms) for denied in ours.negations)
-
-
-def _gaps(ours: Wording, theirs: Wording) -> dict[tuple[str, str], list[str]]:
-    """Each run of words that `theirs` lacks, by the shared words on either side of it."""
+def _gaps(ours: Wording, theirs: Wording) -> dict[_Place, list[str]]:
+    """Return each run of words that `theirs` lacks, by its place."""
     gaps, before, run = {}, "", []
     for word in (*ours.words, ""):
         if word and word not in theirs.terms:
@@ -107,103 +216,3 @@ def _gaps(ours: Wording, theirs: Wording) -> dict[tuple[str, str], list[str]]:
             gaps[before, word] = run
         before, run = word, []
     return gaps
-
-
-def refills(ours: Wording, theirs: Wording) -> bool:
-    """Whether they are one frame, such as "always ... before a deploy", with different things in it."""
-    places = _gaps(ours, theirs).keys()
-    return bool(places) and places == _gaps(theirs, ours).keys()
-
-
-def is_other_fact(ours: Wording, theirs: Wording) -> bool:
-    """Loose paraphrases differ here and there. A difference within a like sentence makes another fact."""
-    difference = clash(ours, theirs)
-    if difference == "subject":
-        return overlap(ours.terms, theirs.terms) >= 0.3
-    if refills(ours, theirs):
-        # One plain word in a long sentence is more often a synonym than another fact.
-        size = size_in_words(ours.words)
-        return (
-            difference not in (None, "word")
-            or size <= 6
-            or size_in_words(set(ours.words) - theirs.terms) >= size / 4
-        )
-    if difference == "number" and size_in_words(ours.words) <= 9:
-        return overlap(ours.terms, theirs.terms) >= 0.45
-    return difference is not None and _differ_little(ours, theirs)
-
-
-def shared_words(ours: Wording, theirs: Wording) -> float:
-    return size_in_words(theirs.terms.intersection(ours.words))
-
-
-def size_in_words(words: Iterable[str]) -> float:
-    """A Chinese character is half a word."""
-    return sum(0.5 if is_unspaced(word) else 1 for word in words)
-
-
-def _differ_little(ours: Wording, theirs: Wording) -> bool:
-    """A negation or a name in a clause that only one of them has is detail, not disagreement."""
-    size = size_in_words(set(ours.words) ^ set(theirs.words))
-    return size <= (2 if ours.negated != theirs.negated else 4) and overlap(ours.terms, theirs.terms) >= 0.5
-
-
-def may_merge(ours: Wording, theirs: Wording) -> bool:
-    """Not if either has a number, a name or a negation that the other lacks."""
-    return (
-        ours.numbers == theirs.numbers
-        and len(ours.negations) == len(theirs.negations)
-        and ours.names <= theirs.terms
-        and theirs.names <= ours.terms
-        and clash(ours, theirs) is None
-    )
-
-
-def contradicts(new: Wording, old: Wording, *, replaces: bool) -> bool:
-    """Whether it is the same sentence with another value. `replaces`: it has a word such as "now"."""
-    difference = clash(new, old) if coverage(new.terms, old.terms) >= 0.45 else None
-    if difference in (None, "subject"):
-        return False
-    if difference == "reversal":
-        return _differ_little(new, old) and old.names <= new.terms and new.names <= old.terms
-    if difference == "negation":
-        is_same_sentence = (
-            _differ_little(new, old) and SequenceMatcher(None, new.words, old.words).ratio() >= 0.7
-        )
-        return is_same_sentence and old.names <= new.terms and new.names <= old.terms
-    if difference != "number" and (new.negated or not replaces or not _differ_little(new, old)):
-        return False  # one can avoid two hosts, and like two drinks
-    if difference == "word":
-        return True
-    if difference == "number" and (old.names - new.terms or len(new.names - old.terms) > 1):
-        return False  # the number of something else
-    frame = frozenset(old.words) - (old.numbers if difference == "number" else old.names - new.terms)
-    return len(frame) >= 2 and coverage(frame, new.terms) >= 0.8
-
-
-def is_reversed(ours: Wording, theirs: Wording) -> bool:
-    return _has_opposite(ours, theirs) or _has_swap(ours, theirs)
-
-
-@cache
-def _opposites() -> list[tuple[frozenset[str], ...]]:
-    return [pair for text in _PAIRS.split() for pair in permutations(map(terms_of, text.split("/")))]
-
-
-def _has_opposite(ours: Wording, theirs: Wording) -> bool:
-    only_ours, only_theirs = ours.terms - theirs.terms, theirs.terms - ours.terms
-    if not any(one & only_ours and other & only_theirs for one, other in _opposites()):
-        return False
-    # The rest must be in the same order: "A before B" and "B after A" agree.
-    opposable = terms_of(_PAIRS)
-    rests = [[word for word in side.words if word not in opposable] for side in (ours, theirs)]
-    return SequenceMatcher(None, rests[0], rests[1]).ratio() >= 0.85
-
-
-def _has_swap(ours: Wording, theirs: Wording) -> bool:
-    for (pivot, mine), (other_pivot, yours) in product(ours.objects[:5], theirs.objects[:5]):
-        left, right = set(mine) - set(yours), set(yours) - set(mine)
-        if pivot == other_pivot and left and right and left <= theirs.terms and right <= ours.terms:
-            # Two clauses with the same pivot, listed in another order, are no reversal.
-            return (pivot, mine) not in theirs.objects
-    return False

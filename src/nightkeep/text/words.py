@@ -1,13 +1,16 @@
-"""Words: the one tokeniser, stemmer and list of negations. Importing it compiles and loads nothing."""
+"""Words: the one tokeniser, stemmer and set of word lists, and a statement taken apart into its words.
 
-from __future__ import annotations
+Importing this compiles no pattern and does not load the stemmer.
+"""
 
+import re
 import unicodedata
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from nightkeep.text.dates import ISO_DATE, month_number
 from nightkeep.text.strings import lazy
 
 # Read a character at a time: Thai, Lao, kana, Han, and Hangul, whose endings are not set apart.
@@ -15,8 +18,13 @@ UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7a3"
 _WORD = lazy(rf"\d+(?:[.:]\d+)*|[^\W_{UNSPACED}]+(?:'[a-z]{{1,2}}\b)?|[^\W_]")
 _CODE = lazy(r"`([^`]+)`")
 _SENTENCE_START = lazy(r"(?:^|[.!?:;—] )\W*(\w+)")
-_DATE = lazy(r"[(（]\d{4}-\d\d-\d\d[^()（）]{0,12}[)）]|^\d{4}-\d\d-\d\d")
-_PIVOT = lazy(r"(\b(?:over|before|after|than|instead of|not)\b|不|而非)([^,.;:，。；：]{1,60})")
+_NOTED_ON = lazy(rf"[(（]{ISO_DATE}[^()（）]{{0,12}}[)）]|^{ISO_DATE}")
+_PIVOT = lazy(r"(\b(?:over|before|after|than|instead of|not)\b|不|而非|比)([^,.;:，。；：]{1,60})")
+_VALUE = lazy(
+    r"(?:(?<!\w)[-−+]|[$€£¥<>≤≥] ?)?\d+(?:[.:,]\d+)*(?: ?[%$€£₽])?"
+    r"|周[一二三四五六日天]|[早晚][上晨]|[上中下]午|傍晚|夜[里间]|[一二两三四五六七八九十百千万半]+"
+    rf"|[^\W\d_{UNSPACED}]+"
+)
 _LIKING = lazy("偏好|偏爱|喜爱|更喜欢")
 # These only look like negations, or like the function words that they are spelt with.
 _STOCK_PHRASE = lazy("现在|特别|分别|区别|级别|识别|类别|别名|非常|未来|无论|不过|不同")
@@ -60,16 +68,68 @@ NEGATIONS = word_set("""
     не нет ни никогда нельзя без 不 没 别 勿 禁 无 未 非
 """)
 _UNTELLING = FUNCTION_WORDS | NEGATIONS
-_LIKES = word_set("likes loves enjoys wants dislikes hates")
-_DIRECTIONS = word_set("over than before after instead from 比 先 而")
+_LIKES = word_set("like likes love loves enjoy enjoys want wants dislikes hates")
+_ARTICLES = word_set("a an the and")
 _COMMAND_OPENERS = word_set(
     "always never do don't avoid immer nie niemals siempre sempre nunca всегда никогда"
 )
-_NUMBER_WORDS = word_set("""
-    two three four five six seven eight nine ten eleven twelve twenty thirty hundred once twice
-    monday tuesday wednesday thursday friday saturday sunday
-    mondays tuesdays wednesdays thursdays fridays saturdays sundays 二 两 三 四 五 六 七 八 九 十 百 千
+# Each line is one value, in English, German, Spanish, Portuguese, Russian and Chinese. "One" is left out,
+# since it is also the article. A word with * stands for all its endings.
+_VALUES = """
+    2 two twice zwei zweimal dos dois duas два две двух дважды 二 两
+    3 three drei dreimal tres três три трёх трех трижды 三
+    4 four vier viermal cuatro quatro четыр* 四
+    5 five fünf fünfmal cinco пять пяти 五
+    6 six sechs seis шесть шести 六
+    7 seven sieben siete sete семь семи 七
+    8 eight acht ocho oito восемь восьми 八
+    9 nine neun nueve nove девять девяти 九
+    10 ten zehn diez dez десять десяти 十
+    11 eleven elf onze одиннадцат* 十一
+    12 twelve dozen zwölf doce doze двенадцат* 十二
+    15 fifteen fünfzehn quince quinze пятнадцат* 十五
+    20 twenty zwanzig veinte vinte двадцат* 二十
+    30 thirty dreißig treinta trinta тридцат* 三十
+    40 forty vierzig cuarenta quarenta сорок 四十
+    50 fifty fünfzig cincuenta cinquenta пятьдесят 五十
+    100 hundred hundert cien cem сто 百 一百
+    1000 thousand tausend mil тысяч* 千 一千
+    1000000 million* millón millones milhão milhões миллион* 百万
+    half half halb* mitad metade половин* 半
+    monday monday* mon montag* lunes segunda segundas понедельник* 周一
+    tuesday tuesday* tue dienstag* martes terça* вторник* 周二
+    wednesday wednesday* wed mittwoch* miércoles quarta quartas среда среду средам 周三
+    thursday thursday* thu donnerstag* jueves quinta quintas четверг* 周四
+    friday friday* fri freitag* viernes sexta sextas пятниц* 周五
+    saturday saturday* samstag* sábado* суббот* 周六
+    sunday sunday* sonntag* domingo* воскресень* 周日 周天
+    morning morning* morgens vormittag* manhã* утро утром утрам 早上 早晨 上午
+    noon noon midday mittag* mediodía полдень 中午
+    afternoon afternoon* nachmittag* tarde tardes днём 下午
+    evening evening* abend* вечер* 晚上 傍晚
+    night night nights nacht nachts noche* noite* ночь* ночам 夜里 夜间
+"""
+_NOT_ONLY_MONTHS = word_set("may march mar set out ago")
+# What a sentence needs to stand alone as a rule or a preference, though a note may not spell it out.
+FRAMING = word_set("""
+    user owner operator agent assistant prefer prefers preferred want wants like likes expects ask asks use
+    uses keep check send run write make set put treat add include call say give get tell wait reply answer
+    confirm verify remember ensure rule lesson decision preference before after until because while during
+    whenever instead default new don't needs requires both most some my
+    nutzer nutzerin benutzer besitzer bevorzugt möchte will mag soll sollen muss müssen darf dürfen regel
+    stets vor nach wenn beim jede jeder jedes alle verwende nutze frage prüfe sende
+    usuario usuaria dueño prefiere quiere debe deben hay usar usa antes después cuando cada regla todos todas
+    usuário usuária dono prefere quer deve devem use depois quando regra
+    пользователь владелец предпочитает хочет любит нужно надо следует должен должна перед после когда если
+    правило используй использовать все каждый
+    用 户 主 人 喜 欢 偏 好 希 望 想 求 总 始 终 以 后 前 之 使 一 律 定 每 所 有 规 则 我 他 她 你 们
+    为 对 给 让 向 从 到 于 而 但 或 如 果 当 因 先 再 才 只 能 可 绝 永 远 止 进 行 等
 """)
+# Characters that often start a Chinese name.
+SURNAMES = (
+    "王李张刘陈杨赵黄吴徐孙胡朱郭罗郑梁谢宋唐韩冯邓曹彭曾肖董袁潘"
+    "蒋蔡杜叶苏魏吕沈姚卢姜崔钟谭陆汪范廖贾韦邹孟熊秦邱"
+)
 
 
 class Wording(NamedTuple):
@@ -77,11 +137,12 @@ class Wording(NamedTuple):
 
     words: tuple[str, ...]  # stems in order, without function words and negations
     terms: frozenset[str]  # those, and each pair of neighbouring characters in an unspaced script
-    numbers: frozenset[str]
+    values: tuple[str, ...]  # numbers with their signs, weekdays, months and times of day, in order
     names: frozenset[str]
     negations: tuple[frozenset[str], ...]  # for each, the words that follow it
-    is_command: bool  # so its first word is a verb, not a subject
-    objects: tuple[tuple[str, tuple[str, ...]], ...]  # what follows each "over", "before" and the like
+    is_command: bool  # it opens with a word such as "always", so its first stem is a verb and no subject
+    outranked: frozenset[tuple[str, str]]  # a word such as "over" or "before", with each stem after it
+    links: frozenset[tuple[str, str]]  # each word with the next one, prepositions included
 
     @property
     def negated(self) -> bool:
@@ -125,58 +186,58 @@ def stem(word: str, language: str = "english") -> str:
     return str(snowballstemmer.stemmer("russian" if "а" <= word[0] <= "ё" else language).stemWord(word))
 
 
+@lru_cache(maxsize=1 << 14)
 def terms_of(text: str) -> frozenset[str]:
     """Return what a text is about: its stems, without function words and negations."""
     words = tokens(_bare(text))
-    return _with_pairs(telling_stems(words, language_of(words)), text)
+    return _with_pairs(telling_stems(words, language_of(words)))
 
 
-def exact_terms(text: str) -> frozenset[str]:
-    """Return terms that are equal only for texts that say the same, for `similarity.restates`.
-
-    They keep words such as "only", what each negation denies, and the order of numbers and of alternatives.
-    """
-    words = tokens(text.replace("❌", " not "))
+@lru_cache(maxsize=1 << 12)
+def exact_stems(text: str) -> tuple[str, ...]:
+    """Return the stems in order. Words such as "only" and "or" stay, and each negation becomes "not"."""
+    words = tokens(_bare(text))
     language = language_of(words)
-    telling = ["not" if word in NEGATIONS else word for word in words if word not in _ANY_FILLER]
-    numbers = [word for word in telling if word[0].isdigit()]
-    pairs = [pair for pair in pairwise([*telling, ""]) if pair[0] == "not" or pair[0] in _DIRECTIONS]
-    ordered = [f"{first}>{stem(second, language)}" for first, second in (*pairs, *pairwise(numbers))]
-    return frozenset([*(stem(word, language) for word in telling), *ordered])
+    telling = (word for word in words if word not in _ANY_FILLER)
+    return tuple("not" if word in NEGATIONS else stem(word, language) for word in telling)
 
 
 @lru_cache(maxsize=1 << 12)
 def wording(text: str, more_negations: frozenset[str] = frozenset()) -> Wording:
     """Return a statement taken apart. `more_negations` come from cue files."""
     text = _bare(text)
-    spelt = split_words(text)
-    folded = [word.lower() for word in spelt]
+    folded = tokens(text)
     language = language_of(folded)
-    denying = NEGATIONS | more_negations if more_negations else NEGATIONS
+    denying = NEGATIONS | more_negations
     if language == "portuguese":
         denying -= {"no"}  # "in the"
     words = telling_stems([word for word in folded if word not in more_negations], language)
-    terms = _with_pairs(words, text)
-    numbers = frozenset(stem(word, language) for word in folded if word[0].isdigit() or word in _NUMBER_WORDS)
-    negations = tuple(
-        frozenset(telling_stems(folded[index + 1 : index + 8], language)[:2])
-        for index, word in enumerate(folded)
-        if word in denying
+    terms = _with_pairs(words)
+    names = (name.lower() for name in names_in(text) if not name[0].isdigit())
+    return Wording(
+        words=tuple(words),
+        terms=terms,
+        values=tuple(value for value, _ in values_in(text)),
+        names=terms & {stem(name, language) for name in names if not value_of(name)},
+        negations=tuple(
+            frozenset(telling_stems(folded[index + 1 : index + 8], language)[:2])
+            for index, word in enumerate(folded)
+            if word in denying
+        ),
+        is_command=not _COMMAND_OPENERS.isdisjoint(folded[:1]),
+        outranked=frozenset(
+            (pivot, word)
+            for pivot, rest in _PIVOT().findall(text.lower())
+            for word in telling_stems(split_words(rest), language)
+        ),
+        links=frozenset(pairwise(["", *(word for word in folded if word not in _ARTICLES), ""])),
     )
-    objects = tuple(
-        (pivot, tuple(telling_stems(split_words(rest), language)))
-        for pivot, rest in _PIVOT().findall(text.lower())
-    )
-    names = (terms & {stem(name.lower(), language) for name in names_in(text)}) - numbers
-    is_command = bool(folded) and folded[0] in _COMMAND_OPENERS
-    return Wording(tuple(words), terms, numbers, names, negations, is_command, objects)
 
 
 def _bare(text: str) -> str:
-    text = _DATE().sub(" ", text) if "-" in text else text  # when it was noted is not part of what it says
-    if text.isascii():
-        return text
-    return _LIKING().sub("喜欢", _STOCK_PHRASE().sub(" ", text.replace("用户", " ")))  # "the user" is anyone
+    """Return it without the date on which it was noted, and with one spelling for what has several."""
+    text = _NOTED_ON().sub(" ", text).replace("❌", " not ").replace("用户", " ")  # 用户 is "the user"
+    return _LIKING().sub("喜欢", _STOCK_PHRASE().sub(" ", text))
 
 
 def telling_stems(words: Sequence[str], language: str) -> list[str]:
@@ -188,17 +249,57 @@ def telling_stems(words: Sequence[str], language: str) -> list[str]:
     ]
 
 
-def _with_pairs(words: Sequence[str], text: str) -> frozenset[str]:
-    if text.isascii():
-        return frozenset(words)
+def _with_pairs(words: Sequence[str]) -> frozenset[str]:
     return frozenset((*words, *(a + b for a, b in pairwise(words) if is_unspaced(a) and is_unspaced(b))))
+
+
+@lru_cache(maxsize=1 << 16)
+def value_of(word: str) -> str | None:
+    """Return the number, weekday, month or time of day that a lower-case word spells, in one spelling."""
+    if word not in _NOT_ONLY_MONTHS and (month := month_number(word)):
+        return f"month {month}"
+    spellings = (word, *(f"{word[:length]}*" for length in range(4, min(len(word), 12) + 1)))
+    return next(filter(None, map(_value_words().get, spellings)), None)
+
+
+@cache
+def _value_words() -> dict[str, str]:
+    rows = (row.split() for row in _VALUES.strip().splitlines())
+    return {word: value for value, *words in rows for word in words}
+
+
+def values_in(text: str) -> Iterator[tuple[str, str]]:
+    """Yield each number, weekday, month and time of day: in one spelling, and as the text spells it."""
+    text = unicodedata.normalize("NFKC", text).replace("千万", "")  # "by all means"
+    if language_of(tokens(text)) == "portuguese":
+        text = re.sub(r"\bdos\b", "", text)  # "of the"
+    for word in _VALUE().findall(text):
+        if not word.isalpha():
+            digits = re.sub(r"(?<=\d)[.,](?=\d{3}(?!\d))| ", "", word).replace(",", ".")  # 1,200 is 1200
+            yield re.sub(r"^0+(?=\d)|[:.]00$", "", digits), word
+        elif value := value_of(word.lower()):
+            yield value, word
+        elif len(word) > 1 and is_unspaced(word):
+            yield word, word
+
+
+def possible_names(text: str) -> list[str]:
+    """Return the words that may be a name though no capital shows it, in lower case.
+
+    These are the word that opens a sentence and, in Chinese, its first characters and any family name.
+    """
+    found = [word for word in split_words(text) if word in SURNAMES or word in "小老阿"]
+    for sentence in re.split(r"[.!?:;—] |[。！？：；]", text):
+        words = tokens(sentence)
+        found += words[: 3 if words and is_unspaced(words[0]) else 1]
+    return [word for word in found if word not in FRAMING]
 
 
 def names_in(text: str) -> list[str]:
     """Return the words with a capital inside a sentence, numbers, code, and Latin words in Chinese."""
     spelt = split_words(text)
     openers = set(_SENTENCE_START().findall(text))
-    is_mostly_unspaced = not text.isascii() and len([*filter(is_unspaced, spelt)]) * 2 > len(spelt)
+    is_mostly_unspaced = sum(map(is_unspaced, spelt)) * 2 > len(spelt)
     return split_words(" ".join(_CODE().findall(text))) + [
         word
         for word in spelt
