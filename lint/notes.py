@@ -7,7 +7,7 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Subject
 from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import lazy
-from nightkeep.text.templates import find_templates, without_list_marker
+from nightkeep.text.templates import find_templates, rough_lines, without_list_marker
 from nightkeep.workspace.config import Settings
 
 MIN_REPEATS = 4
@@ -45,6 +45,9 @@ def fix_command(subject: Subject) -> str:
 
 def repeated_templates(document: Document, profile: Profile) -> dict[str, list[int]]:
     """Return each template that the note restates, with its lines."""
+    rough = rough_lines(document.data)
+    if len(rough) - len(set(rough)) < MIN_REPEATS - 1:  # most notes repeat nothing, and `lint` reads them all
+        return {}
     found = status_templates([document], profile)
     numbers = {template: [number for _, number in places] for template, places in found.items()}
     return {template: lines for template, lines in numbers.items() if _is_log(document, lines)}

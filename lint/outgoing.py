@@ -6,12 +6,13 @@ since source code is full of words such as "password" that label nothing.
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Literal, get_args
 
 import pygit2
 
 from nightkeep.errors import LimitError
-from nightkeep.git.history import Commit, commits_with_changes
+from nightkeep.git.history import before, commit_ids
 from nightkeep.git.local import setting
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, parent_of
@@ -43,11 +44,11 @@ def outgoing_secrets(
     """
     repo = tip.repo
     known = {name for name in (replaced, *published) if name and name in repo.objects}
-    commits = commits_with_changes(repo, tip.commit_id, *(f"^{name}" for name in known))
+    commits = commit_ids(repo, "--date-order", tip.commit_id, *(f"^{name}" for name in known))
     if not commits:
         return []
     scan = _Scan(Layout(tip, _config_in_force(tip, replaced if replaced in known else None)), whole_tree)
-    findings = [finding for commit in reversed(commits) for finding in scan.findings_in(commit)]
+    findings = [finding for name in reversed(commits) for finding in scan.findings_in(repo.commit(name))]
     findings = by_credential(_without_false_alarms(findings, tip))
     names = " ".join(dict.fromkeys(str(finding.commit)[:10] for finding in findings))
     remedy = (
@@ -78,56 +79,60 @@ def _config_in_force(tip: GitSnapshot, replaced: str | None) -> Config:
 
 class _Scan:
     def __init__(self, tip: Layout, whole_tree: bool) -> None:
-        self._tip, self._whole_tree = tip, whole_tree
+        self._tip, self._config, self._whole_tree = tip, tip.config, whole_tree
 
-    def findings_in(self, commit: Commit) -> Iterator[Finding]:
+    def findings_in(self, commit: pygit2.Commit) -> Iterator[Finding]:
         """Yield a finding for each credential that a commit adds, unless the rule is off for its file."""
-        layout, config = self._layout_at(commit.id), self._tip.config
-        for path, found in self._added_by(commit, layout):
-            file = layout.locate(path)
-            settings = config.settings_for(file.workspace.root) if file else config.defaults
+        new = GitSnapshot(self._tip.snapshot.repo, commit)
+        for path, found in self._added_by(commit, new):
+            file = self._layout(new).locate(path)
+            settings = self._config.settings_for(file.workspace.root) if file else self._config.defaults
             if (level := settings.rules.get("secret", "error")) != "off":
-                shown_path = mask_secrets(path, only_sure=True)
-                place = (shown_path, found.lines.start)
-                yield Finding("secret", level, *place, found.description, "", (), commit.id, (found.value,))
+                place = (mask_secrets(path, only_sure=True), found.lines.start)
+                yield Finding(
+                    "secret", level, *place, found.description, "", (), new.commit_id, (found.value,)
+                )
 
-    def _added_by(self, commit: Commit, layout: Layout) -> list[tuple[str, Credential]]:
+    def _added_by(self, commit: pygit2.Commit, new: GitSnapshot) -> list[tuple[str, Credential]]:
         """Return each new credential with its path. Those that a parent has were published or found there."""
-        repo = layout.snapshot.repo
-        written = sorted(set.intersection(*map(set, commit.changes)))  # a merge's own work, if it is one
+        parents = [GitSnapshot(new.repo, parent) for parent in commit.parents] or [before(new)]
+        changed = {parent: new.paths_changed_from(parent) for parent in parents}
+        # A merge writes only the files that differ from every parent.
+        written = sorted(filter(new.file, set.intersection(*map(set, changed.values()))))
         in_files = [
             (path, found)
             for path in written
-            if not _is_clean_append(repo, commit, path)
-            for found in self._in_file(layout, path)
+            if not _is_clean_append(parents[0], new, path)
+            for found in self._in_file(new, path)
         ]
         inherited = {
             found.value
-            for parent, paths in zip(map(self._layout_at, commit.parents), commit.changes, strict=False)
-            for path in (paths if in_files else ())
+            for parent in (parents if in_files else ())
+            for path in filter(parent.file, changed[parent])
             for found in self._in_file(parent, path)
         }
-        header, _, message = decode(repo.commit(commit.id).read_raw()).partition("\n\n")
-        is_about_memory = any(self._place(layout, path) == "memory" for path in written)
+        header = decode(commit.read_raw()).partition("\n\n")[0]  # it names the author
+        is_about_memory = any(self._place(new, path) == "memory" for path in written)
         in_message = [
-            *unwaived_secrets(message, only_certain=not is_about_memory),
-            *unwaived_secrets(header, only_certain=True),  # it names the author
+            *unwaived_secrets(new.message, only_certain=not is_about_memory),
+            *unwaived_secrets(header, only_certain=True),
         ]
         new_in_files = [(path, found) for path, found in in_files if found.value not in inherited]
         return new_in_files + [(MESSAGE, found) for found in in_message]
 
-    def _layout_at(self, commit: str) -> Layout:
-        return Layout(GitSnapshot.at(self._tip.snapshot.repo, commit), self._tip.config)
+    @lru_cache(maxsize=4)  # noqa: B019
+    def _layout(self, snapshot: GitSnapshot) -> Layout:
+        return Layout(snapshot, self._config)
 
-    def _place(self, layout: Layout, path: str) -> Place:
+    def _place(self, snapshot: GitSnapshot, path: str) -> Place:
         """A file that is memory at the tip counts as memory in the commits before its workspace was whole."""
-        return min(_place_of(layout, path), _place_of(self._tip, path), key=get_args(Place).index)
+        places = (_place_of(self._layout(snapshot), path), _place_of(self._tip, path))
+        return min(places, key=get_args(Place).index)
 
-    def _in_file(self, layout: Layout, path: str) -> Iterator[Credential]:
+    def _in_file(self, snapshot: GitSnapshot, path: str) -> Iterator[Credential]:
         """Yield the credentials in a file's text, and in its name."""
-        snapshot, place = layout.snapshot, self._place(layout, path)
-        assert isinstance(snapshot, GitSnapshot)
-        if not snapshot.file(path) or (place == "elsewhere" and not self._whole_tree):
+        place = self._place(snapshot, path)
+        if place == "elsewhere" and not self._whole_tree:
             return
         is_memory = place == "memory"
         data = _content(snapshot, path, is_memory=is_memory)
@@ -137,13 +142,11 @@ class _Scan:
         yield from unwaived_secrets(path, only_certain=True)
 
 
-def _is_clean_append(repo: Repo, commit: Commit, path: str) -> bool:
+def _is_clean_append(parent: GitSnapshot, commit: GitSnapshot, path: str) -> bool:
     """Return whether a commit only appends harmless text to a note, which then need not be scanned whole."""
-    if commit.changes[0][path] != "M" or not path.lower().endswith(".md"):
+    if not path.lower().endswith(".md") or not parent.file(path) or parent.is_link(path):
         return False
-    old, new = (
-        Document(GitSnapshot.at(repo, name).stored_bytes(path)) for name in (commit.parents[0], commit.id)
-    )
+    old, new = Document(parent.stored_bytes(path)), Document(commit.stored_bytes(path))
     return new.data.startswith(old.data) and not any(find_secrets(added_with_context(old, new)))
 
 

@@ -1,8 +1,7 @@
 """Walks over history. Every question about earlier commits is put to git here."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
-from typing import NamedTuple
+from datetime import datetime
 
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
@@ -46,40 +45,3 @@ def before(snapshot: GitSnapshot) -> GitSnapshot:
     """Return a commit's first parent, which is empty for the first commit of all."""
     commit = snapshot.commit
     return GitSnapshot(snapshot.repo, commit.parents[0] if commit and commit.parents else None)
-
-
-class Commit(NamedTuple):
-    id: str
-    parents: tuple[str, ...]
-    time: datetime  # in the committer's own zone
-    # For each parent, the paths that differ from it, with git's letter for how: A, D, M or T.
-    changes: tuple[dict[str, str], ...]
-
-
-def commits_with_changes(repo: Repo, *revisions: object) -> list[Commit]:
-    """Return the commits that `revisions` lead to, children first. A root has one set of changes."""
-    options = ("--date-order", "--no-commit-header", "--format=%H %ct %cd %P", "--date=format:%z")
-    commits, asked = [], []
-    for line in repo.git_text("rev-list", *options, *map(str, revisions), "--").splitlines():
-        name, seconds, zone, *parents = line.split()
-        commit = Commit(name, tuple(parents), _time(seconds, zone), tuple({} for _ in parents or [""]))
-        commits.append(commit)
-        asked += [f"{name} {parent}\n" for parent in parents] or [f"{name}\n"]
-    # diff-tree answers each pair in turn: a commit's id, and then a status and a path for each change.
-    answers = (changes for commit in commits for changes in commit.changes)
-    raw = ("--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules")
-    fields = iter(repo.git_fields("diff-tree", *raw, stdin="".join(asked).encode()))
-    changes: dict[str, str] = {}
-    for field in fields:
-        if field.startswith(":"):
-            changes[next(fields)] = field[-1]
-        else:
-            changes = next(answers)
-    return commits
-
-
-def _time(seconds: str, zone: str) -> datetime:
-    try:
-        return datetime.fromtimestamp(int(seconds), datetime.strptime(zone, "%z").tzinfo)
-    except (ValueError, OverflowError, OSError):  # git stores whatever a broken clock says
-        return datetime.fromtimestamp(0, UTC)

@@ -12,7 +12,7 @@ import stat
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple, TypeVar, cast
 
@@ -83,8 +83,15 @@ class File(NamedTuple):
 
 
 def remembered(method: _Method) -> _Method:
-    """Cache a method's results for as long as its object lives. It is for questions about one snapshot."""
-    return cast(_Method, cached_property(lambda self: cache(partial(method, self))))
+    """Cache the results of a method of one argument, for as long as its object lives."""
+
+    def remembering(self: object, argument: object) -> object:
+        results, key = vars(self).setdefault("_remembered", {}), (method, argument)
+        if key not in results:
+            results[key] = method(self, argument)
+        return results[key]
+
+    return cast(_Method, remembering)
 
 
 class Snapshot(ABC):
