@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nightkeep.delta.statements import is_mutable_heading
 from nightkeep.dream.light import Reader
 from nightkeep.dream.statements import Gate, Statement, read_title
 from nightkeep.dream.withdrawal import ANNOUNCING, supersedes
 from nightkeep.git.snapshot import Snapshot
-from nightkeep.loss.statements import is_mutable_heading
 from nightkeep.markdown.document import Document
 from nightkeep.review.evidence import MAX_BLOCK_CHARS
 from nightkeep.review.proposal import Proposal
@@ -128,7 +128,7 @@ def kept_in(memory: Document, settings: Settings) -> Iterator[Kept]:
     """Yield its text in pieces of each size: sentences, blocks, entries and short sections."""
     for headings, entries in groupby(memory.entries, key=lambda entry: entry.headings):
         heading = plain(headings[-1][:200]) if headings else ""
-        is_fixed = not is_mutable_heading(heading, settings)
+        is_fixed = not is_mutable_heading(heading, settings.mutable_sections)
         section = []
         for entry in entries:
             blocks = [block.text[:MAX_BLOCK_CHARS] for block in entry.blocks if block.kind in ("text", "row")]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nightkeep.loss.statements import is_mutable_heading
+from nightkeep.delta.statements import is_mutable_heading
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.text.similarity import relate
 from nightkeep.text.strings import lazy, squash, strip_comments
@@ -67,7 +67,9 @@ def duplicates(document: Document, settings: Settings, *, reworded: bool = False
 def _claims(document: Document, settings: Settings) -> Iterator[_Claim]:
     lead_in = ""
     for entry in document.entries:
-        if entry.kind != "text" or (entry.headings and is_mutable_heading(entry.headings[-1], settings)):
+        if entry.kind != "text" or (
+            entry.headings and is_mutable_heading(entry.headings[-1], settings.mutable_sections)
+        ):
             continue
         words = squash(settings.profile.without_provenance(entry.text).replace("**", "")).rstrip(".。!！;； ")
         is_item = entry.blocks[0].depth > 0

@@ -13,13 +13,13 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from nightkeep.delta.statements import is_mutable_heading, section_name
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot, join, parent_of
 from nightkeep.git.working import WorkingSnapshot
 from nightkeep.hooks.install.scripts import FRAMEWORK_CONFIG
 from nightkeep.installation import own_command
-from nightkeep.loss.statements import is_mutable_heading, section_name
 from nightkeep.text.strings import BOM, decode, encode, line_end_of, split_lines
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config
 from nightkeep.workspace.discovery import ARCHIVE_NAME, Layout, Workspace
@@ -182,7 +182,9 @@ def _status_headings(working: WorkingSnapshot) -> Iterator[str]:
         document = working.document(workspace.memory_path(working))
         for block in document.blocks if document else ():
             name = section_name(block.text) if block.kind == "heading" else ""
-            if re.search(_STATUS_HEADING, name) and not is_mutable_heading(block.text, workspace.settings):
+            if re.search(_STATUS_HEADING, name) and not is_mutable_heading(
+                block.text, workspace.settings.mutable_sections
+            ):
                 yield name
 
 

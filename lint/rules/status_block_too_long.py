@@ -30,18 +30,17 @@ Good:
 from collections.abc import Iterator
 from itertools import pairwise
 
+from nightkeep.delta.statements import is_mutable_heading, section_name
 from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.markdown.document import heading_lines
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    from nightkeep.loss.statements import is_mutable_heading, section_name  # a commit of notes needs neither
-
     lines, limit = subject.document.lines, subject.settings.max_status_lines
     starts = sorted([*heading_lines(subject.document), *subject.document.delimiter_lines])
     for start, stop in pairwise([*starts, len(lines) + 1]):
         title = lines[start - 1].strip("# ")
-        if stop - start - 1 > limit and is_mutable_heading(title, subject.settings):
+        if stop - start - 1 > limit and is_mutable_heading(title, subject.settings.mutable_sections):
             length = sum(1 for line in lines[start : stop - 1] if line.strip("-*_ \t"))
             if length > limit:
                 yield Problem(

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from nightkeep.text.similarity import likeness, relate
+from nightkeep.text.similarity import letter_runs, overlap, relate
 from nightkeep.text.words import terms_of, wording
 
 
@@ -56,10 +56,11 @@ def test_the_same_words_in_another_form(shorter, longer, expected):
         ("- [ ] tea", "- [x] Tea", "- [ ] jam"),
     ],
 )
-def test_likeness_pairs_a_line_with_its_rewording(old, new, unrelated):
-    assert likeness(old, new) > 0.4 > 0.2 > likeness(old, unrelated)
+def test_overlap_pairs_a_line_with_its_rewording(old, new, unrelated):
+    old, new, unrelated = map(letter_runs, (old, new, unrelated))
+    assert overlap(old, new) > 0.4 > 0.2 > overlap(old, unrelated)
 
 
-def test_likeness_loads_no_stemmer():
-    code = "import sys, nightkeep.text.similarity as s; s.likeness('one', 'two'); print(*sys.modules)"
+def test_letter_runs_load_no_stemmer():
+    code = "import sys, nightkeep.text.similarity as s; s.letter_runs('one'); print(*sys.modules)"
     assert "snowball" not in subprocess.check_output([sys.executable, "-c", code], text=True)

@@ -1,6 +1,5 @@
 """Which of the things that a change lost should come back, as an edit for each file."""
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,9 +14,8 @@ from nightkeep.loss.change import NOTES, Change
 from nightkeep.loss.file_delta import FileDelta, file_deltas, lost_numbers
 from nightkeep.loss.removals import allowed_by
 from nightkeep.markdown.document import Document
+from nightkeep.text.similarity import has_other_subject
 from nightkeep.workspace.ledger import LEDGER_PATH, dropped_records, read_ledger, with_lines
-
-_SHORTEST_NAME = 3
 
 
 class Repair(NamedTuple):
@@ -159,7 +157,7 @@ def _rewordings(delta: FileDelta) -> Iterator[tuple[Statement, Statement]]:
     for old, successor in entries.successors.items():
         new = successor.statement
         is_doubtful = must_be_sure and not successor.is_beyond_doubt
-        is_another_fact = _names_another(old, new) or (is_log and lost_numbers(old, new))
+        is_another_fact = has_other_subject(new.words, old.words) or (is_log and lost_numbers(old, new))
         # No `§` entry may end up inside another.
         if not is_doubtful and not is_another_fact and old_sizes.get(old, 1) <= new_sizes.get(new, 1):
             yield old, new
@@ -172,11 +170,3 @@ def _entry_sizes(entries: Delta) -> Iterator[dict[Statement, int]]:
         places = {item: bisect_left(document.delimiter_lines, item.block.line) for item in items}
         sizes = Counter(places.values())
         yield {item: sizes[place] for item, place in places.items()} if has_delimiters else {}
-
-
-def _names_another(old: Statement, new: Statement) -> bool:
-    """Whether only the opening name differs, as in "Ravi is allergic" and "Ines is allergic"."""
-    ours, theirs = (re.findall(r"[^\W\d_]{2,}", item.words) for item in (old, new))
-    if not ours or not theirs or ours[1:] != theirs[1:] or ours[0] == theirs[0]:
-        return False
-    return all(words[0].istitle() and len(words[0]) >= _SHORTEST_NAME for words in (ours, theirs))

@@ -10,6 +10,7 @@ from datetime import date
 from statistics import fmean
 from typing import Literal, NamedTuple, get_args
 
+from nightkeep.delta.statements import statements
 from nightkeep.dream.cues import load_cues
 from nightkeep.dream.expiry import end_of
 from nightkeep.dream.ranker import describe, durability_of, note_features, shipped_model
@@ -20,7 +21,6 @@ from nightkeep.git.history import versions_of
 from nightkeep.lint.duplicates import duplicates
 from nightkeep.lint.rule import Subject
 from nightkeep.lint.rules import promoted_junk
-from nightkeep.loss.statements import statements
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.markdown.links import links_in
 from nightkeep.review.proposal import Source
@@ -69,7 +69,7 @@ def rank_entries(memory: Subject, today: date) -> list[Pick]:
 
 def _may_move(memory: Subject, entry: Entry) -> bool:
     """Return False for a "Last updated" line, and for a secret, which would be committed anew."""
-    is_fact = statements(memory.document, memory.settings, list(entry.blocks))
+    is_fact = statements(memory.document, memory.settings.mutable_sections, list(entry.blocks))
     return bool(is_fact) and not any(find_secrets(memory.document.source(entry.line, entry.end)))
 
 

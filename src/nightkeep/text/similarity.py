@@ -1,6 +1,6 @@
 """How two texts compare: by a measure of what they share, or by what one says of the other.
 
-`likeness`, `overlap` and `coverage` are measures, which give no weight to a number or a negation.
+`overlap` and `coverage` measure shared `letter_runs`, and give no weight to a number or a negation.
 `relate` is the one test of whether two statements are the same fact, or one corrects the other.
 """
 
@@ -39,16 +39,8 @@ def letter_runs(text: str) -> frozenset[str]:
     return whole or frozenset(letters.split())
 
 
-def likeness(ours: str, theirs: str) -> float:
-    """Return 0 to 1: how much of their spelling two texts share. It needs no language and no stemmer.
-
-    A rewording mostly gets over 0.4, and an unrelated line under 0.2. Numbers and negations get no weight.
-    """
-    return overlap(letter_runs(ours), letter_runs(theirs))
-
-
 def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
-    """Return Dice's coefficient."""
+    """Return Dice's coefficient. A rewording mostly gets over 0.4, and an unrelated line under 0.2."""
     return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
 
 
@@ -100,6 +92,12 @@ def relate(
     if _own_details(ours, theirs):
         return "different"
     return "narrower" if _own_details(theirs, ours) else "same"
+
+
+def has_other_subject(new: str, old: str) -> bool:
+    """Return whether they open with two names, as "Ravi is allergic" and "Ines is allergic" do."""
+    is_opening_swapped = any(not before for before, _ in swapped_words(wording(new), wording(old)))
+    return is_opening_swapped and _name_others(new, old)
 
 
 def _differ_in_heading(ours: Wording, theirs: Wording, headings: tuple[str, str]) -> bool:

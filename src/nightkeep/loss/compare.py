@@ -1,1 +1,0 @@
-from nightkeep.loss.removals import find_losses as find_losses
