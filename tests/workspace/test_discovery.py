@@ -178,3 +178,9 @@ def test_protect_needs_no_memory_md(repo):
     assert [workspace.root for workspace in layout(repo, GitSnapshot.staged).workspaces()] == ["ops"]
     repo.stage({".nightkeep.yaml": "protect: [bank/*.md]\nexclude: [ops]"})
     assert roles(repo) == {"bank/progress.md": "protected"}
+
+
+def test_a_link_deep_into_another_repository_makes_nothing_there_memory(repo):
+    Sandbox.create(repo.path / "project").write({"docs/plan.md": "- Glaze first.\n"})
+    repo.write({"MEMORY.md": "- See [the plan](project/docs/plan.md).\n"})
+    assert [file.path for file in layout(repo, WorkingSnapshot).all_files()] == ["MEMORY.md"]

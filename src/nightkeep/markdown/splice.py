@@ -59,7 +59,7 @@ def spliced(
     bom = BOM if document.data.startswith(BOM) else b""
     own_lines = BytesIO(document.data.removeprefix(bom)).readlines()
     # The lines that stand in each line's place, from line 0 on. New ones get their line end last of all.
-    places = [[], *([line] for line in own_lines)]
+    places = [[], *([line.removesuffix(b"\r")] for line in own_lines)]  # the last may end in half a CRLF
     for number, new in (dict.fromkeys(splice.deletions, ()) | dict(splice.replacements)).items():
         places[number] = list(map(encode, new))
     lines = (
@@ -67,11 +67,12 @@ def spliced(
         if delimiter
         else _as_markdown(document, places, splice)
     )
-    ended = [line if line.endswith(b"\n") else line.removesuffix(b"\r") + line_end for line in lines]
+    ended = [line if line.endswith(b"\n") else line + line_end for line in lines]
     if delimiter and not document.data.endswith(b"\n"):
         return bom + b"".join(ended).rstrip(b"\r\n")
     # A last line with no end stays so, unless the file grows: then it is left ready for the next append.
-    if lines[-1:] == own_lines[-1:] and not any(splice.insertions.values()):
+    keeps_last_line = lines[-1:] == [line.removesuffix(b"\r") for line in own_lines[-1:]]
+    if keeps_last_line and not any(splice.insertions.values()):
         ended[-1:] = own_lines[-1:]
     return bom + b"".join(ended)
 

@@ -77,9 +77,8 @@ class Folders:
     @remembered
     def is_workspace(self, folder: str) -> bool:
         if (listed := self._config.workspaces) is not None:
-            qualifies = any(is_listed_by(pattern, folder) for pattern in listed) and bool(
-                self._children(folder)
-            )
+            is_listed = any(is_listed_by(pattern, folder) for pattern in listed)
+            qualifies = is_listed and bool(self._children(folder))
         elif self._is_skipped(folder) or self._is_a_home(folder):
             return False
         else:
@@ -108,12 +107,12 @@ class Folders:
         return None
 
     def has(self, folder: str, inner: str) -> bool:
-        """Return whether a file or folder exists at the path `inner`, from `folder`."""
-        path = join(folder, inner)
-        return posixpath.basename(path) in self._children(parent_of(path))
+        """Return whether a path exists below a folder. It is walked, so no nested repository is entered."""
+        first, _, rest = inner.partition("/")
+        return first in self._children(folder) and (not rest or self.has(join(folder, first), rest))
 
     def is_file(self, path: str) -> bool:
-        return self._children(parent_of(path)).get(posixpath.basename(path)) is False
+        return self.has(".", path) and not self._children(parent_of(path))[posixpath.basename(path)]
 
     def matching(self, root: str, patterns: Iterable[str]) -> Iterator[str]:
         """Yield the files that patterns name, from a workspace's root."""
