@@ -9,8 +9,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.history import commit_ids
 from nightkeep.git.remotes import remote_refs
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.ranges import Progress, check_span
 from nightkeep.hooks.span import (
     KnownBranches,

@@ -16,8 +16,7 @@ from urllib.parse import urlsplit
 from nightkeep.delta.statements import is_mutable_heading, section_name
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot, join, parent_of
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot, WorkingSnapshot, join, parent_of
 from nightkeep.hooks.install.scripts import FRAMEWORK_CONFIG
 from nightkeep.installation import own_command
 from nightkeep.text.strings import BOM, decode, encode, line_end_of, split_lines

@@ -14,8 +14,7 @@ from pathlib import Path
 from nightkeep.agents import DEFAULT_AGENT, all_profiles, profile_named
 from nightkeep.agents.profile import Profile
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Snapshot, folders_above, is_within, join, parent_of
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import Snapshot, WorkingSnapshot, folders_above, is_within, join, parent_of
 from nightkeep.hooks.install.files import (
     SET_UP_FILES,
     edit_text,
@@ -25,11 +24,10 @@ from nightkeep.hooks.install.files import (
     working_text,
 )
 from nightkeep.text.strings import printable, split_lines
-from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config
+from nightkeep.workspace.config import CONFIG_PATH, Config, ConfigError, read_config
 from nightkeep.workspace.coverage import places_on_disk
 from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace
 from nightkeep.workspace.ledger import LEDGER_PATH
-from nightkeep.workspace.settings import Config
 
 _PATH = ".gitignore"
 _BEGIN = (

@@ -14,8 +14,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids, versions_of
 from nightkeep.git.local import add_setting, remove_setting
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code, cron, files, framework, ignoring, scripts
 from nightkeep.hooks.staged import memory_paths
 from nightkeep.lint.files import lint_files
@@ -25,11 +24,10 @@ from nightkeep.notify import Channel, send_test
 from nightkeep.repair.backup import back_up
 from nightkeep.text.strings import plural
 from nightkeep.workspace.approval import Endpoint, approve, unapproved_endpoints
-from nightkeep.workspace.config import CONFIG_PATH, read_config
+from nightkeep.workspace.config import CONFIG_PATH, Config, read_config
 from nightkeep.workspace.coverage import Gap, gaps
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import LEDGER_PATH, Removal, read_ledger
-from nightkeep.workspace.settings import Config
 from nightkeep.workspace.transaction import Transaction
 
 # `init` tries the rules on the recent commits, to suggest the set-up that fits them.

@@ -31,9 +31,8 @@ from nightkeep.review.deciding import Choice, Decided, decide, decide_all
 from nightkeep.review.listing import DeclinedFact, QueueListing, list_declined, list_queue
 from nightkeep.review.proposal import Source
 from nightkeep.review.waiting import WaitingHandOver, hand_overs_here
-from nightkeep.search.get import Lines, get_lines
 from nightkeep.search.log import Log, read_log
-from nightkeep.search.query import SearchOptions, SearchResults, search
+from nightkeep.search.query import Lines, SearchOptions, SearchResults, get_lines, search
 from nightkeep.status.facts import gather, memory_files
 from nightkeep.status.results import ListedFile, Status
 from nightkeep.status.watch import back_up_and_tell

@@ -72,22 +72,14 @@ class Channel(NamedTuple):
         return f"{scheme}://…" if separator and scheme.isalnum() else "an address that is no URL"
 
     def require_valid(self) -> None:
-        if not self._service():
+        if not self.service():
             raise NightkeepError(
                 f"Apprise cannot use the URL given to --notify ({self.name})",
                 "Write it like ntfys://HOST/TOPIC or tgram://BOT_TOKEN/CHAT_ID; see docs/alerts.md.",
             )
 
-    def send(self, repo: Repo, message: Message) -> bool:
-        """Return whether the service took the message. It names the repository: there may be several."""
-        root = printable(shlex.quote(str(repo.root)))
-        where = f"Run the commands in {root} on {platform.node()}. `nightkeep status` shows more."
-        body = valid_unicode("\n\n".join([*message.paragraphs, where]))
-        title = f"nightkeep: {message.subject}"
-        # Told that it is plain text, Apprise escapes it for the services that read HTML or Markdown.
-        return bool(self._service().notify(body, title, notify_type=message.kind, body_format="text"))
-
-    def _service(self) -> Any:
+    def service(self) -> Any:
+        """Return an `Apprise` object for the URL. It is empty if Apprise cannot use the URL."""
         from apprise import Apprise, OverflowMode  # slow to import, and most backups send nothing
 
         service = Apprise()
@@ -106,18 +98,13 @@ class _Told:
     concerns: dict[str, float] = field(default_factory=dict)  # by their keys in `OpenConcerns`
     failing_since: float | None = None
 
-    def note_delivery(self, is_sent: bool) -> bool:
-        """Keep the time of the first failure in a row, and return `is_sent`."""
-        self.failing_since = None if is_sent else self.failing_since or time.time()
-        return is_sent
-
 
 def tell_owner(repo: Repo, concerns: OpenConcerns, digest: Digest | None) -> None:
     """Send each channel the alerts and the digest that are due."""
     with _updating_record(repo) as record:
         for channel, told in record.items():
             for message in _due(told, concerns, digest):
-                if not told.note_delivery(channel.send(repo, message)):
+                if not _deliver(repo, channel, told, message):
                     break  # so that a dead service costs a backup only one timeout
 
 
@@ -125,7 +112,7 @@ def send_test(repo: Repo, channel: Channel) -> bool:
     """Send a test message, and return whether the service took it."""
     text = "This is a test. You will hear here when memory needs you, and get a digest once a week."
     with _updating_record(repo) as record:
-        return record[channel].note_delivery(channel.send(repo, Message("alerts are set up", [text])))
+        return _deliver(repo, channel, record[channel], Message("alerts are set up", [text]))
 
 
 def failing_channels(repo: Repo) -> dict[Channel, float]:
@@ -138,6 +125,19 @@ def listed(lines: Sequence[str]) -> str:
     shown = [f"- {shorten(_inert(line), _LINE_CHARS)}" for line in lines[:_LINES_SHOWN]]
     rest = len(lines) - len(shown)
     return "\n".join([*shown, f"- and {rest:,} more"] if rest else shown)
+
+
+def _deliver(repo: Repo, channel: Channel, told: _Told, message: Message) -> bool:
+    """Return whether the service took the message, and keep the time of the first failure in a row."""
+    root = printable(shlex.quote(str(repo.root)))  # an owner may have several
+    where = f"Run the commands in {root} on {platform.node()}. `nightkeep status` shows more."
+    body = valid_unicode("\n\n".join([*message.paragraphs, where]))
+    # Told that it is plain text, Apprise escapes it for the services that read HTML or Markdown.
+    is_sent = channel.service().notify(
+        body, f"nightkeep: {message.subject}", notify_type=message.kind, body_format="text"
+    )
+    told.failing_since = None if is_sent else told.failing_since or time.time()
+    return bool(is_sent)
 
 
 def _due(told: _Told, concerns: OpenConcerns, digest: Digest | None) -> Iterator[Message]:

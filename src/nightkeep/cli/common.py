@@ -10,6 +10,7 @@ import click
 
 from nightkeep.git.repository import Repo
 from nightkeep.text.strings import log_safe
+from nightkeep.workspace.hand_over import HandOver
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -64,7 +65,7 @@ def say_paragraphs(paragraphs: Iterable[Iterable[str]]) -> None:
 
 
 def say_json(value: object) -> None:
-    """Print a result, in which each named tuple becomes an object and each date its ISO form."""
+    """Print a result. A named tuple becomes an object, a date its ISO form, and a hand-over its message."""
     click.echo(json.dumps(_plain(value), indent=2))
 
 
@@ -80,4 +81,6 @@ def _plain(value: object) -> object:
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if isinstance(value, HandOver):
+        return value.message
     return value.isoformat() if isinstance(value, date) else value

@@ -54,9 +54,8 @@ def _run_without_click(arguments: list[str]) -> Report | None:
     match arguments:
         case ["hook", "pre-commit"] | ["hook", "pre-commit", "--fix"]:
             report = check_staged(Repo(as_git_would=True))
-            needs_fixing = report.exit_code or any(f.is_small_edit or f.is_waived for f in report.findings)
-            if needs_fixing and "--fix" in arguments:
-                return None  # that takes the full command
+            if "--fix" in arguments and any(each.is_fixable or each.is_waived for each in report.findings):
+                return None  # fixing takes the full command
             if report.findings:  # otherwise it says nothing, since cron mails any output
                 print(on_one_screen(report), file=sys.stderr)
         case ["check"] if _means_staged_change():

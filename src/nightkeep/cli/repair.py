@@ -51,10 +51,7 @@ def restore_command(output_format: str, **given: Any) -> int:
     options = RestoreOptions(**given)
     result = restore(open_repo(), options)
     if output_format == "json":
-        files = [
-            fields_of(file, "hand_over") | ({"hand_over": file.hand_over.message} if file.hand_over else {})
-            for file in result.restored
-        ]
+        files = [fields_of(file, "hand_over") for file in result.restored]
         leads = {"leads": result.leads} if result.leads else {}
         say_json({"restored": files, "dry_run": options.dry_run, **leads})
     else:
@@ -125,8 +122,7 @@ def rewrite_command(
     result = rewrite(open_repo(), reason, options)
     if output_format == "json":
         going = [{"path": item.path, "what": item.what, "entries": len(item.texts)} for item in result.going]
-        messages = [hand_over.message for hand_over in result.hand_overs]
-        say_json({"commit": result.commit, "going": going, "hand_overs": messages})
+        say_json({"commit": result.commit, "going": going, "hand_overs": result.hand_overs})
     elif result.commit:
         say(f"Committed {result.commit[:10]}, with {plural(result.records, 'ledger record')}.")
         for hand_over in result.hand_overs:
@@ -172,9 +168,9 @@ def trim_command(dry_run: bool, yes: bool, workspaces: tuple[str, ...], output_f
     if will_ask or not is_json:
         say_lines(lines, err=is_json)
     if will_ask:
-        result = trim(repo, workspaces, [entry.id for entry in _ask_which(listed)], dry_run=False)
+        result = trim(repo, workspaces, {entry.id for entry in _ask_which(listed)}, dry_run=False)
     if is_json:
-        say_json(result._asdict() | {"hand_overs": [hand_over.message for hand_over in result.hand_overs]})
+        say_json(result)
     else:
         say_lines(_trim_report(result, dry_run=dry_run, was_asked=will_ask))
         for hand_over in result.hand_overs:
@@ -203,29 +199,27 @@ def _listing(result: Trim, most_unchosen: int) -> tuple[list[TrimEntry], list[st
 def _ask_which(listed: list[TrimEntry]) -> list[TrimEntry]:
     """Ask until the answer makes sense. Raises Refusal if it is "none", or if nobody is there."""
     marked = [entry for entry in listed if entry.chosen]
+
+    def named_by(answer: str) -> list[TrimEntry]:
+        parts = answer.lower().replace(",", " ").split()
+        if parts in ([], ["n"], ["no"], ["none"]):
+            raise click.Abort
+        if marked and parts in (["y"], ["yes"]):
+            return marked
+        entries = []
+        for part in parts:
+            span = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", part)
+            first, last = (int(span[1]), int(span[2] or span[1])) if span else (0, 0)
+            if not 1 <= first <= last <= len(listed):
+                raise click.UsageError(f"Give numbers from 1 to {len(listed)}.")  # click asks again
+            entries += listed[first - 1 : last]
+        return entries
+
     question = f"Move which? Numbers such as 1-3,7{', y for those marked *' if marked else ''}, or n for none"
-    with suppress(click.Abort):
-        while True:
-            answer = click.prompt(question, default="n", err=True).strip().lower()
-            if answer in ("n", "no", "none"):
-                break
-            if marked and answer in ("y", "yes"):
-                return marked
-            if numbers := _numbers(answer, len(listed)):
-                return [listed[number - 1] for number in numbers]
-            say(f"Give numbers from 1 to {len(listed)}.", err=True)
-    raise Refusal("nothing was moved", "Answer with numbers, or give --yes.")
-
-
-def _numbers(answer: str, count: int) -> list[int]:
-    """Return the numbers that an answer such as `1-3,7` names, or none if any part of it makes no sense."""
-    numbers: set[int] = set()
-    for part in answer.replace(",", " ").split():
-        span = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", part)
-        if not span or not 1 <= int(span[1]) <= int(span[2] or span[1]) <= count:
-            return []
-        numbers.update(range(int(span[1]), int(span[2] or span[1]) + 1))
-    return sorted(numbers)
+    try:
+        return list(click.prompt(question, default="n", err=True, value_proc=named_by))
+    except click.Abort:
+        raise Refusal("nothing was moved", "Answer with numbers, or give --yes.") from None
 
 
 def _trim_report(result: Trim, *, dry_run: bool, was_asked: bool) -> Iterator[str]:

@@ -21,9 +21,8 @@ from nightkeep.cli.common import (
 )
 from nightkeep.errors import NightkeepError
 from nightkeep.search.events import Event
-from nightkeep.search.get import get_lines
 from nightkeep.search.log import read_log
-from nightkeep.search.query import SearchOptions, SearchResult, search
+from nightkeep.search.query import SearchOptions, SearchResult, get_lines, search
 from nightkeep.text.strings import plural, shared_length, shorten
 
 _MOST_LISTED = {"added": 5, "reordered": 1}  # of one file in one commit, on a brief page

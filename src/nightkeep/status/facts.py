@@ -15,8 +15,7 @@ from nightkeep.agents.profile import Profile
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import read_record, write_record
 from nightkeep.git.repository import Repo, uncommitted_paths
-from nightkeep.git.snapshot import GitSnapshot, Snapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
 from nightkeep.hooks.install.scripts import hook_health
 from nightkeep.lint.files import lint_files
 from nightkeep.lint.notes import line_count, repeated_templates
@@ -43,12 +42,10 @@ from nightkeep.text.strings import encode, plural, shorten
 from nightkeep.text.templates import without_list_marker
 from nightkeep.workspace.approval import NotApproved, unapproved_endpoints
 from nightkeep.workspace.budget import cap_of, measure
-from nightkeep.workspace.config import CONFIG_PATH, usable_config
+from nightkeep.workspace.config import CONFIG_PATH, now, usable_config
 from nightkeep.workspace.coverage import gaps
-from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace, Workspace
-from nightkeep.workspace.note_names import OUTSIDE_NOTE
+from nightkeep.workspace.discovery import OUTSIDE_NOTE, Layout, MemoryFile, NoWorkspace, Workspace
 from nightkeep.workspace.scope import chosen_roots, layout_at
-from nightkeep.workspace.settings import now
 
 WEEKS = 6  # of daily notes to describe
 STALE_PROPOSAL_DAYS = 7

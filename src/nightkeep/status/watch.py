@@ -9,7 +9,7 @@ import pygit2
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import setting
 from nightkeep.git.repository import Repo
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.lint.files import lint_files
 from nightkeep.notify import Digest, OpenConcerns, failing_channels, tell_owner
 from nightkeep.repair.backup import Backup, back_up
