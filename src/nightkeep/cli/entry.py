@@ -16,6 +16,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     code = run(sys.argv[1:])
     if sys.argv[1:2] not in (["hook"], ["check"]):
+        gc.freeze()  # or Python's shutdown collects among them once more
         sys.exit(code)
     # git or an agent is waiting. Every file is closed, and Python's own shutdown takes a tenth of the run.
     with suppress(OSError):
