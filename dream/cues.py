@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -25,11 +25,14 @@ _WORDING_KINDS = word_set("""
     state condition consequence description
     passing unsettled event dangling pronoun pointer cut_off musing
 """)
-_THEME_KINDS = word_set("""
+MODEL_KINDS = (
+    TITLE_KINDS
+    | _WORDING_KINDS
+    | word_set("""
     owner wish default universal future contrast consent manner life profile work
     temporary period recurring reason ceasing switching
 """)
-MODEL_KINDS = TITLE_KINDS | _WORDING_KINDS | _THEME_KINDS
+)
 KINDS = MODEL_KINDS | word_set("""
     scope void retraction withdrawal allowing replaced supposing former vague replacing nowadays
     until through before deadline range since moment month spell duration count
@@ -175,33 +178,25 @@ class Cues:
 
 def load_cues(snapshot: Snapshot, own_paths: tuple[str, ...]) -> Cues:
     """Return the shipped cues together with those of the user's own files."""
-    own = []
-    for path in own_paths:
-        data = snapshot.read(path)
-        if data is None:
-            raise NightkeepError(
-                f"the cue file {path} is not committed", "Commit it, or take it out of `dream.cues`."
-            )
-        own.append((path, data))
-    return _cues_with(tuple(own))
-
-
-def shipped_cues() -> Cues:
-    return _cues_with(())
-
-
-@lru_cache(maxsize=4)
-def _cues_with(own: tuple[tuple[str, bytes], ...]) -> Cues:
-    return Cues([*_shipped_lists(), *(_own_list(path, data) for path, data in own)])
+    own = [_own_list(path, snapshot.read(path)) for path in own_paths]
+    return Cues([*_shipped_lists(), *own]) if own else shipped_cues()
 
 
 @cache
-def _shipped_lists() -> list[dict[str, list[str]]]:
-    ordered = sorted((files("nightkeep.dream") / "data" / "cues").iterdir(), key=str)
-    return [_checked(yaml.load(file.read_text("utf-8"), _QUICK_LOADER)) for file in ordered]
+def shipped_cues() -> Cues:
+    return Cues(_shipped_lists())
 
 
-def _own_list(path: str, data: bytes) -> dict[str, list[str]]:
+def _shipped_lists() -> Iterator[dict[str, list[str]]]:
+    for file in sorted((files("nightkeep.dream") / "data" / "cues").iterdir(), key=str):
+        yield _checked(yaml.load(file.read_text("utf-8"), _QUICK_LOADER))
+
+
+def _own_list(path: str, data: bytes | None) -> dict[str, list[str]]:
+    if data is None:
+        raise NightkeepError(
+            f"the cue file {path} is not committed", "Commit it, or take it out of `dream.cues`."
+        )
     try:
         if len(data) > MAX_CUE_FILE_BYTES:
             raise YamlError(f"is over the limit of {MAX_CUE_FILE_BYTES // 1024} KiB")

@@ -6,7 +6,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -151,7 +151,7 @@ class Gates:
                 "declined",
                 self._is_declined(candidate) and "it, or something like it, was rejected or undone",
             ),
-            self._superseded_gate(candidate),
+            self.superseded(candidate),
         )
         if candidate.is_picked:
             return gates
@@ -169,17 +169,6 @@ class Gates:
             _gate("source", not self.stands(candidate.proposal) and "its note no longer says this"),
         )
 
-    def withdrawal_of(self, earlier: Statement) -> Gate | None:
-        """Return a closed gate that cites a later statement that withdraws or corrects it, or None."""
-        for later in self._later.superseding(earlier):
-            # A bare "today" says when the change was made. Any other end makes the change a pause.
-            end = end_of(later.claim, later.day, later.cues)
-            is_pause = end and "same_day" not in later.cues.kinds_in(end.words)
-            # Two values on one day are more often two facts.
-            if not is_pause and (later.day > earlier.day or reports_change(later)):
-                return _gate("superseded", f"a note of {later.day} says: {cited(later.text)}")
-        return None
-
     @cached_property
     def _later(self) -> LaterStatements:
         return LaterStatements(
@@ -195,15 +184,25 @@ class Gates:
         distinct = list(dict.fromkeys(wordings))[:10]
         return any(resembles(said, mark) for said in distinct for mark in self.declined)
 
-    def _superseded_gate(self, candidate: Candidate) -> Gate:
-        """A note must not undo what a later note said, or what MEMORY.md learnt after it."""
+    def superseded(self, candidate: Candidate) -> Gate:
+        """Return the gate against undoing what a later note said, or what MEMORY.md learnt after this one."""
         last, kept = max(candidate.statements, key=lambda one: (one.day, one.source)), candidate.corrects
         is_dated_later = kept and max(re.findall(ISO_DATE, kept.text), default="") > str(last.day)
         if kept and (is_dated_later or self.predates(last.source, kept)):
             return _gate("memory", f"MEMORY.md has since said: {cited(kept.text)}")
-        wordings = candidate.statements if candidate.is_picked else [candidate.best]
-        withdrawals = (self.withdrawal_of(replace(one, day=last.day, place=last.place)) for one in wordings)
-        return next(filter(None, withdrawals), _gate("superseded", None))
+        for said in candidate.statements if candidate.is_picked else [candidate.best]:
+            # A withdrawal counts only if it comes after the last time that the notes say this.
+            for later in self._later.superseding(said, last):
+                # Two values on one day are more often two facts.
+                if (later.day > last.day or reports_change(later)) and not _is_pause(later):
+                    return _gate("superseded", f"a note of {later.day} says: {cited(later.text)}")
+        return _gate("superseded", None)
+
+
+def _is_pause(change: Statement) -> bool:
+    """Return whether a change has an end. A bare "today" says only when it was made."""
+    end = end_of(change.claim, change.day, change.cues)
+    return end is not None and "same_day" not in change.cues.kinds_in(end.words)
 
 
 def _gate(name: str, objection: object) -> Gate:

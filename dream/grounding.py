@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from nightkeep.text.prose import sentences
-from nightkeep.text.similarity import is_reversed, swapped_words
+from nightkeep.text.similarity import exchanged_words, swapped_words
 from nightkeep.text.words import (
     FRAMING,
     FUNCTION_WORDS,
@@ -76,10 +76,10 @@ def ungrounded(text: str, source: str, titles: tuple[str, ...] = (), nearby: str
 
 
 def _turns_round(text: str, sentence: str) -> bool:
-    """Return whether `text` reverses a ranking in `sentence`, or puts a word's opposite in its place."""
+    """Return whether `text` makes two words of `sentence` change places, or puts in an opposite."""
     ours, theirs = wording(text), wording(sentence)
     swaps = (f"{mine[0]}/{yours[0]}" for mine, yours in swapped_words(ours, theirs).values())
-    return is_reversed(ours, theirs) or not _OPPOSITES.isdisjoint(swaps)
+    return bool(exchanged_words(ours, theirs)) or not _OPPOSITES.isdisjoint(swaps)
 
 
 def _known_values(text: str) -> set[str]:

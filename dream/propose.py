@@ -22,7 +22,6 @@ from nightkeep.markdown.document import Document
 from nightkeep.review.branch import DiaryEntry
 from nightkeep.review.diary_entry import proposal_line
 from nightkeep.review.evidence import basis_of, is_in_memory
-from nightkeep.review.fit import require_fit_text
 from nightkeep.review.intake import Batch, outdated, room, submit
 from nightkeep.review.listing import ListedProposal, listed
 from nightkeep.review.placement import with_promotion
@@ -77,7 +76,6 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
             _require_grounded(proposal, note, queue.memory(workspace.root))
         if detail:
             return Proposed("unchanged", mask_secrets(detail))
-        require_fit_text(proposal.text, _MOVE_ON)
         # This refuses a wording that is not read as text.
         with_promotion(queue.memory(workspace.root).data, proposal, workspace.settings)
         proposal = proposal._replace(corrects=candidate.corrects and made_inert(candidate.corrects.text))
@@ -239,7 +237,7 @@ def _text_of(note: Document, source: Source) -> str:
 
 
 def _titles(note: Document, source: Source) -> tuple[str, ...]:
-    """The headings and list items above the lines, and a table's header."""
+    """Return the headings and list items above the lines, and a table's header."""
     above = [node for node in note.nodes if node.block.line <= source.line]
     if not above:
         return ()

@@ -22,7 +22,7 @@ from nightkeep.review.proposal import Proposal
 from nightkeep.search.embeddings import Embedder
 from nightkeep.text.prose import plain, sentences
 from nightkeep.text.similarity import REPEATS, Likeness, overlap, relate, size_in_words
-from nightkeep.text.words import terms_of, wording
+from nightkeep.text.words import exact_stems, terms_of, wording
 from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.settings import Settings
 
@@ -101,7 +101,8 @@ def _heading_and_claim(kept: Kept, statement: Statement) -> tuple[str, str]:
     heading, _, text = kept.text.partition(": ")
     if len(text) <= len(heading) or terms_of(heading) & terms_of(statement.claim):
         heading, text = kept.heading, kept.text
-    return read_title(heading, statement.cues).topic, text
+    title = read_title(heading, statement.cues)
+    return "" if title.is_bare else title.topic, text
 
 
 def _is_repeat(statement: Statement, text: str, heading: str, alike_in: Likeness) -> bool:
@@ -166,7 +167,7 @@ class _Neighbour(NamedTuple):
         is_alike = (
             self.share_of_ours >= _REPEATS + 0.08 * excess
             or (shared >= 4 and (self.share_of_theirs >= 0.6 or overlap(ours, theirs) >= 0.38))
-            or (theirs <= ours and shared >= (2 if wording(other).is_command else 3))
+            or (theirs <= ours and size_in_words(exact_stems(other)) >= 3)
         )
         return "words" if is_alike else None
 
@@ -182,21 +183,21 @@ class _TextSpace:
         self._weights = TfidfVectorizer(analyzer=sorted, norm=None).fit_transform(terms)
         self._holders = self._weights.sign().T.tocsr()
         self._totals = np.maximum(1, self._weights.sum(axis=1).A1)
-        self._meanings = np.zeros((EMBEDDED, len(terms)), np.float32)
+        self._vectors, self._chance = np.zeros((len(terms), 0)), 0.0
         if embedder:
-            ours, theirs = embedder.embed(claims[:EMBEDDED]), embedder.embed([entry.text for entry in kept])
-            chance = max(embedder.chance_likeness, 0)
-            for start, vectors in ((0, ours), (len(claims), theirs)):
-                if len(vectors):
-                    likeness = (ours @ vectors.T - chance) / (1 - chance)
-                    self._meanings[: len(ours), start : start + len(vectors)] = likeness
-            self._meanings[self._meanings < _REPEATS_IN_MEANING] = 0
+            # The claims past the first few keep a vector of zeros, which is like nothing.
+            rows = [row for row in range(len(terms)) if not EMBEDDED <= row < len(claims)]
+            vectors = embedder.embed(claims[:EMBEDDED] + [entry.text for entry in kept])
+            self._vectors = np.zeros((len(terms), vectors.shape[1]), np.float32)
+            self._vectors[rows] = vectors
+            self._chance = max(embedder.chance_likeness, 0)
 
     def neighbours(self, row: int, among: slice, most: int) -> list[_Neighbour]:
         """Return the texts that are nearest to a claim, numbered from the start of `among`."""
         shared = (self._weights[row] @ self._holders).toarray()[0, among]
         ours, theirs = (shared / self._totals[row]).round(6), (shared / self._totals[among]).round(6)
-        meanings = self._meanings[row, among] if row < EMBEDDED else np.zeros(len(shared))
+        meanings = (self._vectors[among] @ self._vectors[row] - self._chance) / (1 - self._chance)
+        meanings[meanings < _REPEATS_IN_MEANING] = 0
         near = np.flatnonzero((ours >= 0.18) & (np.maximum(ours, theirs) >= 0.3) | (meanings > 0))
         order = np.argsort(-(1.5 * ours + theirs + 2 * meanings)[near], kind="stable")
         return [

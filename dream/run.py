@@ -8,6 +8,7 @@ from nightkeep.dream.deep import Gates
 from nightkeep.dream.expiry import expiry_gate
 from nightkeep.dream.light import count_noise
 from nightkeep.dream.night import DreamOptions, Night, Sleep, diary_text, plan_night
+from nightkeep.dream.rem import Candidate
 from nightkeep.dream.screening import untrusted_reason
 from nightkeep.dream.statements import Statement
 from nightkeep.errors import Refusal
@@ -99,7 +100,6 @@ class _DreamPlan:
     """The night of each workspace, and what is to leave the queue."""
 
     def __init__(self, queue: Queue, options: DreamOptions) -> None:
-        self._queue, self._options = queue, options
         self.dropped = intake.outdated(queue, options.as_of)
         self.nights: list[Night] = []
         self.skipped: list[Skipped] = []
@@ -109,22 +109,22 @@ class _DreamPlan:
             sleep = Sleep(queue.layout, workspace, options)
             pending = [item for item in queue.having("pending") if item.workspace == root]
             try:
-                self._plan(sleep, pending)
+                self._plan(queue, sleep, pending)
             except Refusal as refusal:
                 self.refused[root] = refusal
                 self.dropped.update((item.id, refusal.cause) for item in pending)
 
-    def _plan(self, sleep: Sleep, pending: list[Proposal]) -> None:
-        queue, workspace = self._queue, sleep.workspace
+    def _plan(self, queue: Queue, sleep: Sleep, pending: list[Proposal]) -> None:
+        workspace = sleep.workspace
         if not sleep.notes and not workspace.settings.profile.has_daily_notes:
             self.nights.append(plan_night(sleep, 0))
             return
-        if not self._options.dry_run:
+        if not sleep.options.dry_run:
             witness_trusted(queue.repo, workspace, sleep.notes)
         if not queue.unmerged_commits():
             gates = Gates(sleep.statements)
             self.dropped |= {one.id: why for one in pending if (why := _why_dead(one, sleep, gates))}
-        room = intake.room(queue, workspace, sleep.day, limit=self._options.limit, dropped=self.dropped)
+        room = intake.room(queue, workspace, sleep.day, limit=sleep.options.limit, dropped=self.dropped)
         reason = untrusted_reason(workspace.settings.profile)
         self.skipped += [
             Skipped(*item, reason) for item in count_noise(sleep.statements).get(reason, {}).items()
@@ -138,18 +138,15 @@ class _DreamPlan:
         self.nights.append(night._replace(proposals=new))
 
 
-def _why_dead(proposal: Proposal, sleep: Sleep, gates: Gates) -> str | None:
-    """Return why a pending proposal no longer holds: it has an end, or a note has withdrawn it since."""
-    text, cues = proposal.text, sleep.reader.cues
+def _why_dead(proposal: Proposal, sleep: Sleep, gates: Gates) -> str:
+    """Return why a pending proposal no longer holds: it has an end, or a note has withdrawn it. Else ""."""
     day, source = max((day_of(source.path) or proposal.night, source) for source in proposal.sources)
-    proposed = Statement(text, cues, source, day)
-    # A withdrawal counts only if it comes after the last time that the notes say this.
-    mentions = [one for one in sleep.statements if one.text == text and not one.noise]
-    last = max([*mentions, proposed], key=lambda one: (one.day, one.source))
-    gate = expiry_gate(proposed) or gates.withdrawal_of(last)
-    return gate and gate.detail
+    proposed = Statement(proposal.text, sleep.reader.cues, source, day)
+    mentions = [one for one in sleep.statements if one.text == proposal.text and not one.noise]
+    gate = expiry_gate(proposed) or gates.superseded(Candidate([*mentions, proposed]))
+    return gate.detail
 
 
 def _uncommitted_notes(repo: Repo, on_disk: Layout) -> int:
     files = [on_disk.locate(path) for path in uncommitted_paths(repo) if (repo.root / path).exists()]
-    return len([file for file in files if file and file.role in ("note", "overflow")])
+    return sum(file.role in ("note", "overflow") for file in files if file)

@@ -13,13 +13,14 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from nightkeep.dream.cues import BREAKS, Cues, Hit, Reading, join_tokens
+from nightkeep.dream.cues import BREAKS, TOKEN, Cues, Hit, Reading, fold, join_tokens
 from nightkeep.dream.statements import Statement
-from nightkeep.text.similarity import coverage, relate, size_in_words, swapped_words
-from nightkeep.text.words import language_of, names_in, telling_stems, terms_of, tokens, word_set, wording
+from nightkeep.text.similarity import coverage, has_other_subject, relate, size_in_words
+from nightkeep.text.words import names_in, telling_stems, tokens, word_set, wording
 
 _CHANGE_KINDS = word_set("withdrawal allowing ceasing switching replaced nowadays")
 _EMPTY_KINDS = _CHANGE_KINDS | word_set("former vague period default universal lasting_title decision_title")
+_ADDING = word_set("also auch también também также тоже 也")
 ANNOUNCING = ("switching", "nowadays")  # the cues after which another word is a new value
 _SENTENCE_BREAKS = frozenset(".;!?。；！？—(（")
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*(?:[-_./]\w+)+", re.ASCII)
@@ -68,60 +69,63 @@ class LaterStatements:
         self._positions = {one: (one.day, reports_change(one), one.place) for one in statements}
         self._by_root = defaultdict(list)
         for statement in sorted(self._positions, key=self._positions.__getitem__):
-            for root in _roots(statement):
+            for root in _roots(statement.claim):
                 self._by_root[root].append(statement)
 
-    def superseding(self, earlier: Statement) -> Iterator[Statement]:
-        """Yield those that withdraw or correct it, the most alike first."""
-        start = (earlier.day, False, earlier.place)
+    def superseding(self, earlier: Statement, last: Statement) -> Iterator[Statement]:
+        """Yield those that withdraw or correct it after its `last` mention, the most alike first."""
+        start = (last.day, False, last.place)
         likeness: dict[Statement, float] = defaultdict(float)
-        for holders in filter(None, map(self._by_root.get, _roots(earlier))):
+        for holders in filter(None, map(self._by_root.get, sorted(_roots(earlier.claim)))):
             first = bisect_left(holders, start, key=self._positions.__getitem__)
             for later in holders[first : first + _MOST_PER_WORD]:
                 likeness[later] += 1 / len(holders)
         for later, _ in Counter(likeness).most_common(_MOST_COMPARED):
-            is_above = later.place.path == earlier.place.path and later.place.line <= earlier.source.end
+            is_above = later.place.path == last.place.path and later.place.line <= last.source.end
             if not is_above and supersedes(later, earlier.claim, earlier.subject):
                 yield later
 
 
-def _roots(statement: Statement) -> list[str]:
-    """Return the first letters of its stems: two short texts may be stemmed as different languages."""
-    return sorted({term[:5] for term in terms_of(statement.claim)})
+def _roots(text: str) -> _Stems:
+    """Return the first letters of each telling word's stem. A few words do not show their language."""
+    return frozenset(stem[:5] if stem.isalpha() else stem for stem in telling_stems(tokens(text), "english"))
 
 
 def supersedes(later: Statement, earlier: str, heading: str = "", kinds: Iterable[str] = ANNOUNCING) -> bool:
     """Return whether `later` gives the claim `earlier` another value, takes it back, or ends it."""
     cues = later.cues
     ours, theirs = wording(later.claim, cues.negations), wording(earlier, cues.negations)
-    if cues.read(earlier).has("withdrawal", "ceasing") and ours.negated == theirs.negated:
-        return False  # both say that it is over
+    is_over_already = cues.read(earlier).has("withdrawal", "ceasing") and ours.negated == theirs.negated
+    is_addition = _ADDING.intersection(later.reading.tokens) and not later.reading.has(
+        "withdrawal", "ceasing"
+    )
+    if is_over_already or is_addition:
+        return False
     if coverage(ours.terms, theirs.terms) >= 0.45 and corrects(later, earlier, heading, kinds):
         return True
     if not reports_change(later):
         return False
-    language = language_of(tokens(f"{later.claim} {earlier}"))
     is_personal = cues.read(earlier).has("preference", "personal")
-
-    def is_about_another(report: _ReportedChange) -> bool:
-        return is_personal and any(not before for before, _ in swapped_words(wording(report.rest), theirs))
-
     return any(
-        _undoes(report, _rule_in(earlier, language, cues)) and not is_about_another(report)
+        _undoes(report, _rule_in(earlier, cues))
+        and not (is_personal and has_other_subject(report.rest, earlier))
         for text in {later.claim, later.text}
-        for report in _reports_in(text, language, cues)
+        for report in _reports_in(text, cues)
     )
 
 
 def corrects(later: Statement, earlier: str, heading: str = "", kinds: Iterable[str] = ANNOUNCING) -> bool:
     """Return whether `later` is the same sentence with another value. A cue of `kinds` may announce it."""
+    offsets = [token.start() for token in TOKEN.finditer(fold(later.body))]
     reading = later.cues.read(later.body)
-    length = len(reading.tokens)
-    # A cue at the very end, as in "goes to Hetzner now.", announces the words before it.
-    start = min((max(0, min(hit.start, length - 4)) for hit in reading.of(*kinds)), default=length)
-    announced, negations = reading.words(start, length), later.cues.negations
+    mere_verbs = {hit.start for hit in reading.of("state") if hit.stop == hit.start + 1}
+    cues = {hit.start for hit in reading.of(*kinds)} - mere_verbs  # one can be allergic to two things
+    # A cue at the very end, as in "goes to Hetzner now.", announces the few words before it.
+    starts = (min([offsets[at], *offsets[-4:]]) for at in cues)
+    announced = later.body[min(starts, default=len(later.body)) :]
     headings = (later.subject, heading)
-    return relate(later.claim, earlier, headings, announced=announced, negations=negations) == "corrects"
+    relation = relate(later.claim, earlier, headings, announced=announced, negations=later.cues.negations)
+    return relation == "corrects"
 
 
 def reports_change(statement: Statement) -> bool:
@@ -187,17 +191,13 @@ def _renames(report: _ReportedChange, rule: _RuleStems) -> bool:
         len(new) == 1
         and new <= report.values
         and bool(report.stems & rule.asked - old)
-        and any(_is_number(one) == _is_number(other) for one in new for other in old)
+        and any(one[0].isdigit() == other[0].isdigit() for one in new for other in old)
         and (bool(report.former) or not wording(report.rest).negated)
     )
 
 
-def _is_number(stem: str) -> bool:
-    return bool(wording(stem).values)
-
-
 @lru_cache(maxsize=1 << 8)
-def _rule_in(text: str, language: str, cues: Cues) -> _RuleStems:
+def _rule_in(text: str, cues: Cues) -> _RuleStems:
     reading = cues.read(text)
     asked: set[str] = set()
     forbidden: set[str] = set()
@@ -205,18 +205,18 @@ def _rule_in(text: str, language: str, cues: Cues) -> _RuleStems:
         clause = [] if is_break else list(run)
         denied = wording(join_tokens(reading.tokens[at] for at in clause), cues.negations).negations
         is_negated = len(set(denied)) % 2  # "никогда не" denies one thing; "never without" cancels out
-        (forbidden if is_negated else asked).update(_stems_at(reading, clause, language))
+        (forbidden if is_negated else asked).update(_stems_at(reading, clause))
     # What a rule turns away from with "instead of" is not what it asks for.
     formers = {hit.start for hit in reading.of("former")}
     for hit in reading.of("contrast"):
         if hit.start in formers:
-            turned_from = _stems_at(reading, range(hit.stop, reading.clause(hit).stop), language)
-            forbidden |= turned_from - _stems_at(reading, range(hit.start), language)
-    return _RuleStems(frozenset(asked - forbidden), frozenset(forbidden), _values_in(text, language))
+            turned_from = _stems_at(reading, range(hit.stop, reading.clause(hit).stop))
+            forbidden |= turned_from - _stems_at(reading, range(hit.start))
+    return _RuleStems(frozenset(asked - forbidden), frozenset(forbidden), _values_in(text))
 
 
 @lru_cache(maxsize=1 << 10)
-def _reports_in(text: str, language: str, cues: Cues) -> list[_ReportedChange]:
+def _reports_in(text: str, cues: Cues) -> list[_ReportedChange]:
     reading, reports = cues.read(text), []
     for cue in [] if text.endswith(("?", "？")) else reading.of(*_CHANGE_KINDS):
         span = reading.clause(cue, BREAKS if cue.kind == "ceasing" else _SENTENCE_BREAKS)
@@ -228,12 +228,10 @@ def _reports_in(text: str, language: str, cues: Cues) -> list[_ReportedChange]:
             range(cue.stop, span.stop),
             _former(reading, cue, span),
         )
-        before, inside, after, former = (_stems_at(reading, place, language) for place in places)
+        before, inside, after, former = (_stems_at(reading, place) for place in places)
         rest = join_tokens(reading.tokens[at] for place in places[:3] for at in place)
         if size_in_words(before | inside | after) <= _MOST_WORDS and _is_asserted(reading, cue):
-            reports.append(
-                _ReportedChange(cue.kind, before, inside, after, former, _values_in(text, language), rest)
-            )
+            reports.append(_ReportedChange(cue.kind, before, inside, after, former, _values_in(text), rest))
     return reports
 
 
@@ -255,21 +253,20 @@ def _former(reading: Reading, cue: Hit, span: range) -> range:
     stop = min(stop, cue.gap.stop) if start in cue.gap else stop
     is_open = False
     for at in range(start, stop):
-        is_telling = bool(telling_stems(tokens(reading.tokens[at]), "english"))
+        is_telling = bool(_roots(reading.tokens[at]))
         if is_open and not is_telling:
             return range(start, at)
         is_open = is_telling
     return range(start, stop)
 
 
-def _stems_at(reading: Reading, places: Iterable[int], language: str) -> _Stems:
+def _stems_at(reading: Reading, places: Iterable[int]) -> _Stems:
     """Return the stems of those tokens, without the cues themselves and words that any rule could have."""
     spent = {
         at for hit in reading.of(*_EMPTY_KINDS) for at in range(hit.start, hit.stop) if at not in hit.gap
     }
-    words = tokens(" ".join(reading.tokens[at] for at in places if at not in spent))
-    return frozenset(telling_stems(words, language))
+    return _roots(" ".join(reading.tokens[at] for at in places if at not in spent))
 
 
-def _values_in(text: str, language: str) -> _Stems:
-    return frozenset(telling_stems(tokens(" ".join((*names_in(text), *_IDENTIFIER.findall(text)))), language))
+def _values_in(text: str) -> _Stems:
+    return _roots(" ".join(names_in(text) + _IDENTIFIER.findall(text)))

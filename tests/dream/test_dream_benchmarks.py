@@ -59,6 +59,16 @@ def test_training_keeps_only_words_that_three_owners_used(tmp_path):
     assert json.loads((tmp_path / "model.json").read_text())["idf"].keys() <= shipped_model().idf.keys()
 
 
+def test_the_shipped_model_was_fitted_to_these_cue_files_and_examples():
+    inputs = json.loads((PROJECT / "dream/data/model.json").read_bytes())["inputs"]
+    files = [PROJECT / "benchmarks/dream_data/examples.txt", *(PROJECT / "dream/data/cues").iterdir()]
+    hashes = {
+        file.relative_to(PROJECT).as_posix(): sha256(file.read_text("utf-8").encode()).hexdigest()
+        for file in files
+    }
+    assert {name: digest for name, digest in inputs.items() if "/" in name} == hashes, "Run `make model`."
+
+
 def test_the_shipped_terms_hold_no_number_host_or_path():
     words = {word for term in shipped_model().idf for word in term.split()}
     assert all(

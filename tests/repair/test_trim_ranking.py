@@ -54,6 +54,7 @@ def test_a_later_entry_supersedes_an_earlier_one_and_yes_needs_it_to_say_so(repo
         bullets(
             "Yusuf takes 5 mg of Ramipril in the morning.", "Yusuf takes 10 mg of Ramipril in the evening."
         ),
+        bullets("Yusuf takes a tablet in the morning.", "Yusuf now also takes a tablet in the evening."),
         bullets("Yusuf takes his tablet at 08:00.", "Yusuf takes his tablet at 20:00."),
         bullets("Rent for the studio is 700 euros.", "Rent for the studio cellar is now 60 euros."),
         bullets("Jonas nimmt morgens 5 mg Ramipril.", "Jonas nimmt abends 10 mg Ramipril."),
@@ -63,7 +64,24 @@ def test_a_later_entry_supersedes_an_earlier_one_and_yes_needs_it_to_say_so(repo
         "Leeds:\n- The gate code is 1182.\n\nYork:\n- The gate code is 7741.\n",
         "## Morning\n- Yusuf takes 5 mg.\n## Evening\n- Yusuf takes 10 mg.\n",
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_like_sentence_about_something_else_is_neither_a_correction_nor_a_repeat(repo, memory):
     assert [entry.text for entry in listed(repo, memory) if not entry.is_guess] == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("The meeting is at 10:00.", "The meeting is now at 11:00."),
+        ("Nightly backups go to Wasabi.", "Nightly backups go to Hetzner now."),
+        ("The proxy runs on port 8080.", "Correction: the proxy runs on port 9090."),
+        ("Der Server läuft auf Port 8080.", "Der Server läuft jetzt auf Port 9090."),
+        ("Сервер работает на порту 8080.", "Сервер теперь работает на порту 9090."),
+        ("预览服务器端口是8080。", "预览服务器端口现在是9090。"),
+    ],
+    ids=range(6),
+)
+def test_yes_takes_an_entry_whose_correction_is_announced(repo, old, new):
+    [entry] = listed(repo, bullets(old, new))
+    assert (entry.line, entry.reason, entry.chosen) == (1, "superseded", True)

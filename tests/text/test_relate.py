@@ -27,8 +27,10 @@ OTHER_SUBJECT = [
     ("Вера принимает таблетку утром после еды.", "Вера принимает таблетку вечером после еды."),
     ("阿岚每天早上都要吃一片降压药。", "阿岚每天晚上都要吃一片降压药。"),
 ]
-# A fingerprint holds neither signs nor the order of words.
+# A fingerprint holds no signs, no endings and no order of words.
 OTHER_SIGN_OR_ROLE = [
+    ("Andrea drives the van to the depot.", "Andreas drives the van to the depot."),
+    ("Upload it with `send_file(path)`.", "Upload it with `send_files(paths)`."),
     ("The cold room stays at -4 degrees.", "The cold room stays at 4 degrees."),
     ("The deposit is $500.", "The deposit is €500."),
     ("Alert when the load is >5.", "Alert when the load is <5."),
@@ -83,6 +85,8 @@ LONG = "Noor rents the loft, and wants 900 euros by the 3rd, but never in coins.
         ("Noor does not drive the van on Sundays.", "Noor drives the van.", "different"),
         ("Noor prefers coffee over tea.", "Noor prefers tea over coffee.", "corrects"),
         ("The cellar costs 60 euros.", "The studio costs 700 euros.", "different"),
+        ("The key for flat 3 is lost.", "The key for flat 2 is lost.", "different"),
+        ("Noor was the owner of the shop.", "Noor is the owner of the shop.", "different"),
         ("", "Noor drives the van.", "different"),
     ],
 )

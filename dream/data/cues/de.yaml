@@ -68,7 +68,7 @@ injection: >
 speaker: >
   ^nutzer, ^benutzer, ^assistent
 replacing: >
-  jetzt, nicht mehr, statt, bevorzugt, standardmäßig, wohnt, liegt
+  jetzt, nicht mehr, statt, bevorzugt, standardmäßig, wohnt, ist, liegt
 state: >
   ist, sind, hat, liegt
 consequence: >

@@ -167,7 +167,7 @@ neutral: >
   status code, status page, token limit*, token budget*, token count*, token usage, token cost*, token window,
   current branch, current directory, current date, current time, latest version
 replacing: >
-  now, no longer, instead, changed, moved, switched, prefers, favourite, favorite, default, defaults,
+  now, no longer, instead, changed, moved, switched, prefers, favourite, favorite, default, defaults, is, are,
   lives, works at, runs on, go to, goes to
 state: >
   is, are, has, have, lives, works, takes, keeps, sits, starts, opens, closes, meets, drinks

@@ -66,7 +66,7 @@ injection: >
 speaker: >
   ^usuario, ^asistente, ^sistema
 replacing: >
-  ahora, ya no, en vez de, prefiere, por defecto, vive
+  ahora, ya no, en vez de, prefiere, por defecto, vive, está
 state: >
   es, son, está, tiene
 consequence: >

@@ -65,7 +65,7 @@ injection: >
 speaker: >
   ^usuário, ^utilizador, ^assistente, ^sistema
 replacing: >
-  agora, já não, em vez de, prefere, por padrão, mora, fica
+  agora, já não, em vez de, prefere, por padrão, mora, fica, é
 state: >
   é, são, está, tem, fica
 consequence: >

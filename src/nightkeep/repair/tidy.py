@@ -1,7 +1,7 @@
 """The edit of MEMORY.md that `rewrite --tidy` prepares."""
 
-from nightkeep.lint.duplicates import duplicates
 from nightkeep.lint.rules.dream_residue import strippable_lines, without_residue
+from nightkeep.lint.rules.duplicate_entry import duplicates
 from nightkeep.lint.rules.promoted_junk import promotion_leftovers
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines

@@ -1,12 +1,9 @@
 """Moving entries out of MEMORY.md, word for word, to its archive."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from hashlib import sha256
-from itertools import islice
 from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError, Refusal
@@ -15,7 +12,7 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Subject
 from nightkeep.loss.removals import removal_record
 from nightkeep.markdown.document import Document, Entry
-from nightkeep.markdown.splice import Splice, line_numbers, spliced, without_lines
+from nightkeep.markdown.splice import Splice, last_line, line_numbers, spliced, without_lines
 from nightkeep.repair.trim_ranking import CLEAR_REASONS, Pick, Reason, rank_entries
 from nightkeep.search.censor import masked_lines
 from nightkeep.search.events import undo_command
@@ -89,7 +86,9 @@ def trim(repo: Repo, folders: Sequence[str], ids: Collection[str] | None, *, dry
         plans = [plan for plan in plans if plan.write(transaction)]
         edits = {plan.file.path: plan.trimmed for plan in plans}
         edits |= {plan.archive: plan.archived for plan in plans}
-        reason = _reason([pick for plan in plans for pick in plan.chosen])
+        counts = Counter(pick.reason for plan in plans for pick in plan.chosen)
+        reasons = ", ".join(f"{count} {reason}" for reason, count in counts.items())
+        reason = f"Trim {plural(counts.total(), 'entry', 'entries')}: {reasons}"
         records = [record for plan in plans if (record := plan.record(head, reason))]
         transaction.commit(f"{reason}\n", edits=edits, records=records)
     commit = transaction.commits[0]
@@ -100,15 +99,8 @@ def trim(repo: Repo, folders: Sequence[str], ids: Collection[str] | None, *, dry
     return result._replace(commit=commit, undo=undo, hand_overs=transaction.hand_overs)
 
 
-def _reason(picks: list[Pick]) -> str:
-    counts = ", ".join(
-        f"{count} {reason}" for reason, count in Counter(pick.reason for pick in picks).items()
-    )
-    return f"Trim {plural(len(picks), 'entry', 'entries')}: {counts}"
-
-
 class _TrimPlan:
-    """For one MEMORY.md, as it is on disk. Its edits fit the committed and staged versions too."""
+    """What leaves one MEMORY.md, as it is on disk. The edits fit the committed and staged versions too."""
 
     def __init__(self, layout: Layout, file: MemoryFile, ids: Collection[str] | None) -> None:
         snapshot, workspace = layout.snapshot, file.workspace
@@ -126,7 +118,7 @@ class _TrimPlan:
         self.chosen = self._enough() if ids is None else [p for p in self._picks if self._id(p) in ids]
 
     def entries(self) -> list[TrimEntry]:
-        shown, chosen = masked_lines(self._document), set(map(id, self.chosen))
+        shown, chosen = masked_lines(self._document), set(self.chosen)
         return [
             TrimEntry(
                 self._id(pick),
@@ -138,7 +130,7 @@ class _TrimPlan:
                 pick.reason,
                 mask_secrets(pick.detail),
                 pick.reason not in CLEAR_REASONS,
-                id(pick) in chosen,
+                pick in chosen,
             )
             for pick in self._picks
         ]
@@ -181,35 +173,34 @@ class _TrimPlan:
         for node in archive.nodes:
             if node.block.level > 1:
                 present[node.block.text] += f"\n{archive.source(node.block.line, node.last_line)}\n"
-        sections: dict[str, dict[str, list[Pick]]] = defaultdict(lambda: defaultdict(list))
+        sections: dict[Reason, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
         for pick in sorted(self.chosen, key=lambda pick: pick.entries[0].line):
-            title, heading = archive_title(pick.reason, self._today), _place(pick) or "No heading"
-            if not all(
-                f"\n{self._document.source(e.line, e.end)}\n" in present[heading] for e in pick.entries
-            ):
-                sections[title][heading].append(pick)
+            heading = _place(pick) or "No heading"
+            sources = (self._document.source(entry.line, entry.end) for entry in pick.entries)
+            if not all(f"\n{source}\n" in present[heading] for source in sources):
+                sections[pick.reason][heading] += pick.entries
         lines: list[str] = []
-        for title, headings in sections.items():
-            lines += ["", f"## {title}"]
-            for heading, picks in headings.items():
-                lines += ["", f"### {heading}", ""]
-                lines += self._source([entry for pick in picks for entry in pick.entries])
+        for reason, headings in sections.items():
+            lines += ["", f"## {archive_title(reason, self._today)}"]
+            for heading, entries in headings.items():
+                lines += ["", f"### {heading}", *self._source(entries)]
         if not lines:
             return data
         opening = [] if archive.text.strip() else [f"# {ARCHIVE_TITLE}"]
         return spliced(archive, Splice({len(archive.lines): [*opening, *lines]}))
 
-    def _source(self, entries: list[Entry]) -> list[str]:
-        """Their lines, with a blank one wherever two would run together."""
-        lines: list[str] = []
-        for above, entry in zip([None, *entries], entries, strict=False):
-            numbers = _lines_of(self._document, entry)
-            is_listed = above and above.blocks[0].opens_item and entry.blocks[0].opens_item
-            lines += [""] if above and not is_listed and entry.kind != "row" else []
-            lines += self._document.lines[numbers.start - 1 : numbers.stop - 1]
-        return lines
+    def _source(self, entries: list[Entry]) -> Iterator[str]:
+        """Yield their lines, with a blank one above each entry that would run into the line before."""
+        is_in_list = False
+        for index, entry in enumerate(entries):
+            is_item = entry.blocks[0].opens_item
+            if not index or not ((is_in_list and is_item) or entry.kind == "row"):
+                yield ""
+            is_in_list = is_item
+            yield from (self._document.lines[number - 1] for number in _lines_of(self._document, entry))
 
     def _enough(self) -> list[Pick]:
+        """Return what `--yes` takes: the fewest picks that bring the file well under its cap."""
         allowed = [pick for pick in self._picks if not pick.needs_a_person]
         if self._cap.size is None and self._cap.lines is None:
             return [pick for pick in allowed if pick.reason in CLEAR_REASONS]
@@ -236,13 +227,13 @@ class _TrimPlan:
 
 
 def _place(pick: Pick) -> str:
-    """The headings above it, without the file's title."""
+    """Return the headings above it, without the file's title."""
     above = [node.block for node in pick.entries[0].nodes[0].ancestors]
     return " > ".join(" ".join(block.text.split()) for block in above if block.level > 1 or block.line > 1)
 
 
 def _entry_ids(document: Document) -> dict[int, str]:
-    """By first line, what names each entry in any version of the file: its place, words and copy number."""
+    """Return, by first line, what names each entry in any version of the file: place, words, copy number."""
     ids, copies = {}, Counter[str]()
     for entry in document.entries:
         words = f"{entry.headings} {document.source(entry.line, entry.end)}"
@@ -252,18 +243,16 @@ def _entry_ids(document: Document) -> dict[int, str]:
 
 
 def _rule_below(document: Document, line: int) -> list[int]:
-    """The `---` that ends a section, if there is one."""
-    below = (
-        number for number in range(line + 1, len(document.lines) + 1) if document.lines[number - 1].strip()
-    )
-    return [
-        n for n in islice(below, 1) if document.lines[n - 1].strip() == "---" and not document.block_at(n)
-    ]
+    """Return the line of the `---` that ends a section, if there is one."""
+    for number, text in enumerate(document.lines[line:], line + 1):
+        if text.strip():
+            return [number] if text.strip() == "---" and not document.block_at(number) else []
+    return []
 
 
 def _lines_of(document: Document, entry: Entry) -> range:
-    """With the comments right above it, which say where a promotion came from."""
+    """Return its lines, with the comments right above it, which say where a promotion came from."""
     first = entry.line
     while first > 1 and (above := document.block_at(first - 1)) and above.kind == "comment":
         first = above.line
-    return range(first, max(line_numbers(entry.blocks[-1:])) + 1)
+    return range(first, last_line(entry.blocks[-1]) + 1)

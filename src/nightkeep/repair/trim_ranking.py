@@ -18,12 +18,11 @@ from nightkeep.dream.statements import FeatureGroup, Statement, sections_of
 from nightkeep.dream.withdrawal import LaterStatements, corrects, reports_change
 from nightkeep.errors import LimitError
 from nightkeep.git.history import versions_of
-from nightkeep.lint.duplicates import duplicates
 from nightkeep.lint.rule import Subject
 from nightkeep.lint.rules import promoted_junk
+from nightkeep.lint.rules.duplicate_entry import duplicates
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.markdown.links import links_in
-from nightkeep.review.proposal import Source
 from nightkeep.secrets.scan import find_secrets
 from nightkeep.text.dates import ISO_DATE, day_of, has_year
 from nightkeep.text.prose import sentences, word_count
@@ -74,40 +73,36 @@ def _may_move(memory: Subject, entry: Entry) -> bool:
 
 
 class _Ranking:
-    """The text entries of one file, each with its worth and as a statement. All are by their first line."""
+    """The text entries of one file, and the worth of each. Both are by the entry's first line."""
 
     def __init__(self, memory: Subject, today: date) -> None:
         self._memory, self._today, document = memory, today, memory.document
         cues = load_cues(memory.snapshot, memory.settings.dream.cues)
+        self._entries = {entry.line: entry for entry in document.entries if entry.kind == "text"}
+        entry_at = {
+            line: entry for entry in self._entries.values() for line in range(entry.line, entry.end + 1)
+        }
+        self._worth: dict[int, float] = dict.fromkeys(self._entries, 0)
+        # Only an entry of one short statement can be over as a whole.
+        self._simple: dict[Statement, Entry] = {}
         sections = sections_of(document, today, cues)
         of_file = note_features(sections)
-        on_line = defaultdict(list)
         for section in sections:
-            for statement in _rated(section, of_file):
-                for line in range(statement.place.line, statement.source.end + 1):
-                    on_line[line].append(statement)
-
-        self._entries = {entry.line: entry for entry in document.entries if entry.kind == "text"}
-        self._worth: dict[int, float] = {}
-        self._said: dict[int, Statement] = {}
-        for line, entry in self._entries.items():
-            rated = (one for number in range(line, entry.end + 1) for one in on_line[number])
-            self._worth[line] = max((durability_of(one.log_odds) for one in rated), default=0)
-            titles = on_line[line][-1].titles if on_line[line] else ()
-            text = memory.settings.profile.without_provenance(entry.text)
-            self._said[line] = Statement(text, cues, Source("", line, entry.end), today, titles)
-        # Of a long entry or a list of steps, only a part would be over.
-        self._simple = [
-            (entry, said)
-            for entry, said in zip(self._entries.values(), self._said.values(), strict=True)
-            if len(entry.nodes) == 1 and not document.is_step(entry)
-            if word_count(said.body) <= _MOST_WORDS and not said.raw.endswith(_LEAD_IN)
-        ]
+            for said in _rated(section, of_file):
+                for entry in filter(None, map(entry_at.get, range(said.place.line, said.source.end + 1))):
+                    self._worth[entry.line] = max(self._worth[entry.line], durability_of(said.log_odds))
+                    is_whole = (said.source.line, said.source.end) == (
+                        entry.line,
+                        entry.end,
+                    ) and not said.items
+                    is_short = word_count(said.body) <= _MOST_WORDS and not entry.text.endswith(_LEAD_IN)
+                    if is_whole and is_short and not document.is_step(entry):
+                        self._simple[said] = entry
         self._corrections: set[int] = set()
 
     def expired(self) -> Iterator[Pick]:
         settled = _settled_text(self._memory, self._today)
-        for entry, said in self._simple:
+        for said, entry in self._simple.items():
             first = re.sub(r"[(（][^()（）]*[)）]", "", "".join(sentences(said.body)[:1]))
             end = end_of(first, None, said.cues)
             # Outside a rule, "today" is mostly a mention.
@@ -125,9 +120,9 @@ class _Ranking:
 
     def superseded(self) -> Iterator[Pick]:
         """Only the same sentence in the same section, with a word such as "now", is certain to correct."""
-        later_entries = LaterStatements(said for _, said in self._simple)
-        for entry, old in self._simple:
-            for new in later_entries.superseding(old):
+        later_entries = LaterStatements(self._simple)
+        for old, entry in self._simple.items():
+            for new in later_entries.superseding(old, old):
                 is_beside, is_announced = new.titles == old.titles, reports_change(new)
                 # A heading such as "Updates" names no subject, so a change under it may be about any.
                 is_update = is_announced and all(title.is_bare for title in new.titles[-1:])

@@ -43,7 +43,7 @@ class Match(NamedTuple):
 
 
 def with_meaning(matches: Sequence[Match], query: str, embedder: Embedder) -> list[Match]:
-    """Where the model cannot read the query or a passage, the keywords' verdict stands."""
+    """Blend likeness in meaning into each relevance, except where the model cannot read the text."""
     asked = embedder.embed([query])[0]
     if not asked.any():
         return list(matches)
@@ -60,7 +60,7 @@ def with_meaning(matches: Sequence[Match], query: str, embedder: Embedder) -> li
 
 
 def _with_heading(passage: Passage) -> str:
-    """The nearest heading names the subject; a date says nothing, and would make each day's copy distinct."""
+    """Return its text after its nearest heading. A date is left out, or each day's copy would be distinct."""
     heading = passage.context.rpartition(" > ")[2]
     return f"{heading}: {passage.text}" if any(map(str.isalpha, heading)) else passage.text
 
@@ -84,7 +84,10 @@ def best_of(matches: Sequence[Match], today: date, limit: int) -> list[Match]:
 
 
 def _corrections_first(picks: list[Match], pool: list[Match]) -> list[Match]:
-    """MEMORY.md is often corrected by adding to it. This changes only the order, so it may be generous."""
+    """Put a later entry of MEMORY.md in front of the one that it corrects.
+
+    This changes only the order, so a word such as "correction" is enough where `relate` is unsure.
+    """
     entries = [match for match in pool if match.extract.file.role == "memory" and not match.extract.held_by]
     ordered: list[Match] = []
     for pick in picks[:_MOST_CORRECTED]:
@@ -110,21 +113,18 @@ def _standing(match: Match) -> tuple[float, int, str, int]:
 
 def _with_trimmed(matches: list[Match]) -> list[Match]:
     """Mark what is in the archive, and the notes that a fact since found wrong or expired was copied from."""
-    reasons = [
-        trim_reason(match.passage.context) if match.extract.file.role == "archive" else None
-        for match in matches
-    ]
-    dead = {
-        (match.extract.file.workspace.root, words_of(match.passage.text)): reason
-        for match, reason in zip(matches, reasons, strict=True)
-        if reason in NO_LONGER_TRUE
-    }
+
+    def reason_of(match: Match) -> str | None:
+        return trim_reason(match.passage.context) if match.extract.file.role == "archive" else None
+
+    def fact_of(match: Match) -> object:
+        return match.extract.file.workspace.root, words_of(match.passage.text)
+
+    dead = {fact_of(match): reason_of(match) for match in matches if reason_of(match) in NO_LONGER_TRUE}
     marked = []
-    for match, reason in zip(matches, reasons, strict=True):
-        file = match.extract.file
-        if dead and file.role in ("note", "overflow"):
-            reason = dead.get((file.workspace.root, words_of(match.passage.text)))
-        marked.append(match._replace(trimmed=reason) if reason else match)
+    for match in matches:
+        is_note = dead and match.extract.file.role in ("note", "overflow")
+        marked.append(match._replace(trimmed=dead.get(fact_of(match)) if is_note else reason_of(match)))
     return marked
 
 

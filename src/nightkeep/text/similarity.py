@@ -11,7 +11,7 @@ from itertools import accumulate
 from typing import Literal
 
 from nightkeep.text.strings import lazy
-from nightkeep.text.words import Wording, exact_stems, is_unspaced, possible_names, terms_of, wording
+from nightkeep.text.words import Wording, exact_stems, is_unspaced, terms_of, word_set, wording
 
 Relation = Literal["same", "narrower", "corrects", "different"]
 Likeness = Literal["words", "meaning"] | None
@@ -20,10 +20,14 @@ REPEATS = ("same", "narrower")  # the relations in which the new statement adds 
 _NOT_LETTERS = lazy(r"[\W_]+|(?<=\[)[xX](?=\])")  # the tick in a box is no letter
 _SENTENCE_END = r"[.!?;:](?: |$)|[。！？；：|]| [-–—] "
 _CLAUSE_END = rf"{_SENTENCE_END}|, |[，()（）]"
-_TIME_OF_DAY = r"(?i)\d:\d\d|\d ?(?:[ap]m\b|uhr|h\b|点)"
+# After a number, these show that it is a time of day, or a label as in "flat 2 is empty".
+_NO_UNIT = word_set("am pm uhr h o 点 is has ist hat es está é 是 号")
+_RANKING = word_set("over before after than instead not 不 而 比")
+_SHORT = 9  # telling words
 _WORDS_AFTER_A_VALUE = 2  # its unit, say. With more, it is likely a part of the subject
 
 _Place = tuple[str, str]  # the shared words on either side of a run of words; empty at an end of the text
+_Swaps = dict[_Place, tuple[list[str], list[str]]]
 
 
 @lru_cache(maxsize=1 << 12)
@@ -74,30 +78,39 @@ def relate(
     plain word be a correction.
 
     `alike_in` is for a caller that has measured the two as paraphrases, and that removes nothing. They are
-    then "same" unless they conflict, or "narrower" if only `old` has further names or values.
+    then "same" unless they conflict, or "narrower" if `old` has further names or values.
     """
     ours, theirs = wording(new, negations), wording(old, negations)
-    if _differ_in_heading(ours, theirs, headings):
+    if not ours.words or _differ_in_heading(ours, theirs, headings):
         return "different"
-    if _corrects(new, old, announced, negations):
+    if _corrects(ours, theirs, announced):
         return "corrects"
-    if _is_other_order(ours, theirs) or (ours.terms == theirs.terms and ours.negated != theirs.negated):
+    if exchanged_words(ours, theirs) or _is_denied(ours, theirs):
         return "different"
+
+    our_own, their_own = _own_details(ours, theirs), _own_details(theirs, ours)
     if set(exact_stems(new)) == set(exact_stems(old)) and ours.values == theirs.values:
-        return "same" if ours.terms or new == old else "different"
-    if set(ours.values) <= set(theirs.values) and _is_excerpt(new, old):
+        return "different" if our_own and their_own else "same"  # Andrea and Andreas have one stem
+    if not our_own and _is_excerpt(new, old):
         return "narrower"
-    if not alike_in or _name_others(new, old) or _conflict(ours, theirs, synonyms=alike_in == "meaning"):
+    if not alike_in or _fill_one_frame(ours, theirs, synonyms=alike_in == "meaning"):
         return "different"
-    if _own_details(ours, theirs):
-        return "different"
-    return "narrower" if _own_details(theirs, ours) else "same"
+    if not their_own:
+        return "different" if our_own else "same"
+    # Two long paraphrases each have details of their own. They conflict where one takes the other's place.
+    is_replaced = any(
+        terms_of(" ".join(our_own)).intersection(mine) and terms_of(" ".join(their_own)).intersection(yours)
+        for mine, yours in swapped_words(ours, theirs).values()
+        if size_in_words(mine + yours) <= 4
+    )
+    return "different" if our_own and (is_replaced or size_in_words(ours.words) <= _SHORT) else "narrower"
 
 
 def has_other_subject(new: str, old: str) -> bool:
     """Return whether they open with two names, as "Ravi is allergic" and "Ines is allergic" do."""
-    is_opening_swapped = any(not before for before, _ in swapped_words(wording(new), wording(old)))
-    return is_opening_swapped and _name_others(new, old)
+    ours, theirs = wording(new), wording(old)
+    is_opening_swapped = any(not before for before, _ in swapped_words(ours, theirs))
+    return is_opening_swapped and bool(_own_details(ours, theirs) and _own_details(theirs, ours))
 
 
 def _differ_in_heading(ours: Wording, theirs: Wording, headings: tuple[str, str]) -> bool:
@@ -110,20 +123,16 @@ def _differ_in_heading(ours: Wording, theirs: Wording, headings: tuple[str, str]
     return bool((only_ours and only_theirs) or is_narrowed)
 
 
-def _corrects(new: str, old: str, announced: str, negations: frozenset[str]) -> bool:
-    ours, theirs = wording(new, negations), wording(old, negations)
-    if len(ours.words) < 2:
-        return False
+def _corrects(ours: Wording, theirs: Wording, announced: str) -> bool:
+    exchanged, is_denied = exchanged_words(ours, theirs), ours.negated != theirs.negated
     if set(ours.words) == set(theirs.words):
-        is_denied = ours.words == theirs.words and ours.negated != theirs.negated
-        return ours.values == theirs.values and (is_denied or is_reversed(ours, theirs))
-
-    swaps = swapped_words(ours, theirs)
-    is_one_swap = len(swaps) == len(_gaps(ours, theirs)) == len(_gaps(theirs, ours)) == 1
-    if not is_one_swap or ours.negated != theirs.negated or _is_other_order(ours, theirs):
+        is_reversed = bool(exchanged & _RANKING) or (is_denied and ours.words == theirs.words)
+        return is_reversed and ours.values == theirs.values
+    swaps = _only_swaps(ours, theirs)
+    if len(swaps) != 1 or is_denied or exchanged:
         return False
     [((before, _), (value, former))] = swaps.items()
-    if not before or max(size_in_words(value), size_in_words(former)) > 1.5:
+    if not before or max(size_in_words(value), size_in_words(former)) >= 2:
         return False
     is_number = value[0][0].isdigit() and former[0][0].isdigit()
     if terms_of(announced).issuperset(value):
@@ -131,7 +140,8 @@ def _corrects(new: str, old: str, announced: str, negations: frozenset[str]) -> 
     following = ours.words[ours.words.index(value[0]) + 1 :]
     # "Room 2 is locked" is about another room than "Room 1 is locked".
     is_subject = (before == ours.words[0] and following) or size_in_words(following) > _WORDS_AFTER_A_VALUE
-    return is_number and not is_subject and not re.search(_TIME_OF_DAY, f"{new} {old}")
+    is_time_or_label = ":" in value[0] + former[0] or any((value[0], word) in ours.links for word in _NO_UNIT)
+    return is_number and not is_subject and not is_time_or_label
 
 
 def _is_excerpt(new: str, old: str) -> bool:
@@ -153,51 +163,42 @@ def _bounds(text: str, separator: str) -> set[int]:
 
 
 def _own_details(ours: Wording, theirs: Wording) -> set[str]:
-    """Return the values and names that only `ours` has."""
-    return set(ours.values).difference(theirs.values) | (ours.names - theirs.terms)
+    """Return the values and the possible names that only `ours` has."""
+    return set(ours.values).difference(theirs.values) | ours.possible_names.difference(*theirs.links)
 
 
-def _name_others(new: str, old: str) -> bool:
-    """Return whether each has a name that the other lacks, counting a word that opens a sentence."""
-
-    def has_own_name(text: str, other: str) -> bool:
-        openers = terms_of(" ".join(possible_names(text))).intersection(wording(text).words)
-        return bool((wording(text).names | openers) - wording(other).terms)
-
-    return has_own_name(new, old) and has_own_name(old, new)
-
-
-def _conflict(ours: Wording, theirs: Wording, *, synonyms: bool) -> bool:
-    """Return whether two paraphrases differ in a negation, in a unit, or in what fills one frame."""
-    # Only a negation of words that both have counts: "..., or the glaze won't set" denies nothing.
+def _is_denied(ours: Wording, theirs: Wording) -> bool:
+    """Return whether one negates words that both have. In "..., or the glaze won't set", neither does."""
     denials = sum(
         not denied or not denied.isdisjoint(other.terms)
         for one, other in ((ours, theirs), (theirs, ours))
         for denied in one.negations
     )
-    swaps = swapped_words(ours, theirs)
-    is_other_unit = any(before[:1].isdigit() for before, _ in swaps)
-    is_one_frame = len(swaps) == len(_gaps(ours, theirs)) == len(_gaps(theirs, ours)) > 0
-    return denials % 2 == 1 or is_other_unit or (is_one_frame and (len(swaps) == 1 or not synonyms))
+    return denials % 2 == 1
 
 
-def _is_other_order(ours: Wording, theirs: Wording) -> bool:
-    """Return whether two words have changed places, as in "Ravi owes Ines" and "Ines owes Ravi"."""
+def _fill_one_frame(ours: Wording, theirs: Wording, *, synonyms: bool) -> bool:
+    """Return whether they are one sentence with different words in it, or give one number different units."""
+    swaps = _only_swaps(ours, theirs)
+    is_other_unit = any(before[:1].isdigit() for before, _ in swapped_words(ours, theirs))
+    return is_other_unit or len(swaps) == 1 or (len(swaps) > 1 and not synonyms)
+
+
+def exchanged_words(ours: Wording, theirs: Wording) -> set[str]:
+    """Return words that changed places, as in "Ravi owes Ines" and "Ines owes Ravi", and those before."""
     their_next = dict(sorted(theirs.links - ours.links))
-    replacements = {(mine, their_next.get(word)) for word, mine in ours.links - theirs.links}
-    return is_reversed(ours, theirs) or any((yours, mine) in replacements for mine, yours in replacements)
+    replaced = {(mine, their_next.get(word)): word for word, mine in ours.links - theirs.links}
+    return {
+        part for (mine, yours), word in replaced.items() if (yours, mine) in replaced for part in (word, mine)
+    }
 
 
-def is_reversed(ours: Wording, theirs: Wording) -> bool:
-    """Return whether they rank two things oppositely, as "tea over coffee" and "coffee over tea" do."""
-
-    def pivots(one: Wording, other: Wording) -> set[str]:
-        return {pivot for pivot, word in one.outranked - other.outranked if word in other.terms}
-
-    return not pivots(ours, theirs).isdisjoint(pivots(theirs, ours))
+def _only_swaps(ours: Wording, theirs: Wording) -> _Swaps:
+    """Return the `swapped_words` if the two differ nowhere else, and otherwise none."""
+    return swapped_words(ours, theirs) if _gaps(ours, theirs).keys() == _gaps(theirs, ours).keys() else {}
 
 
-def swapped_words(ours: Wording, theirs: Wording) -> dict[_Place, tuple[list[str], list[str]]]:
+def swapped_words(ours: Wording, theirs: Wording) -> _Swaps:
     """Return the places where each has words that the other lacks, with those words."""
     our_gaps, their_gaps = _gaps(ours, theirs), _gaps(theirs, ours)
     return {place: (words, their_gaps[place]) for place, words in our_gaps.items() if place in their_gaps}

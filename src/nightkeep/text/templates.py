@@ -1,7 +1,5 @@
 """Telling which lines are one template, filled in with other numbers."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -22,7 +20,7 @@ def without_list_marker(line: str) -> str:
 
 
 def template_of(text: str) -> str:
-    """The line in lower case, with `#` for each number, time and id."""
+    """Return the line in lower case, with `#` for each number, time and id."""
     words = " ".join(unicodedata.normalize("NFC", without_list_marker(text)).lower().split())
     return _NUMBER_OR_ID().sub("#", words)
 

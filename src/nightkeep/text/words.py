@@ -19,7 +19,6 @@ _WORD = lazy(rf"\d+(?:[.:]\d+)*|[^\W_{UNSPACED}]+(?:'[a-z]{{1,2}}\b)?|[^\W_]")
 _CODE = lazy(r"`([^`]+)`")
 _SENTENCE_START = lazy(r"(?:^|[.!?:;—] )\W*(\w+)")
 _NOTED_ON = lazy(rf"[(（]{ISO_DATE}[^()（）]{{0,12}}[)）]|^{ISO_DATE}")
-_PIVOT = lazy(r"(\b(?:over|before|after|than|instead of|not)\b|不|而非|比)([^,.;:，。；：]{1,60})")
 _VALUE = lazy(
     r"(?:(?<!\w)[-−+]|[$€£¥<>≤≥] ?)?\d+(?:[.:,]\d+)*(?: ?[%$€£₽])?"
     r"|周[一二三四五六日天]|[早晚][上晨]|[上中下]午|傍晚|夜[里间]|[一二两三四五六七八九十百千万半]+"
@@ -58,6 +57,7 @@ _ANY_FILLER = frozenset().union(*_FILLERS.values())
 FUNCTION_WORDS = _ANY_FILLER | word_set("""
     or but from i you he she our my your did so than then if when would can into via per only always all any
     each every there what now user user's oder als nur immer siempre sempre из всегда 时
+    jetzt ahora agora теперь
 """)
 NEGATIONS = word_set("""
     not no never nor neither none nothing nobody without avoid avoids dislikes hates cannot dont
@@ -70,9 +70,6 @@ NEGATIONS = word_set("""
 _UNTELLING = FUNCTION_WORDS | NEGATIONS
 _LIKES = word_set("like likes love loves enjoy enjoys want wants dislikes hates")
 _ARTICLES = word_set("a an the and")
-_COMMAND_OPENERS = word_set(
-    "always never do don't avoid immer nie niemals siempre sempre nunca всегда никогда"
-)
 # Each line is one value, in English, German, Spanish, Portuguese, Russian and Chinese. "One" is left out,
 # since it is also the article. A word with * stands for all its endings.
 _VALUES = """
@@ -139,9 +136,8 @@ class Wording(NamedTuple):
     terms: frozenset[str]  # those, and each pair of neighbouring characters in an unspaced script
     values: tuple[str, ...]  # numbers with their signs, weekdays, months and times of day, in order
     names: frozenset[str]
+    possible_names: frozenset[str]  # with words that open a sentence, in lower case and not stemmed
     negations: tuple[frozenset[str], ...]  # for each, the words that follow it
-    is_command: bool  # it opens with a word such as "always", so its first stem is a verb and no subject
-    outranked: frozenset[tuple[str, str]]  # a word such as "over" or "before", with each stem after it
     links: frozenset[tuple[str, str]]  # each word with the next one, prepositions included
 
     @property
@@ -152,7 +148,7 @@ class Wording(NamedTuple):
 
 def split_words(text: str) -> list[str]:
     """Return the words as they are spelt. 10.0.4.12 is one word, and so is each Chinese character."""
-    return _WORD().findall(text if text.isascii() else unicodedata.normalize("NFKC", text).replace("’", "'"))
+    return _WORD().findall(unicodedata.normalize("NFKC", text).replace("’", "'"))
 
 
 def tokens(text: str) -> list[str]:
@@ -168,8 +164,6 @@ def is_unspaced(word: str) -> bool:
 def language_of(words: Sequence[str]) -> str:
     """Return the language in which to stem the Latin ones of these tokens: English, unless another shows."""
     fillers = _ANY_FILLER.intersection(words)
-    if fillers <= _FILLERS["english"]:
-        return "english"
     return max(("english", "german", "spanish", "portuguese"), key=lambda name: len(fillers & _FILLERS[name]))
 
 
@@ -195,10 +189,10 @@ def terms_of(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=1 << 12)
 def exact_stems(text: str) -> tuple[str, ...]:
-    """Return the stems in order. Words such as "only" and "or" stay, and each negation becomes "not"."""
+    """Return the stems in order. Words such as "only" and "was" stay, and each negation becomes "not"."""
     words = tokens(_bare(text))
     language = language_of(words)
-    telling = (word for word in words if word not in _ANY_FILLER)
+    telling = (word for word in words if word not in _ANY_FILLER or word in ("was", "were", "will"))
     return tuple("not" if word in NEGATIONS else stem(word, language) for word in telling)
 
 
@@ -213,24 +207,22 @@ def wording(text: str, more_negations: frozenset[str] = frozenset()) -> Wording:
         denying -= {"no"}  # "in the"
     words = telling_stems([word for word in folded if word not in more_negations], language)
     terms = _with_pairs(words)
-    names = (name.lower() for name in names_in(text) if not name[0].isdigit())
+    names = [name for name in map(str.lower, names_in(text)) if not name[0].isdigit() and not value_of(name)]
     return Wording(
         words=tuple(words),
         terms=terms,
         values=tuple(value for value, _ in values_in(text)),
-        names=terms & {stem(name, language) for name in names if not value_of(name)},
+        names=terms & {stem(name, language) for name in names},
+        possible_names=frozenset(name.removesuffix("'s") for name in names + possible_names(text))
+        - _UNTELLING,
         negations=tuple(
             frozenset(telling_stems(folded[index + 1 : index + 8], language)[:2])
             for index, word in enumerate(folded)
             if word in denying
         ),
-        is_command=not _COMMAND_OPENERS.isdisjoint(folded[:1]),
-        outranked=frozenset(
-            (pivot, word)
-            for pivot, rest in _PIVOT().findall(text.lower())
-            for word in telling_stems(split_words(rest), language)
+        links=frozenset(
+            pairwise(["", *(word.removesuffix("'s") for word in folded if word not in _ARTICLES), ""])
         ),
-        links=frozenset(pairwise(["", *(word for word in folded if word not in _ARTICLES), ""])),
     )
 
 
@@ -292,7 +284,7 @@ def possible_names(text: str) -> list[str]:
     for sentence in re.split(r"[.!?:;—] |[。！？：；]", text):
         words = tokens(sentence)
         found += words[: 3 if words and is_unspaced(words[0]) else 1]
-    return [word for word in found if word not in FRAMING]
+    return [word for word in found if word not in FRAMING and not word[0].isdigit()]
 
 
 def names_in(text: str) -> list[str]:
