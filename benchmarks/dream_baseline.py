@@ -11,8 +11,8 @@ from nightkeep.dream.screening import TEMPLATE, Note
 from nightkeep.dream.statements import Statement
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.text.words import terms_of
+from nightkeep.workspace.config import Config
 from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.settings import Config
 
 MATCH = 0.6
 

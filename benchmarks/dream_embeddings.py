@@ -18,8 +18,8 @@ from synthetic import commit_all
 from nightkeep.dream.night import DreamOptions, Sleep
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.workspace.config import Config
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.settings import Config
 
 PAIRS = Path(__file__).parent / "dream_data" / "pairs.tsv"
 DAY = date(2030, 1, 2)

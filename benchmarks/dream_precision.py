@@ -26,8 +26,8 @@ from dream_baseline import most_recurring, statements
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.text.strings import printable
+from nightkeep.workspace.config import Config
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.settings import Config
 
 PROJECT = Path(__file__).resolve().parent.parent
 LIMIT = 5

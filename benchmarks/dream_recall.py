@@ -22,8 +22,8 @@ from nightkeep.text.fingerprint import fingerprint
 from nightkeep.text.prose import plain
 from nightkeep.text.similarity import coverage
 from nightkeep.text.words import terms_of
+from nightkeep.workspace.config import Config
 from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.settings import Config
 
 SAME = 0.6
 MIN_TERMS = 5

@@ -26,7 +26,7 @@ from nightkeep.repair.concerns import Concern
 from nightkeep.repair.rewrite import RewriteOptions
 from nightkeep.secrets.scan import find_secrets, mask_secrets
 from nightkeep.text.strings import decode, encode
-from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.config import Settings
 
 HOUR, DAY = 3600, 86_400
 SPAN = 28 * DAY

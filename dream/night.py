@@ -19,9 +19,8 @@ from nightkeep.dream.rem import Candidate, Kept, kept_in, kept_of, rem_sleep
 from nightkeep.dream.screening import days_of_notes, read_notes
 from nightkeep.dream.statements import Statement
 from nightkeep.git.history import versions_of
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
-from nightkeep.review.diary_entry import proposal_line
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.review.branch import proposal_line
 from nightkeep.review.evidence import source_stands
 from nightkeep.review.proposal import Proposal, Source
 from nightkeep.search.embeddings import load_embedder
@@ -29,8 +28,8 @@ from nightkeep.search.record import searches
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import plural, printable
 from nightkeep.text.words import FUNCTION_WORDS
+from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.settings import now
 
 NEAR_MISSES = 5
 _NOISY_NOTES_NAMED = 3

@@ -16,28 +16,26 @@ from nightkeep.dream.run import queued_in
 from nightkeep.dream.screening import TEMPLATE, barred_lines, days_of_notes, made_inert, noise_in, read_notes
 from nightkeep.dream.statements import Statement, read_title, sections_of
 from nightkeep.errors import LimitError, NightkeepError, Refusal
+from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.markdown.document import Document
-from nightkeep.review.branch import DiaryEntry
-from nightkeep.review.diary_entry import proposal_line
+from nightkeep.review.branch import DiaryEntry, proposal_line
 from nightkeep.review.evidence import basis_of, is_in_memory
-from nightkeep.review.intake import Batch, outdated, room, submit
+from nightkeep.review.intake import Batch, outdated, remaining, room, submit
 from nightkeep.review.listing import ListedProposal, listed
 from nightkeep.review.placement import with_promotion
 from nightkeep.review.proposal import DREAM, Proposal, Source, proposal_id
 from nightkeep.review.queue import Queue
-from nightkeep.review.rebuild import remaining
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.fingerprint import fingerprint
 from nightkeep.text.prose import plain, word_count
 from nightkeep.text.similarity import coverage, overlap
 from nightkeep.text.templates import without_list_marker
 from nightkeep.text.words import terms_of
+from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace
 from nightkeep.workspace.markers import DECLINED
-from nightkeep.workspace.settings import now
-from nightkeep.workspace.writer import exclusive
 
 MAX_LINES = 30
 MAX_CHARS = 600

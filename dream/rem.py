@@ -23,8 +23,8 @@ from nightkeep.search.embeddings import Embedder
 from nightkeep.text.prose import plain, sentences
 from nightkeep.text.similarity import REPEATS, Likeness, overlap, relate, size_in_words
 from nightkeep.text.words import exact_stems, terms_of, wording
+from nightkeep.workspace.config import Settings
 from nightkeep.workspace.discovery import Workspace
-from nightkeep.workspace.settings import Settings
 
 SHORTLIST = 1000
 EMBEDDED = 300

@@ -12,8 +12,9 @@ from nightkeep.dream.rem import Candidate
 from nightkeep.dream.screening import untrusted_reason
 from nightkeep.dream.statements import Statement
 from nightkeep.errors import Refusal
+from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo, uncommitted_paths
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.review import intake
 from nightkeep.review.deciding import Decided, decide_all
 from nightkeep.review.listing import ListedProposal, listed
@@ -22,7 +23,6 @@ from nightkeep.review.queue import Queue
 from nightkeep.text.dates import day_of
 from nightkeep.workspace.discovery import Layout, NoWorkspace
 from nightkeep.workspace.trusted import witness_trusted
-from nightkeep.workspace.writer import exclusive
 
 
 class Dropped(NamedTuple):

@@ -1,17 +1,14 @@
 """`check --fix`: making the staged change fit to commit, as far as that needs no person."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 
 from nightkeep.errors import NightkeepError, Refusal
-from nightkeep.git.commits import stage_files
-from nightkeep.git.objects import ObjectStore
+from nightkeep.git.commits import ObjectStore, stage_files
+from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Draft, GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.events import stashed_paths
 from nightkeep.hooks.staged import check_staged, memory_paths, staged_change
 from nightkeep.lint.fix import FixPlan, plan_fix
@@ -25,7 +22,7 @@ from nightkeep.text.strings import plural
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.ledger import LEDGER_PATH, Removal, stamped, with_records
-from nightkeep.workspace.writer import exclusive, needs_hand_over, write_file
+from nightkeep.workspace.writer import needs_hand_over, write_file
 
 
 def fix_staged(repo: Repo, rule_names: tuple[str, ...] = ()) -> Report:

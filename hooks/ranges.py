@@ -1,7 +1,5 @@
 """Checking every commit of a span, and telling which faults its tip has fixed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
@@ -17,10 +15,9 @@ from nightkeep.lint.runner import LOSS_RULES, among, check_change
 from nightkeep.loss.change import Change, Step, merge_base
 from nightkeep.loss.history import history
 from nightkeep.text.strings import plural
-from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.config import Config, usable_config
 from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.scope import require_listed_workspace
-from nightkeep.workspace.settings import Config
 
 # Text that a later commit put into another file fixes their faults.
 _RULES_THAT_FOLLOW_TEXT = ("file-wiped", "note-overwritten", "topic-overwritten")

@@ -1,7 +1,5 @@
 """Checking what `git commit` or `git merge` is about to record."""
 
-from __future__ import annotations
-
 import os
 
 from nightkeep.git.repository import Repo

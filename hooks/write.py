@@ -1,13 +1,10 @@
 """Checking a write before it lands, against the file on disk, so that uncommitted entries count."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from nightkeep.delta.statements import only_appended
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Draft, GitSnapshot, refuse_if_large
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot, refuse_if_large
 from nightkeep.lint.losses import describe
 from nightkeep.lint.rule import Finding, Report
 from nightkeep.lint.runner import LOSS_RULES, check_change

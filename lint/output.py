@@ -1,7 +1,5 @@
 """A report as text, JSON, GitHub annotations or SARIF."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 

@@ -14,9 +14,8 @@ from nightkeep.lint.losses import Remedy, counted_files, describe, lost_lines, r
 from nightkeep.loss.change import Change
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode, shared_ends, split_lines
-from nightkeep.workspace.config import rule_names
+from nightkeep.workspace.config import Level, Settings, Severity, rule_names
 from nightkeep.workspace.discovery import MemoryFile, Role
-from nightkeep.workspace.settings import Level, Settings, Severity
 
 if TYPE_CHECKING:
     from nightkeep.loss.file_delta import FileDelta

@@ -15,9 +15,9 @@ from nightkeep.loss.change import Change, Step
 from nightkeep.markdown.document import Document
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import shorten
+from nightkeep.workspace.config import Level, Settings
 from nightkeep.workspace.discovery import Layout, MemoryFile, Role
 from nightkeep.workspace.ledger import Removal, Waiver
-from nightkeep.workspace.settings import Level, Settings
 
 if TYPE_CHECKING:
     from nightkeep.loss.file_delta import FileDelta

@@ -4,8 +4,6 @@ A note gets one record however often it grows. That record covers every later ve
 A staged version needs `check --fix` as well, so that the hook goes on refusing what nobody has looked at.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from nightkeep.workspace.settings import Config, Settings
+from nightkeep.workspace.config import Config, Settings
 from support import PROJECT, Sandbox
 
 PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")]

@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
-from nightkeep.agents.data import SKILL_NAME, skill_text
+from nightkeep.agents import SKILL_NAME, skill_text
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.installation import own_command

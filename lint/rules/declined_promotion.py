@@ -27,8 +27,9 @@ from nightkeep.git.history import commit_ids
 from nightkeep.git.snapshot import is_memory_md
 from nightkeep.lint.rule import Problem, Rule
 from nightkeep.loss.change import Change
+from nightkeep.markdown.promotions import ids_in
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.markers import PROMOTION_TRAILER, PromotionHistory, ids_in
+from nightkeep.workspace.markers import PROMOTION_TRAILER, PromotionHistory
 
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:

@@ -25,13 +25,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nightkeep.delta.statements import is_mutable_heading
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.lint.rule import Problem, Rule, Subject, added_lines
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.text.similarity import relate
 from nightkeep.text.strings import lazy, squash, strip_comments
 from nightkeep.text.words import exact_stems, tokens
-from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.config import Settings
 
 _MOST_SEARCHES = 50
 _TIDY = "The operator can drop the copies with `nightkeep rewrite --tidy`."

@@ -9,9 +9,9 @@ from os import PathLike
 from pathlib import Path
 
 from nightkeep.dream.explanation import Explanation, explain
+from nightkeep.dream.night import DreamOptions
 from nightkeep.dream.propose import Proposed, propose
 from nightkeep.dream.run import Dreamt, run_dream
-from nightkeep.dream.sleep import DreamOptions
 from nightkeep.git.repository import Repo
 from nightkeep.hooks.events import check_range
 from nightkeep.hooks.fixing import fix_staged

@@ -6,12 +6,10 @@ from openclaw_fixture import OpenClaw
 from profiles import LAYOUTS, TOPIC
 
 from nightkeep.agents import agent_names
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
-from nightkeep.workspace.config import read_config
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.workspace.config import Settings, read_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import HandOver
-from nightkeep.workspace.settings import Settings
 from nightkeep.workspace.writer import write_file
 from support import Sandbox
 

@@ -1,7 +1,7 @@
 from planning import TODAY
 
 from nightkeep.dream.night import Night, diary_text
-from nightkeep.review.diary_entry import with_entry
+from nightkeep.review.branch import with_entry
 from nightkeep.review.proposal import Proposal
 
 PROPOSAL = Proposal("0123456789ab", ".", "Always lock the shed.", 0.8, (), "stated", {})

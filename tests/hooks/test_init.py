@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.hooks.install.scripts import hook_health
-from nightkeep.workspace.config import read_config
-from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.config import Settings, read_config
 from support import NIGHTKEEP, TOKEN, Sandbox
 
 GIT = shutil.which("git")

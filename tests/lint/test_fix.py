@@ -10,7 +10,7 @@ import nightkeep
 from nightkeep.lint import fix
 from nightkeep.lint.fix import split_note
 from nightkeep.markdown.document import Document
-from nightkeep.repair.tidy import tidied
+from nightkeep.repair.rewrite import tidied
 from nightkeep.workspace.config import Settings
 
 NOTE, COMPANION = "memory/2026-03-02.md", "memory/overflow/2026-03-02.md"

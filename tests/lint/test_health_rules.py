@@ -9,8 +9,8 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Subject, rule_module
 from nightkeep.markdown.document import Document
 from nightkeep.text.templates import template_of
+from nightkeep.workspace.config import Settings
 from nightkeep.workspace.discovery import MemoryFile, Workspace
-from nightkeep.workspace.settings import Settings
 from support import Sandbox
 
 NOTE = "memory/2026-03-02.md"

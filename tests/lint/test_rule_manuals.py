@@ -6,8 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from nightkeep.lint.rule import rule_module
-from nightkeep.workspace.config import rule_names
-from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.config import Settings, rule_names
 from support import PROJECT
 
 NEEDS_SIGNED_COMMITS = {"unsigned-rewrite"}

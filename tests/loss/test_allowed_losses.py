@@ -4,9 +4,9 @@ import pytest
 
 from nightkeep.loss.removals import removal_record
 from nightkeep.markdown.document import Document
+from nightkeep.markdown.promotions import promotion_marker
+from nightkeep.workspace.config import Settings
 from nightkeep.workspace.ledger import LEDGER_PATH, with_records
-from nightkeep.workspace.markers import promotion_marker
-from nightkeep.workspace.settings import Settings
 
 
 def severities(repo, files):

@@ -6,7 +6,7 @@ from nightkeep.delta.compare import compare
 from nightkeep.delta.diff import diff
 from nightkeep.delta.statements import statements
 from nightkeep.markdown.document import Document
-from nightkeep.workspace.settings import Settings
+from nightkeep.workspace.config import Settings
 
 MEMORY = """\
 # Memory

@@ -8,9 +8,9 @@ from nightkeep.delta.diff import diff
 from nightkeep.delta.put_back import put_back
 from nightkeep.delta.statements import statements
 from nightkeep.markdown.document import Document
+from nightkeep.markdown.promotions import promotion_marker
+from nightkeep.workspace.config import Settings
 from nightkeep.workspace.ledger import LEDGER_PATH
-from nightkeep.workspace.markers import promotion_marker
-from nightkeep.workspace.settings import Settings
 from support import FACTS, bullets
 
 MEMORY = "# Memory\n\n## People\n\n- Odile.\n  - Reads at noon.\n- Tobiah.\n\n## Things\n\n- Oven.\n- Van.\n"

@@ -2,8 +2,8 @@ import pytest
 
 from nightkeep.loss.removals import removal_record
 from nightkeep.markdown.document import Document
+from nightkeep.workspace.config import Settings
 from nightkeep.workspace.ledger import LEDGER_PATH, with_records
-from nightkeep.workspace.settings import Settings
 
 NOTE = "memory/2026-03-01.md"
 KILN, VAN = "- The kiln is electric.\n", "- The van is green.\n"

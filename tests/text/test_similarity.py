@@ -2,7 +2,7 @@ import pytest
 from planning import bullets, note, plan
 
 from nightkeep.errors import NightkeepError
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.review.evidence import is_in_memory, source_stands
 from nightkeep.text.fingerprint import fingerprint, resembles

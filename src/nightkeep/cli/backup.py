@@ -8,7 +8,7 @@ import click
 
 from nightkeep.cli.common import fields_of, flag, format_option, open_repo, say_json, say_lines
 from nightkeep.repair.backup import Backup
-from nightkeep.repair.merge import merge_files
+from nightkeep.repair.merge_files import merge_files
 from nightkeep.status.watch import back_up_and_tell
 from nightkeep.text.strings import plural
 

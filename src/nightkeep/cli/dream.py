@@ -8,14 +8,12 @@ import click
 
 from nightkeep.cli.common import flag, format_option, open_repo, say, say_json, say_lines, say_paragraphs
 from nightkeep.cli.review import exit_code, print_decided
-from nightkeep.dream.deep import two_places
+from nightkeep.dream.deep import WEIGHTS, two_places
 from nightkeep.dream.explanation import Explanation, explain
-from nightkeep.dream.night import Night, noise_summary
+from nightkeep.dream.night import DreamOptions, Night, noise_summary
 from nightkeep.dream.propose import propose
 from nightkeep.dream.run import Dreamt, run_dream
 from nightkeep.dream.screening import TEMPLATE
-from nightkeep.dream.signals import WEIGHTS
-from nightkeep.dream.sleep import DreamOptions
 from nightkeep.review.proposal import Source, places
 from nightkeep.text.strings import plural, shorten
 from nightkeep.workspace.markers import DREAMS_BRANCH

@@ -4,8 +4,6 @@ The delta's old version is the base, its new one is "theirs", and the document i
 conflict, and two edits of one line do.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 

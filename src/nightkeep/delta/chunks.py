@@ -1,7 +1,5 @@
 """What one side of a merge did to the base: which entries it kept, edited, moved and added."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -3,8 +3,6 @@
 A statement is a heading, a paragraph, a table row, a code block, or a list item without its children.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase

@@ -1,7 +1,5 @@
 """Which new statement is the rewording of which old one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from heapq import nlargest

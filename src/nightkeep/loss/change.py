@@ -10,12 +10,10 @@ from typing import NamedTuple
 from nightkeep.delta.statements import only_appended
 from nightkeep.errors import LimitError
 from nightkeep.git.repository import Repo, uncommitted_paths
-from nightkeep.git.snapshot import Draft, GitSnapshot, join, parent_of
-from nightkeep.git.working import WorkingSnapshot
-from nightkeep.workspace.config import usable_config
+from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot, join, parent_of
+from nightkeep.workspace.config import Config, usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, Role
 from nightkeep.workspace.ledger import LEDGER_PATH, Ledger, Record, read_ledger
-from nightkeep.workspace.settings import Config
 
 NOTES: tuple[Role, ...] = ("note", "overflow")
 TOPICS: tuple[Role, ...] = ("topic", "diary", "report")

@@ -1,7 +1,5 @@
 """Removals that the ledger records: making such a record, and honouring one."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable
 
@@ -9,8 +7,8 @@ from nightkeep.delta.compare import Loss
 from nightkeep.delta.diff import diff
 from nightkeep.delta.statements import Statement
 from nightkeep.markdown.document import Document
+from nightkeep.workspace.config import Settings
 from nightkeep.workspace.ledger import Removal, entry_hash
-from nightkeep.workspace.settings import Settings
 
 
 def find_losses(old: Document, new: Document, settings: Settings) -> list[Loss]:

@@ -1,7 +1,5 @@
 """`backup`: an unattended commit that never stalls or loses, and calls for a person only when it must."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,23 +7,21 @@ from typing import NamedTuple
 from nightkeep.agents import trust_of
 from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.commits import RefMoved, refuse_mid_operation
+from nightkeep.git.local import exclusive, keep_copy
 from nightkeep.git.repository import Repo, uncommitted_paths
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.repair.backup_plan import BackupPlan
 from nightkeep.repair.concerns import Concern, last_failure, marked_if_new, remember_failure
 from nightkeep.repair.sync import sync
-from nightkeep.review.catch_up import commit_applied
+from nightkeep.review.applying import commit_applied
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
-from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
+from nightkeep.workspace.config import CONFIG_PATH, ConfigError, now, read_config, usable_config
 from nightkeep.workspace.coverage import Gap, branch_gaps, gaps
 from nightkeep.workspace.discovery import Layout, NoWorkspace, Workspace
 from nightkeep.workspace.ledger import LEDGER_PATH, read_ledger
-from nightkeep.workspace.settings import now
 from nightkeep.workspace.transaction import Transaction
 from nightkeep.workspace.trusted import witness_trusted
-from nightkeep.workspace.writer import exclusive, keep_copy
 
 _ATTEMPTS = 3
 

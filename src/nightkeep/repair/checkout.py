@@ -1,7 +1,5 @@
 """Moving the branch and the working files on to a merged commit, beside an agent that may be writing."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import stat
@@ -16,7 +14,7 @@ from nightkeep.git.commits import move_ref, stage_files
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, folders_above
 from nightkeep.repair.concerns import Concern
-from nightkeep.repair.merge import merge_versions
+from nightkeep.repair.merge_files import merge_versions
 from nightkeep.repair.redaction import follow_redactions
 from nightkeep.text.strings import decode, shorten
 from nightkeep.workspace.config import usable_config

@@ -1,19 +1,17 @@
 """Merging another machine's commits with ours, from objects alone. Neither side's lines are dropped."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 import pygit2
 from pygit2.enums import FileMode
 
 from nightkeep.errors import NightkeepError
-from nightkeep.git.objects import ObjectStore
+from nightkeep.git.commits import ObjectStore
 from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.lint.rule import WAIVABLE_RULES
 from nightkeep.lint.runner import LOSS_RULES, check_change, needs_a_person, records_that_fix
 from nightkeep.loss.change import Change, merge_base
-from nightkeep.repair.merge import merge_by_lines, merge_versions
+from nightkeep.repair.merge_files import merge_by_lines, merge_versions
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
 from nightkeep.workspace.discovery import Layout

@@ -1,11 +1,9 @@
 """Clearing a redacted entry from all that nightkeep keeps in this clone: copies, caches and proposals."""
 
-from __future__ import annotations
-
 from nightkeep.git.local import forget_stored_text
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.review.forgetting import forget_entries
+from nightkeep.review.intake import forget_entries
 from nightkeep.workspace.ledger import Removal, read_ledger, recorded_blocks
 
 

@@ -1,21 +1,17 @@
 """`restore`: bringing back what the working files and the index have lost."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
 from nightkeep.agents import trust_of
 from nightkeep.errors import NightkeepError, Refusal
-from nightkeep.git.commits import stage_files
-from nightkeep.git.objects import ObjectStore
+from nightkeep.git.commits import ObjectStore, stage_files
+from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.loss.change import Change, as_argument, working_change
 from nightkeep.loss.history import LastHolder, dropped_by_resets, files_lost_lately, unrecorded_losses
-from nightkeep.repair.agents_version import put_back_agents_version
 from nightkeep.repair.restore_plan import (
     Repair,
     Wanted,
@@ -26,12 +22,13 @@ from nightkeep.repair.restore_plan import (
     uncommitted_repairs,
     undoing_repairs,
 )
+from nightkeep.repair.trust_cure import put_back_agents_version
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import HandOver
-from nightkeep.workspace.writer import exclusive, write_file
+from nightkeep.workspace.writer import write_file
 
 _MOST_LEADS = 5
 

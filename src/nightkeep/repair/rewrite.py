@@ -1,7 +1,5 @@
 """`rewrite`: the operator's own edit, committed with the records that let it pass."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,19 +10,21 @@ from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.commits import refuse_mid_operation
 from nightkeep.git.history import before
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Draft, GitSnapshot, is_within
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot, is_within
 from nightkeep.lint.files import select_files, uncommitted_losses
 from nightkeep.lint.losses import fate_of, lost_lines, wiped_files
+from nightkeep.lint.rules.dream_residue import strippable_lines, without_residue
+from nightkeep.lint.rules.duplicate_entry import duplicates
+from nightkeep.lint.rules.promoted_junk import promotion_leftovers
 from nightkeep.lint.runner import check_change
 from nightkeep.loss.change import LOADED, NOTES, TOPICS, Change, working_contents
 from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.loss.removals import removal_record, rewrite_subject
 from nightkeep.markdown.document import Document
+from nightkeep.markdown.splice import without_lines
 from nightkeep.repair.redaction import forget_redacted
-from nightkeep.repair.tidy import tidied
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.config import Settings, usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import HandOver
@@ -236,3 +236,17 @@ def _amended_parent(head: GitSnapshot) -> GitSnapshot:
     if len(head.repo.commit("HEAD").parents) > 1:
         raise Refusal("HEAD is a merge, which `rewrite` does not amend", "Run this again without --amend.")
     return before(head)
+
+
+def tidied(document: Document, settings: Settings) -> bytes:
+    """Return it without residue and needless copies, nor the markers and promotion headings they leave."""
+    if leftovers := promotion_leftovers(document, strippable_lines(document)):
+        document = Document(without_lines(document, leftovers), document.path)
+    document = without_residue(document)
+    needless = (copy.entry for copy in duplicates(document, settings) if copy.is_needless)
+    copies = {number for entry in needless for number in range(entry.line, entry.end + 1)}
+    if not copies:
+        return document.data
+    return without_lines(
+        document, copies | promotion_leftovers(document, copies), delimiter=settings.profile.delimiter
+    )

@@ -4,8 +4,6 @@ The merge is made from objects, so none is ever half done. If the working files 
 all the same, and the branch here stays behind it until they can.
 """
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,6 +11,7 @@ from typing import NamedTuple
 from nightkeep.errors import NightkeepError
 from nightkeep.git import remotes
 from nightkeep.git.commits import refuse_mid_operation
+from nightkeep.git.local import exclusive
 from nightkeep.git.remotes import RemoteBranch
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
@@ -22,7 +21,6 @@ from nightkeep.repair.checkout import check_out
 from nightkeep.repair.concerns import Concern
 from nightkeep.repair.merge_commits import NotMerged, merge_commits
 from nightkeep.workspace.ledger import read_ledger
-from nightkeep.workspace.writer import exclusive
 
 _ATTEMPTS = 3
 _JOIN = "nightkeep backup --push --join"

@@ -18,13 +18,12 @@ from nightkeep.search.censor import masked_lines
 from nightkeep.search.events import undo_command
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
-from nightkeep.workspace.archive import ARCHIVE_TITLE, archive_title
-from nightkeep.workspace.budget import Load, cap_of, measure
+from nightkeep.workspace.budget import ARCHIVE_TITLE, Load, archive_title, cap_of, measure
+from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.ledger import Removal
 from nightkeep.workspace.scope import chosen_roots, layout_at
-from nightkeep.workspace.settings import now
 from nightkeep.workspace.transaction import Transaction
 
 WELL_UNDER = 0.7  # of the cap, which leaves room for weeks of promotions before the next warning

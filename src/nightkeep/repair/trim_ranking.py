@@ -22,13 +22,13 @@ from nightkeep.lint.rule import Subject
 from nightkeep.lint.rules import promoted_junk
 from nightkeep.lint.rules.duplicate_entry import duplicates
 from nightkeep.markdown.document import Document, Entry
-from nightkeep.markdown.links import links_in
+from nightkeep.markdown.inline import links_in
+from nightkeep.markdown.promotions import PROMOTION_MARKER
 from nightkeep.secrets.scan import find_secrets
 from nightkeep.text.dates import ISO_DATE, day_of, has_year
 from nightkeep.text.prose import sentences, word_count
 from nightkeep.text.similarity import overlap
 from nightkeep.text.words import terms_of
-from nightkeep.workspace.markers import PROMOTION_MARKER
 
 Reason = Literal["expired", "superseded", "repeated", "promoted junk", "passing status", "low value"]
 CLEAR_REASONS: tuple[Reason, ...] = get_args(Reason)[:4]

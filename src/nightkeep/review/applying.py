@@ -14,6 +14,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.loss.removals import find_losses
 from nightkeep.markdown.document import Document
+from nightkeep.markdown.promotions import ids_in
 from nightkeep.review import intake
 from nightkeep.review.branch import DiaryEntry, diary_message, proposals_named, with_entry
 from nightkeep.review.placement import (
@@ -30,7 +31,6 @@ from nightkeep.workspace.config import Settings, usable_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import waiting_edits
 from nightkeep.workspace.ledger import Decision, Record, read_ledger
-from nightkeep.workspace.markers import ids_in
 from nightkeep.workspace.transaction import Transaction, catch_up_ledger
 from nightkeep.workspace.writer import needs_hand_over
 

@@ -18,11 +18,12 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.snapshot import GitSnapshot, parent_of
 from nightkeep.markdown.blocks import DELIMITER
+from nightkeep.markdown.promotions import ids_in
 from nightkeep.review.placement import HEADING_LINE, as_worded_in
 from nightkeep.review.proposal import DREAM, Proposal, Source
 from nightkeep.text.strings import decode, encode, line_end_of, printable, shorten, split_lines
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.markers import DREAMS_BRANCH, PROMOTION_TRAILER, TRAILER_LINE, ids_in
+from nightkeep.workspace.markers import DREAMS_BRANCH, PROMOTION_TRAILER, TRAILER_LINE
 
 DREAMS_REF = f"refs/heads/{DREAMS_BRANCH}"
 EMPTIED = "no proposal is left"  # in the reflog, marks a tip that is a commit of the main line

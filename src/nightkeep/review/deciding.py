@@ -11,6 +11,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.loss.removals import removal_record
 from nightkeep.markdown.document import Document
+from nightkeep.markdown.promotions import ids_in
 from nightkeep.review.applying import apply_decisions
 from nightkeep.review.evidence import is_in_memory, source_stands
 from nightkeep.review.intake import refuse_if_checked_out, require_fit_text
@@ -20,7 +21,7 @@ from nightkeep.review.queue import OPEN, Queue, Remedy
 from nightkeep.review.waiting import WaitingHandOver, waiting_hand_overs
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.ledger import Decision, Record, read_ledger
-from nightkeep.workspace.markers import DECLINED, UNDO_REASON, State, ids_in
+from nightkeep.workspace.markers import DECLINED, UNDO_REASON, State
 
 Action = Literal["accept", "reject", "undo", "lift"]
 Result = Literal["accepted", "rejected", "undone", "lifted", "handed-over", "unchanged", "refused"]

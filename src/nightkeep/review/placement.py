@@ -5,12 +5,12 @@ import re
 
 from nightkeep.errors import Refusal
 from nightkeep.markdown.document import Document, Node
+from nightkeep.markdown.promotions import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in, promotion_marker
 from nightkeep.markdown.splice import Splice, closing_lines, spliced
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.alignment import align
 from nightkeep.text.strings import is_utf16, line_end_of, shorten
 from nightkeep.workspace.config import Settings
-from nightkeep.workspace.markers import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in, promotion_marker
 
 HEADING_LINE = f"## {PROMOTIONS_HEADING}"
 _CITED_CHARS = 120

@@ -15,6 +15,7 @@ from nightkeep.git.history import versions_of
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.markdown.document import Document
+from nightkeep.markdown.promotions import ids_in
 from nightkeep.review.branch import Branch, DiaryEntry, proposals_named
 from nightkeep.review.evidence import is_among, is_in_memory
 from nightkeep.review.placement import as_worded_in, span_of
@@ -25,7 +26,7 @@ from nightkeep.workspace.budget import Load, cap_of, measure
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.ledger import LEDGER_PATH
-from nightkeep.workspace.markers import DECLINED, TRAILER_LINE, PromotionHistory, State, ids_in
+from nightkeep.workspace.markers import DECLINED, TRAILER_LINE, PromotionHistory, State
 
 OPEN: tuple[State, ...] = ("pending", "waiting")
 _MIN_ID_CHARS = 4

@@ -9,6 +9,7 @@ from nightkeep.errors import Refusal
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
 from nightkeep.markdown.document import Document
+from nightkeep.markdown.promotions import ids_in
 from nightkeep.review.placement import HEADING_LINE, entry_line, span_of, with_promotion
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
@@ -25,7 +26,6 @@ from nightkeep.workspace.hand_over import (
     task,
     waiting_edits,
 )
-from nightkeep.workspace.markers import ids_in
 from nightkeep.workspace.scope import nested_root_here
 
 

@@ -1,7 +1,5 @@
 """The history of memory: all that happened since some time, or all that happened to one fact."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,8 +15,8 @@ from nightkeep.search.events import Event, EventReader
 from nightkeep.search.progress import with_progress
 from nightkeep.search.terms import holds_exactly, query_terms, searchable, stemmed
 from nightkeep.text.strings import shorten, squash
+from nightkeep.workspace.config import now
 from nightkeep.workspace.scope import chosen_roots, layout_at
-from nightkeep.workspace.settings import now
 
 _SHORT_CHARS = 30
 _HOURS = {"h": 1, "hour": 1, "d": 24, "day": 24, "w": 168, "week": 168, "mo": 720, "month": 720}

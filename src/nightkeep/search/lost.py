@@ -16,8 +16,8 @@ from nightkeep.search.censor import Redactions, censored
 from nightkeep.search.events import time_of
 from nightkeep.search.passages import Extract, Passage, extract_key, passages_of
 from nightkeep.search.ranking import Match
+from nightkeep.workspace.config import Config
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.settings import Config
 
 
 def removal_extracts(repo: Repo, config: Config, redactions: Redactions) -> dict[str, dict[str, Extract]]:

@@ -1,7 +1,5 @@
 """What a search can return: an entry, or a part of a long one, with what stands above it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Set
 from datetime import date
 from hashlib import sha256

@@ -11,7 +11,7 @@ from nightkeep.search.terms import words_of
 from nightkeep.text.similarity import coverage, relate
 from nightkeep.text.strings import mentions
 from nightkeep.text.words import terms_of, tokens, word_set
-from nightkeep.workspace.archive import NO_LONGER_TRUE, trim_reason
+from nightkeep.workspace.budget import NO_LONGER_TRUE, trim_reason
 
 if TYPE_CHECKING:
     from nightkeep.search.embeddings import Embedder

@@ -1,7 +1,5 @@
 """What `status` reads from history: entries that were lost, and commits that are not pushed."""
 
-from __future__ import annotations
-
 import time
 
 from nightkeep.git.history import commit_ids

@@ -1,7 +1,5 @@
 """A planned change to one working file."""
 
-from __future__ import annotations
-
 from difflib import unified_diff
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A change that the agent must make itself: the message that asks for it, and keeping it until it is made."""
 
-from __future__ import annotations
-
 import json
 import posixpath
 import re
@@ -18,7 +16,7 @@ from nightkeep.agents import trust_of
 from nightkeep.errors import Refusal
 from nightkeep.git.local import write_private
 from nightkeep.git.repository import Repo
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.secrets.scan import mask_secrets

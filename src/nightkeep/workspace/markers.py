@@ -7,10 +7,7 @@ from typing import Literal
 
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.markdown.promotions import PROMOTION_MARKER as PROMOTION_MARKER
-from nightkeep.markdown.promotions import PROMOTIONS_HEADING as PROMOTIONS_HEADING
-from nightkeep.markdown.promotions import ids_in as ids_in
-from nightkeep.markdown.promotions import promotion_marker as promotion_marker
+from nightkeep.markdown.promotions import ids_in
 from nightkeep.text.strings import lazy
 from nightkeep.workspace.ledger import Removal, read_ledger, recorded_blocks
 

@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.commits import ObjectStore, RefMoved, advance_head, refuse_mid_operation
+from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import File, GitSnapshot, WorkingSnapshot
 from nightkeep.text.strings import decode, split_lines
@@ -34,7 +35,7 @@ from nightkeep.workspace.ledger import (
     with_lines,
     with_records,
 )
-from nightkeep.workspace.writer import exclusive, needs_hand_over, write_file
+from nightkeep.workspace.writer import needs_hand_over, write_file
 
 Editor = Callable[[bytes], bytes]  # gets b"" for a missing file
 

@@ -1,4 +1,3 @@
-# ruff: noqa: RUF100  MOVED
 """The one way that nightkeep changes a working file, while another process may be appending to it.
 
 The file is changed in place. Writing a new file and renaming it would strand every writer that has the old
@@ -19,15 +18,11 @@ from pathlib import Path
 
 from nightkeep.agents import all_profiles, is_agents_version, trust_of
 from nightkeep.errors import NightkeepError, Refusal
-from nightkeep.git.local import copies_of as copies_of  # noqa: F401, I001  MOVED
-from nightkeep.git.local import exclusive as exclusive  # noqa: F401, I001  MOVED
-from nightkeep.git.local import keep_copy as keep_copy  # noqa: F401, I001  MOVED
+from nightkeep.git.local import exclusive, keep_copy
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import hand_over
-
-__all__ = ["copies_of", "exclusive", "keep_copy"]  # MOVED
 
 _ATTEMPTS = 20
 _STRICT_ATTEMPTS = 2  # after these, lines appended meanwhile are carried over without a new edit

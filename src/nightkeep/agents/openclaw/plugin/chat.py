@@ -12,9 +12,10 @@ from nightkeep.agents import trust_of
 from nightkeep.agents.openclaw.plugin import Home, is_loaded_if_trusted
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import exclusive, read_record, write_record
-from nightkeep.repair.agents_version import put_back_agents_version
+from nightkeep.markdown.promotions import ids_in
 from nightkeep.repair.concerns import first_today
 from nightkeep.repair.restore import RestoreOptions, restore
+from nightkeep.repair.trust_cure import put_back_agents_version
 from nightkeep.review.deciding import Action, Choice, decide
 from nightkeep.review.listing import QueueListing, list_queue
 from nightkeep.review.queue import Remedy
@@ -27,7 +28,6 @@ from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import NoWorkspace
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import edit_task, waiting_edits
-from nightkeep.workspace.markers import ids_in
 
 _HELP = """\
 /nightkeep: how memory is, and the proposals by number

@@ -1,21 +1,19 @@
 """Curing a stale file: the trust record holds again once the file has the bytes the agent left."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import accumulate, islice
 
 from nightkeep.agents import is_agents_version
 from nightkeep.delta.diff import diff
 from nightkeep.git.history import versions_of
+from nightkeep.git.local import copies_of, exclusive
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.git.working import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, line_numbers, spliced
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import hand_over
-from nightkeep.workspace.writer import copies_of, exclusive, write_file
+from nightkeep.workspace.writer import write_file
 
 _TRIES = 200  # of each kind
 

@@ -1,7 +1,5 @@
 """Merging two versions of a memory file or the ledger, for git's merge driver and for `backup --push`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +9,7 @@ from tempfile import TemporaryDirectory
 from nightkeep.delta.apply import apply
 from nightkeep.delta.diff import diff
 from nightkeep.errors import NightkeepError
-from nightkeep.git.objects import ObjectStore
+from nightkeep.git.commits import ObjectStore
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import MAX_FILE_BYTES, GitSnapshot
 from nightkeep.markdown.blocks import DELIMITER

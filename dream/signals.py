@@ -1,1 +1,0 @@
-from nightkeep.dream.deep import WEIGHTS as WEIGHTS

@@ -1,1 +1,0 @@
-from nightkeep.dream.night import DreamOptions as DreamOptions

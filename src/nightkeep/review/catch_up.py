@@ -1,1 +1,0 @@
-from nightkeep.review.applying import commit_applied as commit_applied

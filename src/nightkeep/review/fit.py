@@ -1,1 +1,0 @@
-from nightkeep.review.intake import require_fit_text as require_fit_text

@@ -1,1 +1,0 @@
-from nightkeep.review.intake import forget_entries as forget_entries

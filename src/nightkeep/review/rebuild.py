@@ -1,1 +1,0 @@
-from nightkeep.review.intake import remaining as remaining
