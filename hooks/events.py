@@ -10,8 +10,8 @@ from nightkeep.git.history import commit_ids
 from nightkeep.git.remotes import remote_refs
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
-from nightkeep.hooks.ranges import Progress, check_span
-from nightkeep.hooks.span import (
+from nightkeep.hooks.check_commits import Progress, check_span
+from nightkeep.hooks.select_commits import (
     KnownBranches,
     ci_span,
     is_null,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from nightkeep.delta.statements import Statement, entry_count
+from nightkeep.delta.statements import FEW, Statement, entry_count
 from nightkeep.loss.change import LOADED, MAX_LOST_FILES, NOTES, TOPICS, as_argument
 from nightkeep.secrets.scan import find_secrets
 from nightkeep.text.strings import plural
@@ -71,7 +71,7 @@ def remedy_for(delta: FileDelta) -> Remedy:
     if delta.is_wipe and not delta.extent.is_wipe and delta.erosion:
         return restore._replace(source=delta.erosion.step.old.commit_id)
     is_wording_kept = bool(source) or delta.file.workspace.settings.edits == "refuse"
-    return restore._replace(old_wording=is_wording_kept and bool(delta.entries.successors))
+    return restore._replace(old_wording=is_wording_kept and bool(delta.diff.successors))
 
 
 def describe(delta: FileDelta, *, has_happened: bool = True) -> str:
@@ -86,7 +86,7 @@ def describe(delta: FileDelta, *, has_happened: bool = True) -> str:
         return f"the file {verb} {fate}, which loses {counted([loss.statement for loss in delta.faults])}"
     groups: dict[str, list[Statement]] = {cause: [] for cause in _WHAT_HAPPENED}
     for item, cause, _ in delta.faults:
-        groups["reworded" if cause == "removed" and item in delta.entries.successors else cause].append(item)
+        groups["reworded" if cause == "removed" and item in delta.diff.successors else cause].append(item)
     summary = "; ".join(
         f"{counted(items)} {_WHAT_HAPPENED[cause]}" for cause, items in groups.items() if items
     )
@@ -96,6 +96,8 @@ def describe(delta: FileDelta, *, has_happened: bool = True) -> str:
         gone, total, *_ = delta.erosion.extent
         share = f"{gone:,} of {plural(total, 'entry', 'entries')}"
         return f"{summary}: a wipe, since {share} are now gone within a week"
+    if delta.extent.is_over_a_quarter and entry_count(delta.gone) <= FEW:  # long entries, or many children
+        return f"{summary}: a wipe, since {delta.extent.lines:,} of {delta.extent.all_lines:,} lines are gone"
     return f"{summary}: a wipe"
 
 
@@ -107,7 +109,7 @@ def counted(items: list[Statement]) -> str:
 
 def fate_of(delta: FileDelta) -> str:
     """Return what became of a wiped file that may be edited freely."""
-    if any(item.is_body for item in delta.entries.after):
+    if any(item.is_body for item in delta.diff.after):
         return "wiped" if delta.file.role in LOADED else "overwritten"
     return "emptied" if delta.change.new.file(delta.path) else "deleted"
 
@@ -122,7 +124,7 @@ def wiped_files(deltas: Sequence[FileDelta], roles: Sequence[Role]) -> list[File
     return list({delta.path: delta for delta in wanted if delta.is_wipe}.values())
 
 
-def counted_files(deltas: Sequence[FileDelta]) -> list[FileDelta]:
+def files_lost_together(deltas: Sequence[FileDelta]) -> list[FileDelta]:
     """Return the wiped notes and topic files that together make an error, if there are more than a few.
 
     Jobs rewrite topic files, so one of those counts only if it was deleted or emptied.

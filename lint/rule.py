@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from nightkeep.git.snapshot import Snapshot
-from nightkeep.lint.losses import Remedy, counted_files, describe, lost_lines, remedy_for, wiped_files
+from nightkeep.lint.losses import Remedy, describe, files_lost_together, lost_lines, remedy_for, wiped_files
 from nightkeep.loss.change import Change
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode, shared_ends, split_lines
@@ -105,7 +105,7 @@ def wiped_files_rule(name: str, roles: tuple[Role, ...]) -> Rule:
 
     def weigh(deltas: Sequence[FileDelta]) -> Iterator[tuple[str, Problem]]:
         wiped = wiped_files(deltas, roles)
-        together = counted_files(deltas) if wiped else []
+        together = files_lost_together(deltas) if wiped else []
         for delta in wiped:
             is_counted = any(other.path == delta.path for other in together)
             message = describe(delta) + (f" (one of {len(together)} such files)" if is_counted else "")

@@ -136,7 +136,7 @@ def level_of(rule: Rule, settings: Settings) -> Level:
 
 
 def problems_in(rule: Rule, subject: Subject) -> list[Problem]:
-    """With the default keys and excerpt filled in."""
+    """Return the rule's problems. The keys and the excerpt default to the text of the problem's line."""
     problems = []
     for problem in rule.check(subject):
         line = subject.document.source(problem.line, problem.line)

@@ -52,7 +52,7 @@ from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import shared_length
 
 if TYPE_CHECKING:
-    from nightkeep.delta.compare import Loss
+    from nightkeep.delta.line_matching import Loss
     from nightkeep.loss.file_delta import FileDelta
 
 _MOST_COMPARED = 200
@@ -113,7 +113,7 @@ def _old_and_new(delta: FileDelta) -> tuple[str, ...]:
     lines: list[str] = []
     for loss in _shown(delta.faults)[:_MOST_COMPARED]:
         old = loss.statement.block.text
-        if successor := delta.entries.successors.get(loss.statement):
+        if successor := delta.diff.successors.get(loss.statement):
             before, after = _from_difference(old, successor.statement.block.text)
             lines += [f"- {before}", f"+ {after}"]
         else:

@@ -1,8 +1,9 @@
 """A daily note was deleted, or much of it replaced.
 
 Notes may be edited freely, but an agent that means to append sometimes writes the whole file. A note counts
-as overwritten when half of its lines are gone, or over a quarter and more than three. Corrections and ticked
-boxes do not count, nor does dream residue, nor text that the same change moved to another Markdown file.
+as overwritten when half of its lines are gone, or over a quarter and more than three. One line of two does
+not count, nor do corrections, ticked boxes, dream residue, or text that the same change moved to another
+Markdown file.
 
 Up to three such files in one change are a warning, and more are an error. `nightkeep restore` brings the text
 back. If it should go, `nightkeep rewrite` records that.

@@ -13,10 +13,10 @@ from nightkeep.dream.night import DreamOptions
 from nightkeep.dream.propose import Proposed, propose
 from nightkeep.dream.run import Dreamt, run_dream
 from nightkeep.git.repository import Repo
+from nightkeep.hooks.check_commits import Progress
 from nightkeep.hooks.events import check_range
 from nightkeep.hooks.fixing import fix_staged
 from nightkeep.hooks.install.steps import InitOptions, Setup, set_up, take_down
-from nightkeep.hooks.ranges import Progress
 from nightkeep.hooks.staged import check_staged
 from nightkeep.hooks.write import check_write
 from nightkeep.lint.files import lint_working_files
@@ -27,10 +27,10 @@ from nightkeep.repair.backup import Backup
 from nightkeep.repair.restore import Restored, RestoreOptions, restore
 from nightkeep.repair.rewrite import RewriteOptions, Rewritten, rewrite
 from nightkeep.repair.trim import Trim, trim
+from nightkeep.review.awaiting_agent import WaitingHandOver, hand_overs_here
 from nightkeep.review.deciding import Choice, Decided, decide, decide_all
 from nightkeep.review.listing import DeclinedFact, QueueListing, list_declined, list_queue
 from nightkeep.review.proposal import Source
-from nightkeep.review.waiting import WaitingHandOver, hand_overs_here
 from nightkeep.search.log import Log, read_log
 from nightkeep.search.query import Lines, SearchOptions, SearchResults, get_lines, search
 from nightkeep.status.facts import gather, memory_files

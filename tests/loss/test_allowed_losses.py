@@ -2,7 +2,7 @@
 
 import pytest
 
-from nightkeep.loss.removals import removal_record
+from nightkeep.loss.removal_records import removal_record
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import promotion_marker
 from nightkeep.workspace.config import Settings

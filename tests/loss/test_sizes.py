@@ -95,3 +95,10 @@ def test_any_loss_is_refused_and_restored_as_whole_entries(repo, layout, seed):
     entries = layout.entries(repo.read(layout.memory))
     assert [entry for entry in entries if entry != "A new fact."] == FACTS
     assert (len(entries), repo.nightkeep("check").code) == (21, 0)
+
+
+def test_a_wipe_of_one_long_entry_says_how_many_lines_went(repo):
+    long_entry = "- Opening up:\n" + "".join(f"  - {fact}\n" for fact in FACTS[5:9])
+    repo.commit({"MEMORY.md": bullets(FACTS[:5]) + long_entry})
+    repo.stage({"MEMORY.md": bullets(FACTS[:5])})
+    assert repo.nightkeep("check").gave(1, "1 entry removed: a wipe, since 5 of 10 lines are gone")

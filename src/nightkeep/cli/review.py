@@ -11,10 +11,10 @@ import click
 from nightkeep.cli.common import format_option, open_repo, say, say_json
 from nightkeep.errors import Refusal
 from nightkeep.git.repository import Repo
+from nightkeep.review.awaiting_agent import WaitingHandOver, hand_overs_here, message_here
 from nightkeep.review.deciding import Action, Choice, Decided, decide, decide_all
 from nightkeep.review.listing import Card, ListedProposal, QueueListing, Walk, list_declined, list_queue
 from nightkeep.review.proposal import places
-from nightkeep.review.waiting import WaitingHandOver, hand_overs_here, message_here
 from nightkeep.text.strings import plural, printable, shorten
 from nightkeep.workspace.hand_over import HandOver
 

@@ -7,8 +7,8 @@ conflict, and two edits of one line do.
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from nightkeep.delta.chunks import Chunk, Side, chunks_of, key_of, lines_of
 from nightkeep.delta.diff import Delta
+from nightkeep.delta.merge_sides import Chunk, Side, chunks_of, key_of, lines_of
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.text.dates import is_stamp

@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from nightkeep.delta.compare import Comparison, Loss, compare, without
-from nightkeep.delta.statements import Statement, only_appended, owners_of, statements
+from nightkeep.delta.line_matching import Comparison, Loss, compare, without
+from nightkeep.delta.statements import FEW, Statement, only_appended, owners_of, statements
 from nightkeep.delta.successors import Successor, find_successors
 from nightkeep.markdown.document import Document
 
 WIPE_SHARE = 0.25
-FEW = 3  # so many may go from a file of any size, as long as one stays
 
 
 class EntryChange(NamedTuple):

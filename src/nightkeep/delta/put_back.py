@@ -11,8 +11,8 @@ from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
-from nightkeep.delta.compare import Comparison, without
 from nightkeep.delta.diff import Delta, diff
+from nightkeep.delta.line_matching import Comparison, without
 from nightkeep.delta.statements import Statement, Words, is_mutable_heading, owners_of, statements
 from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.document import Document

@@ -19,6 +19,8 @@ from nightkeep.text.strings import squash
 Form = Literal["heading", "live", "code", "hidden"]
 Words = tuple[Form, str]
 
+FEW = 3  # so many entries may go from a file of any size, as long as one stays
+
 _MARKERS = re.compile(r"(?:\s*+(?:>|(?:[-*+•]|\d{1,9}[.)])(?=\s|$)))*+\s*")
 _LAYOUT_CHARACTERS = "-=*_|: \t"
 _CONFLICT_MARKERS = ("<<<<<<< ", "||||||| ", ">>>>>>> ")

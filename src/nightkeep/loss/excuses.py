@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from nightkeep.delta.compare import Loss
 from nightkeep.delta.diff import Delta, diff
+from nightkeep.delta.line_matching import Loss
 from nightkeep.git.history import before, commit_ids, versions_of
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, Step
-from nightkeep.loss.removals import allowed_by, copies_in, rewrite_subject
+from nightkeep.loss.removal_records import allowed_by, copies_in, rewrite_subject
 from nightkeep.markdown.promotions import PROMOTION_MARKER
 from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import MemoryFile
@@ -19,13 +19,13 @@ class Excuses(NamedTuple):
     change: Change
     step: Step
     file: MemoryFile
-    entries: Delta
+    diff: Delta
 
     def unrecorded(self, records: list[Removal]) -> list[Loss]:
         """Return the file's losses that these records do not allow."""
-        if not records or not self.entries.losses:
-            return self.entries.losses
-        losses = self.entries.losses_besides(allowed_by(self._still_valid(records), self.entries.new))
+        if not records or not self.diff.losses:
+            return self.diff.losses
+        losses = self.diff.losses_besides(allowed_by(self._still_valid(records), self.diff.new))
         return [] if len(losses) <= self._purge_placeholders() else losses
 
     def pruned_by_agent(self, losses: list[Loss]) -> list[Loss]:
@@ -38,7 +38,7 @@ class Excuses(NamedTuple):
             side.document_or_empty(workspace.diary_path(side)) for side in (self.step.old, self.change.new)
         )
         lines = settings.profile.pruned_lines(
-            self.entries.old, self.entries.new, removed, (earlier, later), settings.load_cap
+            self.diff.old, self.diff.new, removed, (earlier, later), settings.load_cap
         )
         return [loss for loss in losses if loss.statement.block.line in lines]
 
@@ -49,7 +49,7 @@ class Excuses(NamedTuple):
         """
         removed = [loss for loss in losses if loss.cause == "removed"]
         markers = (PROMOTION_MARKER.search(loss.statement.block.text) for loss in removed)
-        ids = {marker["id"] for marker in markers if marker and marker["id"] not in self.entries.new.text}
+        ids = {marker["id"] for marker in markers if marker and marker["id"] not in self.diff.new.text}
         old, reverted = self.step.old, set()
         said = _revert_messages(old, self.change.new) if ids and old.commit else ""
         for name in ids if said else ():
@@ -65,7 +65,7 @@ class Excuses(NamedTuple):
     def _still_valid(self, records: list[Removal]) -> list[Removal]:
         """Return the records without the entries that went and were written again, and so are protected."""
         old, path = self.step.old, self.file.path
-        lost = {entry_hash(loss.statement.block) for loss in self.entries.losses}
+        lost = {entry_hash(loss.statement.block) for loss in self.diff.losses}
         earlier = read_ledger(old, skip_damaged=True).removals_of(path)
         doubtful = [record for record in records if record in earlier and lost & record.entries.keys()]
         if not doubtful or old.commit is None:

@@ -13,14 +13,14 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, lru_cache
 
-from nightkeep.delta.compare import Loss
-from nightkeep.delta.diff import FEW, Delta, EntryChange, Extent, diff, is_over_a_quarter
-from nightkeep.delta.statements import Statement, Words, bare_words, entry_count, statements
+from nightkeep.delta.diff import Delta, EntryChange, Extent, diff, is_over_a_quarter
+from nightkeep.delta.line_matching import Loss
+from nightkeep.delta.statements import FEW, Statement, Words, bare_words, entry_count, statements
 from nightkeep.errors import LimitError, NightkeepError
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import LOADED, Change, Step
 from nightkeep.loss.excuses import Excuses
-from nightkeep.loss.removals import allowed_by, copies_in
+from nightkeep.loss.removal_records import allowed_by, copies_in
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
 from nightkeep.text.strings import squash
@@ -57,7 +57,7 @@ class FileDelta:
         return self.file.is_append_only or self.file.role in LOADED
 
     @cached_property
-    def entries(self) -> Delta:
+    def diff(self) -> Delta:
         """The entry diff. A file that may be edited freely has no mutable sections, and loses no residue."""
         settings = self.file.workspace.settings
         if self.file.is_append_only:
@@ -68,7 +68,7 @@ class FileDelta:
     @property
     def changes(self) -> list[EntryChange]:
         """What this step did itself, and did not merely bring in from the other side of a merge."""
-        changes = self.entries.changes
+        changes = self.diff.changes
         if not self.change.is_merge:
             return changes
         theirs = set().union(*map(self._keys_in, self._other_parents))
@@ -85,7 +85,7 @@ class FileDelta:
     @property
     def departed(self) -> list[Statement]:
         """The statements of `changes` that were removed or reworded. It is quicker, as it pairs none."""
-        lost = [*self.entries.missing, *self.entries.comparison.revalued]
+        lost = [*self.diff.missing, *self.diff.comparison.revalued]
         return [item for item in lost if self._is_own(item, "removed")]
 
     # Which losses count
@@ -97,7 +97,7 @@ class FileDelta:
 
     @cached_property
     def faults(self) -> list[Loss]:
-        """The losses that are still refused. A `check --fix` after each of many edits clears no wipe."""
+        """The losses that are refused. Pending automatic records count only while the edit is small."""
         if any(map(self._is_pending, self.records)) and self.is_small_edit:
             return self._without_excuse(self.records)
         return self.unexplained
@@ -113,7 +113,7 @@ class FileDelta:
         lost = [loss.statement for loss in self.unexplained]
         if not lost:
             return []
-        return self.not_moved(self.entries.gone(lost) if self.is_guarded else self._gone_from_log(lost))
+        return self.not_moved(self.diff.gone(lost) if self.is_guarded else self._gone_from_log(lost))
 
     def destinations(self, lost: list[Statement]) -> dict[Statement, str]:
         """Return the other file that this step wrote each statement to, word for word, if there is one.
@@ -137,13 +137,13 @@ class FileDelta:
 
     @cached_property
     def extent(self) -> Extent:
-        return self.entries.extent(self.gone)
+        return self.diff.extent(self.gone)
 
     @cached_property
     def is_wipe(self) -> bool:
         """Whether so much is gone that it needs the operator."""
         if not self.is_guarded:
-            return not self._keeps_nearly_all() and _is_much_of_a_note(self.gone, self.entries.before)
+            return not self._keeps_nearly_all() and _is_much_of_a_note(self.gone, self.diff.before)
         if not self.unexplained:
             return False
         if self.drops_only_a_little_status:
@@ -177,17 +177,17 @@ class FileDelta:
     def automatic_record(self) -> Removal:
         """Return the ledger record that lets a small edit pass."""
         faults = {loss.statement for loss in self.unexplained}
-        reworded = faults & self.entries.successors.keys()
+        reworded = faults & self.diff.successors.keys()
         removed = set(self.gone) - reworded
         counts = {"reworded": reworded, "removed": removed, "moved": faults - reworded - removed}
         reason = "Small edit: " + ", ".join(f"{len(items)} {what}" for what, items in counts.items() if items)
-        excused = {loss.statement for loss in self.entries.losses} - faults
+        excused = {loss.statement for loss in self.diff.losses} - faults
         staying, entries = copies_in(self.new), dict[str, int]()
         record = Removal(self.file.path, entries, reason, automatic=True, base=self.step.old.commit_id)
         # With some entries let go, the comparison can blame others for the new order.
         while hashes := {entry_hash(item.block) for item in faults} - entries.keys():
             entries |= {key: staying[key] for key in sorted(hashes)}
-            left = self.entries.losses_besides(allowed_by([record], self.new))
+            left = self.diff.losses_besides(allowed_by([record], self.new))
             faults = {loss.statement for loss in left} - excused
         return record
 
@@ -207,7 +207,7 @@ class FileDelta:
 
     @property
     def _excuses(self) -> Excuses:
-        return Excuses(self.change, self.step, self.file, self.entries)
+        return Excuses(self.change, self.step, self.file, self.diff)
 
     def _unrecorded(self, records: list[Removal]) -> list[Loss]:
         return [
@@ -243,30 +243,30 @@ class FileDelta:
         return {
             loss.statement.key
             for other in self._other_parents
-            for sections in {self.entries.mutable_sections, ()}
+            for sections in {self.diff.mutable_sections, ()}
             for loss in diff(shared, other.document_or_empty(self.file.path), sections).losses
         }
 
     def _keys_in(self, snapshot: GitSnapshot) -> set[Words]:
-        return _keys(snapshot.document_or_empty(self.file.path), self.entries.mutable_sections)
+        return _keys(snapshot.document_or_empty(self.file.path), self.diff.mutable_sections)
 
     def _is_held(self) -> bool:
-        """Return whether this is the wipe that `backup` is holding. It stays one, however much is added."""
+        """Return whether over half of the entries of a wipe that `backup` is holding are still gone."""
         holds = read_ledger(self.step.old, skip_damaged=True).holds if self.change.is_uncommitted else {}
         held = set(holds[self.file.path].hashes if self.file.path in holds else ())
         return len(held & {entry_hash(item.block) for item in self.gone}) * 2 > len(held)
 
     def _keeps_nearly_all(self) -> bool:
         """Return whether nine lines in ten are unchanged, which spares the diff of a long note."""
-        lines = Counter(line for line in self.entries.old.lines if any(map(str.isalnum, line)))
+        lines = Counter(line for line in self.diff.old.lines if any(map(str.isalnum, line)))
         body = sum(count for line, count in lines.items() if not line.startswith("#"))
         return (lines - Counter(self.new.lines)).total() * 10 < body
 
     def _gone_from_log(self, lost: list[Statement]) -> list[Statement]:
         """In a log, a repeated line is another event. So are like lines with other numbers, if many are."""
-        alike = {old: new.statement for old, new in self.entries.successors.items() if new.is_alike}
+        alike = {old: new.statement for old, new in self.diff.successors.items() if new.is_alike}
         replaced = {old: numbers for old, new in alike.items() if (numbers := lost_numbers(old, new))}
-        is_all = all(item in replaced for item in self.entries.before if item.is_body)
+        is_all = all(item in replaced for item in self.diff.before if item.is_body)
         is_many = len(replaced) > FEW or (is_all and sum(map(len, replaced.values())) > 1)
         return [item for item in lost if item not in alike or (is_many and item in replaced)]
 
@@ -305,8 +305,11 @@ def _is_much_of_a_note(gone: list[Statement], everything: list[Statement]) -> bo
     The lines are counted twice: with the headings other than the title, and without any.
     """
     title = everything[0] if everything and everything[0].block.level == 1 else None
-    for counts in (lambda item: item is not title, lambda item: item.is_body):
-        lost, total = (sum(len(item.lines) for item in filter(counts, side)) for side in (gone, everything))
+    with_headings = {item for item in everything if item is not title}
+    without_headings = {item for item in everything if item.is_body}
+    for counted in (with_headings, without_headings):
+        lost = sum(len(item.lines) for item in gone if item in counted)
+        total = sum(len(item.lines) for item in counted)
         if lost * 2 > total or (lost > 1 and lost * 2 == total) or is_over_a_quarter(lost, total):
             return True
     return False

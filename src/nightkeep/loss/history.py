@@ -12,7 +12,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import MAX_LOST_FILES, Change, merge_base, working_change
 from nightkeep.loss.file_delta import EROSION_DAYS, FileDelta, file_deltas
-from nightkeep.loss.removals import allowed_by
+from nightkeep.loss.removal_records import allowed_by
 from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.ledger import read_ledger
 

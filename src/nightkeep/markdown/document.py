@@ -47,7 +47,7 @@ class Node:
 
 
 class Entry(NamedTuple):
-    """One statement: a list item with its children, a paragraph, a table row, a code block.
+    """One unit of memory: a list item with its children, a paragraph, a table row or a code block.
 
     In a file with delimiters, it is all that stands between two of them.
     """

@@ -84,7 +84,7 @@ class BackupPlan:
         held = set(self._holds[delta.path].hashes)
         had, gone = (
             sum(1 for item in items if item.is_entry and entry_hash(item.block) not in held)
-            for items in (delta.entries.before, _taken(delta))
+            for items in (delta.diff.before, _taken(delta))
         )
         return (0 < gone == had or is_over_a_quarter(gone, had)) and not self._refuses_edits(delta.path)
 
@@ -112,7 +112,7 @@ class BackupPlan:
         since = Change.between([base], self._change().new)._replace(only=frozenset([path]))
         if self._refuses_edits(path):  # nothing may leave, so a further wording waits for the operator
             for delta in file_deltas(since):
-                successors = [successor.statement for successor in delta.entries.successors.values()]
+                successors = [successor.statement for successor in delta.diff.successors.values()]
                 self.contents[path] = edited(delta.new, successors, {}).data
             self._put_back(self._change(), [path])
             return True

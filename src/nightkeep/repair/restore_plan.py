@@ -12,7 +12,7 @@ from nightkeep.delta.statements import Statement
 from nightkeep.git.snapshot import GitSnapshot, is_within
 from nightkeep.loss.change import NOTES, Change
 from nightkeep.loss.file_delta import FileDelta, file_deltas, lost_numbers
-from nightkeep.loss.removals import allowed_by
+from nightkeep.loss.removal_records import allowed_by
 from nightkeep.markdown.document import Document
 from nightkeep.text.similarity import has_other_subject
 from nightkeep.workspace.ledger import LEDGER_PATH, dropped_records, read_ledger, with_lines
@@ -102,7 +102,7 @@ def _is_wanted(delta: FileDelta, wanted: Wanted) -> bool:
 
 
 def _repair(delta: FileDelta, wanted: Wanted, may_reorder: bool) -> Repair | None:
-    file, entries = delta.file, delta.entries
+    file, entries = delta.file, delta.diff
     losses = [*delta.unexplained, *(delta.pruned if wanted.everything else ())]
     lost = [loss.statement for loss in losses]
     # Under `edits: refuse`, a move is no less a fault than a removal.
@@ -129,7 +129,7 @@ def _repair(delta: FileDelta, wanted: Wanted, may_reorder: bool) -> Repair | Non
 
 def _undone(delta: FileDelta, data: bytes) -> PutBack:
     """Return the file with the wordings and entries that one commit took, unless they were changed again."""
-    then, current = delta.entries, Document(data, delta.path)
+    then, current = delta.diff, Document(data, delta.path)
     removals = read_ledger(GitSnapshot.head(delta.step.old.repo), skip_damaged=True).removals_of(
         delta.file.path
     )
@@ -150,7 +150,7 @@ def _undone(delta: FileDelta, data: bytes) -> PutBack:
 
 def _rewordings(delta: FileDelta) -> Iterator[tuple[Statement, Statement]]:
     """Yield each old statement with the new wording that may stay in its place."""
-    entries, is_log = delta.entries, delta.file.role in NOTES and not delta.file.is_append_only
+    entries, is_log = delta.diff, delta.file.role in NOTES and not delta.file.is_append_only
     # After a wipe, one wording too many is better than a lost fact.
     must_be_sure = not delta.file.is_append_only or delta.is_wipe
     old_sizes, new_sizes = _entry_sizes(entries)

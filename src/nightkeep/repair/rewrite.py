@@ -19,7 +19,7 @@ from nightkeep.lint.rules.promoted_junk import promotion_leftovers
 from nightkeep.lint.runner import check_change
 from nightkeep.loss.change import LOADED, NOTES, TOPICS, Change, working_contents
 from nightkeep.loss.file_delta import FileDelta, file_deltas
-from nightkeep.loss.removals import removal_record, rewrite_subject
+from nightkeep.loss.removal_records import removal_record, rewrite_subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
 from nightkeep.repair.redaction import forget_redacted
@@ -178,14 +178,14 @@ class _RewritePlan:
         self.records.append(record)
         listed = {text for item in self.going if item.path == file.path for text in item.texts}
         lost = [loss.statement for loss in faults if loss.statement.block.text not in listed]
-        missing = set(delta.entries.missing)
+        missing = set(delta.diff.missing)
         went = [item for item in lost if item in missing]
         moved = [item for item in lost if item not in missing]
         elsewhere = delta.destinations(went)
         self._wanted.update([file.path, *elsewhere.values()])  # a move is committed whole
-        total = sum(1 for item in delta.entries.before if item.is_entry)
+        total = sum(1 for item in delta.diff.before if item.is_entry)
         residue = file.workspace.settings.profile.residue_lines(delta.old)
-        staying = {item.key for item in delta.entries.after}
+        staying = {item.key for item in delta.diff.after}
         facts = (item for item in went if item.is_entry and item.block.line not in residue)
         count = sum(1 for item in facts if item not in elsewhere and item.key not in staying)
         share = count / total if total and file.is_append_only else 0

@@ -10,7 +10,7 @@ from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Subject
-from nightkeep.loss.removals import removal_record
+from nightkeep.loss.removal_records import removal_record
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.markdown.splice import Splice, last_line, line_numbers, spliced, without_lines
 from nightkeep.repair.trim_ranking import CLEAR_REASONS, Pick, Reason, rank_entries

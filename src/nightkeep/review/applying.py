@@ -12,7 +12,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
-from nightkeep.loss.removals import find_losses
+from nightkeep.loss.removal_records import find_losses
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.review import intake

@@ -9,16 +9,16 @@ from nightkeep.git.commits import refuse_mid_operation
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot
-from nightkeep.loss.removals import removal_record
+from nightkeep.loss.removal_records import removal_record
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.review.applying import apply_decisions
+from nightkeep.review.awaiting_agent import WaitingHandOver, waiting_hand_overs
 from nightkeep.review.evidence import is_in_memory, source_stands
 from nightkeep.review.intake import refuse_if_checked_out, require_fit_text
 from nightkeep.review.placement import as_worded_in, span_of, with_promotion, without_promotion
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import OPEN, Queue, Remedy
-from nightkeep.review.waiting import WaitingHandOver, waiting_hand_overs
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.ledger import Decision, Record, read_ledger
 from nightkeep.workspace.markers import DECLINED, UNDO_REASON, State

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from nightkeep.errors import Refusal
 from nightkeep.git.repository import Repo
+from nightkeep.review.awaiting_agent import WaitingHandOver, waiting_hand_overs
 from nightkeep.review.deciding import Choice, Plan, ready_queue
 from nightkeep.review.evidence import located
 from nightkeep.review.placement import entry_line
 from nightkeep.review.proposal import DREAM, Proposal, Source
 from nightkeep.review.queue import Queue
-from nightkeep.review.waiting import WaitingHandOver, waiting_hand_overs
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import split_lines
 from nightkeep.workspace.budget import Load

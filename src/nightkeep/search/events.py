@@ -138,7 +138,7 @@ class EventReader:
         # A wipe that the operator has signed off is no fault, but the log still tells of it.
         removed = sum(1 for told in events if told.kind == "removed")
         has_lost = not file.is_append_only and any(told.old and not told.to for told in events)
-        if has_lost and (is_over_a_quarter(removed, len(delta.entries.old.blocks)) or delta.is_wipe):
+        if has_lost and (is_over_a_quarter(removed, len(delta.diff.old.blocks)) or delta.is_wipe):
             return [event._replace(kind="overwritten"), *events]
         return [*created, *events]
 
@@ -149,7 +149,7 @@ class EventReader:
         return self._may_match("\n".join([delta.path, *(ours - theirs), *(theirs - ours)]))
 
     def _of_entries(self, delta: FileDelta, event: Event) -> Iterator[Event]:
-        changes, old, new = delta.changes, delta.entries.old, delta.entries.new
+        changes, old, new = delta.changes, delta.diff.old, delta.diff.new
         places = delta.destinations([each.old for each in changes if each.old and each.kind == "removed"])
         residue = frozenset() if event.guarded else delta.file.workspace.settings.profile.residue_lines(new)
         for kind, before, after in changes:

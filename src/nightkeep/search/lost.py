@@ -61,9 +61,7 @@ def _lost_passages(unread: FileDelta, redactions: Redactions) -> list[Passage]:
     if set(delta.old.lines) <= set(delta.new.lines):  # most changes only add, and need no parsing
         return []
     keys = {item.key for item in delta.departed}
-    blocks = (
-        item.block for item in statements(delta.old, delta.entries.mutable_sections) if item.key in keys
-    )
+    blocks = (item.block for item in statements(delta.old, delta.diff.mutable_sections) if item.key in keys)
     # Of a long paragraph or a code block, some lines may still be there.
     kept = set(map(bare_words, delta.new.lines))
     lines = {n for n in line_numbers(blocks) if bare_words(delta.old.source(n, n)) not in kept}

@@ -8,7 +8,7 @@ import pygit2
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.hooks.span import Span, since_adoption, span_of
+from nightkeep.hooks.select_commits import Span, since_adoption, span_of
 from nightkeep.lint.credentials import by_credential
 from nightkeep.lint.rule import Finding, Report, load_rules
 from nightkeep.lint.runner import LOSS_RULES, among, check_change

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from nightkeep.delta.compare import Loss
 from nightkeep.delta.diff import diff
+from nightkeep.delta.line_matching import Loss
 from nightkeep.delta.statements import Statement
 from nightkeep.markdown.document import Document
 from nightkeep.workspace.config import Settings
