@@ -32,10 +32,7 @@ coverage:
 bench: $(VENV)/.installed
 	$(BIN)/python benchmarks/speed.py
 
-# Refits dream's ranker. benchmarks/dream_train.py describes the labels and the mirrors.
-LABELS ?= ../shared/data/passage-labels.tsv
-MIRRORS ?= ../.mirror
-
+# Refits dream's ranker. benchmarks/dream_train.py describes the LABELS file and the MIRRORS folder.
 model: $(VENV)/.installed
 	$(BIN)/python benchmarks/dream_train.py $(MIRRORS) $(LABELS) $(MODEL_ARGS)
 
