@@ -21,6 +21,13 @@ def test_a_rule_is_a_must_keep_and_status_is_not(repo):
     assert [(entry.line, entry.chosen) for entry in entries] == [(2, True)]
 
 
+def test_a_log_goes_before_the_facts_beside_it(repo):
+    log = [f"Packed order {number}." for number in range(8)]
+    entries = listed(repo, bullets("Noor has the spare key.", *log))
+    assert {entry.text[2:] for entry in entries if entry.chosen} >= set(log)
+    assert entries[0].text[2:] in log
+
+
 @pytest.mark.parametrize(
     ("memory", "reason"),
     [

@@ -18,6 +18,7 @@ from nightkeep.dream.statements import FeatureGroup, Statement, sections_of
 from nightkeep.dream.withdrawal import LaterStatements, corrects, reports_change
 from nightkeep.errors import LimitError
 from nightkeep.git.history import versions_of
+from nightkeep.lint.notes import MIN_REPEATS
 from nightkeep.lint.rule import Subject
 from nightkeep.lint.rules import promoted_junk
 from nightkeep.lint.rules.duplicate_entry import duplicates
@@ -28,6 +29,7 @@ from nightkeep.secrets.scan import find_secrets
 from nightkeep.text.dates import ISO_DATE, day_of, has_year
 from nightkeep.text.prose import sentences, word_count
 from nightkeep.text.similarity import overlap
+from nightkeep.text.templates import find_templates
 from nightkeep.text.words import terms_of
 
 Reason = Literal["expired", "superseded", "repeated", "promoted junk", "passing status", "low value"]
@@ -121,8 +123,11 @@ class _Ranking:
     def superseded(self) -> Iterator[Pick]:
         """Only the same sentence in the same section, with a word such as "now", is certain to correct."""
         later_entries = LaterStatements(self._simple)
-        for old, entry in self._simple.items():
-            for new in later_entries.superseding(old, old):
+        # Many lines that differ only in their numbers are a log, which goes by its worth.
+        series = find_templates([said.raw for said in self._simple], MIN_REPEATS)
+        logged = {index for indexes in series.values() for index in indexes}
+        for index, (old, entry) in enumerate(self._simple.items()):
+            for new in () if index in logged else later_entries.superseding(old, old):
                 is_beside, is_announced = new.titles == old.titles, reports_change(new)
                 # A heading such as "Updates" names no subject, so a change under it may be about any.
                 is_update = is_announced and all(title.is_bare for title in new.titles[-1:])
