@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from nightkeep.delta.statements import only_appended
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot, refuse_if_large
+from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot, refuse_if_large, relative_to
 from nightkeep.lint.losses import describe
 from nightkeep.lint.rule import Finding, Report
 from nightkeep.lint.runner import LOSS_RULES, check_change
@@ -14,16 +14,27 @@ from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.ledger import LEDGER_PATH
 
 _KEEP = "Nothing was written. Read {path} again, and write it with all that it has now, plus your new lines."
-_KEEP_MOST = f"{_KEEP} Only your operator may take out more than a few entries, or all of them."
+_KEEP_MOST = (
+    f"{_KEEP} To take out more than a few facts, first add them word for word to {{archive}}, and then write "
+    "{path} without them. Or ask your operator to run `nightkeep trim`."
+)
 _REMEDIES = {
     "memory-append-only": _KEEP_MOST,
     "file-wiped": _KEEP_MOST,
     "note-overwritten": f"{_KEEP} Add to the end of a note.",
-    "topic-overwritten": "If you meant to add to {path}, keep what it has now.",
+    "topic-overwritten": _KEEP_MOST,
     "secret": "Nothing was written. Leave the value out, and note where it is kept, such as a vault entry.",
     "dream-residue": "Nothing was written. Leave these lines out, and write the rest again.",
     "conflict-marker": "Nothing was written. Keep what both sides wrote, and leave the marker lines out.",
     "note-too-long": "It is saved all the same. From now on log only what changed, in two or three lines.",
+}
+_AVOIDING_DAMAGE = {
+    "garbled": "Read and write it as UTF-8.",
+    "cut-off": "If it is too long to write at once, edit only the lines that change.",
+    "values-stripped": "In a shell, quote the here-document, as in <<'EOF'.",
+    "placeholder": "Write out every entry, or edit only the lines that change.",
+    "front-matter-lost": "Keep the fields between the two --- lines at the top.",
+    "stale-copy": "It has changed since you read it.",
 }
 _ONLY_ADD = f"{_KEEP} Change no existing entry: to correct one, add a new entry that says so."
 
@@ -44,39 +55,30 @@ def check_write(repo: Repo, typed_path: str, data: bytes) -> Report:
     old, new = Draft(head, {**context, path: on_disk}), Draft(head, {**others, **context, path: data})
     change = Change((Step(old, new.paths_changed_from(old)),), new, config, config, only=frozenset([path]))
     findings = check_change(change)
-    if any(finding.is_small_edit for finding in findings):
-        findings += _erosion(Change.between([head], new)._replace(only=change.only, old_config=config), old)
-    return Report(list(_before_it_lands(findings, file)), f"the next version of {path}")
+    archive = relative_to(file.workspace.root, file.workspace.archive_path(working))
+    return Report(list(_before_it_lands(findings, file, archive)), f"the next version of {path}")
 
 
-def _erosion(since_head: Change, on_disk: Draft) -> list[Finding]:
-    """Return the finding for small edits that add up to a wipe within one turn.
-
-    An edit that is made after a wipe does not answer for it, so the write itself must lose something more.
-    """
-    findings, earlier = (
-        check_change(change, ("memory-append-only",))
-        for change in (since_head, since_head._replace(new=on_disk))
-    )
-    lost, lost_earlier = (sum(len(f.delta.gone) for f in some if f.delta) for some in (findings, earlier))
-    return findings if lost > lost_earlier else []
-
-
-def _before_it_lands(findings: list[Finding], file: MemoryFile) -> Iterator[Finding]:
+def _before_it_lands(findings: list[Finding], file: MemoryFile, archive: str) -> Iterator[Finding]:
     """Yield the findings as they apply to a write that has not happened: there is nothing to restore."""
     for finding in findings:
-        rule, remedy = finding.rule, _REMEDIES.get(finding.rule)
-        if finding.is_small_edit or (finding.path != file.path and rule in LOSS_RULES):
+        if finding.is_small_edit or (finding.path != file.path and finding.rule in LOSS_RULES):
             continue
+        if remedy := _remedy(finding, file):
+            finding = finding._replace(remedy=remedy.format(path=file.inner_path, archive=archive))
         if finding.delta:
             finding = finding._replace(message=describe(finding.delta, has_happened=False), delta=None)
         # A refused flush would lose what the agent was saving.
-        if rule in ("note-too-long", "topic-overwritten"):
-            finding = finding._replace(severity="warning")
-        elif rule == "note-overwritten" and file.workspace.settings.rules.get(rule) != "warning":
-            finding = finding._replace(severity="error")
-        elif rule == "memory-append-only" and finding.severity != "error":
-            remedy = None
-        elif rule == "memory-append-only" and file.workspace.settings.edits == "refuse":
-            remedy = _ONLY_ADD
-        yield finding._replace(remedy=remedy.format(path=file.inner_path) if remedy else finding.remedy)
+        yield finding._replace(severity="warning") if finding.rule == "note-too-long" else finding
+
+
+def _remedy(finding: Finding, file: MemoryFile) -> str | None:
+    if finding.rule in LOSS_RULES and finding.severity != "error":
+        return None if file.is_append_only else "If you meant to add to {path}, keep what it has now."
+    if finding.rule == "memory-append-only" and file.workspace.settings.edits == "refuse":
+        return _ONLY_ADD
+    if finding.delta and finding.delta.damage:
+        return f"{_KEEP} {_AVOIDING_DAMAGE[finding.delta.damage.kind]}"
+    if finding.delta and (file.role == "archive" or finding.delta.is_emptied_memory):
+        return f"{_KEEP} Only your operator may take out this much."
+    return _REMEDIES.get(finding.rule)

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from nightkeep.git.snapshot import Snapshot
-from nightkeep.lint.losses import Remedy, describe, files_lost_together, lost_lines, remedy_for, wiped_files
+from nightkeep.lint.losses import Remedy, describe, lost_facts, remedy_for
 from nightkeep.loss.change import Change
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode, shared_ends, split_lines
@@ -101,20 +101,17 @@ class Report(NamedTuple):
 
 
 def wiped_files_rule(name: str, roles: tuple[Role, ...]) -> Rule:
-    """Return the rule against wiping the freely edited files of these roles."""
+    """Return the rule against wiping or damaging the freely edited files of these roles."""
 
     def weigh(deltas: Sequence[FileDelta]) -> Iterator[tuple[str, Problem]]:
-        wiped = wiped_files(deltas, roles)
-        together = files_lost_together(deltas) if wiped else []
-        for delta in wiped:
-            is_counted = any(other.path == delta.path for other in together)
-            message = describe(delta) + (f" (one of {len(together)} such files)" if is_counted else "")
-            keys = tuple(item.key for item in delta.gone) if delta.is_guarded else (delta.path,)
-            is_mild = not (delta.is_guarded or is_counted)
-            yield (
-                delta.path,
-                Problem(1, message, remedy_for(delta), keys, tuple(lost_lines(delta)), is_mild, delta),
+        wanted = (delta for delta in deltas if delta.file.role in roles and not delta.file.is_append_only)
+        for delta in {delta.path: delta for delta in wanted if delta.is_accident}.values():  # once in a merge
+            keys = (
+                tuple(loss.statement.key for loss in delta.unexplained) if delta.is_guarded else (delta.path,)
             )
+            is_mild = delta.is_regenerated and not delta.erosion
+            facts = tuple(lost_facts(delta))
+            yield delta.path, Problem(1, describe(delta), remedy_for(delta), keys, facts, is_mild, delta)
 
     return Rule(name, "error", roles, weigh=weigh, is_pinned=True)
 

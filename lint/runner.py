@@ -164,11 +164,6 @@ def introduced_problems(rule: Rule, subject: Subject) -> list[Problem]:
 
 def as_finding(rule: Rule, level: Level, path: str, problem: Problem) -> Finding:
     """Return a problem as it is reported: with its severity, masked and shortened."""
-    lines = [line for line in problem.excerpt or () if line.strip()]
-    shown = _EXCERPT_LINES if len(lines) <= _EXCERPT_LINES else _EXCERPT_LINES - 1
-    excerpt = [shorten(mask_secrets(line)) for line in lines[:shown]]
-    if len(lines) > shown:
-        excerpt.append(f"… and {len(lines) - shown:,} more")
     return Finding(
         rule=rule.name,
         severity="error" if level == "error" and not problem.is_mild else "warning",
@@ -176,7 +171,15 @@ def as_finding(rule: Rule, level: Level, path: str, problem: Problem) -> Finding
         line=problem.line,
         message=mask_secrets(problem.message),
         remedy=problem.remedy if isinstance(problem.remedy, str) else problem.remedy.for_a_commit(),
-        excerpt=tuple(excerpt),
+        excerpt=excerpt_of(problem.excerpt or ()),
         keys=problem.keys,
         delta=problem.delta,
     )
+
+
+def excerpt_of(texts: Sequence[str]) -> tuple[str, ...]:
+    """Return the first few texts, masked and shortened, and a count of the rest."""
+    lines = [line for line in texts if line.strip()]
+    shown = _EXCERPT_LINES if len(lines) <= _EXCERPT_LINES else _EXCERPT_LINES - 1
+    rest = [f"… and {len(lines) - shown:,} more"] if len(lines) > shown else []
+    return (*(shorten(mask_secrets(line)) for line in lines[:shown]), *rest)

@@ -45,7 +45,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from nightkeep.lint.losses import counted, describe, remedy_for
+from nightkeep.lint.losses import counted, describe, lost_facts, remedy_for
 from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.loss.change import Change
 from nightkeep.secrets.scan import mask_secrets
@@ -86,9 +86,10 @@ def weigh(deltas: Sequence[FileDelta]) -> Iterator[tuple[str, Problem]]:
             yield delta.path, _problem(pruned, message)._replace(remedy="git still has them.", is_mild=True)
         if delta.faults:
             problem = _problem(delta.faults, describe(delta))._replace(remedy=remedy_for(delta), delta=delta)
-            if not delta.is_wipe:
-                problem = problem._replace(excerpt=_old_and_new(delta))
-            if not delta.is_wipe and delta.drops_only_a_little_status:
+            problem = problem._replace(
+                excerpt=tuple(lost_facts(delta)) if delta.is_accident else _old_and_new(delta)
+            )
+            if not delta.is_accident and delta.drops_only_a_little_status:
                 remedy = "If any of it is a lasting fact, add it under another heading."
                 problem = problem._replace(remedy=remedy, is_mild=True)
             yield delta.path, problem

@@ -28,7 +28,7 @@ _WEEK = 7 * _DAY
 _RECORD = "notify"
 _UNREACHABLE = Concern(".", "", "", "sync").key  # the concern that the remote cannot be reached
 _SUBJECTS = {
-    "wipe": "memory was wiped",
+    "wipe": "memory was wiped or damaged",
     "secret": "a secret is in memory",
     "unsaved": "memory is not being saved",
     "trust": "the agent may stop loading its memory",
@@ -172,7 +172,9 @@ def _alert(subject: str, concerns: list[Concern]) -> Message:
     by_depth = sorted(dict.fromkeys(concerns), key=lambda concern: concern.path.count("/"))
     lines = [each.message if each.path == "." else f"{each.path}: {each.message}" for each in by_depth]
     remedies = list(dict.fromkeys(_inert(concern.remedy) for concern in by_depth if concern.remedy))
-    return Message(subject, [listed(lines), *remedies[:_REMEDIES_SHOWN]], "warning")
+    facts = [fact for concern in by_depth for fact in concern.facts]
+    gone = [f"Among what is gone:\n{listed(facts[:_LINES_SHOWN])}"] if facts else []
+    return Message(subject, [listed(lines), *gone, *remedies[:_REMEDIES_SHOWN]], "warning")
 
 
 def _inert(text: str) -> str:

@@ -1,18 +1,17 @@
 """The commands that cron and git run to save memory: `backup` and `merge-driver`."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from pathlib import Path
 
 import click
 
 from nightkeep.cli.common import fields_of, flag, format_option, open_repo, say_json, say_lines
 from nightkeep.repair.backup import Backup
+from nightkeep.repair.concerns import concern_lines
 from nightkeep.repair.merge_files import merge_files
 from nightkeep.status.watch import back_up_and_tell
 from nightkeep.text.strings import plural
 
-_MOST_WIPES = 5  # so that the alert for `rm -r memory` fits on a screen
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -25,7 +24,7 @@ def backup(quiet: bool, push: bool, join: bool, output_format: str) -> int:
     """Commit the agent's memory, with nobody there.
 
     Small edits and long notes are committed as the agent wrote them, with a ledger record. It exits 1 only
-    while a person is needed: for a wipe, a secret, or memory that it cannot save.
+    while a person is needed: for a wipe, damage, a secret, or memory that it cannot save.
 
     \b
     Example:
@@ -48,15 +47,7 @@ def _lines(result: Backup, quiet: bool) -> Iterator[str]:
         yield from result.notices
         if result.pushed:
             yield f"The remote is at {result.pushed[:10]}."
-    concerns = [concern for concern in result.concerns if concern.is_new or not quiet]
-    wipes = (concern for concern in concerns if concern.kind == "wipe")
-    left_out = sorted(wipes, key=lambda wipe: (wipe.path.count("/"), wipe.path))[_MOST_WIPES:]
-    shown = (concern for concern in concerns if concern not in left_out)
-    for remedy, group in groupby(shown, lambda concern: concern.remedy):
-        yield from (f"{concern.path}: {concern.message}" for concern in group)
-        yield f"  = help: {remedy}"
-    if left_out:
-        yield f"git also keeps {plural(len(left_out), 'other wiped file')}; `--format json` lists them all."
+    yield from concern_lines([concern for concern in result.concerns if concern.is_new or not quiet])
 
 
 @click.command("merge-driver")

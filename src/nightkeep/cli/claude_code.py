@@ -57,10 +57,11 @@ def _answer(folder: str, write: _Write | None) -> int:
     from nightkeep.git.repository import Repo
 
     if write is None:
+        from nightkeep.repair.concerns import concern_lines
         from nightkeep.status.watch import back_up_and_tell
 
         concerns = back_up_and_tell(Repo(folder)).concerns
-        if lines := [f"{each.path}: {each.message}. {each.remedy}" for each in concerns if each.is_new]:
+        if lines := list(concern_lines([each for each in concerns if each.is_new])):
             message = "\n".join([f"nightkeep needs you. Run its commands in {folder}.", *lines])
             print(json.dumps({"systemMessage": message}))
         return 0

@@ -122,9 +122,17 @@ def rewrite_command(
     result = rewrite(open_repo(), reason, options)
     if output_format == "json":
         going = [{"path": item.path, "what": item.what, "entries": len(item.texts)} for item in result.going]
-        say_json({"commit": result.commit, "going": going, "hand_overs": result.hand_overs})
+        say_json(
+            {
+                "commit": result.commit,
+                "going": going,
+                "hand_overs": result.hand_overs,
+                "archives": result.archives,
+            }
+        )
     elif result.commit:
         say(f"Committed {result.commit[:10]}, with {plural(result.records, 'ledger record')}.")
+        say_lines(f"What went is now in {path}." for path in result.archives)
         for hand_over in result.hand_overs:
             say_hand_over(hand_over)
         say_lines(

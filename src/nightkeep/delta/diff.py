@@ -21,24 +21,6 @@ class EntryChange(NamedTuple):
     new: Statement | None
 
 
-class Extent(NamedTuple):
-    """How much of a file is gone. Lines count too, since one code block can be most of a file."""
-
-    entries: int
-    all_entries: int
-    lines: int
-    all_lines: int
-
-    @property
-    def is_over_a_quarter(self) -> bool:
-        by_entries = is_over_a_quarter(self.entries, self.all_entries)
-        return by_entries or is_over_a_quarter(self.lines, self.all_lines)
-
-    @property
-    def is_wipe(self) -> bool:
-        return self.is_over_a_quarter or 0 < self.entries == self.all_entries
-
-
 class Delta:
     """The difference between two versions of one file. Each part is worked out on first use.
 
@@ -141,18 +123,6 @@ class Delta:
         alike = {item for item, successor in self.successors.items() if successor.is_alike}
         return [item for item in among if item in missing and item not in alike and item.key not in keys]
 
-    def extent(self, gone: list[Statement]) -> Extent:
-        """Return how much of the old version these statements are, with what rewordings have cut off."""
-        present = {line for item in self.after for line in item.lines}
-        lines = {line for item in gone for line in item.lines} - present
-        cut = sum(_lines_cut(old, new.statement) for old, new in self.successors.items() if new.is_alike)
-        entries = [item for item in gone if item.is_entry and present.isdisjoint(item.lines)]
-        all_entries = {item.key for item in self.before if item.is_entry}
-        if not any(item.is_body for item in self.after):  # front matter alone is an empty file
-            all_entries -= {item.key for item in self.before if not item.is_body and item not in entries}
-        all_lines = {line for item in self.before for line in item.lines}
-        return Extent(len({item.key for item in entries}), len(all_entries), len(lines) + cut, len(all_lines))
-
     def _appended(self) -> list[Statement]:
         """Return the statements below the old version's end. Only that part of the file is parsed."""
         first = len(self.old.lines)
@@ -181,8 +151,3 @@ diff = lru_cache(maxsize=16)(Delta)
 
 def is_over_a_quarter(gone: int, total: int) -> bool:
     return gone > FEW and gone > total * WIPE_SHARE
-
-
-def _lines_cut(old: Statement, new: Statement) -> int:
-    """Return about how many lines of a long paragraph or code block its shorter rewording lacks."""
-    return int(len(old.lines) * max(0, 1 - len(new.words) / max(1, len(old.words))))

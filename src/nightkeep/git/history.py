@@ -1,7 +1,8 @@
 """Walks over history. Every question about earlier commits is put to git here."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone
 
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
@@ -45,3 +46,13 @@ def before(snapshot: GitSnapshot) -> GitSnapshot:
     """Return a commit's first parent, which is empty for the first commit of all."""
     commit = snapshot.commit
     return GitSnapshot(snapshot.repo, commit.parents[0] if commit and commit.parents else None)
+
+
+def time_of(snapshot: GitSnapshot) -> datetime:
+    """Return when a commit was made, in the committer's own zone."""
+    with suppress(ValueError, OverflowError, OSError):  # git stores whatever a broken clock says
+        if commit := snapshot.commit:
+            return datetime.fromtimestamp(
+                commit.commit_time, timezone(timedelta(minutes=commit.commit_time_offset))
+            )
+    return datetime.fromtimestamp(0, UTC)

@@ -18,7 +18,7 @@ from nightkeep.workspace.ledger import LEDGER_PATH, Ledger, Record, read_ledger
 NOTES: tuple[Role, ...] = ("note", "overflow")
 TOPICS: tuple[Role, ...] = ("topic", "diary", "report")
 LOADED: tuple[Role, ...] = ("loaded", "linked")
-MAX_LOST_FILES = 3  # more notes or topic files than this, lost in one change, are an error
+FREE_TO_GO: tuple[Role, ...] = ("scratch", "state", "report", "diary")  # so text that moves there is not kept
 
 
 class Step(NamedTuple):

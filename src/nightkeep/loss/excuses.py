@@ -1,13 +1,16 @@
 """Why a loss may be allowed: a ledger record, a reverted promotion, or the agent's own housekeeping."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from nightkeep.delta.diff import Delta, diff
 from nightkeep.delta.line_matching import Loss
+from nightkeep.delta.statements import Statement, owners_of
 from nightkeep.git.history import before, commit_ids, versions_of
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, Step
 from nightkeep.loss.removal_records import allowed_by, copies_in, rewrite_subject
+from nightkeep.loss.weighing import is_blank
 from nightkeep.markdown.promotions import PROMOTION_MARKER
 from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import MemoryFile
@@ -41,6 +44,24 @@ class Excuses(NamedTuple):
             self.diff.old, self.diff.new, removed, (earlier, later), settings.load_cap
         )
         return [loss for loss in losses if loss.statement.block.line in lines]
+
+    def filled_in(self, losses: list[Loss]) -> list[Loss]:
+        """Return the losses that are a template's blanks, in a change that writes something in their place."""
+        blanks = [loss for loss in losses if loss.cause == "removed" and is_blank(loss.statement)]
+        if not blanks:
+            return []
+        labels = {item.label for item in self.diff.arrived}
+        before = owners_of(self.diff.old, self.diff.before)
+        after = owners_of(self.diff.new, self.diff.after)
+        siblings = Counter(tuple(up) for item, up in before.items() if item.is_body)
+        filled = {tuple(up.key for up in after[item]) for item in self.diff.arrived if item.is_body}
+
+        def is_filled(item: Statement) -> bool:
+            if item.label:
+                return item.label in labels
+            return siblings[tuple(before[item])] == 1 and tuple(up.key for up in before[item]) in filled
+
+        return [loss for loss in blanks if is_filled(loss.statement)]
 
     def reverted_promotions(self, losses: list[Loss]) -> list[Loss]:
         """Return the losses that are promotions which `git revert` took out.

@@ -1,34 +1,34 @@
 """What one step of a change did to one memory file: its entry diff, seen under that file's policy.
 
-This is where a wipe is found. `unexplained` takes from the diff's losses those that are allowed, `gone`
-takes out those that were only reworded or moved, and `is_wipe` weighs the rest.
+This is where a change gets its size. `unexplained` takes from the diff's losses those that are allowed.
+If the rest show `damage`, or their `weighing` makes them a wipe, the change is an accident. Otherwise it is a
+small edit.
 """
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from functools import cached_property, lru_cache
 
-from nightkeep.delta.diff import Delta, EntryChange, Extent, diff, is_over_a_quarter
+from nightkeep.delta.damage import Damage, find_damage
+from nightkeep.delta.diff import Delta, EntryChange, diff
 from nightkeep.delta.line_matching import Loss
 from nightkeep.delta.statements import FEW, Statement, Words, bare_words, entry_count, statements
-from nightkeep.errors import LimitError, NightkeepError
-from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.loss.change import LOADED, Change, Step
+from nightkeep.errors import LimitError
+from nightkeep.git.snapshot import Draft, GitSnapshot
+from nightkeep.loss.change import FREE_TO_GO, LOADED, NOTES, Change, Step
 from nightkeep.loss.excuses import Excuses
 from nightkeep.loss.removal_records import allowed_by, copies_in
+from nightkeep.loss.week import erosion, stale_copy
+from nightkeep.loss.weighing import Weighing
+from nightkeep.loss.whole_files import is_one_memory_forgotten, is_regenerated, unlinks_a_wiped_file
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
 from nightkeep.text.strings import squash
 from nightkeep.workspace.discovery import Layout, MemoryFile
-from nightkeep.workspace.ledger import Removal, entry_hash, read_ledger
-
-EROSION_DAYS = 7
-_FREE_TO_GO = ("scratch", "state", "report")
+from nightkeep.workspace.ledger import Hold, Removal, entry_hash, read_ledger
 
 
 class FileDelta:
@@ -111,9 +111,7 @@ class FileDelta:
     def gone(self) -> list[Statement]:
         """The unexplained losses that were neither reworded nor moved to another file."""
         lost = [loss.statement for loss in self.unexplained]
-        if not lost:
-            return []
-        return self.not_moved(self.diff.gone(lost) if self.is_guarded else self._gone_from_log(lost))
+        return self.not_moved(self.diff.gone(lost)) if lost else []
 
     def destinations(self, lost: list[Statement]) -> dict[Statement, str]:
         """Return the other file that this step wrote each statement to, word for word, if there is one.
@@ -121,40 +119,66 @@ class FileDelta:
         Text of a guarded file must go to other memory. That of a note may go to any Markdown file.
         """
         written = _lines_written(self.step.old, self.change.new) if lost else {}
-        layout, found = Layout(self.change.new, self.change.old_config), dict[Statement, str]()
+        found = {}
         for item in lost:
             holders = set.intersection(*(written.get(words, set()) for _, words in item.lines))
-            for path in sorted(holders - {self.path}):
-                if not self.is_guarded or ((file := layout.locate(path)) and file.role not in _FREE_TO_GO):
-                    found.setdefault(item, path)
+            if paths := holders and holders & self.receiving_paths:
+                found[item] = min(paths)
         return found
 
     def not_moved(self, lost: list[Statement]) -> list[Statement]:
         moved = self.destinations(lost)
         return [item for item in lost if item not in moved]
 
+    @cached_property
+    def receiving_paths(self) -> frozenset[str]:
+        """The files that this step wrote, and that keep a text which moves to them."""
+        written = _paths_written(self.step.old, self.change.new)
+        if self.file.role in NOTES and not self.is_guarded:
+            return written - {self.path}
+        layout = Layout(self.change.new, self.change.old_config)
+        files = filter(None, map(layout.locate, written - {self.path}))
+        return frozenset(file.path for file in files if file.role not in FREE_TO_GO)
+
     # How large they are
 
     @cached_property
-    def extent(self) -> Extent:
-        return self.diff.extent(self.gone)
+    def weighing(self) -> Weighing:
+        return Weighing(self)
+
+    @cached_property
+    def damage(self) -> Damage | None:
+        lost = [loss.statement for loss in self.unexplained if loss.is_missing]
+        if not lost or not self.diff.after:
+            return None
+        return find_damage(self.diff, lost, self.gone, self.weighing.is_stated) or stale_copy(self)
 
     @cached_property
     def is_wipe(self) -> bool:
-        """Whether so much is gone that it needs the operator."""
-        if not self.is_guarded:
-            return not self._keeps_nearly_all() and _is_much_of_a_note(self.gone, self.diff.before)
+        """Whether so much is gone that it needs the operator, in this step or with those of the last week."""
         if not self.unexplained:
             return False
-        if self.drops_only_a_little_status:
-            return self.erosion is not None
         is_deleted = self.file.is_append_only and self.change.new.file(self.path) is None
-        return is_deleted or self._is_held() or self.extent.is_wipe or self.erosion is not None
+        return is_deleted or self.is_wipe_by_itself or self._is_held() or self.erosion is not None
+
+    @cached_property
+    def is_wipe_by_itself(self) -> bool:
+        return self.weighing.is_wipe and not is_one_memory_forgotten(self)
+
+    @cached_property
+    def is_accident(self) -> bool:
+        """Whether it is a wipe or damage, which only the operator may let through."""
+        return self.is_wipe or self.damage is not None or unlinks_a_wiped_file(self)
 
     @property
     def is_small_edit(self) -> bool:
         """Whether its losses may be recorded without the operator."""
-        return self._may_record and not self.is_wipe
+        return self._may_record and not self.is_accident
+
+    @property
+    def is_emptied_memory(self) -> bool:
+        """An empty MEMORY.md is a wipe wherever its entries went, since the agent then starts with nothing."""
+        return self.file.role == "memory" and not any(item.is_body for item in self.diff.after)
 
     @property
     def drops_only_a_little_status(self) -> bool:
@@ -163,16 +187,26 @@ class FileDelta:
 
     @cached_property
     def erosion(self) -> FileDelta | None:
-        """The file's change since some day of the last week, if this step takes that over a quarter."""
-        if not self.change.is_uncommitted or not self._may_record or not self.gone:
-            return None
-        for earlier in self._versions_of_the_week():
-            with_this, without_this = (
-                self._between(earlier, end) for end in (self.change.new, self.step.old)
-            )
-            if with_this.extent.is_over_a_quarter and len(with_this.gone) > len(without_this.gone):
-                return with_this
-        return None
+        """The change since some day of the last week, if this step makes a wipe of that."""
+        return erosion(self) if self.change.is_uncommitted and self._may_record and self.unexplained else None
+
+    @cached_property
+    def is_regenerated(self) -> bool:
+        """Whether a job seems to have written the file afresh, so that its losses only warn."""
+        return is_regenerated(self)
+
+    def between(self, earlier: GitSnapshot, later: GitSnapshot, file: MemoryFile | None = None) -> FileDelta:
+        """Return what this file, or another, lost between two snapshots without the operator's word."""
+        step = Step(earlier, later.paths_changed_from(earlier))
+        change = self.change._replace(steps=(step,), new=later, base=None)
+        return FileDelta(change, step, file or self.file, only_signed=True)
+
+    def with_content(self, data: bytes) -> FileDelta:
+        """Return what the file would have lost, had the change left it with these bytes."""
+        new = self.change.new
+        others = {path: new.read(path) for path in new.edits}
+        change = self.change._replace(new=Draft(new, {**others, self.path: data}))
+        return FileDelta(change, self.step, self.file, only_signed=self._only_signed)
 
     def automatic_record(self) -> Removal:
         """Return the ledger record that lets a small edit pass."""
@@ -193,7 +227,7 @@ class FileDelta:
 
     @property
     def _may_record(self) -> bool:
-        return self.file.is_append_only and self.file.workspace.settings.edits == "record"
+        return not self.file.is_append_only or self.file.workspace.settings.edits == "record"
 
     @cached_property
     def records(self) -> list[Removal]:
@@ -220,6 +254,7 @@ class FileDelta:
             return [] if is_let_go else [loss for loss in self._unrecorded(records) if loss.is_missing]
         losses = self._unrecorded(records)
         excused = {*self._excuses.reverted_promotions(losses), *self._excuses.pruned_by_agent(losses)}
+        excused.update(self._excuses.filled_in(losses))
         return [loss for loss in losses if loss not in excused]
 
     def _is_own(self, item: Statement, what_happened: str) -> bool:
@@ -251,42 +286,13 @@ class FileDelta:
         return _keys(snapshot.document_or_empty(self.file.path), self.diff.mutable_sections)
 
     def _is_held(self) -> bool:
-        """Return whether over half of the entries of a wipe that `backup` is holding are still gone."""
+        """Return whether over half of the entries of an accident that `backup` is holding are still gone."""
         holds = read_ledger(self.step.old, skip_damaged=True).holds if self.change.is_uncommitted else {}
-        held = set(holds[self.file.path].hashes if self.file.path in holds else ())
-        return len(held & {entry_hash(item.block) for item in self.gone}) * 2 > len(held)
+        return self.file.path in holds and self.lacks_most_of(holds[self.file.path])
 
-    def _keeps_nearly_all(self) -> bool:
-        """Return whether nine lines in ten are unchanged, which spares the diff of a long note."""
-        lines = Counter(line for line in self.diff.old.lines if any(map(str.isalnum, line)))
-        body = sum(count for line, count in lines.items() if not line.startswith("#"))
-        return (lines - Counter(self.new.lines)).total() * 10 < body
-
-    def _gone_from_log(self, lost: list[Statement]) -> list[Statement]:
-        """In a log, a repeated line is another event. So are like lines with other numbers, if many are."""
-        alike = {old: new.statement for old, new in self.diff.successors.items() if new.is_alike}
-        replaced = {old: numbers for old, new in alike.items() if (numbers := lost_numbers(old, new))}
-        is_all = all(item in replaced for item in self.diff.before if item.is_body)
-        is_many = len(replaced) > FEW or (is_all and sum(map(len, replaced.values())) > 1)
-        return [item for item in lost if item not in alike or (is_many and item in replaced)]
-
-    def _between(self, earlier: GitSnapshot, later: GitSnapshot) -> FileDelta:
-        step = Step(earlier, later.paths_changed_from(earlier))
-        change = self.change._replace(steps=(step,), new=later, base=None)
-        return FileDelta(change, step, self.file, only_signed=True)
-
-    def _versions_of_the_week(self) -> Iterator[GitSnapshot]:
-        """Yield each day's first and longest of the commits that automatic edits were made on."""
-        start = (datetime.now(UTC) - timedelta(EROSION_DAYS)).isoformat()
-        days: dict[str, list[GitSnapshot]] = {}
-        for record in read_ledger(self.step.old, skip_damaged=True).removals_of(self.file.path):
-            if record.automatic and record.at >= start:
-                with suppress(NightkeepError):  # a squash or a shallow clone leaves no such commit
-                    version = GitSnapshot.at(self.step.old.repo, record.base)
-                    days.setdefault(record.at[:10], []).append(version)
-        for versions in days.values():
-            longest = max(versions, key=lambda version: len(version.read(self.file.path) or b""))
-            yield from dict.fromkeys((versions[0], longest))
+    def lacks_most_of(self, hold: Hold) -> bool:
+        lacking = {entry_hash(each.fact.statement.block) for each in self.weighing.lost_facts}
+        return len(lacking.intersection(hold.hashes)) * 2 > len(hold.hashes)
 
 
 def file_deltas(change: Change, *, only_signed: bool = False) -> list[FileDelta]:
@@ -299,35 +305,25 @@ def lost_numbers(old: Statement, new: Statement) -> set[str]:
     return set(re.findall(r"\d+", old.words)) - set(re.findall(r"\d+", new.words))
 
 
-def _is_much_of_a_note(gone: list[Statement], everything: list[Statement]) -> bool:
-    """Return whether it is half of the lines, or over a quarter and more than a few.
-
-    The lines are counted twice: with the headings other than the title, and without any.
-    """
-    title = everything[0] if everything and everything[0].block.level == 1 else None
-    with_headings = {item for item in everything if item is not title}
-    without_headings = {item for item in everything if item.is_body}
-    for counted in (with_headings, without_headings):
-        lost = sum(len(item.lines) for item in gone if item in counted)
-        total = sum(len(item.lines) for item in counted)
-        if lost * 2 > total or (lost > 1 and lost * 2 == total) or is_over_a_quarter(lost, total):
-            return True
-    return False
-
-
 @lru_cache(maxsize=8)
 def _keys(document: Document, mutable_sections: tuple[str, ...]) -> set[Words]:
     return {item.key for item in statements(document, mutable_sections)}
 
 
 @lru_cache(maxsize=8)
+def _paths_written(old: GitSnapshot, new: GitSnapshot) -> frozenset[str]:
+    return frozenset(p for p in new.paths_changed_from(old) if p.lower().endswith(".md") and new.file(p))
+
+
+@lru_cache(maxsize=8)
 def _lines_written(old: GitSnapshot, new: GitSnapshot) -> dict[str, set[str]]:
     """Return the Markdown files that gained each line. None is parsed, as there may be hundreds."""
     paths: dict[str, set[str]] = {}
-    for path in new.paths_changed_from(old):
+    for path in _paths_written(old, new):
         with suppress(LimitError):
-            if path.lower().endswith(".md") and (document := new.document(path)):
-                for line in Counter(document.lines) - Counter(old.document_or_empty(path).lines):
-                    for words in (bare_words(line), squash(line)):  # as text, and as code
-                        paths.setdefault(words, set()).add(path)
+            for line in Counter(new.document_or_empty(path).lines) - Counter(
+                old.document_or_empty(path).lines
+            ):
+                for words in (bare_words(line), squash(line)):  # as text, and as code
+                    paths.setdefault(words, set()).add(path)
     return paths

@@ -10,9 +10,10 @@ from nightkeep.git.history import commit_ids
 from nightkeep.git.local import read_cache, write_cache
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.loss.change import MAX_LOST_FILES, Change, merge_base, working_change
-from nightkeep.loss.file_delta import EROSION_DAYS, FileDelta, file_deltas
+from nightkeep.loss.change import Change, merge_base, working_change
+from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.loss.removal_records import allowed_by
+from nightkeep.loss.week import EROSION_DAYS
 from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.ledger import read_ledger
 
@@ -86,25 +87,24 @@ def _commits_to_read(head: GitSnapshot, path: str, cached: Iterable[str]) -> lis
 def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[LastHolder]:
     """Yield the commit before each wipe of the last week that is not made good, newest first.
 
-    MEMORY.md is left to `unrecorded_losses`. With `wipes_only`, notes and topic files count only where one
-    commit deleted many, since comparing each file that a job rewrites is slow.
+    MEMORY.md is left to `unrecorded_losses`. With `wipes_only`, files that a job wrote afresh do not count.
     """
     if repo.head is None:
         return
     start, seen = datetime.now(UTC) - timedelta(EROSION_DAYS), set[str]()
     now = cache(lambda: working_change(repo))
     for change in history(repo, commit_ids(repo, "HEAD", "--no-merges", since=start)):
-        deltas = [delta for delta in file_deltas(change) if delta.file.role not in ("memory", "scratch")]
-        deleted = (delta for delta in deltas if not delta.is_guarded and not change.new.file(delta.path))
-        has_notes = not wipes_only or sum(delta.is_wipe for delta in deleted) > MAX_LOST_FILES
-        wanted = (each for each in deltas if each.is_guarded or (has_notes and each.file.is_searched))
-        if paths := frozenset(
-            each.file.path for each in wanted if each.file.path not in seen and each.is_wipe
-        ):
+        deltas = (
+            delta
+            for delta in file_deltas(change)
+            if delta.file.role != "memory" and delta.file.is_searched and delta.file.path not in seen
+        )
+        wiped = (delta for delta in deltas if delta.is_wipe and not (wipes_only and delta.is_regenerated))
+        if paths := frozenset(delta.file.path for delta in wiped):
             seen |= paths
             old = change.steps[0].old
             since = file_deltas(Change.between([old], now().new)._replace(only=paths))
-            if entries := _entry_counts(delta for delta in since if delta.is_wipe):
+            if entries := _entry_counts(delta for delta in since if delta.is_wipe_by_itself):
                 yield LastHolder(old.commit_id, entries)
 
 

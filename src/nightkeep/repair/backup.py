@@ -12,6 +12,7 @@ from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.repair.backup_plan import BackupPlan
 from nightkeep.repair.concerns import Concern, last_failure, marked_if_new, remember_failure
+from nightkeep.repair.holds import unanswered_holds
 from nightkeep.repair.sync import sync
 from nightkeep.review.applying import commit_applied
 from nightkeep.secrets.scan import mask_secrets
@@ -52,6 +53,8 @@ def back_up(repo: Repo, *, push: bool = False, join: bool = False) -> Backup:
         synced = sync(repo, join=join)
         remember_failure(repo, "push", synced.concerns)
         concerns += synced.concerns
+        named = {(concern.kind, concern.path) for concern in concerns}
+        concerns += (each.masked() for each in unanswered_holds(repo) if (each.kind, each.path) not in named)
         result = result._replace(pushed=synced.pushed, notices=[*result.notices, *synced.notices])
     today = now(memory.config.defaults).date()
     return result._replace(concerns=marked_if_new(repo, concerns, today))

@@ -8,22 +8,21 @@ from contextlib import suppress
 
 from nightkeep.delta.diff import is_over_a_quarter
 from nightkeep.delta.put_back import edited
-from nightkeep.delta.statements import Statement
 from nightkeep.errors import LimitError, NightkeepError
 from nightkeep.git.snapshot import Draft, GitSnapshot
+from nightkeep.lint.losses import remedy_for
 from nightkeep.lint.rule import Finding
 from nightkeep.lint.rules.secret import without_new_secrets
 from nightkeep.lint.runner import LOSS_RULES, check_change, needs_a_person, records_that_fix
-from nightkeep.loss.change import Change, as_argument
+from nightkeep.loss.change import FREE_TO_GO, Change, as_argument
 from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.markdown.document import Document
 from nightkeep.repair.concerns import Concern, Kind
+from nightkeep.repair.holds import hold_for, taken_by, unanswered
 from nightkeep.repair.restore_plan import Wanted, applied, by_path, repairs_for, uncommitted_repairs
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.ledger import Hold, Record, content_hash, entry_hash, read_ledger
-
-_SIGN_OFF = "If it is meant, run `nightkeep rewrite --allow-large -m REASON`."
+from nightkeep.workspace.ledger import Hold, Record, Removal, content_hash, entry_hash, read_ledger
 
 
 class BackupPlan:
@@ -32,6 +31,7 @@ class BackupPlan:
         self._holds = read_ledger(head, skip_damaged=True).holds
         self._held: set[str] = set()
         self._new_holds: list[Hold] = []
+        self._fleeting: set[str] = set()
         self.contents = dict(on_disk)  # each changed file as it is to be committed; None deletes it
         self.concerns: list[Concern] = []
         self._old_layout = Layout(head, self._change().old_config)
@@ -48,9 +48,15 @@ class BackupPlan:
             findings = check_change(self._change())
 
         self.files = {path: data for path, data in self.contents.items() if self._is_changed(path)}
+        self._keep_unanswered_holds()
         ended = [Hold(path, ()) for path in sorted(self._holds.keys() - self._held)]
-        begun = [hold for hold in self._new_holds if hold.path in self.files]
-        self.records: list[Record] = [*records_that_fix(self._change(), findings), *begun, *ended]
+        begun = [hold for hold in self._new_holds if hold.path in {*self.files, *self._fleeting}]
+        self.records: list[Record] = [
+            *records_that_fix(self._change(), findings),
+            *self._free_edits(),
+            *begun,
+            *ended,
+        ]
         told = (finding for finding in findings if finding.is_fixable or finding.rule in LOSS_RULES)
         self.notices = list(dict.fromkeys(map(self._notice, told)))
         self.notices += [f"{hold.path}: the wipe is resolved; backups are normal again" for hold in ended]
@@ -61,30 +67,51 @@ class BackupPlan:
     def _hold_wipes(self, findings: list[Finding]) -> None:
         """Keep in git all that a wiped file had, with what is new."""
         wipes = {f.path: f for f in filter(needs_a_person, findings) if f.rule in LOSS_RULES}
-        if wipes:
-            wipes |= {f.path: f for f in findings if self._is_same_accident(f)}
+        if wipes:  # a job's file that was deleted along with others is part of the same accident
+            wipes |= {
+                f.path: f for f in findings if f.rule in LOSS_RULES and self.contents.get(f.path, b"") is None
+            }
         change, to_put_back = self._change(), []
         for path, finding in wipes.items():
             self._held.add(path)
-            remedy = f"{finding.remedy} {_SIGN_OFF}"
-            self.concerns.append(Concern(path, f"{finding.message}; git keeps it all", remedy, "wipe"))
+            delta = finding.delta
+            remedy = remedy_for(delta).for_an_alert() if delta else finding.remedy
+            message = f"{finding.message}; git keeps it all"
+            self.concerns.append(Concern(path, message, remedy, "wipe", facts=finding.excerpt))
             if self.contents.get(path) is None:
                 self.contents.pop(path, None)
-            delta = finding.delta if finding.delta and finding.delta.is_guarded else None
             if delta and (path not in self._holds or self._is_wiped_again(delta)):
-                hashes = {entry_hash(item.block) for item in _taken(delta)}
-                self._new_holds.append(Hold(path, tuple(sorted(hashes)), self._head.commit_id))
+                self._new_holds.append(hold_for(delta))
+                if not delta.is_wipe_by_itself:  # next week, nothing else would show it
+                    self._fleeting.add(path)
                 to_put_back.append(path)
             elif path not in self._holds or not self._rebuild_from_hold(path):
                 to_put_back.append(path)
         self._put_back(change, to_put_back)
+
+    def _keep_unanswered_holds(self) -> None:
+        """Go on with each hold whose entries HEAD lacks too, as after a merge or a commit without the hook."""
+        for path in sorted(self._holds.keys() - self._held):
+            if concern := unanswered(self._holds[path], self._change()):
+                self._held.add(path)
+                self.concerns.append(concern)
+
+    def _free_edits(self) -> list[Removal]:
+        """Return a record of what left each file that may be edited freely."""
+        return [
+            delta.automatic_record()
+            for delta in file_deltas(self._change())
+            if not delta.file.is_append_only and delta.file.role not in FREE_TO_GO and delta.unexplained
+            if (delta.gone or (delta.weighing.loses_something and not delta.is_regenerated))
+            and delta.is_small_edit
+        ]
 
     def _is_wiped_again(self, delta: FileDelta) -> bool:
         """Return whether the agent has also lost most of what its file had while the first wipe was held."""
         held = set(self._holds[delta.path].hashes)
         had, gone = (
             sum(1 for item in items if item.is_entry and entry_hash(item.block) not in held)
-            for items in (delta.diff.before, _taken(delta))
+            for items in (delta.diff.before, taken_by(delta))
         )
         return (0 < gone == had or is_over_a_quarter(gone, had)) and not self._refuses_edits(delta.path)
 
@@ -156,11 +183,6 @@ class BackupPlan:
             return self._head.read(path)
         return b""
 
-    def _is_same_accident(self, finding: Finding) -> bool:
-        """Return whether a loss that is only a warning by itself is held along with a wipe."""
-        is_deleted = self.contents.get(finding.path, b"") is None
-        return finding.rule == "note-overwritten" or (finding.rule in LOSS_RULES and is_deleted)
-
     def _is_changed(self, path: str) -> bool:
         data, committed = self.contents[path], self._committed(path)
         if data is None or committed is None or data is self._on_disk[path]:
@@ -172,11 +194,6 @@ class BackupPlan:
             return f"{finding.path}: {finding.message}; recorded"
         command = f"nightkeep restore --from {self._head.commit_id[:10]} {as_argument(finding.path)}"
         return f"{finding.path}: {finding.message}; `{command}` brings it back"
-
-
-def _taken(delta: FileDelta) -> list[Statement]:
-    """Return what a hold keeps. Under `edits: refuse` that can be rewordings alone, with nothing gone."""
-    return delta.gone or [loss.statement for loss in delta.faults]
 
 
 def _kind_of(finding: Finding) -> Kind:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from hashlib import sha256
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from nightkeep.git.local import exclusive, read_record, write_record
 from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.strings import encode
+from nightkeep.text.strings import encode, plural
 
 Kind = Literal["wipe", "secret", "unsaved", "trust", "sync"]
 Step = Literal["commit", "push"]
 
+_MOST_WIPES = 5  # so that the alert for `rm -r memory` fits on a screen
+_FACTS_OF_MANY = 1  # for each file, when several were wiped
 _FAILURE_SECONDS = 7 * 86_400  # a step that has not been tried for this long is no longer in use
 
 
@@ -27,14 +30,38 @@ class Concern(NamedTuple):
     remedy: str
     kind: Kind
     is_new: bool = True  # not yet said today
+    facts: Sequence[str] = ()  # the first of those that a wipe took, masked and shortened
 
     @property
     def key(self) -> str:
         """The same from run to run, although the message may change."""
         return f"{self.kind} {sha256(encode(self.path)).hexdigest()[:16]}"
 
+    @property
+    def with_facts(self) -> str:
+        """The message and the facts, for a place that has only one line for them."""
+        return f"{self.message}. Gone: {' | '.join(self.facts).rstrip('.')}" if self.facts else self.message
+
     def masked(self) -> Concern:
         return self._replace(message=mask_secrets(self.message))
+
+
+def concern_lines(concerns: Sequence[Concern]) -> Iterator[str]:
+    """Yield them as text. The files of one accident make one alert, with its answers said once."""
+    wipes = sorted(
+        (each for each in concerns if each.kind == "wipe"), key=lambda each: (each.path.count("/"), each.path)
+    )
+    shown = [
+        *sorted(wipes[:_MOST_WIPES], key=lambda each: each.remedy),
+        *(each for each in concerns if each.kind != "wipe"),
+    ]
+    for remedy, group in groupby(shown, lambda concern: concern.remedy):
+        for concern in group:
+            yield f"{concern.path}: {concern.message}"
+            yield from (f"  | {fact}" for fact in concern.facts[: _FACTS_OF_MANY if len(wipes) > 2 else None])
+        yield f"  = help: {remedy}"
+    if left_out := wipes[_MOST_WIPES:]:
+        yield f"git also keeps {plural(len(left_out), 'other wiped file')}; `nightkeep lint` lists them all."
 
 
 def marked_if_new(repo: Repo, concerns: list[Concern], today: date) -> list[Concern]:

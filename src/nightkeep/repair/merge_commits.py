@@ -11,6 +11,7 @@ from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.lint.rule import WAIVABLE_RULES
 from nightkeep.lint.runner import LOSS_RULES, check_change, needs_a_person, records_that_fix
 from nightkeep.loss.change import Change, merge_base
+from nightkeep.repair.holds import holds_for_merge
 from nightkeep.repair.merge_files import merge_by_lines, merge_versions
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
@@ -50,7 +51,9 @@ def merge_commits(ours: GitSnapshot, theirs: GitSnapshot, their_name: str, notic
             f"`git log -p HEAD..{tip}` shows it. To take the rest and keep these entries, run "
             f"`git merge --no-ff --no-commit {tip}; nightkeep restore && git commit -a --no-edit`.",
         )
-    if records := records_that_fix(change, findings):  # an edit on a web page, or two notes made one
+    # These are for an edit on a web page, or two notes made one, and for losses that only add up in a merge.
+    holds = [] if merged is theirs else holds_for_merge(change, theirs)
+    if records := [*records_that_fix(change, findings), *holds]:
         store, ledger = ObjectStore(repo), with_records(merged.read(LEDGER_PATH), records)
         last = repo.commit(merged.commit_id)
         tree = store.tree(last.tree, {LEDGER_PATH: store.blob(LEDGER_PATH, ledger)})

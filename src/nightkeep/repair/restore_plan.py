@@ -98,19 +98,39 @@ def _is_wanted(delta: FileDelta, wanted: Wanted) -> bool:
     """A file that may be edited freely is mended only after a wipe, unless everything is wanted."""
     if delta.file.role == "scratch" and not delta.file.is_append_only:
         return wanted.everything and delta.path in wanted.paths
-    return delta.file.is_append_only or wanted.everything or delta.is_wipe
+    return delta.file.is_append_only or wanted.everything or delta.is_accident
 
 
 def _repair(delta: FileDelta, wanted: Wanted, may_reorder: bool) -> Repair | None:
+    """Damaged lines are first made what they were, so that no half line or placeholder stays behind."""
+    damage = delta.damage
+    if damage is None or not damage.mends:
+        return _put_back_entries(delta, wanted, may_reorder, delta.is_accident)
+    rest = _put_back_entries(delta.with_content(damage.mended(delta.new)), wanted, may_reorder, True)
+    mended = [mend.original for mend in damage.mends if mend.original]
+
+    def apply(data: bytes) -> PutBack:
+        data = damage.mended(Document(data, delta.path))
+        data, entries = rest.apply(data) if rest else (data, [])
+        return PutBack(data, [*mended, *entries])
+
+    return Repair(delta.path, delta.file.workspace.root, apply, rest.reworded if rest else 0)
+
+
+def _put_back_entries(
+    delta: FileDelta, wanted: Wanted, may_reorder: bool, is_accident: bool
+) -> Repair | None:
     file, entries = delta.file, delta.diff
     losses = [*delta.unexplained, *(delta.pruned if wanted.everything else ())]
     lost = [loss.statement for loss in losses]
     # Under `edits: refuse`, a move is no less a fault than a removal.
     may_not_move = file.is_append_only and file.workspace.settings.edits == "refuse"
-    coming = set(lost if may_not_move else delta.not_moved(lost))
+    coming = set(lost if may_not_move or delta.is_emptied_memory else delta.not_moved(lost))
     if not coming:
         return None
-    staying = {old: new for old, new in _rewordings(delta) if not (wanted.old_wording and old in coming)}
+    staying = {
+        old: new for old, new in _rewordings(delta, is_accident) if not (wanted.old_wording and old in coming)
+    }
     # An entry that a record lets move must not be moved back, and one that it lets go stays gone.
     others = (loss for loss in entries.losses if file.is_append_only or loss.is_missing)
     dropped = {loss.statement for loss in others if loss.cause != "inserted"} - coming
@@ -148,11 +168,11 @@ def _undone(delta: FileDelta, data: bytes) -> PutBack:
     return PutBack(result.data, [*(old.block.text for old in wordings.values()), *result.entries])
 
 
-def _rewordings(delta: FileDelta) -> Iterator[tuple[Statement, Statement]]:
+def _rewordings(delta: FileDelta, is_accident: bool) -> Iterator[tuple[Statement, Statement]]:
     """Yield each old statement with the new wording that may stay in its place."""
     entries, is_log = delta.diff, delta.file.role in NOTES and not delta.file.is_append_only
     # After a wipe, one wording too many is better than a lost fact.
-    must_be_sure = not delta.file.is_append_only or delta.is_wipe
+    must_be_sure = not delta.file.is_append_only or is_accident
     old_sizes, new_sizes = _entry_sizes(entries)
     for old, successor in entries.successors.items():
         new = successor.statement

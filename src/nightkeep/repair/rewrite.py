@@ -1,6 +1,8 @@
 """`rewrite`: the operator's own edit, committed with the records that let it pass."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 from nightkeep.agents import trust_of
@@ -10,21 +12,23 @@ from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.commits import refuse_mid_operation
 from nightkeep.git.history import before
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot, is_within
+from nightkeep.git.snapshot import MAX_FILE_BYTES, Draft, GitSnapshot, WorkingSnapshot, is_within
 from nightkeep.lint.files import select_files, uncommitted_losses
-from nightkeep.lint.losses import fate_of, lost_lines, wiped_files
+from nightkeep.lint.losses import fate_of, lost_lines
 from nightkeep.lint.rules.dream_residue import strippable_lines, without_residue
 from nightkeep.lint.rules.duplicate_entry import duplicates
 from nightkeep.lint.rules.promoted_junk import promotion_leftovers
 from nightkeep.lint.runner import check_change
-from nightkeep.loss.change import LOADED, NOTES, TOPICS, Change, working_contents
+from nightkeep.loss.change import FREE_TO_GO, Change, working_contents
 from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.loss.removal_records import removal_record, rewrite_subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
+from nightkeep.repair.archive import Leaving, archived
 from nightkeep.repair.redaction import forget_redacted
+from nightkeep.search.censor import masked_lines
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.workspace.config import Settings, usable_config
+from nightkeep.workspace.config import Settings, now, usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import HandOver
@@ -37,7 +41,7 @@ from nightkeep.workspace.ledger import (
     with_records,
 )
 from nightkeep.workspace.scope import nested_root_here
-from nightkeep.workspace.transaction import Transaction
+from nightkeep.workspace.transaction import Editor, Transaction
 
 
 class Departure(NamedTuple):
@@ -68,6 +72,7 @@ class Rewritten(NamedTuple):
     records: int = 0
     hand_overs: Sequence[HandOver] = ()
     stale: Sequence[str] = ()  # files that the agent will stop trusting, since they were edited from outside
+    archives: Sequence[str] = ()  # the files that now hold what an accident took
 
 
 def rewrite(repo: Repo, reason: str, options: RewriteOptions) -> Rewritten:
@@ -102,14 +107,19 @@ def rewrite(repo: Repo, reason: str, options: RewriteOptions) -> Rewritten:
     with Transaction(head, amend=options.amend) as transaction:
         for (root, path), edit in edits.items():
             transaction.write(root, path, edit.applied_to, force=options.force)
-        transaction.commit(message, files=plan.contents, records=plan.records)
+        archives = {
+            path: edit
+            for root, path, edit in plan.archives()
+            if transaction.write(root, path, edit, force=options.force)
+        }
+        transaction.commit(message, files=plan.contents, edits=archives, records=plan.records)
     if options.redact:
         forget_redacted(repo, [text for item in plan.going if item.what != "moved" for text in item.texts])
     handed_over = {hand_over.path for hand_over in transaction.hand_overs}
     written = filter(None, map(Layout(head, usable_config(head)).locate, plan.contents.keys() - handed_over))
     stale = sorted(file.path for file in written if trust_of(repo, file.workspace.root, file.path) == "stale")
     commit = transaction.commits[0] or head.commit_id
-    return Rewritten(commit, going, len(plan.records), transaction.hand_overs, stale)
+    return Rewritten(commit, going, len(plan.records), transaction.hand_overs, stale, list(archives))
 
 
 class _RewritePlan:
@@ -120,6 +130,7 @@ class _RewritePlan:
         self.records: list[Removal | NoteRemoval] = []
         self.going: list[Departure] = []
         self._wanted: set[str] = set()
+        self._accidents: list[FileDelta] = []
 
     def add(self, edits: list[Edit]) -> None:
         """Take in the working files, with `edits` on top."""
@@ -155,15 +166,40 @@ class _RewritePlan:
                     "If that is meant, add --allow-large. If not, `nightkeep restore` brings them back.",
                 )
 
+    def archives(self) -> Iterator[tuple[str, str, Editor]]:
+        """Yield each workspace's root and archive, with the edit that adds what a wipe or damage took."""
+        leaving: dict[tuple[str, str], dict[tuple[str, str], Leaving]] = {}
+        for delta in self._accidents:
+            workspace, new = delta.file.workspace, delta.change.new
+            is_still_there = Layout(new, delta.change.old_config).folders.holds_memory(workspace.root)
+            if (
+                is_still_there
+                and delta.file.role not in (*FREE_TO_GO, "archive")
+                and not delta.is_regenerated
+            ):
+                place = workspace.root, workspace.archive_path(new)
+                leaving.setdefault(place, {}).update(
+                    ((each.place, each.entries[0].text), each) for each in _leaving(delta)
+                )
+        today = now(usable_config(self.head).defaults).date()
+        for (root, path), entries in leaving.items():
+            size = sum(len(text) for _, text in entries) + len(self.head.read(path) or b"")
+            if entries and size < MAX_FILE_BYTES / 8:  # a year of notes would overfill it, and git has them
+                yield root, path, partial(_with_entries, path, list(entries.values()), today)
+
     def _add_losses(self, change: Change) -> None:
         for delta in file_deltas(change):
             if not is_within(delta.file.path, self.options.paths):
                 continue
             if delta.file.is_append_only or self.options.redact:
                 self._add_entries(delta)
-            if delta.erosion:  # the operator now answers for the whole week
+            if (
+                delta.erosion and delta.erosion.file.is_append_only
+            ):  # the operator now answers for the whole week
                 self._add_entries(delta.erosion)
-            if wiped_files([delta], (*NOTES, *TOPICS, *LOADED)):
+            if delta.is_accident and not self.options.redact:
+                self._accidents += filter(None, [delta, delta.erosion])
+            if delta.is_accident and not delta.file.is_append_only and delta.file.role != "scratch":
                 self.records.append(NoteRemoval(delta.path, content_hash(delta.old.data), self.reason))
                 self.going.append(Departure(delta.path, fate_of(delta), lost_lines(delta)))
                 self._wanted.add(delta.path)
@@ -194,6 +230,23 @@ class _RewritePlan:
             Departure(file.path, "moved", _texts(moved)),
         ]
         self.going += [group for group in groups if group.texts]
+
+
+def _leaving(delta: FileDelta) -> Iterator[Leaving]:
+    """Yield each entry that has lost a fact, unless it is dream residue or holds a secret."""
+    old, file = delta.diff.old, delta.file
+    lost = {each.fact.statement for each in delta.weighing.lost_facts}
+    lines = {item.block.line for item in (*lost, *(delta.damage.harmed if delta.damage else ()))}
+    lines -= file.workspace.settings.profile.residue_lines(old)
+    masked = masked_lines(old)
+    for entry in old.entries:
+        is_wanted = entry.kind != "front-matter" and any(block.line in lines for block in entry.blocks)
+        if is_wanted and masked[entry.line - 1 : entry.end] == old.lines[entry.line - 1 : entry.end]:
+            yield Leaving(old, [entry], "meant to go", "" if file.role == "memory" else file.inner_path)
+
+
+def _with_entries(path: str, leaving: list[Leaving], today: date, data: bytes) -> bytes:
+    return archived(Document(data, path), leaving, today)
 
 
 def _texts(items: list[Statement]) -> list[str]:

@@ -1,8 +1,8 @@
 """Moving entries out of MEMORY.md, word for word, to its archive."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -11,14 +11,15 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Subject
 from nightkeep.loss.removal_records import removal_record
-from nightkeep.markdown.document import Document, Entry
-from nightkeep.markdown.splice import Splice, last_line, line_numbers, spliced, without_lines
+from nightkeep.markdown.document import Document
+from nightkeep.markdown.splice import line_numbers, without_lines
+from nightkeep.repair.archive import Leaving, archived, lines_with_markers
 from nightkeep.repair.trim_ranking import CLEAR_REASONS, Pick, Reason, rank_entries
 from nightkeep.search.censor import masked_lines
 from nightkeep.search.events import undo_command
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
-from nightkeep.workspace.budget import ARCHIVE_TITLE, Load, archive_title, cap_of, measure
+from nightkeep.workspace.budget import Load, cap_of, measure
 from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.hand_over import HandOver
@@ -124,7 +125,7 @@ class _TrimPlan:
                 self.file.path,
                 pick.entries[0].line,
                 pick.entries[-1].end,
-                mask_secrets(_place(pick)),
+                mask_secrets(self._leaving(pick).place),
                 "\n".join(line for entry in pick.entries for line in shown[entry.line - 1 : entry.end]),
                 pick.reason,
                 mask_secrets(pick.detail),
@@ -166,37 +167,11 @@ class _TrimPlan:
         return self._without(Document(data, self.file.path), self.chosen)
 
     def archived(self, data: bytes) -> bytes:
-        """Return the archive with the chosen entries that it lacks, under their reason and old headings."""
-        archive = Document(data, self.archive)
-        present: dict[str, str] = defaultdict(str)
-        for node in archive.nodes:
-            if node.block.level > 1:
-                present[node.block.text] += f"\n{archive.source(node.block.line, node.last_line)}\n"
-        sections: dict[Reason, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
-        for pick in sorted(self.chosen, key=lambda pick: pick.entries[0].line):
-            heading = _place(pick) or "No heading"
-            sources = (self._document.source(entry.line, entry.end) for entry in pick.entries)
-            if not all(f"\n{source}\n" in present[heading] for source in sources):
-                sections[pick.reason][heading] += pick.entries
-        lines: list[str] = []
-        for reason, headings in sections.items():
-            lines += ["", f"## {archive_title(reason, self._today)}"]
-            for heading, entries in headings.items():
-                lines += ["", f"### {heading}", *self._source(entries)]
-        if not lines:
-            return data
-        opening = [] if archive.text.strip() else [f"# {ARCHIVE_TITLE}"]
-        return spliced(archive, Splice({len(archive.lines): [*opening, *lines]}))
+        picks = sorted(self.chosen, key=lambda pick: pick.entries[0].line)
+        return archived(Document(data, self.archive), list(map(self._leaving, picks)), self._today)
 
-    def _source(self, entries: list[Entry]) -> Iterator[str]:
-        """Yield their lines, with a blank one above each entry that would run into the line before."""
-        is_in_list = False
-        for index, entry in enumerate(entries):
-            is_item = entry.blocks[0].opens_item
-            if not index or not ((is_in_list and is_item) or entry.kind == "row"):
-                yield ""
-            is_in_list = is_item
-            yield from (self._document.lines[number - 1] for number in _lines_of(self._document, entry))
+    def _leaving(self, pick: Pick) -> Leaving:
+        return Leaving(self._document, pick.entries, pick.reason)
 
     def _enough(self) -> list[Pick]:
         """Return what `--yes` takes: the fewest picks that bring the file well under its cap."""
@@ -217,18 +192,15 @@ class _TrimPlan:
         wanted = {self._ids[entry.line] for pick in gone for entry in pick.entries}
         ids = _entry_ids(document)
         numbers = {
-            n for entry in document.entries if ids[entry.line] in wanted for n in _lines_of(document, entry)
+            n
+            for entry in document.entries
+            if ids[entry.line] in wanted
+            for n in lines_with_markers(document, entry)
         }
         for node in reversed(document.nodes):  # the headings that this leaves bare, apart from the title
             if node.block.level > 1 and node.children and all(c.block.line in numbers for c in node.children):
                 numbers.update(line_numbers([node.block]), _rule_below(document, node.last_line))
         return without_lines(document, numbers, delimiter=self.file.delimiter) if numbers else document.data
-
-
-def _place(pick: Pick) -> str:
-    """Return the headings above it, without the file's title."""
-    above = [node.block for node in pick.entries[0].nodes[0].ancestors]
-    return " > ".join(" ".join(block.text.split()) for block in above if block.level > 1 or block.line > 1)
 
 
 def _entry_ids(document: Document) -> dict[int, str]:
@@ -247,11 +219,3 @@ def _rule_below(document: Document, line: int) -> list[int]:
         if text.strip():
             return [number] if text.strip() == "---" and not document.block_at(number) else []
     return []
-
-
-def _lines_of(document: Document, entry: Entry) -> range:
-    """Return its lines, with the comments right above it, which say where a promotion came from."""
-    first = entry.line
-    while first > 1 and (above := document.block_at(first - 1)) and above.kind == "comment":
-        first = above.line
-    return range(first, last_line(entry.blocks[-1]) + 1)

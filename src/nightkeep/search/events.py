@@ -2,15 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import datetime
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from nightkeep.delta.diff import is_over_a_quarter
 from nightkeep.delta.statements import Statement
 from nightkeep.errors import LimitError
-from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.history import time_of
 from nightkeep.loss.change import Change, as_argument
 from nightkeep.loss.file_delta import FileDelta
 from nightkeep.markdown.blocks import Block
@@ -54,16 +53,6 @@ def undo_command(commit: str, paths: list[str], parent: int = 0) -> str:
     before = f"^{parent + 1}" if parent else "~1"
     named = " ".join(map(as_argument, paths))
     return f"nightkeep restore --from {commit[:10]}{before} --to {commit[:10]} {named}"
-
-
-def time_of(snapshot: GitSnapshot) -> datetime:
-    """Return when a commit was made, in the committer's own zone."""
-    with suppress(ValueError, OverflowError, OSError):  # git stores whatever a broken clock says
-        if commit := snapshot.commit:
-            return datetime.fromtimestamp(
-                commit.commit_time, timezone(timedelta(minutes=commit.commit_time_offset))
-            )
-    return datetime.fromtimestamp(0, UTC)
 
 
 class EventReader:
@@ -138,7 +127,7 @@ class EventReader:
         # A wipe that the operator has signed off is no fault, but the log still tells of it.
         removed = sum(1 for told in events if told.kind == "removed")
         has_lost = not file.is_append_only and any(told.old and not told.to for told in events)
-        if has_lost and (is_over_a_quarter(removed, len(delta.diff.old.blocks)) or delta.is_wipe):
+        if has_lost and (is_over_a_quarter(removed, len(delta.diff.old.blocks)) or delta.is_wipe_by_itself):
             return [event._replace(kind="overwritten"), *events]
         return [*created, *events]
 

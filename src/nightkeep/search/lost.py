@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from nightkeep.delta.statements import bare_words, statements
-from nightkeep.git.history import commit_ids
+from nightkeep.git.history import commit_ids, time_of
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import working_change
@@ -13,7 +13,6 @@ from nightkeep.loss.file_delta import FileDelta
 from nightkeep.loss.history import history
 from nightkeep.markdown.splice import line_numbers
 from nightkeep.search.censor import Redactions, censored
-from nightkeep.search.events import time_of
 from nightkeep.search.passages import Extract, Passage, extract_key, passages_of
 from nightkeep.search.ranking import Match
 from nightkeep.workspace.config import Config

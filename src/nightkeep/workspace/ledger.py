@@ -123,11 +123,12 @@ class Ledger:
     def removals_of(self, path: str) -> list[Removal]:
         return [record for record in self.removals if record.path == path]
 
+    def file_removals(self, path: str) -> list[NoteRemoval]:
+        return [record for record in self._all(NoteRemoval) if record.path == path]
+
     def lets_file_go(self, path: str, data: bytes) -> bool:
         """Return whether a record lets this version of a file be deleted or overwritten."""
-        return content_hash(data) in (
-            record.content for record in self._all(NoteRemoval) if record.path == path
-        )
+        return content_hash(data) in (record.content for record in self.file_removals(path))
 
     def waives(self, rule: str, path: str, data: bytes) -> bool:
         """Return whether a waiver names this version of the file."""

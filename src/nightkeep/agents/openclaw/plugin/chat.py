@@ -99,7 +99,7 @@ def _back_up(home: Home) -> dict[str, str]:
             continue
         can_restore = concern.kind == "wipe" or (is_about_trust and _is_stale(home, path))
         remedy = "Send /nightkeep restore to put it right." if can_restore else concern.remedy
-        lines[concern.key] = f"`{printable(path)}`: {_quoted(concern.message)}. {remedy}"
+        lines[concern.key] = f"`{printable(path)}`: {_quoted(concern.with_facts)}. {remedy}"
     _first_today(home, (), still_open=lines)  # forgets those that have ended, so that they can be news again
     return lines
 

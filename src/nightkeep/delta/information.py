@@ -1,0 +1,202 @@
+"""The information in a file, as facts, and how much of a fact some other text still states.
+
+A fact is a sentence, an item of a long enumeration, a link or a line of code. Its size is the number of its
+telling words, among which are its numbers, names, code and links.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import pairwise
+from math import fsum
+from typing import NamedTuple
+
+from nightkeep.delta.statements import Statement, owners_of
+from nightkeep.markdown.document import Document
+from nightkeep.text.similarity import coverage, size_in_words
+from nightkeep.text.strings import lazy
+from nightkeep.text.words import FUNCTION_WORDS, is_unspaced, names_in, tokens
+
+Terms = frozenset[str]
+
+_SENTENCE_END = lazy(
+    r"(?<=[.!?;])\s+|(?<=[。！？；])|(?=\[[^\[\]\n]{1,250}\]\([^()\s]{1,250}\.md)|(?<=\.md\))"
+)
+_COMMA = lazy(r"(?<=,) |(?<=[，、])")
+_LONG_SENTENCE = 16  # telling words. A longer one, or one with many commas, is a list of facts
+_MANY_COMMAS = 3
+_SHORTEST_FACT = 3  # telling words. Fewer would be found in any entry
+_STEM_LETTERS = 5  # stands in for a stemmer, which would double the time of a check
+
+# Shares of a fact's weight that one entry must hold.
+_RELATED = 0.35  # a new entry then keeps the words that it has
+_REPHRASED = 0.6  # a new entry then keeps all but the names and values that it lacks
+_REPEATED = 0.8  # an older entry then keeps the fact, if it has every name and value
+
+_RAREST_TERMS = 4
+_ENTRIES_FOR_A_TERM = 25  # these two keep the search for a fact constant in time
+
+
+class Fact(NamedTuple):
+    statement: Statement
+    line: str  # the words of the line that it is on, or of all the lines that it is wrapped over
+    text: str
+    terms: Terms
+
+    @property
+    def size(self) -> float:
+        return size_in_words(self.terms)
+
+
+class LostFact(NamedTuple):
+    fact: Fact
+    words: float  # how many of its words no entry states
+
+    @property
+    def share(self) -> float:
+        return self.words / self.fact.size
+
+
+class Entries:
+    """Texts that may state a fact, each with the headings and list items above it."""
+
+    def __init__(self, entries: Iterable[Terms]) -> None:
+        self._by_term: dict[str, list[Terms]] = defaultdict(list)
+        for entry in entries:
+            for term in entry:
+                self._by_term[term].append(entry)
+
+    def closest(self, fact: Fact, weights: Mapping[str, float]) -> tuple[float, Terms]:
+        """Return the largest share of the fact's weight that one entry holds, and that entry."""
+
+        def weight(terms: Terms) -> float:
+            return fsum(weights[term] for term in fact.terms & terms)
+
+        best = max(self._candidates(fact.terms), key=weight, default=Terms())
+        return weight(best) / weight(fact.terms), best
+
+    def hold(self, terms: Terms) -> bool:
+        """Return whether one entry has nearly all of these terms."""
+        return any(coverage(terms, entry) >= _REPEATED for entry in self._candidates(terms))
+
+    def _candidates(self, terms: Terms) -> Iterator[Terms]:
+        known = sorted((len(self._by_term[term]), term) for term in terms if term in self._by_term)
+        for _, term in known[:_RAREST_TERMS]:
+            yield from self._by_term[term][:_ENTRIES_FOR_A_TERM]
+
+
+class Information:
+    """The facts of one version of a file. Copies of a statement count once."""
+
+    def __init__(self, items: Iterable[Statement]) -> None:
+        distinct = {item.key: item for item in items}
+        self._facts = {key: _facts_of(item) for key, item in distinct.items()}
+        facts = [fact for some in self._facts.values() for fact in some]
+        self.size = sum(fact.size for fact in facts)
+        # What tells a fact from the others weighs most: in a list of customers, that is each one's name.
+        uses = Counter(term for fact in facts for term in fact.terms)
+        self._weights = {term: 1 / count for term, count in uses.items()}
+
+    def facts_in(self, items: Iterable[Statement]) -> list[LostFact]:
+        """Return the facts of these statements, as wholly lost."""
+        distinct = {item.key: item for item in items}
+        return [
+            LostFact(fact._replace(statement=item), fact.size)
+            for key, item in distinct.items()
+            for fact in self._facts.get(key, ())
+        ]
+
+    def not_rephrased(
+        self, lost: list[LostFact], new: Entries, rewordings: Mapping[Statement, Statement]
+    ) -> list[LostFact]:
+        """Return what is still lost, given entries that were written in the same change."""
+        left = []
+        for fact, words in lost:
+            share, entry = new.closest(fact, self._weights)
+            if share >= _REPHRASED:
+                words = min(words, size_in_words(_details(fact) - entry))
+            elif share >= _RELATED:
+                words = min(words, size_in_words(fact.terms - entry))
+            if rewording := rewordings.get(fact.statement):
+                words = min(words, size_in_words(fact.terms - terms_in(rewording.words)))
+            if words:
+                left.append(LostFact(fact, words))
+        return left
+
+    def not_repeated(self, lost: list[LostFact], older: Entries) -> list[LostFact]:
+        """Return what is still lost, given entries that were there before. Those must hold nearly all."""
+
+        def is_repeated(fact: Fact) -> bool:
+            share, entry = older.closest(fact, self._weights)
+            return share >= _REPEATED and _details(fact) <= entry
+
+        return [each for each in lost if not is_repeated(each.fact)]
+
+
+@lru_cache(maxsize=1 << 14)
+def terms_in(text: str) -> Terms:
+    """Return its telling words, cut to their stems. In an unspaced script, each pair of characters is one."""
+    words = [word for word in tokens(text) if word not in FUNCTION_WORDS]
+    terms = set(map(_stem, words))
+    if not text.isascii():
+        pairs = [pair for pair in pairwise(words) if is_unspaced(pair[0]) and is_unspaced(pair[1])]
+        terms = terms.difference(*pairs) | set(map("".join, pairs))
+    return Terms(terms)
+
+
+def entries_of(document: Document, items: list[Statement], wanted: Iterable[Statement]) -> Iterator[Terms]:
+    """Yield the terms of each entry that has `wanted` statements: of those, and of what they stand under.
+
+    `items` are all the document's statements. A comment states nothing, and neither does front matter.
+    """
+    owners, entries = owners_of(document, items), defaultdict[Statement, set[Statement]](set)
+    for item in wanted:
+        if item.key[0] != "hidden" and item.block.kind != "front-matter":
+            above = owners.get(item, [])
+            top = next((owner for owner in above if owner.is_entry), item)
+            entries[top].update([*above, item])
+    return (Terms().union(*(terms_in(item.words) for item in entry)) for entry in entries.values())
+
+
+def _stem(word: str) -> str:
+    return (
+        (word.removesuffix("'s").removesuffix("s") or word)[:_STEM_LETTERS]
+        if word.isalpha() or "'" in word
+        else word
+    )
+
+
+def _details(fact: Fact) -> Terms:
+    """Return its names, numbers, code and links, which no other word can stand in for."""
+    return fact.terms & terms_in(" ".join(names_in(fact.text)))
+
+
+def _facts_of(item: Statement) -> list[Fact]:
+    is_lines = item.key[0] == "code" or all(
+        line[:1].isupper() or line[:1].isdigit() for _, line in item.lines
+    )
+    texts = [line for _, line in item.lines] if is_lines else [item.words]
+    return [Fact(item, text, part, terms_in(part)) for text in dict.fromkeys(texts) for part in _parts(text)]
+
+
+@lru_cache(maxsize=1 << 14)
+def _parts(text: str) -> list[str]:
+    """Return a text cut into facts. A part that is too short to be one goes with its neighbour."""
+    clauses = []
+    for sentence in _SENTENCE_END().split(text):
+        pieces = _COMMA().split(sentence)
+        is_list = len(pieces) > _MANY_COMMAS or size_in_words(terms_in(sentence)) > _LONG_SENTENCE
+        clauses += pieces if is_list else [sentence]
+    parts: list[list[str]] = []
+    size: float = _SHORTEST_FACT
+    for clause in clauses:
+        if size >= _SHORTEST_FACT:
+            parts.append([])
+            size = 0
+        parts[-1].append(clause)
+        size += size_in_words(terms_in(clause))
+    if size < _SHORTEST_FACT and len(parts) > 1:
+        parts[-2:] = [parts[-2] + parts[-1]]
+    joined = (re.sub(" +", " ", " ".join(part)).strip() for part in parts)
+    return [part for part in joined if terms_in(part)]
