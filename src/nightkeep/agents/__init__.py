@@ -1,4 +1,4 @@
-"""A profile for each agent. Every other module or folder here is one, so adding an agent changes no list."""
+"""A profile for each agent. They are found by their modules, so adding an agent changes no list."""
 
 from collections import ChainMap
 from collections.abc import Collection, Mapping
@@ -20,7 +20,7 @@ def agent_names() -> tuple[str, ...]:
     """Return every agent's name, the default first."""
     modules = (path.name.removesuffix(".py") for path in _FOLDER.iterdir())
     names = {module.replace("_", "-") for module in modules if module[0].isalpha() and module.isidentifier()}
-    return (DEFAULT_AGENT, *sorted(names - {DEFAULT_AGENT, "profile", "data"}))
+    return (DEFAULT_AGENT, *sorted(names - {DEFAULT_AGENT, "profile", "stock-text", "data"}))
 
 
 @cache
