@@ -1,6 +1,6 @@
 """nanobot, and others that keep MEMORY.md inside memory/ and load it whole."""
 
-from nightkeep.agents.profile import Fit, Profile, Site
+from nightkeep.agents.profile import Fit, Profile, Site, Undo
 
 
 class Nanobot(Profile):
@@ -9,6 +9,14 @@ class Nanobot(Profile):
     homes = ("memory",)
     loaded = ("AGENTS.md", "SOUL.md", "USER.md", "TOOLS.md")
     ignored = ("**/sessions/*.jsonl",)  # whole chats
+    # /dream-restore. Each finished Dream moves the cursor on, so a stale copy that one writes is no match.
+    undo = Undo(
+        author="nanobot@dream",
+        subject="revert: undo ",
+        undoes="dream:",
+        files=("SOUL.md", "USER.md", "memory/MEMORY.md", "memory/.dream_cursor"),
+        folders=("memory/wiki",),
+    )
 
     home_name = ".nanobot"
     home_signs = (("config.json", "workspace"),)

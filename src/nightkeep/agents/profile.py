@@ -92,6 +92,16 @@ class Cap(NamedTuple):
     stops_saving: bool = False  # it loads a longer file whole, and refuses to add to it
 
 
+class Undo(NamedTuple):
+    """An agent's command that puts memory back as it was before one of its commits, and commits that."""
+
+    author: str  # the email address on its commit
+    subject: str  # how that commit's message starts; the id of the undone one follows
+    undoes: str  # how the message of a commit that it can undo starts
+    files: tuple[str, ...]  # it puts all of these back together, if they existed then
+    folders: tuple[str, ...] = ()  # and may put back or delete what is in these
+
+
 class Profile:
     """An agent that keeps plain files, and no record of its own about them. Others override what differs.
 
@@ -113,6 +123,7 @@ class Profile:
     variables: tuple[str, ...] = ()  # those of the environment that say where its state is
     rules_file: str = "AGENTS.md"  # where the operator puts `rules`
     habits: tuple[str, ...] = ()  # the rules that are particular to it
+    undo: Undo | None = None
 
     # Its home is the folder that holds its logins and chats, and its memory too.
     home_name: str | None = None

@@ -53,7 +53,9 @@ def _run_without_click(arguments: list[str]) -> Report | None:
     """Print and return the report of a check that someone waits for. Return None for any other command."""
     match arguments:
         case ["hook", "pre-commit"] | ["hook", "pre-commit", "--fix"]:
-            report = check_staged(Repo(as_git_would=True))
+            repo = Repo(as_git_would=True)
+            repo.is_committing = True
+            report = check_staged(repo)
             if "--fix" in arguments and any(each.is_fixable or each.is_waived for each in report.findings):
                 return None  # fixing takes the full command
             if report.findings:  # otherwise it says nothing, since cron mails any output

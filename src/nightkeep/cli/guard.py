@@ -86,6 +86,7 @@ def hook(name: str, arguments: tuple[str, ...], fix: bool) -> int:
       nightkeep hook pre-push origin
     """
     repo = open_repo()
+    repo.is_committing = name == "pre-commit"
     if name == "probe":
         click.echo(PROBE_ANSWER)
         return 2  # so that a probe is no way past the hook

@@ -28,6 +28,8 @@ _OPEN_REMEDIES = {
 
 
 class Repo:
+    is_committing = False  # this process is its pre-commit hook
+
     def __init__(self, folder: str | os.PathLike[str] = ".", *, as_git_would: bool = False) -> None:
         """Open the repository that holds `folder`.
 

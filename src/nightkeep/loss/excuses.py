@@ -1,11 +1,14 @@
-"""Why a loss may be allowed: a ledger record, a reverted promotion, or the agent's own housekeeping."""
+"""Why a loss may be allowed: a ledger record, an undo, or the agent's own housekeeping."""
 
+import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from nightkeep.agents.profile import Undo
 from nightkeep.delta.diff import Delta, diff
 from nightkeep.delta.line_matching import Loss
 from nightkeep.git.history import before, commit_ids, versions_of
-from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.snapshot import Draft, GitSnapshot, is_within, join
 from nightkeep.loss.change import Change, Step
 from nightkeep.loss.removal_records import allowed_by, copies_in, rewrite_subject
 from nightkeep.markdown.promotions import PROMOTION_MARKER
@@ -13,6 +16,8 @@ from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.ledger import Removal, entry_hash, read_ledger
 from nightkeep.workspace.markers import PROMOTION_TRAILER, REVERT_SIGNS
+
+_MOST_UNDOABLE = 100  # how many of the agent's commits the commit hook looks back over
 
 
 class Excuses(NamedTuple):
@@ -42,11 +47,29 @@ class Excuses(NamedTuple):
         )
         return [loss for loss in losses if loss.statement.block.line in lines]
 
-    def reverted_promotions(self, losses: list[Loss]) -> list[Loss]:
-        """Return the losses that are promotions which `git revert` took out.
+    def undone(self, losses: list[Loss]) -> list[Loss]:
+        """Return the losses, in a file of any role, that a revert of a promotion or the agent's undo made.
 
         Writing back an old copy of the file gives the same bytes, so the content alone proves nothing.
         """
+        return [*self._reverted_promotions(losses), *self._undone_by_agent(losses)]
+
+    def _undone_by_agent(self, losses: list[Loss]) -> list[Loss]:
+        path, root, undo = self.file.path, self.file.workspace.root, self.file.workspace.settings.profile.undo
+        if not (losses and undo and is_within(self.file.inner_path, undo.files + undo.folders)):
+            return []
+        paths, taken = [join(root, name) for name in undo.files], set()
+        for parent, result, targets in _possible_undos(undo, self.step.old, self.change.new):
+            if any(
+                result.file(path) == target.file(path)
+                and all(target.file(each) in (None, result.file(each)) for each in paths)
+                for target in targets
+            ):
+                delta = self.diff.between(parent.document_or_empty(path), result.document_or_empty(path))
+                taken |= {loss.statement.key for loss in delta.losses}
+        return [loss for loss in losses if loss.statement.key in taken]
+
+    def _reverted_promotions(self, losses: list[Loss]) -> list[Loss]:
         removed = [loss for loss in losses if loss.cause == "removed"]
         markers = (PROMOTION_MARKER.search(loss.statement.block.text) for loss in removed)
         ids = {marker["id"] for marker in markers if marker and marker["id"] not in self.diff.new.text}
@@ -98,6 +121,35 @@ class Excuses(NamedTuple):
         redactions = [r for r in added if isinstance(r, Removal) and r.redacted and r.path == path]
         hashes = {key for r in redactions if subject == rewrite_subject(r.reason) for key in r.entries}
         return len(hashes - copies_in(self.step.old.document(path)).keys()) if hashes else 0
+
+
+def _possible_undos(
+    undo: Undo, old: GitSnapshot, new: GitSnapshot
+) -> Iterator[tuple[GitSnapshot, GitSnapshot, Iterator[GitSnapshot]]]:
+    """Yield both sides of each step that may be the agent's undo, and the versions that it may go back to."""
+    repo = new.repo
+
+    def targets(tip: GitSnapshot, named: str = "") -> Iterator[GitSnapshot]:
+        limit = None if named else _MOST_UNDOABLE
+        for name in commit_ids(repo, tip.commit_id, mentioning=undo.undoes, limit=limit):
+            if name.startswith(named) and (commit := GitSnapshot.at(repo, name)).message.startswith(
+                undo.undoes
+            ):
+                yield before(commit)
+
+    if not (old.commit and new.commit):
+        return
+    if new.commit_id != old.commit_id:
+        for name in commit_ids(repo, new.commit_id, f"^{old.commit_id}", mentioning=undo.subject):
+            result = GitSnapshot.at(repo, name)
+            start, _, named = result.message.strip().partition(undo.subject)
+            if named and not start and repo.commit(name).author.email == undo.author:
+                yield before(result), result, targets(result, named)
+    # A commit hook is told no message. git tells it the author; the agent's own git library, nothing at all.
+    is_run_by_git = "GIT_INDEX_FILE" in os.environ
+    may_be_agent = os.environ.get("GIT_AUTHOR_EMAIL") == undo.author if is_run_by_git else repo.is_committing
+    if may_be_agent and new.edits and not isinstance(new, Draft):
+        yield GitSnapshot(repo, new.commit), new, targets(new)
 
 
 def _revert_messages(old: GitSnapshot, new: GitSnapshot) -> str:

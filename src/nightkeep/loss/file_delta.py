@@ -219,7 +219,7 @@ class FileDelta:
             is_let_go = self.change.ledger.lets_file_go(self.file.path, self.old.data)
             return [] if is_let_go else [loss for loss in self._unrecorded(records) if loss.is_missing]
         losses = self._unrecorded(records)
-        excused = {*self._excuses.reverted_promotions(losses), *self._excuses.pruned_by_agent(losses)}
+        excused = {*self._excuses.undone(losses), *self._excuses.pruned_by_agent(losses)}
         return [loss for loss in losses if loss not in excused]
 
     def _is_own(self, item: Statement, what_happened: str) -> bool:
