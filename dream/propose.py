@@ -34,7 +34,7 @@ from nightkeep.text.similarity import coverage, overlap
 from nightkeep.text.templates import without_list_marker
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.config import now
-from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace
+from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace, role_by_name
 from nightkeep.workspace.markers import DECLINED
 
 MAX_LINES = 30
@@ -93,7 +93,8 @@ def _note_at(queue: Queue, on_disk: Layout, source: Source) -> tuple[MemoryFile,
         raise NightkeepError(
             f"{source.path} does not exist", "Give a note's path, such as memory/2026-03-04.md:12."
         )
-    if file is None or file.role not in ("note", "overflow", "topic"):
+    role = file and (role_by_name(file.inner_path, file.workspace) if file.role == "linked" else file.role)
+    if file is None or role not in ("note", "overflow", "topic"):
         raise Refusal(
             f"{source.path} is not a note", "Propose from the notes in the workspace's memory folder."
         )

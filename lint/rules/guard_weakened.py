@@ -81,7 +81,7 @@ def _is_weakened(file: MemoryFile, old: Layout, new: Layout) -> bool:
     if file.alias and old.snapshot.is_link(file.alias) and _is_plain_file(new, file.alias):
         return False  # saved over the link, as `sed -i` does; what that lost is found at the link's path
     if file.path in old.pointed_to(file.workspace.root) and file.role in ("linked", "topic"):
-        return False  # taking a link out of MEMORY.md is an edit like any other
+        return False  # taking a link out of a file is an edit like any other
     memory = file.workspace.memory_path(old.snapshot)
     return new.folders.is_file(memory) or not old.folders.is_file(memory)  # else it is that file's loss
 

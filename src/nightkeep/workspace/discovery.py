@@ -27,7 +27,7 @@ from nightkeep.git.snapshot import (
 from nightkeep.markdown.inline import Link, links_in
 from nightkeep.text.dates import day_of, is_note_name
 from nightkeep.workspace.config import Config, Settings
-from nightkeep.workspace.folders import Folders, known_homes, matches
+from nightkeep.workspace.folders import NEVER_WORKSPACES, Folders, known_homes, matches
 
 OUTSIDE_NOTE = "-outside.md"  # ends the name of a note that is meant for text from untrusted turns
 
@@ -37,7 +37,7 @@ Role = Literal[
     "overflow",  # memory/overflow/**: entries moved out of the note of the same name
     "topic",  # any other Markdown under memory/, beside an index, or mentioned in MEMORY.md
     "loaded",  # USER.md, SOUL.md and the other files that the agent loads at its start
-    "linked",  # a file that MEMORY.md links to
+    "linked",  # a file that MEMORY.md links to, or that such a file links to in turn
     "scratch",  # other Markdown in the root, such as HEARTBEAT.md: saved and scanned, but free to go
     "archive",  # where `trim` moves entries of MEMORY.md
     "diary",  # DREAMS.md
@@ -205,10 +205,16 @@ class Layout:
             default=None,
         )
 
-    def target_of(self, link: Link, workspace: Workspace) -> str | None:
-        """Return the real file that a link in MEMORY.md leads to, or None if there is none."""
+    def links_from(self, file: MemoryFile) -> list[str]:
+        """Return the real paths of the existing Markdown files that a memory file links to or mentions."""
+        folder = None if file.role == "memory" else parent_of(file.alias or file.path)
+        targets = self._targets(file.path, file.workspace, folder)
+        return [path for path in targets if path != file.path and self.folders.is_file(path)]
+
+    def target_of(self, link: Link, workspace: Workspace, folder: str | None = None) -> str | None:
+        """Return the real file that a link leads to, if any: from MEMORY.md, or from a file in `folder`."""
         root = workspace.root
-        folders = [join(root, workspace.home), root]
+        folders = [folder or join(root, workspace.home), root]
         if link.kind == "wiki":
             folders += self._subfolders(join(root, "memory"))
         paths = (posixpath.normpath(f"{folder}/{link.target}") for folder in folders)
@@ -230,7 +236,9 @@ class Layout:
             role = role_by_name(inner, workspace)
             may_be_linked = role in (None, "topic", "scratch") and inner.lower() not in _MEANT_TO_GO
             if may_be_linked and not is_in_another:
-                role = self.pointed_to(root).get(path, role)
+                role = self._pointed_to_directly(root).get(path, role)
+                if role != "linked" and self.folders.is_file(path):  # only now must each linked file be read
+                    role = self.pointed_to(root).get(path, role)
             if role == "scratch":  # unless a workspace further out protects it
                 nearest = MemoryFile(path, role, workspace) if self.folders.holds_memory(root) else None
             elif role:
@@ -263,15 +271,50 @@ class Layout:
 
     @remembered
     def pointed_to(self, root: str) -> dict[str, Role]:
-        """Return the role that a workspace's MEMORY.md gives each file that it points to."""
-        workspace, text = self.workspace(root), ""
-        with suppress(NightkeepError):  # whatever checks MEMORY.md itself says why it cannot be read
-            text = self.snapshot.text(workspace.memory_path(self.snapshot))
+        """Return the role of each file that a workspace's MEMORY.md points to, or that links lead on to."""
+        workspace, roles = self.workspace(root), dict(self._pointed_to_directly(root))
+        linked = [path for path, role in roles.items() if role == "linked"]
+        for source in linked:  # which grows meanwhile
+            if not self._is_a_page(source, workspace):
+                continue
+            for path, role in self._targets(source, workspace, parent_of(source)).items():
+                if role == "linked" and roles.get(path) != role and self._is_a_page(path, workspace):
+                    roles[path] = role
+                    linked.append(path)
+        return roles
+
+    @remembered
+    def _pointed_to_directly(self, root: str) -> dict[str, Role]:
+        workspace = self.workspace(root)
+        targets = self._targets(workspace.memory_path(self.snapshot), workspace)
+        return {path: role for path, role in targets.items() if not is_installed(path)}
+
+    def _targets(self, source: str, workspace: Workspace, folder: str | None = None) -> dict[str, Role]:
+        """Return the files that one file points to: "linked" for a link, and "topic" for a mere mention."""
+        text = ""
+        with suppress(NightkeepError):  # whatever checks the file itself says why
+            text = self.snapshot.text(source)
         roles: dict[str, Role] = {}
         for link in links_in(text):
-            if (path := self.target_of(link, workspace)) and not is_installed(path):
+            if path := self.target_of(link, workspace, folder):
                 roles[path] = "linked" if link.kind != "mention" else roles.get(path, "topic")
         return roles
+
+    def _is_a_page(self, path: str, workspace: Workspace) -> bool:
+        """Return whether links are followed through a file: it is no log, and no product's documentation."""
+        root = workspace.root
+        inner = relative_to(root, path) if is_within(path, [root]) else posixpath.relpath(path, root)
+        role, (*folders, name) = role_by_name(inner, workspace), inner.lower().split("/")
+        if role in _PLAIN_ROLES or is_note_name(inner) or is_memory_md(path) or name in _MEANT_TO_GO:
+            return False
+        if is_installed(path) or self.config.excludes(path):
+            return False
+        if role == "topic":
+            return True
+        around = next(filter(self.is_workspace, folders_above(path)), ".")
+        return (
+            is_within(root, [around]) and name not in _NEVER_TOPICS and NEVER_WORKSPACES.isdisjoint(folders)
+        )
 
     def _pointed_to_from_afar(self, path: str) -> Iterator[MemoryFile]:
         """Yield a shared file for each MEMORY.md that points out to it, but not into another workspace."""

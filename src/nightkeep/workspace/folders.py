@@ -23,7 +23,7 @@ from nightkeep.text.dates import is_note_name
 from nightkeep.workspace.config import Config
 
 _SAMPLES = ("template", "templates", "test", "tests", "__tests__", "fixture", "fixtures", "testdata")
-_NEVER_WORKSPACES = frozenset({*INSTALLED_FOLDERS, *_SAMPLES, "example", "examples", "docs"})
+NEVER_WORKSPACES = frozenset({*INSTALLED_FOLDERS, *_SAMPLES, "example", "examples", "docs"})
 _COPIES = frozenset({"archive", "archives", "backup", "backups", ".openclaw-repair"})
 _AGENT_FOLDERS = ("agents", "workspaces", "profiles", "agent-memory")
 _is_plain = frozenset("*?[").isdisjoint
@@ -184,7 +184,7 @@ class Folders:
             return False
         above, name = parent_of(folder), folder.rpartition("/")[2].lower()
         above_name = above.rpartition("/")[2]
-        if name in _NEVER_WORKSPACES and above_name not in _AGENT_FOLDERS:  # an agent may be called "test"
+        if name in NEVER_WORKSPACES and above_name not in _AGENT_FOLDERS:  # an agent may be called "test"
             return True
         # Copies that an agent keeps of its own memory come and go. A repo that is itself a backup counts.
         if name in _COPIES and self._is_plainly_a_workspace(above):
