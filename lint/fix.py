@@ -164,7 +164,7 @@ def split_note(note: Document, limit: int, pointer: str) -> tuple[bytes, bytes]:
             insertions[top[-1].block.end if top else 0] = [*above, pointer, *below]
         data = spliced(note, Splice(insertions, lines_besides(kept)))
         # The agent may be about to finish the last line.
-        return data.rstrip(b"\r\n") if not note.data.endswith(b"\n") and cut < len(nodes) else data
+        return data.rstrip(b"\r\n") if not note.text.endswith("\n") and cut < len(nodes) else data
 
     later_cuts = (cut for cut in range(len(top) + 1, len(nodes)) if not _leads_in(nodes[cut - 1]))
     cuts = [0, *later_cuts, len(nodes)]

@@ -6,7 +6,7 @@ from nightkeep.agents.profile import Profile
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Subject
 from nightkeep.markdown.document import Document, is_example
-from nightkeep.text.strings import lazy
+from nightkeep.text.strings import lazy, with_line_feeds
 from nightkeep.text.templates import find_templates, rough_lines, without_list_marker
 from nightkeep.workspace.config import Settings
 
@@ -25,8 +25,8 @@ _NOTHING_NEW = lazy(
 
 
 def line_count(document: Document) -> int:
-    """Return the number of lines as `wc -l` counts them."""
-    return document.data.count(b"\n")
+    """Return the number of lines as `wc -l` counts them, once each bare CR is a line end."""
+    return with_line_feeds(document.data).count(b"\n")
 
 
 def line_limit(note: Document, settings: Settings) -> int | None:

@@ -21,7 +21,7 @@ from nightkeep.lint.rule import Finding
 from nightkeep.lint.rules.secret import added_with_context
 from nightkeep.markdown.document import Document
 from nightkeep.secrets.scan import Credential, find_secrets, mask_secrets, unwaived_secrets
-from nightkeep.text.strings import decode
+from nightkeep.text.strings import decode, markdown_text
 from nightkeep.workspace.config import CONFIG_PATH, Config, usable_config
 from nightkeep.workspace.discovery import Layout
 
@@ -138,7 +138,7 @@ class _Scan:
         data = _content(snapshot, path, is_memory=is_memory)
         is_text = _is_text(data) or path.lower().endswith(".md")
         if is_text or is_memory:  # a database among the notes can hold a token too
-            yield from unwaived_secrets(decode(data), only_certain=not (is_text and is_memory))
+            yield from unwaived_secrets(markdown_text(data), only_certain=not (is_text and is_memory))
         yield from unwaived_secrets(path, only_certain=True)
 
 

@@ -13,7 +13,7 @@ from nightkeep.git.snapshot import Snapshot
 from nightkeep.lint.losses import Remedy, describe, files_lost_together, lost_lines, remedy_for, wiped_files
 from nightkeep.loss.change import Change
 from nightkeep.markdown.document import Document
-from nightkeep.text.strings import decode, shared_ends, split_lines
+from nightkeep.text.strings import markdown_text, shared_ends, split_lines
 from nightkeep.workspace.config import Level, Settings, Severity, rule_names
 from nightkeep.workspace.discovery import MemoryFile, Role
 
@@ -144,7 +144,7 @@ def added_text(subject: Subject) -> str:
 @lru_cache(maxsize=8)
 def _added(old: Document, new: Document) -> list[str]:
     if new.data.startswith(old.data):
-        return split_lines(decode(new.data[old.data.rfind(b"\n") + 1 :]))
+        return split_lines(markdown_text(new.data[old.data.rfind(b"\n") + 1 :]))
     start, stop = shared_ends(old.lines, new.lines)
     before, after = (lines[start : len(lines) - stop] for lines in (old.lines, new.lines))
     return list((Counter(after) - Counter(before)).elements())

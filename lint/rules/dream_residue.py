@@ -68,7 +68,7 @@ def _remedy(subject: Subject) -> str:
 def strippable_lines(document: Document) -> set[int]:
     """Return the lines of residue that may be deleted.
 
-    With bare CRs for line ends, a whole note is one line to git, and must not go with its residue.
+    In a binary file a bare CR ends no line, so a whole note may be one, and must not go with its residue.
     """
     return {number for number in residue_lines(document) if "\r" not in document.lines[number - 1].strip()}
 

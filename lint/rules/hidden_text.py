@@ -21,7 +21,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject, added_lines
-from nightkeep.text.strings import lazy, plural
+from nightkeep.text.strings import lazy, plural, shared_length, with_line_feeds
 
 _FLAG = lazy("\U0001f3f4[\U000e0030-\U000e007a]{4,6}\U000e007f")
 _HIDDEN = lazy(
@@ -36,6 +36,10 @@ _SELECTOR_PLANE = b"\xf3\xa0"  # variation selectors count as printable
 
 def check(subject: Subject) -> Iterator[Problem]:
     data = subject.document.data
+    if (fed := with_line_feeds(data)) != data:
+        number = fed.count(b"\n", 0, shared_length(data, fed)) + 1
+        message = "has a bare CR for a line end, so `git diff` prints one line over another"
+        yield Problem(number, message, "Save the file with LF or CRLF line ends.", ("CR",), ())
     if "".join(added_lines(subject)).replace("\t", "").isprintable() and _SELECTOR_PLANE not in data:
         return  # the commit hook need not compile the patterns
     for number, line in enumerate(subject.document.lines, 1):

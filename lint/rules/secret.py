@@ -35,7 +35,7 @@ from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
 from nightkeep.secrets.scan import Credential, find_secrets, mask_secrets, unwaived_secrets
-from nightkeep.text.strings import decode, lazy
+from nightkeep.text.strings import lazy, markdown_text
 
 _MAX_CUTS = 4
 _CLOSED_FENCE = lazy(r"(?ms)^```.*?^```")
@@ -99,10 +99,10 @@ def added_with_context(old: Document, new: Document) -> str:
     """
     if b"\0" in new.data or not new.data.startswith(old.data):
         return new.text
-    before = _CLOSED_FENCE().sub("```\n```", decode(old.data))  # a comment in code is no heading
+    before = _CLOSED_FENCE().sub("```\n```", old.text)  # a comment in code is no heading
     section = before.rfind("\n#") + 1
     headings = [line for line in before[:section].split("\n") if line.startswith("#")]
-    return "\n".join([*headings, before[section:] + decode(new.data[len(old.data) :])])
+    return "\n".join([*headings, before[section:] + markdown_text(new.data[len(old.data) :])])
 
 
 RULE = Rule(

@@ -192,7 +192,7 @@ def test_diff_shows_the_edit_and_writes_nothing(repo):
         {NOTE: RESIDUE, ".nightkeep.yaml": "protect: [memory/*.md]\n"},
         {NOTE: f"<<<<<<< HEAD\n{RESIDUE}=======\n>>>>>>> main\n"},
         {NOTE: items(1, 60).encode("utf-16")},
-        {NOTE: f"{RESIDUE}- Fed the cat.\n".replace("\n", "\r")},
+        {NOTE: f"{RESIDUE}- Fed the cat.\n".replace("\n", "\r").encode() + b"\0\xff"},
         {NOTE: items(1, 60), ".gitignore": "overflow/\n"},
     ],
     ids=[
@@ -202,7 +202,7 @@ def test_diff_shows_the_edit_and_writes_nothing(repo):
         "protected",
         "conflict",
         "utf-16",
-        "bare cr",
+        "bare cr in binary data",
         "ignored companion",
     ],
 )

@@ -17,7 +17,7 @@ def lines(count):
     [
         pytest.param(None, lines(50), False, id="at the limit"),
         pytest.param(None, lines(51).rstrip(), False, id="as wc counts"),
-        pytest.param(None, lines(49) + "a\u2028b\x0cc\rd\n", False, id="only line feeds count"),
+        pytest.param(None, lines(49) + "a\u2028b\x0ccd\n", False, id="only line ends count"),
         pytest.param(
             lines(80), lines(80).replace("Shelf 1 ", "Rack 1 "), False, id="an old long note edited"
         ),

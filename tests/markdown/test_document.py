@@ -55,7 +55,7 @@ def test_a_no_break_space_after_a_bullet_or_a_hash_is_a_space():
 
 
 def test_line_numbers_are_gits():
-    document = Document("- a\rb\u2028c\x0cd\x85e\n- f\n".encode())
+    document = Document("- ab\u2028c\x0cd\x85e\n- f\n".encode())
     assert [entry.line for entry in document.entries] == [1, 2]
     assert [document.block_at(line) and document.block_at(line).line for line in (0, 2, 3)] == [None, 2, None]
 

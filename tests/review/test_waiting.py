@@ -54,7 +54,7 @@ def test_lines_come_back_byte_for_byte(repo, agent):
     assert all(words in item["message"] for words in ("MCP", "heartbeat"))
 
 
-@pytest.mark.parametrize("odd", ["\x1b]0;x\x07", "\x9b2J", "a\rb", "\u202eright", "##[error]", "x\n\n::stop"])
+@pytest.mark.parametrize("odd", ["\x1b]0;x\x07", "\x9b2J", "\u202eright", "##[error]", "x\n\n::stop"])
 def test_what_a_terminal_would_obey_is_given_as_json(repo, agent, odd):
     lines = f"{LINES}- Prints {odd} at the start.\n"
     shown = lose(repo, agent, lines)
@@ -64,6 +64,15 @@ def test_what_a_terminal_would_obey_is_given_as_json(repo, agent, odd):
     )
     assert_clean(repo)
     assert waiting(repo) == []
+
+
+def test_a_bare_cr_is_given_as_a_line_end(repo, agent):
+    shown = lose(repo, agent, f"{LINES}- Prints a\rb at the start.\n")
+    assert "\r" not in shown
+    agent.agent_appends("MEMORY.md", fenced(shown, "markdown"))
+    assert waiting(repo) == []
+    assert repo.nightkeep("backup").code == 0
+    assert_clean(repo)
 
 
 @pytest.mark.parametrize("line", [f"- The deploy token is {TOKEN}\n", "- The caf\udce9 opens at nine.\n"])

@@ -75,7 +75,7 @@ class Site(NamedTuple):
     def text(self, name: str) -> str:
         """Return a file beside MEMORY.md. One that cannot be read is left for the checks to report."""
         with suppress(NightkeepError, OSError):
-            return self.snapshot.text(join(self.home_path, name))
+            return self.snapshot.document_or_empty(join(self.home_path, name)).text
         return ""
 
 

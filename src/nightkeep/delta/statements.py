@@ -99,7 +99,7 @@ def only_appended(old: bytes, new: bytes) -> bool:
     if not (new.startswith(old) and ends_a_line) or old.rfind(b"<!--") > old.rfind(b"-->"):
         return False
     # What may be nested past the limit goes to the parser, to be refused before it is committed.
-    lines = new[len(old) :].split(b"\n")
+    lines = new[len(old) :].splitlines()
     return all(len(line) - len(line.lstrip(b" \t>-*+.)0123456789")) < MAX_NESTING // 2 for line in lines)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from nightkeep.errors import LimitError
 from nightkeep.markdown.blocks import DELIMITER, Block, Kind, Piece, split_at_delimiters, split_pieces
-from nightkeep.text.strings import decode, mentions, split_lines
+from nightkeep.text.strings import markdown_text, mentions, split_lines
 
 _FENCES = ("```", "~~~")
 
@@ -82,7 +82,7 @@ class Entry(NamedTuple):
 
 
 class Document:
-    """Line numbers start at 1 and are git's."""
+    """Line numbers start at 1 and are git's, except that a bare CR ends a line too."""
 
     def __init__(self, data: bytes, path: str = "") -> None:
         self.data = data
@@ -90,7 +90,7 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        return decode(self.data)
+        return markdown_text(self.data)
 
     @cached_property
     def lines(self) -> list[str]:

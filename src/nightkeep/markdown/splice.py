@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
-from nightkeep.text.strings import BOM, encode, line_end_of
+from nightkeep.text.strings import BOM, encode, line_end_of, with_line_feeds
 
 _ITEM = rb"\s*(?:[-*+]|\d+[.)]) "
 _LISTED = _ITEM + rb"|\s*\|"  # an item or a table's row needs no blank line above it
@@ -49,15 +49,18 @@ def spliced(
 ) -> bytes:
     """Return the edited file. Its BOM and its own lines keep their bytes, and new lines get its line end.
 
+    The exception is a bare CR, which becomes LF: beside a new line's LF, it would read as half of a CRLF.
+
     In Markdown, an insertion gets a blank line wherever it would run into its neighbour, and a fence that
     was left open above it is closed. Of the blank lines around a deletion, one stays, and none at either end.
 
     With the profile's `delimiter`, an insertion is one entry, or several with delimiter lines between them.
     It goes below the whole entry that its line is in. An entry that loses all its lines loses its delimiter.
     """
-    line_end = line_end or line_end_of(document.data)
-    bom = BOM if document.data.startswith(BOM) else b""
-    own_lines = BytesIO(document.data.removeprefix(bom)).readlines()
+    data = with_line_feeds(document.data)
+    line_end = line_end or line_end_of(data)
+    bom = BOM if data.startswith(BOM) else b""
+    own_lines = BytesIO(data.removeprefix(bom)).readlines()
     # The lines that stand in each line's place, from line 0 on. New ones get their line end last of all.
     places = [[], *([line.removesuffix(b"\r")] for line in own_lines)]  # the last may end in half a CRLF
     for number, new in (dict.fromkeys(splice.deletions, ()) | dict(splice.replacements)).items():
@@ -68,7 +71,7 @@ def spliced(
         else _as_markdown(document, places, splice)
     )
     ended = [line if line.endswith(b"\n") else line + line_end for line in lines]
-    if delimiter and not document.data.endswith(b"\n"):
+    if delimiter and not data.endswith(b"\n"):
         return bom + b"".join(ended).rstrip(b"\r\n")
     # A last line with no end stays so, unless the file grows: then it is left ready for the next append.
     keeps_last_line = lines[-1:] == [line.removesuffix(b"\r") for line in own_lines[-1:]]

@@ -17,6 +17,23 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8-sig", "surrogateescape")
 
 
+def with_line_feeds(data: bytes) -> bytes:
+    """Return the bytes with LF for each bare CR, which ends a line in Markdown though not for git.
+
+    A binary file is left alone, and so is UTF-16, in which the same byte is half of many a character.
+    """
+    if b"\r" not in data or data.count(b"\r", 0, -1) == data.count(b"\r\n"):
+        return data  # a CR at the very end may be half of a CRLF
+    if b"\0" in data and data.decode(errors="ignore").encode() != data:
+        return data
+    return re.sub(rb"\r+(?:\0?\n)?", lambda run: run[0] if b"\n" in run[0] else b"\n" * len(run[0]), data)
+
+
+def markdown_text(data: bytes) -> str:
+    """Return a memory file's text for reading. To get the same bytes back, use `decode`."""
+    return decode(with_line_feeds(data))
+
+
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 

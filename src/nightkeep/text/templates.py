@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from nightkeep.text.strings import BOM, lazy
+from nightkeep.text.strings import BOM, lazy, with_line_feeds
 
 # What templates differ in, roughly: deleting these is far quicker than working out each text's template.
 _VARIABLE = b"0123456789abcdefpmtz-*+:.,/) \t\r"
@@ -37,4 +37,5 @@ def find_templates(texts: Sequence[str], least: int) -> dict[str, list[int]]:
 
 def rough_lines(data: bytes) -> list[bytes]:
     """Return a form of each line that is equal wherever the template is. It needs no pattern."""
-    return list(filter(None, data.removeprefix(BOM).lower().translate(None, _VARIABLE).split(b"\n")))
+    text = with_line_feeds(data).removeprefix(BOM).lower()
+    return list(filter(None, text.translate(None, _VARIABLE).split(b"\n")))

@@ -26,6 +26,7 @@ from nightkeep.git.snapshot import (
 )
 from nightkeep.markdown.inline import Link, links_in
 from nightkeep.text.dates import day_of, is_note_name
+from nightkeep.text.strings import markdown_text
 from nightkeep.workspace.config import Config, Settings
 from nightkeep.workspace.folders import NEVER_WORKSPACES, Folders, known_homes, matches
 
@@ -293,7 +294,7 @@ class Layout:
         """Return the files that one file points to: "linked" for a link, and "topic" for a mere mention."""
         text = ""
         with suppress(NightkeepError):  # whatever checks the file itself says why
-            text = self.snapshot.text(source)
+            text = markdown_text(self.snapshot.read(source) or b"")
         roles: dict[str, Role] = {}
         for link in links_in(text):
             if path := self.target_of(link, workspace, folder):

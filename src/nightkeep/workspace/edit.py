@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from nightkeep.errors import Refusal
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.strings import decode, printable, split_lines
+from nightkeep.text.strings import markdown_text, printable, split_lines
 
 
 class Edit(NamedTuple):
@@ -21,6 +21,6 @@ class Edit(NamedTuple):
 
     def diff(self) -> str:
         """With secrets masked, so it is for reading and not for `git apply`."""
-        old, new = (split_lines(mask_secrets(decode(data))) for data in (self.old, self.new))
+        old, new = (split_lines(mask_secrets(markdown_text(data))) for data in (self.old, self.new))
         name = printable(self.path)
         return "\n".join(unified_diff(old, new, f"a/{name}", f"b/{name}", lineterm=""))

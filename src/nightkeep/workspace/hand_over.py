@@ -21,7 +21,7 @@ from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.alignment import align, unmatched_runs
-from nightkeep.text.strings import decode, encode, lazy, log_safe, split_lines, valid_unicode
+from nightkeep.text.strings import encode, lazy, log_safe, markdown_text, split_lines, valid_unicode
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.edit import Edit
@@ -121,7 +121,7 @@ def task(instruction: str, lines: Sequence[str], language: str = "markdown") -> 
 def edit_task(edit: Edit) -> str:
     """Return the step that asks for an edit: lines to append, or else a diff. Secrets are masked."""
     before, after = quotable_lines(edit.old), quotable_lines(edit.new)
-    old, new = (split_lines(decode(data)) for data in (edit.old, edit.new))
+    old, new = (split_lines(markdown_text(data)) for data in (edit.old, edit.new))
     if new[: len(old)] == old:
         return task("Add these lines at its end:", after[len(old) :])
     old_text, new_text = (encode("".join(f"{line}\n" for line in side)) for side in (old, new))
@@ -137,7 +137,7 @@ def edit_task(edit: Edit) -> str:
 
 def quotable_lines(data: bytes) -> list[str]:
     """Return a file's lines as a message may give them: with no secret but those that are waived."""
-    return split_lines(mask_secrets(decode(data), only_sure=True))
+    return split_lines(mask_secrets(markdown_text(data), only_sure=True))
 
 
 def _as_writable(edit: Edit) -> Edit:

@@ -12,7 +12,7 @@ from nightkeep.agents.profile import Cap, Fit, Profile, Recall, Site, TrustRecor
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import join
 from nightkeep.markdown.document import Document
-from nightkeep.text.strings import decode, lazy
+from nightkeep.text.strings import lazy, markdown_text
 
 _NOTICE = (
     "\n\n[...truncated, read {name} for full content...]\n"
@@ -59,7 +59,7 @@ class OpenClaw(Profile):
         return Fit.LIKELY if site.has("SOUL.md") or any(name[:4].isdigit() for name in names) else Fit.NO
 
     def is_transcript(self, document: Document) -> bool:
-        header = decode(document.data[:_HEADER_BYTES])
+        header = markdown_text(document.data[:_HEADER_BYTES])
         return "session:" in header.lower() and bool(_SESSION_HEADER().match(header))
 
     residue_lines = staticmethod(residue.residue_lines)
