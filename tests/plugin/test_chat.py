@@ -192,6 +192,17 @@ def test_a_wipe_by_the_agents_own_tool_is_restored_by_the_agent(gateway):
     assert gateway.repo.read("MEMORY.md") == "# Memory\n"
 
 
+@pytest.mark.parametrize("by_shell", [True, False])
+def test_a_restore_that_overfills_says_so(gateway, by_shell):
+    gateway.write("MEMORY.md", gateway.memory + "- The bell is brass.\n")
+    gateway.repo.commit({".nightkeep.yaml": "load_lines: 2\n"})
+    if by_shell:
+        gateway.repo.write({"MEMORY.md": ""})
+    else:
+        gateway.openclaw.agent_writes("MEMORY.md", "# Memory\n")
+    assert gateway.command("restore")["text"].count("`nightkeep trim`") == 1
+
+
 def test_deleted_notes_come_back_in_a_short_message(gateway):
     notes = {f"memory/2026-03-{day:02}.md": gateway.memory for day in range(1, 13)}
     for path, text in notes.items():

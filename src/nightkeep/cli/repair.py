@@ -51,7 +51,7 @@ def restore_command(output_format: str, **given: Any) -> int:
     options = RestoreOptions(**given)
     result = restore(open_repo(), options)
     if output_format == "json":
-        files = [fields_of(file, "hand_over") for file in result.restored]
+        files = [fields_of(file, "hand_over", "over_cap") for file in result.restored]
         leads = {"leads": result.leads} if result.leads else {}
         say_json({"restored": files, "dry_run": options.dry_run, **leads})
     else:
@@ -71,6 +71,9 @@ def _say_restored(result: Restored, dry_run: bool, since: str | None) -> None:
         if dry_run and file.diff not in diffs:
             say(file.diff)
             diffs.add(file.diff)
+    # The working file is listed before the staged one, and is the one that the agent loads.
+    excesses = {file.path: file.over_cap for file in reversed(result.restored)}
+    say_lines(f"{excess.message}. {excess.remedy}" for excess in excesses.values() if excess)
     if not result.restored:
         say(f"Nothing is lost since {since or 'HEAD'}{', but:' if result.leads else '.'}")
     say_lines(f"{lead.message}: `{lead.command}`." for lead in result.leads)

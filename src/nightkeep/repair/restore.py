@@ -9,7 +9,7 @@ from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.commits import ObjectStore, stage_files
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot
 from nightkeep.loss.change import Change, as_argument, working_change
 from nightkeep.loss.history import LastHolder, dropped_by_resets, files_lost_lately, unrecorded_losses
 from nightkeep.repair.restore_plan import (
@@ -23,7 +23,8 @@ from nightkeep.repair.restore_plan import (
     undoing_repairs,
 )
 from nightkeep.repair.trust_cure import put_back_agents_version
-from nightkeep.text.strings import plural
+from nightkeep.text.strings import markdown_text, plural
+from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.edit import Edit
@@ -42,12 +43,18 @@ class RestoreOptions(NamedTuple):
     force: bool = False  # write even where the agent would stop trusting the file
 
 
+class OverCap(NamedTuple):
+    message: str
+    remedy: str
+
+
 class RestoredFile(NamedTuple):
     path: str
     where: Literal["working", "staged"]
     entries: int
     diff: str
     hand_over: HandOver | None = None  # set if only the agent may write it, and it is not written
+    over_cap: OverCap | None = None  # set if the agent cannot take all of the restored file
 
 
 class Lead(NamedTuple):
@@ -83,6 +90,24 @@ def restore(repo: Repo, options: RestoreOptions) -> Restored:
     return Restored(files, reworded, [] if files or options.since else _leads(repo))
 
 
+def over_cap(repo: Repo, path: str, data: bytes) -> OverCap | None:
+    """Return what to tell the operator if these bytes put a file over the agent's cap."""
+    working = WorkingSnapshot(repo)
+    config = usable_config(head := GitSnapshot.head(repo))
+    file = Layout(Draft(head, {path: data}), config).locate(path)  # on disk, it may be gone
+    if file is None or file.role not in ("memory", "loaded"):
+        return None
+    load = measure(markdown_text(data), cap_of(working, file.workspace, file.cap_name))
+    if not load.is_over:
+        return None
+    remedy = (
+        "Run `nightkeep backup`, then `nightkeep trim`, which moves entries to an archive."
+        if file.role == "memory"
+        else "Move the details to another memory file; `nightkeep trim` shortens only MEMORY.md."
+    )
+    return OverCap(f"With its entries back, {path} has {load.summary}, so {load.harm}", remedy)
+
+
 def _working_repairs(repo: Repo, wanted: Wanted, options: RestoreOptions) -> list[Repair]:
     change = working_change(repo)
     if options.since is None:
@@ -98,7 +123,7 @@ def _working_repairs(repo: Repo, wanted: Wanted, options: RestoreOptions) -> lis
 
 def _restore_working(repo: Repo, repairs: list[Repair], options: RestoreOptions) -> RestoredFile:
     path, working = repairs[0].path, WorkingSnapshot(repo)
-    result, _ = _preview(repairs, "working", working.read(path))
+    result, _ = _preview(repo, repairs, "working", working.read(path))
     if options.dry_run:
         return result
     if working.is_link(path) and not GitSnapshot.head(repo).is_link(path):
@@ -117,22 +142,23 @@ def _restore_working(repo: Repo, repairs: list[Repair], options: RestoreOptions)
         write_file(repo, root, path, edit, force=options.force)
     except HandOver as hand_over:
         return result._replace(hand_over=hand_over)
-    return result
+    return result._replace(over_cap=over_cap(repo, path, working.read(path) or b"")) if cured else result
 
 
 def _restore_staged(staged: GitSnapshot, repair: Repair, options: RestoreOptions) -> RestoredFile:
-    result, data = _preview([repair], "staged", staged.read(repair.path))
+    result, data = _preview(staged.repo, [repair], "staged", staged.read(repair.path))
     if result.diff and not options.dry_run:
         stage_files(staged.repo, {repair.path: ObjectStore(staged.repo).blob(repair.path, data)})
     return result
 
 
 def _preview(
-    repairs: list[Repair], where: Literal["working", "staged"], data: bytes | None
+    repo: Repo, repairs: list[Repair], where: Literal["working", "staged"], data: bytes | None
 ) -> tuple[RestoredFile, bytes]:
     path, result = repairs[0].path, applied(repairs, data or b"")
     diff = Edit(path, data or b"", result.data).diff()
-    return RestoredFile(path, where, len(result.entries), diff), result.data
+    excess = over_cap(repo, path, result.data)
+    return RestoredFile(path, where, len(result.entries), diff, over_cap=excess), result.data
 
 
 def _leads(repo: Repo) -> list[Lead]:

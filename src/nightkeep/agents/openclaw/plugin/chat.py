@@ -14,7 +14,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.local import exclusive, read_record, write_record
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.repair.concerns import first_today
-from nightkeep.repair.restore import RestoreOptions, restore
+from nightkeep.repair.restore import RestoreOptions, over_cap, restore
 from nightkeep.repair.trust_cure import put_back_agents_version
 from nightkeep.review.deciding import Action, Choice, decide
 from nightkeep.review.listing import QueueListing, list_queue
@@ -201,6 +201,7 @@ def _restore(home: Home) -> Reply:
             "see docs/openclaw.md."
         )
     has_text_from_outside = bool(_unread_edits(home, mark_read=False))
+    excesses = []
     if wiped:
         restored = restore(home.repo, RestoreOptions([str(home.repo.root / path) for path in wiped])).restored
         lines += [
@@ -208,12 +209,16 @@ def _restore(home: Home) -> Reply:
             for file in restored
             if file.where == "working"
         ]
+        waiting = {file.path: file.over_cap for file in restored if file.hand_over}
+        excesses = [
+            waiting.get(path) or over_cap(home.repo, path, home.disk.read(path) or b"") for path in wiped
+        ]
     # What this hands over are committed entries that the owner has just asked for, and need not read first.
     _unread_edits(home, mark_read=not has_text_from_outside)
     leads = [f"{lead.message}. In a terminal: `{lead.command}`" for lead in planned.leads]
-    reply = _with_hand_overs(
-        home, "\n".join(_briefly(lines or ["Nothing is lost since the last backup.", *leads]))
-    )
+    lines = _briefly(lines or ["Nothing is lost since the last backup.", *leads])
+    lines += [f"{printable(excess.message)}. {excess.remedy}" for excess in excesses if excess]
+    reply = _with_hand_overs(home, "\n".join(lines))
     if not reply.prompt:
         _back_up(home)
     return reply
