@@ -77,7 +77,7 @@ def remedy_for(delta: FileDelta) -> Remedy:
     """Return what to do about a file's faults."""
     source = delta.change.source_of(delta.step)
     restore = Remedy(("restore",), delta.path, source)
-    week = None if delta.is_wipe_by_itself or delta.damage else delta.erosion
+    week = None if delta.weighing.is_wipe or delta.damage else delta.erosion
     if week and week.path == delta.path:
         return restore._replace(source=week.step.old.commit_id)
     if delta.file.role in NOTES and not delta.file.is_append_only:
@@ -106,7 +106,7 @@ def describe(delta: FileDelta, *, has_happened: bool = True) -> str:
     if not delta.file.is_append_only:
         subject = "note" if delta.file.role in NOTES else "file"
         lost = f"the {subject} {verb} {fate_of(delta)}, which loses {plural(len(lost_lines(delta)), 'line')}"
-        return lost if delta.is_wipe_by_itself else f"{_by_cause(delta)}: {_why_a_wipe(delta)}"
+        return lost if delta.weighing.is_wipe else f"{_by_cause(delta)}: {_why_a_wipe(delta)}"
     if delta.is_wipe and not delta.new.text.strip():
         is_link, exists = new.is_link(delta.path), new.file(delta.path)
         fate = "made a symbolic link" if is_link else "emptied" if exists else "deleted or renamed"
@@ -124,7 +124,7 @@ def _by_cause(delta: FileDelta) -> str:
 def _why_a_wipe(delta: FileDelta) -> str:
     if not delta.is_wipe:
         return "a file that it linked to was wiped"
-    week = None if delta.is_wipe_by_itself else delta.erosion
+    week = None if delta.weighing.is_wipe else delta.erosion
     weighed = week or delta
     if not (extent := weighed.weighing.extent).is_wipe:
         return "a wipe"

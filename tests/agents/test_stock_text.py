@@ -55,5 +55,5 @@ def test_only_unchanged_words_of_a_template_are_stock(rebuilt, text, is_stock):
 
 def test_what_is_shipped_is_hashes_alone():
     assert re.fullmatch(r"(?:[0-9a-f]{12}\n){1000,}", stock_text.HASHES_PATH.read_text())
-    assert is_stock_text("Notes")
+    assert is_stock_text("Memory")
     assert not any(map(is_stock_text, [*FACTS, "", "caf\udce9"]))

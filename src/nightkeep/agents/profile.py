@@ -75,7 +75,7 @@ class Site(NamedTuple):
     def text(self, name: str) -> str:
         """Return a file beside MEMORY.md. One that cannot be read is left for the checks to report."""
         with suppress(NightkeepError, OSError):
-            return self.snapshot.text(join(self.home_path, name))
+            return self.snapshot.document_or_empty(join(self.home_path, name)).text
         return ""
 
 
@@ -90,6 +90,16 @@ class Cap(NamedTuple):
     tail: float = 0
     notice: str = ""  # what it puts between them, out of the same size; given the head, tail and length
     stops_saving: bool = False  # it loads a longer file whole, and refuses to add to it
+
+
+class Undo(NamedTuple):
+    """An agent's command that puts memory back as it was before one of its commits, and commits that."""
+
+    author: str  # the email address on its commit
+    subject: str  # how that commit's message starts; the id of the undone one follows
+    undoes: str  # how the message of a commit that it can undo starts
+    files: tuple[str, ...]  # it puts all of these back together, if they existed then
+    folders: tuple[str, ...] = ()  # and may put back or delete what is in these
 
 
 class Profile:
@@ -113,6 +123,7 @@ class Profile:
     variables: tuple[str, ...] = ()  # those of the environment that say where its state is
     rules_file: str = "AGENTS.md"  # where the operator puts `rules`
     habits: tuple[str, ...] = ()  # the rules that are particular to it
+    undo: Undo | None = None
 
     # Its home is the folder that holds its logins and chats, and its memory too.
     home_name: str | None = None

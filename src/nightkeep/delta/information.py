@@ -12,7 +12,8 @@ from itertools import pairwise
 from math import fsum
 from typing import NamedTuple
 
-from nightkeep.delta.statements import Statement, owners_of
+from nightkeep.delta.diff import Delta
+from nightkeep.delta.statements import Statement, bare_words, owners_of, statements
 from nightkeep.markdown.document import Document
 from nightkeep.text.similarity import coverage, size_in_words
 from nightkeep.text.strings import lazy
@@ -23,6 +24,7 @@ Terms = frozenset[str]
 _SENTENCE_END = lazy(
     r"(?<=[.!?;])\s+|(?<=[。！？；])|(?=\[[^\[\]\n]{1,250}\]\([^()\s]{1,250}\.md)|(?<=\.md\))"
 )
+_ASIDE = lazy(r"[\[(（【<{].*[\])）】>}][.。]?|(?:\.\.\.|…|//|/\*).*|.*(?:\.\.\.|…)")
 _COMMA = lazy(r"(?<=,) |(?<=[，、])")
 _LONG_SENTENCE = 16  # telling words. A longer one, or one with many commas, is a list of facts
 _MANY_COMMAS = 3
@@ -145,7 +147,23 @@ def terms_in(text: str) -> Terms:
     return Terms(terms)
 
 
-def entries_of(document: Document, items: list[Statement], wanted: Iterable[Statement]) -> Iterator[Terms]:
+def new_entries(delta: Delta) -> Iterator[Terms]:
+    """Yield the terms of what a change wrote. Entries that it put in a fence are switched off, not written."""
+    was_live = {words for item in delta.missing for form, words in item.lines if form == "live"}
+    in_force = (
+        item
+        for item in delta.arrived
+        if item.key[0] != "code" or was_live.isdisjoint(bare_words(words) for _, words in item.lines)
+    )
+    return _entries_of(delta.new, delta.after, in_force)
+
+
+def all_entries(document: Document) -> Iterator[Terms]:
+    items = statements(document)
+    return _entries_of(document, items, (item for item in items if item.key[0] != "code"))
+
+
+def _entries_of(document: Document, items: list[Statement], wanted: Iterable[Statement]) -> Iterator[Terms]:
     """Yield the terms of each entry that has `wanted` statements: of those, and of what they stand under.
 
     `items` are all the document's statements. A comment states nothing, and neither does front matter.
@@ -200,3 +218,15 @@ def _parts(text: str) -> list[str]:
         parts[-2:] = [parts[-2] + parts[-1]]
     joined = (re.sub(" +", " ", " ".join(part)).strip() for part in parts)
     return [part for part in joined if terms_in(part)]
+
+
+def is_blank(item: Statement) -> bool:
+    """Return whether it is a template's place for a fact, as "(your notes)" and "Name: [name]" are."""
+    value = item.words.removeprefix(item.label).lstrip(":： |")
+    is_hint = is_aside(value) and not any(map(str.isdigit, value)) and len(terms_in(value)) <= 8
+    return item.key[0] == "live" and (is_hint or (not value and item.block.opens_item))
+
+
+def is_aside(words: str) -> bool:
+    """Return whether a line is about the text and no part of it: in brackets, a comment, or trailing off."""
+    return bool(_ASIDE().fullmatch(words.removeprefix("# "))) and "](" not in words

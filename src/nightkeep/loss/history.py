@@ -104,7 +104,7 @@ def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[LastH
             seen |= paths
             old = change.steps[0].old
             since = file_deltas(Change.between([old], now().new)._replace(only=paths))
-            if entries := _entry_counts(delta for delta in since if delta.is_wipe_by_itself):
+            if entries := _entry_counts(delta for delta in since if delta.weighing.is_wipe):
                 yield LastHolder(old.commit_id, entries)
 
 

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
-from nightkeep.delta.damage import Damage
-from nightkeep.delta.information import terms_in
+from nightkeep.damage import Damage
+from nightkeep.delta.diff import diff
+from nightkeep.delta.information import Entries, terms_in
 from nightkeep.delta.statements import Statement, entry_count
 from nightkeep.git.history import before, commit_ids, time_of
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.loss.weighing import states_facts
-from nightkeep.loss.whole_files import memory_file_of
+from nightkeep.loss.change import FREE_TO_GO
+from nightkeep.loss.file_losses import FileLosses
+from nightkeep.loss.weighing import Weighing, states_facts
 from nightkeep.text.similarity import coverage
 from nightkeep.workspace.config import CONFIG_PATH
+from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.ledger import read_ledger
-
-if TYPE_CHECKING:
-    from nightkeep.loss.file_delta import FileDelta
 
 EROSION_DAYS = 7
 _LATEST_VERSIONS = 10
@@ -32,42 +33,57 @@ class _Version(NamedTuple):
     until: datetime  # when a commit replaced it
 
 
-def erosion(delta: FileDelta) -> FileDelta | None:
-    """Return a change since some day of the last week that this step turns into a wipe.
+class Start(NamedTuple):
+    """A file, and the version of it from which small edits add up to a wipe."""
 
-    That is the file's own, or MEMORY.md's: an entry that moved out of it is lost to it when this file drops it.
-    """
-    if not delta.weighing.loses_something:
-        return None
-    old, new = delta.step.old, delta.change.new
-    own = [] if delta.is_regenerated else [delta.file]
-    for file in (*own, *filter(None, [memory_file_of(delta)])):
-        for earlier in _starting_points(old, file.path):
-            with_this = delta.between(earlier, new, file)
-            if with_this.is_wipe_by_itself and not delta.between(earlier, old, file).is_wipe_by_itself:
-                return with_this
-    return None
+    file: MemoryFile
+    snapshot: GitSnapshot
 
 
-def joint_erosion(merge: FileDelta, theirs: GitSnapshot) -> FileDelta | None:
-    """Return a change that is a wipe once two clones' edits are merged, though it was none on either."""
-    sides = (merge.step.old, theirs)
-    earlier = [each for side in sides for each in _starting_points(side, merge.file.path)]
-    for start in {each.commit_id: each for each in earlier}.values():
-        joint = merge.between(start, merge.change.new)
-        if joint.is_wipe_by_itself and not any(
-            merge.between(start, side).is_wipe_by_itself for side in sides
-        ):
-            return joint
-    return None
+def eroded_since(step: Weighing, *, counts_own: bool) -> Start | None:
+    """Return the start of the losses that this step turns into a wipe, if there is one in the last week."""
+    losses = step.losses
+    own = _starting_points(losses.step.old, losses.file.path) if counts_own else ()
+    starts = chain((Start(losses.file, earlier) for earlier in own), _moved_from_memory(step))
+    return _first_wipe(losses, starts, [losses.step.old])
 
 
-def stale_copy(delta: FileDelta) -> Damage | None:
+def jointly_eroded_since(merge: FileLosses, theirs: GitSnapshot) -> Start | None:
+    """Return the start of losses that are a wipe once two clones are merged, though on neither alone."""
+    sides = [merge.step.old, theirs]
+    earlier = {each.commit_id: each for side in sides for each in _starting_points(side, merge.file.path)}
+    return _first_wipe(merge, (Start(merge.file, each) for each in earlier.values()), sides)
+
+
+def _first_wipe(losses: FileLosses, starts: Iterable[Start], parents: list[GitSnapshot]) -> Start | None:
+    """An edit does not answer for a wipe that was there before it."""
+
+    def is_wipe(start: Start, end: GitSnapshot) -> bool:
+        return Weighing(losses.between(start.snapshot, end, start.file)).is_wipe
+
+    wipes = (start for start in starts if is_wipe(start, losses.change.new))
+    return next((start for start in wipes if not any(is_wipe(start, end) for end in parents)), None)
+
+
+def _moved_from_memory(step: Weighing) -> Iterator[Start]:
+    """Yield the versions of MEMORY.md that had a fact which has since moved here, and which now goes."""
+    losses, old = step.losses, step.losses.step.old
+    memory = Layout(old, losses.change.old_config).locate(losses.file.workspace.memory_path(old))
+    if memory is None or memory.path == losses.file.path or losses.file.role in FREE_TO_GO:
+        return
+    for earlier in _starting_points(old, memory.path):
+        left = diff(earlier.document_or_empty(memory.path), old.document_or_empty(memory.path)).missing
+        entries = Entries(terms_in(item.words) for item in left)
+        if left and any(entries.hold(each.fact.terms) for each in step.lost_facts):
+            yield Start(memory, earlier)
+
+
+def stale_copy(step: Weighing) -> Damage | None:
     """Return the damage if the file lacks just what its latest versions added, as an older copy does.
 
     Taking back the last entry is an edit, and so is putting another on its subject in its place.
     """
-    entries = delta.diff
+    delta, entries = step.losses, step.losses.diff
     lost = [item for item in delta.gone if states_facts(item)]
     if not lost or entries.rewordings or not delta.change.is_uncommitted or delta.change.is_merge:
         return None
@@ -84,7 +100,7 @@ def stale_copy(delta: FileDelta) -> Damage | None:
         since = entries.between(copy, entries.old).arrived
         is_all_of_it = {item.key for item in since if states_facts(item)} == {item.key for item in lost}
         if is_all_of_it and not entries.between(copy, entries.new).missing:
-            return Damage("stale-copy", lost, []) if delta.weighing.lost_facts else None
+            return Damage("stale-copy", lost, []) if step.lost_facts else None
     return None
 
 

@@ -82,7 +82,7 @@ class BackupPlan:
                 self.contents.pop(path, None)
             if delta and (path not in self._holds or self._is_wiped_again(delta)):
                 self._new_holds.append(hold_for(delta))
-                if not delta.is_wipe_by_itself:  # next week, nothing else would show it
+                if not delta.weighing.is_wipe:  # next week, nothing else would show it
                     self._fleeting.add(path)
                 to_put_back.append(path)
             elif path not in self._holds or not self._rebuild_from_hold(path):
@@ -90,7 +90,7 @@ class BackupPlan:
         self._put_back(change, to_put_back)
 
     def _keep_unanswered_holds(self) -> None:
-        """Go on with each hold whose entries HEAD lacks too, as after a merge or a commit without the hook."""
+        """Go on with each hold whose entries HEAD lacks too, as after a merge or a commit with no hook."""
         for path in sorted(self._holds.keys() - self._held):
             if concern := unanswered(self._holds[path], self._change()):
                 self._held.add(path)

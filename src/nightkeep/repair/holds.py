@@ -10,7 +10,7 @@ from nightkeep.lint.losses import Remedy, describe, lost_facts
 from nightkeep.lint.runner import excerpt_of
 from nightkeep.loss.change import Change, working_change
 from nightkeep.loss.file_delta import FileDelta, file_deltas
-from nightkeep.loss.week import joint_erosion
+from nightkeep.loss.week import jointly_eroded_since
 from nightkeep.repair.concerns import Concern
 from nightkeep.workspace.ledger import Hold, entry_hash, read_ledger
 
@@ -32,12 +32,14 @@ def holds_for_merge(change: Change, theirs: GitSnapshot) -> list[Hold]:
     The merge is made all the same, since refusing it would stop one clone's backups from leaving it.
     """
     edited = (delta for delta in file_deltas(change, only_signed=True) if not delta.is_regenerated)
-    joint = (joint_erosion(delta, theirs) for delta in edited if delta.weighing.loses_something)
-    return [hold_for(delta) for delta in joint if delta]
+    starts = (
+        (delta, jointly_eroded_since(delta, theirs)) for delta in edited if delta.weighing.loses_something
+    )
+    return [hold_for(delta.between(start.snapshot, change.new)) for delta, start in starts if start]
 
 
 def unanswered(hold: Hold, now: Change) -> Concern | None:
-    """Return the concern for a hold whose entries are in neither HEAD nor the new side, and not signed off."""
+    """Return the concern for a hold whose entries are still gone, and not signed off."""
     with suppress(NightkeepError):  # a squash or a shallow clone leaves no such commit
         base = GitSnapshot.at(now.new.repo, hold.base)
         since = Change.between([base], now.new)._replace(only=frozenset([hold.path]))

@@ -9,10 +9,10 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from nightkeep.delta.diff import Delta
-from nightkeep.delta.information import terms_in
+from nightkeep.delta.information import is_aside, terms_in
 from nightkeep.delta.statements import FEW, Statement, bare_words, entry_count
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, line_numbers, spliced
@@ -31,7 +31,6 @@ _ELLIPSIS = lazy(r" ?(?:\.\.\.|…)(?: ?[\[(][^\[\]()]{0,60}[\])])?$| ?\[[^\[\]]
 _BOUNDARY = ".!?;:。！？；：)]）】」”|"
 _STARTS_A_CLAUSE = ".!?;:,。！？；：，、([（【—–-|→·#<"
 _VALUE = lazy(rf"({ISO_DATE})|`[^`]+`|\$(?:\{{[^{{}}]*\}}|\([^()]*\)|\w+)?|https?://\S+|\d+")
-_ASIDE = lazy(r"[\[(（【<{].*[\])）】>}][.。]?|(?:\.\.\.|…|//|/\*).*|.*(?:\.\.\.|…)")
 _NOT_ASCII = lazy(r"[^\x00-\x7f]|\\[ux][0-9a-fA-F]{2,4}|\\U[0-9a-fA-F]{8}")
 _FIELD = lazy(r"(?m)^[ \t]*([\w-]+):[ \t]*(.*(?:\n[ \t]+(?![ \t]*[\w-]+:).*)*)")
 
@@ -72,17 +71,21 @@ class _Line(NamedTuple):
 _Pair = tuple[_Line, _Line]  # an old line, and what became of it
 
 
-def find_damage(
-    delta: Delta, lost: list[Statement], gone: list[Statement], is_stated: Callable[[str], bool]
-) -> Damage | None:
-    """Return the damage to the `lost` statements, named for its first kind and with the mends for all.
+class Remaining(Protocol):
+    """What memory still states, as the caller has weighed it."""
 
-    `gone` are those of them that nothing states any more. `is_stated` tells that of part of a line.
-    """
+    @property
+    def gone(self) -> set[Statement]: ...
+
+    def is_stated(self, text: str) -> bool: ...
+
+
+def find_damage(delta: Delta, lost: list[Statement], remaining: Remaining) -> Damage | None:
+    """Return the damage to the `lost` statements, named for its first kind and with the mends for all."""
     lines = _ChangedLines(delta, lost)
     marks: dict[Kind, list[_Pair]] = {
         "garbled": _garbled(lines),
-        "cut-off": [pair for pair in _cut_off(lines) if not is_stated(_rest(*pair))],
+        "cut-off": [pair for pair in _cut_off(lines) if not remaining.is_stated(_rest(*pair))],
         "values-stripped": _stripped(lines),
     }
     pairs = {new.number: (old, new) for found in reversed(marks.values()) for old, new in found}
@@ -94,16 +97,11 @@ def find_damage(
         )
         for kind in [kind for kind in marks if marks[kind]][:1]
     ]
-    found += [*_placeholders(lines, set(gone), set(pairs)), *_lost_front_matter(delta, lost)]
+    found += [*_placeholders(lines, remaining.gone, set(pairs)), *_lost_front_matter(delta, lost)]
     if not found:
         return None
     harmed = dict.fromkeys(item for each in found for item in each.harmed)
     return Damage(found[0].kind, list(harmed), [mend for each in found for mend in each.mends])
-
-
-def is_aside(words: str) -> bool:
-    """Return whether a line is about the text and no part of it: in brackets, a comment, or trailing off."""
-    return bool(_ASIDE().fullmatch(words.removeprefix("# "))) and "](" not in words
 
 
 class _ChangedLines:

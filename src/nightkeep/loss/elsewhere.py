@@ -1,0 +1,102 @@
+"""Where else a fact may live on: in files that the same change wrote, in linked ones, and in the archive.
+
+All the files that one change lost ask the same questions, and there may be hundreds, so answers are shared.
+"""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property, lru_cache
+
+from nightkeep.delta.diff import diff
+from nightkeep.delta.information import Entries, Terms, all_entries, new_entries
+from nightkeep.delta.statements import Statement, bare_words
+from nightkeep.errors import LimitError
+from nightkeep.git.snapshot import GitSnapshot, Snapshot, remembered
+from nightkeep.loss.change import FREE_TO_GO, NOTES
+from nightkeep.text.strings import lazy, squash
+from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.discovery import Layout, MemoryFile
+
+_NOT_LETTERS = lazy(r"[\W\d_]+")
+
+
+class Written:
+    """What a change added to Markdown files. With `only_memory`, to files in which it is guarded."""
+
+    def __init__(self, old: GitSnapshot, new: GitSnapshot, only_memory: bool) -> None:
+        self._old, self._new = old, new
+        layout = Layout(new, usable_config(old if old.commit else new))
+        paths = (
+            path for path in new.paths_changed_from(old) if path.lower().endswith(".md") and new.file(path)
+        )
+        roles = {path: file.role if (file := layout.locate(path)) else None for path in paths}
+        self._roles = {
+            path: role for path, role in roles.items() if not only_memory or role not in (None, *FREE_TO_GO)
+        }
+
+    def holding(self, item: Statement) -> set[str]:
+        """Return the files that gained every line of a statement, word for word."""
+        return set.intersection(*(self._by_words(_letters(words))[words] for _, words in item.lines))
+
+    @cached_property
+    def entries(self) -> Entries:
+        return self._entries_in(self._roles)
+
+    @cached_property
+    def entries_outside_notes(self) -> Entries:
+        return self._entries_in(path for path, role in self._roles.items() if role not in NOTES)
+
+    def _entries_in(self, paths: Iterable[str]) -> Entries:
+        entries: list[Terms] = []
+        for path in paths:
+            with suppress(LimitError):
+                entries += new_entries(
+                    diff(self._old.document_or_empty(path), self._new.document_or_empty(path))
+                )
+        return Entries(entries)
+
+    @remembered
+    def _by_words(self, letters: str) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = defaultdict(set)
+        for line, paths in self._lines.get(letters, {}).items():
+            for words in (bare_words(line), squash(line)):  # as text, and as code
+                found[words] |= paths
+        return found
+
+    @cached_property
+    def _lines(self) -> dict[str, dict[str, set[str]]]:
+        """The files that gained each line, by its letters. That is far quicker than taking off its markup."""
+        found: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for path in self._roles:
+            with suppress(LimitError):
+                old, new = (Counter(side.document_or_empty(path).lines) for side in (self._old, self._new))
+                for line in new - old:
+                    found[_letters(bare_words(line) if "&" in line else line)][line].add(path)
+        return found
+
+
+written_by = lru_cache(maxsize=4)(Written)
+
+
+def kept_entries(layout: Layout, file: MemoryFile) -> Entries:
+    """Return the entries of the archive, and of the files that this one links to. Notes never count."""
+    paths = {file.workspace.archive_path(layout.snapshot), *layout.links_from(file)} - {file.path}
+    files = filter(None, map(layout.locate, sorted(paths)))
+    return _entries_of(
+        layout.snapshot, tuple(each.path for each in files if each.role not in (*NOTES, *FREE_TO_GO))
+    )
+
+
+@lru_cache(maxsize=4)
+def _entries_of(snapshot: Snapshot, paths: tuple[str, ...]) -> Entries:
+    entries: list[Terms] = []
+    for path in paths:
+        with suppress(LimitError):
+            entries += all_entries(snapshot.document_or_empty(path))
+    return Entries(entries)
+
+
+def _letters(line: str) -> str:
+    return _NOT_LETTERS().sub("", unicodedata.normalize("NFC", line))
