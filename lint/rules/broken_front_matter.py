@@ -1,8 +1,12 @@
-"""A topic file's front matter cannot be read.
+"""A topic file's front matter cannot be read, or is read only in part.
 
 Claude Code keeps a memory's name, description and type as YAML between two `---` lines at the top of its
 file. The rule reports such a block if it is not closed, not valid, or not at the top. A file with none
 passes. The rule is for agents whose MEMORY.md is an index.
+
+It also reports an unquoted value that YAML cuts short: `Fix for ticket #412` is read as `Fix for ticket`,
+and a first word that starts with `&` is dropped. A comment passes if a space follows its `#`. After a name,
+title, summary or description, it also needs two spaces before it.
 
 Bad:
 
@@ -35,9 +39,14 @@ Run the slow tests before a release.
 from collections.abc import Iterator
 
 from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.text.strings import lazy, mentions
 
 _FENCE = "---"
 _KEYS = ("name:", "description:", "type:")
+_PROSE_KEYS = ("name", "title", "summary", "description")
+_CUT = lazy(r" +(#)[^\s#]")
+_CUT_PROSE = lazy(r"(?: | +(?=#\S)|\n +(?=#\d))(#)")
+_DROPPED_START = lazy(r"(&|!(?= ))")  # an anchor, or an empty tag; any other tag is an error
 _MAX_LINES = 200
 _REMEDY = (
     "Start the file with `---`, then `key: value` lines, then `---`. Quote a value that has a colon in it."
@@ -45,12 +54,34 @@ _REMEDY = (
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    if subject.settings.profile.is_index and (fault := _fault(subject.document.lines[:_MAX_LINES])):
+    if not subject.settings.profile.is_index:
+        return
+    lines = [line.rstrip() for line in subject.document.lines[:_MAX_LINES]]
+    if fault := _fault(lines):
         yield Problem(1, f"the front matter {fault}", _REMEDY, keys=("broken",), excerpt=())
+    elif lines[:1] == [_FENCE] and mentions(source := _source(lines), "#&!"):
+        yield from _cut_values(source)
 
 
-def _fault(first_lines: list[str]) -> str | None:
-    lines = [line.rstrip() for line in first_lines]
+def _source(lines: list[str]) -> str:
+    """Return the YAML between the fences, with the line numbers that it has in the file."""
+    return "\n".join(["", *lines[1 : lines.index(_FENCE, 1)]])
+
+
+def _cut_values(source: str) -> Iterator[Problem]:
+    from nightkeep.workspace.plain_yaml import unquoted_values
+
+    for key, start, end in unquoted_values(source):
+        comment = (_CUT_PROSE if key in _PROSE_KEYS else _CUT)().match(source, end)
+        if lost := comment or _DROPPED_START().match(source, start):
+            yield Problem(
+                source.count("\n", 0, lost.start(1)) + 1,
+                f"YAML drops {'the rest' if comment else 'the start'} of this value, at its `{lost[1]}`",
+                "Put the whole value in quotes.",
+            )
+
+
+def _fault(lines: list[str]) -> str | None:
     if lines[:1] != [_FENCE]:
         opening = [line for line in lines if line][:2]
         is_late = opening[:1] == [_FENCE] and opening[-1].startswith(_KEYS)
@@ -60,7 +91,7 @@ def _fault(first_lines: list[str]) -> str | None:
     from nightkeep.workspace.plain_yaml import YamlError, load_plain_yaml
 
     try:
-        fields = load_plain_yaml("\n".join(["", *lines[1 : lines.index(_FENCE, 1)]]))
+        fields = load_plain_yaml(_source(lines))
     except YamlError as error:
         return f"is broken: {error}"
     return None if fields is None or isinstance(fields, dict) else "is not a set of `key: value` lines"

@@ -66,6 +66,32 @@ def test_front_matter(repo, text, complaint):
     assert [complaint in message for message in messages] == ([True] if complaint else [])
 
 
+@pytest.mark.parametrize(
+    ("fields", "lines"),
+    [
+        ('description: "Fix for #412"', []),
+        ("description: Notes on C#, R&D and https://kiln.example/#cones!", []),
+        ("description: >\n  Fix for #412\n  #413 too", []),
+        ("description: 'Fix for\n  ticket #412'", []),
+        ("# A comment\ntype: project # or user\ndescription: Glazes  # keep it short", []),
+        ("# Only a comment", []),
+        ("description: Fix for ticket #412 stops the reset", [2]),
+        ("description: Start a comment with # in the kiln's script", [2]),
+        ("name: #1 glaze\nmetadata:\n  channel: ask in #kiln", [2, 4]),
+        ("description: Fix for the timer,\n  see #412", [3]),
+        ("description: Fix for ticket\n  #412", [3]),
+        ("tags:\n  - cone #6", [3]),
+        ("description: &nbsp is not a space", [2]),
+        ("description: ! marks a hot shelf", [2]),
+    ],
+)
+def test_a_value_that_yaml_cuts_short(repo, fields, lines):
+    repo.write({"MEMORY.md": INDEX, "project_glazes.md": f"---\n{fields}\n---\nCeladon.\n"})
+    assert repo.findings("lint") == [
+        ("broken-front-matter", "warning", "project_glazes.md", n) for n in lines
+    ]
+
+
 def test_other_agents_get_none_of_these(repo):
     repo.write({"MEMORY.md": "- [Kiln](kiln.md)\n", "SOUL.md": "", "memory/van.md": "---\nname: a\n"})
     assert repo.findings("lint") == []

@@ -1,5 +1,6 @@
 """YAML from a user, without the features that hide a mistake or explode in size."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -40,3 +41,15 @@ def load_plain_yaml(text: str) -> object:
         raise YamlError("is not plain UTF-8 text") from None
     except ValueError as error:  # PyYAML lets an impossible date through as one
         raise YamlError(str(error)) from None
+
+
+def unquoted_values(text: str) -> Iterator[tuple[str, int, int]]:
+    """Yield the key, start and end of each unquoted value. The text must be one that loads."""
+    nodes = [("", yaml.compose(text, _PlainLoader))]
+    for key, node in nodes:
+        if isinstance(node, yaml.MappingNode):
+            nodes += [(name.value, value) for name, value in node.value]
+        elif isinstance(node, yaml.SequenceNode):
+            nodes += [(key, item) for item in node.value]
+        elif isinstance(node, yaml.ScalarNode) and not node.style:
+            yield key, node.start_mark.index, node.end_mark.index
