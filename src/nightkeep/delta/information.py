@@ -24,7 +24,9 @@ Terms = frozenset[str]
 _SENTENCE_END = lazy(
     r"(?<=[.!?;])\s+|(?<=[。！？；])|(?=\[[^\[\]\n]{1,250}\]\([^()\s]{1,250}\.md)|(?<=\.md\))"
 )
-_ASIDE = lazy(r"[\[(（【<{].*[\])）】>}][.。]?|(?:\.\.\.|…|//|/\*).*|.*(?:\.\.\.|…)")
+_ASIDE = lazy(
+    r"(?:\[[^\[\]]*\]|\([^()]*\)|（[^（）]*）|【[^【】]*】|<[^<>]*>|\{[^{}]*\})[.。]?|(?:\.\.\.|…).*|.*(?:\.\.\.|…)"
+)
 _COMMA = lazy(r"(?<=,) |(?<=[，、])")
 _LONG_SENTENCE = 16  # telling words. A longer one, or one with many commas, is a list of facts
 _MANY_COMMAS = 3
@@ -148,7 +150,7 @@ def terms_in(text: str) -> Terms:
 
 
 def new_entries(delta: Delta) -> Iterator[Terms]:
-    """Yield the terms of what a change wrote. Entries that it put in a fence are switched off, not written."""
+    """Yield the terms of what a change wrote. Entries that it put in a fence are only switched off."""
     was_live = {words for item in delta.missing for form, words in item.lines if form == "live"}
     in_force = (
         item

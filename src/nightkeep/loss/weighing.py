@@ -37,6 +37,7 @@ class Extent(NamedTuple):
     words: float
     all_words: float
     facts: float
+    entries: int
 
     @property
     def share(self) -> float:
@@ -45,7 +46,7 @@ class Extent(NamedTuple):
     @property
     def is_over_a_quarter(self) -> bool:
         """In a short file a little is already a quarter. So one fact may always go, and a few up to half."""
-        is_a_few = self.facts <= FEW and self.words <= _FEW_WORDS and self.share <= 0.5
+        is_a_few = self.facts <= FEW and self.share <= 0.5 and (self.words <= _FEW_WORDS or self.entries == 1)
         return self.share > WIPE_SHARE and self.facts > 1 and not is_a_few
 
     @property
@@ -64,7 +65,8 @@ class Weighing:
 
     @property
     def loses_something(self) -> bool:
-        return bool(self._lost_in_the_file and self.lost_facts)
+        """Whether a fact has left the file, be it to another."""
+        return bool(self._lost_in_the_file)
 
     @cached_property
     def lost_facts(self) -> list[LostFact]:
@@ -88,14 +90,13 @@ class Weighing:
 
     def extent_of(self, lost: list[LostFact]) -> Extent:
         words, facts = sum(each.words for each in lost), sum(each.share for each in lost)
-        return Extent(words, self._information.size if lost else 0, facts)
-
-    @property
-    def gone(self) -> set[Statement]:
-        """The statements that were taken out, and whose facts nothing states."""
-        return {each.fact.statement for each in self.lost_facts if each.share == 1}.intersection(
-            self.losses.gone
+        return Extent(
+            words, self._information.size if lost else 0, facts, len({each.fact.statement for each in lost})
         )
+
+    def is_gone(self, item: Statement) -> bool:
+        """Return whether a statement was taken out, and no entry states most of it."""
+        return item in self._gone
 
     def is_stated(self, text: str) -> bool:
         """Return whether an entry still has the words of some part of an old line."""
@@ -105,6 +106,11 @@ class Weighing:
             or self._written_elsewhere.hold(terms)
             or self._kept_elsewhere.hold(terms)
         )
+
+    @cached_property
+    def _gone(self) -> set[Statement]:
+        lost = {each.fact.statement for each in self.lost_facts if each.share > 0.5}
+        return {item for item in self.losses.gone if item in lost or (item.is_mutable and item.is_body)}
 
     @cached_property
     def _information(self) -> Information:
@@ -176,10 +182,9 @@ class Weighing:
 
     def _corrects_one_entry(self) -> bool:
         """Return whether all that is lost is of one entry, and another on its subject has taken its place."""
-        items = {each.fact.statement for each in self.lost_facts}
-        if len(items) > 1 or self.extent.words > MOST_WORDS:
+        if self.extent.entries > 1 or self.extent.words > MOST_WORDS:
             return False
-        old = terms_in(items.pop().words)
+        old = terms_in(self.lost_facts[0].fact.statement.words)
         new = (terms_in(item.words) for item in self.losses.diff.arrived if item.key[0] != "hidden")
         return any(len(terms) * 2 >= len(old) and coverage(old, terms) >= _SAME_SUBJECT for terms in new)
 

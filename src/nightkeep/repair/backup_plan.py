@@ -102,7 +102,7 @@ class BackupPlan:
             delta.automatic_record()
             for delta in file_deltas(self._change())
             if not delta.file.is_append_only and delta.file.role not in FREE_TO_GO and delta.unexplained
-            if (delta.gone or (delta.weighing.loses_something and not delta.is_regenerated))
+            if (delta.gone or (delta.weighing.lost_facts and not delta.is_regenerated))
             and delta.is_small_edit
         ]
 

@@ -1,0 +1,76 @@
+"""Two versions of a file as the places where their lines differ, which is where damage shows."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from nightkeep.delta.diff import Delta
+from nightkeep.delta.statements import Statement, bare_words
+from nightkeep.markdown.document import Document
+from nightkeep.markdown.splice import line_numbers
+from nightkeep.secrets.scan import find_secrets
+from nightkeep.text.alignment import align, unmatched_runs
+
+MANY = 3  # lines with the same mark, which one line alone may have by chance
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    statement: Statement | None
+
+    @property
+    def plain(self) -> str:
+        """Its words without markup, even markup that a cut has left open."""
+        return " ".join(re.sub(r"[*_`\\]", "", bare_words(self.text)).split())
+
+
+class Pair(NamedTuple):
+    """An old line, and what became of it."""
+
+    old: Line
+    new: Line
+
+
+class Gap(NamedTuple):
+    """One place: the lines of lost statements that stood there, and the new lines that do now."""
+
+    went: list[Line]
+    came: list[Line]
+
+
+class ChangedLines:
+    """Blank lines are left out, and so are lines that only moved."""
+
+    def __init__(self, delta: Delta, lost: list[Statement]) -> None:
+        self.old, self.new = _lines(delta.old, delta.before), _lines(delta.new, delta.after)
+        old_texts, new_texts = ([line.text for line in side] for side in (self.old, self.new))
+        is_lost, before, after = set(lost), set(old_texts), set(new_texts)
+        self.gaps = [
+            Gap(
+                [line for i in went if (line := self.old[i]).statement in is_lost and line.text not in after],
+                [line for i in came if (line := self.new[i]).text not in before],
+            )
+            for went, came in unmatched_runs(align(old_texts, new_texts), self.old, self.new)
+            if went
+        ]
+        self.went = [line for gap in self.gaps for line in gap.went]
+        self.came = [line for gap in self.gaps for line in gap.came]
+
+    def paired_by(self, key: Callable[[str], str]) -> list[Pair]:
+        """Return old and new lines with the same key, in their order."""
+        waiting: dict[str, deque[Line]] = defaultdict(deque)
+        for line in self.went:
+            waiting[key(line.text)].append(line)
+        return [Pair(olds.popleft(), new) for new in self.came if (olds := waiting.get(key(new.text)))]
+
+
+def without_redactions(pairs: list[Pair]) -> list[Pair]:
+    """Taking a secret out of a line may leave any mark, and must never be undone."""
+    return [pair for pair in pairs if not any(find_secrets(pair.old.text))]
+
+
+def _lines(document: Document, items: list[Statement]) -> list[Line]:
+    by_line = {number: item for item in items for number in line_numbers([item.block])}
+    return [Line(n, text, by_line.get(n)) for n, text in enumerate(document.lines, 1) if text.strip()]

@@ -1,0 +1,126 @@
+"""Cut off: a line is now only the start of what it was, and stops in mid-sentence."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from itertools import takewhile
+
+from nightkeep.damage.changed_lines import MANY, ChangedLines, Pair, without_redactions
+from nightkeep.delta.information import terms_in
+from nightkeep.text.similarity import size_in_words
+from nightkeep.text.strings import lazy
+from nightkeep.text.words import FUNCTION_WORDS, is_unspaced, tokens
+
+# What a tool puts where it cut: dots, a note in brackets, or the remains of half a character.
+_TRAILER = lazy(
+    r" ?(?:\.\.\.|…)(?: ?[\[(][^\[\]()]{0,60}[\])])?$| ?\[[^\[\]]{0,60}\]$|[\ufffd\udc80-\udcff]{1,3}$"
+)
+_ENDS_A_SENTENCE = tuple(".!?。！？")
+_ENDS_A_CLAUSE = (*_ENDS_A_SENTENCE, *";；)]）】」”|")
+_STARTS_A_CLAUSE = tuple(".!?;:,。！？；：，、([（【—–-|→·#<")
+_BRACKETS = ("()", "（）", "[]")
+_LINES_WITH_ONE_START = 200  # more than this are not searched, which keeps the time linear
+
+
+def cut_off(lines: ChangedLines, is_stated: Callable[[str], bool]) -> list[Pair]:
+    """Return the lines that were cut. One whose rest is stated elsewhere was split or shortened, not cut."""
+    shortened = [pair for pair in _shortened(lines) if not _is_wrapped_anew(pair)]
+    at_the_end = [pair for pair in shortened if _ends_the_file(lines, pair)]
+    unfinished = [
+        pair for pair in shortened if _is_unfinished(pair, is_rewrite=len(lines.came) > 4 * len(shortened))
+    ]
+    inside = [pair for pair in shortened if not _stops_at_a_clause(pair)]
+    widths = sorted(len(new.text) for _, new in inside)
+    has_one_width = any(last - first <= 1 for first, last in zip(widths, widths[MANY:], strict=False))
+    # Once many are sure, the others were cut by the same hand.
+    cut = (
+        shortened
+        if has_one_width or len(unfinished) >= MANY
+        else list(dict.fromkeys(unfinished + at_the_end))
+    )
+    cut = [pair for pair in without_redactions(cut) if not (terms_in(_rest(pair)) and is_stated(_rest(pair)))]
+    return cut or _cut_between_lines(lines, is_stated)
+
+
+def _shortened(lines: ChangedLines) -> list[Pair]:
+    """Return each new line that is the start of an old one, with the first such old line."""
+    by_words = sorted((line.plain, line.number) for line in lines.went)
+    unpaired, pairs = {line.number: line for line in lines.went}, []
+    for new in lines.came:
+        for start in dict.fromkeys(filter(None, (new.plain, _TRAILER().sub("", new.plain)))):
+            place = bisect_left(by_words, (start, 0))
+            longer = takewhile(
+                lambda row: row[0].startswith(start), by_words[place : place + _LINES_WITH_ONE_START]
+            )  # noqa: B023
+            if numbers := [n for words, n in longer if n in unpaired and len(words) > len(start)]:
+                pairs.append(Pair(unpaired.pop(min(numbers)), new))
+                break
+    return pairs
+
+
+def _start(pair: Pair) -> str:
+    words = pair.new.plain
+    return words if pair.old.plain.startswith(words) else _TRAILER().sub("", words)
+
+
+def _rest(pair: Pair) -> str:
+    return pair.old.plain.removeprefix(_start(pair))
+
+
+def _is_wrapped_anew(pair: Pair) -> bool:
+    item = pair.new.statement
+    if item is None or pair.new.number >= item.block.end:
+        return False
+    across_the_cut = tokens(_start(pair))[-2:] + tokens(_rest(pair))[:1]
+    return " ".join(across_the_cut) in " ".join(tokens(item.words[:5000]))
+
+
+def _stops_at_a_clause(pair: Pair) -> bool:
+    return _start(pair).endswith(_ENDS_A_CLAUSE) or _rest(pair).lstrip().startswith(_STARTS_A_CLAUSE)
+
+
+def _is_unfinished(pair: Pair, *, is_rewrite: bool) -> bool:
+    """Dropping a line's last words is an edit, unless it leaves half a word, or a phrase or bracket open.
+
+    Among many other new lines, a missing full stop alone proves nothing.
+    """
+    old, new, start, rest = pair.old.text, pair.new.text, _start(pair), _rest(pair)
+    if any(new.count(a) - new.count(b) > max(0, old.count(a) - old.count(b)) for a, b in _BRACKETS):
+        return True
+    if any(new.count(mark) % 2 > old.count(mark) % 2 for mark in ("`", "**")):
+        return True
+    if _stops_at_a_clause(pair) or size_in_words(tokens(rest)) < 2:
+        return False
+    is_half_a_word = start[-1].isalnum() and rest[0].isalnum() and not is_unspaced(start[-1])
+    trails_off = start != pair.new.plain and not pair.new.plain.endswith("]")
+    is_open = start.endswith((",", "，", "、")) or (
+        start[-1].isalpha() and tokens(start)[-1] in FUNCTION_WORDS
+    )
+    lacks_its_stop = pair.old.plain.endswith(_ENDS_A_SENTENCE) and not is_rewrite
+    return is_half_a_word or trails_off or is_open or lacks_its_stop
+
+
+def _ends_the_file(lines: ChangedLines, pair: Pair) -> bool:
+    """Return whether the file now ends with this line, and lacks what came after it."""
+    went, came = lines.gaps[-1]
+    if pair.new != lines.new[-1] or _start(pair).endswith(_ENDS_A_SENTENCE) or pair.old == lines.old[-1]:
+        return False
+    return went[-1:] != [pair.old] and (pair.old in went[: len(came)] and len(came) <= MANY)
+
+
+def _cut_between_lines(lines: ChangedLines, is_stated: Callable[[str], bool]) -> list[Pair]:
+    """Return the last line, if the file now ends inside a fence or a wrapped sentence."""
+    went, came = lines.gaps[-1] if lines.gaps and lines.new else ([], [])
+    item = went[0].statement if went and not came else None
+    if item is None or item.block.line == went[0].number:
+        return []
+    above = next(line for line in reversed(lines.old) if line.number < went[0].number)
+    is_wrapped = went[0].plain[:1].islower() and not above.plain.endswith(_ENDS_A_CLAUSE)
+    is_inside = item.block.fenced or (item.block.kind == "text" and is_wrapped)
+    if (
+        above.text != lines.new[-1].text
+        or above.statement != item
+        or not is_inside
+        or is_stated(went[0].plain)
+    ):
+        return []
+    return [Pair(above, lines.new[-1])]
