@@ -64,6 +64,13 @@ def _before_it_lands(findings: list[Finding], file: MemoryFile, archive: str) ->
     for finding in findings:
         if finding.is_small_edit or (finding.path != file.path and finding.rule in LOSS_RULES):
             continue
+        if (
+            finding.rule == "note-overwritten"
+            and file.workspace.settings.rules.get(finding.rule) != "warning"
+        ):
+            finding = finding._replace(
+                severity="error"
+            )  # even one that is written afresh, as that costs nothing here
         if remedy := _remedy(finding, file):
             finding = finding._replace(remedy=remedy.format(path=file.inner_path, archive=archive))
         if finding.delta:

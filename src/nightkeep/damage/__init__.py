@@ -6,7 +6,7 @@ Each kind is known by what became of the old lines, so it is found in any langua
 from collections import defaultdict, deque
 from typing import Literal, NamedTuple, Protocol
 
-from nightkeep.damage.changed_lines import ChangedLines, Pair
+from nightkeep.damage.changed_lines import MANY, ChangedLines, Pair, is_subsequence
 from nightkeep.damage.cut_off import cut_off
 from nightkeep.damage.front_matter import lost_front_matter
 from nightkeep.damage.garbled import garbled
@@ -65,6 +65,11 @@ def find_damage(delta: Delta, lost: list[Statement], remaining: Remaining) -> Da
             explained.update(new.number for _, new in pairs)
             harmed = [old.statement for old, _ in pairs if old.statement]
             found.append(Damage(kind, harmed, [Mend(new.text, old.text) for old, new in pairs]))
+    if len(explained) >= MANY:  # then any other line that has only lost characters met the same accident
+        rest = (pair for pair in lines.in_place() if pair.new.number not in explained)
+        found[0].mends.extend(
+            Mend(new.text, old.text) for old, new in rest if is_subsequence(new.text.rstrip(".… "), old.text)
+        )
     for line, run in placeholders(lines, remaining.is_gone):
         if line.number not in explained:
             found.append(Damage("placeholder", run, [Mend(line.text, None)]))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from nightkeep.delta.diff import Delta
@@ -41,12 +41,12 @@ class Gap(NamedTuple):
 
 
 class ChangedLines:
-    """Blank lines are left out, and so are lines that only moved."""
+    """Blank lines are left out, and so are lines that only moved. A "Last updated" line is in."""
 
     def __init__(self, delta: Delta, lost: list[Statement]) -> None:
         self.old, self.new = _lines(delta.old, delta.before), _lines(delta.new, delta.after)
         old_texts, new_texts = ([line.text for line in side] for side in (self.old, self.new))
-        is_lost, before, after = set(lost), set(old_texts), set(new_texts)
+        is_lost, before, after = {*lost, None}, set(old_texts), set(new_texts)
         self.gaps = [
             Gap(
                 [line for i in went if (line := self.old[i]).statement in is_lost and line.text not in after],
@@ -55,8 +55,15 @@ class ChangedLines:
             for went, came in unmatched_runs(align(old_texts, new_texts), self.old, self.new)
             if went
         ]
+        self.has_lost_its_line_end = delta.old.data.endswith(b"\n") and not delta.new.data.endswith(b"\n")
         self.went = [line for gap in self.gaps for line in gap.went]
         self.came = [line for gap in self.gaps for line in gap.came]
+
+    def in_place(self) -> Iterator[Pair]:
+        """Yield the lines of each gap that has as many as it had, each with the one in its place."""
+        for went, came in self.gaps:
+            if len(went) == len(came):
+                yield from map(Pair, went, came)
 
     def paired_by(self, key: Callable[[str], str]) -> list[Pair]:
         """Return old and new lines with the same key, in their order."""
@@ -64,6 +71,11 @@ class ChangedLines:
         for line in self.went:
             waiting[key(line.text)].append(line)
         return [Pair(olds.popleft(), new) for new in self.came if (olds := waiting.get(key(new.text)))]
+
+
+def is_subsequence(part: str, whole: str) -> bool:
+    remaining = iter(whole)
+    return all(character in remaining for character in part)
 
 
 def without_redactions(pairs: list[Pair]) -> list[Pair]:

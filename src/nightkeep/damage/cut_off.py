@@ -2,10 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from itertools import takewhile
+from math import inf
 
 from nightkeep.damage.changed_lines import MANY, ChangedLines, Pair, without_redactions
-from nightkeep.delta.information import terms_in
 from nightkeep.text.similarity import size_in_words
 from nightkeep.text.strings import lazy
 from nightkeep.text.words import FUNCTION_WORDS, is_unspaced, tokens
@@ -17,7 +16,7 @@ _TRAILER = lazy(
 _ENDS_A_SENTENCE = tuple(".!?。！？")
 _ENDS_A_CLAUSE = (*_ENDS_A_SENTENCE, *";；)]）】」”|")
 _STARTS_A_CLAUSE = tuple(".!?;:,。！？；：，、([（【—–-|→·#<")
-_BRACKETS = ("()", "（）", "[]")
+_BRACKETS = (("(", ")"), ("（", "）"), ("[", "]"))
 _LINES_WITH_ONE_START = 200  # more than this are not searched, which keeps the time linear
 
 
@@ -25,19 +24,15 @@ def cut_off(lines: ChangedLines, is_stated: Callable[[str], bool]) -> list[Pair]
     """Return the lines that were cut. One whose rest is stated elsewhere was split or shortened, not cut."""
     shortened = [pair for pair in _shortened(lines) if not _is_wrapped_anew(pair)]
     at_the_end = [pair for pair in shortened if _ends_the_file(lines, pair)]
-    unfinished = [
-        pair for pair in shortened if _is_unfinished(pair, is_rewrite=len(lines.came) > 4 * len(shortened))
-    ]
+    is_rewrite = len(lines.came) > 4 * len(shortened)
+    unfinished = [pair for pair in shortened if _is_unfinished(pair, is_rewrite=is_rewrite)]
     inside = [pair for pair in shortened if not _stops_at_a_clause(pair)]
     widths = sorted(len(new.text) for _, new in inside)
     has_one_width = any(last - first <= 1 for first, last in zip(widths, widths[MANY:], strict=False))
-    # Once many are sure, the others were cut by the same hand.
-    cut = (
-        shortened
-        if has_one_width or len(unfinished) >= MANY
-        else list(dict.fromkeys(unfinished + at_the_end))
-    )
-    cut = [pair for pair in without_redactions(cut) if not (terms_in(_rest(pair)) and is_stated(_rest(pair)))]
+    suspects = inside if has_one_width else list(dict.fromkeys(unfinished + at_the_end))
+    cut = [pair for pair in without_redactions(suspects) if pair in at_the_end or not is_stated(_rest(pair))]
+    if len(cut) >= MANY:  # then the others were cut by the same hand
+        return shortened
     return cut or _cut_between_lines(lines, is_stated)
 
 
@@ -47,11 +42,9 @@ def _shortened(lines: ChangedLines) -> list[Pair]:
     unpaired, pairs = {line.number: line for line in lines.went}, []
     for new in lines.came:
         for start in dict.fromkeys(filter(None, (new.plain, _TRAILER().sub("", new.plain)))):
-            place = bisect_left(by_words, (start, 0))
-            longer = takewhile(
-                lambda row: row[0].startswith(start), by_words[place : place + _LINES_WITH_ONE_START]
-            )  # noqa: B023
-            if numbers := [n for words, n in longer if n in unpaired and len(words) > len(start)]:
+            place = bisect_left(by_words, (start, inf))
+            following = by_words[place : place + _LINES_WITH_ONE_START]
+            if numbers := [n for words, n in following if n in unpaired and words.startswith(start)]:
                 pairs.append(Pair(unpaired.pop(min(numbers)), new))
                 break
     return pairs
@@ -81,13 +74,15 @@ def _stops_at_a_clause(pair: Pair) -> bool:
 def _is_unfinished(pair: Pair, *, is_rewrite: bool) -> bool:
     """Dropping a line's last words is an edit, unless it leaves half a word, or a phrase or bracket open.
 
-    Among many other new lines, a missing full stop alone proves nothing.
+    Among many other new lines, only half a word or a bracket proves it.
     """
     old, new, start, rest = pair.old.text, pair.new.text, _start(pair), _rest(pair)
     if any(new.count(a) - new.count(b) > max(0, old.count(a) - old.count(b)) for a, b in _BRACKETS):
         return True
     if any(new.count(mark) % 2 > old.count(mark) % 2 for mark in ("`", "**")):
         return True
+    if is_rewrite and not (start[-1].isalnum() and rest[0].isalnum() and start[-1].isascii()):
+        return False
     if _stops_at_a_clause(pair) or size_in_words(tokens(rest)) < 2:
         return False
     is_half_a_word = start[-1].isalnum() and rest[0].isalnum() and not is_unspaced(start[-1])
@@ -95,16 +90,18 @@ def _is_unfinished(pair: Pair, *, is_rewrite: bool) -> bool:
     is_open = start.endswith((",", "，", "、")) or (
         start[-1].isalpha() and tokens(start)[-1] in FUNCTION_WORDS
     )
-    lacks_its_stop = pair.old.plain.endswith(_ENDS_A_SENTENCE) and not is_rewrite
+    lacks_its_stop = pair.old.plain.endswith(_ENDS_A_SENTENCE)
     return is_half_a_word or trails_off or is_open or lacks_its_stop
 
 
 def _ends_the_file(lines: ChangedLines, pair: Pair) -> bool:
-    """Return whether the file now ends with this line, and lacks what came after it."""
+    """Return whether the file now ends with this line, and lacks what came after it, if only the line end."""
     went, came = lines.gaps[-1]
-    if pair.new != lines.new[-1] or _start(pair).endswith(_ENDS_A_SENTENCE) or pair.old == lines.old[-1]:
+    if pair.new != lines.new[-1] or _start(pair).endswith(_ENDS_A_SENTENCE):
         return False
-    return went[-1:] != [pair.old] and (pair.old in went[: len(came)] and len(came) <= MANY)
+    if pair.old == lines.old[-1]:  # a write that stops short also leaves no line end
+        return lines.has_lost_its_line_end and len(_rest(pair)) > 1
+    return pair.old in went[: len(came)] and len(came) <= MANY
 
 
 def _cut_between_lines(lines: ChangedLines, is_stated: Callable[[str], bool]) -> list[Pair]:

@@ -22,11 +22,10 @@ def garbled(lines: ChangedLines) -> list[Pair]:
     if not replaced or not (any(map(_is_proof, replaced)) or _is_wholesale(lines, replaced)):
         return []
     # A double-byte encoding swallows some ASCII too, and then only its place tells which line one was.
-    in_place = (
-        Pair(*pair) for gap in lines.gaps if len(gap.went) == len(gap.came) for pair in zip(*gap, strict=True)
-    )
     known = _characters(lines.old)
-    foreign = (pair for pair in in_place if not pair.old.text.isascii() and _is_foreign(pair.new, known))
+    foreign = (
+        pair for pair in lines.in_place() if not pair.old.text.isascii() and _is_foreign(pair.new, known)
+    )
     by_line = {pair.new.number: pair for pair in (*replaced, *foreign)}
     return [by_line[number] for number in sorted(by_line)]
 

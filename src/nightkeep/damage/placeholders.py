@@ -1,22 +1,27 @@
 """A placeholder: a run of entries gave way to one line that has none of their words."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from nightkeep.damage.changed_lines import ChangedLines, Gap, Line
 from nightkeep.delta.information import is_aside, terms_in
 from nightkeep.delta.statements import FEW, Statement, bare_words, entry_count
-from nightkeep.markdown.promotions import PROMOTION_MARKER
 from nightkeep.text.similarity import size_in_words
 from nightkeep.text.words import names_in
 
+_MARKER = re.compile(r"<!-- ?[\w-]+:\S+( \S+)? ?-->")  # a tool's note of where the entry below came from
 _MOST_WORDS = 14
-_MOST_NEIGHBOURS = 6  # new lines beside it. Among more, it is part of a new text
+# Among more new lines than these, in its place and in the whole file, a line is part of a new text.
+_MOST_NEIGHBOURS = 6
+_MOST_NEW_LINES = 40
 
 
 def placeholders(
     lines: ChangedLines, is_gone: Callable[[Statement], bool]
 ) -> Iterator[tuple[Line, list[Statement]]]:
     """Yield each placeholder, with the statements that it stands for."""
+    if len(lines.came) > _MOST_NEW_LINES:
+        return
     for went, came in lines.gaps:
         gap = Gap(went, [line for line in came if bare_words(line.text)])
         for line in gap.came if len(gap.came) <= _MOST_NEIGHBOURS + 1 else ():
@@ -34,15 +39,15 @@ def _least_run(line: Line, gap: Gap) -> int | None:
     """Return how many lost entries make it a placeholder: the less it looks like an entry, the fewer."""
     text, is_alone = bare_words(line.text), len(gap.came) == 1
     terms = terms_in(text)
-    if size_in_words(terms) > _MOST_WORDS or PROMOTION_MARKER.search(text):
+    if size_in_words(terms) > _MOST_WORDS or _MARKER.fullmatch(text):
         return None
     if is_aside(text):
         trails_off = "..." in text or "…" in text
         return 1 if trails_off and (is_alone or not text[0].isalnum()) else 2 if is_alone else FEW + 1
-    if not is_alone or any(name.isalpha() for name in names_in(text) if not text.istitle()):
+    if not is_alone or "|" in text or any(name.isalpha() for name in names_in(text) if not text.istitle()):
         return None
     their_terms = frozenset().union(*(terms_in(old.text) for old in gap.went))
-    if len(terms & their_terms) * 2 > len(terms):
+    if terms and terms <= their_terms and len(gap.went) <= 2 * FEW:  # a long run has most common words
         return None
     block = line.statement and line.statement.block
     is_item = block and block.opens_item and block.line == line.number

@@ -2,7 +2,7 @@
 
 import re
 
-from nightkeep.damage.changed_lines import MANY, ChangedLines, Pair, without_redactions
+from nightkeep.damage.changed_lines import MANY, ChangedLines, Pair, is_subsequence, without_redactions
 from nightkeep.text.dates import ISO_DATE
 from nightkeep.text.strings import lazy
 
@@ -33,12 +33,7 @@ def _has_only_remains(pair: Pair) -> bool:
     old, new = _values(pair.old.text), _values(pair.new.text)
     old_text, new_text = "".join(old), "".join(new)
     is_fewer = len(new) < len(old) or new_text.count("$") < old_text.count("$")
-    remains = iter(old_text)
-    return (
-        is_fewer
-        and len(new_text) < len(old_text.replace("$", ""))
-        and all(each in remains for each in new_text)
-    )
+    return is_fewer and len(new_text) < len(old_text.replace("$", "")) and is_subsequence(new_text, old_text)
 
 
 def _shows_a_hole(pair: Pair) -> bool:

@@ -10,7 +10,7 @@ from functools import cached_property
 from nightkeep.damage import Damage, find_damage
 from nightkeep.delta.line_matching import Loss
 from nightkeep.delta.statements import FEW, entry_count
-from nightkeep.loss.change import Change
+from nightkeep.loss.change import FREE_TO_GO, Change
 from nightkeep.loss.file_losses import FileLosses
 from nightkeep.loss.removal_records import allowed_by, copies_in
 from nightkeep.loss.week import eroded_since, stale_copy
@@ -59,7 +59,7 @@ class FileDelta(FileLosses):
     @cached_property
     def is_regenerated(self) -> bool:
         """Whether a job seems to have written the file afresh, so that its losses only warn."""
-        return is_regenerated(self) and not (self.file.role == "topic" and self.damage)
+        return is_regenerated(self) and (self.file.role in FREE_TO_GO or self.damage is None)
 
     @cached_property
     def faults(self) -> list[Loss]:

@@ -23,8 +23,9 @@ from nightkeep.loss.file_losses import FileLosses
 from nightkeep.text.similarity import coverage
 from nightkeep.workspace.discovery import Layout
 
-MOST_WORDS = 250  # no small edit takes more, however large the file
-MOST_FACTS = 40
+# No small edit takes more than these, however large the file.
+MOST_WORDS = 400
+MOST_ENTRIES = 25
 _FEW_WORDS = 24
 _ONE_MEMORY_ENTRIES = 5  # the fact, its reason, how to apply it, and an example or two
 _ONE_MEMORY_WORDS = 150
@@ -51,7 +52,9 @@ class Extent(NamedTuple):
 
     @property
     def is_wipe(self) -> bool:
-        return self.is_over_a_quarter or self.words > MOST_WORDS or self.facts > MOST_FACTS
+        return (
+            self.is_over_a_quarter or self.words > MOST_WORDS or min(self.facts, self.entries) > MOST_ENTRIES
+        )
 
 
 class Weighing:
@@ -127,7 +130,9 @@ class Weighing:
             if before
             else set()
         )
-        return Information(item for item in before if item in logged or states_facts(item))
+        residue = self.losses.file.workspace.settings.profile.residue_lines(self.losses.diff.old)
+        facts = (item for item in before if item in logged or states_facts(item))
+        return Information(item for item in facts if item.block.line not in residue)
 
     @cached_property
     def _lost_in_the_file(self) -> list[LostFact]:

@@ -1,31 +1,40 @@
 """What it means when a whole file is written afresh, or goes along with the link to it."""
 
 from nightkeep.delta.statements import Statement
-from nightkeep.loss.change import FREE_TO_GO
+from nightkeep.loss.change import FREE_TO_GO, NOTES
 from nightkeep.loss.file_losses import FileLosses
 from nightkeep.loss.weighing import Weighing
 from nightkeep.markdown.inline import links_in
 from nightkeep.text.templates import template_of
 from nightkeep.workspace.discovery import Layout
 
+_FRESH_LINES = 4
+
 
 def is_regenerated(delta: FileLosses) -> bool:
-    """Return whether it is a job's file, or a topic file that has its old form with other values in it."""
-    if delta.file.is_append_only or delta.file.role not in (*FREE_TO_GO, "topic"):
-        return False
-    if delta.file.role in FREE_TO_GO:
+    """Return whether it is a job's file, or one that was written afresh as jobs do.
+
+    That is a note or a topic file that is now mostly new text: at least half as much as went or, in a topic
+    file, under its old title. The files of an index are its memories, and never count.
+    """
+    file, entries = delta.file, delta.diff
+    profile = file.workspace.settings.profile
+    if delta.is_guarded or file.role in FREE_TO_GO:
+        return not delta.is_guarded
+    if file.role in NOTES and profile.is_transcript(delta.old):
         return True
-    if delta.file.workspace.settings.profile.is_index:
-        return False
-    old, new = (_form(items) for items in (delta.diff.before, delta.diff.after))
-    went, came = (
-        sum(len(item.words) for item in items) for items in (delta.diff.missing, delta.diff.arrived)
+    went, came, has = (
+        sum(len(item.words) for item in items) for items in (entries.missing, entries.arrived, entries.after)
     )
-    return came * 2 >= went and bool(old) and old[0] in new
+    if profile.is_index or came * 2 < has or sum(len(item.lines) for item in entries.arrived) < _FRESH_LINES:
+        return False
+    return came * 2 >= went or (
+        file.role == "topic" and not set(_headings(entries.before)[:3]).isdisjoint(_headings(entries.after))
+    )
 
 
-def _form(items: list[Statement]) -> list[str]:
-    return [template_of(item.label or item.words) for item in items if item.key[0] == "heading" or item.label]
+def _headings(items: list[Statement]) -> list[str]:
+    return [template_of(item.words) for item in items if item.key[0] == "heading"]
 
 
 def unlinks_a_wiped_file(delta: FileLosses) -> bool:
