@@ -1,8 +1,8 @@
-"""A file that the agent loads, or that MEMORY.md links to, was wiped or deleted.
+"""A file that the agent loads, or that MEMORY.md links to, was wiped, damaged or deleted.
 
-USER.md, SOUL.md, AGENTS.md, TOOLS.md, CLAUDE.md and linked files may be edited freely. A wipe is when over a
-quarter of the entries, and more than three, are gone with no new wording; or all of them. Text that moves to
-another memory file is not gone. HEARTBEAT.md and BOOTSTRAP.md are meant to be emptied, and pass.
+USER.md, SOUL.md, AGENTS.md, TOOLS.md, CLAUDE.md and linked files may be edited freely, and `backup` records
+what leaves them. A [wipe or damage](recovery.md#small-edits-damage-and-wipes) is an error. HEARTBEAT.md and
+BOOTSTRAP.md are meant to be emptied, and pass.
 
 `nightkeep restore` brings the text back. If it should go, `nightkeep rewrite` records that.
 

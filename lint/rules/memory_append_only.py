@@ -9,13 +9,15 @@ same words, in the same order, unless a record lets it go.
 | markup: wrapping, bullets, list numbers, emphasis, escapes, table padding, line ends | pass |
 | a new value in a mutable section; the date of a "Last updated" line | pass |
 | a recorded removal; `git revert` of a promotion; a whole workspace moved | pass |
+| a template's blanks filled in; the agent's own undo | pass |
 | up to three entries dropped from mutable sections; OpenClaw's own pruning | warning |
-| **small edit**: entries reworded, reordered or moved, or a few removed | error |
-| **wipe**: over a quarter gone, and more than three, at once or in seven days; or all of them | error |
+| **small edit**: entries reworded, merged, shortened, reordered or moved, or a few removed | error |
+| **damage**: text cut off, garbled, stripped, or replaced by a placeholder or an old copy | error |
+| **wipe**: over a quarter of the information gone, at once or in seven days; or the file emptied | error |
 
-`nightkeep check --fix` and `nightkeep backup` record a small edit. A wipe needs you: `nightkeep restore`
-undoes it, and `nightkeep rewrite` lets them go. The quarter is counted in entries and in lines.
-An entry that moves to another memory file is not gone; one inside a new comment or fence is.
+`nightkeep check --fix` and `nightkeep backup` record a small edit. A
+[wipe or damage](recovery.md#small-edits-damage-and-wipes) needs you: `nightkeep restore` undoes it, and
+`nightkeep rewrite` lets it stand. An entry inside a new comment or fence is gone.
 
 The rule takes its settings from before the change, so a change cannot unlock itself. A merge may not drop
 what either side added.

@@ -1,12 +1,11 @@
-"""A daily note was deleted, or much of it replaced.
+"""A daily note was overwritten, damaged or deleted.
 
-Notes may be edited freely, but an agent that means to append sometimes writes the whole file. A note counts
-as overwritten when half of its lines are gone, or over a quarter and more than three. One line of two does
-not count, nor do corrections, ticked boxes, dream residue, or text that the same change moved to another
-Markdown file.
+Notes may be edited freely, but an agent that means to append sometimes writes the whole file. A
+[wipe or damage](recovery.md#small-edits-damage-and-wipes) is an error. Corrections, ticked boxes, dream
+residue, and text that the same change moved to another Markdown file are no loss. A note that was written
+afresh, or a saved chat, is still refused before a write, but afterwards only warns.
 
-Up to three such files in one change are a warning, and more are an error. `nightkeep restore` brings the text
-back. If it should go, `nightkeep rewrite` records that.
+`nightkeep restore` brings the text back. If it should go, `nightkeep rewrite` records that.
 
 Bad:
 

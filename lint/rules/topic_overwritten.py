@@ -1,8 +1,10 @@
-"""A topic file or DREAMS.md was deleted, or much of it replaced.
+"""A topic file or DREAMS.md was wiped, damaged or deleted.
 
-Jobs rewrite these files often, so this is a warning. It is an error when one change deletes or empties more
-than three, lost daily notes included. `nightkeep restore` brings the text back. If it should go,
-`nightkeep rewrite` records that.
+Topic files may be edited freely, and `backup` records what leaves them. A
+[wipe or damage](recovery.md#small-edits-damage-and-wipes) is an error. It only warns for DREAMS.md, dream
+reports, and a topic file that was written afresh, since jobs regenerate those.
+
+`nightkeep restore` brings the text back. If it should go, `nightkeep rewrite` records that.
 
 Bad:
 
@@ -12,6 +14,7 @@ Bad:
 
 ```markdown memory/suppliers.md before
 - Flour comes from Millbrook.
+- Butter is delivered on Fridays.
 ```
 
 ```markdown memory/suppliers.md
@@ -22,6 +25,7 @@ Good:
 
 ```markdown memory/suppliers.md
 - Flour comes from Millbrook.
+- Butter is delivered on Fridays.
 - Ask about eggs.
 ```
 """

@@ -28,7 +28,7 @@ _WEEK = 7 * _DAY
 _RECORD = "notify"
 _UNREACHABLE = Concern(".", "", "", "sync").key  # the concern that the remote cannot be reached
 _SUBJECTS = {
-    "wipe": "memory was wiped or damaged",
+    "wipe": "memory was wiped",
     "secret": "a secret is in memory",
     "unsaved": "memory is not being saved",
     "trust": "the agent may stop loading its memory",

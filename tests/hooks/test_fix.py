@@ -33,7 +33,7 @@ def with_hook(repo, command):
     ("files", "expected"),
     [
         pytest.param({"MEMORY.md": REWORDED}, {"MEMORY.md": REWORDED}, id="reworded"),
-        pytest.param({"MEMORY.md": bullets(FACTS[5:])}, {"MEMORY.md": bullets(FACTS[5:])}, id="a quarter"),
+        pytest.param({"MEMORY.md": bullets(FACTS[4:])}, {"MEMORY.md": bullets(FACTS[4:])}, id="a fifth"),
         pytest.param({"MEMORY.md": bullets(FACTS[::-1])}, {"MEMORY.md": bullets(FACTS[::-1])}, id="reversed"),
         pytest.param({NOTE: "- Opened up.\n\n" + RESIDUE}, {NOTE: "- Opened up.\n"}, id="residue"),
         pytest.param({"MEMORY.md": MEMORY + "\n" + RESIDUE}, {"MEMORY.md": MEMORY}, id="in MEMORY.md"),
@@ -82,7 +82,7 @@ def test_strict_edits_are_left_to_the_operator(repo, start):
 
 def test_fixing_after_each_of_many_edits_clears_no_wipe(repo, start):
     codes = []
-    for count in (3, 5, 8):
+    for count in (2, 4, 8):
         repo.stage({"MEMORY.md": bullets(FACTS[count:])})
         codes.append(repo.nightkeep("check", "--fix").code)
     assert codes == [0, 0, 1]

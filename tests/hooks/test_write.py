@@ -34,13 +34,18 @@ def findings(repo, path, text):
         (NOTE, DAY.replace("200", "300"), []),
         (NOTE, "- Evening.\n", [("note-overwritten", "error")]),
         (NOTE, DAY + "- x\n" * 60, [("note-too-long", "warning")]),
-        ("memory/shop.md", "- Other.\n", [("topic-overwritten", "warning")]),
+        ("memory/shop.md", "- Other.\n", []),  # one fact for another
+        ("memory/shop.md", "", [("topic-overwritten", "error")]),
         ("HEARTBEAT.md", "", []),
         ("script.py", TOKEN, []),
     ],
 )
 def test_the_next_version(repo, is_committed, path, text, expected):
-    files = {name: f"- About {name}.\n" for name in ("USER.md", "memory/shop.md", "HEARTBEAT.md")}
+    files = {
+        "USER.md": "- Likes tea.\n",
+        "memory/shop.md": "- Opens at six.\n",
+        "HEARTBEAT.md": "- Check mail.\n",
+    }
     files |= {"MEMORY.md": MEMORY, NOTE: DAY}
     (repo.commit if is_committed else repo.write)(files)
     assert findings(repo, path, text) == expected

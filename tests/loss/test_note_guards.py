@@ -86,16 +86,16 @@ DAY = "# Monday\n\n- [ ] Ring the glazier about the pane.\n- Moved the seed orde
 def test_note_overwritten(repo, old, files, is_lost):
     repo.commit({"MEMORY.md": "- A.\n", NOTE: old})
     repo.stage(files)
-    expected = [("note-overwritten", "warning", NOTE, 1)] if is_lost else []
+    expected = [("note-overwritten", "error", NOTE, 1)] if is_lost else []
     assert repo.findings("check", "--rule", "note-overwritten") == expected
 
 
-@pytest.mark.parametrize(("count", "severity"), [(3, "warning"), (4, "error")])
-def test_many_lost_notes_are_an_error(repo, count, severity):
-    notes = [f"memory/2026-03-0{day}.md" for day in range(1, count + 1)]
-    repo.commit(dict.fromkeys(notes, DAY))
-    repo.stage(dict.fromkeys(notes))
-    assert [finding[1] for finding in repo.findings("check")] == [severity] * count
+def test_a_note_that_is_written_afresh_warns_and_is_recorded_but_is_refused_before_a_write(repo):
+    repo.commit({"MEMORY.md": "- A.\n", NOTE: bullets(FACTS[:6])})
+    assert repo.nightkeep("check", "--stdin-filename", NOTE, stdin=bullets(FACTS[6:12])).code == 1
+    repo.write({NOTE: bullets(FACTS[6:12])})
+    assert repo.nightkeep("backup").gave(0, "the note was overwritten", "brings it back")
+    assert NOTE in repo.read(LEDGER_PATH)
 
 
 FIRST, SECOND = (f'{{"v": 1, "kind": "later-kind", "n": {n}}}\n' for n in (1, 2))
@@ -129,18 +129,16 @@ EVENTS = "# Monday\n## 09:00 Oven repaired\n## 11:00 Landlord rang\n"
     ("old", "new"),
     [
         pytest.param(INVOICES, "- Paid invoice 9001 to the flour supplier, 15 euros.\n", id="a like line"),
-        pytest.param(INVOICES, INVOICES.replace("invoice 44", "invoice 97"), id="as many like lines"),
-        pytest.param(bullets(FACTS[:4]), bullets(FACTS[:2]), id="half"),
+        pytest.param(bullets(FACTS[:8]), bullets(FACTS[:4]), id="half"),
         pytest.param(bullets(FACTS[:12]), bullets(FACTS[:8]), id="a third"),
         pytest.param(EVENTS, "# Monday\n", id="headings only"),
         pytest.param(EVENTS + "- By Ravi.\n", EVENTS, id="only headings left"),
-        pytest.param("- Gave the cat a tablet.\n" * 6, "- Gave the cat a tablet.\n", id="repeats"),
     ],
 )
 def test_an_overwrite_that_looks_like_an_edit_is_found_and_restored(repo, old, new):
     repo.commit({"MEMORY.md": "- A.\n", NOTE: old})
     repo.stage({NOTE: new})
-    assert repo.findings("check", "--rule", "note-overwritten") == [("note-overwritten", "warning", NOTE, 1)]
+    assert repo.findings("check", "--rule", "note-overwritten") == [("note-overwritten", "error", NOTE, 1)]
     repo.nightkeep("restore")
     assert not Counter(old.splitlines()) - Counter(repo.read(NOTE).splitlines())
 
@@ -164,8 +162,9 @@ TOPICS = [path for path in OTHER_MEMORY if "topic" in path]
         pytest.param({"USER.md": None, "memory/user.md": SHOP}, [], id="loaded, moved"),
         pytest.param({"HEARTBEAT.md": None}, [], id="meant to go"),
         pytest.param({"DREAMS.md": "- Other.\n"}, ["warning"], id="diary"),
-        pytest.param(dict.fromkeys(TOPICS, "- Other.\n"), ["warning"] * 4, id="topics rewritten"),
-        pytest.param(dict.fromkeys(TOPICS[:3]), ["warning"] * 3, id="three topics deleted"),
+        pytest.param(dict.fromkeys(TOPICS, bullets(FACTS[8:14])), ["warning"] * 4, id="written afresh"),
+        pytest.param({TOPICS[0]: "- Other.\n"}, ["error"], id="a topic overwritten"),
+        pytest.param(dict.fromkeys(TOPICS[:1]), ["error"], id="a topic deleted"),
         pytest.param(dict.fromkeys(TOPICS, "# Title\n"), ["error"] * 4, id="four topics emptied"),
     ],
 )
@@ -182,7 +181,7 @@ def test_other_memory(repo, files, expected):
 @pytest.mark.parametrize(
     ("old", "new", "is_found"),
     [
-        ("- Paid invoice 441, 30 euros.\n", "- Paid invoice 902, 15 euros.\n", True),
+        (INVOICES, INVOICES.replace("invoice 44", "invoice 97"), True),
         ("- 09:00 fed the cat\n- 10:00 fed the cat\n", "- 12:00 fed the cat\n- 13:00 fed the cat\n", True),
         ("- Paid invoice 441, 30 euros.\n", "- Paid invoice 441, 35 euros.\n", False),
     ],

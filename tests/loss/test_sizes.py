@@ -1,12 +1,11 @@
 """Small edits and wipes, over time and on every agent's layout."""
 
-import json
 import random
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from profiles import LAYOUTS
 
-from nightkeep.workspace.ledger import LEDGER_PATH
 from support import FACTS, bullets
 
 
@@ -17,22 +16,22 @@ def back_up(repo, facts):
 
 @pytest.fixture
 def eroded(repo):
-    """A quarter has gone, in three small edits."""
+    """Nearly a quarter has gone, in three small edits."""
     repo.commit({"MEMORY.md": bullets(FACTS)})
-    assert [back_up(repo, FACTS[count:]).code for count in (2, 4, 5)] == [0, 0, 0]
+    assert [back_up(repo, FACTS[count:]).code for count in (1, 3, 4)] == [0, 0, 0]
     return repo
 
 
 def test_erosion_is_a_wipe_and_its_remedy_brings_the_week_back(eroded):
     outcome = back_up(eroded, FACTS[6:])
-    assert (outcome.code, "6 of 20 entries are now gone within a week" in outcome.out) == (1, True)
+    assert (outcome.code, "of its information gone within a week" in outcome.out) == (1, True)
     eroded.nightkeep(*outcome.out.split("`")[1].split()[1:])
     assert eroded.read("MEMORY.md") == bullets(FACTS)
     assert eroded.nightkeep("backup").code == 0
 
 
 def test_erosion_does_not_stop_rewording_or_adding(eroded):
-    assert back_up(eroded, [*FACTS[5:-1], "Refunds require a till receipt.", "New."]).gave(
+    assert back_up(eroded, [*FACTS[4:-1], "Refunds require a till receipt.", "New."]).gave(
         0, "Committed 1 file"
     )
 
@@ -40,15 +39,12 @@ def test_erosion_does_not_stop_rewording_or_adding(eroded):
 def test_signing_off_starts_the_count_again(eroded):
     eroded.write({"MEMORY.md": bullets(FACTS[6:])})
     assert FACTS[0] in eroded.nightkeep("rewrite", "--yes", "--allow-large", "-m", "Meant").out
-    assert back_up(eroded, FACTS[8:]).code == 0
+    assert back_up(eroded, FACTS[9:]).code == 0
 
 
-def test_after_seven_days_it_starts_again(eroded):
-    records = map(json.loads, eroded.read(LEDGER_PATH).splitlines())
-    eroded.commit(
-        {LEDGER_PATH: "".join(json.dumps(r | {"at": "2020-01-01T00:00:00+00:00"}) + "\n" for r in records)}
-    )
-    assert back_up(eroded, FACTS[8:]).gave(0, "Committed 1 file")
+def test_after_seven_days_it_starts_again(eroded, time_machine):
+    time_machine.move_to(datetime.now(UTC) + timedelta(8))
+    assert back_up(eroded, FACTS[7:]).gave(0, "Committed 1 file")
 
 
 def test_an_automatic_record_permits_no_later_loss(repo):
@@ -97,8 +93,8 @@ def test_any_loss_is_refused_and_restored_as_whole_entries(repo, layout, seed):
     assert (len(entries), repo.nightkeep("check").code) == (21, 0)
 
 
-def test_a_wipe_of_one_long_entry_says_how_many_lines_went(repo):
+def test_a_wipe_of_one_long_entry_says_how_much_went(repo):
     long_entry = "- Opening up:\n" + "".join(f"  - {fact}\n" for fact in FACTS[5:9])
     repo.commit({"MEMORY.md": bullets(FACTS[:5]) + long_entry})
     repo.stage({"MEMORY.md": bullets(FACTS[:5])})
-    assert repo.nightkeep("check").gave(1, "1 entry removed: a wipe, since 5 of 10 lines are gone")
+    assert repo.nightkeep("check").gave(1, "1 entry removed: a wipe, with 43% of its information gone")

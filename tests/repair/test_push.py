@@ -138,6 +138,7 @@ def test_a_deleted_note_or_a_jobs_own_file_stalls_no_merge(machines):
     push(one), push(other)
     one.write({NOTE: None, "HEARTBEAT.md": "- Runs: 2\n"})
     other.write({NOTE: "- Swept.\n- Mopped.\n", "HEARTBEAT.md": "- Runs: 3\n"})
+    one.nightkeep("rewrite", "--yes", "-m", "Meant")
     assert [push(machine) for machine in (one, other, one)] == [(0, "", "")] * 3
     assert (one.read(NOTE), one.read("HEARTBEAT.md")) == ("- Swept.\n- Mopped.\n", "- Runs: 3\n- Runs: 2\n")
 

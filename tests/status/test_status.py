@@ -315,7 +315,7 @@ def test_a_second_run_finds_the_same_losses_and_new_ones(guarded, cache):
 
 
 @pytest.mark.parametrize(
-    ("gone", "is_named"), [(["USER.md"], True), (list(map(note, range(4))), True), ([note()], False)]
+    ("gone", "is_named"), [(["USER.md"], True), ([note()], True), (["HEARTBEAT.md"], False)]
 )
 def test_a_wipe_of_other_files_that_went_round_the_hook_is_named(repo, gone, is_named):
     repo.commit({".nightkeep.yaml": "# Defaults\n", "MEMORY.md": KILN, **dict.fromkeys(gone, VAN)})

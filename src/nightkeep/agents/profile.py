@@ -158,7 +158,7 @@ class Profile:
             *self.habits,
             "Write each lasting rule, decision or preference as one sentence that stands alone.",
             "Never write a password, key or token into memory.",
-            "If a write or a commit is refused, follow the message. Leave large removals to your operator.",
+            "If a write or a commit is refused, follow the message. Never get around it.",
         ]
         return "## Memory rules\n\n" + "".join(f"- {rule}\n" for rule in rules)
 

@@ -46,6 +46,9 @@ class Damage(NamedTuple):
 class Remaining(Protocol):
     """What memory still states. Text that only moved, or was condensed, leaves no damage behind."""
 
+    @property
+    def is_wipe(self) -> bool: ...
+
     def is_gone(self, item: Statement) -> bool: ...
 
     def is_stated(self, text: str) -> bool: ...
@@ -70,9 +73,9 @@ def find_damage(delta: Delta, lost: list[Statement], remaining: Remaining) -> Da
         found[0].mends.extend(
             Mend(new.text, old.text) for old, new in rest if is_subsequence(new.text.rstrip(".… "), old.text)
         )
-    for line, run in placeholders(lines, remaining.is_gone):
-        if line.number not in explained:
-            found.append(Damage("placeholder", run, [Mend(line.text, None)]))
+    for line, run, may_be_a_fact in placeholders(lines, remaining.is_gone):
+        if line.number not in explained and not (may_be_a_fact and remaining.is_wipe):
+            found.append(Damage("placeholder", run, [] if may_be_a_fact else [Mend(line.text, None)]))
     if front_matter := lost_front_matter(delta, lost):
         found.append(Damage("front-matter-lost", [front_matter], []))
     if not found:

@@ -81,17 +81,15 @@ def _is_unfinished(pair: Pair, *, is_rewrite: bool) -> bool:
         return True
     if any(new.count(mark) % 2 > old.count(mark) % 2 for mark in ("`", "**")):
         return True
-    if is_rewrite and not (start[-1].isalnum() and rest[0].isalnum() and start[-1].isascii()):
-        return False
     if _stops_at_a_clause(pair) or size_in_words(tokens(rest)) < 2:
         return False
-    is_half_a_word = start[-1].isalnum() and rest[0].isalnum() and not is_unspaced(start[-1])
+    is_half_a_word = all(each.isalnum() and not is_unspaced(each) for each in (start[-1], rest[0]))
     trails_off = start != pair.new.plain and not pair.new.plain.endswith("]")
     is_open = start.endswith((",", "，", "、")) or (
         start[-1].isalpha() and tokens(start)[-1] in FUNCTION_WORDS
     )
     lacks_its_stop = pair.old.plain.endswith(_ENDS_A_SENTENCE)
-    return is_half_a_word or trails_off or is_open or lacks_its_stop
+    return is_half_a_word or (not is_rewrite and (trails_off or is_open or lacks_its_stop))
 
 
 def _ends_the_file(lines: ChangedLines, pair: Pair) -> bool:

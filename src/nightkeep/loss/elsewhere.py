@@ -41,11 +41,11 @@ class Written:
         return set.intersection(*(self._by_words(_letters(words))[words] for _, words in item.lines))
 
     @cached_property
-    def entries(self) -> Entries:
-        return self._entries_in(self._roles)
+    def in_notes(self) -> Entries:
+        return self._entries_in(path for path, role in self._roles.items() if role in NOTES)
 
     @cached_property
-    def entries_outside_notes(self) -> Entries:
+    def outside_notes(self) -> Entries:
         return self._entries_in(path for path, role in self._roles.items() if role not in NOTES)
 
     def _entries_in(self, paths: Iterable[str]) -> Entries:

@@ -117,7 +117,13 @@ class FileLosses:
     @property
     def is_emptied_memory(self) -> bool:
         """An empty MEMORY.md is a wipe wherever its entries went, as the agent then starts with nothing."""
-        return self.file.role == "memory" and not any(item.is_body for item in self.diff.after)
+        return self.file.role == "memory" and self.is_emptied
+
+    @property
+    def is_emptied(self) -> bool:
+        """Whether no entry is left to read. A crash can leave a file full of zeros."""
+        left = (item for item in self.diff.after if item.is_body and item.key[0] != "hidden")
+        return not any(item.words.strip("\0") for item in left)
 
     def between(self, earlier: GitSnapshot, later: GitSnapshot, file: MemoryFile | None = None) -> Self:
         """Return what this file, or another, lost between two snapshots without the operator's word."""

@@ -59,7 +59,12 @@ def _first_wipe(losses: FileLosses, starts: Iterable[Start], parents: list[GitSn
     """An edit does not answer for a wipe that was there before it."""
 
     def is_wipe(start: Start, end: GitSnapshot) -> bool:
-        return Weighing(losses.between(start.snapshot, end, start.file)).is_wipe
+        since = Weighing(losses.between(start.snapshot, end, start.file))
+        if not since.is_wipe:
+            return False
+        # A file that has grown meanwhile can spare more.
+        then, now = (len(side.read(start.file.path) or b"") for side in (start.snapshot, losses.step.old))
+        return since.extent._replace(all_words=since.extent.all_words * max(1, now / then)).is_wipe
 
     wipes = (start for start in starts if is_wipe(start, losses.change.new))
     return next((start for start in wipes if not any(is_wipe(start, end) for end in parents)), None)

@@ -1,8 +1,9 @@
 """Which facts a change takes out of memory, and whether they are so many that it is a wipe."""
 
-from __future__ import annotations
-
+import re
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
 from nightkeep.agents.stock_text import is_stock_text
@@ -24,8 +25,8 @@ from nightkeep.text.similarity import coverage
 from nightkeep.workspace.discovery import Layout
 
 # No small edit takes more than these, however large the file.
-MOST_WORDS = 400
-MOST_ENTRIES = 25
+_MOST_WORDS = 400
+_MOST_ENTRIES = 25
 _FEW_WORDS = 24
 _ONE_MEMORY_ENTRIES = 5  # the fact, its reason, how to apply it, and an example or two
 _ONE_MEMORY_WORDS = 150
@@ -53,7 +54,9 @@ class Extent(NamedTuple):
     @property
     def is_wipe(self) -> bool:
         return (
-            self.is_over_a_quarter or self.words > MOST_WORDS or min(self.facts, self.entries) > MOST_ENTRIES
+            self.is_over_a_quarter
+            or self.words > _MOST_WORDS
+            or min(self.facts, self.entries) > _MOST_ENTRIES
         )
 
 
@@ -73,25 +76,30 @@ class Weighing:
 
     @cached_property
     def lost_facts(self) -> list[LostFact]:
-        lost, delta = self._lost_in_the_file, self.losses
-        for search in (self._not_written_elsewhere, self._not_kept_elsewhere):
-            lost = search(lost) if lost and not delta.is_emptied_memory else lost
-        return lost
+        lost = self._lost_in_the_file
+        if not lost or self.losses.is_emptied_memory:
+            return lost
+        information = self._information
+        lost = information.not_rephrased(lost, self.losses.written.outside_notes, {})
+        # A note tells of the same things in passing, so it must repeat a fact. Older notes never count.
+        if lost and not self.losses.spans_commits:
+            lost = information.not_repeated(lost, self.losses.written.in_notes)
+        return lost and information.not_repeated(lost, self._kept_elsewhere)
 
     @cached_property
     def extent(self) -> Extent:
-        return self.extent_of(self.lost_facts)
+        return self._extent_of(self.lost_facts)
 
     @cached_property
     def is_wipe(self) -> bool:
         if not self._lost_in_the_file:
             return False
-        if not any(item.is_body and item.key[0] != "hidden" for item in self.losses.diff.after):
+        if self.losses.is_emptied:
             return bool(self.lost_facts) and not self._forgets_one_memory()
-        is_much = self.extent_of(self._lost_in_the_file).is_wipe and self.extent.is_wipe
+        is_much = self._extent_of(self._lost_in_the_file).is_wipe and self.extent.is_wipe
         return is_much and not self._corrects_one_entry()
 
-    def extent_of(self, lost: list[LostFact]) -> Extent:
+    def _extent_of(self, lost: list[LostFact]) -> Extent:
         words, facts = sum(each.words for each in lost), sum(each.share for each in lost)
         return Extent(
             words, self._information.size if lost else 0, facts, len({each.fact.statement for each in lost})
@@ -106,7 +114,7 @@ class Weighing:
         terms = terms_in(text)
         return (
             self._written_here.hold(terms)
-            or self._written_elsewhere.hold(terms)
+            or self.losses.written.outside_notes.hold(terms)
             or self._kept_elsewhere.hold(terms)
         )
 
@@ -117,19 +125,8 @@ class Weighing:
 
     @cached_property
     def _information(self) -> Information:
-        before, is_note = self.losses.diff.before, self.losses.file.role in NOTES
-        # In a note, a heading with nothing below it may be all that was logged.
-        logged = (
-            {
-                item
-                for item, following in zip(before, [*before[1:], None], strict=True)
-                if is_note
-                and item.block.level > 1
-                and (following is None or 0 < following.block.level <= item.block.level)
-            }
-            if before
-            else set()
-        )
+        before = self.losses.diff.before
+        logged = set(_bare_headings(before)) if self.losses.file.role in NOTES else set()
         residue = self.losses.file.workspace.settings.profile.residue_lines(self.losses.diff.old)
         facts = (item for item in before if item in logged or states_facts(item))
         return Information(item for item in facts if item.block.line not in residue)
@@ -145,24 +142,24 @@ class Weighing:
         alike = {old: new.statement for old, new in entries.successors.items() if new.is_alike}
         present = {line for item in entries.after for line in item.lines}
         lost = [each for each in lost if (each.fact.statement.key[0], each.fact.line) not in present]
-        lost = self._information.not_rephrased(lost, self._written_here, alike)
+        events = [each for each in lost if each.fact.statement in self._replaced_events]
+        others = [each for each in lost if each.fact.statement not in self._replaced_events]
+        lost = events + self._information.not_rephrased(others, self._written_here, alike)
         return self._information.not_repeated(lost, Entries(all_entries(entries.new))) if lost else []
 
     @cached_property
     def _written_here(self) -> Entries:
         return Entries(new_entries(self.losses.diff))
 
-    def _not_written_elsewhere(self, lost: list[LostFact]) -> list[LostFact]:
-        return self._information.not_rephrased(lost, self._written_elsewhere, {})
-
-    def _not_kept_elsewhere(self, lost: list[LostFact]) -> list[LostFact]:
-        return self._information.not_repeated(lost, self._kept_elsewhere)
-
-    @property
-    def _written_elsewhere(self) -> Entries:
-        written = self.losses.written
-        # Over several commits, the notes are older notes.
-        return written.entries_outside_notes if self.losses.spans_commits else written.entries
+    @cached_property
+    def _replaced_events(self) -> set[Statement]:
+        """In a note, like lines with other numbers are other events, if many are or all."""
+        if self.losses.file.role not in NOTES:
+            return set()
+        entries = self.losses.diff
+        replaced = {old for old, new in entries.successors.items() if lost_numbers(old, new.statement)}
+        is_all = all(item in replaced for item in entries.before if item.is_body)
+        return replaced if is_all or len(replaced) > FEW else set()
 
     @cached_property
     def _kept_elsewhere(self) -> Entries:
@@ -187,7 +184,7 @@ class Weighing:
 
     def _corrects_one_entry(self) -> bool:
         """Return whether all that is lost is of one entry, and another on its subject has taken its place."""
-        if self.extent.entries > 1 or self.extent.words > MOST_WORDS:
+        if self.extent.entries > 1 or self.extent.words > _MOST_WORDS:
             return False
         old = terms_in(self.lost_facts[0].fact.statement.words)
         new = (terms_in(item.words) for item in self.losses.diff.arrived if item.key[0] != "hidden")
@@ -198,3 +195,15 @@ def states_facts(item: Statement) -> bool:
     """Return whether it is information: no heading, comment, front matter, status or template text."""
     is_ours = item.is_body and item.key[0] != "hidden" and not item.is_mutable
     return is_ours and not is_blank(item) and not is_stock_text(item.words)
+
+
+def _bare_headings(items: list[Statement]) -> Iterator[Statement]:
+    """Yield the headings with nothing below them. In a note, such a heading is all that was logged."""
+    for item, following in zip_longest(items, items[1:]):
+        if item.block.level > 1 and (following is None or 0 < following.block.level <= item.block.level):
+            yield item
+
+
+def lost_numbers(old: Statement, new: Statement) -> set[str]:
+    """Return the numbers that a like line lacks. In a log, it is then another event and no rewording."""
+    return set(re.findall(r"\d+", old.words)) - set(re.findall(r"\d+", new.words))

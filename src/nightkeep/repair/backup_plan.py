@@ -14,7 +14,7 @@ from nightkeep.lint.losses import remedy_for
 from nightkeep.lint.rule import Finding
 from nightkeep.lint.rules.secret import without_new_secrets
 from nightkeep.lint.runner import LOSS_RULES, check_change, needs_a_person, records_that_fix
-from nightkeep.loss.change import FREE_TO_GO, Change, as_argument
+from nightkeep.loss.change import FREE_TO_GO, NOTES, Change, as_argument
 from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.markdown.document import Document
 from nightkeep.repair.concerns import Concern, Kind
@@ -103,7 +103,7 @@ class BackupPlan:
             for delta in file_deltas(self._change())
             if not delta.file.is_append_only and delta.file.role not in FREE_TO_GO and delta.unexplained
             if (delta.gone or (delta.weighing.lost_facts and not delta.is_regenerated))
-            and delta.is_small_edit
+            and (delta.is_small_edit or delta.file.role in NOTES)
         ]
 
     def _is_wiped_again(self, delta: FileDelta) -> bool:

@@ -20,7 +20,6 @@ Kind = Literal["wipe", "secret", "unsaved", "trust", "sync"]
 Step = Literal["commit", "push"]
 
 _MOST_WIPES = 5  # so that the alert for `rm -r memory` fits on a screen
-_FACTS_OF_MANY = 1  # for each file, when several were wiped
 _FAILURE_SECONDS = 7 * 86_400  # a step that has not been tried for this long is no longer in use
 
 
@@ -30,7 +29,7 @@ class Concern(NamedTuple):
     remedy: str
     kind: Kind
     is_new: bool = True  # not yet said today
-    facts: Sequence[str] = ()  # the first of those that a wipe took, masked and shortened
+    facts: tuple[str, ...] = ()  # the first of those that a wipe took, masked and shortened
 
     @property
     def key(self) -> str:
@@ -58,7 +57,10 @@ def concern_lines(concerns: Sequence[Concern]) -> Iterator[str]:
     for remedy, group in groupby(shown, lambda concern: concern.remedy):
         for concern in group:
             yield f"{concern.path}: {concern.message}"
-            yield from (f"  | {fact}" for fact in concern.facts[: _FACTS_OF_MANY if len(wipes) > 2 else None])
+            # With several files, the first one's facts are enough to tell what happened.
+            yield from (
+                f"  | {fact}" for fact in concern.facts if concern in wipes[: 1 if len(wipes) > 2 else 2]
+            )
         yield f"  = help: {remedy}"
     if left_out := wipes[_MOST_WIPES:]:
         yield f"git also keeps {plural(len(left_out), 'other wiped file')}; `nightkeep lint` lists them all."
@@ -98,7 +100,7 @@ def last_failure(repo: Repo, step: Step) -> list[Concern]:
         is_recent, tip = time.time() - failure["at"] < _FAILURE_SECONDS, _tip(repo, step)
         is_done_by_hand = tip != failure["tip"] and tip == _tip(repo, "commit")
         if is_recent and not is_done_by_hand:
-            return [Concern(*fields) for fields in failure["concerns"]]
+            return [Concern(*fields)._replace(facts=()) for fields in failure["concerns"]]
     return []
 
 

@@ -1,6 +1,5 @@
 """Which of the things that a change lost should come back, as an edit for each file."""
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,6 +13,7 @@ from nightkeep.git.snapshot import GitSnapshot, is_within
 from nightkeep.loss.change import NOTES, Change
 from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.loss.removal_records import allowed_by
+from nightkeep.loss.weighing import lost_numbers
 from nightkeep.markdown.document import Document
 from nightkeep.text.similarity import has_other_subject
 from nightkeep.workspace.ledger import LEDGER_PATH, dropped_records, read_ledger, with_lines
@@ -178,15 +178,10 @@ def _rewordings(delta: FileDelta, is_accident: bool) -> Iterator[tuple[Statement
     for old, successor in entries.successors.items():
         new = successor.statement
         is_doubtful = must_be_sure and not successor.is_beyond_doubt
-        is_another_fact = has_other_subject(new.words, old.words) or (is_log and _lost_numbers(old, new))
+        is_another_fact = has_other_subject(new.words, old.words) or (is_log and lost_numbers(old, new))
         # No `§` entry may end up inside another.
         if not is_doubtful and not is_another_fact and old_sizes.get(old, 1) <= new_sizes.get(new, 1):
             yield old, new
-
-
-def _lost_numbers(old: Statement, new: Statement) -> set[str]:
-    """Return the numbers that a like line lacks. In a log, it is then another event and no rewording."""
-    return set(re.findall(r"\d+", old.words)) - set(re.findall(r"\d+", new.words))
 
 
 def _entry_sizes(entries: Delta) -> Iterator[dict[Statement, int]]:

@@ -127,7 +127,8 @@ class EventReader:
         # A wipe that the operator has signed off is no fault, but the log still tells of it.
         removed = sum(1 for told in events if told.kind == "removed")
         has_lost = not file.is_append_only and any(told.old and not told.to for told in events)
-        if has_lost and (is_over_a_quarter(removed, len(delta.diff.old.blocks)) or delta.weighing.is_wipe):
+        is_much = is_over_a_quarter(removed, len(delta.diff.old.blocks)) or removed == len(delta.diff.before)
+        if has_lost and (is_much or delta.weighing.is_wipe):
             return [event._replace(kind="overwritten"), *events]
         return [*created, *events]
 
