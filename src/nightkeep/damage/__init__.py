@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from nightkeep.damage.changed_lines import MANY, ChangedLines, Pair, is_subsequence
 from nightkeep.damage.cut_off import cut_off
-from nightkeep.damage.front_matter import lost_front_matter
+from nightkeep.damage.front_matter import lost_front_matter, with_front_matter
 from nightkeep.damage.garbled import garbled
 from nightkeep.damage.placeholders import placeholders
 from nightkeep.damage.stripped_values import stripped_values
@@ -29,9 +29,12 @@ class Damage(NamedTuple):
     kind: Kind
     harmed: list[Statement]  # of the old version
     mends: list[Mend]
+    front_matter: Statement | None = None  # the old one, if that has to come back
 
     def mended(self, document: Document) -> bytes:
         """Return a version with the damaged lines as they were. Entries that are wholly gone stay gone."""
+        if self.front_matter:
+            document = with_front_matter(document, self.front_matter)
         waiting: dict[str, deque[str | None]] = defaultdict(deque)
         for damaged, original in self.mends:
             waiting[damaged].append(original)
@@ -81,4 +84,9 @@ def find_damage(delta: Delta, lost: list[Statement], remaining: Remaining) -> Da
     if not found:
         return None
     harmed = [item for each in found if each.kind == found[0].kind for item in each.harmed]
-    return Damage(found[0].kind, list(dict.fromkeys(harmed)), [mend for each in found for mend in each.mends])
+    return Damage(
+        found[0].kind,
+        list(dict.fromkeys(harmed)),
+        [mend for each in found for mend in each.mends],
+        front_matter,
+    )

@@ -38,6 +38,7 @@ class Gap(NamedTuple):
 
     went: list[Line]
     came: list[Line]
+    place: int  # the index of its start among the new lines
 
 
 class ChangedLines:
@@ -47,21 +48,23 @@ class ChangedLines:
         self.old, self.new = _lines(delta.old, delta.before), _lines(delta.new, delta.after)
         old_texts, new_texts = ([line.text for line in side] for side in (self.old, self.new))
         is_lost, before, after = {*lost, None}, set(old_texts), set(new_texts)
-        self.gaps = [
-            Gap(
-                [line for i in went if (line := self.old[i]).statement in is_lost and line.text not in after],
-                [line for i in came if (line := self.new[i]).text not in before],
-            )
-            for went, came in unmatched_runs(align(old_texts, new_texts), self.old, self.new)
-            if went
-        ]
+        self.gaps: list[Gap] = []
+        self.inserted: list[tuple[int, Line]] = []  # new lines in the place of none, by their index in `new`
+        for went, came in unmatched_runs(align(old_texts, new_texts), self.old, self.new):
+            arrivals = [line for i in came if (line := self.new[i]).text not in before]
+            if went:
+                departures = (self.old[i] for i in went)
+                lines = [line for line in departures if line.statement in is_lost and line.text not in after]
+                self.gaps.append(Gap(lines, arrivals, came.start))
+            else:
+                self.inserted += ((came.start, line) for line in arrivals)
         self.has_lost_its_line_end = delta.old.data.endswith(b"\n") and not delta.new.data.endswith(b"\n")
         self.went = [line for gap in self.gaps for line in gap.went]
         self.came = [line for gap in self.gaps for line in gap.came]
 
     def in_place(self) -> Iterator[Pair]:
         """Yield the lines of each gap that has as many as it had, each with the one in its place."""
-        for went, came in self.gaps:
+        for went, came, _ in self.gaps:
             if len(went) == len(came):
                 yield from map(Pair, went, came)
 

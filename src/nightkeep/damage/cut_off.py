@@ -33,6 +33,10 @@ def cut_off(lines: ChangedLines, is_stated: Callable[[str], bool]) -> list[Pair]
     cut = [pair for pair in without_redactions(suspects) if pair in at_the_end or not is_stated(_rest(pair))]
     if len(cut) >= MANY:  # then the others were cut by the same hand
         return shortened
+    cut_widths = {len(new.text) for _, new in cut}
+    cut += (
+        pair for pair in without_redactions(inside) if len(pair.new.text) in cut_widths and pair not in cut
+    )
     return cut or _cut_between_lines(lines, is_stated)
 
 
@@ -94,7 +98,7 @@ def _is_unfinished(pair: Pair, *, is_rewrite: bool) -> bool:
 
 def _ends_the_file(lines: ChangedLines, pair: Pair) -> bool:
     """Return whether the file now ends with this line, and lacks what came after it, if only the line end."""
-    went, came = lines.gaps[-1]
+    went, came, _ = lines.gaps[-1]
     if pair.new != lines.new[-1] or _start(pair).endswith(_ENDS_A_SENTENCE):
         return False
     if pair.old == lines.old[-1]:  # a write that stops short also leaves no line end
@@ -104,7 +108,7 @@ def _ends_the_file(lines: ChangedLines, pair: Pair) -> bool:
 
 def _cut_between_lines(lines: ChangedLines, is_stated: Callable[[str], bool]) -> list[Pair]:
     """Return the last line, if the file now ends inside a fence or a wrapped sentence."""
-    went, came = lines.gaps[-1] if lines.gaps and lines.new else ([], [])
+    went, came, _ = lines.gaps[-1] if lines.gaps and lines.new else ([], [], 0)
     item = went[0].statement if went and not came else None
     if item is None or item.block.line == went[0].number:
         return []

@@ -9,7 +9,7 @@ from nightkeep.delta.statements import FEW, Statement, bare_words, entry_count
 from nightkeep.text.similarity import coverage, size_in_words
 from nightkeep.text.strings import lazy
 from nightkeep.text.templates import without_list_marker
-from nightkeep.text.words import names_in
+from nightkeep.text.words import language_of, names_in, tokens
 
 _MARKER = lazy(r"<!-- ?[\w-]+:\S+( \S+)? ?-->")  # a tool's note of where the entry below came from
 _MOST_WORDS = 14
@@ -39,8 +39,13 @@ def placeholders(lines: ChangedLines, is_gone: Callable[[Statement], bool]) -> I
         return
     new = {line.text for line in lines.new}
     keeps_an_entry = any(line.text in new and line.statement and line.statement.is_body for line in lines.old)
-    for went, came in lines.gaps:
-        gap = Gap(went, [line for line in came if bare_words(line.text)])
+    # An aside need not stand exactly where the entries did: a heading or a new entry may be between.
+    asides = [
+        (place, line) for place, line in lines.inserted[:_MOST_NEW_LINES] if is_aside(bare_words(line.text))
+    ]
+    for went, came, start in lines.gaps:
+        near = [line for place, line in asides if abs(place - start) <= _MOST_NEIGHBOURS and not came]
+        gap = Gap(went, [line for line in (*came, *near) if bare_words(line.text)], start)
         for line in gap.came if len(gap.came) <= _MOST_NEIGHBOURS + 1 else ():
             look = _look_of(line, gap)
             # One plain line in place of the whole file is a write that was meant as an append.
@@ -68,7 +73,10 @@ def _look_of(line: Line, gap: Gap) -> _Look | None:
     if is_aside(text):
         trails_off = ("..." in text or "…" in text) and (is_alone or not text[0].isalnum())
         return "dots" if trails_off else "aside" if is_alone else "aside among others"
-    has_name = not text.istitle() and any(map(str.isalpha, names_in(text)))
+    # German nouns, and the words of a title, only look like names.
+    has_name = (
+        not text.istitle() and language_of(tokens(text)) != "german" and any(map(str.isalpha, names_in(text)))
+    )
     their_terms = frozenset().union(*(terms_in(old.text) for old in gap.went))
     # Such a line condenses them, though any long run has most common words.
     has_their_words = len(terms & their_terms) * 2 > len(terms) and len(gap.went) <= 2 * FEW

@@ -105,10 +105,11 @@ def _is_wanted(delta: FileDelta, wanted: Wanted) -> bool:
 def _repair(delta: FileDelta, wanted: Wanted, may_reorder: bool) -> Repair | None:
     """Damaged lines are first made what they were, so that no half line or placeholder stays behind."""
     damage = delta.damage
-    if damage is None or not damage.mends:
+    if damage is None or not (damage.mends or damage.front_matter):
         return _put_back_entries(delta, wanted, may_reorder, delta.is_accident)
     rest = _put_back_entries(delta.with_content(damage.mended(delta.new)), wanted, may_reorder, True)
     mended = [mend.original for mend in damage.mends if mend.original]
+    mended += [damage.front_matter.block.text] if damage.front_matter else []
 
     def apply(data: bytes) -> PutBack:
         data = damage.mended(Document(data, delta.path))

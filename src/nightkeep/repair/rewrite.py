@@ -188,7 +188,10 @@ class _RewritePlan:
                 yield root, path, partial(_with_entries, path, list(entries.values()), today)
 
     def _add_losses(self, change: Change) -> None:
-        for delta in file_deltas(change):
+        """Since an earlier commit, the operator answers also for what was recorded automatically."""
+        held = read_ledger(self.head).holds
+        is_earlier = change.steps[0].old.commit_id not in (self.parent.commit_id, self.head.commit_id)
+        for delta in file_deltas(change, only_signed=is_earlier):
             if not is_within(delta.file.path, self.options.paths):
                 continue
             if delta.file.is_append_only or self.options.redact:
@@ -197,9 +200,10 @@ class _RewritePlan:
                 delta.erosion and delta.erosion.file.is_append_only
             ):  # the operator now answers for the whole week
                 self._add_entries(delta.erosion)
-            if delta.is_accident and not self.options.redact:
+            is_accident = delta.is_accident or (is_earlier and delta.path in held)
+            if is_accident and not self.options.redact:
                 self._accidents += filter(None, [delta, delta.erosion])
-            if delta.is_accident and not delta.file.is_append_only and delta.file.role != "scratch":
+            if is_accident and not delta.file.is_append_only and delta.file.role != "scratch":
                 self.records.append(NoteRemoval(delta.path, content_hash(delta.old.data), self.reason))
                 self.going.append(Departure(delta.path, fate_of(delta), lost_lines(delta)))
                 self._wanted.add(delta.path)
