@@ -22,12 +22,15 @@ from nightkeep.loss.change import NOTES
 from nightkeep.loss.elsewhere import kept_entries
 from nightkeep.loss.file_losses import FileLosses
 from nightkeep.text.similarity import coverage
+from nightkeep.text.strings import encode
 from nightkeep.workspace.discovery import Layout
 
 # No small edit takes more than these, however large the file.
 _MOST_WORDS = 400
 _MOST_ENTRIES = 25
 _FEW_WORDS = 24
+_FEW_BYTES = 1000
+_FEW_BYTES_SHARE = 0.08
 _ONE_MEMORY_ENTRIES = 5  # the fact, its reason, how to apply it, and an example or two
 _ONE_MEMORY_WORDS = 150
 _SAME_SUBJECT = 0.2  # the share of an entry's words that its correction has
@@ -71,8 +74,8 @@ class Weighing:
 
     @property
     def loses_something(self) -> bool:
-        """Whether a fact has left the file, be it to another."""
-        return bool(self._lost_in_the_file)
+        """Whether a statement that held information has changed or gone."""
+        return any(map(states_facts, self._went))
 
     @cached_property
     def lost_facts(self) -> list[LostFact]:
@@ -92,7 +95,7 @@ class Weighing:
 
     @cached_property
     def is_wipe(self) -> bool:
-        if not self._lost_in_the_file:
+        if not self._went or self._is_plainly_little() or not self._lost_in_the_file:
             return False
         if self.losses.is_emptied:
             return bool(self.lost_facts) and not self._forgets_one_memory()
@@ -124,19 +127,40 @@ class Weighing:
         return {item for item in self.losses.gone if item in lost or (item.is_mutable and item.is_body)}
 
     @cached_property
-    def _information(self) -> Information:
+    def _holders(self) -> list[Statement]:
+        """The old statements that hold information."""
         before = self.losses.diff.before
         logged = set(_bare_headings(before)) if self.losses.file.role in NOTES else set()
         residue = self.losses.file.workspace.settings.profile.residue_lines(self.losses.diff.old)
-        facts = (item for item in before if item in logged or states_facts(item))
-        return Information(item for item in facts if item.block.line not in residue)
+        return [
+            item
+            for item in before
+            if (item in logged or states_facts(item)) and item.block.line not in residue
+        ]
+
+    @cached_property
+    def _information(self) -> Information:
+        return Information(self._holders)
+
+    @cached_property
+    def _went(self) -> list[Statement]:
+        """The unexplained losses whose words the file has no copy of."""
+        missing, keys = set(self.losses.diff.missing), {item.key for item in self.losses.diff.after}
+        return [item for item, _, _ in self.losses.unexplained if item in missing and item.key not in keys]
+
+    def _is_plainly_little(self) -> bool:
+        """Return whether so few bytes went that no count of words could make a wipe of it. Most edits do."""
+        went = sum(len(encode(item.words)) for item in self._went)
+        if went > _FEW_BYTES or len(self._went) > _MOST_ENTRIES:
+            return False
+        return went < _FEW_BYTES_SHARE * sum(
+            len(encode(words)) for _, words in {item.key for item in self._holders}
+        )
 
     @cached_property
     def _lost_in_the_file(self) -> list[LostFact]:
         delta, entries = self.losses, self.losses.diff
-        missing, keys = set(entries.missing), {item.key for item in entries.after}
-        went = [item for item, _, _ in delta.unexplained if item in missing and item.key not in keys]
-        went = went if delta.is_emptied_memory else delta.not_moved(went)
+        went = self._went if delta.is_emptied_memory else delta.not_moved(self._went)
         if not (lost := self._information.facts_in(went) if went else []):
             return []
         alike = {old: new.statement for old, new in entries.successors.items() if new.is_alike}
