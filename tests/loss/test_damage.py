@@ -10,7 +10,7 @@ from support import FACTS, TOKEN, bullets
 TAIL = [
     "The café of Señor Peña orders crème fraîche every week.",
     "Zoë lives in Besançon, and works on Sundays.",
-    "送货员每周二早上六点到店。",
+    "送货员每周二早上6点到店。",
     "Бухгалтер приходит по пятницам после обеда.",
     "Restart the shop with `shopctl restart web` after each change of prices.",
     "The rent is $1450 a month, and it is paid to Dov.",
@@ -35,7 +35,7 @@ EDITS = {
     "wrapped and reworded": OLD.replace("only files that are", "only\n  PDF files that are"),
     "a price changed": OLD.replace("$1450", "$145"),
     "backticks taken off": OLD.replace("`", ""),
-    "one entry for three others": in_place_of(3, "- Spelt bakes cooler."),
+    "one entry for two others": in_place_of(2, "- Spelt bakes cooler."),
     "one with a name for four": in_place_of(4, "- The van is due in June."),
     "one Chinese entry replaced": OLD.replace(TAIL[2], "面粉由城东的磨坊供应。"),
     "one accent dropped": OLD.replace("Zoë", "Zoe"),
@@ -44,7 +44,7 @@ EDITS = {
 DAMAGE = {
     "in a word": ("cut off", OLD.replace(LAST, "are exac")),
     "between words, with entries after it": ("cut off", OLD[: OLD.index(" a month, and")]),
-    "in Chinese": ("cut off", OLD[: OLD.index("六点")]),
+    "in Chinese": ("cut off", OLD[: OLD.index("6点")]),
     "in the middle of the file": ("cut off", OLD.replace("crème fraîche every week.", "crè")),
     "in code": ("cut off", OLD.replace(" web` after each change of prices.", "")),
     "at one width": ("cut off", "".join(f"{line[:52]}\n" for line in OLD.splitlines())),
@@ -60,6 +60,8 @@ DAMAGE = {
     },
     **{how: ("garbled", OLD.encode("ascii", how).decode()) for how in ("replace", "backslashreplace")},
     "one line": ("garbled", OLD.replace("Zoë lives in Besançon", "ZoÃ« lives in BesanÃ§on")),
+    "line ends": ("garbled", OLD.replace("\n", "\\n")),
+    "a Chinese number": ("stripped", OLD.replace("6点", "点")),
     "a command": ("stripped", OLD.replace("`shopctl restart web`", "")),
     "a price": ("stripped", OLD.replace("$1450", "450")),
 }
@@ -94,7 +96,9 @@ def test_cleaning_up_is_no_damage(repo, old, new):
 
 
 def test_mending_mojibake_is_no_damage(repo):
-    clean = bullets([*FACTS, *TAIL[:2], "Renée bakes the pâté on Fridays."])
+    clean = bullets(
+        [*TAIL[:2], "Renée bakes the pâté on Fridays.", "Jürgen prüft die Öfen.", "Björn lädt Mehl."]
+    )
     repo.commit({"MEMORY.md": clean.encode().decode("cp1252")})
     assert repo.nightkeep("check", "--stdin-filename", "MEMORY.md", stdin=clean).code == 0
 
@@ -180,3 +184,46 @@ def test_damage_that_was_meant_is_archived_by_the_alerts_second_command(repo):
     assert repo.nightkeep(*shlex.split(confirm)[1:]).gave(0, "MEMORY-archive.md")
     assert bullets(FACTS[10:12]) in repo.read("memory/MEMORY-archive.md")
     assert (repo.nightkeep("backup").code, repo.git("status", "--porcelain")) == (0, "")
+
+
+def test_an_old_copy_also_takes_back_a_changed_value(repo):
+    repo.commit({"MEMORY.md": OLD})
+    newer = OLD.replace("62 mm", "58 mm") + "- Spelt bakes cooler.\n"
+    repo.commit({"MEMORY.md": newer})
+    repo.write({"MEMORY.md": OLD + "- Bins go out at dusk.\n"})
+    assert repo.nightkeep("backup").gave(1, "an old copy")
+    repo.nightkeep("restore")
+    assert repo.read("MEMORY.md") == newer + "- Bins go out at dusk.\n"
+
+
+def test_a_file_saved_as_utf16_is_converted_back_with_its_new_entry(repo):
+    repo.commit({"MEMORY.md": OLD})
+    repo.write({"MEMORY.md": (OLD + "- Spelt bakes cooler.\n").encode("utf-16")})
+    assert repo.nightkeep("backup").gave(1, "wrong encoding")
+    repo.nightkeep("restore")
+    assert repo.read("MEMORY.md") == OLD + "- Spelt bakes cooler.\n"
+
+
+@pytest.mark.parametrize(
+    "new", ["```sh\n# as before\nmake ship\n```\n\n{text}", "{code}\nThe permit allows work only between\n"]
+)
+def test_damage_inside_one_entry(repo, new):
+    parts = {
+        "code": "```sh\ngit pull\nmake migrate\nmake ship\n```\n",
+        "text": "The permit allows work only between\nJanuary and March.\n",
+    }
+    old = OLD + "\n{code}\n{text}".format(**parts)
+    repo.commit({"MEMORY.md": old})
+    repo.write({"MEMORY.md": f"{OLD}\n{new.format(**parts)}"})
+    assert repo.nightkeep("backup").gave(1, "damaged")
+    repo.nightkeep("restore")
+    assert repo.read("MEMORY.md").split() == old.split()
+
+
+def test_restore_answers_a_wipe_that_only_shortened_entries(repo):
+    old = bullets(f"{fact[:-1]}; ask clerk {n}, at desk {n + 50}." for n, fact in enumerate(FACTS))
+    repo.commit({"MEMORY.md": old})
+    repo.write({"MEMORY.md": bullets(FACTS)})
+    assert repo.nightkeep("backup").gave(1, "a wipe")
+    repo.nightkeep("restore")
+    assert (repo.read("MEMORY.md"), repo.nightkeep("backup").code) == (old, 0)

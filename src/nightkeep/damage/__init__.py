@@ -4,6 +4,7 @@ Each kind is known by what became of the old lines, so it is found in any langua
 """
 
 from collections import defaultdict, deque
+from collections.abc import Mapping
 from typing import Literal, NamedTuple, Protocol
 
 from nightkeep.damage.changed_lines import MANY, ChangedLines, Pair, is_subsequence
@@ -16,6 +17,7 @@ from nightkeep.delta.diff import Delta
 from nightkeep.delta.statements import Statement
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
+from nightkeep.text.strings import is_utf16
 
 Kind = Literal["garbled", "cut-off", "values-stripped", "placeholder", "front-matter-lost", "stale-copy"]
 
@@ -33,6 +35,8 @@ class Damage(NamedTuple):
 
     def mended(self, document: Document) -> bytes:
         """Return a version with the damaged lines as they were. Entries that are wholly gone stay gone."""
+        if is_utf16(document.data):
+            document = Document(document.data.decode("utf-16", "replace").encode(), document.path)
         if self.front_matter:
             document = with_front_matter(document, self.front_matter)
         waiting: dict[str, deque[str | None]] = defaultdict(deque)
@@ -44,6 +48,18 @@ class Damage(NamedTuple):
         deletions = {number for number, text in originals.items() if text is None}
         replacements = {number: text.split("\n") for number, text in originals.items() if text is not None}
         return spliced(document, Splice({}, deletions, replacements)) if originals else document.data
+
+
+def mends_for(delta: Delta, rewordings: Mapping[Statement, Statement]) -> list[Mend]:
+    """Return the mends that put each old wording in the place of its new one."""
+    mends = []
+    for old, new in rewordings.items():
+        first, *rest = delta.new.lines[new.block.line - 1 : new.block.end]
+        mends += [
+            Mend(first, delta.old.source(old.block.line, old.block.end)),
+            *(Mend(line, None) for line in rest),
+        ]
+    return mends
 
 
 class Remaining(Protocol):
@@ -59,6 +75,8 @@ class Remaining(Protocol):
 
 def find_damage(delta: Delta, lost: list[Statement], remaining: Remaining) -> Damage | None:
     """Return the damage to the `lost` statements, named for its first kind and with the mends for all."""
+    if is_utf16(delta.new.data) and not is_utf16(delta.old.data):
+        return Damage("garbled", lost, [])
     lines, found = ChangedLines(delta, lost), list[Damage]()
     explained: set[int] = set()
     marks: dict[Kind, list[Pair]] = {
@@ -76,7 +94,7 @@ def find_damage(delta: Delta, lost: list[Statement], remaining: Remaining) -> Da
         found[0].mends.extend(
             Mend(new.text, old.text) for old, new in rest if is_subsequence(new.text.rstrip(".… "), old.text)
         )
-    for line, run, may_be_a_fact in placeholders(lines, remaining.is_gone):
+    for line, run, may_be_a_fact in placeholders(lines, remaining.is_gone, remaining.is_stated):
         if line.number not in explained and not (may_be_a_fact and remaining.is_wipe):
             found.append(Damage("placeholder", run, [] if may_be_a_fact else [Mend(line.text, None)]))
     if front_matter := lost_front_matter(delta, lost):

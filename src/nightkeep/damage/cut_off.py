@@ -113,7 +113,8 @@ def _cut_between_lines(lines: ChangedLines, is_stated: Callable[[str], bool]) ->
     if item is None or item.block.line == went[0].number:
         return []
     above = next(line for line in reversed(lines.old) if line.number < went[0].number)
-    is_wrapped = went[0].plain[:1].islower() and not above.plain.endswith(_ENDS_A_CLAUSE)
+    goes_on = went[0].plain[:1].islower() or item.words.endswith(_ENDS_A_SENTENCE)
+    is_wrapped = goes_on and not above.plain.endswith(_ENDS_A_CLAUSE)
     is_inside = item.block.fenced or (item.block.kind == "text" and is_wrapped)
     if (
         above.text != lines.new[-1].text

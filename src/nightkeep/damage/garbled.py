@@ -4,7 +4,8 @@ import unicodedata
 from collections.abc import Iterable
 
 from nightkeep.damage.changed_lines import MANY, ChangedLines, Line, Pair
-from nightkeep.text.strings import lazy
+from nightkeep.markdown.inline import without_markup
+from nightkeep.text.strings import lazy, squash
 
 _NOT_KEPT = lazy(
     r"\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|[^!->@-~]"
@@ -13,8 +14,8 @@ _UNREADABLE = lazy(r"[\ufffd\udc80-\udcff]|\\x[89a-fA-F][0-9a-fA-F]|\\[uU][0-9a-
 
 
 def garbled(lines: ChangedLines) -> list[Pair]:
-    if all(line.text.isascii() for line in lines.went):
-        return []
+    if (escaped := _escaped_line_ends(lines)) or all(line.text.isascii() for line in lines.went):
+        return escaped
     same_ascii = lines.paired_by(lambda text: _NOT_KEPT().sub("", text))
     replaced = [
         pair for pair in same_ascii if _share_kept([pair.old], [pair.new]) < 0.5 or _is_unreadable(pair)
@@ -28,6 +29,25 @@ def garbled(lines: ChangedLines) -> list[Pair]:
     )
     by_line = {pair.new.number: pair for pair in (*replaced, *foreign)}
     return [by_line[number] for number in sorted(by_line)]
+
+
+def _escaped_line_ends(lines: ChangedLines) -> list[Pair]:
+    """Return each new line that is several old ones, with a literal \\n between them."""
+    went = {line.text: line for line in lines.went}
+    return [
+        Pair(olds[0]._replace(text=new.text.replace("\\n", "\n").rstrip("\n")), new)
+        for new in lines.came
+        if len(olds := [went[part] for part in new.text.split("\\n") if part in went]) >= MANY
+    ]
+
+
+def is_mended(old: str, new: set[str]) -> bool:
+    """Return whether `old` was mojibake, and is one of the `new` texts once that is undone."""
+    if old.isascii() or all(map(str.isascii, new)):
+        return False
+    from ftfy import fix_encoding
+
+    return (fixed := fix_encoding(old)) != old and squash(without_markup(fixed)) in new
 
 
 def _characters(lines: Iterable[Line]) -> set[str]:

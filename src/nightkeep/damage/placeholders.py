@@ -23,8 +23,8 @@ _LEAST_RUN: dict[_Look, int] = {
     "dots": 1,
     "aside": 2,
     "unlike": 2,
-    "aside among others": FEW + 1,
-    "entry": FEW + 1,
+    "aside among others": FEW,
+    "entry": FEW,
 }
 
 
@@ -34,7 +34,9 @@ class Placeholder(NamedTuple):
     may_be_a_fact: bool  # it looks like the entries around it, so it is never deleted
 
 
-def placeholders(lines: ChangedLines, is_gone: Callable[[Statement], bool]) -> Iterator[Placeholder]:
+def placeholders(
+    lines: ChangedLines, is_gone: Callable[[Statement], bool], is_stated: Callable[[str], bool]
+) -> Iterator[Placeholder]:
     if len(lines.came) > _MOST_NEW_LINES:
         return
     new = {line.text for line in lines.new}
@@ -56,10 +58,17 @@ def placeholders(lines: ChangedLines, is_gone: Callable[[Statement], bool]) -> I
             ):
                 continue
             gone = [old.statement for old in went if old.statement and is_gone(old.statement)]
-            run = list(dict.fromkeys(gone))
-            # A long code block, or an item with many children, is a run too.
-            if max(entry_count(run), sum(item.is_entry for item in gone) // 2) >= _LEAST_RUN[look]:
+            code = [
+                old.statement for old in went if _is_code(old) and old.statement and not is_stated(old.text)
+            ]
+            run = list(dict.fromkeys([*gone, *code]))
+            # An item with many children is a run too, and so are lines of code.
+            if max(entry_count(run), sum(item.is_entry for item in gone) // 2, len(code)) >= _LEAST_RUN[look]:
                 yield Placeholder(line, run, look == "entry")
+
+
+def _is_code(line: Line) -> bool:
+    return line.statement is not None and line.statement.block.kind == "code" and "```" not in line.text
 
 
 def _look_of(line: Line, gap: Gap) -> _Look | None:
@@ -70,7 +79,7 @@ def _look_of(line: Line, gap: Gap) -> _Look | None:
         return None
     if any(coverage(terms_in(old.text), terms) > 0.6 for old in gap.went):  # it is one of them, changed
         return None
-    if is_aside(text):
+    if is_aside(text) or (_is_code(line) and line.text.lstrip().startswith(("# ", "// "))):
         trails_off = ("..." in text or "…" in text) and (is_alone or not text[0].isalnum())
         return "dots" if trails_off else "aside" if is_alone else "aside among others"
     # German nouns, and the words of a title, only look like names.
@@ -80,10 +89,17 @@ def _look_of(line: Line, gap: Gap) -> _Look | None:
     their_terms = frozenset().union(*(terms_in(old.text) for old in gap.went))
     # Such a line condenses them, though any long run has most common words.
     has_their_words = len(terms & their_terms) * 2 > len(terms) and len(gap.went) <= 2 * FEW
-    if not is_alone or "|" in text or line.text.startswith("#") or has_name or has_their_words:
+    if (
+        not is_alone
+        or _is_code(line)
+        or "|" in line.text
+        or line.text.startswith("#")
+        or has_name
+        or has_their_words
+    ):
         return None
     theirs = [old for old in gap.went if old.statement and old.statement.is_entry]
     is_item = without_list_marker(line.text) != line.text.strip()
     is_unlisted = not is_item and all(old.statement and old.statement.block.depth for old in theirs)
     is_lower_case = text[0].islower() and not any(old.plain[:1].islower() for old in theirs)
-    return "unlike" if is_unlisted or (is_lower_case and len(theirs) > FEW) else "entry"
+    return "unlike" if is_unlisted or (is_lower_case and len(theirs) >= FEW) else "entry"

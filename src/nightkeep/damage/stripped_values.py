@@ -5,10 +5,12 @@ import re
 from nightkeep.damage.changed_lines import MANY, ChangedLines, Pair, is_subsequence, without_redactions
 from nightkeep.text.dates import ISO_DATE
 from nightkeep.text.strings import lazy
+from nightkeep.text.words import UNSPACED
 
 # A date is matched so as to be kept: agents do take the dates off their entries on purpose.
 _VALUE = lazy(rf"({ISO_DATE})|`[^`]*`|\$(?:\{{[^{{}}]*\}}|\([^()]*\)|\w+)?|https?://[^\s)]+|\d+")
 _HOLE = lazy(r"[^\s|]  +[^\s|]|\w [,.;](?: |$)|\(\s*\)")
+_COUNTED = lazy(rf"\d[{UNSPACED}]")
 _MARKER = lazy(r"^\s*(?:\d{1,9}[.)]\s)?")
 
 
@@ -38,4 +40,10 @@ def _has_only_remains(pair: Pair) -> bool:
 
 def _shows_a_hole(pair: Pair) -> bool:
     old, new = pair.old.text, pair.new.text
-    return new.count("$") < old.count("$") or len(_HOLE().findall(new)) > len(_HOLE().findall(old))
+    # Chinese and Japanese have no spaces to show a hole, but a number there always belongs to its unit.
+    has_lost_a_number = len(_COUNTED().findall(new)) < len(_COUNTED().findall(old))
+    return (
+        has_lost_a_number
+        or new.count("$") < old.count("$")
+        or len(_HOLE().findall(new)) > len(_HOLE().findall(old))
+    )

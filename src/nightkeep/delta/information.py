@@ -27,6 +27,7 @@ _SENTENCE_END = lazy(
 _ASIDE = lazy(
     r"(?:\[[^\[\]]*\]|\([^()]*\)|（[^（）]*）|【[^【】]*】|<[^<>]*>|\{[^{}]*\})[.。]?|(?:\.\.\.|…).*|.*(?:\.\.\.|…)"
 )
+_DATE = lazy(r"(\d{4})-(\d\d)-(\d\d)")  # one word, not three
 _COMMA = lazy(r"(?<=,) |(?<=[，、])")
 _LONG_SENTENCE = 16  # telling words. A longer one, or one with many commas, is a list of facts
 _MANY_COMMAS = 3
@@ -120,6 +121,13 @@ class Information:
             share, entry = new.closest(fact, self._weights)
             if share >= _REPHRASED:
                 words = min(words, size_in_words(_details(fact) - entry))
+            elif (
+                share >= _RELATED / 2
+                and (numbers := _numbers(fact))
+                and numbers <= entry
+                and len(fact.terms & entry) > len(numbers)
+            ):
+                words = min(words, size_in_words(fact.terms - entry) / 2)  # its gist, in a terse form
             elif share >= _RELATED:
                 words = min(words, size_in_words(fact.terms - entry))
             if rewording := rewordings.get(fact.statement):
@@ -141,7 +149,7 @@ class Information:
 @lru_cache(maxsize=1 << 14)
 def terms_in(text: str) -> Terms:
     """Return its telling words, cut to their stems. In an unspaced script, each pair of characters is one."""
-    words = [word for word in tokens(text) if word not in FUNCTION_WORDS]
+    words = [word for word in tokens(_DATE().sub(r"\1\2\3", text)) if word not in FUNCTION_WORDS]
     terms = set(map(_stem, words))
     if not text.isascii():
         pairs = [pair for pair in pairwise(words) if is_unspaced(pair[0]) and is_unspaced(pair[1])]
@@ -189,7 +197,11 @@ def _stem(word: str) -> str:
 
 def _details(fact: Fact) -> Terms:
     """Return its names, numbers, code and links, which no other word can stand in for."""
-    return fact.terms & terms_in(" ".join(names_in(fact.text)))
+    return _numbers(fact) | (fact.terms & terms_in(" ".join(names_in(fact.text))))
+
+
+def _numbers(fact: Fact) -> Terms:
+    return Terms(term for term in fact.terms if term[0].isdigit())
 
 
 def _facts_of(item: Statement) -> list[Fact]:

@@ -5,11 +5,14 @@ Damage and wipes are accidents, which only the operator may let through.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cached_property
 
 from nightkeep.damage import Damage, find_damage
 from nightkeep.delta.line_matching import Loss
 from nightkeep.delta.statements import FEW, entry_count
+from nightkeep.errors import NightkeepError
+from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import FREE_TO_GO, Change
 from nightkeep.loss.file_losses import FileLosses
 from nightkeep.loss.removal_records import allowed_by, copies_in
@@ -29,7 +32,15 @@ class FileDelta(FileLosses):
         lost = [loss.statement for loss in self.unexplained if loss.is_missing]
         if not lost or not self.diff.after:
             return None
-        return find_damage(self.diff, lost, self.weighing) or stale_copy(self.weighing)
+        return find_damage(self.diff, lost, self.weighing) or self._stale_copy()
+
+    def _stale_copy(self) -> Damage | None:
+        """While it is held, HEAD has the writer's new lines too, so the version before is compared."""
+        if self._hold and self._hold.base:
+            with suppress(NightkeepError):  # a squash or a shallow clone leaves no such commit
+                base = GitSnapshot.at(self.change.new.repo, self._hold.base)
+                return stale_copy(self.between(base, self.change.new).weighing)
+        return stale_copy(self.weighing)
 
     @cached_property
     def erosion(self) -> FileDelta | None:
@@ -94,12 +105,17 @@ class FileDelta(FileLosses):
     def _may_record(self) -> bool:
         return not self.file.is_append_only or self.file.workspace.settings.edits == "record"
 
-    def _is_held(self) -> bool:
-        """Return whether over half of the entries of an accident that `backup` is holding are still gone."""
+    @cached_property
+    def _hold(self) -> Hold | None:
+        """The accident in this file that `backup` is holding."""
         holds = read_ledger(self.step.old, skip_damaged=True).holds if self.change.is_uncommitted else {}
-        return self.file.path in holds and self.lacks_most_of(holds[self.file.path])
+        return holds.get(self.file.path)
+
+    def _is_held(self) -> bool:
+        return self._hold is not None and self.lacks_most_of(self._hold)
 
     def lacks_most_of(self, hold: Hold) -> bool:
+        """Return whether over half of the entries that a hold names are still gone."""
         lacking = {entry_hash(each.fact.statement.block) for each in self.weighing.lost_facts}
         return len(lacking.intersection(hold.hashes)) * 2 > len(hold.hashes)
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from nightkeep.damage import Damage
+from nightkeep.damage import Damage, mends_for
 from nightkeep.delta.diff import diff
 from nightkeep.delta.information import Entries, terms_in
 from nightkeep.delta.statements import Statement, entry_count
@@ -18,6 +18,7 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import FREE_TO_GO
 from nightkeep.loss.file_losses import FileLosses
 from nightkeep.loss.weighing import Weighing, states_facts
+from nightkeep.markdown.document import Document
 from nightkeep.text.similarity import coverage
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout, MemoryFile
@@ -88,24 +89,44 @@ def stale_copy(step: Weighing) -> Damage | None:
 
     Taking back the last entry is an edit, and so is putting another on its subject in its place.
     """
-    delta, entries = step.losses, step.losses.diff
-    lost = [item for item in delta.gone if states_facts(item)]
-    if not lost or entries.rewordings or not delta.change.is_uncommitted or delta.change.is_merge:
-        return None
-    written = [terms_in(item.words) for item in entries.arrived if item.is_body]
+    losses, entries = step.losses, step.losses.diff
+    missing = (loss.statement for loss in losses.unexplained if loss.is_missing)
+    lost = losses.not_moved(list(filter(states_facts, missing)))
     is_one = entry_count(lost) == 1
-    if (is_one and not written) or any(_is_about(item, written) for item in lost[:50]):
+    if (
+        not lost
+        or not losses.change.is_uncommitted
+        or losses.change.is_merge
+        or (is_one and not entries.arrived)
+    ):
         return None
-    old, now = delta.step.old, datetime.now(UTC)
+    copy = _version_without(losses, lost, timedelta(1 if is_one else EROSION_DAYS))
+    if copy is None:
+        return None
+    added_since, on_the_copy = entries.between(copy, entries.old).arrived, entries.between(copy, entries.new)
+    if {item.key for item in added_since if states_facts(item)} != {
+        item.key for item in lost
+    } or on_the_copy.missing:
+        return None
+    written = [terms_in(item.words) for item in on_the_copy.arrived if item.is_body]
+    if (is_one and not written) or any(_is_about(item, written) for item in lost[:50]) or not step.lost_facts:
+        return None
+    return Damage(
+        "stale-copy",
+        lost,
+        mends_for(entries, {old: entries.rewordings[old] for old in lost if old in entries.rewordings}),
+    )
+
+
+def _version_without(losses: FileLosses, lost: list[Statement], age: timedelta) -> Document | None:
+    """Return the latest version of the file that has none of these statements, if it is recent."""
+    old, now = losses.step.old, datetime.now(UTC)
     committed = [_Version(GitSnapshot(old.repo, old.commit), now)] if old.edits else []
-    for earlier, until in [*committed, *_versions(old, delta.file.path)][:_LATEST_VERSIONS]:
-        copy = earlier.document_or_empty(delta.file.path)
-        if not copy.text.strip() or (is_one and now - until > timedelta(1)):
-            break
-        since = entries.between(copy, entries.old).arrived
-        is_all_of_it = {item.key for item in since if states_facts(item)} == {item.key for item in lost}
-        if is_all_of_it and not entries.between(copy, entries.new).missing:
-            return Damage("stale-copy", lost, []) if step.lost_facts else None
+    lines = {losses.diff.old.lines[item.block.line - 1] for item in lost}
+    for earlier, until in [*committed, *_versions(old, losses.file.path)][:_LATEST_VERSIONS]:
+        copy = earlier.document_or_empty(losses.file.path)
+        if lines.isdisjoint(copy.lines):
+            return copy if copy.text.strip() and now - until <= age else None
     return None
 
 

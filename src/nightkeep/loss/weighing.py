@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from nightkeep.agents.stock_text import is_stock_text
+from nightkeep.damage.garbled import is_mended
 from nightkeep.delta.diff import WIPE_SHARE
 from nightkeep.delta.information import (
     Entries,
@@ -161,6 +162,9 @@ class Weighing:
     def _lost_in_the_file(self) -> list[LostFact]:
         delta, entries = self.losses, self.losses.diff
         went = self._went if delta.is_emptied_memory else delta.not_moved(self._went)
+        arrived = {item.words for item in entries.arrived}
+        if len(went) > FEW:  # fewer are small anyway, and the test is slow
+            went = [item for item in went if not is_mended(item.block.text, arrived)]
         if not (lost := self._information.facts_in(went) if went else []):
             return []
         alike = {old: new.statement for old, new in entries.successors.items() if new.is_alike}

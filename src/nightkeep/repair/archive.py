@@ -64,5 +64,8 @@ def _source_lines(entries: list[tuple[Document, Entry]]) -> Iterator[str]:
         if not index or not ((is_in_list and is_item) or entry.kind == "row"):
             yield ""
         is_in_list = is_item
+        if entry.kind == "front-matter":  # which is that only at the top of a file
+            yield from ("```yaml", *entry.text.split("\n"), "```")
+            continue
         yield from (document.lines[number - 1] for number in lines_with_markers(document, entry))
         yield from closing_lines(document, entry.blocks[-1])

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from nightkeep.delta.diff import Delta
+from nightkeep.damage import Damage, mends_for
+from nightkeep.delta.diff import WIPE_SHARE, Delta
+from nightkeep.delta.information import terms_in
 from nightkeep.delta.put_back import PutBack, edited, lines_of, put_back
 from nightkeep.delta.statements import Statement
 from nightkeep.git.snapshot import GitSnapshot, is_within
@@ -15,7 +17,7 @@ from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.loss.removal_records import allowed_by
 from nightkeep.loss.weighing import lost_numbers
 from nightkeep.markdown.document import Document
-from nightkeep.text.similarity import has_other_subject
+from nightkeep.text.similarity import coverage, has_other_subject
 from nightkeep.workspace.ledger import LEDGER_PATH, dropped_records, read_ledger, with_lines
 
 
@@ -104,10 +106,10 @@ def _is_wanted(delta: FileDelta, wanted: Wanted) -> bool:
 
 def _repair(delta: FileDelta, wanted: Wanted, may_reorder: bool) -> Repair | None:
     """Damaged lines are first made what they were, so that no half line or placeholder stays behind."""
-    damage = delta.damage
-    if damage is None or not (damage.mends or damage.front_matter):
+    damage = delta.damage or _shortenings(delta)
+    if damage is None or (data := damage.mended(delta.new)) == delta.new.data:
         return _put_back_entries(delta, wanted, may_reorder, delta.is_accident)
-    rest = _put_back_entries(delta.with_content(damage.mended(delta.new)), wanted, may_reorder, True)
+    rest = _put_back_entries(delta.with_content(data), wanted, may_reorder, True)
     mended = [mend.original for mend in damage.mends if mend.original]
     mended += [damage.front_matter.block.text] if damage.front_matter else []
 
@@ -117,6 +119,16 @@ def _repair(delta: FileDelta, wanted: Wanted, may_reorder: bool) -> Repair | Non
         return PutBack(data, [*mended, *entries])
 
     return Repair(delta.path, delta.file.workspace.root, apply, rest.reworded if rest else 0)
+
+
+def _shortenings(delta: FileDelta) -> Damage | None:
+    """Return, for a wipe, the entries that only lost words. They are mended like lines that were cut off."""
+    lost = {each.fact.statement for each in delta.weighing.lost_facts} if delta.is_wipe else set()
+    rewordings = delta.diff.rewordings.items() if lost else ()
+    shorter = {
+        old: new for old, new in rewordings if old in lost and terms_in(new.words) < terms_in(old.words)
+    }
+    return Damage("cut-off", list(shorter), mends_for(delta.diff, shorter)) if shorter else None
 
 
 def _put_back_entries(
@@ -178,7 +190,10 @@ def _rewordings(delta: FileDelta, is_accident: bool) -> Iterator[tuple[Statement
     old_sizes, new_sizes = _entry_sizes(entries)
     for old, successor in entries.successors.items():
         new = successor.statement
-        is_doubtful = must_be_sure and not successor.is_beyond_doubt
+        lacks_much = (
+            delta.weighing.is_wipe and coverage(terms_in(old.words), terms_in(new.words)) < 1 - WIPE_SHARE
+        )
+        is_doubtful = lacks_much or (must_be_sure and not successor.is_beyond_doubt)
         is_another_fact = has_other_subject(new.words, old.words) or (is_log and lost_numbers(old, new))
         # No `§` entry may end up inside another.
         if not is_doubtful and not is_another_fact and old_sizes.get(old, 1) <= new_sizes.get(new, 1):

@@ -244,7 +244,7 @@ def _leaving(delta: FileDelta) -> Iterator[Leaving]:
     lines -= file.workspace.settings.profile.residue_lines(old)
     masked = masked_lines(old)
     for entry in old.entries:
-        is_wanted = entry.kind != "front-matter" and any(block.line in lines for block in entry.blocks)
+        is_wanted = any(block.line in lines for block in entry.blocks)
         if is_wanted and masked[entry.line - 1 : entry.end] == old.lines[entry.line - 1 : entry.end]:
             yield Leaving(old, [entry], "meant to go", "" if file.role == "memory" else file.inner_path)
 
