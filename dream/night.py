@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from nightkeep.dream.cues import load_cues
 from nightkeep.dream.deep import Gates, score, why
@@ -47,6 +47,7 @@ class DreamOptions(NamedTuple):
     limit: int | None = None  # proposals a night, for each workspace
     embeddings: bool = False
     apply: bool = False  # then accept everything pending
+    only: Literal["new", "tidy"] | None = None  # only `add`, or only the other kinds
 
 
 class NearMiss(NamedTuple):
@@ -173,7 +174,7 @@ def plan_night(
 def _why_nothing(sleep: Sleep, settled: Counter[str], limit: int) -> str:
     settings = sleep.workspace.settings
     if not sleep.notes and not settings.profile.has_daily_notes:
-        return f"`dream` reads daily notes, and {settings.profile.title} keeps none"
+        return "nothing in memory is plainly out of date or repeated"
     if limit < 1:
         return "there is no room for another proposal"
     if not sleep.notes:

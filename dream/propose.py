@@ -14,6 +14,7 @@ from nightkeep.dream.ranker import shipped_model
 from nightkeep.dream.rem import NEAREST_KEPT, Candidate, kept_of
 from nightkeep.dream.run import queued_in
 from nightkeep.dream.screening import TEMPLATE, barred_lines, days_of_notes, made_inert, noise_in, read_notes
+from nightkeep.dream.selection import Selection
 from nightkeep.dream.statements import Statement, read_title, sections_of
 from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.local import exclusive
@@ -78,6 +79,9 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
         with_promotion(queue.memory(workspace.root).data, proposal, workspace.settings)
         proposal = proposal._replace(corrects=candidate.corrects and made_inert(candidate.corrects.text))
         dropped = outdated(queue)
+        proposal = Selection(queue, workspace, queued_in(queue, workspace.root, dropped)).as_correction(
+            proposal
+        )
         if why_full := room(queue, workspace, today, dropped=dropped, for_dream=False).why_full:
             raise Refusal(
                 f"not proposed: {why_full}", "Stop here, and ask your owner to run `nightkeep review`."
@@ -195,7 +199,9 @@ def _vetted(
 
     # Somebody chose this fact, so only a certain repeat stops it: no likeness is passed on to `relate`.
     candidate = Candidate(statements, is_picked=True)
-    kept = kept_of(queue.head, workspace, queued_in(queue, workspace.root))
+    kept = kept_of(
+        queue.head, workspace, [one for one in queued_in(queue, workspace.root) if one.kind != "retire"]
+    )
     kept.sort(key=lambda entry: -overlap(terms_of(best.claim), terms_of(entry.text)))
     candidate.compare((entry, None) for entry in kept[:NEAREST_KEPT])
     candidate.gates = Gates(context, queue.fingerprints(workspace.root)).check(candidate)

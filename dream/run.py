@@ -10,7 +10,9 @@ from nightkeep.dream.light import count_noise
 from nightkeep.dream.night import DreamOptions, Night, Sleep, diary_text, plan_night
 from nightkeep.dream.rem import Candidate
 from nightkeep.dream.screening import untrusted_reason
+from nightkeep.dream.selection import Selection
 from nightkeep.dream.statements import Statement
+from nightkeep.dream.tidy import plain_faults
 from nightkeep.errors import Refusal
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo, uncommitted_paths
@@ -67,7 +69,7 @@ def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
         plan = _DreamPlan(queue, options)
         if not options.dry_run:
             batches = [
-                intake.Batch(one.workspace, one.day, one.proposals, diary_text(one)) for one in plan.nights
+                intake.Batch(one.workspace, one.day, one.proposals, _diary(queue, one)) for one in plan.nights
             ]
             intake.submit(queue, batches, plan.dropped)
     decided = decide_all(repo, "accept") if options.apply and not options.dry_run else None
@@ -88,6 +90,12 @@ def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
         merge_is_safe=bool(pending) and not options.dry_run and intake.merge_is_safe(queue),
         decided=decided,
     )
+
+
+def _diary(queue: Queue, night: Night) -> str:
+    """An agent that keeps no notes has no diary, and would take one for a memory of its own."""
+    has_diary = night.notes_read or queue.workspace(night.workspace).settings.profile.has_daily_notes
+    return diary_text(night) if has_diary else ""
 
 
 def queued_in(queue: Queue, root: str, dropped: Collection[str] = ()) -> list[Proposal]:
@@ -115,16 +123,14 @@ class _DreamPlan:
                 self.dropped.update((item.id, refusal.cause) for item in pending)
 
     def _plan(self, queue: Queue, sleep: Sleep, pending: list[Proposal]) -> None:
-        workspace = sleep.workspace
-        if not sleep.notes and not workspace.settings.profile.has_daily_notes:
-            self.nights.append(plan_night(sleep, 0))
-            return
-        if not sleep.options.dry_run:
+        workspace, options = sleep.workspace, sleep.options
+        if sleep.notes and not options.dry_run:
             witness_trusted(queue.repo, workspace, sleep.notes)
         if not queue.unmerged_commits():
             gates = Gates(sleep.statements)
-            self.dropped |= {one.id: why for one in pending if (why := _why_dead(one, sleep, gates))}
-        room = intake.room(queue, workspace, sleep.day, limit=sleep.options.limit, dropped=self.dropped)
+            facts = (one for one in pending if one.kind == "add" or one.corrects)
+            self.dropped |= {one.id: why for one in facts if (why := _why_dead(one, sleep, gates))}
+        room = intake.room(queue, workspace, sleep.day, limit=options.limit, dropped=self.dropped)
         reason = untrusted_reason(workspace.settings.profile)
         self.skipped += [
             Skipped(*item, reason) for item in count_noise(sleep.statements).get(reason, {}).items()
@@ -133,9 +139,14 @@ class _DreamPlan:
             self.full[workspace.root] = room.why_full
             return
         queued = queued_in(queue, workspace.root, self.dropped)
-        night = plan_night(sleep, room.count, queued, queue.fingerprints(workspace.root))
-        new = tuple(proposal for proposal in night.proposals if not queue.has_seen(proposal.id))
-        self.nights.append(night._replace(proposals=new))
+        facts_queued = [one for one in queued if one.kind != "retire"]
+        night = plan_night(sleep, room.count, facts_queued, queue.fingerprints(workspace.root))
+        found = [
+            *night.proposals,
+            *([] if options.only == "new" else plain_faults(queue.layout, workspace, sleep.day)),
+        ]
+        chosen = Selection(queue, workspace, queued, options.only).choose(found, room.count, sleep.day)
+        self.nights.append(night._replace(proposals=chosen, why_nothing="" if chosen else night.why_nothing))
 
 
 def _why_dead(proposal: Proposal, sleep: Sleep, gates: Gates) -> str:

@@ -38,12 +38,15 @@ as_of_option = click.option(
     "--limit", type=click.IntRange(min=1), metavar="N", help="Proposals a night, for each workspace."
 )
 @embeddings_option
+@click.option(
+    "--only", type=click.Choice(["new", "tidy"]), help="Only add facts, or only correct, merge and retire."
+)
 @flag("--apply", "Then accept everything pending, as `accept --all` does.")
 @format_option()
 def dream(output_format: str, **given: Any) -> int:
-    """Propose lasting facts from the daily notes.
+    """Propose new facts, and what to correct, merge or retire.
 
-    It reads the committed notes, and each proposal is a commit on nightkeep/dreams. Without --apply it
+    It reads the committed memory, and each proposal is a commit on nightkeep/dreams. Without --apply it
     leaves the working files, the index and the current branch alone.
 
     \b
@@ -113,7 +116,7 @@ def _night_lines(night: Night, has_pending: bool) -> Iterator[str]:
         nothing = "Nothing new" if has_pending else "Nothing"
         yield f"{nothing} to propose: {night.why_nothing or 'no statement passed the gates'}."
     for proposal in night.proposals:
-        yield f"  {proposal.id}  {proposal.text}"
+        yield f"  {proposal.id}  {shorten(proposal.summary, 700)}"
         yield f"{'':16}{places(proposal.sources)}: {proposal.why}"
         if proposal.corrects:
             yield f"{'':16}corrects: {shorten(proposal.corrects)}"

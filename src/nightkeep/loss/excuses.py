@@ -13,11 +13,11 @@ from nightkeep.delta.statements import Statement, owners_of
 from nightkeep.git.history import before, commit_ids, versions_of
 from nightkeep.git.snapshot import Draft, GitSnapshot, is_within, join
 from nightkeep.loss.change import Change, Step
-from nightkeep.loss.removal_records import allowed_by, copies_in, rewrite_subject
+from nightkeep.loss.removal_records import allowed_by, rewrite_subject
 from nightkeep.markdown.promotions import PROMOTION_MARKER
 from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import MemoryFile
-from nightkeep.workspace.ledger import Removal, entry_hash, read_ledger
+from nightkeep.workspace.ledger import Removal, copies_in, entry_hash, read_ledger
 from nightkeep.workspace.markers import PROMOTION_TRAILER, REVERT_SIGNS
 
 _MOST_UNDOABLE = 100  # how many of the agent's commits the commit hook looks back over

@@ -15,11 +15,11 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import FREE_TO_GO, Change
 from nightkeep.loss.file_losses import FileLosses
-from nightkeep.loss.removal_records import allowed_by, copies_in
+from nightkeep.loss.removal_records import allowed_by
 from nightkeep.loss.week import eroded_since, stale_copy
 from nightkeep.loss.weighing import Weighing
 from nightkeep.loss.whole_files import is_regenerated, unlinks_a_wiped_file
-from nightkeep.workspace.ledger import Hold, Removal, entry_hash, read_ledger
+from nightkeep.workspace.ledger import Hold, Removal, copies_in, entry_hash, read_ledger
 
 
 class FileDelta(FileLosses):

@@ -1,6 +1,5 @@
 """Removals that the ledger records: making such a record, and honouring one."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 
 from nightkeep.delta.diff import diff
@@ -8,17 +7,12 @@ from nightkeep.delta.line_matching import Loss
 from nightkeep.delta.statements import Statement
 from nightkeep.markdown.document import Document
 from nightkeep.workspace.config import Settings
-from nightkeep.workspace.ledger import Removal, entry_hash
+from nightkeep.workspace.ledger import Removal, copies_in, entry_hash
 
 
 def find_losses(old: Document, new: Document, settings: Settings) -> list[Loss]:
     """Return what the guard would hold against this edit of an append-only file, if no record allowed it."""
     return diff(old, new, settings.mutable_sections, settings.position == "end").losses
-
-
-def copies_in(document: Document | None) -> Counter[str]:
-    """Return how many blocks have each hash."""
-    return Counter(map(entry_hash, document.blocks if document else ()))
 
 
 def removal_record(

@@ -24,10 +24,10 @@ from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.loss.removal_records import removal_record, rewrite_subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
-from nightkeep.repair.archive import Leaving, archived
 from nightkeep.repair.redaction import forget_redacted
 from nightkeep.search.censor import masked_lines
 from nightkeep.secrets.scan import mask_secrets
+from nightkeep.workspace.archive import Leaving, archived
 from nightkeep.workspace.config import Settings, now, usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.edit import Edit

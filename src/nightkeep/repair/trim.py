@@ -13,12 +13,12 @@ from nightkeep.lint.rule import Subject
 from nightkeep.loss.removal_records import removal_record
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import line_numbers, without_lines
-from nightkeep.repair.archive import Leaving, archived, lines_with_markers
 from nightkeep.repair.trim_ranking import CLEAR_REASONS, Pick, Reason, rank_entries
 from nightkeep.search.censor import masked_lines
 from nightkeep.search.events import undo_command
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
+from nightkeep.workspace.archive import Leaving, archived, lines_with_markers
 from nightkeep.workspace.budget import Load, cap_of, measure
 from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile

@@ -205,10 +205,10 @@ def _settled_text(memory: Subject, today: date) -> str:
 def _written(entry: Entry) -> date | None:
     """Return the day of the note that its marker names, or else the date in its heading."""
     marker = PROMOTION_MARKER.search(entry.text)
-    noted = marker and day_of(marker["source"].rpartition(":")[0])
+    noted = marker and marker["source"] and day_of(marker["source"].rpartition(":")[0])
     places = " ".join([entry.text.partition("<!--")[2], *reversed(entry.headings)])
     found = re.search(ISO_DATE, places)
-    return noted or (found and day_of(found[0]))
+    return noted or (day_of(found[0]) if found else None)
 
 
 def _groups(document: Document) -> Iterator[list[Entry]]:

@@ -4,9 +4,10 @@ Each step looks at what is there before it acts. So the same code finishes a run
 commits an edit that the agent made after a hand-over.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import exclusive
@@ -25,13 +26,17 @@ from nightkeep.review.placement import (
     with_promotion_as_in,
     without_promotion,
 )
+from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import OPEN, Queue
+from nightkeep.review.targets import as_found_in
+from nightkeep.review.tidying import undone
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import Settings, usable_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import waiting_edits
 from nightkeep.workspace.ledger import Decision, Record, read_ledger
-from nightkeep.workspace.transaction import Transaction, catch_up_ledger
+from nightkeep.workspace.markers import has_left
+from nightkeep.workspace.transaction import Editor, Transaction, catch_up_ledger
 from nightkeep.workspace.writer import needs_hand_over
 
 
@@ -44,19 +49,26 @@ def apply_decisions(
     or take out of it first, unless only the agent may.
     """
     waiting = {proposal.id: proposal for proposal in queue.having("waiting")}
-    undone = [name for name in queue.history.kept if queue.state(name) == "undone"]
-    committed: dict[str, bytes] = {}  # each workspace's MEMORY.md, after the commits planned so far
+    taken_back = [name for name in queue.history.kept if queue.state(name) == "undone"]
+    committed: dict[str, bytes] = {}  # each file, after the commits planned so far
     commit_indexes = {}
     with Transaction(queue.head, store=queue.store) as transaction:
         if records:
             lines = [f"{record.decision} {record.id}" for record in records if isinstance(record, Decision)]
             subject = f"Record {plural(len(lines), 'review decision')}"
             transaction.commit("\n".join([subject, "", *lines]), records=records)
-        for name in dict.fromkeys([*to_write, *waiting, *undone]):
+        for name in dict.fromkeys([*to_write, *waiting, *taken_back]):
             proposal = waiting.get(name) or queue.find(name)
+            if queue.is_tidying(name):
+                step = _TidyStep(queue, transaction, committed, may_write=name in to_write, force=force)
+                if (
+                    index := step.undo(proposal) if queue.state(name) == "undone" else step.do(proposal)
+                ) is not None:
+                    commit_indexes[name] = index
+                continue
             root, path = proposal.workspace, queue.working_memory(proposal.workspace).path
             settings = queue.workspace(root).settings
-            old = committed.setdefault(root, queue.memory(root).data)
+            old = committed.setdefault(path, queue.memory(root).data)
             is_undone = queue.state(name) == "undone"
             adding = partial(with_promotion, proposal=proposal, settings=settings, committed=old)
             removing = partial(without_promotion, promotion_id=name, settings=settings)
@@ -74,13 +86,62 @@ def apply_decisions(
                 message = intake.message_for(queue, written)
             else:
                 continue
-            committed[root] = edit(old)
+            committed[path] = edit(old)
             commit_indexes[name] = transaction.commit(message, edits={path: edit})
         still_open = {proposal.id for proposal in queue.having(*OPEN)} - commit_indexes.keys()
         _commit_diaries(queue, transaction, still_open)
     queue.follow_head()
     intake.rebuild(queue, intake.remaining(queue))
     return {name: commit for name, index in commit_indexes.items() if (commit := transaction.commits[index])}
+
+
+class _TidyStep(NamedTuple):
+    """Writes a `replace`, `merge` or `retire` if it may, and commits it once the working file shows it."""
+
+    queue: Queue
+    transaction: Transaction
+    committed: dict[str, bytes]
+    may_write: bool
+    force: bool
+
+    def do(self, proposal: Proposal) -> int | None:
+        if not proposal.targets:
+            return None
+        queue, tidying, root = self.queue, self.queue.tidying(proposal), proposal.workspace
+        archive = tidying.workspace.archive_path(queue.working)
+        source = Document(self._version(tidying.path), tidying.path)
+        archiving = partial(tidying.archived, source)
+        if self.may_write:  # the archive first, so that an entry is never in neither file
+            self.transaction.write(root, archive, archiving, force=self.force)
+            self._write(root, tidying.path, tidying.applied)
+        working = queue.working.document_or_empty(tidying.path)
+        written = proposal if proposal.kind == "retire" else as_worded_in(working, proposal)
+        if tidying.is_open_in(queue.working) or not written:
+            return None
+        edits: dict[str, Editor] = {tidying.path: queue.tidying(written).applied, archive: archiving}
+        return self._commit(intake.message_for(queue, as_found_in(source, written)), edits)
+
+    def undo(self, proposal: Proposal) -> int | None:
+        queue, root = self.queue, proposal.workspace
+        if not (record := queue.history.removals.get(proposal.id)):
+            return None
+        edit = partial(undone, record=record, head=queue.head, workspace=queue.workspace(root))
+        if self.may_write:
+            self._write(root, record.path, edit)
+        if has_left(queue.working.document_or_empty(record.path), record):
+            return None
+        return self._commit(f"Undo proposal {proposal.id}\n\nThe ledger records this.", {record.path: edit})
+
+    def _version(self, path: str) -> bytes:
+        return self.committed.setdefault(path, self.queue.head.read(path) or b"")
+
+    def _write(self, root: str, path: str, edit: Editor) -> None:
+        if self.force or not needs_hand_over(self.queue.repo, root, path):
+            self.transaction.write(root, path, edit, force=True)
+
+    def _commit(self, message: str, edits: Mapping[str, Editor]) -> int:
+        self.committed.update({path: edit(self._version(path)) for path, edit in edits.items()})
+        return self.transaction.commit(message, edits=edits)
 
 
 def _can_commit_alone(name: str, old: bytes, new: bytes, working: Document, settings: Settings) -> bool:
@@ -125,10 +186,15 @@ def commit_applied(repo: Repo) -> list[str]:
 
 
 def _has_applied(head: GitSnapshot) -> bool:
-    """Return whether an accepted promotion has entered a working MEMORY.md, or an undone one has left it."""
+    """Return whether the working files newly show a proposal that was accepted, or one that was undone."""
     working, changes = WorkingSnapshot(head.repo), dict[str, str]()
     for workspace in Layout(head, usable_config(head)).workspaces():
-        old, new = (set(ids_in(side.text(workspace.memory_path(side)))) for side in (head, working))
-        changes |= dict.fromkeys(new - old, "accepted") | dict.fromkeys(old - new, "undone")
-    decisions = read_ledger(head, skip_damaged=True).decisions.values() if changes else ()
+        had, has = (set(ids_in(side.text(workspace.memory_path(side)))) for side in (head, working))
+        changes |= dict.fromkeys(has - had, "accepted") | dict.fromkeys(had - has, "undone")
+    ledger = read_ledger(head, skip_damaged=True)
+    for name, removal in ledger.proposed_removals.items():
+        old, new = (side.document_or_empty(removal.path) for side in (head, working))
+        if old.data != new.data and has_left(old, removal) != has_left(new, removal):
+            changes[name] = "accepted" if has_left(new, removal) else "undone"
+    decisions = ledger.decisions.values() if changes else ()
     return any(record.decision == changes.get(record.id) for record in decisions)

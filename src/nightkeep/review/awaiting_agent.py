@@ -13,9 +13,11 @@ from nightkeep.markdown.promotions import ids_in
 from nightkeep.review.placement import HEADING_LINE, entry_line, span_of, with_promotion
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
+from nightkeep.review.tidying import undone
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, shorten
 from nightkeep.workspace.config import Settings
+from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import (
     HandOver,
     agents_name,
@@ -26,13 +28,14 @@ from nightkeep.workspace.hand_over import (
     task,
     waiting_edits,
 )
+from nightkeep.workspace.markers import has_left
 from nightkeep.workspace.scope import nested_root_here
 
 
 class WaitingHandOver(NamedTuple):
     workspace: str
     path: str
-    additions: list[str]  # the ids of accepted promotions
+    additions: list[str]  # the ids of accepted proposals
     removals: list[str]  # the ids of undone ones
     trust: Trust
     message: str  # safe to print, and exact: do not mask or escape it again
@@ -44,15 +47,26 @@ def waiting_hand_overs(queue: Queue) -> list[WaitingHandOver]:
     with exclusive(repo):
         for item in waiting_edits(repo):
             tasks[item.workspace, item.edit.path].append(edit_task(item.edit))
-    additions, removals = defaultdict(list), defaultdict(list)  # the ids, by file
+    additions, removals = (
+        defaultdict[str, list[str]](list),
+        defaultdict[str, list[str]](list),
+    )  # the ids, by file
     for root, workspace in queue.workspaces.items():
+        for path, (data, accepted, taken_back) in _tidyings(queue, root).items():
+            additions[path] += accepted
+            removals[path] += taken_back
+            tasks[root, path].append(edit_task(Edit(path, queue.working.read(path) or b"", data)))
         memory = queue.working_memory(root)
         if unwritten := queue.unwritten(root):
-            additions[memory.path] = [proposal.id for proposal in unwritten]
+            additions[memory.path] += [proposal.id for proposal in unwritten]
             tasks[root, memory.path].append(_adding(memory, unwritten, workspace.settings))
         lines = []
         for name in dict.fromkeys(ids_in(memory.text)):
-            if queue.state(name) == "undone" and (span := span_of(memory, name)):
+            if (
+                queue.state(name) == "undone"
+                and not queue.is_tidying(name)
+                and (span := span_of(memory, name))
+            ):
                 removals[memory.path].append(name)
                 lines += quotable_lines(memory.data)[span[0] - 1 : span[-1]]
         if lines:
@@ -69,6 +83,29 @@ def waiting_hand_overs(queue: Queue) -> list[WaitingHandOver]:
         )
         for (root, path), steps in tasks.items()
     ]
+
+
+def _tidyings(queue: Queue, root: str) -> dict[str, tuple[bytes, list[str], list[str]]]:
+    """Return what each working file is to become, with the ids of what is accepted and undone in it."""
+    files: dict[str, tuple[bytes, list[str], list[str]]] = {}
+    for tidying in queue.untidied(root):
+        data, accepted, taken_back = files.get(
+            tidying.path, (queue.working.read(tidying.path) or b"", [], [])
+        )
+        files[tidying.path] = tidying.applied(data), [*accepted, tidying.proposal.id], taken_back
+    for name, record in queue.history.removals.items():
+        if (
+            name in queue.history.kept
+            and queue.state(name) == "undone"
+            and queue.find(name).workspace == root
+        ):
+            data, accepted, taken_back = files.get(
+                record.path, (queue.working.read(record.path) or b"", [], [])
+            )
+            if has_left(Document(data), record):
+                new = undone(data, record, queue.head, queue.workspace(root))
+                files[record.path] = new, accepted, [*taken_back, name]
+    return files
 
 
 def hand_overs_here(repo: Repo, *, cancel: bool = False) -> list[WaitingHandOver]:

@@ -1,8 +1,7 @@
 """The stored form of the queue: the commits on nightkeep/dreams, their messages, and the diary's lines.
 
-Each commit adds one promotion to MEMORY.md, or one night's entry to DREAMS.md. Its message ends in a seal: a
-digest of the message and the added text, which shows whether a person has amended either. docs/ledger.md has
-the format.
+Each commit is one proposal, or one night's entry in DREAMS.md. Its message ends in a seal: a digest of the
+message and the changed text, which shows whether a person has amended either. docs/ledger.md has the format.
 """
 
 import posixpath
@@ -11,7 +10,7 @@ from collections.abc import Collection, Set
 from contextlib import suppress
 from datetime import date
 from hashlib import sha256
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 from urllib.parse import quote, unquote
 
 from nightkeep.errors import NightkeepError
@@ -20,21 +19,26 @@ from nightkeep.git.snapshot import GitSnapshot, parent_of
 from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.review.placement import HEADING_LINE, as_worded_in
-from nightkeep.review.proposal import DREAM, Proposal, Source
+from nightkeep.review.proposal import DREAM, Kind, Proposal, Source
+from nightkeep.review.targets import as_found_in, found_in
 from nightkeep.text.strings import decode, encode, line_end_of, printable, shorten, split_lines
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.markers import DREAMS_BRANCH, PROMOTION_TRAILER, TRAILER_LINE
+from nightkeep.workspace.markers import DREAMS_BRANCH, PROMOTION_TRAILER, TARGET_FIELD, TRAILER_LINE
 
 DREAMS_REF = f"refs/heads/{DREAMS_BRANCH}"
 EMPTIED = "no proposal is left"  # in the reflog, marks a tip that is a commit of the main line
-_VERSION = 1
+_VERSION = 2  # of a commit that takes entries out. The others are still written as version 1
 _MAX_SOURCES = 30
 _SUBJECT_CHARS = 120
+_QUOTED_CHARS = 4000
+_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
 _ROLES = {"memory.md": "memory", "dreams.md": "diary"}
 _DIARY_TITLE = "# Dream Diary\n\n"
 
 _SEAL = re.compile(r"^Nightkeep-Queue: v(?P<version>\d{1,9}) (?P<base>\S*) ?(?P<digest>.*)\n?", re.MULTILINE)
-_FIELD = re.compile(r"\n(Source|Route|Score|Signals|Night|Why|Proposed-by|Basis|Rewords): ?(.*)")
+_FIELD = re.compile(
+    r"\n(Source|Route|Score|Signals|Night|Why|Proposed-by|Basis|Rewords|Kind|Reason|Target|Corrects): ?(.*)"
+)
 # A squash keeps no commit, so this line of the diary is all that is left of a proposal that it left out.
 _PROPOSED = re.compile(r"^[-*] Proposed ([0-9a-f]{12}): ([^\r\n]*)(?:\r?\n|\Z)", re.MULTILINE)
 # What git, GitHub and GitLab would obey in a message, each with a spelling that they ignore.
@@ -92,8 +96,7 @@ class Branch:
         if not is_intact:
             self.by_people.append(commit)
         if isinstance(item, Proposal) and self.by_people:  # a person may have reworded or removed it since
-            memory = self.tip.document_or_empty(layout.workspace(item.workspace).memory_path(self.tip))
-            reworded = as_worded_in(memory, item._replace(commit=""))
+            reworded = _as_held_by(self.tip, item._replace(commit=""), layout)
             if not reworded:
                 self.struck.append(item)
             item = reworded
@@ -124,6 +127,8 @@ def _sealed_item(commit: GitSnapshot, layout: Layout, digest: str) -> tuple[Item
     """Return what a commit with a seal adds, and whether it is still just as nightkeep made it."""
     message, parent = commit.message, before(commit)
     paths = commit.paths_changed_from(parent)
+    if TARGET_FIELD in message:
+        return _sealed_tidying(commit, layout, digest)
     for path in paths:
         file = layout.locate(path)  # None if its workspace is gone
         role = file.role if file else _ROLES.get(posixpath.basename(path).lower())
@@ -142,6 +147,42 @@ def _sealed_item(commit: GitSnapshot, layout: Layout, digest: str) -> tuple[Item
     return None, False
 
 
+def _sealed_tidying(commit: GitSnapshot, layout: Layout, digest: str) -> tuple[Proposal | None, bool]:
+    with suppress(ValueError, LookupError):  # the message has lost its fields
+        parent, night = before(commit), date.fromisoformat(dict(_FIELD.findall(commit.message))["Night"])
+        proposal = _proposal_of(commit, ".", night)
+        path = proposal.targets[0].path
+        file = layout.locate(path) or Layout(parent, layout.config).locate(path)
+        root = file.workspace.root if file else parent_of(path)
+        proposal = as_found_in(parent.document_or_empty(path), proposal._replace(workspace=root))
+        is_intact = _digest(commit.message, changed_text(parent, commit)) == digest
+        # An amended commit that takes out other lines is no longer this proposal.
+        return _as_held_by(commit, proposal, layout) if proposal.old else None, is_intact
+    return None, False
+
+
+def _as_held_by(version: GitSnapshot, proposal: Proposal, layout: Layout) -> Proposal | None:
+    """Return the proposal as a version words it, or None if that version does not carry it out."""
+    if proposal.kind == "add":
+        return as_worded_in(
+            version.document_or_empty(layout.workspace(proposal.workspace).memory_path(version)), proposal
+        )
+    document = version.document_or_empty(proposal.targets[0].path)
+    if found_in(document, proposal):
+        return None
+    return proposal if proposal.kind == "retire" else as_worded_in(document, proposal)
+
+
+def changed_text(old: GitSnapshot, new: GitSnapshot) -> str:
+    """Return the lines that differ between two versions of all files, for a seal."""
+    paths = new.paths_changed_from(old)
+    return "\n".join(line for path in paths for line in sorted(_lines_of(old, path) ^ _lines_of(new, path)))
+
+
+def marks_in(message: str) -> list[str]:
+    return [value.rpartition(" ")[2] for name, value in _FIELD.findall(message) if name == "Target"]
+
+
 def _lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
     return set(map(str.strip, split_lines(snapshot.text(path)))) - {"", HEADING_LINE, DELIMITER}
 
@@ -155,11 +196,16 @@ def promotion_message(proposal: Proposal, *, is_private: bool) -> str:
     A filter such as git-crypt hides a file's text but not a message, so a private one quotes no note text.
     """
     if is_private:
-        proposal = proposal._replace(text=f"Promote {proposal.id}", corrects=None, why="")
-    fact = _inert(proposal.text)
+        text = f"Promote {proposal.id}" if proposal.kind == "add" else proposal.id
+        proposal = proposal._replace(
+            text=text, corrects=proposal.corrects if proposal.targets else None, why="", old=()
+        )
+    fact = _inert(proposal.summary)
     subject = shorten(fact, _SUBJECT_CHARS)
-    quoted = [f"> {fact}"] if subject != fact else []
-    if proposal.corrects:
+    quoted = [f"> {shorten(fact, _QUOTED_CHARS)}"] if subject != fact else []
+    if proposal.kind in ("replace", "merge"):
+        quoted += (f"> Was: {shorten(_inert(text), _QUOTED_CHARS)}" for text in proposal.old)
+    elif proposal.corrects:
         quoted.append(f"> Corrects: {_inert(proposal.corrects)}")
     signals = ", ".join(f"{name} {round(value, 4):g}" for name, value in proposal.signals.items())
     optional = {
@@ -167,9 +213,14 @@ def promotion_message(proposal: Proposal, *, is_private: bool) -> str:
         "Proposed-by": "" if proposal.proposed_by == DREAM else _inert(proposal.proposed_by),
         "Basis": " ".join(proposal.basis),
         "Rewords": proposal.rewords,
+        "Kind": "" if proposal.kind == "add" else proposal.kind,
+        "Reason": _inert(proposal.reason),
+        "Corrects": "yes" if proposal.targets and proposal.corrects else "",
     }
+    targets = zip(proposal.targets, proposal.marks, strict=True)
     evidence = [
         *(f"Source: {_escaped(path)}:{line}-{end}" for path, line, end in proposal.sources[:_MAX_SOURCES]),
+        *(f"Target: {_escaped(path)}:{line}-{end} {mark}" for (path, line, end), mark in targets),
         f"Route: {proposal.route}",
         f"Score: {round(proposal.score, 4):g}",
         f"Signals: {signals}",
@@ -187,7 +238,7 @@ def diary_message(entry: DiaryEntry) -> str:
 
 def sealed(message: str, added: str, base: str) -> str:
     """Return the message with its seal. `added` is the commit's new text, and `base` is below the queue."""
-    seal = f"Nightkeep-Queue: v{_VERSION} {base} {_digest(message, added)}"
+    seal = f"Nightkeep-Queue: v{_VERSION if TARGET_FIELD in message else 1} {base} {_digest(message, added)}"
     body, _, last = message.rpartition("\n\n")
     return f"{body}\n\n{seal}\n{last}" if TRAILER_LINE().match(last) else f"{message}\n\n{seal}"
 
@@ -203,6 +254,7 @@ def _proposal_of(commit: GitSnapshot, workspace: str, night: date) -> Proposal:
     single = dict(fields)
     sources = [value for name, value in fields if name == "Source"] or [single["Source"]]
     signals = (signal.rpartition(" ") for signal in single["Signals"].split(", ") if signal)
+    targets = [value.rpartition(" ") for name, value in fields if name == "Target"]
     return Proposal(
         TRAILER_LINE().findall(commit.message)[-1],
         workspace,
@@ -216,6 +268,11 @@ def _proposal_of(commit: GitSnapshot, workspace: str, night: date) -> Proposal:
         rewords=single.get("Rewords", ""),
         night=night,
         commit=commit.commit_id,
+        kind=_KINDS[single.get("Kind", "add")],
+        reason=single.get("Reason", ""),
+        corrects=single.get("Corrects"),
+        targets=tuple(_source(place) for place, _, _ in targets),
+        marks=tuple(mark for _, _, mark in targets),
     )
 
 
@@ -248,7 +305,11 @@ def _inert(text: str) -> str:
 
 
 def proposal_line(proposal: Proposal) -> str:
-    return f"- Proposed {proposal.id}: {proposal.text}"
+    # A target's text has passed no screen, and may hold markup.
+    text = (
+        printable(shorten(proposal.summary, 200)).replace("<", "&lt;") if proposal.targets else proposal.text
+    )
+    return f"- Proposed {proposal.id}: {text}"
 
 
 def proposals_named(text: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ from nightkeep.errors import Refusal
 from nightkeep.git.commits import refuse_mid_operation
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import WorkingSnapshot
+from nightkeep.git.snapshot import Snapshot, WorkingSnapshot
 from nightkeep.loss.removal_records import removal_record
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import ids_in
@@ -19,12 +19,17 @@ from nightkeep.review.intake import refuse_if_checked_out, require_fit_text
 from nightkeep.review.placement import as_worded_in, span_of, with_promotion, without_promotion
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import OPEN, Queue, Remedy
+from nightkeep.review.targets import words_of
+from nightkeep.review.tidying import Tidying, undone
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.workspace.ledger import Decision, Record, read_ledger
+from nightkeep.workspace.ledger import Decision, Record, Removal, read_ledger
 from nightkeep.workspace.markers import DECLINED, UNDO_REASON, State
 
 Action = Literal["accept", "reject", "undo", "lift"]
 Result = Literal["accepted", "rejected", "undone", "lifted", "handed-over", "unchanged", "refused"]
+
+
+_MAKE_ROOM = "Make room: accept what `dream` offers to retire, or run `nightkeep trim`."
 
 
 class Choice(NamedTuple):
@@ -58,7 +63,12 @@ def decide(repo: Repo, choices: Sequence[Choice], *, reason: str = "", force: bo
         queue = ready_queue(repo)
         plan = Plan(queue, mask_secrets(reason, only_sure=True))
         by_id = {queue.resolve(choice.id): choice for choice in choices}
-        outcomes = {name: plan.weigh(choice._replace(id=name)) for name, choice in by_id.items()}
+        # What takes entries out comes first, since it makes room for the rest.
+        weighed = {
+            name: plan.weigh(by_id[name]._replace(id=name))
+            for name in sorted(by_id, key=lambda name: not queue.is_tidying(name))
+        }
+        outcomes = {name: weighed[name] for name in by_id}
         commits = apply_decisions(queue, plan.records, plan.to_write, force=force)
         hand_overs = waiting_hand_overs(queue)
 
@@ -94,7 +104,14 @@ def ready_queue(repo: Repo) -> Queue:
 
 
 def _outcome(fact: Proposal | Outcome, result: Result, detail: str = "", remedy: str = "") -> Outcome:
-    return Outcome(fact.id, fact.workspace, mask_secrets(fact.text), result, mask_secrets(detail), remedy)
+    return Outcome(
+        fact.id,
+        fact.workspace,
+        mask_secrets(fact.summary if isinstance(fact, Proposal) else fact.text),
+        result,
+        mask_secrets(detail),
+        remedy,
+    )
 
 
 class Plan:
@@ -109,6 +126,7 @@ class Plan:
         self.records: list[Record] = []
         self.to_write: list[str] = []
         self._memories: dict[str, Document] = {}
+        self._tidied: dict[tuple[Snapshot, str], Document] = {}
 
     def weigh(self, choice: Choice) -> Outcome:
         """Add a choice to the plan if it can stand, and return what will come of it."""
@@ -125,10 +143,25 @@ class Plan:
     def memory(self, root: str) -> Document:
         """Return MEMORY.md with the promotions accepted so far, and those that the agent has yet to add."""
         if root not in self._memories:
-            self._memories[root] = self.queue.working_memory(root)
+            self._memories[root] = self._tidied_in(
+                self.queue.working, root, self.queue.working_memory(root).path
+            )
             for proposal in self.queue.unwritten(root):
                 self._memories[root] = self._memory_with(proposal)
         return self._memories[root]
+
+    def planned(self, root: str, path: str) -> Document:
+        """Return any working file as the choices so far would leave it."""
+        memory = self.memory(root)
+        return memory if path == memory.path else self._tidied_in(self.queue.working, root, path)
+
+    def _tidied_in(self, side: Snapshot, root: str, path: str) -> Document:
+        if (side, path) not in self._tidied:
+            data = side.read(path) or b""
+            for tidying in self.queue.untidied(root):
+                data = tidying.applied(data) if tidying.path == path else data
+            self._tidied[side, path] = Document(data, path)
+        return self._tidied[side, path]
 
     def _memory_with(self, proposal: Proposal) -> Document:
         memory, settings = self.memory(proposal.workspace), self.queue.workspace(proposal.workspace).settings
@@ -137,7 +170,11 @@ class Plan:
     def _accept(self, proposal: Proposal, state: State, wording: str | None) -> Outcome:
         queue, name, root = self.queue, proposal.id, proposal.workspace
         if state == "kept":
-            return _outcome(proposal, "unchanged", "it is in MEMORY.md already")
+            return _outcome(
+                proposal,
+                "unchanged",
+                "it is done already" if queue.is_tidying(name) else "it is in MEMORY.md already",
+            )
         if state == "lost":
             raise Refusal("it is no longer in MEMORY.md or the queue", "`nightkeep log` shows when it left.")
         if state == "lifted":
@@ -147,6 +184,8 @@ class Plan:
         if root not in queue.workspaces:
             raise Refusal(f"{root} is no longer a workspace", "`nightkeep dream` drops its proposals.")
         final = proposal._replace(text=" ".join(wording.split()), commit="") if wording else proposal
+        if proposal.targets:
+            return self._accept_tidying(proposal if proposal.kind == "retire" else final, state)
         memory = self.memory(root)
         is_said = is_in_memory(final.text, memory) if wording else queue.is_said_in(memory, final.text)
         if (is_said and not span_of(memory, name)) or queue.is_needless(proposal):
@@ -167,6 +206,42 @@ class Plan:
         self.to_write.append(name)
         return _outcome(final, "accepted")
 
+    def _accept_tidying(self, proposal: Proposal, state: State) -> Outcome:
+        queue, tidying, root = self.queue, self.queue.tidying(proposal), proposal.workspace
+        if state == "pending":
+            old, committed = self.planned(root, tidying.path), self._tidied_in(queue.head, root, tidying.path)
+            new = self._checked(tidying, old)
+            records = filter(None, map(tidying.record, (old, committed)))  # the agent may commit either first
+            self.records += {repr(record): record for record in records}.values()
+            self._record(proposal, "accepted", proposal.text)
+            self._tidied[queue.working, new.path] = new
+            self._tidied[queue.head, new.path] = Document(tidying.applied(committed.data), new.path)
+            if new.path == self.memory(root).path:
+                self._memories[root] = new
+            queue.proposals[proposal.id] = proposal
+        self.to_write.append(proposal.id)
+        return _outcome(proposal, "accepted")
+
+    def _checked(self, tidying: Tidying, old: Document) -> Document:
+        """Return the file with the proposal applied, or raise Refusal."""
+        queue, proposal, root = self.queue, tidying.proposal, tidying.workspace.root
+        for path in (old.path, tidying.workspace.archive_path(queue.working)):
+            queue.require_committable(path)
+            queue.store.require_storable(path)
+        lapses = "Reject it, or leave it: `dream` drops it once that edit is committed."
+        new = Document(tidying.applied(old.data), old.path)
+        if new.data == old.data or not tidying.is_open_in(queue.head):
+            raise Refusal(f"its entry in {old.path} has changed", lapses)
+        if not source_stands(proposal, queue.working, new):
+            raise Refusal(f"{proposal.sources[0].path} no longer shows why", lapses)
+        if proposal.kind != "retire":
+            require_fit_text(proposal.text, "Reword it in `nightkeep review`, or reject it.")
+        elif not any(entry.kind != "comment" for entry in new.entries):
+            raise Refusal(f"it would empty {old.path}", "Reject it, or use `nightkeep rewrite`.")
+        if (load := queue.load(root, new.text, new.path)).is_over and len(new.data) > len(old.data):
+            raise Refusal(f"{new.path} would have {load.summary}", _MAKE_ROOM)
+        return new
+
     def _require_writable(self, root: str) -> None:
         queue, path = self.queue, self.memory(root).path
         queue.require_committable(path)
@@ -178,24 +253,46 @@ class Plan:
         queue.store.require_storable(path)
 
     def _add_to_memory(self, proposal: Proposal) -> None:
-        """Add it to the planned MEMORY.md, or raise Refusal if that would go over the agent's cap."""
+        """Add it to the planned MEMORY.md, or raise Refusal if that would leave the agent no room."""
         root, memory = proposal.workspace, self._memory_with(proposal)
-        if (load := self.queue.load(root, memory.text)).is_over:
-            remedy = "Make room: `nightkeep trim` moves the entries least worth loading to an archive."
+        if not (load := self.queue.load(root, memory.text)).leaves_room:
+            remedy = _MAKE_ROOM
             if (profile := self.queue.workspace(root).settings.profile).cap_setting:
                 remedy += f" Or raise {profile.title}'s {profile.cap_setting}, and `load_cap` with it."
-            raise Refusal(f"{memory.path} would have {load.summary}", remedy)
+            harm = "" if load.is_over else ", which leaves the agent too little room"
+            raise Refusal(f"{memory.path} would have {load.summary}{harm}", remedy)
         self._memories[root] = memory
 
     def _reject(self, proposal: Proposal, state: State) -> Outcome:
         if state in ("rejected", "undone"):
             return _outcome(proposal, "unchanged", f"it was {state} already")
         if state == "kept" or span_of(self.queue.working_memory(proposal.workspace), proposal.id):
+            if self.queue.is_tidying(proposal.id):
+                raise Refusal("it is done", Remedy(f"`{{undo}} {proposal.id}` takes it back."))
             raise Refusal("it is in MEMORY.md", Remedy(f"`{{undo}} {proposal.id}` takes it out."))
         self._record(proposal, "rejected")
         return _outcome(proposal, "rejected")
 
+    def _undo_tidying(self, proposal: Proposal, state: State, record: Removal) -> Outcome:
+        queue, workspace = self.queue, self.queue.workspace(proposal.workspace)
+        queue.require_committable(record.path)
+        if state != "undone":
+            self._record(proposal, "undone")
+            for side in (queue.working, queue.head):
+                old = side.document_or_empty(record.path)
+                new = Document(undone(old.data, record, queue.head, workspace))
+                removal = removal_record(old.path, old, new, workspace.settings, UNDO_REASON + proposal.id)
+                self.records += [removal] if removal and removal not in self.records else []
+        self.to_write.append(proposal.id)
+        return _outcome(proposal, "undone")
+
     def _undo(self, proposal: Proposal, state: State) -> Outcome:
+        if (record := self.queue.history.removals.get(proposal.id)) and state in (
+            "kept",
+            "waiting",
+            "undone",
+        ):
+            return self._undo_tidying(proposal, state, record)
         working, committed = (
             self.queue.working_memory(proposal.workspace),
             self.queue.memory(proposal.workspace),
@@ -225,8 +322,16 @@ class Plan:
     def _record(self, proposal: Proposal, decision: str, wording: str = "") -> None:
         fingerprints = self.queue.fingerprints_of(proposal, wording)
         times_promoted = len(self.queue.history.commits.get(proposal.id, ()))
+        earlier = self.queue.history.decisions.get(proposal.id)
+        hashes = tuple(sorted(words_of(proposal.marks))) or (earlier.hashes if earlier else ())
         record = Decision(
-            proposal.id, proposal.workspace, decision, fingerprints, times_promoted, self.reason
+            proposal.id,
+            proposal.workspace,
+            decision,
+            fingerprints,
+            times_promoted,
+            self.reason,
+            hashes=hashes,
         )
         self.records.append(record)
         self.queue.history.decisions[proposal.id] = record

@@ -36,17 +36,35 @@ def is_among(text: str, entries: Iterable[Entry]) -> bool:
     return False
 
 
-def source_stands(proposal: Proposal, snapshot: Snapshot) -> bool:
-    """Return whether one of its notes, or that note's overflow, still holds what it rests on, on any line."""
+def source_stands(proposal: Proposal, snapshot: Snapshot, edited: Document | None = None) -> bool:
+    """Return whether one of its notes, or that note's overflow, still holds what it rests on, on any line.
+
+    `edited` stands in for the snapshot's version of one file: a repeat may go only while its twin stays.
+    """
+    if not proposal.has_evidence:
+        return True
     first = proposal.sources[0].path
     above, folder, below = first.rpartition("memory/")
     below = below.removeprefix("overflow/")
     paths = [f"{above}{folder}{below}", f"{above}{folder}overflow/{below}"]
     paths += [source.path for source in proposal.sources]
-    notes = filter(None, map(snapshot.document, dict.fromkeys(paths)))
+    versions = (
+        edited if edited and path == edited.path else snapshot.document(path) for path in dict.fromkeys(paths)
+    )
+    notes = filter(None, versions)
     if proposal.basis:  # a fix may have moved only some of the lines
         return set(proposal.basis) <= {mark for note in notes for mark in basis_of(note.lines)}
     return any(_holds(note, _clauses(proposal.text)) for note in notes)
+
+
+def with_evidence(proposal: Proposal, lines: Iterable[tuple[Document, int, int]]) -> Proposal:
+    """Return a proposal that takes entries out, with the lines that show why. It lapses when they go."""
+    cited = [
+        (Source(file.path, first, last), basis_of(file.lines[first - 1 : last]))
+        for file, first, last in lines
+    ]
+    basis = tuple(mark for _, marks in cited for mark in marks)
+    return proposal._replace(sources=tuple(source for source, _ in cited), basis=basis) if basis else proposal
 
 
 def basis_of(lines: Iterable[str]) -> tuple[str, ...]:
@@ -60,7 +78,12 @@ def located(proposal: Proposal, source: Source, note: Document) -> Source:
     if proposal.basis:
         numbers = {mark: number for number, line in enumerate(note.lines, 1) for mark in basis_of([line])}
         found = [numbers[mark] for mark in proposal.basis if mark in numbers]
-        has_moved = basis_of(note.lines[source.line - 1 : source.end]) != proposal.basis
+        here = basis_of(note.lines[source.line - 1 : source.end])
+        has_moved = (
+            here != proposal.basis
+            if len(proposal.sources) == 1
+            else not here or not set(here) <= set(proposal.basis)
+        )
         return source._replace(line=min(found), end=max(found)) if found and has_moved else source
     words = frozenset(split_words(proposal.text))
 

@@ -12,12 +12,13 @@ from nightkeep.errors import Refusal
 from nightkeep.git.commits import move_ref
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo, uncommitted_paths
-from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.snapshot import Draft, GitSnapshot, is_within
 from nightkeep.review.branch import (
     DREAMS_REF,
     EMPTIED,
     DiaryEntry,
     Item,
+    changed_text,
     diary_message,
     diary_text,
     promotion_message,
@@ -28,14 +29,16 @@ from nightkeep.review.branch import (
 )
 from nightkeep.review.evidence import source_stands
 from nightkeep.review.placement import entry_line, with_promotion
-from nightkeep.review.proposal import DREAM, Proposal, Source
+from nightkeep.review.proposal import DREAM, READER, Proposal, Source
 from nightkeep.review.queue import OPEN, Queue
+from nightkeep.review.targets import as_found_in
 from nightkeep.secrets.scan import find_secrets
 from nightkeep.text.prose import plain
 from nightkeep.text.strings import decode, encode, plural, squash
 from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.hand_over import forget_edits
+from nightkeep.workspace.ledger import LEDGER_PATH, with_records
 from nightkeep.workspace.markers import DREAMS_BRANCH
 from nightkeep.workspace.transaction import Transaction
 from nightkeep.workspace.writer import needs_hand_over
@@ -59,9 +62,13 @@ class Room(NamedTuple):
 
 
 def outdated(queue: Queue, as_of: date | None = None) -> dict[str, str]:
-    """Return why each pending proposal should leave the queue, by id: its age, or a change of its note."""
+    """Return why each pending proposal should leave the queue, by id: its age, or a change of its lines."""
     reasons = {}
-    for proposal in [] if queue.unmerged_commits() else queue.having("pending"):
+    for proposal in [] if queue.unmerged_commits() else queue.proposals.values():
+        if queue.state(proposal.id) != "pending" or queue.is_needless(proposal):
+            if proposal.targets and queue.is_needless(proposal):
+                reasons[proposal.id] = f"its entry in {proposal.targets[0].path} has changed"
+            continue
         settings = queue.workspace(proposal.workspace).settings
         age = (as_of or now(settings).date()) - proposal.night
         # `propose` reads a note on disk, which may not be committed yet.
@@ -93,7 +100,7 @@ def room(
         for proposal in queue.having("pending")
         if proposal.workspace == workspace.root
         and proposal.id not in dropped
-        and (proposal.proposed_by == DREAM) == for_dream
+        and (proposal.proposed_by in (DREAM, READER)) == for_dream
     ]
     in_all = settings.max_pending * (1 if for_dream else _PROPOSE_ROOM) - len(nights)
     tonight = (limit or settings.limit) - nights.count(day) if for_dream else in_all
@@ -123,7 +130,7 @@ def submit(queue: Queue, batches: Sequence[Batch], dropped: Collection[str] = ()
     diaries = [
         DiaryEntry(root, diary, day)
         for root, day, quoted, diary in batches
-        if quoted and keeps_diary(queue, root, quoted)
+        if quoted and diary and keeps_diary(queue, root, quoted)
     ]
 
     def is_continued(item: Item) -> bool:
@@ -167,20 +174,42 @@ def rebuild(queue: Queue, kept: Sequence[Item], new: Sequence[Item] = ()) -> Non
         if item.commit and repo.commit(item.commit).parent_ids == [tip.id]:  # it is in place already
             tip = repo.commit(item.commit)
             continue
-        parent, workspace = GitSnapshot(repo, tip), queue.workspace(item.workspace)
-        path = workspace.memory_path(parent) if isinstance(item, Proposal) else workspace.diary_path(parent)
-        old = parent.read(path) or b""
-        if isinstance(item, Proposal):
-            data = with_promotion(old, item, workspace.settings)
-            message = sealed(message_for(queue, item), entry_line(item, workspace.settings), base)
-        else:
-            data, message = with_entry(old, item.text), sealed(diary_message(item), item.text, base)
-        if data != old:
-            tree = queue.store.tree(tip.tree, {path: queue.store.blob(path, data)})
-            tip = queue.store.commit(tree, [tip.id], message)
+        parent = GitSnapshot(repo, tip)
+        files, message = _commit_of(queue, parent, item, base)
+        if changed := {path: data for path, data in files.items() if data != (parent.read(path) or b"")}:
+            blobs = {path: queue.store.blob(path, data) for path, data in changed.items()}
+            tip = queue.store.commit(queue.store.tree(tip.tree, blobs), [tip.id], message)
     old_tip = branch.tip.commit if branch.is_local else None
     if not old_tip or tip.id != old_tip.id:
         move_ref(repo, DREAMS_REF, tip, old_tip, "update the queue" if items else EMPTIED)
+
+
+def _commit_of(queue: Queue, parent: GitSnapshot, item: Item, base: str) -> tuple[dict[str, bytes], str]:
+    """Return the files that an item writes, and its sealed message."""
+    workspace = queue.workspace(item.workspace)
+    if isinstance(item, DiaryEntry):
+        path = workspace.diary_path(parent)
+        return {path: with_entry(parent.read(path) or b"", item.text)}, sealed(
+            diary_message(item), item.text, base
+        )
+    if not item.targets:
+        path, message = workspace.memory_path(parent), message_for(queue, item)
+        data = with_promotion(parent.read(path) or b"", item, workspace.settings)
+        return {path: data}, sealed(message, entry_line(item, workspace.settings), base)
+    tidying, archive = queue.tidying(item), workspace.archive_path(parent)
+    old = parent.document_or_empty(tidying.path)
+    if not (record := tidying.record(old)):
+        return {}, ""
+    # The record is in the same commit, so that it can be merged or picked alone.
+    files = {
+        tidying.path: tidying.applied(old.data),
+        archive: tidying.archived(old, parent.read(archive) or b""),
+        LEDGER_PATH: with_records(
+            parent.read(LEDGER_PATH), [record._replace(at=f"{item.night}T00:00:00+00:00")]
+        ),
+    }
+    message = message_for(queue, as_found_in(old, item))
+    return files, sealed(message, changed_text(parent, Draft(parent, files)), base)
 
 
 def message_for(queue: Queue, proposal: Proposal) -> str:
@@ -199,7 +228,10 @@ def keeps_diary(queue: Queue, root: str, quoted: Iterable[Proposal] = ()) -> boo
 
 def _is_encrypted(queue: Queue, root: str, proposals: Iterable[Proposal]) -> bool:
     """Return whether MEMORY.md, or a note that the proposals quote, has a filter such as git-crypt."""
-    paths = [queue.memory_path(root), *(proposal.sources[0].path for proposal in proposals)]
+    paths = [
+        queue.memory_path(root),
+        *(place.path for each in proposals for place in (each.sources[0], *each.targets[:1])),
+    ]
     queue.store.look_up(paths)
     return any(map(queue.store.filter_of, paths))
 
@@ -221,11 +253,16 @@ def merge_is_safe(queue: Queue) -> bool:
         return False
     tip, uncommitted = queue.branch.tip, set(uncommitted_paths(queue.repo))
     for root in {proposal.workspace for proposal in queue.having("pending")}:
-        path = queue.memory_path(root)
+        path, written = queue.memory_path(root), set(tip.paths_changed_from(queue.head))
+        load, before = (queue.load(root, side.text(path)) for side in (tip, queue.head))
         if (
-            queue.load(root, tip.text(path)).is_over
-            or needs_hand_over(queue.repo, root, path)
-            or uncommitted & {path, queue.diary_path(root)}
+            (load.length > before.length and not load.leaves_room)
+            or any(
+                needs_hand_over(queue.repo, root, each)
+                for each in {path, *written}
+                if is_within(each, [root])
+            )
+            or uncommitted & {path, *written}
         ):
             return False
     return True
@@ -263,7 +300,7 @@ def forget_entries(repo: Repo, texts: Iterable[str]) -> None:
         for item in queue.branch.items:
             if isinstance(item, DiaryEntry):
                 dropped |= redacted_in(item.text)
-            elif is_redacted(item.text) or is_redacted(item.corrects or ""):
+            elif any(map(is_redacted, (item.text, item.corrects or "", *item.old))):
                 dropped.add(item.id)
         if dropped and queue.unmerged_commits():
             raise Refusal(

@@ -9,10 +9,11 @@ from nightkeep.review.awaiting_agent import WaitingHandOver, waiting_hand_overs
 from nightkeep.review.deciding import Choice, Plan, ready_queue
 from nightkeep.review.evidence import located
 from nightkeep.review.placement import entry_line
-from nightkeep.review.proposal import DREAM, Proposal, Source
+from nightkeep.review.proposal import DREAM, Kind, Proposal, Source
 from nightkeep.review.queue import Queue
+from nightkeep.review.targets import as_found_in
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.strings import split_lines
+from nightkeep.text.strings import decode, split_lines
 from nightkeep.workspace.budget import Load
 from nightkeep.workspace.config import now
 
@@ -38,6 +39,10 @@ class ListedProposal(NamedTuple):
     source_text: str | None  # the note's own words, for one that `propose` queued
     proposed_on: str
     age_days: int
+    kind: Kind
+    reason: str
+    targets: tuple[Source, ...]  # where they are at HEAD
+    old: tuple[str, ...]  # the text of each target
 
 
 class QueueListing(NamedTuple):
@@ -64,11 +69,13 @@ class Excerpt(NamedTuple):
 class Card(NamedTuple):
     proposal: ListedProposal
     excerpts: list[Excerpt]  # of the first few sources
-    load: Load  # of MEMORY.md with it
+    load: Load  # of its file, once it is accepted
 
 
 def listed(queue: Queue, proposal: Proposal) -> ListedProposal:
     """Return a proposal as it is shown."""
+    if proposal.targets:
+        proposal = as_found_in(queue.head.document_or_empty(proposal.targets[0].path), proposal)
     today = now(queue.workspace(proposal.workspace).settings).date()
     usual = _ROUTES[proposal.route] if proposal.proposed_by == DREAM else f"{proposal.proposed_by} chose it"
     source_text = None
@@ -89,6 +96,10 @@ def listed(queue: Queue, proposal: Proposal) -> ListedProposal:
         source_text,
         proposed_on=str(proposal.night),
         age_days=max(0, (today - proposal.night).days),
+        kind=proposal.kind,
+        reason=proposal.reason,
+        targets=proposal.targets,
+        old=tuple(map(mask_secrets, proposal.old)),
     )
 
 
@@ -104,7 +115,7 @@ def list_declined(repo: Repo) -> list[DeclinedFact]:
     """Return what will not be proposed again."""
     queue = Queue(repo)
     return [
-        DeclinedFact(fact.id, fact.workspace, mask_secrets(fact.text), queue.state(fact.id))
+        DeclinedFact(fact.id, fact.workspace, mask_secrets(fact.summary), queue.state(fact.id))
         for fact in queue.declined()
     ]
 
@@ -126,12 +137,16 @@ class Walk:
         """Return all that it takes to decide on the current proposal."""
         queue, original = self._plan.queue, self.pending[len(self.answers)]
         proposal, root = original._replace(text=wording or original.text), original.workspace
-        line = entry_line(proposal, queue.workspace(root).settings)
-        return Card(
-            listed(queue, proposal),
-            [_excerpt(queue, original, source) for source in original.sources[:_SOURCES_SHOWN]],
-            queue.load(root, f"{self._plan.memory(root).text.rstrip()}\n{line}"),
-        )
+        if proposal.targets:
+            tidying = queue.tidying(proposal)
+            load = queue.load(
+                root, decode(tidying.applied(self._plan.planned(root, tidying.path).data)), tidying.path
+            )
+        else:
+            line = entry_line(proposal, queue.workspace(root).settings)
+            load = queue.load(root, f"{self._plan.memory(root).text.rstrip()}\n{line}")
+        sources = original.sources[:_SOURCES_SHOWN] if original.has_evidence else ()
+        return Card(listed(queue, proposal), [_excerpt(queue, original, source) for source in sources], load)
 
     def answer(self, choice: Choice | None) -> None:
         """Go on to the next proposal. Raises Refusal, and stays, if this one cannot be accepted."""

@@ -1,6 +1,5 @@
 """A promotion's line in MEMORY.md: making it, finding it, putting it in and taking it out."""
 
-import posixpath
 import re
 
 from nightkeep.errors import Refusal
@@ -19,11 +18,11 @@ _CORRECTION = r"Correction: (?P<text>.+) \(replaces “(?P<old>[^“”]*)”\)"
 
 def entry_line(proposal: Proposal, settings: Settings) -> str:
     """Return its line: a list item, or bare text where delimiters divide the entries."""
-    text, source = proposal.text, proposal.sources[0]
+    text = proposal.text
     if proposal.corrects:
         cited = re.sub("[“”]", '"', shorten(proposal.corrects, _CITED_CHARS))
         text = f"Correction: {text} (replaces “{cited}”)"
-    marker = promotion_marker(proposal.id, posixpath.relpath(source.path, proposal.workspace), source.line)
+    marker = promotion_marker(proposal.id)
     return f"{text} {marker}" if settings.profile.delimiter else f"- {text} {marker}"
 
 
@@ -41,10 +40,10 @@ def as_worded_in(memory: Document, proposal: Proposal) -> Proposal | None:
     if not (span := span_of(memory, proposal.id)):
         return None
     source = PROMOTION_MARKER.sub("", memory.source(span[0], span[-1]))
-    text = re.sub(r"^[-*+] ", "", " ".join(source.split()))
+    text = re.sub(r"^(?:[-*+]|\d{1,9}[.)]) ", "", " ".join(source.split()))
     correction = re.fullmatch(_CORRECTION, text)
     text, corrects = correction.groups() if correction else (text, None)
-    return proposal._replace(text=text, corrects=corrects)
+    return proposal._replace(text=text, corrects=corrects if proposal.kind == "add" else proposal.corrects)
 
 
 def with_promotion(

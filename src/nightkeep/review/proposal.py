@@ -1,14 +1,17 @@
-"""A fact that is offered for MEMORY.md, with where it comes from."""
+"""A change of memory that is offered to the operator, with its evidence."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
 from hashlib import sha256
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from nightkeep.text.strings import encode, squash
 
+Kind = Literal["add", "replace", "merge", "retire"]
 DREAM = "dream"
+READER = "reader"
+_VERBS = {"replace": "Correct to", "merge": "Merge into", "retire": "Retire"}
 _SOURCES_NAMED = 3
 
 
@@ -19,7 +22,7 @@ class Source(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    """One fact, from the night that it is proposed until after it is decided.
+    """One change, from the night that it is proposed until after it is decided.
 
     Once it has left the queue, only its id, workspace and text are still known. The text is empty if only the
     ledger remembers the fact.
@@ -27,7 +30,7 @@ class Proposal(NamedTuple):
 
     id: str  # 12 hex digits, the same on every run and in every clone
     workspace: str
-    text: str = ""  # on one line, fit to follow "- " in MEMORY.md
+    text: str = ""  # on one line, fit to follow "- " in MEMORY.md. Of a `retire`, its first target's
     score: float = 0
     sources: tuple[Source, ...] = ()  # the first is where `text` comes from
     route: str = "stated"  # or "recurring"
@@ -39,6 +42,24 @@ class Proposal(NamedTuple):
     rewords: str = ""  # the fingerprint of the note's own statement, if `text` says it in other words
     night: date = date.min  # when it entered the queue
     commit: str = ""  # the commit on nightkeep/dreams that holds it; empty once a person has reworded it
+    kind: Kind = "add"
+    reason: str = (
+        ""  # a word or two for why its targets go, such as "expired". The archive files them under it
+    )
+    targets: tuple[Source, ...] = ()  # the entries that it takes out, all of one file
+    marks: tuple[str, ...] = ()  # by which each is found again: see targets.py
+    old: tuple[str, ...] = ()  # the text of each, on one line
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether it rests on other lines than its own targets."""
+        return self.kind == "add" or bool(self.basis or self.corrects)
+
+    @property
+    def summary(self) -> str:
+        """Its text, with what is done unless it is added."""
+        more = f" (and {len(self.targets) - 1:,} more)" if self.kind == "retire" and self.targets[1:] else ""
+        return self.text if self.kind == "add" else f"{_VERBS[self.kind]}: {self.text}{more}"
 
 
 def proposal_id(workspace: str, text: str) -> str:

@@ -16,10 +16,12 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import ids_in
-from nightkeep.review.branch import Branch, DiaryEntry, proposals_named
+from nightkeep.review.branch import Branch, DiaryEntry, marks_in, proposals_named
 from nightkeep.review.evidence import is_among, is_in_memory
 from nightkeep.review.placement import as_worded_in, span_of
 from nightkeep.review.proposal import Proposal
+from nightkeep.review.targets import words_of
+from nightkeep.review.tidying import Tidying
 from nightkeep.text.fingerprint import fingerprint
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.budget import Load, cap_of, measure
@@ -92,9 +94,12 @@ class Queue:
     def working_memory(self, root: str) -> Document:
         return self.working.document_or_empty(self.workspace(root).memory_path(self.working))
 
-    def load(self, root: str, text: str) -> Load:
-        """Return how a version of MEMORY.md fares under the agent's cap."""
-        return measure(text, cap_of(self.working, self.workspace(root)))
+    def load(self, root: str, text: str, path: str = "") -> Load:
+        """Return how a version of MEMORY.md, or of the file at `path`, fares under the agent's cap."""
+        file = self.layout.locate(path) if path else None
+        return measure(
+            text, cap_of(self.working, self.workspace(root), file.cap_name if file else "MEMORY.md")
+        )
 
     def require_committable(self, path: str) -> None:
         """Raise Refusal for a link or an ignored file, which no commit can add to."""
@@ -134,11 +139,23 @@ class Queue:
         return promotion_id in self._ids and self.state(promotion_id) not in ("lifted", "lost")
 
     def is_needless(self, proposal: Proposal) -> bool:
-        """Return whether an open proposal's workspace is gone, or the committed MEMORY.md says it anyway."""
+        """Return whether it is open, and has lost its workspace or a target, or MEMORY.md says it."""
         root = proposal.workspace
-        return self.state(proposal.id) in OPEN and (
-            root not in self.workspaces or self.is_said_in(self.memory(root), proposal.text)
+        if self.state(proposal.id) not in OPEN or root not in self.workspaces:
+            return self.state(proposal.id) in OPEN
+        if proposal.targets:
+            return not self.tidying(proposal).is_open_in(self.head)
+        return self.is_said_in(self.memory(root), proposal.text)
+
+    def tidying(self, proposal: Proposal) -> Tidying:
+        return Tidying(proposal, self.workspace(proposal.workspace))
+
+    def untidied(self, root: str) -> list[Tidying]:
+        """Return the accepted proposals whose targets the working files still have."""
+        waiting = (
+            self.tidying(each) for each in self.having("waiting") if each.workspace == root and each.targets
         )
+        return [tidying for tidying in waiting if tidying.is_open_in(self.working)]
 
     def _is_said_in(self, memory: Document, text: str) -> bool:
         """Return whether an entry that is new since the branch was built says a queued proposal's text.
@@ -169,6 +186,7 @@ class Queue:
             proposal
             for proposal in self.having("waiting")
             if proposal.workspace == root
+            and not proposal.targets
             and not span_of(memory, proposal.id)
             and not self.is_said_in(memory, proposal.text)
         ]
@@ -193,8 +211,20 @@ class Queue:
             for path, root in self._roots.items():
                 if known := as_worded_in(version.document_or_empty(path), Proposal(promotion_id, root)):
                     return known
-        record = self.history.decisions.get(promotion_id)
-        return Proposal(promotion_id, record.workspace if record else ".")
+        record, commits = self.history.decisions.get(promotion_id), self.history.commits.get(promotion_id, ())
+        subjects = (each.message.partition("\n")[0] for each in commits if marks_in(each.message))
+        return Proposal(promotion_id, record.workspace if record else ".", next(subjects, ""))
+
+    def is_tidying(self, promotion_id: str) -> bool:
+        """Return whether an id is that of a `replace`, a `merge` or a `retire`."""
+        known, record = self._on_branch.get(promotion_id), self.history.decisions.get(promotion_id)
+        commits = self.history.commits.get(promotion_id, ())
+        is_named = bool(known and known.targets) or bool(record and record.hashes)
+        return (
+            is_named
+            or promotion_id in self.history.removals
+            or any(marks_in(each.message) for each in commits)
+        )
 
     def declined(self) -> list[Proposal]:
         """Return what was rejected, undone, reverted or left out of a merge."""
@@ -208,7 +238,7 @@ class Queue:
         """
         marks: list[str] = []
         for proposal in self.declined():
-            if proposal.workspace == root:
+            if proposal.workspace == root and not self.is_tidying(proposal.id):
                 marks += self.fingerprints_of(proposal)
         for record in self.history.decisions.values():
             originals = record.fingerprints[:-1] if record.decision == "accepted" else ()
@@ -218,11 +248,23 @@ class Queue:
         # A removed promotion is among the declined instead, where it can be lifted.
         return marks + [fingerprint(text) for text in removed if not ids_in(text)]
 
+    def spared(self) -> set[str]:
+        """Return the entries that the operator chose to keep, by declining a proposal to take them out."""
+        marks: list[str] = []
+        for proposal in self.declined():
+            record, commits = (
+                self.history.decisions.get(proposal.id),
+                self.history.commits.get(proposal.id, ()),
+            )
+            marks += [*proposal.marks, *(record.hashes if record else ())]
+            marks += (mark for commit in commits for mark in marks_in(commit.message))
+        return words_of(marks)
+
     def fingerprints_of(self, proposal: Proposal, wording: str = "") -> tuple[str, ...]:
         """Return the fingerprints of each wording that a fact has had, with `wording` as the last."""
         record = self.history.decisions.get(proposal.id)
         earlier = record.fingerprints if record else ()
-        new = [fingerprint(text) for text in (proposal.text, wording) if text]
+        new = [fingerprint(text) for text in (proposal.text, wording) if text and proposal.kind != "retire"]
         return tuple(dict.fromkeys(filter(None, [*earlier, proposal.rewords, *new])))
 
     def resolve(self, typed: str) -> str:

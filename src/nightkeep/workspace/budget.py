@@ -13,6 +13,7 @@ from nightkeep.workspace.config import Settings
 from nightkeep.workspace.discovery import Workspace
 
 NEARLY_FULL = 0.8
+FULL = 0.9  # promotions stop here, so that the agent has room to write
 
 # For each unit, an encoding in which it is a fixed number of bytes.
 _ENCODINGS = {"utf-16": ("utf-16-le", 2), "characters": ("utf-32-le", 4), "bytes": ("utf-8", 1)}
@@ -35,6 +36,10 @@ class Load(NamedTuple):
     @property
     def is_over(self) -> bool:
         return self.share > 1
+
+    @property
+    def leaves_room(self) -> bool:
+        return self.share <= FULL
 
     @property
     def is_nearly_full(self) -> bool:

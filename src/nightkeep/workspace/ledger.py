@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from functools import cache, cached_property, lru_cache
@@ -13,6 +13,7 @@ from nightkeep.git.history import versions_of
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.blocks import Block
+from nightkeep.markdown.document import Document
 from nightkeep.text.strings import decode, encode, squash
 
 LEDGER_PATH = ".nightkeep/ledger.jsonl"
@@ -29,6 +30,7 @@ class Removal(NamedTuple):
     automatic: bool = False  # no person signed it off, and it holds only for the change that adds it
     base: str = ""  # of an automatic one: the commit that the edit was made on
     at: str = ""  # set as it is written
+    proposal: str = ""  # the id of the proposal that takes them out, if one does
 
 
 class NoteRemoval(NamedTuple):
@@ -69,6 +71,7 @@ class Decision(NamedTuple):
     promotions: int = 0  # how many commits bore its trailer at the time
     reason: str = ""
     at: str = ""
+    hashes: tuple[str, ...] = ()  # of the entries that it would take out
 
 
 Record = Removal | NoteRemoval | Waiver | Hold | Decision
@@ -120,6 +123,14 @@ class Ledger:
         latest = {record.path: record for record in self._all(Hold)}
         return {path: hold for path, hold in latest.items() if hold.hashes}
 
+    @cached_property
+    def proposed_removals(self) -> dict[str, Removal]:
+        """The last record of each proposal that takes entries out, by its id."""
+        records = self.mentioning('"proposal"')
+        return {
+            record.proposal: record for record in records if isinstance(record, Removal) and record.proposal
+        }
+
     def removals_of(self, path: str) -> list[Removal]:
         return [record for record in self.removals if record.path == path]
 
@@ -158,6 +169,12 @@ def _records_in(lines: Iterable[bytes]) -> list[Record]:
 def entry_hash(block: Block) -> str:
     """Return the hash that names an entry in the ledger. Changing it needs a new ledger version."""
     return _hash(encode(squash(block.text)))
+
+
+@lru_cache(maxsize=8)
+def copies_in(document: Document | None) -> Counter[str]:
+    """Return how many blocks have each hash. The result is shared, so do not change it."""
+    return Counter(map(entry_hash, document.blocks if document else ()))
 
 
 def content_hash(data: bytes) -> str:

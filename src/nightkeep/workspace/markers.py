@@ -7,9 +7,10 @@ from typing import Literal
 
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.text.strings import lazy
-from nightkeep.workspace.ledger import Removal, read_ledger, recorded_blocks
+from nightkeep.workspace.ledger import Removal, copies_in, read_ledger, recorded_blocks
 
 PROMOTION_TRAILER = "Nightkeep-Promotion"
 DREAMS_BRANCH = "nightkeep/dreams"
@@ -17,6 +18,7 @@ DREAMS_BRANCH = "nightkeep/dreams"
 # `git merge --squash` indents the messages that it quotes.
 TRAILER_LINE = lazy(rf"(?m)^ *{PROMOTION_TRAILER}: ([0-9a-f]{{12}})\s*$")
 REVERT_SIGNS = ("This reverts commit ", 'Revert "')
+TARGET_FIELD = "\nTarget: "  # in the message of a proposal that takes entries out
 UNDO_REASON = "undo "
 
 State = Literal[
@@ -40,6 +42,7 @@ class PromotionHistory:
         self.paths = paths
         self._ledger = read_ledger(head, skip_damaged=skip_damaged)
         self.decisions = dict(self._ledger.decisions)
+        self.removals = dict(self._ledger.proposed_removals)
         self.removed_by_operator = cache(self._removed_by_operator)
 
     @cached_property
@@ -68,7 +71,10 @@ class PromotionHistory:
             return "rejected"
         commits = self.commits.get(promotion_id, [])
         if len(commits) > (record.promotions if record else 0):  # it has come and gone since that decision
-            if self.taken_out.get(promotion_id, "") >= _time_of(commits[0]):
+            # Entries that were taken out and are back were put back on purpose.
+            if TARGET_FIELD in commits[0].message or self.taken_out.get(promotion_id, "") >= _time_of(
+                commits[0]
+            ):
                 return "removed"
             return "pending" if is_queued else "lost"
         if is_queued:
@@ -104,13 +110,23 @@ class PromotionHistory:
         return {block.text: times[key] for key, block in blocks.items() if block.kind == "text"}
 
     def held_by(self, version: GitSnapshot) -> dict[str, str]:
-        """Return the file of each promotion that a version holds."""
-        return {name: path for path in self.paths for name in ids_in(version.text(path))}
+        """Return the file of each promotion that a version holds, and of each proposal whose targets left."""
+        records = read_ledger(version, skip_damaged=True).proposed_removals
+        tidied = {
+            name: r.path for name, r in records.items() if has_left(version.document_or_empty(r.path), r)
+        }
+        return tidied | {name: path for path in self.paths for name in ids_in(version.text(path))}
 
     def _mentioning(self, text: str) -> list[GitSnapshot]:
         repo, tip = self.head.repo, self.head.commit
         names = commit_ids(repo, tip.id, mentioning=text) if tip else []
         return [GitSnapshot.at(repo, name) for name in names]
+
+
+def has_left(document: Document, record: Removal) -> bool:
+    """Return whether a version of a file lacks any entry that the record lets go."""
+    copies = copies_in(document)
+    return any(copies[key] <= staying for key, staying in record.entries.items())
 
 
 def _time_of(version: GitSnapshot) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
+from textwrap import dedent
 from typing import NamedTuple
 
 from nightkeep.markdown.document import Document, Entry
@@ -67,5 +68,6 @@ def _source_lines(entries: list[tuple[Document, Entry]]) -> Iterator[str]:
         if entry.kind == "front-matter":  # which is that only at the top of a file
             yield from ("```yaml", *entry.text.split("\n"), "```")
             continue
-        yield from (document.lines[number - 1] for number in lines_with_markers(document, entry))
+        lines = [document.lines[number - 1] for number in lines_with_markers(document, entry)]
+        yield from dedent("\n".join(lines)).split("\n") if entry.blocks[0].depth > 1 else lines
         yield from closing_lines(document, entry.blocks[-1])
