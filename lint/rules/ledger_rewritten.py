@@ -26,8 +26,9 @@ from collections.abc import Iterator
 from nightkeep.lint.losses import Remedy
 from nightkeep.lint.rule import Problem, Rule
 from nightkeep.loss.change import Change
-from nightkeep.text.strings import plural
-from nightkeep.workspace.ledger import LEDGER_PATH, damaged_lines, dropped_records
+from nightkeep.text.strings import encode, plural
+from nightkeep.workspace.ledger import LEDGER_PATH, Ledger, damaged_lines, dropped_records
+from nightkeep.workspace.markers import is_back
 
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:
@@ -37,7 +38,13 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
     new = change.new.read(LEDGER_PATH) or b""
     olds = [step.old.read(LEDGER_PATH) or b"" for step in steps]
     for step, old in zip(steps, olds, strict=True):
-        if dropped := dropped_records(old, new):
+        # Reverting a proposal's commit takes its record along.
+        dropped = [
+            line
+            for line in dropped_records(old, new)
+            if not any(is_back(change.new, record) for record in Ledger(encode(line)).records)
+        ]
+        if dropped:
             message = f"{plural(len(dropped), 'record')} removed or edited"
             remedy = Remedy(("restore",), LEDGER_PATH, change.source_of(step))
             yield LEDGER_PATH, Problem(1, message, remedy, tuple(dropped), tuple(dropped))

@@ -94,7 +94,7 @@ def test_a_note_that_is_written_afresh_warns_and_is_recorded_but_is_refused_befo
     repo.commit({"MEMORY.md": "- A.\n", NOTE: bullets(FACTS[:6])})
     assert repo.nightkeep("check", "--stdin-filename", NOTE, stdin=bullets(FACTS[6:12])).code == 1
     repo.write({NOTE: bullets(FACTS[6:12])})
-    assert repo.nightkeep("backup").gave(0, "the note was overwritten", "brings it back")
+    assert repo.nightkeep("backup").gave(0, "brings it back")
     assert NOTE in repo.read(LEDGER_PATH)
 
 

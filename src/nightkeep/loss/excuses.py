@@ -9,7 +9,7 @@ from nightkeep.agents.profile import Undo
 from nightkeep.delta.diff import Delta, diff
 from nightkeep.delta.information import is_blank
 from nightkeep.delta.line_matching import Loss
-from nightkeep.delta.statements import Statement, owners_of
+from nightkeep.delta.statements import Statement, bare_words, owners_of
 from nightkeep.git.history import before, commit_ids, versions_of
 from nightkeep.git.snapshot import Draft, GitSnapshot, is_within, join
 from nightkeep.loss.change import Change, Step
@@ -18,7 +18,7 @@ from nightkeep.markdown.promotions import PROMOTION_MARKER
 from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.ledger import Removal, copies_in, entry_hash, read_ledger
-from nightkeep.workspace.markers import PROMOTION_TRAILER, REVERT_SIGNS
+from nightkeep.workspace.markers import PROMOTION_TRAILER, REVERT_SIGNS, has_left, is_back
 
 _MOST_UNDOABLE = 100  # how many of the agent's commits the commit hook looks back over
 
@@ -73,7 +73,28 @@ class Excuses(NamedTuple):
 
         Writing back an old copy of the file gives the same bytes, so the content alone proves nothing.
         """
-        return [*self._reverted_promotions(losses), *self._undone_by_agent(losses)]
+        return [*self._reverted_promotions(losses), *self._undone_by_agent(losses), *self._unarchived(losses)]
+
+    def _unarchived(self, losses: list[Loss]) -> list[Loss]:
+        """Return what a revert of a proposal took from the archive: entries that are back, and headings."""
+        old, new = self.step.old, self.change.new
+        records = (
+            read_ledger(old, skip_damaged=True).proposed_removals.values()
+            if self.file.role == "archive"
+            else ()
+        )
+        paths = {
+            record.path
+            for record in records
+            if has_left(old.document_or_empty(record.path), record) and is_back(new, record)
+        }
+        back = {bare_words(line) for path in paths for line in new.document_or_empty(path).lines}
+        return [
+            loss
+            for loss in (losses if paths else ())
+            if loss.statement.key[0] == "heading"
+            or back.issuperset(words for _, words in loss.statement.lines)
+        ]
 
     def _undone_by_agent(self, losses: list[Loss]) -> list[Loss]:
         path, root, undo = self.file.path, self.file.workspace.root, self.file.workspace.settings.profile.undo

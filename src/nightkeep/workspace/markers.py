@@ -10,7 +10,7 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.text.strings import lazy
-from nightkeep.workspace.ledger import Removal, copies_in, read_ledger, recorded_blocks
+from nightkeep.workspace.ledger import Record, Removal, copies_in, read_ledger, recorded_blocks
 
 PROMOTION_TRAILER = "Nightkeep-Promotion"
 DREAMS_BRANCH = "nightkeep/dreams"
@@ -127,6 +127,13 @@ def has_left(document: Document, record: Removal) -> bool:
     """Return whether a version of a file lacks any entry that the record lets go."""
     copies = copies_in(document)
     return any(copies[key] <= staying for key, staying in record.entries.items())
+
+
+def is_back(snapshot: GitSnapshot, record: Record) -> bool:
+    """Return whether it is a proposal's record, and all that it let go is in its file again."""
+    if not (isinstance(record, Removal) and record.proposal):
+        return False
+    return not has_left(snapshot.document_or_empty(record.path), record)
 
 
 def _time_of(version: GitSnapshot) -> str:
