@@ -251,7 +251,7 @@ def test_a_wipe_lists_the_first_entries_and_a_count(repo):
     assert outcome.code == 1
     assert "MEMORY.md:1: error[memory-append-only] 10 entries and 4 headings removed" in outcome.out
     assert "  | Odile approves every order over 200 euros." in outcome.out
-    assert "… and 5 more" in outcome.out
+    assert "… and 7 more" in outcome.out
     assert "nightkeep restore" in outcome.out
     assert "no-verify" not in outcome.out
 

@@ -227,3 +227,16 @@ def test_restore_answers_a_wipe_that_only_shortened_entries(repo):
     assert repo.nightkeep("backup").gave(1, "a wipe")
     repo.nightkeep("restore")
     assert (repo.read("MEMORY.md"), repo.nightkeep("backup").code) == (old, 0)
+
+
+def test_a_placeholder_among_hermes_entries(repo):
+    def entries(texts):
+        return "\n§\n".join(texts)
+
+    repo.commit({"memories/MEMORY.md": entries(FACTS), "SOUL.md": "Be brief.\n"})
+    repo.write(
+        {"memories/MEMORY.md": entries([*FACTS[:-3], "[earlier entries omitted]", "Spelt bakes cooler."])}
+    )
+    assert repo.nightkeep("backup").gave(1, "a placeholder in place of 3 entries")
+    repo.nightkeep("restore")
+    assert repo.read("memories/MEMORY.md") == entries([*FACTS, "Spelt bakes cooler."])

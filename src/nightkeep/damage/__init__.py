@@ -15,6 +15,7 @@ from nightkeep.damage.placeholders import placeholders
 from nightkeep.damage.stripped_values import stripped_values
 from nightkeep.delta.diff import Delta
 from nightkeep.delta.statements import Statement
+from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.text.strings import is_utf16
@@ -47,7 +48,12 @@ class Damage(NamedTuple):
         }
         deletions = {number for number, text in originals.items() if text is None}
         replacements = {number: text.split("\n") for number, text in originals.items() if text is not None}
-        return spliced(document, Splice({}, deletions, replacements)) if originals else document.data
+        delimiter = DELIMITER if document.delimiter_lines else None
+        return (
+            spliced(document, Splice({}, deletions, replacements), delimiter=delimiter)
+            if originals
+            else document.data
+        )
 
 
 def mends_for(delta: Delta, rewordings: Mapping[Statement, Statement]) -> list[Mend]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from nightkeep.delta.diff import Delta
 from nightkeep.delta.statements import Statement, bare_words
+from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import line_numbers
 from nightkeep.secrets.scan import find_secrets
@@ -42,7 +43,7 @@ class Gap(NamedTuple):
 
 
 class ChangedLines:
-    """Blank lines are left out, and so are lines that only moved. A "Last updated" line is in."""
+    """Blank lines, delimiters and lines that only moved are left out. A "Last updated" line is in."""
 
     def __init__(self, delta: Delta, lost: list[Statement]) -> None:
         self.old, self.new = _lines(delta.old, delta.before), _lines(delta.new, delta.after)
@@ -88,4 +89,8 @@ def without_redactions(pairs: list[Pair]) -> list[Pair]:
 
 def _lines(document: Document, items: list[Statement]) -> list[Line]:
     by_line = {number: item for item in items for number in line_numbers([item.block])}
-    return [Line(n, text, by_line.get(n)) for n, text in enumerate(document.lines, 1) if text.strip()]
+    return [
+        Line(n, text, by_line.get(n))
+        for n, text in enumerate(document.lines, 1)
+        if text.strip() not in ("", DELIMITER)
+    ]

@@ -17,7 +17,7 @@ from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.loss.removal_records import allowed_by
 from nightkeep.loss.weighing import lost_numbers
 from nightkeep.markdown.document import Document
-from nightkeep.text.similarity import coverage, has_other_subject
+from nightkeep.text.similarity import has_other_subject
 from nightkeep.workspace.ledger import LEDGER_PATH, dropped_records, read_ledger, with_lines
 
 
@@ -190,10 +190,10 @@ def _rewordings(delta: FileDelta, is_accident: bool) -> Iterator[tuple[Statement
     old_sizes, new_sizes = _entry_sizes(entries)
     for old, successor in entries.successors.items():
         new = successor.statement
-        lacks_much = (
-            delta.weighing.is_wipe and coverage(terms_in(old.words), terms_in(new.words)) < 1 - WIPE_SHARE
+        is_far_shorter = len(terms_in(new.words)) < (1 - WIPE_SHARE) * len(terms_in(old.words))
+        is_doubtful = (is_far_shorter and delta.weighing.is_wipe) or (
+            must_be_sure and not successor.is_beyond_doubt
         )
-        is_doubtful = lacks_much or (must_be_sure and not successor.is_beyond_doubt)
         is_another_fact = has_other_subject(new.words, old.words) or (is_log and lost_numbers(old, new))
         # No `§` entry may end up inside another.
         if not is_doubtful and not is_another_fact and old_sizes.get(old, 1) <= new_sizes.get(new, 1):
