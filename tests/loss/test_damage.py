@@ -36,6 +36,7 @@ EDITS = {
     "a price changed": OLD.replace("$1450", "$145"),
     "backticks taken off": OLD.replace("`", ""),
     "one entry for two others": in_place_of(2, "- Spelt bakes cooler."),
+    "none for three": in_place_of(3, "- None."),
     "one with a name for four": in_place_of(4, "- The van is due in June."),
     "one Chinese entry replaced": OLD.replace(TAIL[2], "面粉由城东的磨坊供应。"),
     "one accent dropped": OLD.replace("Zoë", "Zoe"),
@@ -179,7 +180,7 @@ def test_an_old_copy_written_back(repo, added, written, code):
 
 def test_damage_that_was_meant_is_archived_by_the_alerts_second_command(repo):
     repo.commit({"MEMORY.md": OLD})
-    repo.write({"MEMORY.md": in_place_of(2, "(none)")})
+    repo.write({"MEMORY.md": in_place_of(2, "(see above)")})
     confirm = repo.nightkeep("backup").out.split("`")[-2]
     assert repo.nightkeep(*shlex.split(confirm)[1:]).gave(0, "MEMORY-archive.md")
     assert bullets(FACTS[10:12]) in repo.read("memory/MEMORY-archive.md")

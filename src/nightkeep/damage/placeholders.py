@@ -9,7 +9,7 @@ from nightkeep.delta.statements import FEW, Statement, bare_words, entry_count
 from nightkeep.text.similarity import coverage, size_in_words
 from nightkeep.text.strings import lazy
 from nightkeep.text.templates import without_list_marker
-from nightkeep.text.words import language_of, names_in, tokens
+from nightkeep.text.words import NEGATIONS, language_of, names_in, tokens
 
 _MARKER = lazy(r"<!-- ?[\w-]+:\S+( \S+)? ?-->")  # a tool's note of where the entry below came from
 _MOST_WORDS = 14
@@ -76,6 +76,8 @@ def _look_of(line: Line, gap: Gap) -> _Look | None:
     text, is_alone = bare_words(line.text), len(gap.came) == 1
     terms = terms_in(text)
     if size_in_words(terms) > _MOST_WORDS or _MARKER().fullmatch(text):
+        return None
+    if (terms and terms <= NEGATIONS) or all("[ ]" in old.text for old in gap.went):  # a list is done with
         return None
     if any(coverage(terms_in(old.text), terms) > 0.6 for old in gap.went):  # it is one of them, changed
         return None
