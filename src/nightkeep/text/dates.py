@@ -51,8 +51,15 @@ _NAMED_MONTH = rf"(?P<month>{_MONTH})"
 _NAMED_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _NAMED_YEAR = rf"(?P<year>{YEAR})"
 # report-2026-03-02.md is a job's output, so only these words may come before the date.
-_NAME_START = r"(?i)(?:^|/)(?:(?:daily|day|diary|journal|log|memory|notes?)[-_ ]){0,2}"
-_NAME_END = r"(?!\d)[^/]*$"
+_NOTE_WORD = "daily|day|diary|journal|log|memory|notes?"
+_NAME_START = rf"(?i)(?:^|/)(?:(?:{_NOTE_WORD})[-_ ]){{0,2}}"
+_NAME_END = rf"(?!\d)(?:[^/]*|/(?:(?:{_NOTE_WORD}|index|session)[-_ ]?){{1,2}}\.md)$"  # also DATE/log.md
+# A folder of daily notes is named for that, for their age or for a period, and never for a subject.
+_NOTES_FOLDER = lazy(
+    rf"(?i)(?:dailies|days|diaries|journals|logs|memories|{_NOTE_WORD}|sessions?|episodes|episodic|raw"
+    r"|archiv(?:e[ds]?|o)?|arquivo|old|past|history|weeks?|months?|tagebuch|notizen|di[aá]rio|notas"
+    rf"|дневник|заметки|архив|日[记記志誌常]|每日|[归歸存][档檔]|记忆|{_MONTH}|[qw](?=\d)|[-_. \d年月日])+"
+)
 _NAME_SPELLINGS = [
     lazy(_NAME_START + spelling + _NAME_END)
     for spelling in (
@@ -146,6 +153,11 @@ def day_of(path: str) -> date | None:
 def is_note_name(path: str) -> bool:
     name = path.rpartition("/")[2]
     return name.lower().endswith(".md") and (is_iso_name(name) or day_of(path) is not None)
+
+
+def is_notes_folder(name: str) -> bool:
+    """Return whether a folder's name, such as `daily`, `archive` or `2026-03`, suggests daily notes."""
+    return bool(_NOTES_FOLDER().fullmatch(name))
 
 
 def is_stamp(line: str, *, in_front_matter: bool = False) -> bool:

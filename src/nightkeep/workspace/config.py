@@ -60,6 +60,7 @@ class Settings(NamedTuple):
     position: Literal["anywhere", "end"] = "anywhere"
     mutable_sections: tuple[str, ...] = ("Current status",)
     protect: tuple[str, ...] = ()  # patterns, relative to the workspace
+    daily_notes: tuple[str, ...] = ()  # patterns for the dated files that are notes, or with "!" are not
     max_note_lines: int = 50
     max_transcript_lines: int | None = None
     max_line_chars: int = 1000
@@ -101,9 +102,14 @@ class Config(NamedTuple):
         )
 
     def without_rule_levels(self) -> "Config":
-        """Return it with every rule at its default level, as for the push that brings a first config."""
-        overrides = {root: settings._replace(rules={}) for root, settings in self.overrides.items()}
-        return self._replace(defaults=self.defaults._replace(rules={}), overrides=overrides)
+        """Return it with no rule lowered and no note made a topic, as for the push of a first config."""
+
+        def strict(settings: Settings) -> Settings:
+            notes = tuple(pattern for pattern in settings.daily_notes if not pattern.startswith("!"))
+            return settings._replace(rules={}, daily_notes=notes)
+
+        overrides = {root: strict(settings) for root, settings in self.overrides.items()}
+        return self._replace(defaults=strict(self.defaults), overrides=overrides)
 
     def settings_for(self, root: str) -> Settings:
         """Return what the config says of a folder. `Layout.workspace` adds what its files say."""

@@ -4,6 +4,7 @@ A file reached through a symbolic link is listed under its real path, with the r
 """
 
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
@@ -25,7 +26,7 @@ from nightkeep.git.snapshot import (
     remembered,
 )
 from nightkeep.markdown.inline import Link, links_in
-from nightkeep.text.dates import day_of, is_note_name
+from nightkeep.text.dates import ISO_DATE, day_of, is_note_name, is_notes_folder
 from nightkeep.text.strings import markdown_text
 from nightkeep.workspace.config import Config, Settings
 from nightkeep.workspace.folders import NEVER_WORKSPACES, Folders, known_homes, matches
@@ -34,7 +35,7 @@ OUTSIDE_NOTE = "-outside.md"  # ends the name of a note that is meant for text f
 
 Role = Literal[
     "memory",  # MEMORY.md
-    "note",  # a file named for a day, at any depth under memory/
+    "note",  # a file named for a day, in memory/ or in a folder of notes below it
     "overflow",  # memory/overflow/**: entries moved out of the note of the same name
     "topic",  # any other Markdown under memory/, beside an index, or mentioned in MEMORY.md
     "loaded",  # USER.md, SOUL.md and the other files that the agent loads at its start
@@ -96,7 +97,11 @@ class MemoryFile(NamedTuple):
     @property
     def day(self) -> date | None:
         """The date that it is named for, if that is a real one."""
-        return day_of(self.inner_path)
+        day = day_of(self.inner_path)
+        if day is None and self.role in ("note", "overflow"):  # `daily_notes` may name standup-2026-03-02.md
+            found = re.search(ISO_DATE, self.inner_path)
+            return day_of(found[0]) if found else None
+        return day
 
     @property
     def overflow_path(self) -> str:
@@ -351,6 +356,14 @@ def _is_markdown_or_state(path: str) -> bool:
     return path.lower().endswith(".md") or "/.dreams/" in path
 
 
+def _is_note(inner: str, settings: Settings) -> bool:
+    """Return whether a file in memory/ is a daily note. In a folder named for a subject, it is a draft."""
+    for pattern in reversed(settings.daily_notes):
+        if matches(inner, [pattern.removeprefix("!"), f"{pattern.removeprefix('!').rstrip('/')}/*"]):
+            return not pattern.startswith("!") and bool(is_note_name(inner) or re.search(ISO_DATE, inner))
+    return is_note_name(inner) and all(map(is_notes_folder, inner.split("/")[1:-1]))
+
+
 def role_by_name(inner: str, workspace: Workspace) -> Role | None:
     """Return the role of a path, from its workspace, whatever MEMORY.md says of it."""
     folder, name = parent_of(inner), inner.rpartition("/")[2].lower()
@@ -369,8 +382,9 @@ def role_by_name(inner: str, workspace: Workspace) -> Role | None:
     if inner.startswith("memory/dreaming/"):
         return "report"
     if inner.startswith("memory/overflow/"):
-        return "overflow"
-    if inner.startswith("memory/") and is_note_name(inner):
+        is_of_a_draft = is_note_name(inner) and not _is_note(inner.replace("overflow/", "", 1), settings)
+        return "topic" if is_of_a_draft else "overflow"
+    if inner.startswith("memory/") and _is_note(inner, settings):
         return "note"
     if matches(inner, _loaded()) or f"{inner[:-3].upper()}.md" in _loaded():
         return "loaded"
