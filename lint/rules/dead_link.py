@@ -1,8 +1,11 @@
-"""The index links to a file that is not there.
+"""MEMORY.md names a memory file that is not there.
 
-Claude Code reads a topic file only when MEMORY.md leads it there, so a dead link is a memory that it cannot
-find. A `[[name]]` may stand for a page that is not written yet, and passes. The rule is for agents whose
-MEMORY.md is an index.
+The agent is sent to notes that it cannot find. Links and `[[name]]` count, and so does a plain path into the
+memory folder. A bare name in lower case counts after words such as "see" or "notes in", and in an index also
+where it opens a line or has a `-` or `_`, unless some file in the repository has that name.
+
+Patterns such as `memory/YYYY-MM-DD.md`, examples, code blocks, the source in a promotion's marker, other
+paths, and files that are ignored by git or outside the repository pass.
 
 Bad:
 
@@ -25,26 +28,18 @@ Good:
 ```
 """
 
-import posixpath
 from collections.abc import Iterator
 
-from nightkeep.git.snapshot import join
 from nightkeep.lint.rule import Problem, Rule, Subject
-from nightkeep.markdown.inline import links_in
-from nightkeep.workspace.config import Config
-from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.missing_files import missing_memory_files
 
-_REMEDY = "Correct the link, or add the file. `nightkeep restore` brings back one that was deleted."
+_REMEDY = "Correct the name, or add the file. `nightkeep restore` brings back one that was deleted."
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    if not subject.settings.profile.is_index:
-        return
-    layout, workspace = Layout(subject.snapshot, Config()), subject.file.workspace
-    for link in links_in(subject.document.text):
-        path = posixpath.normpath(f"{join(workspace.root, workspace.home)}/{link.target}")
-        if link.kind == "link" and not path.startswith("../") and not layout.target_of(link, workspace):
-            yield Problem(link.line, f"links to {link.target}, which is not there", _REMEDY, (link.target,))
+    for link in missing_memory_files(subject.snapshot, subject.file.workspace, subject.document):
+        verb = "names" if link.kind == "mention" else "links to"
+        yield Problem(link.line, f"{verb} {link.target}, which is not there", _REMEDY, (link.target,))
 
 
 RULE = Rule("dead-link", "warning", ("memory",), check)

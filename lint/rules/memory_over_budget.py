@@ -27,6 +27,10 @@ Good:
 - Invoices go out on the first of the month.
 - The printer is described in memory/printer.md.
 ```
+
+```markdown memory/printer.md
+The printer takes A4 only.
+```
 """
 
 from collections.abc import Iterator

@@ -22,7 +22,13 @@ def indexed(repo):
         ),
         ("- [Manual](https://example.com/kiln.md)", False),
         ("- [Code](../../src/README.md)", False),
-        ("- Not written yet: [[kiln]]", False),
+        ("- Fire as [[kiln]] says.", True),
+        ("- [kiln.md](kiln.md)", True),
+        ("- The kiln has quirks. Full notes are in: kiln.md", True),
+        ("- Firing times are kept in `kiln-log.md`.", True),
+        ("- `kiln.md`: wiring", True),
+        ("- See README.md and docs/kiln-log.md; the site is built from index.md.", False),
+        ("- Name topics by subject, e.g. kiln-log.md.", False),
         ("- Write links as `[Title](file.md)`.", False),
     ],
 )
@@ -92,6 +98,35 @@ def test_a_value_that_yaml_cuts_short(repo, fields, lines):
     ]
 
 
+@pytest.mark.parametrize(
+    ("line", "is_dead"),
+    [
+        ("- Days are in memory/YYYY-MM-DD.md, people in memory/<name>.md or memory/people/*.md.", False),
+        ("- One file a subject, such as memory/kiln.md.", False),
+        ("- Write links as `[[kiln]]`.", False),
+        ("```\ncat memory/kiln.md\n```", False),
+        ("- See ~/pottery/memory/kiln.md, ../memory/kiln.md and docs/kiln.md.", False),
+        ("- The site is built from price-list.md.", False),
+        ("- See van.md.", False),
+        ("- Fire slowly. <!-- from memory/2026-03-02.md:4 -->", False),
+        ("- A copy is in memory/kiln.md.bak.", False),
+        ("- See memory/private/wages.md.", False),
+        ("- 详见memory/kit/van.md。", False),
+        ("- 详见memory/kiln.md。", True),
+        ("- Wiring: `memory/kiln.md`", True),
+        ("- The van is in memory/van.md.", True),
+        ("- For wiring, see kiln.md.", True),
+        ("- [Kiln](kiln.md)", True),
+    ],
+)
+def test_a_named_file_beside_daily_notes(repo, line, is_dead):
+    files = {"SOUL.md": "", ".gitignore": "memory/private/\n", "memory/kit/van.md": "Diesel.\n"}
+    repo.commit({"MEMORY.md": "- The kiln is new.\n", **files})
+    repo.stage({"MEMORY.md": f"- The kiln is new.\n{line}\n"})
+    expected = [("dead-link", "warning", "MEMORY.md", 2)] if is_dead else []
+    assert repo.findings("check") == repo.findings("lint") == expected
+
+
 def test_other_agents_get_none_of_these(repo):
-    repo.write({"MEMORY.md": "- [Kiln](kiln.md)\n", "SOUL.md": "", "memory/van.md": "---\nname: a\n"})
+    repo.write({"MEMORY.md": "- The kiln is new.\n", "SOUL.md": "", "memory/van.md": "---\nname: a\n"})
     assert repo.findings("lint") == []
