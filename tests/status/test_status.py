@@ -165,6 +165,18 @@ def test_waiting_proposals_show_their_age(guarded):
     assert "1 (9d)" in screen(guarded)
 
 
+def test_the_next_step_counts_every_workspace(guarded):
+    rule = "- Rule: always lock the van when it is parked at the market.\n"
+    guarded.commit({note(1): LESSON, "van/MEMORY.md": VAN, f"van/{note(1)}": rule})
+    guarded.nightkeep("dream")
+    assert (
+        facts(guarded)["next_reason"] == facts(guarded, "-w", "van")["next_reason"] == "2 proposals waiting"
+    )
+    guarded.nightkeep("accept", "--all")
+    guarded.write({note(): "- Swept.\n", f"van/{note()}": "- Washed.\n"})
+    assert facts(guarded)["next_reason"].startswith("2 memory files not committed")
+
+
 def test_a_promotion_handed_to_the_agent_is_not_forgotten(guarded):
     OpenClaw(guarded.path).agent_appends("MEMORY.md", "- Rent is due.\n")
     guarded.commit({note(1): LESSON})

@@ -86,6 +86,7 @@ def gather(repo: Repo, folders: Sequence[str]) -> Status:
     """Return the state of the chosen workspaces and of the set-up, and what to do about it."""
     survey = _Survey(repo, folders)
     workspaces = list(map(survey.health, survey.chosen.values()))
+    survey.check_waiting(workspaces)
     concerns = survey.attempt(survey.check_concerns) or []
     survey.attempt(survey.check_secrets)
     survey.check_overdue(concerns)
@@ -307,6 +308,19 @@ class _Survey:
         self.check_health(health, settings.profile.title)
         return health
 
+    def check_waiting(self, workspaces: Sequence[Health]) -> None:
+        """Report what waits for `review` and `backup`. They act on every workspace, so all are counted."""
+        if self.pending and any(health.pending for health in workspaces):
+            days = max(health.oldest_pending_days or 0 for health in workspaces)
+            age = f", the oldest for {plural(days, 'day')}" if days >= STALE_PROPOSAL_DAYS else ""
+            message = f"{plural(len(self.pending), 'proposal')} waiting{age}"
+            roots = {item.workspace for item in self.pending}
+            root = roots.pop() if len(roots) == 1 else None
+            self.advise("review", "warning" if age else "routine", message, "nightkeep review", root)
+        if any(health.uncommitted for health in workspaces):
+            message = f"{plural(len(self.changed), 'memory file')} not committed, and git keeps only what is"
+            self.advise("uncommitted", "routine", message, _BACKUP)
+
     def check_health(self, health: Health, agent: str) -> None:
         root, path = health.workspace, health.memory_path
         if lost := [entry for entry in health.lost or () if not entry.before_set_up]:
@@ -317,17 +331,9 @@ class _Survey:
             which = notes[0] if len(notes) == 1 else f"{len(notes):,} recent notes, last {notes[-1]},"
             message = f"{agent} has marked {which} untrusted; `dream` reads only what was committed earlier"
             self.advise("set-up", "warning", message, root=root)
-        if health.pending:
-            days = health.oldest_pending_days or 0
-            age = f", the oldest for {plural(days, 'day')}" if days >= STALE_PROPOSAL_DAYS else ""
-            message = f"{plural(health.pending, 'proposal')} waiting{age}"
-            self.advise("review", "warning" if age else "routine", message, "nightkeep review", root)
         if health.unapplied:
             message = f"{plural(health.unapplied, 'accepted proposal')} not in the committed {path}"
             self.advise("review", "warning", message, "nightkeep review", root)
-        if health.uncommitted:
-            message = f"{plural(health.uncommitted, 'memory file')} not committed, and git keeps only what is"
-            self.advise("uncommitted", "routine", message, _BACKUP, root)
         if health.notes:
             self.advise("dream", "routine", "see what the notes have to offer", "nightkeep dream --dry-run")
 
