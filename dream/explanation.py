@@ -96,7 +96,7 @@ def _too_old(explanation: Explanation, workspace: Workspace) -> Explanation:
 
 def _explained(queue: Queue, sleep: Sleep) -> Iterator[Explanation]:
     root = sleep.workspace.root
-    wanted = {one.text: one for one in sleep.statements if sleep.reader.is_wanted(one.text)}
+    wanted = {one.text: one for one in sleep.statements if sleep.rater.is_wanted(one.text)}
     waiting = {text for text, statement in wanted.items() if statement.is_candidate}
     shown: set[Source] = set()
     limit = sleep.workspace.settings.dream.limit
@@ -117,7 +117,7 @@ def _explained(queue: Queue, sleep: Sleep) -> Iterator[Explanation]:
             gates=tuple(gate for gate in candidate.gates if gate.is_open or not name),
             score=proposal.score,
             signals=proposal.signals,
-            evidence=evidence_of(candidate, sleep.reader.model),
+            evidence=evidence_of(candidate, sleep.rater.model),
             state=name and queue.state(name),
         )
         if not (waiting := waiting.difference(texts)):

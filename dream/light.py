@@ -28,8 +28,8 @@ TAKEN_BACK = Gate("superseded", False, "the next entry takes it back")
 _HAS_PARTS = Gate("whole", False, "only a part of it lasts, and that is offered by itself")
 
 
-class Reader(NamedTuple):
-    """What notes are read with."""
+class Rater(NamedTuple):
+    """What statements are rated with."""
 
     cues: Cues
     model: Ranker
@@ -37,9 +37,9 @@ class Reader(NamedTuple):
     is_wanted: Callable[[str], bool] = lambda text: False  # to be explained, however it is rated
 
 
-def light_sleep(notes: Iterable[Note], reader: Reader) -> list[Statement]:
+def light_sleep(notes: Iterable[Note], rater: Rater) -> list[Statement]:
     """Return every statement of the notes, in order."""
-    statements = [statement for note in notes for statement in _NoteReader(note, reader).statements()]
+    statements = [statement for note in notes for statement in _NoteRater(note, rater).statements()]
     for indexes in find_templates([statement.claim for statement in statements], _TEMPLATE_VARIANTS).values():
         variants = [statements[index] for index in indexes]
         if len({statement.claim.lower() for statement in variants}) >= _TEMPLATE_VARIANTS:
@@ -69,11 +69,11 @@ def lasts(statement: Statement) -> bool:
     return statement.is_candidate and durability_of(statement.log_odds) >= STATED
 
 
-class _NoteReader:
-    def __init__(self, note: Note, reader: Reader) -> None:
-        self._reader = reader
-        self._barred = barred_lines(note, reader.profile, reader.cues)
-        self._sections = sections_of(note.document, note.day, reader.cues, self._barred)
+class _NoteRater:
+    def __init__(self, note: Note, rater: Rater) -> None:
+        self._rater = rater
+        self._barred = barred_lines(note, rater.profile, rater.cues)
+        self._sections = sections_of(note.document, note.day, rater.cues, self._barred)
         self._of_note = note_features(self._sections, self._barred)
 
     def statements(self) -> Iterator[Statement]:
@@ -121,10 +121,10 @@ class _NoteReader:
         return [] if best is whole else [best]
 
     def _rate(self, statement: Statement, features: Features, whole: Statement | None = None) -> None:
-        statement.log_odds = self._reader.model.log_odds(features)
+        statement.log_odds = self._rater.model.log_odds(features)
         if whole:  # the model was fitted to whole entries
             statement.log_odds += _ENTRY_SHARE * (whole.log_odds - statement.log_odds)
-        if self._reader.is_wanted(statement.text) or durability_of(statement.log_odds) >= CANDIDATE:
+        if self._rater.is_wanted(statement.text) or durability_of(statement.log_odds) >= CANDIDATE:
             statement.features = features
             screen(statement)
             if not statement.objection and (flaw := flaw_of(statement)):

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from nightkeep.dream.cues import load_cues
 from nightkeep.dream.deep import Gates, score, why
-from nightkeep.dream.light import Reader, count_noise, light_sleep
+from nightkeep.dream.light import Rater, count_noise, light_sleep
 from nightkeep.dream.ranker import RECURRING, shipped_model
 from nightkeep.dream.rem import Candidate, Kept, kept_in, kept_of, rem_sleep
 from nightkeep.dream.screening import days_of_notes, read_notes
@@ -48,6 +48,7 @@ class DreamOptions(NamedTuple):
     embeddings: bool = False
     apply: bool = False  # then accept everything pending
     only: Literal["new", "tidy"] | None = None  # only `add`, or only the other kinds
+    reader: str | None = None  # in place of git config's `nightkeep.reader`; "" for none
 
 
 class NearMiss(NamedTuple):
@@ -80,18 +81,18 @@ class Sleep:
         settings = workspace.settings
         self.workspace, self.options, self._snapshot = workspace, options, layout.snapshot
         self.day = options.as_of or now(settings).date()
-        self.reader = Reader(
+        self.rater = Rater(
             load_cues(layout.snapshot, settings.dream.cues), shipped_model(), settings.profile, is_wanted
         )
         reach = (self.day - date.min).days
-        first = self.day - timedelta(reach if options.backfill else min(reach, settings.dream.days))
-        self.notes = days_of_notes(layout, workspace, first, self.day)
+        self.first_day = self.day - timedelta(reach if options.backfill else min(reach, settings.dream.days))
+        self.notes = days_of_notes(layout, workspace, self.first_day, self.day)
         # An overflow file is a part of its note.
         self.note_count = sum(file.role == "note" for file in filter(None, map(layout.locate, self.notes)))
 
     @cached_property
     def statements(self) -> list[Statement]:
-        return light_sleep(read_notes(self._snapshot, self.workspace, self.notes), self.reader)
+        return light_sleep(read_notes(self._snapshot, self.workspace, self.notes), self.rater)
 
     @cached_property
     def themes(self) -> tuple[str, ...]:
@@ -106,9 +107,15 @@ class Sleep:
         themes = [
             spellings[word]
             for word in sorted(days.keys() - FUNCTION_WORDS, key=lambda word: (-len(days[word]), word))
-            if len(days[word]) >= _MIN_THEME_DAYS and not self.reader.cues.kinds_in(word)
+            if len(days[word]) >= _MIN_THEME_DAYS and not self.rater.cues.kinds_in(word)
         ]
         return tuple(themes[:MAX_THEMES])
+
+    def empty_night(self) -> Night:
+        """Return the night as it is before anything is proposed."""
+        return Night(
+            self.workspace.root, self.day, self.note_count, (), self.themes, (), count_noise(self.statements)
+        )
 
     def candidates(
         self, limit: int, pending: Sequence[Proposal], declined: Sequence[str]
@@ -120,12 +127,12 @@ class Sleep:
             embedder = load_embedder(repo, embeddings)
             embedder.embed([])  # a model that does not work is an error on a quiet night too
         recalls = defaultdict(list)  # by the name of the note, which its overflow file shares
-        for recall in (*self.reader.profile.recalls(repo, root), *searches(repo, root)):
+        for recall in (*self.rater.profile.recalls(repo, root), *searches(repo, root)):
             if recall.last_day is None or recall.last_day <= self.day:
                 recalls[posixpath.basename(recall.path)].append(recall)
 
         kept = kept_of(snapshot, self.workspace, pending)
-        candidates = list(rem_sleep(self.statements, kept, self.reader, embedder))
+        candidates = list(rem_sleep(self.statements, kept, self.rater, embedder))
         for candidate in candidates:
             score(candidate, root, self.day, self.themes, recalls)
         is_past = isinstance(snapshot, GitSnapshot) and snapshot.commit != repo.head
@@ -152,21 +159,16 @@ def plan_night(
     for candidate in sleep.candidates(limit, pending, declined):
         proposal, closed = candidate.proposal, [gate for gate in candidate.gates if not gate.is_open]
         if not closed:
-            proposals.append(proposal._replace(why=why(candidate, sleep.reader.model)))
+            proposals.append(proposal._replace(why=why(candidate, sleep.rater.model)))
         elif seen := [gate.name for gate in closed if gate.name in _SETTLED]:  # so it is no miss
             settled[seen[0]] += 1
         elif len(misses) < NEAR_MISSES and all(gate.name != "secret" for gate in closed):
             misses.append(NearMiss(mask_secrets(proposal.text), proposal.sources[0], closed[0].detail))
         if len(misses) == NEAR_MISSES and (len(proposals) >= limit or proposal.score < RECURRING):
             break
-    return Night(
-        workspace=sleep.workspace.root,
-        day=sleep.day,
-        notes_read=sleep.note_count,
+    return sleep.empty_night()._replace(
         proposals=tuple(proposals),
-        themes=sleep.themes,
         near_misses=tuple(misses),
-        noise=count_noise(sleep.statements),
         why_nothing="" if proposals else _why_nothing(sleep, settled, limit),
     )
 

@@ -1,47 +1,28 @@
 """`propose`: queueing a promotion that a reader of the notes has picked, usually the agent."""
 
 import re
-from collections.abc import Iterable, Iterator
 from datetime import date
-from itertools import chain
 from typing import Literal, NamedTuple
 
-from nightkeep.dream.cues import Cues, load_cues
-from nightkeep.dream.deep import Gates
-from nightkeep.dream.grounding import ungrounded
-from nightkeep.dream.light import TAKEN_BACK, Reader, light_sleep, screen
+from nightkeep.dream.cues import load_cues
+from nightkeep.dream.light import Rater, light_sleep
+from nightkeep.dream.picks import MAX_LINES, Picks
 from nightkeep.dream.ranker import shipped_model
-from nightkeep.dream.rem import NEAREST_KEPT, Candidate, kept_of
 from nightkeep.dream.run import queued_in
-from nightkeep.dream.screening import TEMPLATE, barred_lines, days_of_notes, made_inert, noise_in, read_notes
+from nightkeep.dream.screening import days_of_notes, read_notes
 from nightkeep.dream.selection import Selection
-from nightkeep.dream.statements import Statement, read_title, sections_of
 from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot
-from nightkeep.markdown.document import Document
 from nightkeep.review.branch import DiaryEntry, proposal_line
-from nightkeep.review.evidence import basis_of, is_in_memory
 from nightkeep.review.intake import Batch, outdated, remaining, room, submit
 from nightkeep.review.listing import ListedProposal, listed
-from nightkeep.review.placement import with_promotion
-from nightkeep.review.proposal import DREAM, Proposal, Source, proposal_id
+from nightkeep.review.proposal import DREAM, READER, Proposal, Source
 from nightkeep.review.queue import Queue
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.fingerprint import fingerprint
-from nightkeep.text.prose import plain, word_count
-from nightkeep.text.similarity import coverage, overlap
-from nightkeep.text.templates import without_list_marker
-from nightkeep.text.words import terms_of
 from nightkeep.workspace.config import now
-from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace, role_by_name
-from nightkeep.workspace.markers import DECLINED
-
-MAX_LINES = 30
-MAX_CHARS = 600
-_WHOLE = 0.6  # a wording with this much of its source's words says all of it, not one part
-_MOVE_ON = "Go on to the next one."
+from nightkeep.workspace.discovery import Layout, MemoryFile, role_by_name
 
 
 class Proposed(NamedTuple):
@@ -55,29 +36,25 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
 
     Raises Refusal for what `dream` would not propose either, and for a wording that the lines do not bear.
     """
-    if by == DREAM or not re.fullmatch(r"\w(?:[\w .-]{0,38}\w)?", by):
-        raise NightkeepError(f"the proposer needs a plain name of up to 40 characters, other than {DREAM}")
+    if by in (DREAM, READER) or not re.fullmatch(r"\w(?:[\w .-]{0,38}\w)?", by):
+        raise NightkeepError(
+            f"the proposer needs a plain name of up to 40 characters, other than {DREAM} or {READER}"
+        )
     with exclusive(repo):
         queue = Queue(repo)
         on_disk = Layout(WorkingSnapshot(repo), queue.config)
-        file, note = _note_at(queue, on_disk, source)
+        file = _note_at(queue, on_disk, source)
         workspace = queue.workspaces[file.workspace.root]
         today, cues = now(workspace.settings).date(), load_cues(queue.head, workspace.settings.dream.cues)
-        statements = _statements_at(note, source, file.day or today, cues)
-        said = _joined(statements)
-        proposal = _proposal(workspace, source, note, said, text)._replace(proposed_by=by)
-        # The first statement is what gets compared. A note's own knows its heading apart from its claim.
-        place = 1 if proposal.text == statements[0].text else 0
-        statements.insert(place, Statement(proposal.text, cues, source, statements[0].day))
-        candidate = _vetted(queue, on_disk, workspace, source, statements)
-        detail = _repeat(queue, proposal, candidate)
-        if proposal.text != said:  # checked for a repeat too, so that its opposite is refused
-            _require_grounded(proposal, note, queue.memory(workspace.root))
-        if detail:
-            return Proposed("unchanged", mask_secrets(detail))
-        # This refuses a wording that is not read as text.
-        with_promotion(queue.memory(workspace.root).data, proposal, workspace.settings)
-        proposal = proposal._replace(corrects=candidate.corrects and made_inert(candidate.corrects.text))
+        own = {source.path: file.day or today}
+        days = days_of_notes(on_disk, workspace, own[source.path], today) | own
+        rater = Rater(cues, shipped_model(), workspace.settings.profile)
+        context = light_sleep(read_notes(on_disk.snapshot, workspace, days), rater)
+        [note] = read_notes(on_disk.snapshot, workspace, own)
+        picks = Picks(queue, workspace, cues, context, queued_in(queue, workspace.root))
+        proposal, repeat = picks.vet(note, source, text, by)
+        if repeat:
+            return Proposed("unchanged", mask_secrets(repeat))
         dropped = outdated(queue)
         proposal = Selection(queue, workspace, queued_in(queue, workspace.root, dropped)).as_correction(
             proposal
@@ -90,7 +67,7 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
         return Proposed("proposed", "", listed(queue, proposal._replace(night=today)))
 
 
-def _note_at(queue: Queue, on_disk: Layout, source: Source) -> tuple[MemoryFile, Document]:
+def _note_at(queue: Queue, on_disk: Layout, source: Source) -> MemoryFile:
     """Return the note that `source` is in. Raises if those are not lines that can be proposed."""
     file, note = on_disk.locate(source.path), on_disk.snapshot.document(source.path)
     if note is None:
@@ -112,142 +89,7 @@ def _note_at(queue: Queue, on_disk: Layout, source: Source) -> tuple[MemoryFile,
         )
     if file.workspace.root not in queue.workspaces:
         raise Refusal("this workspace has no commit yet", "Run `nightkeep backup` first.")
-    if not basis_of(note.lines[source.line - 1 : source.end]):
-        raise Refusal("those lines are empty or struck out", "Check the line numbers.")
-    blocks = filter(None, map(note.block_at, range(source.line, source.end + 1)))
-    if all(block.kind == "heading" for block in blocks) and word_count(_plain_lines(note, source)) < 3:
-        raise Refusal("those lines hold only a heading", "Check the line numbers.")
-    return file, note
-
-
-def _proposal(
-    workspace: Workspace, source: Source, note: Document, said: str, wording: str | None
-) -> Proposal:
-    """A rewording of a whole statement takes that statement's id, so that no night proposes it again."""
-    text = said if wording is None else " ".join(wording.split()).removeprefix("- ")
-    if not text or len(text) > MAX_CHARS:
-        fault = f"it is over {MAX_CHARS} characters" if text else "there is no statement in it"
-        raise Refusal(f"not proposed: {fault}", "Say the fact in one sentence, with --text.")
-    is_whole = bool(said) and coverage(terms_of(said), terms_of(text)) >= _WHOLE
-    return Proposal(
-        id=proposal_id(workspace.root, said if is_whole else text),
-        workspace=workspace.root,
-        text=text,
-        score=0.0,
-        sources=(source,),
-        route="stated",
-        signals={},
-        basis=basis_of(note.lines[source.line - 1 : source.end]),
-        rewords=fingerprint(said) if is_whole and text != said else "",
-    )
-
-
-def _statements_at(note: Document, source: Source, day: date, cues: Cues) -> list[Statement]:
-    """Return the statements on those lines: the children of one, if the lines leave out its own."""
-
-    def within(statements: Iterable[Statement]) -> Iterator[Statement]:
-        for statement in statements:
-            if source.line > statement.place.end or statement.is_caption:
-                yield from within(statement.children())
-            elif statement.place.line <= source.end:
-                yield statement
-
-    # `dream` does not read rows or code, but their headings can end or bar them too.
-    titles = tuple(read_title(text, cues) for text in _titles(note, source))
-    unread = Statement(_plain_lines(note, source), cues, source, day, titles)
-    unread.topic = ""
-    return list(within(chain(*sections_of(note, day, cues)))) or [unread]
-
-
-def _plain_lines(note: Document, source: Source) -> str:
-    lines = note.lines[source.line - 1 : source.end]
-    return plain(" ".join(without_list_marker(line).strip("#| ") for line in lines))
-
-
-def _joined(statements: list[Statement]) -> str:
-    """Return them as one text, with a heading in front only once."""
-    text = statements[0].text
-    for statement in statements[1:]:
-        text += " " if text.endswith(tuple(".!?;。！？；")) else "; "
-        text += statement.body if statement.topic == statements[0].topic else statement.text
-    return text
-
-
-def _vetted(
-    queue: Queue, on_disk: Layout, workspace: Workspace, source: Source, statements: list[Statement]
-) -> Candidate:
-    """Return the wording and the statements behind it as one candidate, which has been through the gates."""
-    best, profile = statements[0], workspace.settings.profile
-    own = {best.place.path: best.day}
-    [note] = read_notes(on_disk.snapshot, workspace, own)
-    barred = barred_lines(note, profile, best.cues)
-    for statement in statements:
-        statement.noise = noise_in(statement, barred)
-        screen(statement)
-
-    days = days_of_notes(on_disk, workspace, best.day, now(workspace.settings).date()) | own
-    notes = read_notes(on_disk.snapshot, workspace, days)
-    context = light_sleep(notes, Reader(best.cues, shipped_model(), profile))
-    # These two objections come from the statements around it.
-    path, first, last = source
-    on_its_lines = (
-        one
-        for one in context
-        if one.place.path == path and one.place.line <= last and first <= one.source.end
-    )
-    statements += [one for one in on_its_lines if one.noise == TEMPLATE or one.objection == TAKEN_BACK]
-
-    # Somebody chose this fact, so only a certain repeat stops it: no likeness is passed on to `relate`.
-    candidate = Candidate(statements, is_picked=True)
-    kept = kept_of(
-        queue.head, workspace, [one for one in queued_in(queue, workspace.root) if one.kind != "retire"]
-    )
-    kept.sort(key=lambda entry: -overlap(terms_of(best.claim), terms_of(entry.text)))
-    candidate.compare((entry, None) for entry in kept[:NEAREST_KEPT])
-    candidate.gates = Gates(context, queue.fingerprints(workspace.root)).check(candidate)
-    return candidate
-
-
-def _repeat(queue: Queue, proposal: Proposal, candidate: Candidate) -> str | None:
-    """Return where it is said already. Raises Refusal if another gate stops it."""
-    if queue.has_seen(proposal.id):
-        if (state := queue.state(proposal.id)) in DECLINED:
-            raise Refusal(f"not proposed: it was {state} before, as {proposal.id}", _MOVE_ON)
-        return f"{'MEMORY.md' if state == 'kept' else 'the queue'} has it already, as {proposal.id}"
-    if is_in_memory(proposal.text, queue.working_memory(proposal.workspace)):
-        return "MEMORY.md says it already"
-    gate = next((gate for gate in candidate.gates if not gate.is_open), None)
-    if gate and gate.name not in ("memory", "pending"):
-        raise Refusal(f"not proposed: {mask_secrets(gate.detail)}", _MOVE_ON)
-    return gate and gate.detail
-
-
-def _require_grounded(proposal: Proposal, note: Document, memory: Document) -> None:
-    source = proposal.sources[0]
-    lines, nearby = _text_of(note, source), f"{note.text}\n{memory.text}"
-    if fault := ungrounded(proposal.text, lines, _titles(note, source), nearby):
-        raise Refusal(
-            f"not proposed: {mask_secrets(fault)}",
-            "Keep closer to the words of those lines, or give the lines that say it.",
-        )
-
-
-def _text_of(note: Document, source: Source) -> str:
-    """Return a line for each block, so that a negation reaches across a wrapped line and no further."""
-    blocks: dict[int, list[str]] = {}
-    for number in range(source.line, source.end + 1):
-        if (block := note.block_at(number)) and block.kind != "comment":
-            blocks.setdefault(block.line, []).append(note.lines[number - 1])
-    return "\n".join(" ".join(lines) for lines in blocks.values())
-
-
-def _titles(note: Document, source: Source) -> tuple[str, ...]:
-    """Return the headings and list items above the lines, and a table's header."""
-    above = [node for node in note.nodes if node.block.line <= source.line]
-    if not above:
-        return ()
-    headers = [node for node in above if node.block.kind == "header-row" and above[-1].block.kind == "row"]
-    return tuple(node.block.text for node in (*above[-1].ancestors, *headers[-1:]))
+    return file
 
 
 def _diary(queue: Queue, proposal: Proposal, today: date) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nightkeep.delta.statements import is_mutable_heading
-from nightkeep.dream.light import Reader
+from nightkeep.dream.light import Rater
 from nightkeep.dream.statements import Gate, Statement, read_title
 from nightkeep.dream.withdrawal import ANNOUNCING, supersedes
 from nightkeep.git.snapshot import Snapshot
@@ -206,9 +206,9 @@ class _TextSpace:
 
 
 def rem_sleep(
-    statements: Sequence[Statement], kept: Sequence[Kept], reader: Reader, embedder: Embedder | None = None
+    statements: Sequence[Statement], kept: Sequence[Kept], rater: Rater, embedder: Embedder | None = None
 ) -> Iterator[Candidate]:
-    """Yield candidates for the most durable statements, and for any that the reader wants explained."""
+    """Yield candidates for the most durable statements, and for any that are to be explained."""
     by_wording = defaultdict(list)
     for statement in sorted(statements, key=lambda statement: -statement.log_odds):
         if statement.is_candidate and terms_of(statement.claim):
@@ -220,7 +220,7 @@ def rem_sleep(
     in_notes, in_kept = slice(len(copies)), slice(len(copies), None)
     taken = set()
     for row, own in enumerate(copies):
-        if row in taken or not (row < SHORTLIST or any(reader.is_wanted(one.text) for one in own)):
+        if row in taken or not (row < SHORTLIST or any(rater.is_wanted(one.text) for one in own)):
             continue
         taken.add(row)
         candidate, best = Candidate(list(own)), own[0]

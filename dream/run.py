@@ -1,6 +1,6 @@
 """One run of `dream`: drop what is out of date, plan each workspace's night, and hand it to review."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import nullcontext
 from typing import NamedTuple
 
@@ -8,6 +8,10 @@ from nightkeep.dream.deep import Gates
 from nightkeep.dream.expiry import expiry_gate
 from nightkeep.dream.light import count_noise
 from nightkeep.dream.night import DreamOptions, Night, Sleep, diary_text, plan_night
+from nightkeep.dream.reader.calls import Calls, Replies, make_calls
+from nightkeep.dream.reader.command import Reader, reader_of
+from nightkeep.dream.reader.facts import read_night
+from nightkeep.dream.reader.faults import found_faults
 from nightkeep.dream.rem import Candidate
 from nightkeep.dream.screening import untrusted_reason
 from nightkeep.dream.selection import Selection
@@ -56,17 +60,39 @@ class Dreamt(NamedTuple):
     unmerged_commits: list[str]  # a person's, which keep the branch from being rebuilt
     merge_is_safe: bool
     decided: Decided | None  # with `apply`
+    calls: tuple[Calls, ...] = ()  # to the reader, for each workspace
 
 
 def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
-    """Return what was proposed and what was not. Only the review branch changes, unless `apply` is set."""
+    """Return what was proposed and what was not. Only the review branch changes, unless `apply` is set.
+
+    A call to the reader that fails raises nothing, and is among the `failures` of `calls`.
+    """
+    if not (reader := reader_of(repo, options.reader)):
+        return _dream(repo, options, {})
+    # A lock of its own keeps two runs from paying for one call, and holds up no `backup` and no hook.
+    with nullcontext() if options.dry_run else exclusive(repo, "reader"):
+        replies, calls = _read(repo, reader, options)
+        return _dream(repo, options, replies)._replace(calls=calls)
+
+
+def _read(repo: Repo, reader: Reader, options: DreamOptions) -> tuple[dict[str, Replies], tuple[Calls, ...]]:
+    queue = Queue(repo)
+    replies = {root: Replies(repo, reader, root) for root in queue.workspaces}
+    return replies, tuple(
+        make_calls(reader, queue.layout, Sleep(queue.layout, workspace, options), replies[root])
+        for root, workspace in queue.workspaces.items()
+    )
+
+
+def _dream(repo: Repo, options: DreamOptions, replies: Mapping[str, Replies]) -> Dreamt:
     # The lock spans the planning too, so that a second run plans against the first one's proposals.
     with nullcontext() if options.dry_run else exclusive(repo):
         queue = Queue(repo)
         on_disk = Layout(WorkingSnapshot(repo), queue.config)
         if not queue.workspaces and not on_disk.has_workspace():
             raise NoWorkspace
-        plan = _DreamPlan(queue, options)
+        plan = _DreamPlan(queue, options, replies)
         if not options.dry_run:
             batches = [
                 intake.Batch(one.workspace, one.day, one.proposals, _diary(queue, one)) for one in plan.nights
@@ -107,7 +133,8 @@ def queued_in(queue: Queue, root: str, dropped: Collection[str] = ()) -> list[Pr
 class _DreamPlan:
     """The night of each workspace, and what is to leave the queue."""
 
-    def __init__(self, queue: Queue, options: DreamOptions) -> None:
+    def __init__(self, queue: Queue, options: DreamOptions, replies: Mapping[str, Replies]) -> None:
+        self._replies = replies
         self.dropped = intake.outdated(queue, options.as_of)
         self.nights: list[Night] = []
         self.skipped: list[Skipped] = []
@@ -140,9 +167,15 @@ class _DreamPlan:
             return
         queued = queued_in(queue, workspace.root, self.dropped)
         facts_queued = [one for one in queued if one.kind != "retire"]
-        night = plan_night(sleep, room.count, facts_queued, queue.fingerprints(workspace.root))
+        if replies := self._replies.get(workspace.root):
+            night = read_night(queue, sleep, replies, room.count, queued)
+            faults = found_faults(queue.layout, sleep, replies)
+        else:
+            night = plan_night(sleep, room.count, facts_queued, queue.fingerprints(workspace.root))
+            faults = []
         found = [
             *night.proposals,
+            *faults,
             *([] if options.only == "new" else plain_faults(queue.layout, workspace, sleep.day)),
         ]
         chosen = Selection(queue, workspace, queued, options.only).choose(found, room.count, sleep.day)
@@ -152,7 +185,7 @@ class _DreamPlan:
 def _why_dead(proposal: Proposal, sleep: Sleep, gates: Gates) -> str:
     """Return why a pending proposal no longer holds: it has an end, or a note has withdrawn it. Else ""."""
     day, source = max((day_of(source.path) or proposal.night, source) for source in proposal.sources)
-    proposed = Statement(proposal.text, sleep.reader.cues, source, day)
+    proposed = Statement(proposal.text, sleep.rater.cues, source, day)
     mentions = [one for one in sleep.statements if one.text == proposal.text and not one.noise]
     gate = expiry_gate(proposed) or gates.superseded(Candidate([*mentions, proposed]))
     return gate.detail

@@ -15,7 +15,7 @@ from nightkeep.git.history import before, commit_ids, versions_of
 from nightkeep.git.local import add_setting, remove_setting
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
-from nightkeep.hooks.install import claude_code, cron, files, framework, ignoring, scripts
+from nightkeep.hooks.install import claude_code, cron, files, framework, ignoring, reader, scripts
 from nightkeep.hooks.staged import memory_paths
 from nightkeep.lint.files import lint_files
 from nightkeep.lint.runner import check_change
@@ -50,6 +50,7 @@ class InitOptions(NamedTuple):
     notify: tuple[str, ...] = ()  # Apprise URLs
     cron: bool = False
     approve: tuple[str, ...] = ()  # values of `embeddings.url`
+    reader: str | None = None  # a preset or a command
 
 
 class Trial(NamedTuple):
@@ -93,6 +94,8 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
         channel.require_valid()
     if options.cron:
         cron.read_crontab()
+    if options.reader is not None:
+        reader.require_usable(options.reader)
 
     done = list(_install_guards(repo, options))
     chosen = {"agent": _agent_to_set(repo, options.agent), "edits": "refuse" if options.strict else None}
@@ -107,6 +110,9 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     done += files.register_merge_driver(repo, workspaces)
     done += ignoring.ignore_private_files(repo, workspaces)
     done += _approve_servers(repo, config, endpoints)
+    if options.reader:
+        done += reader.install(repo, options.reader)
+    done += reader.suggestion(repo, {workspace.settings.profile.name for workspace in workspaces})
     if options.github or options.nightly:
         done += files.write_workflows(repo, options.source, nightly=options.nightly)
     unguarded = gaps(repo)
@@ -167,6 +173,7 @@ def take_down(repo: Repo) -> list[str]:
         done.append("Removed the addresses for alerts from git config.")
     if remove_setting(repo, "approvedUrl"):
         done.append("Removed the approval of embedding servers from git config.")
+    done += reader.uninstall(repo)
     if done or os.path.lexists(repo.root / CONFIG_PATH):  # or the lines are the user's own
         done += ignoring.remove_ignore_lines(repo, original)
     done += [*files.remove_written_files(repo), *claude_code.uninstall(repo)]

@@ -136,7 +136,10 @@ class Memory:
         return trim(self._repo, workspaces, ids, dry_run=dry_run)
 
     def dream(self, options: DreamOptions | None = None) -> Dreamt:
-        """Propose lasting facts. Return tonight's `proposals`, all that are `pending`, and the `dropped`."""
+        """Propose lasting facts. Return tonight's `proposals`, all that are `pending`, and the `dropped`.
+
+        A reader that fails raises nothing: see the `failures` of each of `calls`.
+        """
         return run_dream(self._repo, options or DreamOptions())
 
     def explain(self, query: str, options: DreamOptions | None = None) -> list[Explanation]:

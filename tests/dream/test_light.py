@@ -7,7 +7,7 @@ from planning import TODAY, bullets
 
 from nightkeep.agents import profile_named
 from nightkeep.dream.cues import shipped_cues
-from nightkeep.dream.light import Reader, lasts, light_sleep
+from nightkeep.dream.light import Rater, lasts, light_sleep
 from nightkeep.dream.ranker import shipped_model
 from nightkeep.dream.screening import Note
 from nightkeep.errors import LimitError
@@ -21,7 +21,7 @@ RUNNING = "Never restart the greenhouse controller while irrigation is running, 
 
 def read(*texts):
     notes = (Note(Document(encode(text), f"memory/{n}.md"), TODAY) for n, text in enumerate(texts))
-    return light_sleep(notes, Reader(shipped_cues(), shipped_model(), profile_named("openclaw")))
+    return light_sleep(notes, Rater(shipped_cues(), shipped_model(), profile_named("openclaw")))
 
 
 def lasting(*texts):

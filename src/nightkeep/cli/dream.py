@@ -1,6 +1,7 @@
 """The commands that make proposals, or say why there is none: `dream`, `propose` and `explain`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -41,9 +42,13 @@ as_of_option = click.option(
 @click.option(
     "--only", type=click.Choice(["new", "tidy"]), help="Only add facts, or only correct, merge and retire."
 )
+@click.option(
+    "--reader", metavar="R", help="Have a model read: openclaw, claude, ollama or llm[:MODEL], or a command."
+)
+@flag("--no-reader", "Stay offline, even if git config names a reader.")
 @flag("--apply", "Then accept everything pending, as `accept --all` does.")
 @format_option()
-def dream(output_format: str, **given: Any) -> int:
+def dream(output_format: str, no_reader: bool, **given: Any) -> int:
     """Propose new facts, and what to correct, merge or retire.
 
     It reads the committed memory, and each proposal is a commit on nightkeep/dreams. Without --apply it
@@ -56,7 +61,9 @@ def dream(output_format: str, **given: Any) -> int:
     options = DreamOptions(**given)
     if options.dry_run and options.apply:
         raise click.UsageError("Give either --dry-run or --apply.")
-    dreamt = run_dream(open_repo(), options)
+    if no_reader and options.reader:
+        raise click.UsageError("Give either --reader or --no-reader.")
+    dreamt = run_dream(open_repo(), options._replace(reader="") if no_reader else options)
     if output_format == "json":
         say_json(_dreamt_as_json(dreamt))
     else:
@@ -65,6 +72,8 @@ def dream(output_format: str, **given: Any) -> int:
         say_lines(_remarks(dreamt))
         _say_next_step(dreamt, options.dry_run)
     say_lines(_warnings(dreamt), err=True)
+    if any(calls.failures for calls in dreamt.calls):
+        return 2
     if dreamt.refused:
         return 1
     return exit_code(dreamt.decided) if dreamt.decided else 0
@@ -79,12 +88,19 @@ def _dreamt_as_json(dreamt: Dreamt) -> dict[str, object]:
         "skipped": dreamt.skipped,
         "why_nothing": reasons | dreamt.full,
         "uncommitted_notes": dreamt.uncommitted_notes,
+        **({"reader_calls": dreamt.calls} if dreamt.calls else {}),
         **(dreamt.decided._asdict() if dreamt.decided else {}),
     }
 
 
 def _remarks(dreamt: Dreamt) -> Iterator[str]:
     """Yield what the run did besides dreaming, and what it left out."""
+    for calls in dreamt.calls:
+        if calls.made:
+            later = f", and left {calls.waiting:,} for later nights (--backfill makes all)" * bool(
+                calls.waiting
+            )
+            yield f"{_where(calls.workspace)}Made {plural(calls.made, 'call')} to the reader{later}."
     for root, reason in dreamt.full.items():
         yield f"{_where(root)}Nothing more to propose: {reason}."
     for name, reason in dreamt.dropped:
@@ -143,6 +159,12 @@ def _say_next_step(dreamt: Dreamt, dry_run: bool) -> None:
 
 
 def _warnings(dreamt: Dreamt) -> Iterator[str]:
+    for calls in dreamt.calls:
+        for cause, count in Counter(calls.failures).most_common(3):
+            share = f"{count:,} of {plural(calls.made, 'call')}"
+            yield f"nightkeep: {_where(calls.workspace)}the reader failed in {share}: {cause}"
+    if any(calls.failures for calls in dreamt.calls):
+        yield "  = help: Nothing is lost, and the next `dream` asks again. --no-reader dreams offline."
     for root, refusal in dreamt.refused.items():
         yield f"nightkeep: skipped the workspace {root}: {refusal.cause}"
         yield f"  = help: {refusal.remedy}"

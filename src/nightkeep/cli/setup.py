@@ -33,6 +33,7 @@ _FITS = {
 @flag("--cron", "Put the hourly backup and the nightly dream in your crontab.")
 @click.option("--notify", metavar="URL", multiple=True, help="Send alerts to this Apprise URL.")
 @click.option("--approve", metavar="URL", multiple=True, help="Let `embeddings.url` send memory to this URL.")
+@click.option("--reader", metavar="R", help="Have a model read for `dream`: a preset or a command.")
 @format_option()
 def init(git_init: bool, output_format: str, **options: Any) -> int:
     """Write the config and install the hooks.

@@ -1,8 +1,10 @@
 """Walks over history. Every question about earlier commits is put to git here."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
+from typing import NamedTuple
 
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
@@ -40,6 +42,24 @@ def versions_of(repo: Repo, path: str, *revisions: object, every_side: bool = Fa
     """Yield each commit that changed a file, newest first."""
     for name in commit_ids(repo, *revisions, paths=[path], every_side=every_side):
         yield GitSnapshot.at(repo, name)
+
+
+class LineDay(NamedTuple):
+    day: date
+    or_earlier: bool  # it is in the first commit that this clone has
+
+
+def days_of_lines(repo: Repo, path: str) -> dict[int, LineDay]:
+    """Return the day on which each line of a file in HEAD was last changed, by its number."""
+    options = ["--incremental", "-w", "--no-root", "--no-textconv", "--ignore-revs-file="]
+    blame = repo.run("blame", *options, "HEAD", "--", path).stdout.decode(errors="replace")
+    commits: dict[str, LineDay] = {}
+    days: dict[int, LineDay] = {}
+    for name, first, count, fields in re.findall(r"(?ms)^(\w{40,64}) \d+ (\d+) (\d+)$(.*?)^filename ", blame):
+        if name not in commits:
+            commits[name] = LineDay(time_of(GitSnapshot.at(repo, name)).date(), "\nboundary\n" in fields)
+        days |= dict.fromkeys(range(int(first), int(first) + int(count)), commits[name])
+    return days
 
 
 def before(snapshot: GitSnapshot) -> GitSnapshot:

@@ -7,6 +7,7 @@ None of it is tracked, so the agent's commits and the remote cannot change it, a
 | record | JSON that a later run needs | until it is written again |
 | cache | JSON that can be computed again | until nightkeep's code changes |
 | database | a search index, vectors, or the record of searches | until its user finds it unfit |
+| replies | what a reader has said, which would cost calls to get again | until a redaction |
 | copy | the bytes that a write replaced | `COPY_DAYS` |
 
 For anything else, `Repo.private_dir` makes a folder. The commit hook does not import this module.
@@ -34,6 +35,10 @@ Setting = Literal[
     "approvedUrl",  # the servers that may be sent text to embed
     "cleared",  # commits that may be published, although they seem to hold a secret
     "cron",  # the folder that this clone's lines in the crontab name
+    "reader",  # the preset or command that reads for `dream`
+    "readerPath",  # folders in which to look for it, since cron's PATH is short
+    "readerBytes",  # the size of a prompt
+    "readerSeconds",  # how long one call may take
 ]
 COPY_DAYS = 30
 
@@ -41,6 +46,7 @@ _RECORDS = "records"
 _CACHES = "caches"
 _DATABASES = "recall"
 _COPIES = "copies"
+_REPLIES = "replies"
 _WAIT_SECONDS = 20
 # These say that a database cannot be used just now. Any other error says that it is damaged.
 _UNAVAILABLE = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_READONLY", "SQLITE_IOERR", "SQLITE_CANTOPEN")
@@ -75,16 +81,34 @@ def write_private(repo: Repo, folder: str, name: str, data: bytes) -> None:
 
 def read_record(repo: Repo, name: str) -> dict[str, Any]:
     """Return what `write_record` kept. One that is missing or damaged is empty."""
+    return _read_json(repo, _RECORDS, name)
+
+
+def _read_json(repo: Repo, folder: str, name: str) -> dict[str, Any]:
     with suppress(OSError, ValueError, TypeError):
-        return dict(json.loads(repo.private_path(_RECORDS, f"{name}.json").read_bytes()))
+        return dict(json.loads(repo.private_path(folder, f"{name}.json").read_bytes()))
     return {}
 
 
 def write_record(repo: Repo, name: str, record: Mapping[str, object]) -> None:
     """Keep JSON for a later run. A read-only repository or a full disk keeps nothing, and stops nothing."""
-    if record != read_record(repo, name):
+    _write_json(repo, _RECORDS, name, record)
+
+
+def _write_json(repo: Repo, folder: str, name: str, record: Mapping[str, object]) -> None:
+    if record != _read_json(repo, folder, name):
         with suppress(OSError):
-            write_private(repo, _RECORDS, f"{name}.json", json.dumps(record).encode())
+            write_private(repo, folder, f"{name}.json", json.dumps(record).encode())
+
+
+def read_replies(repo: Repo, name: str) -> dict[str, Any]:
+    """Return what `write_replies` kept. If it is missing or damaged, it is empty."""
+    return _read_json(repo, _REPLIES, name)
+
+
+def write_replies(repo: Repo, name: str, replies: Mapping[str, object]) -> None:
+    """Keep a record that quotes memory, and so must go when an entry is redacted."""
+    _write_json(repo, _REPLIES, name, replies)
 
 
 def read_cache(repo: Repo, name: str) -> dict[str, Any]:
@@ -167,8 +191,8 @@ def _copy_name(path: str) -> str:
 
 
 def forget_stored_text(repo: Repo) -> None:
-    """Delete every copy, cache and database, since any of them may hold an entry that was redacted."""
-    for folder in (_COPIES, _CACHES, _DATABASES):
+    """Delete every copy, cache, database and reply, since any may hold an entry that was redacted."""
+    for folder in (_COPIES, _CACHES, _DATABASES, _REPLIES):
         shutil.rmtree(repo.private_dir(folder))
 
 
