@@ -12,7 +12,7 @@ from nightkeep.dream.deep import Gates
 from nightkeep.dream.grounding import ungrounded
 from nightkeep.dream.light import TAKEN_BACK, screen
 from nightkeep.dream.rem import NEAREST_KEPT, Candidate, kept_of
-from nightkeep.dream.screening import TEMPLATE, Note, barred_lines, made_inert, noise_in
+from nightkeep.dream.screening import MARKUP, TEMPLATE, Note, barred_lines, is_inert, made_inert, noise_in
 from nightkeep.dream.statements import Statement, read_title, sections_of
 from nightkeep.errors import Refusal
 from nightkeep.markdown.document import Document
@@ -76,6 +76,8 @@ class Picks:
         statements.insert(place, Statement(proposal.text, self.cues, source, note.day))
         candidate = self._candidate(note, source, statements)
         repeat = _repeat(queue, proposal, candidate)
+        if is_reworded and not is_inert(proposal.text):  # the screens saw it without its comments
+            raise Refusal(f"not proposed: the wording has {MARKUP}", "Give plain text.")
         if is_reworded:  # checked for a repeat too, so that its opposite is refused
             _require_grounded(proposal, document, memory)
         if not repeat:  # this refuses a wording that is not read as text

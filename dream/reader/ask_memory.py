@@ -75,7 +75,8 @@ def memory_questions(layout: Layout, sleep: Sleep, replies: dict[str, Any], size
         if known.get("state") != state:
             judged = {(line.page, line.number): line for line in part}
             check, keep = partial(_checked, prompt, judged, days), partial(_keep, str(number), state)
-            due.append((known.get("turn", 0), Question(prompt, "problems", check, keep)))
+            turn = known.get("turn", 0) if number else -1  # MEMORY.md does not queue behind linked files
+            due.append((turn, Question(prompt, "problems", check, keep)))
     return [question for _, question in sorted(due, key=lambda item: item[0])]
 
 

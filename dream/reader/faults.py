@@ -1,6 +1,5 @@
 """The reader's findings as `replace`, `merge` and `retire` proposals, if the lines bear them out."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from nightkeep.dream.reader.ask_memory import UNTRUE, memory_pages
 from nightkeep.dream.reader.calls import Replies
 from nightkeep.dream.reader.pages import Page, pages_of
 from nightkeep.dream.reader.passing import may_be_passing
-from nightkeep.dream.screening import INJECTION, OUTSIDE, days_of_notes, holds_secret, noise_in
+from nightkeep.dream.screening import INJECTION, OUTSIDE, days_of_notes, holds_secret, is_inert, noise_in
 from nightkeep.dream.statements import Statement, read_title
 from nightkeep.markdown.document import Entry
 from nightkeep.review.evidence import with_evidence
@@ -26,8 +25,9 @@ from nightkeep.text.templates import without_list_marker
 from nightkeep.text.words import names_in, terms_of, values_in
 from nightkeep.workspace.discovery import Layout
 
-_REPEATED_SHARE = 0.3  # of a repeat's terms, those that the copy which stays must have
+_REPEATED_SHARE = 0.2  # of a repeat's terms, those that the copy which stays must have
 _MERGED_SHARE = 0.5  # and of each merged entry's, those that the new one must keep
+_BATCH_SHARE = 0.1  # of a file, in one `retire`. A whole diary might never fit a night's quarter
 
 
 class _Cited(NamedTuple):
@@ -80,8 +80,7 @@ class _Faults:
             found = [self._repeat(page, entries, evidence, problem)]
         else:
             passing = [one for one in entries if may_be_passing(one, self._sleep.rater, page.note.day)]
-            sections = groupby(passing, key=lambda entry: entry.headings)
-            found = [self._proposal("retire", page, list(group), [], problem) for _, group in sections]
+            found = [self._proposal("retire", page, batch, [], problem) for batch in _batches(page, passing)]
         yield from filter(None, found)
 
     def _evidence(self, stored: list[Any], own: Page, entries: Sequence[Entry]) -> _Cited | None:
@@ -102,7 +101,10 @@ class _Faults:
         old, text = _text_of(entries), problem["text"]
         said = "\n".join(one.text for one in evidence)
         titles = (*entries[0].headings, *(title for one in evidence for title in one.titles))
-        about = " ".join([said, *(title for one in evidence for title in one.titles[-1:])])
+        # Two entries of one file share a heading, whatever they are about.
+        own = set(_Cited(page, entries[0].line).titles)
+        subjects = (set(one.titles[-1:]) - (own if one.page is page else set()) for one in evidence)
+        about = " ".join([said, *(title for titles in subjects for title in titles)])
         if not terms_of(" ".join([*entries[0].headings[-1:], old])) & terms_of(about):
             return None
         # The old entry lends its words. Its negations and conditions are what may have changed.
@@ -158,7 +160,7 @@ class _Faults:
         return bool(file and file.role in ("memory", "loaded"))
 
     def _is_fit(self, text: str, page: Page) -> bool:
-        if not 0 < len(text) <= MAX_CHARS or MASK in text or re.search("<!--|-->", text):
+        if not 0 < len(text) <= MAX_CHARS or MASK in text or not is_inert(text):
             return False
         statement = Statement(text, self._cues, Source(page.path, 0, 0), page.note.day)
         return statement.own_text != "" and not noise_in(statement, {}) and not holds_secret(statement)
@@ -179,6 +181,19 @@ def _was_seen(page: Page, entry: Entry) -> bool:
     numbers = range(entry.line, entry.end + 1)
     worded = (number for number in numbers if any(map(str.isalnum, plain(page.document.lines[number - 1]))))
     return all(map(page.shown, worded))
+
+
+def _batches(page: Page, entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+    """Yield the entries of each section together, and those of a large one in several runs."""
+    most = len(page.document.text) * _BATCH_SHARE
+    for _, section in groupby(entries, key=lambda entry: entry.headings):
+        batch: list[Entry] = []
+        for entry in section:
+            if batch and sum(len(one.text) for one in (*batch, entry)) > most:
+                yield batch
+                batch = []
+            batch.append(entry)
+        yield batch
 
 
 def _are_apart(entries: Sequence[Entry]) -> bool:

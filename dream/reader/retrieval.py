@@ -13,7 +13,8 @@ from nightkeep.text.words import terms_of
 
 MAX_NOTE_BYTES = 2_000_000  # of the newest notes, so that years of them cost no more
 _SHORTLIST = 8
-_LEAST_LIKENESS = 0.12
+_LEAST_LIKENESS = 0.08
+_SAME = 0.98
 _LEAST_TERMS = 3
 _COMPARED_CHARS = 600
 
@@ -25,7 +26,7 @@ class NoteIndex:
         self._pages = newest_first
 
     def evidence(self, entries: Sequence[tuple[str, date]]) -> list[tuple[Page, int]]:
-        """Return lines for each text from its day on: the two nearest, and the two latest of the top few.
+        """Return lines for each text from its day on: the nearest few, led by the nearest and the latest.
 
         Each entry's best line comes before any entry's second, so the list can be cut anywhere.
         """
@@ -40,11 +41,11 @@ class NoteIndex:
             )
             # A line that is the entry itself shows nothing.
             near = np.flatnonzero(
-                (days >= since.toordinal()) & (likeness >= _LEAST_LIKENESS) & (likeness < 0.98)
+                (days >= since.toordinal()) & (likeness >= _LEAST_LIKENESS) & (likeness < _SAME)
             )
             top = near[np.argsort(-likeness[near], kind="stable")[:_SHORTLIST]].tolist()
             latest = sorted(top, key=lambda row: -days[row])
-            rows = dict.fromkeys([*top[:1], *latest[:1], *top[1:2], *latest[1:2]])
+            rows = dict.fromkeys([*top[:1], *latest[:1], *top[1:2], *latest[1:2], *top])
             chosen.append([(-likeness[row], row) for row in rows])
         ranked = (row for turn in zip_longest(*chosen) for _, row in sorted(filter(None, turn)))
         return [self._lines[row][:2] for row in dict.fromkeys(ranked)]
