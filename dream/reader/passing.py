@@ -10,7 +10,7 @@ from nightkeep.review.proposal import Source
 from nightkeep.review.targets import one_line
 from nightkeep.text.dates import NUMERIC_DATE, has_year
 
-_PASSING = ("event", "work", "passing", "unsettled", "period", "temporary", "moment", "month")
+_PASSING = ("event", "work", "passing", "period", "temporary")
 _STANDING = ("standing", "preference", "personal", "obligation")
 
 

@@ -176,7 +176,7 @@ def test_prompts_are_the_same_in_another_clone(repo, model, tmp_path):
     [
         ({"lines": [ENTRIES[2]], "kind": "log"}, []),
         ({"lines": ["Name: Crumb"], "kind": "log"}, ["Name: Crumb"]),
-        ({"lines": [ENTRIES[4], ENTRIES[-1]], "kind": "expired"}, []),
+        ({"lines": [ENTRIES[4], ENTRIES[17]], "kind": "expired"}, []),
         ({"lines": [OLD], "kind": "outdated"}, [OLD]),
         ({"lines": [OLD], "kind": "outdated", "evidence": [OLD]}, [OLD]),
         ({"lines": [OLD], "kind": "conflict", "evidence": [ENTRIES[1]]}, [OLD]),
@@ -261,7 +261,7 @@ def test_a_redaction_clears_the_replies(repo, model):
     dream(repo)
     assert list(repo.path.glob(".git/nightkeep/replies/*"))
     repo.write({"MEMORY.md": MEMORY})
-    succeed(repo, "rewrite", "--redact", "--allow-large", "-m", "Private")
+    succeed(repo, "rewrite", "--redact", "--allow-large", "--yes", "-m", "Private")
     assert not list(repo.path.glob(".git/nightkeep/replies/*"))
 
 
