@@ -99,7 +99,11 @@ class Selection:
         if proposal.reason == "repeated" and proposal.proposed_by == DREAM:
             return 0
         residue = self._workspace.settings.profile.residue_lines(self._file_of(proposal))
-        kept = frozenset() if proposal.kind == "retire" else terms_in(proposal.text)
+        new = frozenset() if proposal.kind == "retire" else terms_in(proposal.text)
+        twins = proposal.sources if proposal.reason == "repeated" and proposal.has_evidence else ()
+        kept = new.union(
+            *(terms_in(self._queue.head.document_or_empty(path).source(*lines)) for path, *lines in twins)
+        )
         old = (
             text
             for target, text in zip(proposal.targets, proposal.old, strict=False)
@@ -107,7 +111,7 @@ class Selection:
         )
         lost = sum(size_in_words(terms_in(text) - kept) for text in old)
         # A correction puts new words in the place of the old.
-        return max(0, lost - size_in_words(kept.difference(*map(terms_in, proposal.old))))
+        return max(0, lost - size_in_words(new.difference(*map(terms_in, proposal.old))))
 
     def _has_room(self) -> bool:
         """Return whether MEMORY.md would leave the agent room to write, were all that is chosen accepted."""

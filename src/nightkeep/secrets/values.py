@@ -36,6 +36,7 @@ _PASSWORD = lazy(
 # Alone in a cell or on a line, a password may hold any character.
 _ALONE = lazy(r"(?m)[|\n][ \t]*+(?:[-*+] +)?`?(?!\w+[=:]|\*)([!#-&(-_a-{}~]{4,80}+)`?[ \t\r]*+(?=\||$)")
 # Services show the passwords that they issue for apps in groups of four.
+_UNGROUPED = lazy(r"[ :：`]([a-z]{16})`?[ \t]*(?:\r?\n|\Z)")  # an app password, whose label may be a heading
 _GROUPED = lazy(r"(?a)(?<![\w-])(\w{4}(?: \w{4}){5}|[a-z]{4}(?: [a-z]{4}){3})(?![\w-]| \w{4}\b)")
 _PLACEHOLDER = lazy(
     r"(?i)xxxx|\*\*\*|\.\.\.|^x+$|(?<![a-z])your|example|placeholder|redacted|change_?me|dummy|^replace"
@@ -108,6 +109,7 @@ def candidates(text: str, labelled: list[tuple[int, int]]) -> Iterator[tuple[int
         (_PASSWORD, _password_look, labelled, Look.PLAIN),
         (_ALONE, _odd_look, labelled, Look.PLAIN),
         (_GROUPED, _grouped_look, labelled, Look.PLAIN),
+        (_UNGROUPED, _grouped_look, [(0, len(text))], Look.PLAIN),
     ):
         for match in (match for span in spans for match in pattern().finditer(text, *span)):
             value = whole_value(match)
