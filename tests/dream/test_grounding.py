@@ -11,7 +11,38 @@ PT = "O Rui disse que quer as faturas no escritório de Braga até dia 10, e nã
 RU = "Марина сказала, что отчёты нужны по пятницам в 9:00. Никогда не отправлять их в Телеграм."
 ZH = "今天张伟说他喜欢周五收到简短的报告，不要用图表，最多三页。"
 
+FAIR = [
+    (EN, "Marta wants invoices as PDF by the 5th."),
+    (EN, "Invoices for Marta go as PDF, not as links."),
+    (EN, "Marta's invoice limit is 1200 EUR on Monday."),
+    (RULE, "The billing database must never be restarted during business hours."),
+    (RULE, "Do not restart the billing database in business hours."),
+    ("Keep three backups at 09:00.", "Keep 3 backups at 9:00."),
+    ("Indent with tabs instead of spaces.", "Indent with tabs, not spaces."),
+    ("No charts; he likes short tables.", "The user prefers short tables."),
+    ("Deploys go through `make ship` on ops.example.com.", "Use `make ship` on ops.example.com for deploys."),
+    (DE, "Jonas will Rechnungen freitags als PDF, nicht per Fax."),
+    (DE, "Jonas bevorzugt für den Versand der Rechnungen 3 Kopien als PDF."),
+    (ES, "Lucía prefiere informes de 2 páginas los lunes, sin gráficos."),
+    (ES, "Los informes para Lucía se envían los lunes."),
+    (PT, "O Rui quer as faturas no escritório de Braga até dia 10."),
+    (PT, "As faturas do Rui não vão por correio."),
+    (RU, "Отчёты для Марины нужны по пятницам в 9:00."),
+    (RU, "Отчёты нельзя отправлять в Телеграм."),
+    (ZH, "张伟偏好星期五收到简短的报告。"),
+    (ZH, "给张伟的报告最多3页，不要用图表。"),
+]
 UNFAIR = [
+    ("Ravi likes tea and Ines uses coffee.", "Ravi uses tea and Ines likes coffee."),
+    ("Ravi pays for Ines.", "Ravi pays Ines."),
+    ("Keep logs for 30 days.", "Keep logs in 30 days."),
+    ("Ravi checks Ines.", "Ravi is checked by Ines."),
+    ("Odile said to lock the van.", "Odile locks the van."),
+    ("Ravi said the van is red. Ines said the gate is open.", "Ravi said the gate is open."),
+    ("Ravi works on Monday and Ines rests.", "Ravi works and Ines rests on Monday."),
+    ("Close the stall if it rains. Lock the van.", "Close the stall. Lock the van if it rains."),
+    ("Never use pnpm, npm or yarn.", "Use npm or yarn."),
+    ("如果张伟说可以发布。", "可以发布。"),
     ("Keep the freezer at -18.", "Keep the freezer at - 18."),
     ("The plot is 10² m.", "The plot is 102 m."),
     ("Read /etc/App.conf at the start.", "Read /etc/app.conf at the start."),
@@ -70,9 +101,11 @@ UNFAIR = [
 
 # Fair, but more than code can verify.
 UNVERIFIED = (
+    "Invoices for Marta go as PDF, not as links.",
+    "Jonas bevorzugt für den Versand der Rechnungen 3 Kopien als PDF.",
+    "Los informes para Lucía se envían los lunes.",
+    "As faturas do Rui não vão por correio.",
     "Give the dog 5 mg each day.",
-    "Odile prefers short reports.",
-    "If it rains, close the stall at noon.",
     "Bram drives the van.",
 )
 
@@ -91,7 +124,7 @@ def test_a_distorted_wording_is_refused(pair):
     assert ungrounded(*pair)
 
 
-@pytest.mark.parametrize("pair", [*pairs("fair")])
+@pytest.mark.parametrize("pair", [*pairs("fair"), *((text, source) for source, text in FAIR)])
 def test_an_ordinary_rewording_passes(pair):
     assert (ungrounded(*pair) is None) == (pair[0] not in UNVERIFIED)
 

@@ -25,7 +25,7 @@ from nightkeep.errors import Refusal
 from nightkeep.review.listing import Walk
 
 NOTE = f"memory/{day(1)}.md"  # its facts start at line 5
-LOG = "Called Marta about the order, which was late again; she wants invoices as PDF, not as links."
+LOG = "Called Marta about the order, which was late again; she said invoices must come as PDF, not as links."
 WORDING = "Marta wants invoices as PDF, not as links."
 REWORDED = "The billing database must never be restarted during business hours."
 
@@ -109,10 +109,12 @@ def test_a_rejected_fact_is_refused_in_other_words_and_from_another_note(repo):
 
 
 def test_two_facts_of_one_line_are_both_queued(repo):
-    repo.commit({"MEMORY.md": MEMORY, **note([f"{LOG} Her warehouse takes deliveries at the north gate."])})
+    repo.commit(
+        {"MEMORY.md": MEMORY, **note([f"{LOG} Her warehouse takes deliveries only at the north gate."])}
+    )
     names = [
         proposed(repo, 5, "--text", text)["id"]
-        for text in (WORDING, "Marta's warehouse takes deliveries at the north gate.")
+        for text in (WORDING, "Marta's warehouse takes deliveries only at the north gate.")
     ]
     succeed(repo, "accept", "--all")
     assert trailers(repo) == names
@@ -233,7 +235,7 @@ def test_the_opposite_of_a_pending_proposal_is_refused_and_not_called_a_repeat(r
     repo.commit({"MEMORY.md": MEMORY, **note(["Odile does not want calls before 9."])})
     proposed(repo, 5)
     with pytest.raises(Refusal, match="negation"):
-        nightkeep.open(repo.path).propose(NOTE, 5, text="Odile does want calls before 9.")
+        nightkeep.open(repo.path).propose(NOTE, 5, text="Odile wants calls before 9.")
 
 
 @pytest.mark.parametrize(

@@ -174,7 +174,7 @@ def test_the_operators_large_removal_can_be_made_by_the_agent(gateway):
 
 def test_a_reworded_proposal_is_shown_beside_its_source(gateway):
     propose(gateway)
-    wording = "Ines prefers the short replies without emoji."
+    wording = "Ines wants short replies without emoji."
     assert gateway.repo.nightkeep("propose", f"{NOTE}:2", "--text", wording).code == 0
     assert re.search(f"(?s){wording}.*The note says: .*{LASTING[1]}", gateway.command()["text"])
 
