@@ -190,3 +190,15 @@ def test_a_short_log_of_other_events_is_no_correction(repo, old, new, is_found):
     repo.commit({"memory/2026-03-02.md": old})
     repo.stage({"memory/2026-03-02.md": new})
     assert [finding[0] for finding in repo.findings("check")] == (["note-overwritten"] if is_found else [])
+
+
+@pytest.mark.parametrize(
+    "kept", ["", "```sh\ngit pull\nmake ship\n```\n"], ids=["written afresh", "with code"]
+)
+def test_what_a_fix_moves_out_of_a_long_note_is_no_accident(repo, kept):
+    old = kept + bullets(FACTS[:6])
+    repo.commit({"MEMORY.md": "- A.\n", NOTE: old})
+    repo.stage(
+        {NOTE: (old if kept else "") + "".join(f"- Crate {n} went to stall {n * 7}.\n" for n in range(70))}
+    )
+    assert repo.nightkeep("check", "--fix").gave(0, "Fixed")

@@ -248,6 +248,11 @@ def test_a_waived_line_is_masked_to_be_shown_but_not_to_be_written_back():
     assert TOKEN not in mask_secrets(text)
 
 
+@pytest.mark.parametrize(("title", "is_masked"), [("App passwords", True), ("Notes", False)])
+def test_an_app_password_takes_its_label_from_its_heading(title, is_masked):
+    assert ("qzkv" not in mask_secrets(f"## {title}\n- Mail: qzkvwxhbtnrmcdjf\n")) == is_masked
+
+
 def test_a_title_can_make_a_word_a_password_but_is_not_itself_the_text():
     assert may_hold_secret("Always use kestrel88 for that page.", title="Router password")
     assert not may_hold_secret("Always use kestrel88 for that page.", title="Router")

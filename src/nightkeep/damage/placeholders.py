@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from nightkeep.damage.changed_lines import ChangedLines, Gap, Line
 from nightkeep.delta.information import is_aside, terms_in
 from nightkeep.delta.statements import FEW, Statement, bare_words, entry_count
+from nightkeep.markdown.inline import links_in
 from nightkeep.text.similarity import coverage, size_in_words
 from nightkeep.text.strings import lazy
 from nightkeep.text.templates import without_list_marker
@@ -76,6 +77,8 @@ def _look_of(line: Line, gap: Gap) -> _Look | None:
     text, is_alone = bare_words(line.text), len(gap.came) == 1
     terms = terms_in(text)
     if size_in_words(terms) > _MOST_WORDS or _MARKER().fullmatch(text):
+        return None
+    if any(link.kind != "mention" for link in links_in(text)):  # it says where they went
         return None
     if (terms and terms <= NEGATIONS) or all("[ ]" in old.text for old in gap.went):  # a list is done with
         return None

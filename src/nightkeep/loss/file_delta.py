@@ -29,7 +29,7 @@ class FileDelta(FileLosses):
 
     @cached_property
     def damage(self) -> Damage | None:
-        lost = [loss.statement for loss in self.unexplained if loss.is_missing]
+        lost = self.not_moved([loss.statement for loss in self.unexplained if loss.is_missing])
         if not lost or not self.diff.after:
             return None
         return find_damage(self.diff, lost, self.weighing) or self._stale_copy()

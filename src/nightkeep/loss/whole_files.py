@@ -1,5 +1,6 @@
 """What it means when a whole file is written afresh, or goes along with the link to it."""
 
+from nightkeep.delta.diff import diff
 from nightkeep.delta.statements import Statement
 from nightkeep.loss.change import FREE_TO_GO, NOTES
 from nightkeep.loss.file_losses import FileLosses
@@ -23,10 +24,14 @@ def is_regenerated(delta: FileLosses) -> bool:
         return not delta.is_guarded
     if file.role in NOTES and profile.is_transcript(delta.old):
         return True
-    went, came, has = (
-        sum(len(item.words) for item in items) for items in (entries.missing, entries.arrived, entries.after)
-    )
-    if profile.is_index or came * 2 < has or sum(len(item.lines) for item in entries.arrived) < _FRESH_LINES:
+    arrived, after = entries.arrived, entries.after
+    if file.role == "note":  # `check --fix` moves the start of a long one out
+        overflow = diff(
+            *(side.document_or_empty(file.overflow_path) for side in (delta.step.old, delta.change.new))
+        )
+        arrived, after = [*arrived, *overflow.arrived], [*after, *overflow.arrived]
+    went, came, has = (sum(len(item.words) for item in items) for items in (entries.missing, arrived, after))
+    if profile.is_index or came * 2 < has or sum(len(item.lines) for item in arrived) < _FRESH_LINES:
         return False
     return came * 2 >= went or (
         file.role == "topic" and not set(_headings(entries.before)[:3]).isdisjoint(_headings(entries.after))
