@@ -249,3 +249,20 @@ test("the flush before a compaction adds to the note, and is not taken for overw
   assert.match(await until("the flush", () => model.flushResults?.[0], 60), /^Appended/);
   assert.equal(bakery.read(note), `${earlier}- Flushed.\n`);
 });
+
+test("the openclaw reader reaches the agent's model, with no tools", async () => {
+  const fact = "Deliveries for the school go to its side gate.";
+  bakery.write(noteOf(3), `- ${fact}\n`);
+  bakery.commit();
+  model.reads = ({ prompt }) => {
+    const line = Number(/^(\d+)\|.*side gate/m.exec(prompt)?.[1]);
+    return JSON.stringify({ facts: line ? [{ lines: [line, line], kind: "rule", vital: true }] : [], problems: [] });
+  };
+  const { stdout } = await shell(`nightkeep -C ${bakery.folder} dream --reader openclaw --dry-run --format json`);
+  model.reads = null;
+  const picked = JSON.parse(stdout).proposals.filter((proposal) => proposal.proposed_by === "reader");
+  assert.deepEqual(
+    picked.map((proposal) => proposal.text),
+    [fact],
+  );
+});

@@ -35,6 +35,9 @@ export class Model extends Peer {
   /** A flush is a turn that OpenClaw starts by itself, at a moment of its choosing. */
   flushSteps = [];
 
+  /** Answers a call that has no tools, given what the model was sent. */
+  reads = null;
+
   /** Each step is `[tool, arguments]`, or a function that makes one from what the model was sent. */
   script(steps) {
     this.steps = [...steps];
@@ -65,7 +68,7 @@ export class Model extends Peer {
     const call = step && { name: step[0], arguments: JSON.stringify(step[1]) };
     const delta = call
       ? { role: "assistant", tool_calls: [{ index: 0, id: `call${Date.now()}`, type: "function", function: call }] }
-      : { role: "assistant", content: "All done." };
+      : { role: "assistant", content: (!tools?.length && this.reads?.(seen)) || "All done." };
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const choice of [{ delta }, { delta: {}, finish_reason: call ? "tool_calls" : "stop" }]) {
       const chunk = { id: "chunk", object: "chat.completion.chunk", model: "m", choices: [{ index: 0, ...choice }] };
