@@ -19,7 +19,7 @@ FACTS = (
     "- Invoices go out on the first.\n- Celadon needs two coats.\n"
 )
 DAY = "- Swept the studio floor.\n- Rang the glazier about a pane.\n"
-LONG = "".join(f"- Packed order {number}.\n" for number in range(60))
+LONG = "".join(f"- 2026-03-01: Packed order {number}.\n" for number in range(60))
 SCORE = " [score=0.812 recalls=0 avg=0.620 source=memory/2026-03-01.md:7-7]\n"
 REMOVAL = json.dumps({"v": 1, "kind": "removal", "path": MEMORY, "entries": {}, "reason": "Sold"}) + "\n"
 PROMOTION = "- Never order rye. <!-- nightkeep:1b21a36a1119 memory/2026-03-02.md:1 -->\n"

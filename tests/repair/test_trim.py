@@ -60,7 +60,7 @@ def test_a_dry_run_gives_each_reason_in_order_and_moves_nothing(repo):
         ("expired", EXPIRED[:12]),
         ("superseded", OLD[:12]),
         ("repeated", RULES[1][:12]),
-        ("promoted junk", "HEARTBEAT_OK"),
+        ("residue", "HEARTBEAT_OK"),
     ]
     assert {entry["text"][2:] for entry in entries[4:]} == set(NEWS)
     assert (repo.git("status", "--porcelain"), repo.git("rev-list", "--count", "HEAD")) == ("", "1")
@@ -68,11 +68,10 @@ def test_a_dry_run_gives_each_reason_in_order_and_moves_nothing(repo):
 
 
 def test_yes_moves_just_enough_word_for_word_in_one_recorded_commit(repo):
-    workspace(repo)
+    workspace(repo, cap=1000)
     result = trim(repo, "--yes")
     left, archive = repo.read("MEMORY.md"), repo.read(ARCHIVE)
-    last_moved = [entry for entry in result["entries"] if entry["chosen"]][-1]
-    assert len(left.rstrip()) <= 560 < len(left + last_moved["text"])
+    assert len(left.rstrip()) <= 700 and all(news in left for news in NEWS)
     assert all(f"- {fact}\n" in left for fact in (*RULES, NEW)) and "Promoted" not in left
     gone = [line for line in MEMORY.splitlines() if line[:1] in ("-", "<") and line not in left]
     assert gone and set(gone) <= set(archive.splitlines())
@@ -93,10 +92,33 @@ def test_the_printed_command_undoes_it(repo):
     assert (results[0].path, results[0].trimmed) == ("MEMORY.md", None)
 
 
-def test_yes_never_moves_a_must_keep_and_says_that_it_fell_short(repo):
+def test_yes_stops_once_there_is_room(repo):
+    workspace(repo, cap=int((len(MEMORY) - 20) / 0.7))
+    assert [entry["reason"] for entry in trim(repo, "--yes")["entries"] if entry["chosen"]] == ["expired"]
+
+
+def test_what_the_owner_declined_to_retire_is_neither_listed_nor_moved(repo):
+    workspace(repo)
+    proposals = repo.nightkeep("dream", "--only", "tidy", "--format", "json").json["proposals"]
+    assert repo.nightkeep("reject", next(one["id"] for one in proposals if one["text"] == EXPIRED)).code == 0
+    assert EXPIRED not in str(trim(repo, "--yes")) and EXPIRED in repo.read("MEMORY.md")
+
+
+def test_an_archive_with_an_earlier_releases_reason_is_still_read(repo):
+    workspace(repo)
+    repo.commit({ARCHIVE: "## Trimmed on 2026-03-01 as passing status\n\n### Status\n\n- Oiled the gate.\n"})
+    trim(repo, "--yes")
+    assert nightkeep.open(repo.path).search("oiled gate").results[0].trimmed == "passing status"
+
+
+def test_yes_never_moves_a_guess_and_says_that_it_fell_short(repo):
     workspace(repo, cap=100)
     assert "needs more room" in repo.nightkeep("trim", "--yes").out
-    assert [line[2:] for line in repo.read("MEMORY.md").splitlines() if line[:1] == "-"] == [*RULES, NEW]
+    assert [line[2:] for line in repo.read("MEMORY.md").splitlines() if line[:1] == "-"] == [
+        *RULES,
+        NEW,
+        *NEWS,
+    ]
 
 
 def test_with_room_yes_moves_nothing_but_a_person_may(repo):
@@ -126,7 +148,7 @@ def test_each_agent_reads_the_rest_as_before(repo, layout):
 
 
 def test_search_marks_a_superseded_fact_even_in_its_note_and_dream_lets_it_be(repo):
-    old, new = "Always fire the kiln at 1200 degrees.", "Always fire the kiln at 1240 degrees."
+    old, new = "Always fire the kiln at 1200 degrees.", "Now always fire the kiln at 1240 degrees."
     workspace(repo, memory=f"# Memory\n\n{bullets(old, new)}")
     repo.commit({f"memory/{date.today() - timedelta(1)}.md": f"## Lessons\n{bullets(old)}"})
     assert repo.nightkeep("trim", stdin="1\n").code == 0
@@ -156,16 +178,9 @@ def test_steps_and_lead_ins_go_whole_and_secrets_stay(repo):
 
 def test_an_emptied_section_goes_with_its_rule_and_a_stamp_stays(repo):
     top, end = f"# Memory\n\n## Rules\n\n{bullets(*RULES)}\n---\n\n", "## End\n\nLast updated: 2026-03-01\n"
-    workspace(repo, cap=100, memory=f"{top}## Status\n\n{bullets(*NEWS)}\n---\n\n{end}")
+    workspace(repo, cap=100, memory=f"{top}## 2020-03-01\n\n{bullets(*NEWS)}\n---\n\n{end}")
     trim(repo, "--yes")
     assert repo.read("MEMORY.md") == top + end
-
-
-@pytest.mark.parametrize(("days_ago", "count"), [(3, 0), (400, 1)])
-def test_a_recent_promotion_is_spared(repo, days_ago, count):
-    marker = f"<!-- nightkeep:0123456789ab memory/{date.today() - timedelta(days_ago)}.md:3 -->"
-    workspace(repo, cap=50, memory=f"# Memory\n\n## Status\n\n- {NEWS[0]} {marker}\n")
-    assert len(trim(repo, "--dry-run")["entries"]) == count
 
 
 def test_utf16_is_refused_and_left_as_it_is(repo):
@@ -208,21 +223,10 @@ def test_where_only_the_agent_may_write_it_is_asked_and_its_edit_passes(repo):
     assert OLD in repo.read("MEMORY.md")
 
 
-def test_yes_leaves_a_rule_to_a_person_if_a_later_entry_takes_back_only_part_of_it(repo):
+def test_a_rule_stays_if_a_later_entry_takes_back_only_part_of_it(repo):
     rule = "Always order the rye from Millbrook by phone, because their web shop loses orders."
     workspace(repo, cap=200, memory=bullets(rule, "We stopped ordering rye from Millbrook.", *NEWS))
-    last = trim(repo, "--dry-run")["entries"][-1]
-    assert (last["text"], last["reason"]) == (f"- {rule}", "superseded")
-    repo.nightkeep("trim", "--yes")
-    assert rule in repo.read("MEMORY.md") and NEWS[0] not in repo.read("MEMORY.md")
-
-
-def test_an_end_with_no_date_is_not_over_while_its_entry_is_new(repo):
-    old, new = "Use the back door until Friday.", "Ask Bram about the van until Monday."
-    workspace(repo, memory=bullets(old))
-    repo.commit({"MEMORY.md": bullets(old, new)})
-    entries = trim(repo, "--dry-run")["entries"]
-    assert [entry["text"][2:] for entry in entries if entry["reason"] == "expired"] == [old]
+    assert rule not in str(trim(repo, "--yes")) and rule in repo.read("MEMORY.md")
 
 
 def test_a_file_with_too_many_entries_is_refused(repo):

@@ -158,7 +158,7 @@ def _in_editor(data: bytes) -> bytes:
 
 @click.command()
 @flag("--dry-run", "List the entries and move nothing.")
-@flag("--yes", "Do not ask: move just enough to get well under the load cap.")
+@flag("--yes", "Do not ask: move only plain faults, and just enough to get well under the load cap.")
 @workspace_option
 @format_option()
 def trim_command(dry_run: bool, yes: bool, workspaces: tuple[str, ...], output_format: str) -> int:
@@ -201,6 +201,7 @@ def _listing(result: Trim, most_unchosen: int) -> tuple[list[TrimEntry], list[st
         for entry in chosen + unchosen[:most_unchosen]:
             listed.append(entry)
             place = f"line {entry.line}" if entry.end == entry.line else f"lines {entry.line}-{entry.end}"
+            place = f"{len(entry.lines)} entries on {place}" if entry.lines[1:] else place
             under = f", under {shorten(entry.heading.rpartition(' > ')[2], 30)}" if entry.heading else ""
             lines.append(f"{'*' if entry.chosen else ' '}{len(listed):>3}  {shorten(entry.text, 94)}")
             lines.append(f"        {entry.reason}: {entry.detail} ({place}{under})")
@@ -236,7 +237,8 @@ def _ask_which(listed: list[TrimEntry]) -> list[TrimEntry]:
 def _trim_report(result: Trim, *, dry_run: bool, was_asked: bool) -> Iterator[str]:
     handed_over = {hand_over.path for hand_over in result.hand_overs}
     for file in result.files:
-        count = sum(entry.chosen and entry.path == file.path for entry in result.entries)
+        own = [entry for entry in result.entries if entry.path == file.path]
+        count = sum(len(entry.lines) for entry in own if entry.chosen)
         moved = f"{plural(count, 'entry', 'entries')} to {file.archive}, which leaves {file.after}"
         if file.archive in handed_over:
             yield f"Nothing has left {file.path} yet. Run this again once the agent has written the archive."
@@ -249,7 +251,10 @@ def _trim_report(result: Trim, *, dry_run: bool, was_asked: bool) -> Iterator[st
         elif file.fits:
             yield f"{file.path} has room, so --yes moves nothing."
         if not file.fits and not was_asked:
-            yield f"{file.path} needs more room than that. Shorten the rest with `nightkeep rewrite --edit`."
+            yield f"{file.path} needs more room than --yes can make, since it moves only plain faults."
+            can_choose = not all(entry.chosen for entry in own)
+            choose = "Choose more with `nightkeep trim`, or shorten" if can_choose else "Shorten"
+            yield f"{choose} the rest with `nightkeep rewrite --edit`."
     if result.commit:
         yield f"Committed {result.commit[:10]}. To undo it: {result.undo}"
         if handed_over:

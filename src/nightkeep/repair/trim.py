@@ -1,4 +1,4 @@
-"""Moving entries out of MEMORY.md, word for word, to its archive."""
+"""`trim`: accepting at once some of the `retire` proposals that `dream` would make for MEMORY.md."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -6,19 +6,23 @@ from collections.abc import Collection, Iterable, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from nightkeep.errors import NightkeepError, Refusal
+from nightkeep.dream.tidy import MAX_ENTRIES, retirements
+from nightkeep.dream.tidy.room import NO_ROOM
+from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.lint.rule import Subject
 from nightkeep.loss.removal_records import removal_record
 from nightkeep.markdown.document import Document
-from nightkeep.markdown.splice import line_numbers, without_lines
-from nightkeep.repair.trim_ranking import CLEAR_REASONS, Pick, Reason, rank_entries
+from nightkeep.markdown.splice import without_lines
+from nightkeep.review.proposal import Proposal
+from nightkeep.review.queue import Queue
+from nightkeep.review.targets import found_in, words_of
+from nightkeep.review.tidying import lines_that_go
 from nightkeep.search.censor import masked_lines
 from nightkeep.search.events import undo_command
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
-from nightkeep.workspace.archive import Leaving, archived, lines_with_markers
+from nightkeep.workspace.archive import Leaving, archived
 from nightkeep.workspace.budget import Load, cap_of, measure
 from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile
@@ -28,6 +32,8 @@ from nightkeep.workspace.scope import chosen_roots, layout_at
 from nightkeep.workspace.transaction import Transaction
 
 WELL_UNDER = 0.7  # of the cap, which leaves room for weeks of promotions before the next warning
+# The reasons that `--yes` acts on. docs/trim.md has how often each is right.
+SURE_REASONS = ("expired", "superseded", "repeated", "residue", "log")
 
 
 class TrimEntry(NamedTuple):
@@ -37,10 +43,11 @@ class TrimEntry(NamedTuple):
     end: int
     heading: str
     text: str
-    reason: Reason
+    reason: str
     detail: str
     is_guess: bool  # a model's opinion, and no plain reason
     chosen: bool  # moved; in a dry run, what `--yes` would move
+    lines: Sequence[int] = ()  # where each of its entries starts; others may stand between them
 
 
 class TrimmedFile(NamedTuple):
@@ -65,7 +72,8 @@ def trim(repo: Repo, folders: Sequence[str], ids: Collection[str] | None, *, dry
     layout = layout_at(repo, None)
     roots = chosen_roots(repo, [workspace.root for workspace in layout.workspaces()], folders)
     located = (layout.locate(layout.workspace(root).memory_path(layout.snapshot)) for root in roots)
-    plans = [_TrimPlan(layout, file, ids) for file in located if file]
+    spared = Queue(repo).spared() if repo.head else set()
+    plans = [_TrimPlan(layout, file, ids, spared) for file in located if file]
     result = Trim([entry for plan in plans for entry in plan.entries()], [plan.summary() for plan in plans])
     if set(ids or ()) - {entry.id for entry in result.entries}:
         raise Refusal(
@@ -86,7 +94,7 @@ def trim(repo: Repo, folders: Sequence[str], ids: Collection[str] | None, *, dry
         plans = [plan for plan in plans if plan.write(transaction)]
         edits = {plan.file.path: plan.trimmed for plan in plans}
         edits |= {plan.archive: plan.archived for plan in plans}
-        counts = Counter(pick.reason for plan in plans for pick in plan.chosen)
+        counts = Counter(pick.reason for plan in plans for pick in plan.chosen for _ in pick.targets)
         reasons = ", ".join(f"{count} {reason}" for reason, count in counts.items())
         reason = f"Trim {plural(counts.total(), 'entry', 'entries')}: {reasons}"
         records = [record for plan in plans if (record := plan.record(head, reason))]
@@ -102,7 +110,9 @@ def trim(repo: Repo, folders: Sequence[str], ids: Collection[str] | None, *, dry
 class _TrimPlan:
     """What leaves one MEMORY.md, as it is on disk. The edits fit the committed and staged versions too."""
 
-    def __init__(self, layout: Layout, file: MemoryFile, ids: Collection[str] | None) -> None:
+    def __init__(
+        self, layout: Layout, file: MemoryFile, ids: Collection[str] | None, spared: set[str]
+    ) -> None:
         snapshot, workspace = layout.snapshot, file.workspace
         self.file, self.archive = file, workspace.archive_path(snapshot)
         self._archive_on_disk = snapshot.read(self.archive) or b""
@@ -112,25 +122,31 @@ class _TrimPlan:
                 f"{file.path} is not all UTF-8, so its entries cannot be told apart",
                 "`nightkeep lint` shows where, and how to convert it.",
             )
+        if len(self._document.entries) > MAX_ENTRIES:
+            raise LimitError(
+                f"{file.path} has over {MAX_ENTRIES:,} entries, which is more than `trim` ranks",
+                "Drop the copies with `nightkeep rewrite --tidy`, or cut it down with `rewrite --edit`.",
+            )
         self._cap, self._today = cap_of(snapshot, workspace), now(workspace.settings).date()
-        self._picks = rank_entries(Subject(file, self._document, snapshot), self._today)
-        self._ids = _entry_ids(self._document)
+        found = retirements(layout, file, self._today)
+        self._picks = [pick for pick in found if spared.isdisjoint(words_of(pick.marks))]
         self.chosen = self._enough() if ids is None else [p for p in self._picks if self._id(p) in ids]
 
     def entries(self) -> list[TrimEntry]:
-        shown, chosen = masked_lines(self._document), set(self.chosen)
+        shown, chosen = masked_lines(self._document), set(map(self._id, self.chosen))
         return [
             TrimEntry(
                 self._id(pick),
                 self.file.path,
-                pick.entries[0].line,
-                pick.entries[-1].end,
-                mask_secrets(self._leaving(pick).place),
-                "\n".join(line for entry in pick.entries for line in shown[entry.line - 1 : entry.end]),
+                pick.targets[0].line,
+                pick.targets[-1].end,
+                mask_secrets(Leaving(self._document, found_in(self._document, pick), pick.reason).place),
+                "\n".join(line for target in pick.targets for line in shown[target.line - 1 : target.end]),
                 pick.reason,
-                mask_secrets(pick.detail),
-                pick.reason not in CLEAR_REASONS,
-                pick in chosen,
+                mask_secrets(pick.why),
+                pick.reason == NO_ROOM,
+                self._id(pick) in chosen,
+                [target.line for target in pick.targets],
             )
             for pick in self._picks
         ]
@@ -147,8 +163,8 @@ class _TrimPlan:
         )
 
     def is_committed(self, head: GitSnapshot) -> bool:
-        committed = set(_entry_ids(head.document_or_empty(self.file.path)).values())
-        return all(self._ids[entry.line] in committed for pick in self.chosen for entry in pick.entries)
+        committed = head.document_or_empty(self.file.path)
+        return all(found_in(committed, pick) for pick in self.chosen)
 
     def write(self, transaction: Transaction) -> bool:
         """Return whether the archive on disk now has the entries. Only then are they taken out."""
@@ -167,55 +183,30 @@ class _TrimPlan:
         return self._without(Document(data, self.file.path), self.chosen)
 
     def archived(self, data: bytes) -> bytes:
-        picks = sorted(self.chosen, key=lambda pick: pick.entries[0].line)
-        return archived(Document(data, self.archive), list(map(self._leaving, picks)), self._today)
+        leaving = [
+            Leaving(self._document, [entry], pick.reason)
+            for pick in self.chosen
+            for entry in found_in(self._document, pick)
+        ]
+        leaving.sort(key=lambda each: each.entries[0].line)
+        return archived(Document(data, self.archive), leaving, self._today)
 
-    def _leaving(self, pick: Pick) -> Leaving:
-        return Leaving(self._document, pick.entries, pick.reason)
-
-    def _enough(self) -> list[Pick]:
-        """Return what `--yes` takes: the fewest picks that bring the file well under its cap."""
-        allowed = [pick for pick in self._picks if not pick.needs_a_person]
+    def _enough(self) -> list[Proposal]:
+        """Return what `--yes` takes: the fewest sure picks that bring the file well under its cap."""
+        sure = [pick for pick in self._picks if pick.reason in SURE_REASONS]
         if self._cap.size is None and self._cap.lines is None:
-            return [pick for pick in allowed if pick.reason in CLEAR_REASONS]
-        counts = range(len(allowed))
-        return allowed[: bisect_left(counts, True, key=lambda n: self._load(allowed[:n]).share <= WELL_UNDER)]
+            return sure
+        counts = range(len(sure))
+        return sure[: bisect_left(counts, True, key=lambda n: self._load(sure[:n]).share <= WELL_UNDER)]
 
-    def _load(self, gone: list[Pick]) -> Load:
+    def _load(self, gone: list[Proposal]) -> Load:
         return measure(decode(self._without(self._document, gone)), self._cap)
 
-    def _id(self, pick: Pick) -> str:
-        ids = " ".join(self._ids[entry.line] for entry in pick.entries)
-        return sha256(encode(f"{self.file.path} {ids}")).hexdigest()[:12]
+    def _id(self, pick: Proposal) -> str:
+        """Unlike the proposal's own id, it tells apart the same words in two places."""
+        return sha256(encode(" ".join([self.file.path, *pick.marks]))).hexdigest()[:12]
 
-    def _without(self, document: Document, gone: Iterable[Pick]) -> bytes:
-        wanted = {self._ids[entry.line] for pick in gone for entry in pick.entries}
-        ids = _entry_ids(document)
-        numbers = {
-            n
-            for entry in document.entries
-            if ids[entry.line] in wanted
-            for n in lines_with_markers(document, entry)
-        }
-        for node in reversed(document.nodes):  # the headings that this leaves bare, apart from the title
-            if node.block.level > 1 and node.children and all(c.block.line in numbers for c in node.children):
-                numbers.update(line_numbers([node.block]), _rule_below(document, node.last_line))
+    def _without(self, document: Document, gone: Iterable[Proposal]) -> bytes:
+        # All are found before any goes, since taking out one copy changes the marks of the others.
+        numbers = lines_that_go(document, [entry for pick in gone for entry in found_in(document, pick)])
         return without_lines(document, numbers, delimiter=self.file.delimiter) if numbers else document.data
-
-
-def _entry_ids(document: Document) -> dict[int, str]:
-    """Return, by first line, what names each entry in any version of the file: place, words, copy number."""
-    ids, copies = {}, Counter[str]()
-    for entry in document.entries:
-        words = f"{entry.headings} {document.source(entry.line, entry.end)}"
-        copies[words] += 1
-        ids[entry.line] = f"{words} {copies[words]}"
-    return ids
-
-
-def _rule_below(document: Document, line: int) -> list[int]:
-    """Return the line of the `---` that ends a section, if there is one."""
-    for number, text in enumerate(document.lines[line:], line + 1):
-        if text.strip():
-            return [number] if text.strip() == "---" and not document.block_at(number) else []
-    return []

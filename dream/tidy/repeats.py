@@ -1,0 +1,126 @@
+"""Entries that say what another says, under the same subject."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from nightkeep.dream.tidy.page import Page
+from nightkeep.dream.tidy.records import Record
+from nightkeep.lint.rules.duplicate_entry import Duplicate, duplicates
+from nightkeep.markdown.document import Entry
+from nightkeep.review.proposal import Proposal
+from nightkeep.review.targets import one_line
+from nightkeep.text.prose import word_count
+from nightkeep.text.similarity import REPEATS, relate, size_in_words
+from nightkeep.text.words import exact_stems, terms_of
+
+_LEAST_WORDS = 3  # telling ones; fewer are a name or a caption, which many entries may open with
+_MOST_WORDS = 60
+_MOST_COMPARED = 10
+_MOSTLY = 0.6
+
+
+def exact_copies(page: Page) -> Iterator[Proposal]:
+    """In instructions, saying a thing again in other words may be meant."""
+    return copies(page, reworded=False)
+
+
+def copies(page: Page, *, reworded: bool = True) -> Iterator[Proposal]:
+    """Yield one proposal for all the copies of an entry, or of a whole record."""
+    yield from _copied_records(page)
+    found: dict[Entry, list[Duplicate]] = defaultdict(list)
+    for copy in duplicates(page.document, page.settings, reworded=reworded):
+        # Its first copy may be under another subject, and then one must stay under this one.
+        is_beside = copy.is_beside and copy.entry.headings == copy.original.headings
+        if (is_beside or copy.is_needless) and page.is_free(copy.entry):
+            found[copy.original].append(copy)
+    record_at = {entry.line: record for record in page.records for entry in record} if found else {}
+    for original, group in found.items():
+        going = [
+            copy.entry
+            for copy in group
+            if _leaves_no_gap(page, copy.entry, record_at[copy.entry.line])
+            and (len(record := record_at[copy.entry.line]) == 1 or record[0].line <= original.line)
+            and _numbers(page.text_of(copy.entry)) == _numbers(page.text_of(original))
+        ]
+        why = f"line {original.line} says {'as much' if group[0].is_reworded else 'the same'}"
+        yield from page.propose(going, "repeated", why, evidence=[original])
+
+
+def _copied_records(page: Page) -> Iterator[Proposal]:
+    """A section that was pasted in twice has its steps, tables and lists of fields twice."""
+    same: dict[object, list[Record]] = defaultdict(list)
+    for record in page.records:
+        if len(record) > 1:
+            same[record[0].headings, page.document.source(record[0].line, record[-1].end)].append(record)
+    for first, *others in same.values():
+        # Under one heading, the text above each may give it another meaning.
+        parent = first[0].nodes[0].parent
+        going = [entry for record in others if record[0].nodes[0].parent is not parent for entry in record]
+        yield from page.propose(going, "repeated", f"line {first[0].line} starts the same", evidence=first)
+
+
+def _numbers(text: str) -> set[str]:
+    """`relate` passes over a date in brackets, but two runs of a job are no repeat."""
+    return set(re.findall(r"\d+(?:[-.:/]\d+)*", text))
+
+
+def near_copies(page: Page) -> Iterator[Proposal]:
+    """Yield a `merge` where one entry says all that its neighbours do, and more. Its wording is kept."""
+    for texts in _neighbours(page):
+        holders = defaultdict(list)
+        for entry, text in texts.items():
+            for term in terms_of(text):
+                holders[term].append(entry)
+        shorter: dict[Entry, list[Entry]] = defaultdict(list)
+        for entry, text in texts.items():
+            # An entry that says it all has its rarest word too.
+            rarest = min(sorted(terms_of(text)), key=lambda term: len(holders[term]), default="")
+            fuller = [one for one in holders[rarest][:_MOST_COMPARED] if _adds_to(texts[one], text, page)]
+            fullest = max(fuller, key=lambda one: len(texts[one]), default=None)
+            # What two different entries begin with may be a third thing.
+            if fullest and all(
+                one == fullest or _adds_to(texts[fullest], texts[one], page) for one in fuller
+            ):
+                shorter[fullest].append(entry)
+        for fullest, others in shorter.items():
+            why = f"line {fullest.line} says all that line {others[0].line} does, and more"
+            text = page.settings.profile.without_provenance(one_line(fullest)).strip()
+            yield from page.propose([fullest, *others], "repeated", why, kind="merge", text=text)
+
+
+def _adds_to(fuller: str, text: str, page: Page) -> bool:
+    if len(fuller) <= len(text) or not _numbers(text) <= _numbers(fuller):
+        return False
+    start, whole = exact_stems(text), exact_stems(fuller)
+    if size_in_words(start) < _LEAST_WORDS or len(whole) <= len(start):
+        return False
+    # "On Tuesdays and Fridays" goes on within its clause, which `relate` allows only of texts that are alike.
+    is_continued = whole[: len(start)] == start and len(start) >= _MOSTLY * len(whole)
+    return (
+        relate(text, fuller, alike_in="words" if is_continued else None, negations=page.cues.negations)
+        in REPEATS
+    )
+
+
+def _neighbours(page: Page) -> Iterator[dict[Entry, str]]:
+    """Yield the texts of the short entries of each list, and of each section's paragraphs."""
+    lists: dict[object, dict[Entry, str]] = defaultdict(dict)
+    loose = {one.line for record in page.records for one in record if _leaves_no_gap(page, one, record)}
+    above = 0
+    for entry in page.document.entries:
+        block = entry.blocks[0]
+        if not block.opens_item and entry.kind != "comment":
+            above = entry.line  # it may name what the list under it is about
+        is_plain = len(entry.blocks) == 1 and not block.quoted and not entry.text.startswith(("[ ]", "[x]"))
+        if is_plain and entry.line in loose and entry.line not in page.claimed and "~~" not in entry.text:
+            text = page.text_of(entry)
+            if word_count(text) <= _MOST_WORDS and "<!--" not in one_line(entry):
+                lists[entry.headings, above if block.opens_item else None][entry] = text
+    return (texts for texts in lists.values() if len(texts) > 1)
+
+
+def _leaves_no_gap(page: Page, entry: Entry, record: Record) -> bool:
+    """Return False for a step, and for a paragraph that leads into something."""
+    is_text = entry.kind == "text" and not entry.text.endswith((":", "："))
+    return is_text and (entry.blocks[0].opens_item or len(record) == 1) and not page.document.is_step(entry)
