@@ -45,12 +45,9 @@ def _why_over(page: Page, said: Statement, entry: Entry) -> str:
 
 def _why_ended(page: Page, text: str, end: End, entry: Entry) -> str:
     # "Lived in Leeds until 2019" tells the past, and "until May, then the front door" what holds now.
-    is_past_tense = page.cues.read(text.partition(" ")[2]).opens_with("event")
-    if (
-        is_past_tense
-        or page.cues.read(text).has("event", "personal", "life")
-        or _CLAUSE_END.search(text.rstrip(";； "))
-    ):
+    reading, after_subject = page.cues.read(text), page.cues.read(text.partition(" ")[2])
+    is_past_tense = reading.has("event", "work") or after_subject.opens_with("event")
+    if is_past_tense or reading.has("personal", "life") or _CLAUSE_END.search(text.rstrip(";； ")):
         return ""
     if end.day:
         return f"it held only until {end.day}" if end.day < page.today else ""

@@ -99,7 +99,7 @@ SCENARIOS = {
         ),
     ],
     "trim": [
-        "$ echo '- Use the back door until 2020-03-06.' >> MEMORY.md",
+        "$ echo '- 2020-03-06: Painted the back door.' >> MEMORY.md",
         "$ echo 'load_cap: 500' >> .nightkeep.yaml",
         *(SAVE, "trim --dry-run", "trim --yes", "search 'back door'"),
     ],

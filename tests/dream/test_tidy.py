@@ -80,6 +80,7 @@ NEAR_MISSES = {
     "second sentence": "- Use the back door until 2026-03-06. The alarm code changes monthly.",
     "biography": "- Osric lived in Leeds until 2019-05-01.",
     "weekly rule": "- Never fire the kiln before Monday.",
+    "two days": "- Labels for 2026-03-01 and 2026-03-02 created in advance.",
     "far off": "- The kiln room is shut until Christmas.",
     "field": "## Parking permit\n- Holder: Osric\n- Zone: B\n- Valid: until 2026-03-06",
     "dated rule": "- Never ship abroad. Rule set by Osric on 2020-01-05.",
@@ -127,7 +128,7 @@ FAULTS = {
     ),
     "table": (
         "log",
-        "| Date | Changes |\n|---|---|\n" + "".join(f"| 2026-03-0{n} | Batch {n} |\n" for n in (1, 2, 3)),
+        "| Date | Activity |\n|---|---|\n" + "".join(f"| 2026-03-0{n} | Batch {n} |\n" for n in (1, 2, 3)),
         [2, 3, 4],
     ),
     "one deed": ("log", "- 2026-03-01: Restarted the printer.", [0]),

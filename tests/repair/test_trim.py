@@ -64,18 +64,19 @@ def test_a_dry_run_gives_each_reason_in_order_and_moves_nothing(repo):
     ]
     assert {entry["text"][2:] for entry in entries[4:]} == set(NEWS)
     assert (repo.git("status", "--porcelain"), repo.git("rev-list", "--count", "HEAD")) == ("", "1")
+    assert [entry["reason"] for entry in entries if entry["chosen"]] == ["repeated", "residue"]
     assert "superseded: line 14 corrects it" in repo.nightkeep("trim", "--dry-run").out
 
 
 def test_yes_moves_just_enough_word_for_word_in_one_recorded_commit(repo):
-    workspace(repo, cap=1000)
+    workspace(repo, cap=1100)
     result = trim(repo, "--yes")
     left, archive = repo.read("MEMORY.md"), repo.read(ARCHIVE)
-    assert len(left.rstrip()) <= 700 and all(news in left for news in NEWS)
+    assert len(left.rstrip()) <= 770 and all(news in left for news in NEWS)
     assert all(f"- {fact}\n" in left for fact in (*RULES, NEW)) and "Promoted" not in left
     gone = [line for line in MEMORY.splitlines() if line[:1] in ("-", "<") and line not in left]
     assert gone and set(gone) <= set(archive.splitlines())
-    assert f"as superseded\n\n### Systems\n\n- {OLD}\n" in archive
+    assert f"as repeated\n\n### Rules\n\n- {RULES[1]}\n" in archive
     assert repo.git("rev-list", "HEAD").split()[:-1] == [result["commit"]]
     assert_sound(repo)
     assert trim(repo, "--yes")["commit"] is None
@@ -94,7 +95,7 @@ def test_the_printed_command_undoes_it(repo):
 
 def test_yes_stops_once_there_is_room(repo):
     workspace(repo, cap=int((len(MEMORY) - 20) / 0.7))
-    assert [entry["reason"] for entry in trim(repo, "--yes")["entries"] if entry["chosen"]] == ["expired"]
+    assert [entry["reason"] for entry in trim(repo, "--yes")["entries"] if entry["chosen"]] == ["repeated"]
 
 
 def test_what_the_owner_declined_to_retire_is_neither_listed_nor_moved(repo):
@@ -114,11 +115,8 @@ def test_an_archive_with_an_earlier_releases_reason_is_still_read(repo):
 def test_yes_never_moves_a_guess_and_says_that_it_fell_short(repo):
     workspace(repo, cap=100)
     assert "needs more room" in repo.nightkeep("trim", "--yes").out
-    assert [line[2:] for line in repo.read("MEMORY.md").splitlines() if line[:1] == "-"] == [
-        *RULES,
-        NEW,
-        *NEWS,
-    ]
+    left = [line[2:] for line in repo.read("MEMORY.md").splitlines() if line[:1] == "-"]
+    assert left == [*RULES, OLD, EXPIRED, NEW, *NEWS]
 
 
 def test_with_room_yes_moves_nothing_but_a_person_may(repo):
@@ -206,21 +204,21 @@ def test_where_only_the_agent_may_write_it_is_asked_and_its_edit_passes(repo):
     workspace(repo)
     first = trim(repo, "--yes", code=1)
     assert repo.read("MEMORY.md") == MEMORY and agent.loads()
-    assert f"\n-- {OLD}\n" in first["hand_overs"][0]
+    assert "\n-- HEARTBEAT_OK" in first["hand_overs"][0]
     archive = repo.read(ARCHIVE)
     assert repo.nightkeep(*shlex.split(first["undo"])[1:]).code == 0
     assert repo.nightkeep("handover", "--format", "json").json["hand_overs"] == []
     trim(repo, "--yes", code=1)
     assert repo.read(ARCHIVE) == archive
 
-    kept = MEMORY.replace(bullets(OLD, EXPIRED), "").replace("\n" + JUNK, "")
+    kept = MEMORY.replace(bullets(RULES[2], RULES[1]), bullets(RULES[2])).replace("\n" + JUNK, "")
     agent.agent_writes("MEMORY.md", kept)
     repo.stage()
     assert [f for f in repo.findings("check") if f[1] == "error"] == []
     repo.commit()
     undo = repo.nightkeep("log", "--since", "HEAD~1").out.partition("undo: ")[2]
     assert repo.nightkeep(*shlex.split(undo)[1:], "--force").code == 0
-    assert OLD in repo.read("MEMORY.md")
+    assert "HEARTBEAT_OK" in repo.read("MEMORY.md")
 
 
 def test_a_rule_stays_if_a_later_entry_takes_back_only_part_of_it(repo):

@@ -158,7 +158,7 @@ def _in_editor(data: bytes) -> bytes:
 
 @click.command()
 @flag("--dry-run", "List the entries and move nothing.")
-@flag("--yes", "Do not ask: move only plain faults, and just enough to get well under the load cap.")
+@flag("--yes", "Do not ask: move repeats, residue and logs, just enough to get well under the cap.")
 @workspace_option
 @format_option()
 def trim_command(dry_run: bool, yes: bool, workspaces: tuple[str, ...], output_format: str) -> int:
@@ -251,7 +251,7 @@ def _trim_report(result: Trim, *, dry_run: bool, was_asked: bool) -> Iterator[st
         elif file.fits:
             yield f"{file.path} has room, so --yes moves nothing."
         if not file.fits and not was_asked:
-            yield f"{file.path} needs more room than --yes can make, since it moves only plain faults."
+            yield f"{file.path} needs more room, and --yes moves only repeats, residue and logs."
             can_choose = not all(entry.chosen for entry in own)
             choose = "Choose more with `nightkeep trim`, or shorten" if can_choose else "Shorten"
             yield f"{choose} the rest with `nightkeep rewrite --edit`."

@@ -32,8 +32,8 @@ from nightkeep.workspace.scope import chosen_roots, layout_at
 from nightkeep.workspace.transaction import Transaction
 
 WELL_UNDER = 0.7  # of the cap, which leaves room for weeks of promotions before the next warning
-# The reasons that `--yes` acts on. docs/trim.md has how often each is right.
-SURE_REASONS = ("expired", "superseded", "repeated", "residue", "log")
+# `--yes` acts only on the reasons that were right 9 times in 10 on real files: see docs/trim.md.
+SURE_REASONS = ("repeated", "residue", "log")
 
 
 class TrimEntry(NamedTuple):
