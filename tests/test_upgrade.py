@@ -151,7 +151,7 @@ def test_its_pending_proposal_can_be_accepted(old, dreams_first):
         assert old.nightkeep("dream").code == 0
     assert [each["id"] for each in old.nightkeep("review", "--format", "json").json["proposals"]] == [PENDING]
     assert old.nightkeep("accept", PENDING).code == 0
-    assert f"no charts. <!-- nightkeep:{PENDING} memory/2026-03-03.md:3 -->" in old.read("MEMORY.md")
+    assert f"no charts. <!-- nightkeep:{PENDING} -->" in old.read("MEMORY.md")
     assert "Source: memory/2026-03-03.md:3-3" in old.git("log", "-1", f"--grep=Promotion: {PENDING}")
 
 

@@ -1,4 +1,5 @@
 import json
+import math
 
 import pytest
 from profiles import LAYOUTS
@@ -147,11 +148,13 @@ def test_accept_checks_the_live_note_and_the_live_memory(repo):
 def test_the_load_cap_counts_as_openclaw_does_and_force_does_not_lift_it(repo):
     [name] = dreamt(repo, 1)
     size = len(repo.git("show", f"{DREAMS}:MEMORY.md"))  # OpenClaw trims the last line end too
-    repo.commit({".nightkeep.yaml": f"load_cap: {size + 4}\n", "MEMORY.md": f"{MEMORY}- 🌙\n"})
+    repo.commit(
+        {".nightkeep.yaml": f"load_cap: {math.ceil((size + 4) / 0.9)}\n", "MEMORY.md": f"{MEMORY}- 🌙\n"}
+    )
     outcome = repo.nightkeep("accept", "--force", name)
     assert (outcome.code, "nightkeep trim" in outcome.out, pending(repo)) == (1, True, [name])
     assert_clean(repo)
-    repo.commit({".nightkeep.yaml": f"load_cap: {size + 5}\n"})
+    repo.commit({".nightkeep.yaml": f"load_cap: {math.ceil((size + 5) / 0.9)}\n"})
     succeed(repo, "accept", name)
 
 
@@ -344,10 +347,7 @@ def test_every_agent_reads_a_promotion_as_one_more_entry(repo, layout, entries):
     assert not Queue(repo.open()).branch.by_people
     repo.write({layout.memory: layout.text([*entries, "Uncommitted."])})
     assert [outcome.result for outcome in memory.accept(second, first).decisions] == ["accepted"] * 2
-    promoted = [
-        f"{FACTS[line - 5]} <!-- nightkeep:{name} memory/{day(1)}.md:{line} -->"
-        for name, line in ((second, 6), (first, 5))
-    ]
+    promoted = [f"{FACTS[line - 5]} <!-- nightkeep:{name} -->" for name, line in ((second, 6), (first, 5))]
     assert layout.entries(repo.read(layout.memory)) == [*entries, "Uncommitted.", *promoted]
     assert layout.entries(repo.git("show", f"HEAD:{layout.memory}")) == [*entries, *promoted]
     memory.undo(first, second)

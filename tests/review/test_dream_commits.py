@@ -256,7 +256,7 @@ def test_a_checked_out_branch_is_not_moved(repo, tmp_path):
 
 def test_a_branch_from_a_later_release_is_not_overwritten(repo):
     repo.commit({"MEMORY.md": MEMORY})
-    later = repo.git("commit-tree", "-p", "HEAD", "-m", "New\n\nNightkeep-Queue: v2 other", "HEAD^{tree}")
+    later = repo.git("commit-tree", "-p", "HEAD", "-m", "New\n\nNightkeep-Queue: v3 other", "HEAD^{tree}")
     repo.git("branch", DREAMS, later)
     outcome = repo.nightkeep("dream")
     assert (outcome.code, "Upgrade nightkeep" in outcome.err) == (2, True)

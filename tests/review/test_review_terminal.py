@@ -75,12 +75,10 @@ def test_the_card_follows_a_moved_source_and_keeps_its_neighbours_harmless(repo)
     assert token not in screen
 
 
-def test_a_correction_cites_what_it_contradicts(repo):
+def test_a_correction_replaces_what_it_contradicts(repo):
     old = "Marta always wants invoices sent on day 5 of the month."
     repo.commit({"MEMORY.md": f"{MEMORY}- {old}\n", **note([old.replace("5", "20")])})
     dream(repo)
-    assert f"corrects: {old}" in succeed(repo, "review").out
-    assert f"Contradicts  {old}" in review(repo, "a")[1]
-    memory = repo.read("MEMORY.md")
-    assert memory.startswith(f"{MEMORY}- {old}\n")
-    assert f"- Correction: {old.replace('5', '20')} (replaces “{old}”) <!--" in memory
+    assert old in succeed(repo, "review").out
+    assert review(repo, "a")[0] == 0
+    assert repo.read("MEMORY.md").startswith(f"{MEMORY}- {old.replace('5', '20')} <!--")
