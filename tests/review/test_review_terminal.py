@@ -6,6 +6,7 @@ import re
 import subprocess
 from contextlib import suppress
 
+import pytest
 from review_support import (
     FACTS,
     MEMORY,
@@ -17,13 +18,14 @@ from review_support import (
     succeed,
     trailers,
 )
+from tidying_support import MERGE, OLD, REPLACE, RETIRE, queued
 
 from support import NIGHTKEEP
 
 
-def review(repo, *keys, editor="true"):
+def review(repo, *keys, editor="true", columns=100):
     terminal, device = pty.openpty()
-    environment = {**os.environ, "GIT_EDITOR": editor, "COLUMNS": "100", "TERM": "xterm"}
+    environment = {**os.environ, "GIT_EDITOR": editor, "COLUMNS": str(columns), "TERM": "xterm"}
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
     with subprocess.Popen([NIGHTKEEP, "review"], cwd=repo.path, env=environment, **streams) as process:
         os.close(device)
@@ -82,3 +84,35 @@ def test_a_correction_replaces_what_it_contradicts(repo):
     assert old in succeed(repo, "review").out
     assert review(repo, "a")[0] == 0
     assert repo.read("MEMORY.md").startswith(f"{MEMORY}- {old.replace('5', '20')} <!--")
+
+
+def test_old_and_new_stand_side_by_side_unless_the_terminal_is_narrow(repo, finding):
+    queued(repo, finding, (*REPLACE, OLD[2]))
+    wide, narrow = (review(repo, "q", columns=columns)[1] for columns in (100, 50))
+    assert re.search(rf"- {OLD[3]} +\| - {REPLACE[2]}", wide)
+    assert re.search(rf"(?s)Old, at MEMORY.md.*- {OLD[3]} *\r\n.*New.*- {REPLACE[2]}", narrow)
+    assert all(
+        f"> - {OLD[2]}" in screen and "1 to replace, from MEMORY.md" in screen for screen in (wide, narrow)
+    )
+
+
+def test_wide_characters_keep_the_columns_straight(repo, finding):
+    queued(repo, finding, ("replace", OLD[3:], "烤箱是电的" * 12))
+    rows = [row.rstrip() for row in review(repo, "q")[1].splitlines() if "烤" in row]
+    assert len(rows) == 3 and all(len(row) + len(re.findall("[烤箱是电的]", row)) <= 100 for row in rows)
+
+
+def test_a_retirement_has_no_wording_to_edit(repo, finding):
+    queued(repo, finding, RETIRE, MERGE)
+    merge, retire = review(repo, "s", "q")[1].split("1 to retire")
+    assert "[e]dit" in merge and "[e]dit" not in retire and "moves to the archive" in retire
+
+
+@pytest.mark.parametrize(("key", "kept", "rejected"), [("a", 2, 0), ("r", 0, 2), ("s", 0, 0), ("b", 0, 0)])
+def test_the_rest_of_a_group_is_answered_at_once(repo, key, kept, rejected):
+    first, *_ = dreamt(repo)
+    repo.commit(note(FACTS[3:4], ago=0))
+    [other] = dream(repo)
+    assert review(repo, "s", "g", key, "q")[0] == 0
+    assert (len(trailers(repo)), len(declined(repo))) == (kept, rejected)
+    assert {first, other} <= set(pending(repo))

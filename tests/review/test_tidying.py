@@ -15,49 +15,11 @@ from review_support import (
     succeed,
     use_driver,
 )
+from tidying_support import KINDS, MEMORY, MERGE, OLD, REPLACE, RETIRE, queued
 
-from nightkeep.review.evidence import with_evidence
-from nightkeep.review.targets import targetable, tidy_proposal
 from support import FACTS, bullets
 
 ARCHIVE = "memory/MEMORY-archive.md"
-OLD = ["The fair is on 2020-05-01.", "The van is blue.", "The van has a ramp.", "The oven runs on gas."]
-MEMORY = (
-    f"# Memory\n\n## Shop\n\n{bullets(FACTS)}\n## Old\n\n{bullets(OLD[:1])}\n## Things\n\n{bullets(OLD[1:])}"
-)
-RETIRE = ("retire", OLD[:1], "")
-MERGE = ("merge", OLD[1:3], "The van is blue, and has a ramp.")
-REPLACE = ("replace", OLD[3:], "The oven is electric.")
-KINDS = pytest.mark.parametrize("wanted", [RETIRE, MERGE, REPLACE], ids=lambda wanted: wanted[0])
-
-
-@pytest.fixture
-def finding(monkeypatch):
-    """Makes each night find these: a kind, the targets' texts, the new text, and any evidence."""
-
-    def find(*wanted, path=None):
-        def faults(layout, workspace, today, *_):
-            document = layout.snapshot.document(path or workspace.memory_path(layout.snapshot))
-            for kind, texts, text, *evidence in wanted:
-                by_text = {entry.text: entry for entry in targetable(document)}
-                if by_text.keys() >= {*texts, *evidence}:
-                    entries = [by_text[each] for each in texts]
-                    proposal = tidy_proposal(
-                        kind, workspace.root, document, entries, "expired", "it is over", text
-                    )
-                    yield with_evidence(
-                        proposal, [(document, by_text[each].line, by_text[each].end) for each in evidence]
-                    )
-
-        monkeypatch.setattr("nightkeep.dream.run.plain_faults", faults)
-
-    return find
-
-
-def queued(repo, finding, *wanted):
-    repo.commit({"MEMORY.md": MEMORY})
-    finding(*wanted)
-    return list(dream(repo))
 
 
 @KINDS

@@ -2,37 +2,34 @@
 
 import shutil
 import sys
-import textwrap
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 import click
 
-from nightkeep.cli.common import format_option, open_repo, say, say_json
-from nightkeep.errors import Refusal
-from nightkeep.git.repository import Repo
+from nightkeep.cli.cards import list_lines
+from nightkeep.cli.common import format_option, open_repo, say, say_json, say_lines
+from nightkeep.cli.walk import ask_about_each
 from nightkeep.review.awaiting_agent import WaitingHandOver, hand_overs_here, message_here
 from nightkeep.review.deciding import Action, Choice, Decided, decide, decide_all
-from nightkeep.review.listing import Card, ListedProposal, QueueListing, Walk, list_declined, list_queue
-from nightkeep.review.proposal import places
-from nightkeep.text.strings import plural, printable, shorten
+from nightkeep.review.groups import KINDS, Wanted, grouped
+from nightkeep.review.listing import QueueListing, Walk, list_declined, list_queue
+from nightkeep.text.strings import printable, shorten
 from nightkeep.workspace.hand_over import HandOver
 
 _RULE = "-" * 72
-_LINE_CHARS = 700
-_KEYS = ("accept", "reject", "edit", "skip", "back", "quit")
-_HELP = """\
-a - accept: add it to MEMORY.md
-r - reject: never propose it again
-e - edit its wording, and decide then
-s - skip: leave it for another day
-b - back to the one before
-q - quit, and carry out the answers so far (Ctrl-C drops them)"""
 
 _ids_argument = click.argument("ids", nargs=-1, metavar="ID...")
+_kind_option = click.option(
+    "--kind", "kinds", multiple=True, type=click.Choice(KINDS), help="Every pending proposal of this kind."
+)
+_source_option = click.option(
+    "--source", "sources", multiple=True, metavar="PATH", help="Every one from this file or folder."
+)
 _reason_option = click.option("-m", "--reason", default="", help="Why, for the ledger.")
 _force_option = click.option(
-    "--force", is_flag=True, help="Write MEMORY.md even if the agent will then stop loading it."
+    "--force", is_flag=True, help="Write a file even if the agent will then stop loading it."
 )
 
 
@@ -45,7 +42,7 @@ _force_option = click.option(
 def review(only_list: bool, declined: bool, message: bool, force: bool, output_format: str) -> int:
     """Go through the proposals, and decide on each.
 
-    Without a terminal it lists them.
+    Each adds a fact, or replaces, merges or retires entries. Without a terminal it lists them.
 
     \b
     Example:
@@ -67,7 +64,7 @@ def review(only_list: bool, declined: bool, message: bool, force: bool, output_f
     elif only_list or not (sys.stdin.isatty() and sys.stdout.isatty()):
         _print_queue(list_queue(repo))
     else:
-        if choices := _ask_about_each(Walk(repo)):
+        if choices := ask_about_each(Walk(repo)):
             say()
         return _report(decide(repo, choices, force=force), output_format)
     return 0
@@ -76,38 +73,47 @@ def review(only_list: bool, declined: bool, message: bool, force: bool, output_f
 @click.command()
 @_ids_argument
 @click.option("--all", "everything", is_flag=True, help="Accept every pending proposal.")
+@_kind_option
+@_source_option
 @_force_option
 @format_option()
-def accept(ids: tuple[str, ...], everything: bool, force: bool, output_format: str) -> int:
-    """Add proposals to MEMORY.md, each as its own commit.
+def accept(output_format: str, **given: Any) -> int:
+    """Carry out proposals, each as its own commit.
 
-    Ids may be abbreviated, and come in any order. Where the agent would stop loading a MEMORY.md that was
-    edited from outside, this records the decision, prints a message for the agent, and exits 1.
+    What one takes out goes to the archive. Ids may be abbreviated, and come in any order. Where the agent
+    would stop loading a file that was edited from outside, this records the decision, prints a message for
+    the agent, and exits 1.
 
     \b
     Example:
       nightkeep accept 3fa9 c01d
+      nightkeep accept --kind retire --source MEMORY.md
     """
-    return _report(_decide("accept", ids, everything, force=force), output_format)
+    return _report(_decide("accept", **given), output_format)
 
 
 @click.command()
 @_ids_argument
 @click.option("--all", "everything", is_flag=True, help="Reject every pending proposal.")
+@_kind_option
+@_source_option
 @_reason_option
 @click.option("--lift", is_flag=True, help="Take back a rejection, an undo or a revert.")
 @format_option()
-def reject(ids: tuple[str, ...], everything: bool, reason: str, lift: bool, output_format: str) -> int:
-    """Decline proposals for good, in any wording.
+def reject(lift: bool, output_format: str, **given: Any) -> int:
+    """Decline proposals for good.
+
+    A fact is not proposed again in any wording, and an entry that you keep is left alone.
 
     \b
     Example:
       nightkeep reject 3fa9 -m "only true last week"
+      nightkeep reject --source memory/2026-03-04.md
       nightkeep reject --lift 3fa9
     """
-    if lift and (everything or not ids):
+    if lift and not given["ids"]:
         raise click.UsageError("--lift takes ids. `nightkeep review --declined` shows them.")
-    return _report(_decide("lift" if lift else "reject", ids, everything, reason), output_format)
+    return _report(_decide("lift" if lift else "reject", **given), output_format)
 
 
 @click.command()
@@ -116,9 +122,10 @@ def reject(ids: tuple[str, ...], everything: bool, reason: str, lift: bool, outp
 @_force_option
 @format_option()
 def undo(ids: tuple[str, ...], reason: str, force: bool, output_format: str) -> int:
-    """Take a promotion out of MEMORY.md for good.
+    """Take an accepted proposal back for good.
 
-    The id is in the comment at the end of its line. Undoing a rejection lifts it.
+    Its line goes, and the entries that it took out return. The id is in its commit's message, and in the
+    comment at the end of its line. Undoing a rejection lifts it.
 
     \b
     Example:
@@ -153,13 +160,25 @@ def handover(cancel: bool, output_format: str) -> None:
 
 
 def _decide(
-    action: Action, ids: Sequence[str], everything: bool = False, reason: str = "", force: bool = False
+    action: Action,
+    ids: Sequence[str],
+    everything: bool = False,
+    kinds: Sequence[str] = (),
+    sources: Sequence[str] = (),
+    reason: str = "",
+    force: bool = False,
 ) -> Decided:
-    if bool(ids) == everything:
-        raise click.UsageError("Give either ids or --all. `nightkeep review --list` shows the ids.")
-    if everything:
-        return decide_all(open_repo(), action, reason=reason, force=force)
-    return decide(open_repo(), [Choice(action, name) for name in ids], reason=reason, force=force)
+    if bool(ids) == bool(everything or kinds or sources):
+        raise click.UsageError(
+            "Give either ids or --all, --kind or --source. `nightkeep review --list` shows the ids."
+        )
+    if "" in sources:  # a script's unset variable must not pick them all
+        raise click.UsageError("--source takes a file or a folder.")
+    repo = open_repo()
+    if ids:
+        return decide(repo, [Choice(action, name) for name in ids], reason=reason, force=force)
+    wanted = Wanted(kinds, [repo.relative(path) for path in sources])
+    return decide_all(repo, action, reason=reason, force=force, wanted=wanted)
 
 
 def _report(decided: Decided, output_format: str) -> int:
@@ -197,15 +216,14 @@ def print_decided(decided: Decided) -> None:
 
 def _print_queue(queue: QueueListing) -> None:
     pending, waiting, hand_overs = queue
-    for proposal in pending:
-        say(f"{proposal.id}  {proposal.text}")
-        say(printable(f"{'':14}{_origin(proposal)}, from {places(proposal.sources)}"))
-        if proposal.source_text and proposal.text not in proposal.source_text:
-            say(f"{'':14}the note says: {shorten(proposal.source_text, 400)}")
-        if proposal.corrects:
-            say(f"{'':14}corrects: {proposal.corrects}")
+    for group, members in grouped(pending).items():
+        say_lines(
+            [f"{group.title(len(members))}:", *(line for one in members for line in list_lines(one)), ""]
+        )
     if pending:
-        say(f"\n{len(pending)} pending. Decide with `nightkeep accept ID...` and `nightkeep reject ID...`.")
+        say(f"{len(pending)} pending. Decide with `nightkeep accept ID...` and `nightkeep reject ID...`.")
+        if len(pending) > 1:
+            say("For a group, give `--kind KIND` or `--source PATH` in place of the ids.")
     else:
         say("No proposal is pending. `nightkeep dream` looks for more.")
     if applied := len(waiting) - sum(len(item.additions) for item in hand_overs):
@@ -232,97 +250,3 @@ def _say_waiting(waiting: Sequence[WaitingHandOver]) -> None:
             f"{item.path} lacks a change that nightkeep can now make. Run {commands or 'that command again'}."
         )
     say("Once a change is made, `nightkeep backup` commits it.")
-
-
-# `review` in a terminal: showing each proposal's card and asking about it. Nothing is written here.
-
-
-def _ask_about_each(walk: Walk) -> list[Choice]:
-    """Return the operator's choices, once all proposals are answered or they quit."""
-    wording = None
-    while len(walk.answers) < len(walk.pending):
-        place, card = f"({len(walk.answers) + 1}/{len(walk.pending)})", walk.card(wording)
-        _print_card(card, place)
-        while (key := _key(place)) == "accept":
-            try:
-                walk.answer(Choice("accept", card.proposal.id, wording))
-                break
-            except Refusal as refusal:
-                say(f"Cannot accept it: {printable(refusal.cause)}\n  = help: {refusal.remedy}")
-        if key == "edit":
-            wording = _edited(walk.repo, card.proposal.text) or wording
-            continue
-        wording = None
-        if key == "quit":
-            break
-        if key == "back":
-            walk.back()
-        elif key != "accept":
-            walk.answer(Choice("reject", card.proposal.id) if key == "reject" else None)
-    return walk.choices
-
-
-def _origin(proposal: ListedProposal) -> str:
-    age = f"{plural(proposal.age_days, 'day')} ago" if proposal.age_days else "today"
-    return f"proposed {age} by {proposal.proposed_by}"
-
-
-def _key(place: str) -> str:
-    """Ask until the answer is the start of one of the keys, and return that key."""
-    while True:
-        try:
-            answer = input(f"\n{place} [a]ccept, [r]eject, [e]dit, [s]kip, [b]ack, [q]uit, [?] ")
-        except EOFError:
-            return "quit"
-        typed = answer.strip().lower()
-        for key in _KEYS:
-            if typed and key.startswith(typed):
-                return key
-        say(_HELP)
-
-
-def _edited(repo: Repo, text: str) -> str | None:
-    """Open git's editor, and return the new wording, or None if there is none."""
-    editor = repo.run("var", "GIT_EDITOR").stdout.decode().strip() or None
-    hint = "# Reword the entry above. It becomes one line. Lines that start with '# ' are dropped."
-    try:
-        saved = click.edit(f"{text}\n\n{hint}\n", editor=editor, extension=".md", require_save=False)
-    except click.ClickException as error:
-        say(error.format_message())
-        return None
-    lines = [line for line in (saved or "").split("\n") if not line.startswith("# ")]
-    wording = " ".join(" ".join(lines).split()).removeprefix("- ")
-    return None if wording == text else wording  # `text` is masked, and must not be saved so
-
-
-def _print_card(card: Card, place: str) -> None:
-    proposal, excerpts, load = card
-    where = "" if proposal.workspace == "." else f"  {proposal.workspace}"
-    say()
-    _print_row("", f"{place}  {proposal.id}{where}  {_origin(proposal)}", "cyan")
-    say()
-    _print_row("  ", proposal.text, "green")
-    say()
-    for excerpt in excerpts:
-        _print_row("", f"{excerpt.source.path}:{excerpt.source.line}", "cyan")
-        for number, line in excerpt.lines.items():
-            if excerpt.is_cited(number):
-                _print_row(f"{number:>4} > ", line[:_LINE_CHARS])
-            else:
-                _print_row(f"{number:>4} | ", line, "bright_black", max_lines=1)
-    say()
-    for label, text, colour in (
-        ("Also in", places(proposal.sources[len(excerpts) :]), None),
-        ("Why", proposal.why, None),
-        ("Contradicts", proposal.corrects, "yellow"),
-        ("Size", f"MEMORY.md would have {load.summary}", "red" if load.is_over else None),
-    ):
-        if text:
-            _print_row(f"{label:<13}", text, colour)
-
-
-def _print_row(label: str, text: str, colour: str | None = None, max_lines: int | None = None) -> None:
-    """Print a label, and beside it the text, wrapped to the terminal's width."""
-    width = max(20, shutil.get_terminal_size().columns - len(label))
-    lines = textwrap.wrap(printable(text), width, max_lines=max_lines, placeholder="…")
-    click.secho(label + f"\n{'':{len(label)}}".join(lines), fg=colour)

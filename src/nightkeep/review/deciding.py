@@ -15,6 +15,7 @@ from nightkeep.markdown.promotions import ids_in
 from nightkeep.review.applying import apply_decisions
 from nightkeep.review.awaiting_agent import WaitingHandOver, waiting_hand_overs
 from nightkeep.review.evidence import is_in_memory, source_stands
+from nightkeep.review.groups import EVERY_GROUP, Wanted
 from nightkeep.review.intake import refuse_if_checked_out, require_fit_text
 from nightkeep.review.placement import as_worded_in, span_of, with_promotion, without_promotion
 from nightkeep.review.proposal import Proposal
@@ -85,14 +86,17 @@ def decide(repo: Repo, choices: Sequence[Choice], *, reason: str = "", force: bo
     return Decided(list(outcomes.values()), hand_overs, untrusted)
 
 
-def decide_all(repo: Repo, action: Action, *, reason: str = "", force: bool = False) -> Decided:
-    """Accept or reject every pending proposal. Accepting also takes up what has yet to reach MEMORY.md."""
+def decide_all(
+    repo: Repo, action: Action, *, reason: str = "", force: bool = False, wanted: Wanted = EVERY_GROUP
+) -> Decided:
+    """Accept or reject every pending proposal that is wanted. Accepting also takes up what is not written."""
     with exclusive(repo):
         queue = Queue(repo)
         proposals = queue.having(*OPEN) if action == "accept" else queue.having("pending")
-        return decide(
-            repo, [Choice(action, proposal.id) for proposal in proposals], reason=reason, force=force
-        )
+        choices = [Choice(action, proposal.id) for proposal in proposals if wanted.has(proposal)]
+        if wanted.sources and not choices:  # the path may be mistyped
+            raise Refusal("no such proposal is pending", Remedy("`{list}` shows each group's source."))
+        return decide(repo, choices, reason=reason, force=force)
 
 
 def ready_queue(repo: Repo) -> Queue:

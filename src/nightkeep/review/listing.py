@@ -8,6 +8,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.review.awaiting_agent import WaitingHandOver, waiting_hand_overs
 from nightkeep.review.deciding import Choice, Plan, ready_queue
 from nightkeep.review.evidence import located
+from nightkeep.review.groups import group_of, in_groups
 from nightkeep.review.placement import entry_line
 from nightkeep.review.proposal import DREAM, Kind, Proposal, Source
 from nightkeep.review.queue import Queue
@@ -36,13 +37,19 @@ class ListedProposal(NamedTuple):
     corrects: str | None
     why: str
     proposed_by: str
-    source_text: str | None  # the note's own words, for one that `propose` queued
+    source_text: str | None  # its first source's own words, unless `dream` took a new fact from them
     proposed_on: str
     age_days: int
     kind: Kind
     reason: str
     targets: tuple[Source, ...]  # where they are at HEAD
     old: tuple[str, ...]  # the text of each target
+
+    @property
+    def proof(self) -> str:
+        """The words that it rests on, unless it only adds those very words."""
+        said = self.source_text or ""
+        return said if self.targets or self.text not in said else ""
 
 
 class QueueListing(NamedTuple):
@@ -79,7 +86,7 @@ def listed(queue: Queue, proposal: Proposal) -> ListedProposal:
     today = now(queue.workspace(proposal.workspace).settings).date()
     usual = _ROUTES[proposal.route] if proposal.proposed_by == DREAM else f"{proposal.proposed_by} chose it"
     source_text = None
-    if proposal.basis:
+    if proposal.basis or (proposal.targets and proposal.has_evidence):
         excerpt = _excerpt(queue, proposal, proposal.sources[0])
         source_text = "\n".join(text for number, text in excerpt.lines.items() if excerpt.is_cited(number))
     return ListedProposal(
@@ -126,12 +133,28 @@ class Walk:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self._plan = Plan(ready_queue(repo))  # a refusal comes now, before any answer is wasted
-        self.pending = self._plan.queue.having("pending")
+        self.pending = in_groups(self._plan.queue.having("pending"))
         self.answers: list[Choice | None] = []  # None for one that was skipped
 
     @property
     def choices(self) -> list[Choice]:
         return list(filter(None, self.answers))
+
+    @property
+    def opens_group(self) -> bool:
+        index = len(self.answers)
+        return not index or group_of(self.pending[index - 1]) != group_of(self.pending[index])
+
+    def rest_of_group(self, wording: str | None = None) -> list[ListedProposal]:
+        """Return the current proposal, in this wording, and those of its group that follow."""
+        current, *later = self.pending[len(self.answers) :]
+        rest = [listed(self._plan.queue, one) for one in later if group_of(one) == group_of(current)]
+        return [self.card(wording).proposal, *rest]
+
+    @property
+    def left_in_group(self) -> int:
+        left = self.pending[len(self.answers) :]
+        return sum(group_of(one) == group_of(left[0]) for one in left)
 
     def card(self, wording: str | None = None) -> Card:
         """Return all that it takes to decide on the current proposal."""

@@ -3,15 +3,18 @@
 import math
 import time
 from collections.abc import Iterator
+from itertools import groupby
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.notify import listed
-from nightkeep.review.listing import list_queue
+from nightkeep.review.groups import in_groups
+from nightkeep.review.listing import ListedProposal, list_queue
+from nightkeep.review.proposal import places
 from nightkeep.search.log import read_log
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.status.facts import gather
-from nightkeep.text.strings import plural
+from nightkeep.text.strings import plural, shorten
 
 _MOST_HOURS = 9999  # that `log --since` takes
 
@@ -50,5 +53,20 @@ def _losses(repo: Repo, hours: int) -> Iterator[str]:
 
 
 def _proposals(repo: Repo) -> Iterator[str]:
-    if waiting := [proposal.text for proposal in list_queue(repo).proposals]:
-        yield f"Waiting for `nightkeep review`:\n{listed(waiting)}"
+    pending = in_groups(list_queue(repo).proposals)
+    for kind, alike in groupby(pending, lambda proposal: proposal.kind):  # so that no kind hides another
+        to_do = "" if kind == "add" else f", to {kind}"
+        yield f"Waiting for `nightkeep review`{to_do}:\n{listed([*map(_in_one_line, alike)])}"
+
+
+def _in_one_line(proposal: ListedProposal) -> str:
+    """Each part is cut short by itself, so that a long entry leaves room for what replaces it."""
+    source = places(proposal.sources[:1])
+    if not proposal.targets:
+        return f"{shorten(proposal.text, 170)} ({source})"
+    if proposal.kind == "retire":
+        more = f" and {len(proposal.old) - 1:,} more" if proposal.old[1:] else ""
+        change = shorten(proposal.text, 90) + more
+    else:
+        change = f"{shorten(' + '.join(proposal.old), 55)} → {shorten(proposal.text, 55)}"
+    return f"{change} ({source}: {shorten(proposal.proof or proposal.why, 55)})"

@@ -17,7 +17,9 @@ from nightkeep.repair.concerns import first_today
 from nightkeep.repair.restore import RestoreOptions, over_cap, restore
 from nightkeep.repair.trust_cure import put_back_agents_version
 from nightkeep.review.deciding import Action, Choice, decide
-from nightkeep.review.listing import QueueListing, list_queue
+from nightkeep.review.groups import KINDS, Wanted, grouped, in_groups
+from nightkeep.review.listing import ListedProposal, QueueListing, list_queue
+from nightkeep.review.proposal import places
 from nightkeep.review.queue import Remedy
 from nightkeep.search.log import read_log
 from nightkeep.secrets.scan import mask_secrets
@@ -31,7 +33,8 @@ from nightkeep.workspace.hand_over import edit_task, waiting_edits
 
 _HELP = """\
 /nightkeep: how memory is, and the proposals by number
-/nightkeep accept 1 3 (or 1-4, or all): add them to MEMORY.md
+/nightkeep accept 1 3 (or 1-4, or all): make those changes
+/nightkeep accept all retire (or all, and a kind, a file or both): decide a group
 /nightkeep reject 2 (and your reason): never propose it again
 /nightkeep undo (or undo 3, or an id): take a decision back
 /nightkeep restore: bring back what was wiped
@@ -116,22 +119,35 @@ def _status(home: Home) -> str:
     _first_today(home, [_PROPOSALS], still_open=concerns)
     with _shown(home) as shown:
         # The numbers start again at 1 only when no numbered proposal is pending.
-        ids = [proposal.id for proposal in pending]
+        ids = [proposal.id for proposal in in_groups(pending)]
         earlier = shown["listed"] if set(ids).intersection(shown["listed"]) else []
         numbered = shown["listed"] = list(dict.fromkeys(earlier + ids))
-    for proposal in pending:
-        source = proposal.sources[0]
-        lines += [
+    for group, members in grouped(pending).items():
+        lines += ["", f"{group.title(len(members), _as_code(group.source))}:"]
+        for proposal in members:
+            lines += ["", *_proposal_lines(proposal, numbered.index(proposal.id) + 1)]
+    ask = "Send /nightkeep accept or /nightkeep reject, with numbers"
+    return "\n".join(
+        [
+            *lines,
             "",
-            # Not "3.": a channel that renders Markdown would number the list afresh.
-            f"({numbered.index(proposal.id) + 1}) {_quoted(proposal.text, 1000)}",
-            f"`{printable(source.path)}:{source.line}`: {_quoted(proposal.why)}",
+            f"{ask}, or as in /nightkeep accept all {pending[0].kind}." if pending[1:] else f"{ask}.",
         ]
-        if proposal.source_text and proposal.text not in proposal.source_text:
-            lines.append(f"The note says: {_quoted(proposal.source_text, 1000)}")
-        if proposal.corrects:
-            lines.append(f"It corrects: {_quoted(proposal.corrects)}")
-    return "\n".join([*lines, "", "Send /nightkeep accept or /nightkeep reject, with numbers."])
+    )
+
+
+def _proposal_lines(proposal: ListedProposal, number: int) -> Iterator[str]:
+    change = _briefly([f"Old: {_quoted(text, 1000)}" for text in proposal.old])
+    if proposal.kind != "retire":
+        change.append(f"{'New: ' if proposal.targets else ''}{_quoted(proposal.text, 1000)}")
+    yield f"({number}) {change[0]}"  # not "3.": a channel that renders Markdown would number the list afresh
+    yield from change[1:]
+    yield f"{_as_code(places((proposal.targets or proposal.sources)[:1]))}: {_quoted(proposal.why)}"
+    if proposal.proof:
+        speaker = _as_code(places(proposal.sources[:1])) if proposal.targets else "The note"
+        yield f"{speaker} says: {_quoted(proposal.proof, 1000)}"
+    if proposal.corrects and not proposal.targets:
+        yield f"It corrects: {_quoted(proposal.corrects)}"
 
 
 def _decide(home: Home, action: Action, words: list[str]) -> Reply:
@@ -139,8 +155,9 @@ def _decide(home: Home, action: Action, words: list[str]) -> Reply:
         ids, reason = _chosen(words, shown["listed"])
         if action == "undo" and not words:
             ids = shown["decided"]
-        elif action != "undo" and reason.lower() == "all" and not ids:  # only those that the owner has seen
-            ids, reason = [item.id for item in _own_queue(home).proposals if item.id in shown["listed"]], ""
+        elif action != "undo" and words[:1] and words[0].lower() == "all":
+            seen = [item for item in _own_queue(home).proposals if item.id in shown["listed"]]
+            ids, reason = _chosen_group(words[1:], seen), ""
         if not ids or (reason and action == "accept"):
             return Reply(f"Give the numbers that /nightkeep shows, as in /nightkeep {action} 1 3.")
         decided = decide(home.repo, [Choice(action, name) for name in ids], reason=reason)
@@ -180,6 +197,14 @@ def _chosen(words: list[str], listed: list[str]) -> tuple[list[str], str]:
         elif word.lower() != "and":
             return ids, " ".join(words[index:])
     return ids, ""
+
+
+def _chosen_group(words: list[str], seen: list[ListedProposal]) -> list[str]:
+    """Return the ids that a kind, a file or both name. A word that is neither picks none, and never all."""
+    kinds = [word.lower() for word in words[:1] if word.lower() in KINDS]
+    path = " ".join(words[len(kinds) :]).removeprefix("from ").strip("`")
+    wanted = Wanted(kinds, [path.rstrip("/")] if words[len(kinds) :] else [])
+    return [proposal.id for proposal in seen if wanted.has(proposal) and wanted.sources != [""]]
 
 
 def _restore(home: Home) -> Reply:
@@ -321,6 +346,10 @@ def _worded(remedy: str) -> str:
 def _quoted(text: str, width: int = 200) -> str:
     """Return a user's text on one line, unable to become a link, an image or a directive to the channel."""
     return re.sub(r"[\[<]", r"\\\g<0>", printable(shorten(mask_secrets(text), width)))
+
+
+def _as_code(path: str) -> str:
+    return f"`{printable(path).replace('`', '_')}`"
 
 
 def _briefly(lines: list[str], most: int = 5) -> list[str]:
