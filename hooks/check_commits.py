@@ -60,9 +60,10 @@ def _check_commits(
     pinned_config = _pinned_config(tip.repo, span)
     pinned = tuple(rule.name for rule in load_rules() if rule.is_pinned)
     changes = history(tip.repo, (str(commit.id) for commit in span.commits))
+    arriving = frozenset(str(commit.id) for commit in span.commits)
     for commit in progress(span.commits):
         try:
-            change = next(changes)
+            change = next(changes)._replace(arriving=arriving)
             findings = list(_softened_if_fixed(change, check_change(change, rule_names), tip))
             if pinned_config is not None and pinned_config != change.old_config:
                 strict = change._replace(old_config=pinned_config)

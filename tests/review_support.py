@@ -1,6 +1,7 @@
 """A workspace with facts that `dream` proposes, and short ways to look at the result."""
 
 import re
+from contextlib import contextmanager
 from datetime import date, timedelta
 
 from support import NIGHTKEEP
@@ -95,3 +96,10 @@ def encrypt(repo, pattern="*.md"):
     for step in ("clean", "smudge"):
         repo.git("config", f"filter.crypt.{step}", "tr a-zA-Z n-za-mN-ZA-M")
     repo.write({".gitattributes": f"{pattern} filter=crypt\n"})
+
+
+@contextmanager
+def on_the_branch(repo):
+    repo.git("switch", DREAMS)
+    yield
+    repo.git("switch", "main")

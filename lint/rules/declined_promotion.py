@@ -1,8 +1,10 @@
-"""A promotion that was rejected, undone or reverted has come back.
+"""A proposal that was rejected, undone or reverted has come back, or is half declined.
 
 No stays no. An older copy of `nightkeep/dreams`, such as an open pull request, still holds the proposal, and
-merging it would bring the fact in unseen. Run `nightkeep dream`, which rebuilds the branch without it, and
-merge that. If the fact is wanted after all, `nightkeep reject --lift ID` takes the no back.
+merging it would make the change unseen. Run `nightkeep dream`, which rebuilds the branch without it, and
+merge that. If the change is wanted after all, `nightkeep reject --lift ID` takes the no back.
+
+Deleting the line of a `replace` or a `merge` in a pull request is a no only once the old entries are back.
 
 Bad:
 
@@ -22,17 +24,30 @@ Good:
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 
+from nightkeep.errors import LimitError
 from nightkeep.git.history import commit_ids
-from nightkeep.git.snapshot import is_memory_md
+from nightkeep.git.snapshot import GitSnapshot, is_memory_md
 from nightkeep.lint.rule import Problem, Rule
 from nightkeep.loss.change import Change
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.markers import PROMOTION_TRAILER, PromotionHistory
+from nightkeep.workspace.ledger import LEDGER_PATH, Removal
+from nightkeep.workspace.markers import PROMOTION_TRAILER, PromotionHistory, has_left
+from nightkeep.workspace.under_review import under_review
+
+_WRITING_KINDS = ("Replace:", "Merge:")  # how the reason of such a record starts
+_REBUILD = "`nightkeep dream` rebuilds the branch without it."
 
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:
+    yield from _lines_that_came(change)
+    yield from _entries_that_left(change)
+    yield from _half_declined(change)
+
+
+def _lines_that_came(change: Change) -> Iterator[tuple[str, Problem]]:
     step, layout = change.steps[0], Layout(change.new, change.old_config)
     for path in filter(is_memory_md, step.paths):
         if not (file := layout.locate(path)) or file.role != "memory":
@@ -44,13 +59,79 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
         for name in sorted(_declined(change, path, arrived) if arrived else ()):
             line = new.text.count("\n", 0, new.text.index(f"<!-- nightkeep:{name}")) + 1
             remedy = (
-                "Abort the merge or take the line out. `nightkeep dream` rebuilds the branch without it. "
+                f"Abort the merge or take the line out. {_REBUILD} "
                 f"If it is already committed, run `nightkeep undo {name}`."
             )
             yield (
                 path,
                 Problem(line, f"promotion {name} was declined", remedy, (name,), (new.lines[line - 1],)),
             )
+
+
+def _entries_that_left(change: Change) -> Iterator[tuple[str, Problem]]:
+    """Yield each declined proposal whose record has just arrived and taken its entries out."""
+    for record in _carried_out(change):
+        name, new = record.proposal, change.new.document_or_empty(record.path)
+        is_named_already = is_memory_md(record.path) and name in ids_in(new.text)
+        if not is_named_already and _declined(change, record.path, {name}):
+            remedy = (
+                f"Abort the merge or put the entries back. {_REBUILD} "
+                f"If it is already committed, run `nightkeep undo {name}`."
+            )
+            yield record.path, Problem(1, f"proposal {name} was declined", remedy, (name,), (name,))
+
+
+def _half_declined(change: Change) -> Iterator[tuple[str, Problem]]:
+    """Yield each `replace` or `merge` that lost its line in review, or that a squash brings without it."""
+    old = change.steps[0].old
+    if change.is_merge:  # the commits that it brings are checked themselves
+        return
+    records = _carried_out(change)
+    for name, record in _proposed_removals(change).items():
+        if name in ids_in(old.text(record.path)) and name not in ids_in(change.new.text(record.path)):
+            queue = under_review(old, change.arriving)
+            records += [record] if any(name in commit.message for commit in queue) else []
+    for record in records:
+        name, new = record.proposal, change.new.document_or_empty(record.path)
+        is_accepted = name in change.ledger.decisions
+        if (
+            record.reason.startswith(_WRITING_KINDS)
+            and not is_accepted
+            and name not in ids_in(new.text)
+            and has_left(new, record)
+        ):
+            message = f"the line of proposal {name} is gone, and so is what it replaced"
+            remedy = "To say no, put the old entries back from the archive, or revert the proposal's commit."
+            yield record.path, Problem(1, message, remedy, (name,), (name,))
+
+
+def _proposed_removals(change: Change) -> dict[str, Removal]:
+    """Return the records of proposals for the files that have lost a marker."""
+    old, changed = change.steps[0]
+    marked = (path for path in changed if path.lower().endswith(".md") and _markers(old, path))
+    paths = {path for path in marked if _markers(change.new, path) < _markers(old, path)}
+    records = change.ledger.proposed_removals if paths else {}
+    return {name: record for name, record in records.items() if record.path in paths}
+
+
+def _markers(version: GitSnapshot, path: str) -> int:
+    with suppress(LimitError):  # other rules name an outsize file
+        return (version.read(path) or b"").count(b"<!-- nightkeep:")
+    return 0
+
+
+def _carried_out(change: Change) -> list[Removal]:
+    """Return the records of proposals that arrive together with their removal, as from the queue's branch."""
+    step = change.steps[0]
+    added = change.added_records(step) if LEDGER_PATH in step.paths else []
+    return [
+        record
+        for record in added
+        if isinstance(record, Removal)
+        and record.proposal
+        and has_left(change.new.document_or_empty(record.path), record)
+        and not has_left(step.old.document_or_empty(record.path), record)
+    ]
 
 
 def _declined(change: Change, path: str, arrived: set[str]) -> set[str]:

@@ -31,7 +31,9 @@ def run_steps(runner, steps, env):
     (tools / "nightkeep").mkdir(parents=True, exist_ok=True)
     if not (tools / "nightkeep/bin").exists():
         (tools / "nightkeep/bin").symlink_to(Path(sys.executable).parent)
-    (tools / "gh").write_text(f'#!/bin/sh\necho "$@" >> {tools}/gh.log\n[ "$2" = create ] || echo 0\n')
+    (tools / "gh").write_text(
+        f'#!/bin/sh\necho "$@" >> {tools}/gh.log\n[ "$2" != list ] || echo "$OPEN_PULL"\n'
+    )
     (tools / "gh").chmod(0o755)
     env = {**env, "RUNNER_TEMP": str(tools), "PATH": f"{tools}/nightkeep/bin:{tools}:{os.environ['PATH']}"}
     for step in steps:
@@ -76,6 +78,28 @@ def test_the_nightly_job_pushes_its_branch_on_two_nights(repo, server, tmp_path)
         assert server.git("show", "nightkeep/dreams:MEMORY.md").count(FACT) == 1
         assert server.git("rev-list", "nightkeep/dreams..main") == ""
     assert "pr create --head nightkeep/dreams" in (tmp_path / "tools/gh.log").read_text()
+
+
+@pytest.mark.parametrize("edit", ["", "- A reviewer's own line.\n"], ids=["plain", "edited"])
+def test_a_push_updates_the_open_pull_request_and_proposes_nothing(repo, server, tmp_path, edit):
+    steps = steps_of(repo, "nightkeep-dream.yml")
+    run_steps(server.clone(tmp_path / "night"), steps, {})
+    if edit:
+        reviewer = server.clone(tmp_path / "reviewer", "--branch", "nightkeep/dreams")
+        reviewer.commit({"MEMORY.md": reviewer.read("MEMORY.md") + edit})
+        reviewer.git("push")
+    repo.append("MEMORY.md", "- The van is blue.\n")
+    repo.append(f"memory/{date.today()}.md", "- Always lock the flour store at night.\n")
+    repo.commit()
+    repo.git("push", str(server.path), "main")
+    env = {"GITHUB_EVENT_NAME": "push", "OPEN_PULL": "7", "READER": "false"}
+    outcome = run_steps(server.clone(tmp_path / "push"), steps, env)
+    assert outcome.code == 0, outcome.text
+    memory = server.git("show", "nightkeep/dreams:MEMORY.md")
+    assert all(text in memory for text in (FACT, "The van is blue.", edit.strip())) and "flour" not in memory
+    assert server.git("rev-list", "nightkeep/dreams..main") == ""
+    assert "pr edit 7 --body-file" in (tmp_path / "tools/gh.log").read_text()
+    assert FACT in (tmp_path / "tools/body.md").read_text()
 
 
 def test_without_a_known_source_no_bare_name_is_installed(repo):

@@ -1,5 +1,3 @@
-from contextlib import contextmanager
-
 import pytest
 from review_support import (
     DREAMS,
@@ -13,18 +11,12 @@ from review_support import (
     encrypt,
     marked,
     note,
+    on_the_branch,
     pending,
     succeed,
     trailers,
     use_driver,
 )
-
-
-@contextmanager
-def on_the_branch(repo):
-    repo.git("switch", DREAMS)
-    yield
-    repo.git("switch", "main")
 
 
 @pytest.mark.parametrize("how", ["--ff-only", "--no-ff", "--squash"])
@@ -87,7 +79,7 @@ def test_one_struck_from_a_squashed_pull_request_stays_declined(repo, tmp_path):
 
     clone = repo.clone(tmp_path / "clone", "--single-branch", "--depth=1")
     for copy in (repo, clone):
-        assert (dream(copy), pending(copy), declined(copy)) == ({}, [], {third: "removed"})
+        assert (dream(copy), pending(copy), declined(copy)) == ({}, [], {third: "rejected"})
     assert repo.git("rev-list", f"HEAD..{DREAMS}") == ""
 
 
@@ -120,9 +112,9 @@ def test_a_person_s_wording_on_the_branch_is_the_one_accepted(repo, amend):
             repo.git("reset", "--hard", "HEAD~")
         repo.stage({"MEMORY.md": repo.read("MEMORY.md").replace("as PDF attachments", "by registered post")})
         repo.git("commit", *(["--amend", "--no-edit"] if amend else ["-m", "Reword"]))
-    tip = repo.git("rev-parse", DREAMS)
-    repo.commit({"other.md": "x\n"})
-    assert (dream(repo), repo.git("rev-parse", DREAMS)) == ({}, tip)
+    for text in "xy":  # the second rebuild reads what the first one wrote
+        repo.commit({"other.md": text})
+        assert (dream(repo), repo.git("rev-list", f"{DREAMS}..HEAD")) == ({}, "")
     succeed(repo, "accept", name)
     assert "by registered post" in repo.read("MEMORY.md")
     assert (dream(repo), repo.git("rev-list", f"HEAD..{DREAMS}")) == ({}, "")

@@ -14,9 +14,12 @@ from nightkeep.cli.walk import ask_about_each
 from nightkeep.review.awaiting_agent import WaitingHandOver, hand_overs_here, message_here
 from nightkeep.review.deciding import Action, Choice, Decided, decide, decide_all
 from nightkeep.review.groups import KINDS, Wanted, grouped
+from nightkeep.review.intake import refresh
 from nightkeep.review.listing import QueueListing, Walk, list_declined, list_queue
+from nightkeep.review.pull_request import pull_request_body
 from nightkeep.text.strings import printable, shorten
 from nightkeep.workspace.hand_over import HandOver
+from nightkeep.workspace.markers import DREAMS_BRANCH
 
 _RULE = "-" * 72
 
@@ -37,19 +40,30 @@ _force_option = click.option(
 @click.option("--list", "only_list", is_flag=True, help="List the pending proposals, and change nothing.")
 @click.option("--declined", is_flag=True, help="List what was rejected, undone or reverted.")
 @click.option("--message", is_flag=True, help="Print only the message that is waiting to go to the agent.")
+@click.option("--rebuild", is_flag=True, help="Put the queue on the current commit, and propose nothing.")
 @_force_option
-@format_option()
-def review(only_list: bool, declined: bool, message: bool, force: bool, output_format: str) -> int:
+@format_option("markdown")
+def review(
+    only_list: bool, declined: bool, message: bool, rebuild: bool, force: bool, output_format: str
+) -> int:
     """Go through the proposals, and decide on each.
 
     Each adds a fact, or replaces, merges or retires entries. Without a terminal it lists them.
+    As Markdown, the list is the body of a pull request.
 
     \b
     Example:
       nightkeep review
       nightkeep review --list --format json
     """
+    if declined and output_format == "markdown":
+        raise click.UsageError("--format markdown lists only what is pending.")
     repo = open_repo()
+    if rebuild and (commits := refresh(repo)):
+        say(
+            f"warning: {DREAMS_BRANCH} was not rebuilt: {commits[0][:10]} holds a person's own edit.",
+            err=True,
+        )
     if message:
         click.echo(message_here(repo))
     elif declined and output_format == "json":
@@ -61,7 +75,9 @@ def review(only_list: bool, declined: bool, message: bool, force: bool, output_f
         say("\n`nightkeep reject --lift ID` lets one be proposed again." if facts else "Nothing is declined.")
     elif output_format == "json":
         say_json(list_queue(repo))
-    elif only_list or not (sys.stdin.isatty() and sys.stdout.isatty()):
+    elif output_format == "markdown":
+        click.echo(pull_request_body(repo), nl=False)
+    elif only_list or rebuild or not (sys.stdin.isatty() and sys.stdout.isatty()):
         _print_queue(list_queue(repo))
     else:
         if choices := ask_about_each(Walk(repo)):

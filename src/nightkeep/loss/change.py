@@ -37,6 +37,7 @@ class Change(NamedTuple):
     only: frozenset[str] | None = None  # check no other path
     # Today's files, which tell a note by its name. Asking an old commit would list all of its notes.
     today: Layout | None = None
+    arriving: frozenset[str] = frozenset()  # the commits of the push or the range that it is checked in
 
     @classmethod
     def between(cls, parents: list[GitSnapshot], new: GitSnapshot, base: GitSnapshot | None = None) -> Change:

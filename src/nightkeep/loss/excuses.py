@@ -9,16 +9,17 @@ from nightkeep.agents.profile import Undo
 from nightkeep.delta.diff import Delta, diff
 from nightkeep.delta.information import is_blank
 from nightkeep.delta.line_matching import Loss
-from nightkeep.delta.statements import Statement, bare_words, owners_of
+from nightkeep.delta.statements import Statement, Words, bare_words, owners_of
 from nightkeep.git.history import before, commit_ids, versions_of
 from nightkeep.git.snapshot import Draft, GitSnapshot, is_within, join
 from nightkeep.loss.change import Change, Step
 from nightkeep.loss.removal_records import allowed_by, rewrite_subject
-from nightkeep.markdown.promotions import PROMOTION_MARKER
+from nightkeep.markdown.promotions import PROMOTION_MARKER, ids_in
 from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.ledger import Removal, copies_in, entry_hash, read_ledger
-from nightkeep.workspace.markers import PROMOTION_TRAILER, REVERT_SIGNS, has_left, is_back
+from nightkeep.workspace.markers import PROMOTION_TRAILER, TRAILER_LINE, has_left, is_back
+from nightkeep.workspace.under_review import REVERT_SIGNS, under_review
 
 _MOST_UNDOABLE = 100  # how many of the agent's commits the commit hook looks back over
 
@@ -69,11 +70,34 @@ class Excuses(NamedTuple):
         return [loss for loss in blanks if is_filled(loss.statement)]
 
     def undone(self, losses: list[Loss]) -> list[Loss]:
-        """Return the losses, in a file of any role, that a revert of a promotion or the agent's undo made.
+        """Return the losses, in a file of any role, that a revert, a reviewer or the agent's undo made.
 
         Writing back an old copy of the file gives the same bytes, so the content alone proves nothing.
         """
-        return [*self._reverted_promotions(losses), *self._undone_by_agent(losses), *self._unarchived(losses)]
+        excuses = (self._reverted_promotions, self._struck, self._undone_by_agent, self._unarchived)
+        return [loss for excuse in excuses for loss in excuse(losses)]
+
+    def _struck(self, losses: list[Loss]) -> list[Loss]:
+        """Return the losses of what was only proposed. A line that replaces entries must bring them back."""
+        old, new, path = self.step.old, self.change.new, self.file.path
+        if not (queue := under_review(old, self.change.arriving) if losses else []):
+            return []
+        records = read_ledger(old, skip_damaged=True).proposed_removals
+        names, proposed = set[str](), set[Words]()
+        for commit in queue:
+            own = TRAILER_LINE().findall(commit.message)
+            is_gone = self.file.role == "archive" or not set(own) <= set(ids_in(self.diff.new.text))
+            if is_gone and any(name in records and not is_back(new, records[name]) for name in own):
+                continue
+            names.update(own)
+            if before(commit).file(path) != commit.file(path):
+                added = diff(before(commit).document_or_empty(path), commit.document_or_empty(path)).arrived
+                proposed.update(item.key for item in added)
+        return [
+            loss
+            for loss in losses
+            if loss.statement.key in proposed or names.intersection(ids_in(loss.statement.block.text))
+        ]
 
     def _unarchived(self, losses: list[Loss]) -> list[Loss]:
         """Return what a revert of a proposal took from the archive: entries that are back, and headings."""
@@ -131,7 +155,11 @@ class Excuses(NamedTuple):
         """Return the records without the entries that went and were written again, and so are protected."""
         old, path = self.step.old, self.file.path
         lost = {entry_hash(loss.statement.block) for loss in self.diff.losses}
-        earlier = read_ledger(old, skip_damaged=True).removals_of(path)
+        known = read_ledger(old, skip_damaged=True)
+        earlier = known.removals_of(path)
+        # A record from the queue's branch came with its removal. If the entry is here, a reviewer kept it.
+        accepted = {name for name, record in known.decisions.items() if record.decision == "accepted"}
+        records = [r for r in records if not r.proposal or r.proposal in accepted or r not in earlier]
         doubtful = [record for record in records if record in earlier and lost & record.entries.keys()]
         if not doubtful or old.commit is None:
             return records

@@ -1,7 +1,8 @@
 """The stored form of the queue: the commits on nightkeep/dreams, their messages, and the diary's lines.
 
-Each commit is one proposal, or one night's entry in DREAMS.md. Its message ends in a seal: a digest of the
-message and the changed text, which shows whether a person has amended either. docs/ledger.md has the format.
+Each commit is one proposal, one night's entry in DREAMS.md, or a reviewer's no. Its message ends in a seal: a
+digest of the message and the changed text, which shows whether a person has amended either. docs/ledger.md
+has the format.
 """
 
 import posixpath
@@ -20,9 +21,11 @@ from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.review.placement import HEADING_LINE, as_worded_in
 from nightkeep.review.proposal import DREAM, Kind, Proposal, Source
-from nightkeep.review.targets import as_found_in, found_in
+from nightkeep.review.targets import as_found_in, is_any_in
+from nightkeep.text.fingerprint import fingerprint
 from nightkeep.text.strings import decode, encode, line_end_of, printable, shorten, split_lines
 from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.ledger import LEDGER_PATH, Decision, read_ledger
 from nightkeep.workspace.markers import DREAMS_BRANCH, PROMOTION_TRAILER, TARGET_FIELD, TRAILER_LINE
 
 DREAMS_REF = f"refs/heads/{DREAMS_BRANCH}"
@@ -37,7 +40,8 @@ _DIARY_TITLE = "# Dream Diary\n\n"
 
 _SEAL = re.compile(r"^Nightkeep-Queue: v(?P<version>\d{1,9}) (?P<base>\S*) ?(?P<digest>.*)\n?", re.MULTILINE)
 _FIELD = re.compile(
-    r"\n(Source|Route|Score|Signals|Night|Why|Proposed-by|Basis|Rewords|Kind|Reason|Target|Corrects): ?(.*)"
+    r"\n(Source|Route|Score|Signals|Night|Why|Proposed-by|Basis|Rewords|"
+    r"Kind|Reason|Target|Corrects|Reworded): ?(.*)"
 )
 # A squash keeps no commit, so this line of the diary is all that is left of a proposal that it left out.
 _PROPOSED = re.compile(r"^[-*] Proposed ([0-9a-f]{12}): ([^\r\n]*)(?:\r?\n|\Z)", re.MULTILINE)
@@ -59,7 +63,18 @@ class DiaryEntry(NamedTuple):
     commit: str = ""  # the commit on the branch that holds exactly this
 
 
-Item = Proposal | DiaryEntry
+class Strike(NamedTuple):
+    """A reviewer's no on the branch, as a record that reaches the ledger with any kind of merge."""
+
+    record: Decision
+    commit: str = ""
+
+    @property
+    def workspace(self) -> str:
+        return self.record.workspace
+
+
+Item = Proposal | DiaryEntry | Strike
 
 
 class Branch:
@@ -85,6 +100,10 @@ class Branch:
             self._read(GitSnapshot.at(repo, name), layout)
             bases.add(self.base)
 
+    @property
+    def proposals(self) -> list[Proposal]:
+        return [item for item in self.items if isinstance(item, Proposal)]
+
     def _read(self, commit: GitSnapshot, layout: Layout) -> None:
         """Take in one commit. They are read newest first."""
         item, is_intact = None, False
@@ -99,6 +118,9 @@ class Branch:
             reworded = _as_held_by(self.tip, item._replace(commit=""), layout)
             if not reworded:
                 self.struck.append(item)
+            elif reworded.text != item.text or not is_intact:
+                first_wording = item.rewords or (fingerprint(item.text) if is_intact else "")
+                reworded = reworded._replace(is_reworded=True, rewords=first_wording)
             item = reworded
         if item:
             self.items.insert(0, item)
@@ -114,7 +136,7 @@ class Branch:
         def is_in_head(path: str) -> bool:
             if not path.lower().endswith((".md", ".jsonl")):
                 return self.tip.file(path) == head.file(path)
-            old, new, at_tip, at_head = (_lines_of(side, path) for side in (parent, commit, self.tip, head))
+            old, new, at_tip, at_head = (lines_of(side, path) for side in (parent, commit, self.tip, head))
             added, removed = (new - old) & at_tip, old - new - at_tip
             not_taken = (added - at_head) | (removed & at_head)
             return decided >= set(ids_in("\n".join(added | removed))) and all(map(ids_in, not_taken))
@@ -129,6 +151,15 @@ def _sealed_item(commit: GitSnapshot, layout: Layout, digest: str) -> tuple[Item
     paths = commit.paths_changed_from(parent)
     if TARGET_FIELD in message:
         return _sealed_tidying(commit, layout, digest)
+    if paths == [LEDGER_PATH]:
+        added_records = read_ledger(commit, skip_damaged=True).added_since(
+            read_ledger(parent, skip_damaged=True)
+        )
+        match added_records:
+            case [Decision(decision="rejected") as record]:
+                return Strike(record, commit.commit_id), _digest(
+                    message, changed_text(parent, commit)
+                ) == digest
     for path in paths:
         file = layout.locate(path)  # None if its workspace is gone
         role = file.role if file else _ROLES.get(posixpath.basename(path).lower())
@@ -140,7 +171,7 @@ def _sealed_item(commit: GitSnapshot, layout: Layout, digest: str) -> tuple[Item
                 added = _entry_added(diary_text(parent.read(path)), diary_text(commit.read(path)))
                 item = DiaryEntry(root, added, night, commit.commit_id)
             elif role == "memory":
-                added = "\n".join(_lines_of(parent, path) ^ _lines_of(commit, path))
+                added = "\n".join(lines_of(parent, path) ^ lines_of(commit, path))
                 item = as_worded_in(commit.document_or_empty(path), _proposal_of(commit, root, night))
         if item:
             return item, len(paths) == 1 and _digest(message, added) == digest
@@ -168,7 +199,7 @@ def _as_held_by(version: GitSnapshot, proposal: Proposal, layout: Layout) -> Pro
             version.document_or_empty(layout.workspace(proposal.workspace).memory_path(version)), proposal
         )
     document = version.document_or_empty(proposal.targets[0].path)
-    if found_in(document, proposal):
+    if is_any_in(document, proposal):
         return None
     return proposal if proposal.kind == "retire" else as_worded_in(document, proposal)
 
@@ -176,14 +207,14 @@ def _as_held_by(version: GitSnapshot, proposal: Proposal, layout: Layout) -> Pro
 def changed_text(old: GitSnapshot, new: GitSnapshot) -> str:
     """Return the lines that differ between two versions of all files, for a seal."""
     paths = new.paths_changed_from(old)
-    return "\n".join(line for path in paths for line in sorted(_lines_of(old, path) ^ _lines_of(new, path)))
+    return "\n".join(line for path in paths for line in sorted(lines_of(old, path) ^ lines_of(new, path)))
 
 
 def marks_in(message: str) -> list[str]:
     return [value.rpartition(" ")[2] for name, value in _FIELD.findall(message) if name == "Target"]
 
 
-def _lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
+def lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
     return set(map(str.strip, split_lines(snapshot.text(path)))) - {"", HEADING_LINE, DELIMITER}
 
 
@@ -200,22 +231,23 @@ def promotion_message(proposal: Proposal, *, is_private: bool) -> str:
         proposal = proposal._replace(
             text=text, corrects=proposal.corrects if proposal.targets else None, why="", old=()
         )
-    fact = _inert(proposal.summary)
+    fact = inert(proposal.summary)
     subject = shorten(fact, _SUBJECT_CHARS)
     quoted = [f"> {shorten(fact, _QUOTED_CHARS)}"] if subject != fact else []
     if proposal.kind in ("replace", "merge"):
-        quoted += (f"> Was: {shorten(_inert(text), _QUOTED_CHARS)}" for text in proposal.old)
+        quoted += (f"> Was: {shorten(inert(text), _QUOTED_CHARS)}" for text in proposal.old)
     elif proposal.corrects:
-        quoted.append(f"> Corrects: {_inert(proposal.corrects)}")
+        quoted.append(f"> Corrects: {inert(proposal.corrects)}")
     signals = ", ".join(f"{name} {round(value, 4):g}" for name, value in proposal.signals.items())
     optional = {
-        "Why": _inert(proposal.why),
-        "Proposed-by": "" if proposal.proposed_by == DREAM else _inert(proposal.proposed_by),
+        "Why": inert(proposal.why),
+        "Proposed-by": "" if proposal.proposed_by == DREAM else inert(proposal.proposed_by),
         "Basis": " ".join(proposal.basis),
         "Rewords": proposal.rewords,
         "Kind": "" if proposal.kind == "add" else proposal.kind,
-        "Reason": _inert(proposal.reason),
+        "Reason": inert(proposal.reason),
         "Corrects": "yes" if proposal.targets and proposal.corrects else "",
+        "Reworded": "yes" if proposal.is_reworded else "",
     }
     targets = zip(proposal.targets, proposal.marks, strict=True)
     evidence = [
@@ -231,8 +263,12 @@ def promotion_message(proposal: Proposal, *, is_private: bool) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
+def strike_message(strike: Strike) -> str:
+    return f"Record that proposal {strike.record.id} was declined\n\nA reviewer struck it on this branch."
+
+
 def diary_message(entry: DiaryEntry) -> str:
-    where = "" if entry.workspace == "." else f" of {_inert(entry.workspace)}"
+    where = "" if entry.workspace == "." else f" of {inert(entry.workspace)}"
     return f"Add the dream diary{where} for {entry.night}\n\nNight: {entry.night}"
 
 
@@ -273,6 +309,7 @@ def _proposal_of(commit: GitSnapshot, workspace: str, night: date) -> Proposal:
         corrects=single.get("Corrects"),
         targets=tuple(_source(place) for place, _, _ in targets),
         marks=tuple(mark for _, _, mark in targets),
+        is_reworded="Reworded" in single,
     )
 
 
@@ -293,7 +330,7 @@ def _escaped(path: str) -> str:
     )
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Return note text on one line, spelt so that neither git nor a forge takes it for a command."""
     text = printable(" ".join(text.split()))
     for pattern, spelling in _COMMANDS.items():

@@ -20,10 +20,9 @@ from nightkeep.review.intake import refuse_if_checked_out, require_fit_text
 from nightkeep.review.placement import as_worded_in, span_of, with_promotion, without_promotion
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import OPEN, Queue, Remedy
-from nightkeep.review.targets import words_of
 from nightkeep.review.tidying import Tidying, undone
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.workspace.ledger import Decision, Record, Removal, read_ledger
+from nightkeep.workspace.ledger import Record, Removal, read_ledger
 from nightkeep.workspace.markers import DECLINED, UNDO_REASON, State
 
 Action = Literal["accept", "reject", "undo", "lift"]
@@ -70,7 +69,10 @@ def decide(repo: Repo, choices: Sequence[Choice], *, reason: str = "", force: bo
             for name in sorted(by_id, key=lambda name: not queue.is_tidying(name))
         }
         outcomes = {name: weighed[name] for name in by_id}
-        commits = apply_decisions(queue, plan.records, plan.to_write, force=force)
+        # A reviewer's no on the branch goes along, or it would keep the branch open by itself.
+        struck = [strike.record for strike in queue.strikes()] if plan.records else []
+        queue.history.decisions |= {record.id: record for record in struck}
+        commits = apply_decisions(queue, [*struck, *plan.records], plan.to_write, force=force)
         hand_overs = waiting_hand_overs(queue)
 
     for item in hand_overs:
@@ -324,19 +326,7 @@ class Plan:
         return _outcome(proposal, "lifted")
 
     def _record(self, proposal: Proposal, decision: str, wording: str = "") -> None:
-        fingerprints = self.queue.fingerprints_of(proposal, wording)
-        times_promoted = len(self.queue.history.commits.get(proposal.id, ()))
-        earlier = self.queue.history.decisions.get(proposal.id)
-        hashes = tuple(sorted(words_of(proposal.marks))) or (earlier.hashes if earlier else ())
-        record = Decision(
-            proposal.id,
-            proposal.workspace,
-            decision,
-            fingerprints,
-            times_promoted,
-            self.reason,
-            hashes=hashes,
-        )
+        record = self.queue.decision(proposal, decision, wording, self.reason)
         self.records.append(record)
         self.queue.history.decisions[proposal.id] = record
 

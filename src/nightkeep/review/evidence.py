@@ -41,7 +41,7 @@ def source_stands(proposal: Proposal, snapshot: Snapshot, edited: Document | Non
 
     `edited` stands in for the snapshot's version of one file: a repeat may go only while its twin stays.
     """
-    if not proposal.has_evidence:
+    if not proposal.has_evidence or (proposal.is_reworded and not proposal.basis):
         return True
     first = proposal.sources[0].path
     above, folder, below = first.rpartition("memory/")

@@ -18,12 +18,14 @@ from nightkeep.review.branch import (
     EMPTIED,
     DiaryEntry,
     Item,
+    Strike,
     changed_text,
     diary_message,
     diary_text,
     promotion_message,
     proposals_named,
     sealed,
+    strike_message,
     with_entry,
     without_proposals,
 )
@@ -142,19 +144,27 @@ def submit(queue: Queue, batches: Sequence[Batch], dropped: Collection[str] = ()
     rebuild(queue, kept, [*proposals, *diaries])
 
 
+def refresh(repo: Repo) -> list[str]:
+    """Rebuild the branch on HEAD, and propose nothing. Return a person's commits that prevented it."""
+    with exclusive(repo):
+        queue = Queue(repo)
+        submit(queue, [], outdated(queue))
+        return queue.unmerged_commits()
+
+
 def remaining(queue: Queue, dropped: Collection[str] = ()) -> list[Item]:
-    """Return what stays on the branch: the open proposals, and the diary entries that HEAD lacks.
+    """Return what stays on the branch: the open proposals, and the strikes and diary entries that HEAD lacks.
 
     Dropped proposals are removed from the diary too, or they would count as rejected once it is merged.
     """
     gone = {*dropped, *(proposal.id for proposal in queue.proposals.values() if queue.is_needless(proposal))}
     staying = {proposal.id: proposal for proposal in queue.having(*OPEN) if proposal.id not in gone}
-    items: list[Item] = []
+    items: list[Item] = [*queue.strikes()]
     for item in queue.branch.items:
         if isinstance(item, Proposal):
             if item.id in staying:
                 items.append(staying.pop(item.id))
-        elif item.workspace in queue.workspaces:
+        elif isinstance(item, DiaryEntry) and item.workspace in queue.workspaces:
             text = without_proposals(item.text, gone).strip()
             diary = diary_text(queue.head.read(queue.diary_path(item.workspace)))
             if proposals_named(text) and text not in diary and item.text not in diary:
@@ -163,7 +173,7 @@ def remaining(queue: Queue, dropped: Collection[str] = ()) -> list[Item]:
 
 
 def rebuild(queue: Queue, kept: Sequence[Item], new: Sequence[Item] = ()) -> None:
-    """Put the items on HEAD. Over a person's commit nothing is rebuilt, and only the new ones are added."""
+    """Put the items on HEAD. Over a person's own text nothing is rebuilt, and only the new ones are added."""
     repo, branch = queue.repo, queue.branch
     tip, base, items = queue.head.commit, queue.head.commit_id, [*kept, *new]
     if queue.unmerged_commits():
@@ -192,6 +202,9 @@ def _commit_of(queue: Queue, parent: GitSnapshot, item: Item, base: str) -> tupl
         return {path: with_entry(parent.read(path) or b"", item.text)}, sealed(
             diary_message(item), item.text, base
         )
+    if isinstance(item, Strike):
+        files = {LEDGER_PATH: with_records(parent.read(LEDGER_PATH), [item.record])}
+        return files, sealed(strike_message(item), changed_text(parent, Draft(parent, files)), base)
     if not item.targets:
         path, message = workspace.memory_path(parent), message_for(queue, item)
         data = with_promotion(parent.read(path) or b"", item, workspace.settings)
@@ -213,7 +226,7 @@ def _commit_of(queue: Queue, parent: GitSnapshot, item: Item, base: str) -> tupl
 
 
 def message_for(queue: Queue, proposal: Proposal) -> str:
-    return promotion_message(proposal, is_private=_is_encrypted(queue, proposal.workspace, [proposal]))
+    return promotion_message(proposal, is_private=is_encrypted(queue, proposal.workspace, [proposal]))
 
 
 def keeps_diary(queue: Queue, root: str, quoted: Iterable[Proposal] = ()) -> bool:
@@ -223,14 +236,14 @@ def keeps_diary(queue: Queue, root: str, quoted: Iterable[Proposal] = ()) -> boo
         queue.require_committable(path)
     except Refusal:
         return False
-    return bool(queue.store.filter_of(path)) or not _is_encrypted(queue, root, quoted)
+    return bool(queue.store.filter_of(path)) or not is_encrypted(queue, root, quoted)
 
 
-def _is_encrypted(queue: Queue, root: str, proposals: Iterable[Proposal]) -> bool:
+def is_encrypted(queue: Queue, root: str, proposals: Iterable[Proposal]) -> bool:
     """Return whether MEMORY.md, or a note that the proposals quote, has a filter such as git-crypt."""
     paths = [
         queue.memory_path(root),
-        *(place.path for each in proposals for place in (each.sources[0], *each.targets[:1])),
+        *(place.path for each in proposals for place in (*each.sources, *each.targets[:1])),
     ]
     queue.store.look_up(paths)
     return any(map(queue.store.filter_of, paths))
@@ -300,7 +313,9 @@ def forget_entries(repo: Repo, texts: Iterable[str]) -> None:
         for item in queue.branch.items:
             if isinstance(item, DiaryEntry):
                 dropped |= redacted_in(item.text)
-            elif any(map(is_redacted, (item.text, item.corrects or "", *item.old))):
+            elif isinstance(item, Proposal) and any(
+                map(is_redacted, (item.text, item.corrects or "", *item.old))
+            ):
                 dropped.add(item.id)
         if dropped and queue.unmerged_commits():
             raise Refusal(

@@ -87,7 +87,7 @@ def listed(queue: Queue, proposal: Proposal) -> ListedProposal:
     usual = _ROUTES[proposal.route] if proposal.proposed_by == DREAM else f"{proposal.proposed_by} chose it"
     source_text = None
     if proposal.basis or (proposal.targets and proposal.has_evidence):
-        excerpt = _excerpt(queue, proposal, proposal.sources[0])
+        excerpt = excerpt_of(queue, proposal, proposal.sources[0])
         source_text = "\n".join(text for number, text in excerpt.lines.items() if excerpt.is_cited(number))
     return ListedProposal(
         proposal.id,
@@ -169,7 +169,9 @@ class Walk:
             line = entry_line(proposal, queue.workspace(root).settings)
             load = queue.load(root, f"{self._plan.memory(root).text.rstrip()}\n{line}")
         sources = original.sources[:_SOURCES_SHOWN] if original.has_evidence else ()
-        return Card(listed(queue, proposal), [_excerpt(queue, original, source) for source in sources], load)
+        return Card(
+            listed(queue, proposal), [excerpt_of(queue, original, source) for source in sources], load
+        )
 
     def answer(self, choice: Choice | None) -> None:
         """Go on to the next proposal. Raises Refusal, and stays, if this one cannot be accepted."""
@@ -186,7 +188,7 @@ class Walk:
             self._plan.weigh(choice)
 
 
-def _excerpt(queue: Queue, proposal: Proposal, source: Source) -> Excerpt:
+def excerpt_of(queue: Queue, proposal: Proposal, source: Source) -> Excerpt:
     # `propose` read the note on disk, and `dream` the committed one.
     first, second = (queue.working, queue.head) if proposal.basis else (queue.head, queue.working)
     note = first.document(source.path) or second.document_or_empty(source.path)

@@ -49,6 +49,7 @@ class Proposal(NamedTuple):
     targets: tuple[Source, ...] = ()  # the entries that it takes out, all of one file
     marks: tuple[str, ...] = ()  # by which each is found again: see targets.py
     old: tuple[str, ...] = ()  # the text of each, on one line
+    is_reworded: bool = False  # by a person on the branch, who vouches for words that no note has
 
     @property
     def has_evidence(self) -> bool:

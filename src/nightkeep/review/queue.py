@@ -14,21 +14,23 @@ from nightkeep.git.commits import ObjectStore
 from nightkeep.git.history import versions_of
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.loss.change import merge_base
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import ids_in
-from nightkeep.review.branch import Branch, DiaryEntry, marks_in, proposals_named
+from nightkeep.review.branch import Branch, DiaryEntry, Strike, marks_in, proposals_named
 from nightkeep.review.evidence import is_among, is_in_memory
 from nightkeep.review.placement import as_worded_in, span_of
 from nightkeep.review.proposal import Proposal
-from nightkeep.review.targets import words_of
+from nightkeep.review.reviewer_edits import moves_lines, only_answers
+from nightkeep.review.targets import MARK_DIGITS, words_of
 from nightkeep.review.tidying import Tidying
 from nightkeep.text.fingerprint import fingerprint
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.budget import Load, cap_of, measure
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.ledger import LEDGER_PATH
-from nightkeep.workspace.markers import DECLINED, TRAILER_LINE, PromotionHistory, State
+from nightkeep.workspace.ledger import LEDGER_PATH, Decision, read_ledger
+from nightkeep.workspace.markers import DECLINED, TRAILER_LINE, PromotionHistory, State, time_as_recorded
 
 OPEN: tuple[State, ...] = ("pending", "waiting")
 _MIN_ID_CHARS = 4
@@ -66,9 +68,10 @@ class Queue:
         self.layout = Layout(self.head, self.config)
         self.workspaces = {found.root: found for found in self.layout.workspaces()}
         self.branch = Branch(self.head, self.layout)
-        self.proposals = {item.id: item for item in self.branch.items if isinstance(item, Proposal)}
+        self.proposals = {proposal.id: proposal for proposal in self.branch.proposals}
         self._roots = {self.memory_path(root): root for root in self.workspaces}
         self.history = PromotionHistory(self.head, self._roots)
+        self.history.decisions |= {strike.record.id: strike.record for strike in self._recorded_strikes()}
         self.is_said_in = cache(self._is_said_in)
 
     def follow_head(self) -> None:
@@ -192,13 +195,52 @@ class Queue:
         ]
 
     def unmerged_commits(self) -> list[str]:
-        """Return the commits that a person made on the branch, if they hold anything that HEAD lacks."""
+        """Return the commits that a person made on the branch, if a rebuild would lose anything of them."""
         if not self.branch.by_people:
             return []
-        decided = self._traced - {proposal.id for proposal in self.having(*OPEN)}
-        commits = self.branch.by_people
+        still_open = {proposal.id for proposal in self.having(*OPEN)}
+        decided = self._traced - still_open
         return [
-            commit.commit_id for commit in commits if not self.branch.is_taken(commit, self.head, decided)
+            commit.commit_id
+            for commit in self._own_edits
+            if not self.branch.is_taken(commit, self.head, decided) or (still_open and moves_lines(commit))
+        ]
+
+    @cached_property
+    def _own_edits(self) -> list[GitSnapshot]:
+        """A person's commits that do more than strike or reword a proposal."""
+        branch, files = self.branch, set[str]()
+        for proposal in [*branch.proposals, *branch.struck]:
+            root = proposal.workspace
+            files.add(proposal.targets[0].path if proposal.targets else self.memory_path(root))
+            files.update([self.workspace(root).archive_path(branch.tip)] if proposal.targets else [])
+        fork = merge_base([self.head, branch.tip]) or self.head
+        return [commit for commit in branch.by_people if not only_answers(commit, branch, fork, files)]
+
+    def strikes(self) -> list[Strike]:
+        """Return each no that a reviewer gave on the branch, and that HEAD does not know of."""
+        recorded = [
+            one for one in self._recorded_strikes() if self.history.decisions[one.record.id] == one.record
+        ]
+        struck = (
+            self.decision(proposal, "rejected", reason="struck on the branch")
+            for proposal in reversed(self.branch.struck)
+            if proposal.id not in self._traced or self._is_lifted_earlier(proposal.id)
+        )
+        return recorded + [Strike(record._replace(at=time_as_recorded(self.branch.tip))) for record in struck]
+
+    def _is_lifted_earlier(self, promotion_id: str) -> bool:
+        is_lifted = self.history.state(promotion_id) == "lifted"
+        return is_lifted and "" < self.history.decisions[promotion_id].at < time_as_recorded(self.branch.tip)
+
+    def _recorded_strikes(self) -> list[Strike]:
+        """Return those that a rebuild has recorded, unless HEAD has a decision that is as new."""
+        strikes = [item for item in self.branch.items if isinstance(item, Strike)]
+        known = read_ledger(self.head).decisions if strikes else {}
+        return [
+            strike
+            for strike in strikes
+            if strike.record.id not in known or known[strike.record.id].at < strike.record.at
         ]
 
     # What is decided
@@ -211,19 +253,18 @@ class Queue:
             for path, root in self._roots.items():
                 if known := as_worded_in(version.document_or_empty(path), Proposal(promotion_id, root)):
                     return known
-        record, commits = self.history.decisions.get(promotion_id), self.history.commits.get(promotion_id, ())
-        subjects = (each.message.partition("\n")[0] for each in commits if marks_in(each.message))
+        record, messages = self.history.decisions.get(promotion_id), self.history.messages(promotion_id)
+        subjects = (message.strip().partition("\n")[0] for message in messages if marks_in(message))
         return Proposal(promotion_id, record.workspace if record else ".", next(subjects, ""))
 
     def is_tidying(self, promotion_id: str) -> bool:
         """Return whether an id is that of a `replace`, a `merge` or a `retire`."""
         known, record = self._on_branch.get(promotion_id), self.history.decisions.get(promotion_id)
-        commits = self.history.commits.get(promotion_id, ())
         is_named = bool(known and known.targets) or bool(record and record.hashes)
         return (
             is_named
             or promotion_id in self.history.removals
-            or any(marks_in(each.message) for each in commits)
+            or any(map(marks_in, self.history.messages(promotion_id)))
         )
 
     def declined(self) -> list[Proposal]:
@@ -252,12 +293,11 @@ class Queue:
         """Return the entries that the operator chose to keep, by declining a proposal to take them out."""
         marks: list[str] = []
         for proposal in self.declined():
-            record, commits = (
-                self.history.decisions.get(proposal.id),
-                self.history.commits.get(proposal.id, ()),
-            )
+            record, removal = self.history.decisions.get(proposal.id), self.history.removals.get(proposal.id)
             marks += [*proposal.marks, *(record.hashes if record else ())]
-            marks += (mark for commit in commits for mark in marks_in(commit.message))
+            marks += (mark for message in self.history.messages(proposal.id) for mark in marks_in(message))
+            # A squash may leave only this. An entry of one block has the same hash in both, cut shorter here.
+            marks += (key[:MARK_DIGITS] for key in (removal.entries if removal else ()))
         return words_of(marks)
 
     def fingerprints_of(self, proposal: Proposal, wording: str = "") -> tuple[str, ...]:
@@ -266,6 +306,15 @@ class Queue:
         earlier = record.fingerprints if record else ()
         new = [fingerprint(text) for text in (proposal.text, wording) if text and proposal.kind != "retire"]
         return tuple(dict.fromkeys(filter(None, [*earlier, proposal.rewords, *new])))
+
+    def decision(self, proposal: Proposal, decision: str, wording: str = "", reason: str = "") -> Decision:
+        """Return the record of a decision that is made now."""
+        name, fingerprints = proposal.id, self.fingerprints_of(proposal, wording)
+        earlier, times_promoted = self.history.decisions.get(name), len(self.history.commits.get(name, ()))
+        hashes = tuple(sorted(words_of(proposal.marks))) or (earlier.hashes if earlier else ())
+        return Decision(
+            name, proposal.workspace, decision, fingerprints, times_promoted, reason, hashes=hashes
+        )
 
     def resolve(self, typed: str) -> str:
         """Return the whole id for an abbreviated one, or for the hash of a promotion's commit."""

@@ -14,6 +14,8 @@ from nightkeep.review.proposal import Kind, Proposal, Source, proposal_id
 from nightkeep.secrets.scan import find_secrets
 from nightkeep.text.strings import encode, squash
 
+MARK_DIGITS = 16
+
 
 def targetable(document: Document) -> list[Entry]:
     """Return each entry, followed by each list item inside it. Either can be a target, with its children."""
@@ -71,6 +73,12 @@ def found_in(document: Document, proposal: Proposal) -> list[Entry]:
     return [marks[mark] for mark in proposal.marks] if marks.keys() >= set(proposal.marks) else []
 
 
+def is_any_in(document: Document, proposal: Proposal) -> bool:
+    """Return whether a version of their file has as many copies of any one target as there were."""
+    copies = Counter(mark.partition(":")[0] for mark in _marks(document))
+    return any(str(copies[mark.partition(":")[0]]) == mark.rpartition("/")[2] for mark in proposal.marks)
+
+
 def as_found_in(document: Document, proposal: Proposal) -> Proposal:
     """Return it with its targets' lines and texts as they are in a version of their file, if it has them."""
     if not (entries := found_in(document, proposal)):
@@ -99,7 +107,7 @@ def one_line(entry: Entry) -> str:
 def _marks(document: Document) -> dict[str, Entry]:
     """A mark ends in the copy's number and the count of copies, so that taking one out changes the others."""
     entries = [each for entry in document.entries for each in _with_its_items(document, entry)]
-    hashes = [sha256(encode(squash(entry.text))).hexdigest()[:16] for entry in entries]
+    hashes = [sha256(encode(squash(entry.text))).hexdigest()[:MARK_DIGITS] for entry in entries]
     counts, seen, marks = Counter(hashes), Counter[str](), {}
     for words, entry in zip(hashes, entries, strict=True):
         seen[words] += 1

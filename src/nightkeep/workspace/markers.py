@@ -5,19 +5,19 @@ from datetime import UTC, datetime
 from functools import cache, cached_property
 from typing import Literal
 
-from nightkeep.git.history import before, commit_ids
+from nightkeep.git.history import before, commit_ids, versions_of
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.text.strings import lazy
 from nightkeep.workspace.ledger import Record, Removal, copies_in, read_ledger, recorded_blocks
+from nightkeep.workspace.under_review import DREAMS_BRANCH as DREAMS_BRANCH
+from nightkeep.workspace.under_review import REVERT_SIGNS, is_review_edit, under_review
 
 PROMOTION_TRAILER = "Nightkeep-Promotion"
-DREAMS_BRANCH = "nightkeep/dreams"
 
 # `git merge --squash` indents the messages that it quotes.
 TRAILER_LINE = lazy(rf"(?m)^ *{PROMOTION_TRAILER}: ([0-9a-f]{{12}})\s*$")
-REVERT_SIGNS = ("This reverts commit ", 'Revert "')
 TARGET_FIELD = "\nTarget: "  # in the message of a proposal that takes entries out
 UNDO_REASON = "undo "
 
@@ -44,6 +44,7 @@ class PromotionHistory:
         self.decisions = dict(self._ledger.decisions)
         self.removals = dict(self._ledger.proposed_removals)
         self.removed_by_operator = cache(self._removed_by_operator)
+        self._was_struck = cache(self._is_struck)
 
     @cached_property
     def kept(self) -> dict[str, str]:
@@ -72,16 +73,43 @@ class PromotionHistory:
         commits = self.commits.get(promotion_id, [])
         if len(commits) > (record.promotions if record else 0):  # it has come and gone since that decision
             # Entries that were taken out and are back were put back on purpose.
-            if TARGET_FIELD in commits[0].message or self.taken_out.get(promotion_id, "") >= _time_of(
-                commits[0]
-            ):
+            is_tidying = TARGET_FIELD in self.messages(promotion_id)[0]
+            is_taken_out = self.taken_out.get(promotion_id, "") >= time_as_recorded(commits[0])
+            if is_tidying or is_taken_out or self._was_struck(promotion_id):
                 return "removed"
             return "pending" if is_queued else "lost"
+        if promotion_id in self.removals and not record:  # its record was merged, with its entries put back
+            return "removed"
         if is_queued:
             return "waiting" if decision == "accepted" else "pending"
         if decision == "lifted":
             return "lifted"
         return "removed" if promotion_id in self.taken_out else "lost"
+
+    def messages(self, promotion_id: str) -> list[str]:
+        """Return the message of each of its commits. Of a squash, which quotes several, only its own part."""
+        found = []
+        for commit in self.commits.get(promotion_id, ()):
+            parts = TRAILER_LINE().split(commit.message)
+            own = parts[parts.index(promotion_id) - 1]
+            found.append(own.replace("\n    ", "\n"))
+        return found
+
+    def _is_struck(self, promotion_id: str) -> bool:
+        """Return whether a reviewer took its line out on the queue's branch, before that was merged."""
+        arrival = self.commits[promotion_id][0]
+        if not (path := self.held_by(arrival).get(promotion_id)):
+            return True  # a squash names it, and lacks it
+        span = (self.head.commit_id, f"^{arrival.commit_id}")
+        is_sealed = "\nNightkeep-Queue: " in arrival.message
+        for version in versions_of(self.head.repo, path, *span, every_side=True) if is_sealed else ():
+            parent = before(version)
+            if promotion_id in set(ids_in(parent.text(path))) - set(ids_in(version.text(path))):
+                # Only the commit itself can still show whether they came to the main line together.
+                is_arriving = is_review_edit(version, [arrival])
+                queue = under_review(parent, [arrival.commit_id] if is_arriving else [])
+                return arrival.commit_id in (commit.commit_id for commit in queue)
+        return False
 
     @cached_property
     def taken_out(self) -> dict[str, str]:
@@ -94,7 +122,7 @@ class PromotionHistory:
         ]
         for revert in (version for sign in REVERT_SIGNS for version in self._mentioning(sign)):
             gone = self.held_by(before(revert)).keys() - self.held_by(revert).keys()
-            events += [(_time_of(revert), name) for name in gone]
+            events += [(time_as_recorded(revert), name) for name in gone]
         return {name: at for at, name in sorted(events)}
 
     def _removed_by_operator(self, path: str) -> dict[str, str]:
@@ -136,6 +164,6 @@ def is_back(snapshot: GitSnapshot, record: Record) -> bool:
     return not has_left(snapshot.document_or_empty(record.path), record)
 
 
-def _time_of(version: GitSnapshot) -> str:
+def time_as_recorded(version: GitSnapshot) -> str:
     """Return a commit's time as the ledger spells one. It is the author's, which a rebase keeps."""
     return datetime.fromtimestamp(version.commit.author.time if version.commit else 0, UTC).isoformat()
