@@ -1,6 +1,7 @@
 """Every change that waits for the agent to make it, as one message for each file."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from nightkeep.agents import trust_of
@@ -8,14 +9,15 @@ from nightkeep.agents.profile import Trust
 from nightkeep.errors import Refusal
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.review.placement import HEADING_LINE, entry_line, span_of, with_promotion
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
+from nightkeep.review.sections import section_for
 from nightkeep.review.tidying import undone
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.strings import encode, shorten
+from nightkeep.text.strings import encode, printable, shorten
 from nightkeep.workspace.config import Settings
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import (
@@ -59,7 +61,7 @@ def waiting_hand_overs(queue: Queue) -> list[WaitingHandOver]:
         memory = queue.working_memory(root)
         if unwritten := queue.unwritten(root):
             additions[memory.path] += [proposal.id for proposal in unwritten]
-            tasks[root, memory.path].append(_adding(memory, unwritten, workspace.settings))
+            tasks[root, memory.path] += _adding(memory, unwritten, workspace.settings)
         lines = []
         for name in dict.fromkeys(ids_in(memory.text)):
             if (
@@ -135,8 +137,17 @@ def message_here(repo: Repo) -> str:
     return "\n\n".join(item.message for item in own)
 
 
-def _adding(memory: Document, additions: list[Proposal], settings: Settings) -> str:
-    """Return the step that asks for promotions.
+def _adding(memory: Document, additions: list[Proposal], settings: Settings) -> Iterator[str]:
+    """Yield a step for each section that is to get promotions."""
+    by_section = defaultdict(list)
+    for proposal in additions:
+        by_section[section_for(proposal.text, memory, settings)].append(proposal)
+    for section, proposals in by_section.items():
+        yield _adding_to(section, memory, proposals, settings)
+
+
+def _adding_to(section: Node | None, memory: Document, additions: list[Proposal], settings: Settings) -> str:
+    """Return the step that asks for promotions, under one of the file's own headings or else under ours.
 
     It names the place that nightkeep would use, in words that stay true if the agent writes meanwhile.
     """
@@ -144,7 +155,10 @@ def _adding(memory: Document, additions: list[Proposal], settings: Settings) -> 
     new = Document(with_promotion(memory.data, additions[0], settings))
     below = new.text.partition(entry_line(additions[0], settings))[2].strip().partition("\n")[0]
     place = f'at the end of the section "{HEADING_LINE}"'
-    if settings.profile.delimiter:
+    if section:
+        heading = shorten(mask_secrets(memory.lines[section.block.line - 1]))
+        place = f'at the end of the list right under "{printable(heading)}"'
+    elif settings.profile.delimiter:
         place = "at the end of the file, each as an entry of its own"
     elif new.lines.count(HEADING_LINE) > memory.lines.count(HEADING_LINE):
         place = f'just above the line "{shorten(mask_secrets(below))}"' if below else "at the end of the file"

@@ -7,6 +7,7 @@ from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.promotions import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in, promotion_marker
 from nightkeep.markdown.splice import Splice, closing_lines, spliced
 from nightkeep.review.proposal import Proposal
+from nightkeep.review.sections import own_blocks, section_for
 from nightkeep.text.alignment import align
 from nightkeep.text.strings import is_utf16, line_end_of, shorten
 from nightkeep.workspace.config import Settings
@@ -64,7 +65,10 @@ def with_promotion(
         shared = _shared_lines(memory, Document(committed))
         if len(shared) == len(_text_lines(Document(committed))):  # no committed line has changed
             end = max(shared, default=0)
-    for place, heading in [(end, "")] if settings.profile.delimiter else _places(memory, settings, end):
+    places = [(end, "")] if settings.profile.delimiter else _places(memory, settings, end)
+    if section := section_for(proposal.text, memory, settings):
+        places.insert(0, (own_blocks(section)[-1].last_line, ""))
+    for place, heading in places:
         new = _inserted(memory, place, [entry_line(proposal, settings)], heading, settings)
         if span_of(Document(new), proposal.id):
             return new
