@@ -178,7 +178,7 @@ def test_the_body_has_the_evidence_and_note_text_stays_text(repo, finding):
     names, text = dream(repo), body(repo)
     assert all(name in text for name in names) and "## 1 to retire, from `MEMORY.md`" in text
     assert f"\n- {OLD[0]}\n" in text and "\n+ Calm.\n" in text and f".md:5: - {FACTS[0]}" in text
-    assert not any(words in text for words in (TOKEN, "fixes #12", "[skip ci]"))
+    assert not any(words in text for words in (TOKEN, "@octo", "fixes #12", "[skip ci]"))
     outside_code = re.sub(r"(?ms)^```diff\n.*?^```$|`[^`\n]+`", "", text)
     assert not set("@<[`") & set(outside_code)
 

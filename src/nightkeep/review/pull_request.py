@@ -93,5 +93,6 @@ def _code(text: str) -> str:
 
 def _harmless(text: str, width: int) -> str:
     line = inert(f"| {shorten(mask_secrets(text), width)}")[2:]  # it will not start a line
+    line = re.sub(r"(?<!\w)@(?=\w)", "\uff20", line)  # a commit's message has no code, so this would mention
     # GitHub's runner obeys this anywhere in a log.
     return valid_unicode(re.sub(r"##(?=\[)", "## ", line))
