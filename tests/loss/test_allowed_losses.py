@@ -126,7 +126,7 @@ def test_a_record_is_for_one_file(repo):
 
 
 def promotion(letter):
-    return f"- Fact {letter}. {promotion_marker(letter * 12, 'memory/2026-03-01.md', 3)}\n"
+    return f"- Fact {letter}. {promotion_marker(letter * 12)}\n"
 
 
 @pytest.fixture

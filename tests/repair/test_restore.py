@@ -109,7 +109,7 @@ def test_from_long_ago_keeps_all_since_and_fixes_the_range(repo):
 
 def test_what_went_on_purpose_stays_gone(repo):
     repo.commit({"MEMORY.md": MEMORY})
-    repo.append("MEMORY.md", f"- Promoted. {promotion_marker('a' * 12, NOTE, 1)}\n")
+    repo.append("MEMORY.md", f"- Promoted. {promotion_marker('a' * 12)}\n")
     start = repo.commit(message=f"Promoted\n\nNightkeep-Promotion: {'a' * 12}")
     repo.git("revert", "--no-edit", "HEAD")
     repo.write({"MEMORY.md": MEMORY.replace("- Van.\n", "")})
