@@ -8,6 +8,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.review.awaiting_agent import WaitingHandOver, waiting_hand_overs
 from nightkeep.review.deciding import Choice, Plan, ready_queue
 from nightkeep.review.evidence import located
+from nightkeep.review.groups import group_of, in_groups
 from nightkeep.review.placement import entry_line
 from nightkeep.review.proposal import DREAM, Kind, Proposal, Source
 from nightkeep.review.queue import Queue
@@ -36,13 +37,19 @@ class ListedProposal(NamedTuple):
     corrects: str | None
     why: str
     proposed_by: str
-    source_text: str | None  # the note's own words, for one that `propose` queued
+    source_text: str | None  # its first source's own words, unless `dream` took a new fact from them
     proposed_on: str
     age_days: int
     kind: Kind
     reason: str
     targets: tuple[Source, ...]  # where they are at HEAD
     old: tuple[str, ...]  # the text of each target
+
+    @property
+    def proof(self) -> str:
+        """The words that it rests on, unless it only adds those very words."""
+        said = self.source_text or ""
+        return said if self.targets or self.text not in said else ""
 
 
 class QueueListing(NamedTuple):
@@ -79,8 +86,8 @@ def listed(queue: Queue, proposal: Proposal) -> ListedProposal:
     today = now(queue.workspace(proposal.workspace).settings).date()
     usual = _ROUTES[proposal.route] if proposal.proposed_by == DREAM else f"{proposal.proposed_by} chose it"
     source_text = None
-    if proposal.basis:
-        excerpt = _excerpt(queue, proposal, proposal.sources[0])
+    if proposal.basis or (proposal.targets and proposal.has_evidence):
+        excerpt = excerpt_of(queue, proposal, proposal.sources[0])
         source_text = "\n".join(text for number, text in excerpt.lines.items() if excerpt.is_cited(number))
     return ListedProposal(
         proposal.id,
@@ -126,12 +133,28 @@ class Walk:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self._plan = Plan(ready_queue(repo))  # a refusal comes now, before any answer is wasted
-        self.pending = self._plan.queue.having("pending")
+        self.pending = in_groups(self._plan.queue.having("pending"))
         self.answers: list[Choice | None] = []  # None for one that was skipped
 
     @property
     def choices(self) -> list[Choice]:
         return list(filter(None, self.answers))
+
+    @property
+    def opens_group(self) -> bool:
+        index = len(self.answers)
+        return not index or group_of(self.pending[index - 1]) != group_of(self.pending[index])
+
+    def rest_of_group(self, wording: str | None = None) -> list[ListedProposal]:
+        """Return the current proposal, in this wording, and those of its group that follow."""
+        current, *later = self.pending[len(self.answers) :]
+        rest = [listed(self._plan.queue, one) for one in later if group_of(one) == group_of(current)]
+        return [self.card(wording).proposal, *rest]
+
+    @property
+    def left_in_group(self) -> int:
+        left = self.pending[len(self.answers) :]
+        return sum(group_of(one) == group_of(left[0]) for one in left)
 
     def card(self, wording: str | None = None) -> Card:
         """Return all that it takes to decide on the current proposal."""
@@ -146,7 +169,9 @@ class Walk:
             line = entry_line(proposal, queue.workspace(root).settings)
             load = queue.load(root, f"{self._plan.memory(root).text.rstrip()}\n{line}")
         sources = original.sources[:_SOURCES_SHOWN] if original.has_evidence else ()
-        return Card(listed(queue, proposal), [_excerpt(queue, original, source) for source in sources], load)
+        return Card(
+            listed(queue, proposal), [excerpt_of(queue, original, source) for source in sources], load
+        )
 
     def answer(self, choice: Choice | None) -> None:
         """Go on to the next proposal. Raises Refusal, and stays, if this one cannot be accepted."""
@@ -163,7 +188,7 @@ class Walk:
             self._plan.weigh(choice)
 
 
-def _excerpt(queue: Queue, proposal: Proposal, source: Source) -> Excerpt:
+def excerpt_of(queue: Queue, proposal: Proposal, source: Source) -> Excerpt:
     # `propose` read the note on disk, and `dream` the committed one.
     first, second = (queue.working, queue.head) if proposal.basis else (queue.head, queue.working)
     note = first.document(source.path) or second.document_or_empty(source.path)
