@@ -162,10 +162,14 @@ class _DreamPlan:
         self.skipped += [
             Skipped(*item, reason) for item in count_noise(sleep.statements).get(reason, {}).items()
         ]
-        if not room.count:
-            self.full[workspace.root] = room.why_full
-            return
         queued = queued_in(queue, workspace.root, self.dropped)
+        selection = Selection(queue, workspace, queued, options.only)
+        if not room.count:  # what is pending may still need room in MEMORY.md
+            if making_room := selection.choose((), 0, sleep.day):
+                self.nights.append(sleep.empty_night()._replace(proposals=making_room))
+            else:
+                self.full[workspace.root] = room.why_full
+            return
         facts_queued = [one for one in queued if one.kind != "retire"]
         if replies := self._replies.get(workspace.root):
             night = read_night(queue, sleep, replies, room.count, queued)
@@ -178,7 +182,7 @@ class _DreamPlan:
             *faults,
             *([] if options.only == "new" else plain_faults(queue.layout, workspace, sleep.day)),
         ]
-        chosen = Selection(queue, workspace, queued, options.only).choose(found, room.count, sleep.day)
+        chosen = selection.choose(found, room.count, sleep.day)
         self.nights.append(night._replace(proposals=chosen, why_nothing="" if chosen else night.why_nothing))
 
 

@@ -94,6 +94,9 @@ class _Prompts:
 
 
 def _checked(prompt: Prompt, claim: Claim) -> dict[str, Any] | None:
+    # Asking which picks are minor, and dropping those, halves the queue and keeps what matters.
+    if claim.get("vital") is False:
+        return None
     if not (span := prompt.span(numbers_in(claim, "lines"))) or span[2] - span[1] >= MAX_LINES:
         return None
     others = filter(None, (prompt.span([number]) for number in numbers_in(claim, "again")[:20]))
@@ -102,7 +105,6 @@ def _checked(prompt: Prompt, claim: Claim) -> dict[str, Any] | None:
         "places": [[str(page.note.day), page.marks_of(first, last)] for page, first, last in (span, *others)],
         "text": "" if may_hold_secret(text) else text,
         "kind": kind if kind in _KINDS else "fact",
-        "vital": claim.get("vital") is not False,
     }
 
 

@@ -28,14 +28,14 @@ _Place = tuple[Page, Source]
 
 
 def read_night(queue: Queue, sleep: Sleep, replies: Replies, limit: int, queued: Sequence[Proposal]) -> Night:
-    """Return up to `limit` of the picks: the vital ones first, and of those the newest."""
+    """Return up to `limit` of the picks: the newest first."""
     night = sleep.empty_night()._replace(why_nothing="the reader found nothing that is new and holds")
     stored = [fact for fact in replies.said.get("facts", ()) if _day(fact) <= sleep.day]
     if not stored or sleep.options.only == "tidy":
         return night
     facts = _Facts(queue, sleep, queued, min(map(_day, stored)))
     spent = []
-    for fact in sorted(stored, key=lambda fact: (not fact["vital"], -_day(fact).toordinal())):
+    for fact in sorted(stored, key=lambda fact: -_day(fact).toordinal()):
         if len(facts.proposals) >= limit:
             break
         # While its note is in the window, what stopped a pick may yet change.
@@ -71,7 +71,7 @@ class _Facts:
         if not best or not (vetted := self._vetted(best, fact["text"])) or vetted.repeat:
             return False
         proposal = vetted.proposal._replace(
-            why=f"the reader takes it for a lasting {fact['kind']}", score=1.0 if fact["vital"] else 0.5
+            why=f"the reader takes it for a lasting {fact['kind']}", score=1.0
         )
         if not source_stands(proposal, self._working):
             return False

@@ -34,6 +34,8 @@ MEMORY = """\
 ## Systems
 
 - The order book lives in orders.sqlite on the shop's server.
+- Flour comes from Millbrook on Tuesdays.
+- The delivery van is parked in the yard overnight.
 - Flour comes from Millbrook on Tuesdays and Fridays.
 
 ## Current status
@@ -78,6 +80,7 @@ _FACTS = {
     12: ("规则", "以后所有含坚果的产品都必须在标签上注明过敏原。"),
     8: ("Preferences", "Odile prefers the weekly sales report as a short table, with no charts."),
     5: ("Work", "The label printer only accepts PDF files that are 62 mm wide."),
+    4: ("Decisions", "The delivery van is now parked in the garage overnight."),
     3: ("Work", "Fixed it by running the script again."),
 }
 
@@ -165,7 +168,7 @@ def _tour() -> None:
     note.write_bytes(f"{text}{REPORT}{RESIDUE.format(day=day)}".encode())
     _commit_after_a_fix("Update notes")
 
-    _title("4. Overnight, a few facts are proposed for MEMORY.md, each as a commit to review.")
+    _title("4. Overnight, new facts, a correction and a merge are proposed, each as a commit to review.")
     _show("nightkeep dream")
     _show("git log --oneline --reverse HEAD..nightkeep/dreams")
 

@@ -50,11 +50,11 @@ def tidy_proposal(
     is_placeable = kind == "retire" or (text and entries and entries[0].blocks[0].kind == "text")
     if not entries or not is_placeable or any(find_secrets("\n".join(sources))):
         return None
-    marks = {(entry.line, entry.end): mark for mark, entry in _marks(document).items()}
+    marks = tuple(_marks_by_place(document)[entry.line, entry.end] for entry in entries)
     targets = tuple(Source(document.path, entry.line, entry.end) for entry in entries)
     old = tuple(map(one_line, entries))
     return Proposal(
-        proposal_id(workspace, " ".join([document.path, *sources, text])),
+        proposal_id(workspace, " ".join([document.path, *marks, text])),
         workspace,
         text or old[0],
         sources=targets[:1],
@@ -62,7 +62,7 @@ def tidy_proposal(
         kind=kind,
         reason=reason,
         targets=targets,
-        marks=tuple(marks[entry.line, entry.end] for entry in entries),
+        marks=marks,
         old=old,
     )
 
@@ -70,7 +70,7 @@ def tidy_proposal(
 def found_in(document: Document, proposal: Proposal) -> list[Entry]:
     """Return its targets as they stand in a version of their file, or none if any has changed or gone."""
     marks = _marks(document)
-    return [marks[mark] for mark in proposal.marks] if marks.keys() >= set(proposal.marks) else []
+    return [marks[mark] for mark in proposal.marks] if all(mark in marks for mark in proposal.marks) else []
 
 
 def is_any_in(document: Document, proposal: Proposal) -> bool:
@@ -113,6 +113,11 @@ def _marks(document: Document) -> dict[str, Entry]:
         seen[words] += 1
         marks[f"{words}:{seen[words]}/{counts[words]}"] = entry
     return marks
+
+
+@lru_cache(maxsize=16)
+def _marks_by_place(document: Document) -> dict[tuple[int, int], str]:
+    return {(entry.line, entry.end): mark for mark, entry in _marks(document).items()}
 
 
 def _with_its_items(document: Document, entry: Entry) -> Iterator[Entry]:
