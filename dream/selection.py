@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Literal
 
 from nightkeep.delta.diff import WIPE_SHARE
@@ -17,7 +17,6 @@ from nightkeep.review.queue import Queue
 from nightkeep.review.targets import as_found_in, one_line, targetable, tidy_proposal, words_of
 from nightkeep.text.prose import plain
 from nightkeep.text.similarity import size_in_words
-from nightkeep.text.strings import decode
 from nightkeep.workspace.discovery import Workspace
 
 
@@ -54,12 +53,18 @@ class Selection:
                 if len(self._chosen) - start < limit and proposal.id not in {one.id for one in self._chosen}:
                     self._count(proposal)
         if self._only is None and not self._has_room():
-            for proposal in least_worth(self._queue.layout, self._workspace, today):
-                if not self._queue.has_seen(proposal.id) and self._fits(proposal):
-                    self._count(proposal)
-                    if self._has_room():
-                        break
+            self._make_room(today)
         return tuple(sorted(self._chosen[start:], key=lambda proposal: not proposal.targets))
+
+    def _make_room(self, today: date) -> None:
+        """Choose the entries that are least worth loading, until there is room or a queue's worth of them."""
+        candidates = least_worth(self._queue.layout, self._workspace, today)
+        fitting = (one for one in candidates if not self._queue.has_seen(one.id) and self._fits(one))
+        offered = sum(one.reason == "no room" for one in self._chosen)
+        for proposal in islice(fitting, max(0, self._workspace.settings.dream.max_pending - offered)):
+            self._count(proposal)
+            if self._has_room():
+                break
 
     def as_correction(self, proposal: Proposal) -> Proposal:
         """Return a fact that contradicts a whole entry as that entry's `replace`, and others as they are."""
@@ -115,16 +120,14 @@ class Selection:
 
     def _has_room(self) -> bool:
         """Return whether MEMORY.md would leave the agent room to write, were all that is chosen accepted."""
-        data, added = self._memory.data, [""]
-        for proposal in self._chosen:
-            if not proposal.targets:
-                added.append(entry_line(proposal, self._workspace.settings))
-            elif proposal.targets[0].path == self._memory.path:
-                data = self._queue.tidying(proposal).applied(data)
-        heading = ["", HEADING_LINE, ""] if added[1:] else []
-        return self._queue.load(
-            self._workspace.root, decode(data).rstrip() + "\n".join([*heading, *added])
-        ).leaves_room
+        memory, settings = self._memory, self._workspace.settings
+        staying = [line for n, line in enumerate(memory.lines, 1) if (memory.path, n) not in self._going]
+        written = (
+            one for one in self._chosen if one.kind != "retire" and self._file_of(one).path == memory.path
+        )
+        added = [entry_line(one._replace(corrects=None) if one.targets else one, settings) for one in written]
+        heading = ["", HEADING_LINE, ""] if added else []
+        return self._queue.load(self._workspace.root, "\n".join([*staying, *heading, *added])).leaves_room
 
     def _file_of(self, proposal: Proposal) -> Document:
         return (
