@@ -1,6 +1,6 @@
 """A month with `dream`: month.py WORKSPACES.tsv MIRRORS FOLDER [READER]
 
-The three busiest histories whose MEMORY.md is at least half full are replayed a week at a time. Each week the
+The three busiest histories whose MEMORY.md ends at half to twice its cap are replayed. Each week the
 agent's own edits are merged in, `dream` runs once, and everything is accepted. FOLDER gets each workspace,
 with the agent's own last MEMORY.md beside it, for judging. A reader that fails stops that history, and a new
 run goes on from that week.
@@ -22,7 +22,7 @@ from nightkeep.repair.merge_files import merge_by_lines, merge_versions
 from nightkeep.review.deciding import decide_all
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-HALF_FULL = 10_000
+NEAR_THE_CAP = range(10_000, 40_000)
 
 
 def memory_at(history: History, root: str, commit: str) -> bytes:
@@ -65,10 +65,9 @@ def replay(history: History, root: str, folder: Path, reader: str | None) -> str
             git(folder, "tag", f"written-{week}")
         if f"accepted-{week}" not in tags:
             with time_machine.travel(datetime.fromtimestamp(end, UTC)):
-                options = DreamOptions(dry_run=True, reader=reader)
-                if any(calls.failures for calls in run_dream(Repo(str(folder)), options).calls):
+                dreamt = run_dream(Repo(str(folder)), DreamOptions(reader=reader))
+                if any(calls.failures for calls in dreamt.calls):
                     return f"the reader failed in week {week}"
-                run_dream(Repo(str(folder)), options._replace(dry_run=False))
                 decide_all(Repo(str(folder)), "accept")
             git(folder, "tag", f"accepted-{week}")
         old = new
@@ -90,7 +89,7 @@ def main(workspaces: Path, mirrors: Path, folder: Path, reader: str | None) -> N
     full = [
         each
         for each in found
-        if len(memory_at(*each, each[0].hours[-1][1]).decode(errors="replace")) >= HALF_FULL
+        if len(memory_at(*each, each[0].hours[-1][1]).decode(errors="replace")) in NEAR_THE_CAP
     ]
     for number, (history, root) in enumerate(sorted(full, key=lambda each: -len(each[0].hours))[:3], 1):
         print(f"{number}: {replay(history, root, folder / str(number), reader)}", flush=True)
