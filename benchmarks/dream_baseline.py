@@ -5,7 +5,7 @@ from datetime import date
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from nightkeep.dream.cues import shipped_cues
-from nightkeep.dream.light import Reader, light_sleep
+from nightkeep.dream.light import Rater, light_sleep
 from nightkeep.dream.ranker import shipped_model
 from nightkeep.dream.screening import TEMPLATE, Note
 from nightkeep.dream.statements import Statement
@@ -25,7 +25,7 @@ def statements(snapshot: Snapshot, workspace: Workspace, first: date, last: date
         if file.role == "note" and file.day and first <= file.day <= last
         if (document := snapshot.document(file.path))
     )
-    found = light_sleep(notes, Reader(shipped_cues(), shipped_model(), workspace.settings.profile))
+    found = light_sleep(notes, Rater(shipped_cues(), shipped_model(), workspace.settings.profile))
     return [one for one in found if one.noise in (None, TEMPLATE) and len(terms_of(one.claim)) >= 3]
 
 

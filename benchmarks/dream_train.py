@@ -37,7 +37,7 @@ from nightkeep.agents import DEFAULT_AGENT, profile_named
 from nightkeep.dream.cues import TOKEN, shipped_cues
 from nightkeep.dream.deep import Gates
 from nightkeep.dream.deep import score as score_candidate
-from nightkeep.dream.light import Reader, light_sleep
+from nightkeep.dream.light import Rater, light_sleep
 from nightkeep.dream.ranker import WORD_PARTS, Ranker, describe, note_features, shipped_model
 from nightkeep.dream.rem import rem_sleep
 from nightkeep.dream.screening import Note, barred_lines, noise_in
@@ -225,7 +225,7 @@ def _shares(examples: list[Example]) -> np.ndarray:
 
 def picks(notes: list[LabelledNote], model: Ranker) -> list[Proposal]:
     """Return what `dream --backfill` would propose from one workspace's notes, beside an empty MEMORY.md."""
-    reader = Reader(CUES, model, PROFILE)
+    reader = Rater(CUES, model, PROFILE)
     statements = light_sleep((labelled.note for labelled in notes), reader)
     today = max(labelled.note.day for labelled in notes)
     candidates = list(rem_sleep(statements, [], reader))

@@ -46,7 +46,7 @@ def dreamt(repo, count=3, memory=MEMORY, files=None):
     repo.commit(
         {**({"MEMORY.md": memory} if memory else {}), **note(FACTS[:count]), **(files or {})}, "Start"
     )
-    proposals = dream(repo)
+    proposals = dream(repo, "--only", "new")
     assert sorted(proposals.values()) == sorted(FACTS[:count])
     return proposals
 

@@ -94,9 +94,6 @@ class _Prompts:
 
 
 def _checked(prompt: Prompt, claim: Claim) -> dict[str, Any] | None:
-    # Asking which picks are minor, and dropping those, halves the queue and keeps what matters.
-    if claim.get("vital") is False:
-        return None
     if not (span := prompt.span(numbers_in(claim, "lines"))) or span[2] - span[1] >= MAX_LINES:
         return None
     others = filter(None, (prompt.span([number]) for number in numbers_in(claim, "again")[:20]))
@@ -105,6 +102,7 @@ def _checked(prompt: Prompt, claim: Claim) -> dict[str, Any] | None:
         "places": [[str(page.note.day), page.marks_of(first, last)] for page, first, last in (span, *others)],
         "text": "" if may_hold_secret(text) else text,
         "kind": kind if kind in _KINDS else "fact",
+        "vital": claim.get("vital") is not False,
     }
 
 
@@ -113,4 +111,5 @@ def _keep(prompt: Prompt, replies: dict[str, Any], facts: list[dict[str, Any]]) 
     for page, number in prompt.places.values():
         day = str(page.note.day)
         read[day] = f"{read.get(day, '')} {page.marks[number]}"
-    replies.setdefault("facts", []).extend(facts)
+    # Asking which picks are minor, and dropping those, halves the queue and keeps what matters.
+    replies.setdefault("facts", []).extend(fact for fact in facts if fact["vital"])

@@ -11,6 +11,7 @@ from nightkeep.dream.reader.ask_memory import UNTRUE, memory_pages
 from nightkeep.dream.reader.calls import Replies
 from nightkeep.dream.reader.pages import Page, pages_of
 from nightkeep.dream.reader.passing import may_be_passing
+from nightkeep.dream.reader.recombining import recombines
 from nightkeep.dream.screening import INJECTION, OUTSIDE, days_of_notes, holds_secret, is_inert, noise_in
 from nightkeep.dream.statements import Statement, read_title
 from nightkeep.markdown.document import Entry
@@ -107,10 +108,10 @@ class _Faults:
         about = " ".join([said, *(title for titles in subjects for title in titles)])
         if not terms_of(" ".join([*entries[0].headings[-1:], old])) & terms_of(about):
             return None
-        # The old entry lends its words. Its negations and conditions are what may have changed.
+        # Either it is the old entry with other values, or the evidence says it all.
         is_grounded = self._is_fit(text, page) and (
-            not ungrounded(text, f"{old}\n{said}", titles, page.document.text)
-            or not ungrounded(text, said, (*titles, old, ""), page.document.text)
+            recombines(text, [old], said.split("\n"), titles, self._cues)
+            or not ungrounded(text, said, titles, page.document.text)
         )
         is_change = squash(plain(text)) != squash(old)
         replacement = (
@@ -152,7 +153,7 @@ class _Faults:
             self._is_fit(text, page)
             and min(shares) >= _MERGED_SHARE
             and _keeps_details(text, old)
-            and not ungrounded(text, old, titles, page.document.text)
+            and recombines(text, old.split("\n"), (), titles, self._cues)
         )
 
     def _is_loaded(self, page: Page) -> bool:

@@ -137,11 +137,11 @@ def test_notes_in_folders_are_read(repo):
     assert proposal.sources == ((path, 1, 1),)
 
 
-def test_an_agent_without_daily_notes_is_told_so(repo):
+def test_an_agent_without_daily_notes_has_its_memory_read(repo):
     repo.commit({".nightkeep.yaml": "agent: claude-code\n", "MEMORY.md": bullets(OTHER)})
     outcome = repo.nightkeep("dream")
     assert outcome.code == 0
-    assert "`dream` reads daily notes, and Claude Code keeps none" in outcome.out
+    assert "nothing in memory is plainly out of date or repeated" in outcome.out
 
 
 def test_the_api_returns_typed_results_and_leaves_the_process_alone(repo, capsys):

@@ -65,7 +65,7 @@ def test_a_wording_survives_later_nights_a_moved_line_and_accept(repo):
     assert (card.excerpts[0].source.line, card.excerpts[0].lines[6]) == (6, f"- {LOG}")
 
     succeed(repo, "accept", name)
-    assert f"- {WORDING} <!-- nightkeep:{name} {NOTE}:5 -->" in repo.read("MEMORY.md")
+    assert f"- {WORDING} <!-- nightkeep:{name} -->" in repo.read("MEMORY.md")
     assert "Proposed-by: Wren" in repo.git("log", "-1", "--format=%B", commit_of(repo, name, "HEAD"))
 
 
@@ -212,7 +212,7 @@ def test_encrypted_memory_leaks_into_no_message(repo):
 def test_a_topic_file_may_be_the_source(repo):
     repo.commit({"MEMORY.md": MEMORY, "memory/customers.md": f"- {FACTS[0]}\n"})
     succeed(repo, "accept", proposed(repo, 1, path="memory/customers.md")["id"])
-    assert "memory/customers.md:1 -->" in repo.read("MEMORY.md")
+    assert "Source: memory/customers.md:1-1" in repo.git("log", "--format=%B")
 
 
 def test_a_correction_cites_the_entry_that_it_replaces(repo):

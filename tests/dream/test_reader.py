@@ -211,6 +211,32 @@ def test_a_merge_keeps_names_and_numbers(repo, model, text, kinds):
     assert [one["kind"] for one in tidied(repo, model, problem, entries)] == kinds
 
 
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Give the dog 8 mg daily, but never before a walk.", "replace"),
+        ("Give the dog 8 g daily, but never before a walk.", "retire"),
+        ("Give the dog -8 mg daily, but never before a walk.", "retire"),
+        ("Give the dog 8 mg daily.", "retire"),
+        ("Never give the dog 8 mg daily, but before a walk.", "retire"),
+    ],
+)
+def test_a_correction_keeps_units_signs_and_conditions(repo, model, text, kind):
+    old, news = (
+        "Give the dog 5 mg daily, but never before a walk.",
+        "The vet raised the dog's dose to 8 mg; a bag is 900 g.",
+    )
+    repo.commit({"MEMORY.md": bullets([*ENTRIES, old]), **note([news], ago=0)})
+    model.says(problems=[{"lines": [old], "kind": "outdated", "evidence": [news], "text": text}])
+    assert [one["kind"] for one in proposals(repo, "--only", "tidy")] == [kind]
+
+
+def test_a_reply_with_only_minor_picks_is_a_quiet_night(repo, model):
+    repo.commit({"MEMORY.md": MEMORY, **note([STORY])})
+    model.says(facts=[{"lines": [STORY], "vital": False}])
+    assert dream(repo) == {}
+
+
 def test_a_log_goes_and_a_rejection_lasts(repo, model):
     [found] = tidied(repo, model, {"lines": [ENTRIES[-1], LOG], "kind": "log"}, [LOG])
     assert [target["line"] for target in found["targets"]] == [25]

@@ -41,8 +41,8 @@ def missing_memory_files(snapshot: Snapshot, workspace: Workspace, memory: Docum
             block = memory.block_at(link.line)
             if not block or block.kind in ("code", "comment") or _EXAMPLE().search(before):
                 continue
-            if before.endswith("source=") or "<!--" in before.rpartition("-->")[2]:
-                continue  # a promotion's marker: the fact is meant to outlive its note
+            if before.endswith(("source=", "evidence: ")) or "<!--" in before.rpartition("-->")[2]:
+                continue  # a promotion's source: the fact is meant to outlive its note
             if not named or (after[:1] == "." and after[1:2].isalnum()):  # [[a]] in code, or a.md.bak
                 continue
             if not _is_memory(link.target, before, workspace) or layout.target_of(link, workspace):
