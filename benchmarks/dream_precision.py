@@ -52,7 +52,7 @@ def picks_in(path: str) -> list[dict]:
     if not done.stdout:
         sys.exit(f"{path}: {done.stderr}")
     print(done.stderr, end="", file=sys.stderr)
-    proposals = json.loads(done.stdout)["proposals"]
+    proposals = [one for one in json.loads(done.stdout)["proposals"] if one["kind"] == "add"]
     with chdir(path):
         head = GitSnapshot.head(Repo())
     found = {
