@@ -33,7 +33,7 @@ from collections.abc import Iterator
 from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.workspace.missing_files import missing_memory_files
 
-_REMEDY = "Correct the name, or add the file."
+_REMEDY = "Correct the name, or add the file. `nightkeep restore` brings back one that was deleted."
 
 
 def check(subject: Subject) -> Iterator[Problem]:
