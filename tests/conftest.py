@@ -19,6 +19,7 @@ _OUTSIDE = (
     "CI_",
     "OPENCLAW_",
     "CLAUDE_",
+    "CODEX_",
     "HERMES_",
     "PRE_COMMIT",
     "NIGHTKEEP_",

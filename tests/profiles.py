@@ -41,6 +41,7 @@ class AgentLayout(NamedTuple):
 LAYOUTS = [
     AgentLayout("openclaw", "MEMORY.md", {"SOUL.md": SOUL, "IDENTITY.md": "- Name: Wren\n"}),
     AgentLayout("claude-code", "MEMORY.md", {"project_glazes.md": TOPIC}),
+    AgentLayout("codex", "memories/MEMORY.md", {"memories/memory_summary.md": "v1\n\n- Odile pots.\n"}),
     AgentLayout(
         "hermes",
         "memories/MEMORY.md",

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
-from nightkeep.agents import DEFAULT_AGENT, agent_names, all_profiles, profile_named
+from nightkeep.agents import DEFAULT_AGENT, agent_names, all_profiles, profile_named, repository_folder
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids, versions_of
 from nightkeep.git.local import add_setting, remove_setting
@@ -85,6 +85,11 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     if options.agent not in (None, *agent_names()):
         raise NightkeepError(
             f"'{options.agent}' is no known agent", f"Name one of {', '.join(agent_names())}."
+        )
+    if (safe := repository_folder(repo.root.resolve())) != repo.root.resolve():
+        raise NightkeepError(
+            f"the agent deletes {repo.root / '.git'} as it works, so no history lasts there",
+            f"Run `nightkeep -C {shlex.quote(str(safe))} init --git-init`.",
         )
     # Whatever is wrong with the config or the options stops everything, before anything is changed.
     read_config(WorkingSnapshot(repo))

@@ -44,6 +44,12 @@ def detect(site: Site) -> Profile:
     return best
 
 
+def repository_folder(folder: Path) -> Path:
+    """Return where the repository for a folder's memory belongs: there, unless an agent would delete it."""
+    is_unsafe = any(profile.deletes_repository_in(folder) for profile in all_profiles())
+    return folder.parent if is_unsafe else folder
+
+
 def skill_text() -> str:
     """Return SKILL.md, which teaches any agent to keep its memory."""
     return (_FOLDER / "data" / "SKILL.md").read_text(encoding="utf-8")

@@ -72,6 +72,11 @@ class Site(NamedTuple):
         """Return whether the root holds any of these."""
         return not self.snapshot.children(self.root).keys().isdisjoint(names)
 
+    def holds(self, path: str) -> bool:
+        """Return whether there is anything at a path from the root."""
+        folder, _, name = join(self.root, path).rpartition("/")
+        return name in self.snapshot.children(folder or ".")
+
     def text(self, name: str) -> str:
         """Return a file beside MEMORY.md. One that cannot be read is left for the checks to report."""
         with suppress(NightkeepError, OSError):
@@ -114,6 +119,7 @@ class Profile:
     homes: tuple[str, ...] = (".",)  # the folders where MEMORY.md may be, the usual one first
     loaded: tuple[str, ...] = ()  # patterns for the other files that it loads at its start
     signs: tuple[tuple[str, ...], ...] = ()  # each set makes a folder a workspace, even with no MEMORY.md
+    generated: tuple[str, ...] = ()  # patterns, from MEMORY.md's folder, for what it rebuilds and prunes
     is_index: bool = False  # MEMORY.md links to topic files beside it, and the rest of the root is not memory
     has_daily_notes: bool = False
     has_trust_record: bool = False  # so a write from outside may not be safe: see `trust_records`
@@ -169,6 +175,10 @@ class Profile:
     def remove_plugin(self, repo: Repo) -> list[str]:
         """Remove what `write_plugin` wrote, and return the lines to print."""
         return []
+
+    def deletes_repository_in(self, folder: Path) -> bool:
+        """Return whether the agent replaces this folder's .git with its own, so no history lasts there."""
+        return False
 
     def lock_file(self, location: Path) -> Path | None:
         """Return the file that the agent holds `flock` on while it changes the one at `location`."""

@@ -8,7 +8,7 @@ from typing import Any
 import click
 import pygit2
 
-from nightkeep.agents import agent_names
+from nightkeep.agents import agent_names, repository_folder
 from nightkeep.cli.common import flag, format_option, open_repo, say, say_json, say_lines, start_folder
 from nightkeep.errors import NightkeepError
 from nightkeep.hooks.install.steps import TRIAL_DAYS, InitOptions, Setup, Trial, set_up, take_down
@@ -56,7 +56,9 @@ def init(git_init: bool, output_format: str, **options: Any) -> int:
             )
     if git_init:
         # git follows the user's templates and defaults, and leaves an existing repository as it is.
-        result = subprocess.run(["git", "init", "--quiet"], cwd=folder, capture_output=True)
+        result = subprocess.run(
+            ["git", "init", "--quiet"], cwd=repository_folder(folder), capture_output=True
+        )
         if result.returncode:
             raise NightkeepError(f"git init failed: {decode(result.stderr).strip()}")
     setup = set_up(open_repo(), InitOptions(**options, back_up=git_init))

@@ -28,6 +28,7 @@ MAX_FILE_BYTES = 8 * 1024 * 1024
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 INSTALLED_FOLDERS = frozenset({"node_modules", "site-packages", "skill", "skills"})
+_BASELINE_SIGNS = (".git/codex-baseline-version", "raw_memories.md")  # older releases lack the first
 _MAX_LINKS = 40  # as in Linux
 
 _Object = TypeVar("_Object", pygit2.Tree, pygit2.Blob)
@@ -401,7 +402,20 @@ class WorkingSnapshot(Snapshot):
             return [item for item in items if item.name != ".git"]
 
     def is_repository(self, folder: str) -> bool:
-        return os.path.lexists(f"{self._top}{folder}/.git")
+        return os.path.lexists(f"{self._top}{folder}/.git") and not self._is_a_baseline(folder)
+
+    def _is_a_baseline(self, folder: str) -> bool:
+        """Return whether a folder's .git is Codex's, which it makes anew at each run and keeps nothing in."""
+        return any(os.path.lexists(f"{self._top}{folder}/{sign}") for sign in _BASELINE_SIGNS)
+
+    def files_behind(self, listed: str) -> list[str]:
+        """Return the files that a path from git's list of untracked ones stands for.
+
+        git names only the folder of a baseline, until one file in it is tracked.
+        """
+        if not listed.endswith("/") or self.is_repository(listed[:-1]):
+            return [listed]
+        return [path for path in self.walk(listed[:-1]) if not self.repo.is_ignored(path)]
 
     def link_target(self, path: str) -> str | None:
         return os.readlink(self._top + path) if os.path.islink(self._top + path) else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from nightkeep.agents import trust_of
@@ -112,7 +113,7 @@ class _DiskAndHead:
     def _uncommitted(self, head: GitSnapshot, concerns: list[Concern]) -> dict[str, bytes | None]:
         """Return each changed file as it is on disk. One that cannot be read goes into `concerns`."""
         found = {}
-        for path in uncommitted_paths(self.repo):
+        for path in chain.from_iterable(map(self.working.files_behind, uncommitted_paths(self.repo))):
             try:
                 if self._belongs(head, path) and not self.working.is_link(path):  # a new link is a gap
                     found[path] = self._read(path)

@@ -76,7 +76,7 @@ def _hidden_from_git(layout: Layout, working: WorkingSnapshot) -> Iterator[Gap]:
     own_files = {path for path in (CONFIG_PATH, LEDGER_PATH) if layout.folders.is_file(path)}
     # git gives a letter to each file that is tracked or not ignored. H, M and ? mean that it is watched.
     listing = working.repo.git_fields("ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
-    states = {row[2:]: row[0] for row in listing}
+    states = {path: row[0] for row in listing for path in working.files_behind(row[2:])}
     in_repository: dict[str, list[str]] = defaultdict(list)  # by the nested repository that holds them
     ignored: dict[str, list[str]] = defaultdict(list)  # by their folder
     for path in sorted(paths | own_files):

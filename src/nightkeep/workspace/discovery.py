@@ -43,7 +43,7 @@ Role = Literal[
     "scratch",  # other Markdown in the root, such as HEARTBEAT.md: saved and scanned, but free to go
     "archive",  # where `trim` moves entries of MEMORY.md
     "diary",  # DREAMS.md
-    "report",  # memory/dreaming/**
+    "report",  # memory/dreaming/**, and what a profile calls `generated`
     "state",  # memory/.dreams/**
     "protected",  # a file outside these that `protect:` names, or a second MEMORY.md
 ]
@@ -73,6 +73,11 @@ class Workspace(NamedTuple):
     def memory_path(self, snapshot: Snapshot) -> str:
         """Return the real path of its MEMORY.md, or where one would go."""
         return _spelling(snapshot, join(self.root, self.home), "MEMORY.md")
+
+    @property
+    def generated(self) -> list[str]:
+        """Patterns, from the root, for the files that the agent rebuilds and prunes by itself."""
+        return [join(self.home, pattern) for pattern in self.settings.profile.generated]
 
     def diary_path(self, snapshot: Snapshot) -> str:
         return _spelling(snapshot, self.root, "DREAMS.md")
@@ -173,7 +178,9 @@ class Layout:
         paths = {join(root, name) for name, is_folder in snapshot.children(root).items() if not is_folder}
         for folder in {"memory", workspace.home} - {"."}:
             paths.update(snapshot.walk(snapshot.resolve(join(root, folder)) or join(root, folder)))
-        paths.update(self.folders.matching(root, (*_loaded(), *workspace.settings.protect)))
+        paths.update(
+            self.folders.matching(root, (*_loaded(), *workspace.generated, *workspace.settings.protect))
+        )
         paths.update(self.pointed_to(root))
         followed: set[str] = set()
         while links := paths & self._real_paths.keys() - followed:
@@ -379,7 +386,7 @@ def role_by_name(inner: str, workspace: Workspace) -> Role | None:
             return "archive"
     if name == "dreams.md" and folder == ".":
         return "diary"
-    if inner.startswith("memory/dreaming/"):
+    if inner.startswith("memory/dreaming/") or matches(inner, workspace.generated):
         return "report"
     if inner.startswith("memory/overflow/"):
         is_of_a_draft = is_note_name(inner) and not _is_note(inner.replace("overflow/", "", 1), settings)
