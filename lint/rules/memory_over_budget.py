@@ -59,7 +59,8 @@ def _remedy(subject: Subject) -> str:
     profile = subject.settings.profile
     remedy = "`nightkeep trim` moves the entries least worth loading to an archive that search still finds."
     if profile.cap_setting:
-        remedy += f" Or raise {profile.title}'s {profile.cap_setting} and `load_cap` together."
+        also = "" if subject.settings.follows_agents_cap else " and `load_cap` together"
+        remedy += f" Or raise {profile.title}'s {profile.cap_setting}{also}."
     return remedy
 
 

@@ -7,6 +7,7 @@ from profiles import LAYOUTS, TOPIC
 
 from nightkeep.agents import agent_names
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.workspace.budget import cap_of
 from nightkeep.workspace.config import Settings, read_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import HandOver
@@ -137,3 +138,30 @@ def test_an_agents_keys_and_chats_stay_out_of_git(repo, memory, private):
     repo.nightkeep("init")
     repo.stage()
     assert set(repo.git("ls-files").split()) == {".gitignore", ".nightkeep.yaml", memory, topic}
+
+
+@pytest.mark.parametrize(
+    ("config", "caps"),
+    [
+        ("memory:\n  memory_char_limit: 8000\n  user_char_limit: 900\n", [8_000, 900]),
+        ("a: &a {memory_char_limit: 8000}\nmemory: *a\n", [8_000, 1_375]),
+        ("other:\n  memory_char_limit: 8000\n", [2_200, 1_375]),
+        ("memory: {memory_char_limit: true, user_char_limit: -1}\n", [2_200, 1_375]),
+        ("memory: [memory_char_limit\n", [2_200, 1_375]),
+        ("memory_char_limit", [2_200, 1_375]),
+    ],
+)
+@pytest.mark.parametrize("inside", ["", "memories"])
+def test_hermes_has_the_limits_of_its_config(home, inside, config, caps):
+    repo = Sandbox.create(home / ".hermes" / inside)
+    Sandbox(home / ".hermes").write({"config.yaml": config, "memories/MEMORY.md": "A."})
+    snapshot = WorkingSnapshot(repo.open())
+    workspace = Layout(snapshot, read_config(snapshot)).workspace(".")
+    assert [cap_of(snapshot, workspace, name).size for name in ("MEMORY.md", "USER.md")] == caps
+
+
+def test_what_hermes_imported_is_no_workspace(repo):
+    old = "migration/openclaw/20260302T101500"
+    copies = [f"{old}/archive/workspace/memory/2026-03-01.md", f"{old}/backups/.hermes/memories/MEMORY.md"]
+    repo.stage(dict.fromkeys(["memories/MEMORY.md", "migration/openclaw/MEMORY.md", *copies], "A."))
+    assert [root for root, _, _ in found(repo)] == [".", "migration/openclaw"]

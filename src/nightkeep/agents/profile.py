@@ -52,7 +52,7 @@ class Fit(IntEnum):
 
 
 class Site(NamedTuple):
-    """A workspace whose agent is not known yet."""
+    """Where a workspace is, whether or not its agent is known yet."""
 
     snapshot: Snapshot
     root: str
@@ -120,6 +120,7 @@ class Profile:
     loaded: tuple[str, ...] = ()  # patterns for the other files that it loads at its start
     signs: tuple[tuple[str, ...], ...] = ()  # each set makes a folder a workspace, even with no MEMORY.md
     generated: tuple[str, ...] = ()  # patterns, from MEMORY.md's folder, for what it rebuilds and prunes
+    copies: tuple[str, ...] = ()  # patterns for the ends of folders' paths, where it leaves dead workspaces
     is_index: bool = False  # MEMORY.md links to topic files beside it, and the rest of the root is not memory
     has_daily_notes: bool = False
     has_trust_record: bool = False  # so a write from outside may not be safe: see `trust_records`
@@ -140,12 +141,17 @@ class Profile:
 
     caps: Mapping[str, Cap] = MappingProxyType({})  # by file name
     cap_setting: str = ""  # its own name for MEMORY.md's cap, if that can be raised
+    reads_cap_setting: bool = False  # `configured_cap` follows that setting, so `load_cap` need not
     total_cap: int | None = None  # shared by MEMORY.md and `loaded_first`
     loaded_first: tuple[str, ...] = ()
 
     def match(self, site: Site) -> Fit:
         """Return how well the files fit this agent."""
         return Fit.NO
+
+    def configured_cap(self, site: Site, name: str) -> Cap:
+        """Return the cap on a file of this name, as the agent is set up on this machine."""
+        return self.caps.get(name, Cap())
 
     def rules(self, *, is_strict: bool, max_note_lines: int) -> str:
         """Return the Markdown that tells the agent how to keep its memory. `is_strict` is `edits: refuse`."""

@@ -263,8 +263,10 @@ class Plan:
         root, memory = proposal.workspace, self._memory_with(proposal)
         if not (load := self.queue.load(root, memory.text)).leaves_room:
             remedy = _MAKE_ROOM
-            if (profile := self.queue.workspace(root).settings.profile).cap_setting:
-                remedy += f" Or raise {profile.title}'s {profile.cap_setting}, and `load_cap` with it."
+            settings = self.queue.workspace(root).settings
+            if (profile := settings.profile).cap_setting:
+                also = "" if settings.follows_agents_cap else ", and `load_cap` with it"
+                remedy += f" Or raise {profile.title}'s {profile.cap_setting}{also}."
             harm = "" if load.is_over else ", which leaves the agent too little room"
             raise Refusal(f"{memory.path} would have {load.summary}{harm}", remedy)
         self._memories[root] = memory

@@ -5,11 +5,10 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from nightkeep.agents.profile import Cap
+from nightkeep.agents.profile import Cap, Site
 from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import Snapshot, join
 from nightkeep.text.dates import ISO_DATE
-from nightkeep.workspace.config import Settings
 from nightkeep.workspace.discovery import Workspace
 
 NEARLY_FULL = 0.8
@@ -66,19 +65,20 @@ class Load(NamedTuple):
 def cap_of(snapshot: Snapshot, workspace: Workspace, name: str = "MEMORY.md") -> Cap:
     """Return the cap on a file of this name: the profile's, with the config's `load_*` laid over it."""
     settings = workspace.settings
-    cap, total = _own_cap(settings, name), settings.load_total or settings.profile.total_cap
+    cap, total = _own_cap(snapshot, workspace, name), settings.load_total or settings.profile.total_cap
     if name != "MEMORY.md" or total is None:
         return cap
     for other in settings.profile.loaded_first:
         with suppress(LimitError):  # the agent does not read a file that large either
             text = snapshot.text(join(workspace.root, other))
-            limit = _own_cap(settings, other).size or cap.size or total
+            limit = _own_cap(snapshot, workspace, other).size or cap.size or total
             total -= min(measure(text, cap._replace(size=None)).length, limit, total)
     return cap._replace(size=min(cap.size or total, total))
 
 
-def _own_cap(settings: Settings, name: str) -> Cap:
-    cap = settings.profile.caps.get(name, Cap())
+def _own_cap(snapshot: Snapshot, workspace: Workspace, name: str) -> Cap:
+    settings = workspace.settings
+    cap = settings.profile.configured_cap(Site(snapshot, workspace.root, workspace.home), name)
     if name != "MEMORY.md":
         return cap._replace(size=settings.user_cap) if name == "USER.md" and settings.user_cap else cap
     return cap._replace(

@@ -82,6 +82,11 @@ class Settings(NamedTuple):
         return profile_named(self.agent or DEFAULT_AGENT)
 
     @property
+    def follows_agents_cap(self) -> bool:
+        """Whether raising the cap in the agent's own config is enough."""
+        return self.profile.reads_cap_setting and not self.load_cap
+
+    @property
     def agent_rules(self) -> str:
         """The Markdown to put in the profile's `rules_file`."""
         return self.profile.rules(is_strict=self.edits == "refuse", max_note_lines=self.max_note_lines)

@@ -189,10 +189,19 @@ class Folders:
         # Copies that an agent keeps of its own memory come and go. A repo that is itself a backup counts.
         if name in _COPIES and self._is_plainly_a_workspace(above):
             return True
+        if _is_an_agents_copy(folder):
+            return True
         return self._is_notes_folder(above) or self._is_skipped(above)
 
     def _is_notes_folder(self, folder: str) -> bool:
         return posixpath.basename(folder) == "memory" and self._is_plainly_a_workspace(parent_of(folder))
+
+
+def _is_an_agents_copy(folder: str) -> bool:
+    patterns = (pattern for profile in all_profiles() for pattern in profile.copies)
+    return any(
+        fnmatchcase(f"/{folder}", f"*/{pattern}") for pattern in patterns if parent_of(pattern) in folder
+    )
 
 
 def is_listed_by(pattern: str, folder: str) -> bool:
