@@ -7,7 +7,7 @@ from profiles import LAYOUTS, TOPIC
 
 from nightkeep.agents import agent_names
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
-from nightkeep.workspace.budget import cap_of
+from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.config import Settings, read_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import HandOver
@@ -165,3 +165,22 @@ def test_what_hermes_imported_is_no_workspace(repo):
     copies = [f"{old}/archive/workspace/memory/2026-03-01.md", f"{old}/backups/.hermes/memories/MEMORY.md"]
     repo.stage(dict.fromkeys(["memories/MEMORY.md", "migration/openclaw/MEMORY.md", *copies], "A."))
     assert [root for root, _, _ in found(repo)] == [".", "migration/openclaw"]
+
+
+@pytest.mark.parametrize(
+    ("start", "unseen"),
+    [
+        ("", range(0)),
+        ("---\nname: index\n---\n\n", range(0)),
+        ("<!--\nold\n\nlayout\n-->\n", range(0)),
+        (f"<!-- {'a' * 30_000} -->\n", range(0)),
+        ("# Index\n<!--\nold\n-->\n", range(204, 205)),
+        ("- A. <!-- inline -->\n", range(201, 202)),
+        ("```\n<!-- code -->\n```\n", range(201, 204)),
+        ("<!-- never closed\n", range(201, 202)),
+    ],
+    ids=range(8),
+)
+def test_claude_code_does_not_count_front_matter_or_block_comments(start, unseen):
+    cap = Settings("claude-code").profile.caps["MEMORY.md"]
+    assert measure(start + "- A shelf.\n" * 200, cap).unseen == unseen

@@ -30,7 +30,7 @@ class ClaudeCode(Profile):
     )
     home_memory = ("CLAUDE.md", "projects/*/memory/**/*.md", "agent-memory/**/*.md")
 
-    caps = MappingProxyType({"MEMORY.md": Cap(25_000, "bytes", lines=200)})
+    caps = MappingProxyType({"MEMORY.md": Cap(25_000, "bytes", lines=200, skips_comments=True)})
 
     def match(self, site: Site) -> Fit:
         folders = site.folder_names

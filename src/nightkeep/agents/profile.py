@@ -95,6 +95,7 @@ class Cap(NamedTuple):
     tail: float = 0
     notice: str = ""  # what it puts between them, out of the same size; given the head, tail and length
     stops_saving: bool = False  # it loads a longer file whole, and refuses to add to it
+    skips_comments: bool = False  # front matter and block comments are taken out before it measures
 
 
 class Undo(NamedTuple):

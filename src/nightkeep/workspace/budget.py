@@ -3,12 +3,15 @@
 import re
 from contextlib import suppress
 from datetime import date
+from itertools import dropwhile
 from typing import NamedTuple
 
 from nightkeep.agents.profile import Cap, Site
 from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import Snapshot, join
+from nightkeep.markdown.document import Document
 from nightkeep.text.dates import ISO_DATE
+from nightkeep.text.strings import encode
 from nightkeep.workspace.discovery import Workspace
 
 NEARLY_FULL = 0.8
@@ -91,6 +94,12 @@ def _own_cap(snapshot: Snapshot, workspace: Workspace, name: str) -> Cap:
 
 def measure(text: str, cap: Cap) -> Load:
     """Return how a file's text fares under a cap."""
+    if cap.skips_comments and (skipped := _comment_lines(text)):
+        kept = [pair for pair in enumerate(text.split("\n"), 1) if pair[0] not in skipped]
+        kept = list(dropwhile(lambda pair: not pair[1].strip(), kept))
+        load = measure("\n".join(line for _, line in kept), cap._replace(skips_comments=False))
+        unseen = [kept[number - 1][0] for number in load.unseen]  # as the file numbers them
+        return load._replace(cap=cap, unseen=range(unseen[0], unseen[-1] + 1) if unseen else range(0))
     text = text.rstrip()
     encoding, width = _ENCODINGS[cap.unit]
     units = text.encode(encoding, "replace")
@@ -105,6 +114,23 @@ def measure(text: str, cap: Cap) -> Load:
     if cap.lines and count > cap.lines:
         unseen = range(min(unseen.start or count, cap.lines + 1), count + 1)
     return Load(cap, length, count, unseen)
+
+
+def _comment_lines(text: str) -> set[int]:
+    """Return the lines of the front matter, and of each comment that is a block of its own."""
+    if "<!--" not in text and not text.startswith("---"):
+        return set()
+    try:
+        blocks = Document(encode(text)).blocks
+    except LimitError:  # the checks report that
+        return set()
+    return {
+        number
+        for block in blocks
+        if block.kind == "front-matter"
+        or (block.kind == "comment" and block.text.endswith("-->") and not (block.depth or block.quoted))
+        for number in range(block.line, block.end + 1)
+    }
 
 
 def _kept_lengths(length: int, size: int, cap: Cap) -> tuple[int, int]:
