@@ -24,7 +24,7 @@ def found(repo, kind=GitSnapshot.staged):
 
 
 def test_every_agent_has_a_fixture():
-    assert sorted(layout.agent for layout in LAYOUTS) == sorted(agent_names())
+    assert {layout.agent for layout in LAYOUTS} == set(agent_names()) - {"memory-bank"}  # it has no MEMORY.md
 
 
 @pytest.mark.parametrize("kind", [GitSnapshot.staged, WorkingSnapshot])

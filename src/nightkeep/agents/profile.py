@@ -111,18 +111,20 @@ class Undo(NamedTuple):
 class Profile:
     """An agent that keeps plain files, and no record of its own about them. Others override what differs.
 
-    `homes`, `loaded` and `signs` count for every workspace, whatever its agent, so that a wrong guess
-    never leaves a file unguarded. Paths are from the workspace's root.
+    `homes`, `loaded`, `topics` and `signs` count for every workspace, whatever its agent, so that a wrong
+    guess never leaves a file unguarded. Paths are from the workspace's root.
     """
 
     name: str  # in the config and on the command line
     title: str  # in messages
     homes: tuple[str, ...] = (".",)  # the folders where MEMORY.md may be, the usual one first
     loaded: tuple[str, ...] = ()  # patterns for the other files that it loads at its start
+    topics: tuple[str, ...] = ()  # patterns for memory that it may write afresh, even if `loaded` fits
     signs: tuple[tuple[str, ...], ...] = ()  # each set makes a folder a workspace, even with no MEMORY.md
     generated: tuple[str, ...] = ()  # patterns, from MEMORY.md's folder, for what it rebuilds and prunes
     copies: tuple[str, ...] = ()  # patterns for the ends of folders' paths, where it leaves dead workspaces
     is_index: bool = False  # MEMORY.md links to topic files beside it, and the rest of the root is not memory
+    shares_its_root: bool = False  # with a project, whose own Markdown is not memory
     has_daily_notes: bool = False
     has_trust_record: bool = False  # so a write from outside may not be safe: see `trust_records`
     archive: str | None = None  # where `trim` moves entries, if not beside MEMORY.md
@@ -154,19 +156,22 @@ class Profile:
         """Return the cap on a file of this name, as the agent is set up on this machine."""
         return self.caps.get(name, Cap())
 
-    def rules(self, *, is_strict: bool, max_note_lines: int) -> str:
-        """Return the Markdown that tells the agent how to keep its memory. `is_strict` is `edits: refuse`."""
-        editing = (
+    def editing_rule(self, *, is_strict: bool) -> str:
+        """Return the first of `rules`, which says what the agent may change."""
+        return (
             "Only add to MEMORY.md. To correct a fact, add a new entry; your operator makes every other edit."
             if is_strict
             else "You may correct, reword or remove a few entries of MEMORY.md. Never rewrite the whole file."
         )
+
+    def rules(self, *, is_strict: bool, max_note_lines: int) -> str:
+        """Return the Markdown that tells the agent how to keep its memory. `is_strict` is `edits: refuse`."""
         notes = (
             "Add to the end of today's note, memory/YYYY-MM-DD.md. Never replace the file.",
             f"Keep a note under {max_note_lines} lines: log only what changed, in two or three lines.",
         )
         rules = [
-            editing,
+            self.editing_rule(is_strict=is_strict),
             *(notes if self.has_daily_notes else ()),
             *self.habits,
             "Write each lasting rule, decision or preference as one sentence that stands alone.",

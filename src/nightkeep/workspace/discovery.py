@@ -60,7 +60,7 @@ _LINKS_IN_A_ROW = 3
 class NoWorkspace(NightkeepError):
     def __init__(self) -> None:
         super().__init__(
-            "found no workspace: no MEMORY.md, and no dated notes in a memory/ folder",
+            "found no workspace: no MEMORY.md, no memory bank, and no dated notes in a memory/ folder",
             "Run nightkeep in the agent's repository, or list the folders under `workspaces:` in the config.",
         )
 
@@ -178,9 +178,8 @@ class Layout:
         paths = {join(root, name) for name, is_folder in snapshot.children(root).items() if not is_folder}
         for folder in {"memory", workspace.home} - {"."}:
             paths.update(snapshot.walk(snapshot.resolve(join(root, folder)) or join(root, folder)))
-        paths.update(
-            self.folders.matching(root, (*_loaded(), *workspace.generated, *workspace.settings.protect))
-        )
+        patterns = (*_loaded(), *_topics(), *workspace.generated, *workspace.settings.protect)
+        paths.update(self.folders.matching(root, patterns))
         paths.update(self.pointed_to(root))
         followed: set[str] = set()
         while links := paths & self._real_paths.keys() - followed:
@@ -351,6 +350,11 @@ def _loaded() -> set[str]:
     return {pattern for profile in all_profiles() for pattern in profile.loaded}
 
 
+@cache
+def _topics() -> set[str]:
+    return {pattern for profile in all_profiles() for pattern in profile.topics}
+
+
 def _spelling(snapshot: Snapshot, folder: str, name: str) -> str:
     """Return the real path of a file in a folder, in the letter case that it has there."""
     folder = snapshot.resolve(folder) or folder
@@ -393,13 +397,15 @@ def role_by_name(inner: str, workspace: Workspace) -> Role | None:
         return "topic" if is_of_a_draft else "overflow"
     if inner.startswith("memory/") and _is_note(inner, settings):
         return "note"
+    if matches(inner, _topics()):
+        return "topic"
     if matches(inner, _loaded()) or f"{inner[:-3].upper()}.md" in _loaded():
         return "loaded"
     if inner.startswith(("memory/", f"{home}/")):
         return "topic"
     if matches(inner, settings.protect):
         return "protected"
-    if folder != ".":
+    if folder != "." or settings.profile.shares_its_root:
         return None
     if settings.profile.is_index:
         return "topic" if home == "." and name not in (*_MEANT_TO_GO, *_NEVER_TOPICS) else None
