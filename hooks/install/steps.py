@@ -26,7 +26,7 @@ from nightkeep.text.strings import plural
 from nightkeep.workspace.approval import Endpoint, approve, unapproved_endpoints
 from nightkeep.workspace.config import CONFIG_PATH, Config, read_config
 from nightkeep.workspace.coverage import Gap, gaps
-from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.ledger import LEDGER_PATH, Removal, read_ledger
 from nightkeep.workspace.transaction import Transaction
 
@@ -110,8 +110,7 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     layout = Layout(WorkingSnapshot(repo), config)
     found = layout.workspaces()
     workspaces = found or [layout.workspace(".")]
-    names = ", ".join(f"{workspace.root} ({workspace.settings.profile.title})" for workspace in found)
-    done.insert(0, f"Workspaces: {names}" if found else "No workspace yet: no MEMORY.md, and no dated notes.")
+    done[:0] = _name_workspaces(found)
     done += files.register_merge_driver(repo, workspaces)
     done += ignoring.ignore_private_files(repo, workspaces)
     done += _approve_servers(repo, config, endpoints)
@@ -120,7 +119,9 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     done += reader.suggestion(repo, {workspace.settings.profile.name for workspace in workspaces})
     if options.github or options.nightly:
         done += files.write_workflows(repo, options.source, nightly=options.nightly)
-    unguarded = gaps(repo)
+    # Claude Code keeps a project's memory elsewhere, and its own step answers for that.
+    has_memory = options.agent == claude_code.AGENT or any(map(layout.files, found))
+    unguarded = gaps(repo) or ([] if has_memory else [_no_memory(repo)])
     if options.agent == claude_code.AGENT:
         done += claude_code.install(repo)
         unguarded += claude_code.gaps(repo)
@@ -183,6 +184,22 @@ def take_down(repo: Repo) -> list[str]:
         done += ignoring.remove_ignore_lines(repo, original)
     done += [*files.remove_written_files(repo), *claude_code.uninstall(repo)]
     return done + [line for profile in all_profiles() for line in profile.remove_plugin(repo)]
+
+
+def _name_workspaces(found: list[Workspace]) -> Iterator[str]:
+    titles = [each.settings.profile.title if each.is_recognised else "unknown agent" for each in found]
+    names = ", ".join(f"{each.root} ({title})" for each, title in zip(found, titles, strict=True))
+    yield f"Workspaces: {names}" if found else "No workspace yet: no MEMORY.md, and no dated notes."
+    if not all(each.is_recognised or each.settings.load_cap for each in found):
+        yield f"An unknown agent's memory has no cap until {CONFIG_PATH} sets `agent` or `load_cap`."
+
+
+def _no_memory(repo: Repo) -> Gap:
+    remedy = (
+        "The hooks will guard memory once the agent writes some here. If it is elsewhere, run `init` there. "
+        f"If its files have other names, list them under `protect:` in {CONFIG_PATH}."
+    )
+    return Gap(str(repo.root), "holds no memory that nightkeep knows, so nothing is guarded yet", remedy)
 
 
 def _agent_to_set(repo: Repo, named: str | None) -> str | None:

@@ -184,3 +184,28 @@ def test_what_hermes_imported_is_no_workspace(repo):
 def test_claude_code_does_not_count_front_matter_or_block_comments(start, unseen):
     cap = Settings("claude-code").profile.caps["MEMORY.md"]
     assert measure(start + "- A shelf.\n" * 200, cap).unseen == unseen
+
+
+@pytest.mark.parametrize(
+    ("files", "size"),
+    [
+        ({}, None),
+        ({".nightkeep.yaml": "load_cap: 900\n"}, 900),
+        ({".nightkeep.yaml": "agent: openclaw\n"}, 20_000),
+        ({"SOUL.md": ""}, 20_000),
+    ],
+)
+def test_an_unknown_layout_has_no_other_agents_cap(repo, files, size):
+    repo.stage({"MEMORY.md": "- A.\n", **files})
+    snapshot = WorkingSnapshot(repo.open())
+    assert cap_of(snapshot, Layout(snapshot, read_config(snapshot)).workspace(".")).size == size
+    assert ("has no cap until" in repo.nightkeep("init").out) == (size is None)
+
+
+@pytest.mark.parametrize("options", [(), ("--agent", "hermes"), ("--git-init",)])
+def test_init_fails_where_it_guards_nothing(repo, options):
+    repo.commit({"notes/facts.md": "- A.\n"})
+    (repo.path / ".serena/memories").mkdir(parents=True)
+    assert repo.nightkeep("init", *options).gave(1, "nothing is guarded yet")
+    repo.write({".nightkeep.yaml": "protect: [notes/facts.md]\n"})
+    assert repo.nightkeep("init").code == 0

@@ -48,7 +48,7 @@ def written(repo):
 def test_it_guards_under_cron_and_is_safe_to_run_twice(workspace, options):
     outcome = workspace.nightkeep("init", *options)
     assert outcome.code == 0
-    assert all(text in outcome.out for text in (". (OpenClaw)", "## Memory rules", "backup --quiet"))
+    assert all(text in outcome.out for text in (". (unknown agent)", "## Memory rules", "backup --quiet"))
     once = written(workspace)
     assert workspace.nightkeep("init", *options, "--format", "json").json["agents"] == ["openclaw"]
     assert workspace.nightkeep("init").code == 0
@@ -283,6 +283,7 @@ def test_a_detected_agent_is_named_in_a_first_config(repo):
 
 
 def test_naming_one_of_several_agents_leaves_the_others_as_they_are(repo):
+    repo.write({"a/SOUL.md": "- Be brief.\n"})
     repo.commit({"a/MEMORY.md": "- Rye sells best.\n", "b/MEMORY.md": "Rye sells best.\n§\nThe van is blue."})
     assert "a (OpenClaw), b (Hermes)" in repo.nightkeep("init", "--agent", "openclaw").out
 

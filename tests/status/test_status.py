@@ -291,7 +291,7 @@ def test_an_untrusted_note_is_named(guarded):
 
 
 def test_user_md_over_its_cap(guarded):
-    guarded.commit({"USER.md": VAN * 201})
+    guarded.commit({"USER.md": VAN * 201, "SOUL.md": "- Be brief.\n"})
     assert "USER.md is over its budget" in facts(guarded)["problems"][0]["message"]
 
 

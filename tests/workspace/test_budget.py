@@ -33,7 +33,7 @@ def messages(repo, command):
 
 
 def test_check_warns_once_early_and_then_at_each_growth(repo):
-    repo.commit({"MEMORY.md": facts(150)})
+    repo.commit({"MEMORY.md": facts(150), "SOUL.md": "- Be brief.\n"})
     for count, expected in [
         (170, ["nearly over"]),
         (180, []),
@@ -48,7 +48,7 @@ def test_check_warns_once_early_and_then_at_each_growth(repo):
 
 
 def test_lint_names_the_entries_that_are_never_seen(repo):
-    repo.write({"MEMORY.md": facts(300)})
+    repo.write({"MEMORY.md": facts(300), "SOUL.md": "- Be brief.\n"})
     outcome = repo.nightkeep("lint")
     assert outcome.code == 0
     assert "never sees lines 150-251" in outcome.out

@@ -35,9 +35,9 @@ def all_profiles() -> tuple[Profile, ...]:
 
 
 @lru_cache(maxsize=8)  # each rule asks of the same snapshots
-def detect(site: Site) -> Profile:
-    """Return the profile that fits a workspace's files best. The default wins a tie."""
-    best, best_fit = profile_named(DEFAULT_AGENT), Fit.NO
+def detect(site: Site) -> Profile | None:
+    """Return the profile that fits a workspace's files best, if any fits. The default wins a tie."""
+    best, best_fit = None, Fit.NO
     for profile in all_profiles():
         if best_fit < Fit.SURE and (match := profile.match(site)) > best_fit:
             best, best_fit = profile, match

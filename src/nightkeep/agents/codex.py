@@ -6,16 +6,16 @@ from types import MappingProxyType
 
 from nightkeep.agents.profile import Cap, Fit, Profile, Site
 
-_SUMMARY = "memory_summary.md"
+SUMMARY = "memory_summary.md"
 _FOLDERS = ("memories", "memories_v2")  # the second has a summary and no MEMORY.md
-_SUMMARIES = tuple(f"{folder}/{_SUMMARY}" for folder in _FOLDERS)
+_SUMMARIES = tuple(f"{folder}/{SUMMARY}" for folder in _FOLDERS)
 
 
 class Codex(Profile):
     name = "codex"
     title = "Codex"
     homes = ("memories",)
-    loaded = (_SUMMARY, *_SUMMARIES)
+    loaded = (SUMMARY, *_SUMMARIES)
     signs = tuple((summary,) for summary in _SUMMARIES)
     generated = ("raw_memories.md", "rollout_summaries/*.md", "extensions/*/resources/*.md")
     ignored = ("phase2_workspace_diff.md",)  # there only while it consolidates
@@ -23,10 +23,10 @@ class Codex(Profile):
     home_name = ".codex"
     home_variable = "CODEX_HOME"
     home_signs = (("config.toml", "auth.json"), ("config.toml", "sessions"))
-    home_memory = ("AGENTS.md", "memories/**/*.md", f"memories_v2/{_SUMMARY}")
+    home_memory = ("AGENTS.md", "memories/**/*.md", f"memories_v2/{SUMMARY}")
 
     # 2,500 tokens, which it takes to be four bytes each.
-    caps = MappingProxyType({_SUMMARY: Cap(10_000, "bytes", head=0.5, tail=0.5)})
+    caps = MappingProxyType({SUMMARY: Cap(10_000, "bytes", head=0.5, tail=0.5)})
 
     def match(self, site: Site) -> Fit:
         if site.has("SOUL.md"):
@@ -34,8 +34,8 @@ class Codex(Profile):
         beside = site.snapshot.children(site.home_path).keys()
         is_sure = (
             self.home_name in site.folder_names[-2:]
-            or len(beside & {_SUMMARY, "raw_memories.md", "rollout_summaries"}) > 1
-            or site.text(_SUMMARY).startswith("v1\n")
+            or len(beside & {SUMMARY, "raw_memories.md", "rollout_summaries"}) > 1
+            or site.text(SUMMARY).startswith("v1\n")
             or any(map(site.holds, _SUMMARIES))
         )
         return Fit.SURE if is_sure else Fit.NO

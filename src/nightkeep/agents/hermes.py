@@ -4,6 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from types import MappingProxyType
 
+from nightkeep.agents.codex import SUMMARY
 from nightkeep.agents.profile import Cap, Fit, Profile, Site
 from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.text.strings import decode, split_lines
@@ -52,7 +53,9 @@ class Hermes(Profile):
 
     def lock_file(self, location: Path) -> Path | None:
         lock = location.with_name(f"{location.name}.lock")
-        is_its_own = location.name in self.caps and (location.parent.name in self.homes or lock.exists())
+        # Codex's folder has the same name, and it would take a lock file there for new memory.
+        is_at_home = location.parent.name in self.homes and not location.with_name(SUMMARY).exists()
+        is_its_own = location.name in self.caps and (is_at_home or lock.exists())
         return lock if is_its_own else None
 
 

@@ -38,8 +38,8 @@ _FITS = {
 def init(git_init: bool, output_format: str, **options: Any) -> int:
     """Write the config and install the hooks.
 
-    Keeps the hooks that are there, and is safe to run twice. Exits 1 if some memory cannot be guarded. In a
-    bare repository, it installs the server's pre-receive hook.
+    Keeps the hooks that are there, and is safe to run twice. Exits 1 if it finds no memory, or some that
+    cannot be guarded. In a bare repository, it installs the server's pre-receive hook.
 
     \b
     Example:

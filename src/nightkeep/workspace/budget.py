@@ -68,7 +68,8 @@ class Load(NamedTuple):
 def cap_of(snapshot: Snapshot, workspace: Workspace, name: str = "MEMORY.md") -> Cap:
     """Return the cap on a file of this name: the profile's, with the config's `load_*` laid over it."""
     settings = workspace.settings
-    cap, total = _own_cap(snapshot, workspace, name), settings.load_total or settings.profile.total_cap
+    cap = _own_cap(snapshot, workspace, name)
+    total = settings.load_total or (settings.profile.total_cap if workspace.is_recognised else None)
     if name != "MEMORY.md" or total is None:
         return cap
     for other in settings.profile.loaded_first:
@@ -82,6 +83,8 @@ def cap_of(snapshot: Snapshot, workspace: Workspace, name: str = "MEMORY.md") ->
 def _own_cap(snapshot: Snapshot, workspace: Workspace, name: str) -> Cap:
     settings = workspace.settings
     cap = settings.profile.configured_cap(Site(snapshot, workspace.root, workspace.home), name)
+    if not workspace.is_recognised:
+        cap = cap._replace(size=None, lines=None)
     if name != "MEMORY.md":
         return cap._replace(size=settings.user_cap) if name == "USER.md" and settings.user_cap else cap
     return cap._replace(

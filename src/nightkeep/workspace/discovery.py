@@ -11,7 +11,7 @@ from datetime import date
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
-from nightkeep.agents import all_profiles, detect
+from nightkeep.agents import DEFAULT_AGENT, all_profiles, detect
 from nightkeep.agents.profile import Site
 from nightkeep.errors import NightkeepError
 from nightkeep.git.snapshot import (
@@ -69,6 +69,7 @@ class Workspace(NamedTuple):
     root: str
     settings: Settings
     home: str = "."  # the folder of MEMORY.md, from the root
+    is_recognised: bool = True  # if not, it has the default agent's guards and none of its caps
 
     def memory_path(self, snapshot: Snapshot) -> str:
         """Return the real path of its MEMORY.md, or where one would go."""
@@ -161,7 +162,9 @@ class Layout:
         if settings.agent is None:
             beside_user = (home for home in known_homes() if self.folders.has(root, join(home, "USER.md")))
             site = Site(self.snapshot, root, home or next(beside_user, "."))
-            settings = settings._replace(agent=detect(site).name)
+            if (profile := detect(site)) is None:
+                return Workspace(root, settings._replace(agent=DEFAULT_AGENT), home or ".", False)
+            settings = settings._replace(agent=profile.name)
         return Workspace(root, settings, home or settings.profile.homes[0])
 
     def all_files(self) -> list[MemoryFile]:

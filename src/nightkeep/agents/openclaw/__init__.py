@@ -56,7 +56,9 @@ class OpenClaw(Profile):
         if site.has("IDENTITY.md", "HEARTBEAT.md", "BOOTSTRAP.md", "DREAMS.md"):
             return Fit.SURE
         names = site.snapshot.names_backwards(join(site.root, "memory"))
-        return Fit.LIKELY if site.has("SOUL.md") or any(name[:4].isdigit() for name in names) else Fit.NO
+        if site.has("SOUL.md") or any(name[:4].isdigit() for name in names):
+            return Fit.LIKELY
+        return Fit.POSSIBLE if self.home_name in site.folder_names else Fit.NO
 
     def is_transcript(self, document: Document) -> bool:
         header = markdown_text(document.data[:_HEADER_BYTES])
