@@ -101,8 +101,8 @@ def measure(text: str, cap: Cap) -> Load:
         kept = [pair for pair in enumerate(text.split("\n"), 1) if pair[0] not in skipped]
         kept = list(dropwhile(lambda pair: not pair[1].strip(), kept))
         load = measure("\n".join(line for _, line in kept), cap._replace(skips_comments=False))
-        unseen = [kept[number - 1][0] for number in load.unseen]  # as the file numbers them
-        return load._replace(cap=cap, unseen=range(unseen[0], unseen[-1] + 1) if unseen else range(0))
+        lost = [kept[number - 1][0] for number in load.unseen]  # as the file numbers them
+        return load._replace(cap=cap, unseen=range(lost[0], lost[-1] + 1) if lost else range(0))
     text = text.rstrip()
     encoding, width = _ENCODINGS[cap.unit]
     units = text.encode(encoding, "replace")
