@@ -29,7 +29,7 @@ BOMB = "a: &a [x, x]\n" + "".join(
         ("workspaces: []", "nothing would be checked"),
         ("workspaces: [agnets/ops]", "no folder"),
         ("signers: [odile]", "SSH public keys"),
-        ("agent: hermès", "openclaw or claude-code or hermes or nanobot"),
+        ("agent: hermès", "openclaw or claude-code or codex or hermes"),
         ("agent: hermes\nagent: nanobot", "line 2 repeats"),
         ("version: 2", "Upgrade nightkeep"),
         pytest.param(BOMB, "aliases", id="alias bomb"),
