@@ -7,6 +7,7 @@ from profiles import LAYOUTS, TOPIC
 
 from nightkeep.agents import agent_names
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.config import Settings, read_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import HandOver
@@ -23,7 +24,7 @@ def found(repo, kind=GitSnapshot.staged):
 
 
 def test_every_agent_has_a_fixture():
-    assert sorted(layout.agent for layout in LAYOUTS) == sorted(agent_names())
+    assert {layout.agent for layout in LAYOUTS} == set(agent_names()) - {"memory-bank"}  # it has no MEMORY.md
 
 
 @pytest.mark.parametrize("kind", [GitSnapshot.staged, WorkingSnapshot])
@@ -137,3 +138,74 @@ def test_an_agents_keys_and_chats_stay_out_of_git(repo, memory, private):
     repo.nightkeep("init")
     repo.stage()
     assert set(repo.git("ls-files").split()) == {".gitignore", ".nightkeep.yaml", memory, topic}
+
+
+@pytest.mark.parametrize(
+    ("config", "caps"),
+    [
+        ("memory:\n  memory_char_limit: 8000\n  user_char_limit: 900\n", [8_000, 900]),
+        ("a: &a {memory_char_limit: 8000}\nmemory: *a\n", [8_000, 1_375]),
+        ("other:\n  memory_char_limit: 8000\n", [2_200, 1_375]),
+        ("memory: {memory_char_limit: true, user_char_limit: -1}\n", [2_200, 1_375]),
+        ("memory: [memory_char_limit\n", [2_200, 1_375]),
+        ("memory_char_limit", [2_200, 1_375]),
+    ],
+)
+@pytest.mark.parametrize("inside", ["", "memories"])
+def test_hermes_has_the_limits_of_its_config(home, inside, config, caps):
+    repo = Sandbox.create(home / ".hermes" / inside)
+    Sandbox(home / ".hermes").write({"config.yaml": config, "memories/MEMORY.md": "A."})
+    snapshot = WorkingSnapshot(repo.open())
+    workspace = Layout(snapshot, read_config(snapshot)).workspace(".")
+    assert [cap_of(snapshot, workspace, name).size for name in ("MEMORY.md", "USER.md")] == caps
+
+
+def test_what_hermes_imported_is_no_workspace(repo):
+    old = "migration/openclaw/20260302T101500"
+    copies = [f"{old}/archive/workspace/memory/2026-03-01.md", f"{old}/backups/.hermes/memories/MEMORY.md"]
+    repo.stage(dict.fromkeys(["memories/MEMORY.md", "migration/openclaw/MEMORY.md", *copies], "A."))
+    assert [root for root, _, _ in found(repo)] == [".", "migration/openclaw"]
+
+
+@pytest.mark.parametrize(
+    ("start", "unseen"),
+    [
+        ("", range(0)),
+        ("---\nname: index\n---\n\n", range(0)),
+        ("<!--\nold\n\nlayout\n-->\n", range(0)),
+        (f"<!-- {'a' * 30_000} -->\n", range(0)),
+        ("# Index\n<!--\nold\n-->\n", range(204, 205)),
+        ("- A. <!-- inline -->\n", range(201, 202)),
+        ("```\n<!-- code -->\n```\n", range(201, 204)),
+        ("<!-- never closed\n", range(201, 202)),
+    ],
+    ids=range(8),
+)
+def test_claude_code_does_not_count_front_matter_or_block_comments(start, unseen):
+    cap = Settings("claude-code").profile.caps["MEMORY.md"]
+    assert measure(start + "- A shelf.\n" * 200, cap).unseen == unseen
+
+
+@pytest.mark.parametrize(
+    ("files", "size"),
+    [
+        ({}, None),
+        ({".nightkeep.yaml": "load_cap: 900\n"}, 900),
+        ({".nightkeep.yaml": "agent: openclaw\n"}, 20_000),
+        ({"SOUL.md": ""}, 20_000),
+    ],
+)
+def test_an_unknown_layout_has_no_other_agents_cap(repo, files, size):
+    repo.stage({"MEMORY.md": "- A.\n", **files})
+    snapshot = WorkingSnapshot(repo.open())
+    assert cap_of(snapshot, Layout(snapshot, read_config(snapshot)).workspace(".")).size == size
+    assert ("has no cap until" in repo.nightkeep("init").out) == (size is None)
+
+
+@pytest.mark.parametrize("options", [(), ("--agent", "hermes"), ("--git-init",)])
+def test_init_fails_where_it_guards_nothing(repo, options):
+    repo.commit({"notes/facts.md": "- A.\n"})
+    (repo.path / ".serena/memories").mkdir(parents=True)
+    assert repo.nightkeep("init", *options).gave(1, "nothing is guarded yet")
+    repo.write({".nightkeep.yaml": "protect: [notes/facts.md]\n"})
+    assert repo.nightkeep("init").code == 0

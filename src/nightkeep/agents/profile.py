@@ -52,7 +52,7 @@ class Fit(IntEnum):
 
 
 class Site(NamedTuple):
-    """A workspace whose agent is not known yet."""
+    """Where a workspace is, whether or not its agent is known yet."""
 
     snapshot: Snapshot
     root: str
@@ -72,6 +72,11 @@ class Site(NamedTuple):
         """Return whether the root holds any of these."""
         return not self.snapshot.children(self.root).keys().isdisjoint(names)
 
+    def holds(self, path: str) -> bool:
+        """Return whether there is anything at a path from the root."""
+        folder, _, name = join(self.root, path).rpartition("/")
+        return name in self.snapshot.children(folder or ".")
+
     def text(self, name: str) -> str:
         """Return a file beside MEMORY.md. One that cannot be read is left for the checks to report."""
         with suppress(NightkeepError, OSError):
@@ -90,6 +95,7 @@ class Cap(NamedTuple):
     tail: float = 0
     notice: str = ""  # what it puts between them, out of the same size; given the head, tail and length
     stops_saving: bool = False  # it loads a longer file whole, and refuses to add to it
+    skips_comments: bool = False  # front matter and block comments are taken out before it measures
 
 
 class Undo(NamedTuple):
@@ -105,16 +111,20 @@ class Undo(NamedTuple):
 class Profile:
     """An agent that keeps plain files, and no record of its own about them. Others override what differs.
 
-    `homes`, `loaded` and `signs` count for every workspace, whatever its agent, so that a wrong guess
-    never leaves a file unguarded. Paths are from the workspace's root.
+    `homes`, `loaded`, `topics` and `signs` count for every workspace, whatever its agent, so that a wrong
+    guess never leaves a file unguarded. Paths are from the workspace's root.
     """
 
     name: str  # in the config and on the command line
     title: str  # in messages
     homes: tuple[str, ...] = (".",)  # the folders where MEMORY.md may be, the usual one first
     loaded: tuple[str, ...] = ()  # patterns for the other files that it loads at its start
+    topics: tuple[str, ...] = ()  # patterns for memory that it may write afresh, even if `loaded` fits
     signs: tuple[tuple[str, ...], ...] = ()  # each set makes a folder a workspace, even with no MEMORY.md
+    generated: tuple[str, ...] = ()  # patterns, from MEMORY.md's folder, for what it rebuilds and prunes
+    copies: tuple[str, ...] = ()  # patterns for the ends of folders' paths, where it leaves dead workspaces
     is_index: bool = False  # MEMORY.md links to topic files beside it, and the rest of the root is not memory
+    shares_its_root: bool = False  # with a project, whose own Markdown is not memory
     has_daily_notes: bool = False
     has_trust_record: bool = False  # so a write from outside may not be safe: see `trust_records`
     archive: str | None = None  # where `trim` moves entries, if not beside MEMORY.md
@@ -134,6 +144,7 @@ class Profile:
 
     caps: Mapping[str, Cap] = MappingProxyType({})  # by file name
     cap_setting: str = ""  # its own name for MEMORY.md's cap, if that can be raised
+    reads_cap_setting: bool = False  # `configured_cap` follows that setting, so `load_cap` need not
     total_cap: int | None = None  # shared by MEMORY.md and `loaded_first`
     loaded_first: tuple[str, ...] = ()
 
@@ -141,19 +152,26 @@ class Profile:
         """Return how well the files fit this agent."""
         return Fit.NO
 
-    def rules(self, *, is_strict: bool, max_note_lines: int) -> str:
-        """Return the Markdown that tells the agent how to keep its memory. `is_strict` is `edits: refuse`."""
-        editing = (
+    def configured_cap(self, site: Site, name: str) -> Cap:
+        """Return the cap on a file of this name, as the agent is set up on this machine."""
+        return self.caps.get(name, Cap())
+
+    def editing_rule(self, *, is_strict: bool) -> str:
+        """Return the first of `rules`, which says what the agent may change."""
+        return (
             "Only add to MEMORY.md. To correct a fact, add a new entry; your operator makes every other edit."
             if is_strict
             else "You may correct, reword or remove a few entries of MEMORY.md. Never rewrite the whole file."
         )
+
+    def rules(self, *, is_strict: bool, max_note_lines: int) -> str:
+        """Return the Markdown that tells the agent how to keep its memory. `is_strict` is `edits: refuse`."""
         notes = (
             "Add to the end of today's note, memory/YYYY-MM-DD.md. Never replace the file.",
             f"Keep a note under {max_note_lines} lines: log only what changed, in two or three lines.",
         )
         rules = [
-            editing,
+            self.editing_rule(is_strict=is_strict),
             *(notes if self.has_daily_notes else ()),
             *self.habits,
             "Write each lasting rule, decision or preference as one sentence that stands alone.",
@@ -169,6 +187,10 @@ class Profile:
     def remove_plugin(self, repo: Repo) -> list[str]:
         """Remove what `write_plugin` wrote, and return the lines to print."""
         return []
+
+    def deletes_repository_in(self, folder: Path) -> bool:
+        """Return whether the agent replaces this folder's .git with its own, so no history lasts there."""
+        return False
 
     def lock_file(self, location: Path) -> Path | None:
         """Return the file that the agent holds `flock` on while it changes the one at `location`."""

@@ -8,7 +8,7 @@ from typing import Any
 import click
 import pygit2
 
-from nightkeep.agents import agent_names
+from nightkeep.agents import agent_names, repository_folder
 from nightkeep.cli.common import flag, format_option, open_repo, say, say_json, say_lines, start_folder
 from nightkeep.errors import NightkeepError
 from nightkeep.hooks.install.steps import TRIAL_DAYS, InitOptions, Setup, Trial, set_up, take_down
@@ -38,8 +38,8 @@ _FITS = {
 def init(git_init: bool, output_format: str, **options: Any) -> int:
     """Write the config and install the hooks.
 
-    Keeps the hooks that are there, and is safe to run twice. Exits 1 if some memory cannot be guarded. In a
-    bare repository, it installs the server's pre-receive hook.
+    Keeps the hooks that are there, and is safe to run twice. Exits 1 if it finds no memory, or some that
+    cannot be guarded. In a bare repository, it installs the server's pre-receive hook.
 
     \b
     Example:
@@ -56,7 +56,9 @@ def init(git_init: bool, output_format: str, **options: Any) -> int:
             )
     if git_init:
         # git follows the user's templates and defaults, and leaves an existing repository as it is.
-        result = subprocess.run(["git", "init", "--quiet"], cwd=folder, capture_output=True)
+        result = subprocess.run(
+            ["git", "init", "--quiet"], cwd=repository_folder(folder), capture_output=True
+        )
         if result.returncode:
             raise NightkeepError(f"git init failed: {decode(result.stderr).strip()}")
     setup = set_up(open_repo(), InitOptions(**options, back_up=git_init))

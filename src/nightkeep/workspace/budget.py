@@ -3,13 +3,15 @@
 import re
 from contextlib import suppress
 from datetime import date
+from itertools import dropwhile
 from typing import NamedTuple
 
-from nightkeep.agents.profile import Cap
+from nightkeep.agents.profile import Cap, Site
 from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import Snapshot, join
+from nightkeep.markdown.document import Document
 from nightkeep.text.dates import ISO_DATE
-from nightkeep.workspace.config import Settings
+from nightkeep.text.strings import encode
 from nightkeep.workspace.discovery import Workspace
 
 NEARLY_FULL = 0.8
@@ -66,19 +68,23 @@ class Load(NamedTuple):
 def cap_of(snapshot: Snapshot, workspace: Workspace, name: str = "MEMORY.md") -> Cap:
     """Return the cap on a file of this name: the profile's, with the config's `load_*` laid over it."""
     settings = workspace.settings
-    cap, total = _own_cap(settings, name), settings.load_total or settings.profile.total_cap
+    cap = _own_cap(snapshot, workspace, name)
+    total = settings.load_total or (settings.profile.total_cap if workspace.is_recognised else None)
     if name != "MEMORY.md" or total is None:
         return cap
     for other in settings.profile.loaded_first:
         with suppress(LimitError):  # the agent does not read a file that large either
             text = snapshot.text(join(workspace.root, other))
-            limit = _own_cap(settings, other).size or cap.size or total
+            limit = _own_cap(snapshot, workspace, other).size or cap.size or total
             total -= min(measure(text, cap._replace(size=None)).length, limit, total)
     return cap._replace(size=min(cap.size or total, total))
 
 
-def _own_cap(settings: Settings, name: str) -> Cap:
-    cap = settings.profile.caps.get(name, Cap())
+def _own_cap(snapshot: Snapshot, workspace: Workspace, name: str) -> Cap:
+    settings = workspace.settings
+    cap = settings.profile.configured_cap(Site(snapshot, workspace.root, workspace.home), name)
+    if not workspace.is_recognised:
+        cap = cap._replace(size=None, lines=None)
     if name != "MEMORY.md":
         return cap._replace(size=settings.user_cap) if name == "USER.md" and settings.user_cap else cap
     return cap._replace(
@@ -91,6 +97,12 @@ def _own_cap(settings: Settings, name: str) -> Cap:
 
 def measure(text: str, cap: Cap) -> Load:
     """Return how a file's text fares under a cap."""
+    if cap.skips_comments and (skipped := _comment_lines(text)):
+        kept = [pair for pair in enumerate(text.split("\n"), 1) if pair[0] not in skipped]
+        kept = list(dropwhile(lambda pair: not pair[1].strip(), kept))
+        load = measure("\n".join(line for _, line in kept), cap._replace(skips_comments=False))
+        lost = [kept[number - 1][0] for number in load.unseen]  # as the file numbers them
+        return load._replace(cap=cap, unseen=range(lost[0], lost[-1] + 1) if lost else range(0))
     text = text.rstrip()
     encoding, width = _ENCODINGS[cap.unit]
     units = text.encode(encoding, "replace")
@@ -105,6 +117,23 @@ def measure(text: str, cap: Cap) -> Load:
     if cap.lines and count > cap.lines:
         unseen = range(min(unseen.start or count, cap.lines + 1), count + 1)
     return Load(cap, length, count, unseen)
+
+
+def _comment_lines(text: str) -> set[int]:
+    """Return the lines of the front matter, and of each comment that is a block of its own."""
+    if "<!--" not in text and not text.startswith("---"):
+        return set()
+    try:
+        blocks = Document(encode(text)).blocks
+    except LimitError:  # the checks report that
+        return set()
+    return {
+        number
+        for block in blocks
+        if block.kind == "front-matter"
+        or (block.kind == "comment" and block.text.endswith("-->") and not (block.depth or block.quoted))
+        for number in range(block.line, block.end + 1)
+    }
 
 
 def _kept_lengths(length: int, size: int, cap: Cap) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from datetime import date
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
-from nightkeep.agents import all_profiles, detect
+from nightkeep.agents import DEFAULT_AGENT, all_profiles, detect
 from nightkeep.agents.profile import Site
 from nightkeep.errors import NightkeepError
 from nightkeep.git.snapshot import (
@@ -43,7 +43,7 @@ Role = Literal[
     "scratch",  # other Markdown in the root, such as HEARTBEAT.md: saved and scanned, but free to go
     "archive",  # where `trim` moves entries of MEMORY.md
     "diary",  # DREAMS.md
-    "report",  # memory/dreaming/**
+    "report",  # memory/dreaming/**, and what a profile calls `generated`
     "state",  # memory/.dreams/**
     "protected",  # a file outside these that `protect:` names, or a second MEMORY.md
 ]
@@ -60,7 +60,7 @@ _LINKS_IN_A_ROW = 3
 class NoWorkspace(NightkeepError):
     def __init__(self) -> None:
         super().__init__(
-            "found no workspace: no MEMORY.md, and no dated notes in a memory/ folder",
+            "found no workspace: no MEMORY.md, no memory bank, and no dated notes in a memory/ folder",
             "Run nightkeep in the agent's repository, or list the folders under `workspaces:` in the config.",
         )
 
@@ -69,10 +69,16 @@ class Workspace(NamedTuple):
     root: str
     settings: Settings
     home: str = "."  # the folder of MEMORY.md, from the root
+    is_recognised: bool = True  # if not, it has the default agent's guards and none of its caps
 
     def memory_path(self, snapshot: Snapshot) -> str:
         """Return the real path of its MEMORY.md, or where one would go."""
         return _spelling(snapshot, join(self.root, self.home), "MEMORY.md")
+
+    @property
+    def generated(self) -> list[str]:
+        """Patterns, from the root, for the files that the agent rebuilds and prunes by itself."""
+        return [join(self.home, pattern) for pattern in self.settings.profile.generated]
 
     def diary_path(self, snapshot: Snapshot) -> str:
         return _spelling(snapshot, self.root, "DREAMS.md")
@@ -156,7 +162,9 @@ class Layout:
         if settings.agent is None:
             beside_user = (home for home in known_homes() if self.folders.has(root, join(home, "USER.md")))
             site = Site(self.snapshot, root, home or next(beside_user, "."))
-            settings = settings._replace(agent=detect(site).name)
+            if (profile := detect(site)) is None:
+                return Workspace(root, settings._replace(agent=DEFAULT_AGENT), home or ".", False)
+            settings = settings._replace(agent=profile.name)
         return Workspace(root, settings, home or settings.profile.homes[0])
 
     def all_files(self) -> list[MemoryFile]:
@@ -173,7 +181,8 @@ class Layout:
         paths = {join(root, name) for name, is_folder in snapshot.children(root).items() if not is_folder}
         for folder in {"memory", workspace.home} - {"."}:
             paths.update(snapshot.walk(snapshot.resolve(join(root, folder)) or join(root, folder)))
-        paths.update(self.folders.matching(root, (*_loaded(), *workspace.settings.protect)))
+        patterns = (*_loaded(), *_topics(), *workspace.generated, *workspace.settings.protect)
+        paths.update(self.folders.matching(root, patterns))
         paths.update(self.pointed_to(root))
         followed: set[str] = set()
         while links := paths & self._real_paths.keys() - followed:
@@ -344,6 +353,11 @@ def _loaded() -> set[str]:
     return {pattern for profile in all_profiles() for pattern in profile.loaded}
 
 
+@cache
+def _topics() -> set[str]:
+    return {pattern for profile in all_profiles() for pattern in profile.topics}
+
+
 def _spelling(snapshot: Snapshot, folder: str, name: str) -> str:
     """Return the real path of a file in a folder, in the letter case that it has there."""
     folder = snapshot.resolve(folder) or folder
@@ -379,20 +393,22 @@ def role_by_name(inner: str, workspace: Workspace) -> Role | None:
             return "archive"
     if name == "dreams.md" and folder == ".":
         return "diary"
-    if inner.startswith("memory/dreaming/"):
+    if inner.startswith("memory/dreaming/") or matches(inner, workspace.generated):
         return "report"
     if inner.startswith("memory/overflow/"):
         is_of_a_draft = is_note_name(inner) and not _is_note(inner.replace("overflow/", "", 1), settings)
         return "topic" if is_of_a_draft else "overflow"
     if inner.startswith("memory/") and _is_note(inner, settings):
         return "note"
+    if matches(inner, _topics()):
+        return "topic"
     if matches(inner, _loaded()) or f"{inner[:-3].upper()}.md" in _loaded():
         return "loaded"
     if inner.startswith(("memory/", f"{home}/")):
         return "topic"
     if matches(inner, settings.protect):
         return "protected"
-    if folder != ".":
+    if folder != "." or settings.profile.shares_its_root:
         return None
     if settings.profile.is_index:
         return "topic" if home == "." and name not in (*_MEANT_TO_GO, *_NEVER_TOPICS) else None
