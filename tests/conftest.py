@@ -23,6 +23,7 @@ _OUTSIDE = (
     "PRE_COMMIT",
     "NIGHTKEEP_",
     "XDG_CONFIG",
+    "XDG_DATA",
     "NO_COLOR",
 )
 _REAL_CACHE = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))

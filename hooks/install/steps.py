@@ -124,6 +124,8 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     trial = _try_rules(repo, config)
     if options.back_up and found:
         done += _first_backup(repo, unguarded)
+    if options.agent == claude_code.AGENT:
+        claude_code.keep_history(repo)
     # It fails if there is no memory yet, or on a file that cannot be read, which `backup` and `status` name.
     with suppress(NightkeepError):
         if secrets := lint_files(WorkingSnapshot(repo), (), ("secret",)).findings:

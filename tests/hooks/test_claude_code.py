@@ -2,11 +2,14 @@
 
 import json
 import re
+import shlex
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
+from nightkeep.auto_memory import memory_of, project_name
 from support import NIGHTKEEP, TOKEN, Sandbox
 
 FACTS = [
@@ -153,26 +156,24 @@ def test_each_turn_is_backed_up_and_a_wipe_is_told_once(memory, project):
     assert fire(project, "Stop", stop_hook_active=True) == (0, "", "")
 
 
-def test_a_repository_that_is_gone_never_keeps_claude_from_stopping(memory, project):
-    memory.path.rename(memory.path.with_name("moved"))
-    outcome = fire(project, "Stop", stop_hook_active=False)
-    assert (outcome.code, outcome.out, "could not run" in outcome.err) == (1, "", True)
-
-
-def test_the_users_settings_and_other_repositories_hooks_stay(settings, tmp_path):
+def test_the_users_settings_stay_and_the_hooks_go_with_the_last_repository(settings, tmp_path):
     real = tmp_path / "dotfiles.json"
     real.write_text(json.dumps(THEIRS))
     real.chmod(0o640)
     settings.symlink_to(real)
     skill = settings.with_name("skills") / "nightkeep-memory/SKILL.md"
-    one, two = (Sandbox.create(tmp_path / name) for name in ("it's one", "two"))
-    for repo in (one, two, one):
-        repo.nightkeep("init", "--agent", "claude-code")
+    one, two, other = (Sandbox.create(tmp_path / name) for name in ("it's one", "two", "other"))
+    one.nightkeep("init", "--agent", "claude-code")
     real.write_text(real.read_text().replace(sys.executable, "/moved/python"))
     two.nightkeep("init", "--agent", "claude-code")
-    assert [len(json.loads(real.read_text())["hooks"][name]) for name in ("PreToolUse", "Stop")] == [3, 2]
+    assert [len(json.loads(real.read_text())["hooks"][name]) for name in ("PreToolUse", "Stop")] == [2, 1]
     one.nightkeep("uninstall")
-    assert ("/moved" in real.read_text(), "/two" in real.read_text(), skill.exists()) == (False, True, True)
+    other.nightkeep("uninstall")
+    assert ("/moved" in real.read_text(), "nightkeep" in real.read_text(), skill.exists()) == (
+        False,
+        True,
+        True,
+    )
     two.nightkeep("uninstall")
     assert (json.loads(real.read_text()), skill.parent.exists()) == (THEIRS, False)
     assert (settings.is_symlink(), real.stat().st_mode & 0o777) == (True, 0o640)
@@ -193,11 +194,168 @@ def test_claude_config_dir_is_followed(settings, repo, tmp_path):
     assert not (tmp_path / "elsewhere/settings.json").exists()
 
 
-def test_init_in_the_project_points_to_its_auto_memory(home, project):
-    folder = home / ".claude/projects" / re.sub(r"\W|_", "-", str(project.path)) / "memory"
-    Sandbox(folder).write({"MEMORY.md": MEMORY})
+def auto_memory(project, files=None):
+    folder = Sandbox(Path.home() / ".claude/projects" / re.sub(r"\W|_", "-", str(project.path)) / "memory")
+    folder.write({"MEMORY.md": MEMORY} if files is None else files)
+    return folder
+
+
+def wipe(project, folder):
+    return use(project, "Write", folder.path / "MEMORY.md", content="- Gone.\n").code
+
+
+def test_init_in_a_project_with_memory_of_its_own_points_to_its_auto_memory(project):
+    auto_memory(project)
+    project.commit({"MEMORY.md": MEMORY})
     outcome = project.nightkeep("init", "--agent", "claude-code")
     assert outcome.code == 1
     remedy = re.search("`nightkeep (-C .*)`", outcome.out)[1]
     assert project.run("sh", "-c", f"{NIGHTKEEP} {remedy}").code == 0
     assert project.nightkeep("init", "--agent", "claude-code").code == 0
+    project.git("rm", "-q", "MEMORY.md")
+    assert project.nightkeep("restore").gave(0, "Restored 5 entries")
+    assert project.git("status", "--porcelain", "MEMORY.md") == ""
+
+
+@pytest.mark.parametrize("place", ["root", "inside", "worktree", "setting", "no git"])
+def test_commands_find_the_projects_auto_memory(project, home, tmp_path, place):
+    project.commit({"src/app.py": "", "CLAUDE.md": "- Test with make.\n"})
+    folder, start = auto_memory(project), project
+    if place == "inside":
+        start = Sandbox(project.path / "src")
+    elif place == "worktree":
+        start = Sandbox(tmp_path / "side")
+        project.git("worktree", "add", "-q", str(start.path))
+    elif place == "setting":
+        folder = Sandbox(folder.path.rename(home / "notes"))
+        project.write({".claude/settings.local.json": '{"autoMemoryDirectory": "~/notes"}'})
+    elif place == "no git":
+        shutil.rmtree(project.path / ".git")
+    assert start.nightkeep("restore").gave(2, "init --agent claude-code")
+    assert start.nightkeep("init", "--agent", "claude-code").gave(0, "auto memory")
+    assert (wipe(start, folder), (project.path / ".nightkeep.yaml").exists()) == (2, False)
+    shutil.rmtree(folder.path)
+    assert start.nightkeep("restore").gave(2, "was deleted")
+    start.nightkeep("init", "--agent", "claude-code")
+    assert start.nightkeep("restore").code == 0
+    assert (folder.path / "MEMORY.md").read_text() == MEMORY
+
+
+def test_check_judges_the_repository_that_it_runs_in(memory, project):
+    project.commit({"app.py": ""})
+    memory.stage({"MEMORY.md": ""})
+    for command in ("check", "-C . check", "hook pre-merge-commit"):
+        outcome = project.nightkeep(*command.split())
+        assert (outcome.code, "auto memory" in outcome.text) == (0, False)
+
+
+@pytest.mark.parametrize(
+    "text", ["[", "[]", '{"autoMemoryDirectory": "notes"}', '{"autoMemoryDirectory": 3}']
+)
+def test_a_setting_that_claude_would_not_take_is_skipped(project, text):
+    project.write({".claude/settings.json": text})
+    assert memory_of(project.path) == auto_memory(project).path
+
+
+def test_names_are_made_as_in_javascript():
+    assert project_name(Path("/a_b/é🥖")) == "-a-b----"
+    assert project_name(Path("/" + "a" * 250)) == "-" + "a" * 199 + "-feo44x"
+
+
+@pytest.mark.parametrize("first", ["write", "turn", "empty"])
+def test_a_later_project_is_guarded_without_init(memory, settings, tmp_path, first):
+    later, before = Sandbox.create(tmp_path / "later"), settings.read_text()
+    later.git("config", "--global", "core.hooksPath", str(tmp_path / "shared"))
+    folder = auto_memory(later, {} if first == "empty" else None)
+    if first == "empty":
+        assert (fire(later, "Stop"), folder.path.exists()) == ((0, "", ""), False)
+        assert use(later, "Write", folder.path / "MEMORY.md", content=f"- Token {TOKEN}\n").code == 2
+        folder.write({"MEMORY.md": MEMORY})
+    if first == "write":
+        assert wipe(later, folder) == 2
+    assert fire(later, "Stop") == (0, "", "")
+    assert (folder.git("status", "--porcelain"), wipe(later, folder)) == ("", 2)
+    assert later.nightkeep("status", "--strict").gave(0, "PreToolUse, Stop")
+    assert (settings.read_text(), (tmp_path / "shared").exists()) == (before, False)
+
+
+def test_the_hooks_take_over_no_folder_of_the_users(memory, home, tmp_path):
+    other = Sandbox.create(tmp_path / "other")
+    other.commit({"MEMORY.md": MEMORY, ".nightkeep.yaml": ""})
+    other.write({"USER.md": "Bakes.\n", ".claude/settings.json": '{"autoMemoryDirectory": "~/papers"}'})
+    Sandbox(home / "papers").write({"thesis.md": "Rye.\n"})
+    assert (fire(other, "Stop"), wipe(other, other)) == ((0, "", ""), 0)
+    assert (other.git("ls-files", "USER.md"), (home / "papers/.git").exists()) == ("", False)
+
+
+def test_code_in_a_served_repository_is_checked_only_if_protected(project, monkeypatch):
+    project.commit({"MEMORY.md": MEMORY, "facts.txt": MEMORY})
+    project.nightkeep("init", "--agent", "claude-code")
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    assert "pygit2" not in use(project, "Write", project.path / "facts.txt", content="").err
+    project.write({".nightkeep.yaml": "protect: [facts.txt]\n"})
+    assert use(project, "Write", project.path / "facts.txt", content="").code == 2
+
+
+def test_a_project_that_was_uninstalled_stays_so(memory, project, settings, tmp_path):
+    later = Sandbox.create(tmp_path / "later")
+    folder = auto_memory(later)
+    fire(later, "Stop")
+    memory.commit({".nightkeep.yaml": "agent: claude-code\nmax_note_lines: 70\n"})
+    assert project.nightkeep("uninstall").gave(0, "other projects")
+    assert (fire(project, "Stop").code, wipe(project, memory), wipe(later, folder)) == (0, 0, 2)
+    later.nightkeep("uninstall")
+    assert not settings.exists()
+
+
+def test_hooks_that_name_a_folder_work_until_init_replaces_them(memory, project, settings, tmp_path):
+    old = Sandbox.create(tmp_path / "it's old")
+    old.commit({"MEMORY.md": MEMORY})
+    old.nightkeep("init")
+    now = settings.read_text()
+    named = json.dumps(f"hook claude-code {shlex.quote(str(old.path))}")[1:-1]
+    settings.write_text(now.replace("hook claude-code", named))
+    assert (wipe(project, old), wipe(project, memory)) == (2, 0)
+    assert old.nightkeep("status").gave(0, "PreToolUse, Stop")
+    assert memory.nightkeep("status", "--strict").gave(1, "not firing")
+    memory.nightkeep("init", "--agent", "claude-code")
+    assert (settings.read_text(), wipe(project, old), wipe(project, memory)) == (now, 2, 2)
+    old.write({"MEMORY.md": MEMORY + "- More.\n"})
+    fire(project, "Stop")
+    assert "More" in old.git("show", "HEAD:MEMORY.md")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (sys.executable, "/moved/python", "does not reach"),
+        ("Write|Edit", "Bash", "not installed"),
+        ('"Stop"', '"Other"', "not installed"),
+        ("{", '{"disableAllHooks": true,', "disableAllHooks"),
+    ],
+)
+def test_status_tries_the_hooks(memory, project, settings, old, new, said):
+    settings.write_text(settings.read_text().replace(old, new, 1))
+    assert project.nightkeep("status", "--strict").gave(1, said)
+
+
+def test_status_names_memory_that_a_rename_stranded(memory, project):
+    assert "no longer loads" not in memory.nightkeep("status").text
+    renamed = Sandbox(project.path.rename(project.path.with_name("renamed")))
+    assert renamed.nightkeep("status").gave(2, f"no longer loads {memory.path}")
+    assert "no longer loads" in memory.nightkeep("status", "--format", "json").out
+    moved = Sandbox(memory_of(renamed.path))
+    memory.path.parent.rename(moved.path.parent)
+    assert (wipe(renamed, moved), renamed.nightkeep("status", "--strict").code) == (2, 0)
+
+
+def test_deleted_memory_gets_its_history_back_after_the_turn(memory, project):
+    files = {"MEMORY.md": MEMORY + "- [Role](user_role.md)\n", "user_role.md": "Bakes.\n"}
+    memory.write(files)
+    fire(project, "Stop")
+    head = memory.git("rev-parse", "HEAD").strip()
+    shutil.rmtree(memory.path.parent)
+    assert "nightkeep restore" in fire(project, "Stop").json["systemMessage"]
+    assert head in memory.git("rev-list", "HEAD")
+    assert project.nightkeep("restore").code == 0
+    assert {name: (memory.path / name).read_text() for name in files} == files

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from nightkeep.cli.common import fields_of, flag, format_option, open_repo, say_json, say_lines
+from nightkeep.cli.common import fields_of, flag, format_option, open_own_repo, open_repo, say_json, say_lines
 from nightkeep.repair.backup import Backup
 from nightkeep.repair.concerns import concern_lines
 from nightkeep.repair.merge_files import merge_files
@@ -64,4 +64,4 @@ def merge_driver(base: Path, ours: Path, theirs: Path, path: str) -> int:
     Example:
       git config merge.nightkeep.driver "nightkeep merge-driver %O %A %B %P"
     """
-    return 0 if merge_files(open_repo(), base, ours, theirs, path) else 1
+    return 0 if merge_files(open_own_repo(), base, ours, theirs, path) else 1

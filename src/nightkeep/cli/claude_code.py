@@ -1,21 +1,32 @@
-"""`nightkeep hook claude-code FOLDER`, which Claude Code runs before a file write and after each turn.
+"""`nightkeep hook claude-code`, which Claude Code runs before a file write and after each turn.
 
 It follows code.claude.com/docs/en/hooks. Exit 2 blocks a write there, and makes Claude go on in place of
 stopping. So only a refusal may end that way, and click, with its exit 2 for a usage error, is kept out.
 Exit 1 blocks nothing, and is shown to the user. hooks/install/claude_code.py installs the hook.
 
-Most writes are to files outside FOLDER, so git and the rules are imported only once they are needed.
+The event says which memory is meant. Hooks of earlier releases name a folder, and serve only that.
+Most writes are not to memory, so all else is imported only once it is needed.
 """
 
 import json
 import os
+import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nightkeep.auto_memory import (
+    CONFIG_PATH,
+    checkout_of,
+    choice_for,
+    guard_of,
+    has_notes,
+    memory_of,
+    real,
+    usual_memory_around,
+)
 from nightkeep.errors import NightkeepError
-from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.strings import decode
 
 _BLOCK = 2
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -33,15 +44,24 @@ def run_hook(arguments: list[str]) -> int:
     """Answer the event that is on standard input, and return the exit code."""
     write = None
     try:
-        (folder,) = arguments
+        named = real(Path(arguments[0])) if arguments else None
         event = json.loads(sys.stdin.buffer.read())
-        is_end_of_turn = event["hook_event_name"] == "Stop"
-        write = None if is_end_of_turn else _pending_write(event, folder)
-        return _answer(folder, write) if write or is_end_of_turn else 0
+        if event["hook_event_name"] == "Stop":
+            folders = [named] if named else _folders_to_back_up(event)
+            return _answer_probe(folders) if "nightkeep_probe" in event else _back_up(event, folders, named)
+        if event["tool_name"] not in ("Write", "Edit", "MultiEdit"):
+            return 0
+        path = real(Path(event.get("cwd", ""), event["tool_input"]["file_path"]))
+        folder = named or _folder_to_check(event, path)
+        if not folder or not path.is_relative_to(folder):
+            return 0
+        if "nightkeep_probe" in event:
+            return _answer_probe([folder])
+        write = _pending_write(event, path)
+        checkout = named or _guarded(folder)
+        return _check(checkout, write) if checkout else 0
     except Exception as error:
-        cause = f"{error}. {error.remedy}" if isinstance(error, NightkeepError) else repr(error)
-        job = "check this write" if write else "run"
-        print(f"nightkeep could not {job}: {mask_secrets(cause)}", file=sys.stderr)
+        _say_failure("check this write" if write else "run", error)
         # Without the check, only an addition to a Markdown file is sure to lose no memory.
         if write and write.path.lower().endswith(".md") and not write.new.startswith(write.old):
             print("Until your operator has put that right, only add to the end of the file.", file=sys.stderr)
@@ -49,27 +69,106 @@ def run_hook(arguments: list[str]) -> int:
         return 1
 
 
-def _answer(folder: str, write: _Write | None) -> int:
-    """Check a write or, with none, back up after a turn.
+def _say_failure(job: str, error: Exception) -> None:
+    from nightkeep.secrets.scan import mask_secrets
 
-    The JSON that it prints only passes on a message. To answer "allow" would skip the user's own prompt.
-    """
+    cause = f"{error}. {error.remedy}" if isinstance(error, NightkeepError) else repr(error)
+    print(f"nightkeep could not {job}: {mask_secrets(cause)}", file=sys.stderr)
+
+
+def _answer_probe(folders: list[Path]) -> int:
+    """Tell `status` which checkouts the hook would act on."""
+    print(json.dumps({"serves": [str(guard_of(folder)) for folder in folders]}))
+    return 0
+
+
+def _auto_memories(event: dict[str, Any]) -> list[Path]:
+    """Return the project's auto memory. `cwd` follows each `cd`, so where Claude began counts too."""
+    starts = filter(None, [os.environ.get("CLAUDE_PROJECT_DIR"), event.get("cwd")])
+    return [memory_of(Path(start)) for start in dict.fromkeys(starts)]
+
+
+def _folder_to_check(event: dict[str, Any], path: Path) -> Path | None:
+    """Return the auto memory or the served checkout in which this file may be memory."""
+    for memory in filter(None, [usual_memory_around(path), *_auto_memories(event)]):
+        if path.is_relative_to(memory):
+            return memory
+    checkout = checkout_of(path)
+    return checkout if checkout and choice_for(checkout) == "on" and _may_be_memory(path, checkout) else None
+
+
+def _may_be_memory(path: Path, checkout: Path) -> bool:
+    """A served checkout may be a product's, whose code is memory only if `protect` names it."""
+    if path.suffix.lower() == ".md" or {"memory", ".nightkeep"} & {*path.relative_to(checkout).parts}:
+        return True
+    with suppress(OSError):
+        return bool(re.search(rb"(?m)^[^#\n]*protect", (checkout / CONFIG_PATH).read_bytes()))
+    return True
+
+
+def _folders_to_back_up(event: dict[str, Any]) -> list[Path]:
+    """Return this project's auto memory and checkout, and the checkouts that any project may write to."""
+    from nightkeep.hooks.install.claude_code import listed_checkouts
+    from nightkeep.hooks.install.history_copy import newest_commit
+
+    cwd = real(Path(event["cwd"]))
+    memories = filter(None, [*_auto_memories(event), usual_memory_around(cwd)])
+    folders = [
+        each for each in memories if has_notes(each) or checkout_of(each) == each or newest_commit(each)
+    ]
+    if (checkout := checkout_of(cwd)) and choice_for(checkout) == "on":
+        folders.append(checkout)
+    return list(dict.fromkeys(guard_of(folder) or folder for folder in [*folders, *listed_checkouts()]))
+
+
+def _guarded(folder: Path) -> Path | None:
+    """Return the checkout that guards a folder. Auto memory that has none is set up first."""
+    if checkout := guard_of(folder):
+        return checkout
+    from nightkeep.hooks.install.adoption import adopt
+
+    return adopt(folder)
+
+
+def _back_up(event: dict[str, Any], folders: list[Path], named: Path | None) -> int:
+    """Back up after a turn. One folder's failure does not keep the others from it."""
+    from nightkeep.git.repository import Repo
+    from nightkeep.hooks.install.claude_code import keep_history, serve
+    from nightkeep.repair.concerns import concern_lines
+    from nightkeep.status.watch import back_up_and_tell
+    from nightkeep.workspace.discovery import NoWorkspace
+
+    code, messages = 0, []
+    for folder in folders:
+        try:
+            if not (checkout := named or _guarded(folder)):
+                continue
+            if not named:
+                serve(checkout)  # it may have moved
+            repo = Repo(checkout)
+            concerns = back_up_and_tell(repo).concerns
+            if lines := list(concern_lines([each for each in concerns if each.is_new])):
+                messages += [f"nightkeep needs you. Run its commands in {checkout}.", *lines]
+            keep_history(repo, _auto_memories(event))
+        except NoWorkspace:  # no memory yet
+            continue
+        except Exception as error:
+            _say_failure(f"run in {folder}", error)
+            code = 1
+    if messages:
+        # Claude Code reads the JSON only after exit 0, and a concern is told only once.
+        print(json.dumps({"systemMessage": "\n".join(messages)}))
+        return 0
+    return code
+
+
+def _check(checkout: Path, write: _Write) -> int:
+    """The JSON that it prints only passes on a message. To answer "allow" would skip the user's prompt."""
+    from nightkeep.cli.dispatch import check_draft
     from nightkeep.git.repository import Repo
 
-    if write is None:
-        from nightkeep.repair.concerns import concern_lines
-        from nightkeep.status.watch import back_up_and_tell
-
-        concerns = back_up_and_tell(Repo(folder)).concerns
-        if lines := list(concern_lines([each for each in concerns if each.is_new])):
-            message = "\n".join([f"nightkeep needs you. Run its commands in {folder}.", *lines])
-            print(json.dumps({"systemMessage": message}))
-        return 0
-
-    from nightkeep.cli.dispatch import check_draft
-
     # Like the tool, this replaces what UTF-8 cannot hold, such as half an emoji.
-    report, text = check_draft(Repo(folder), write.path, write.new.encode(errors="replace"))
+    report, text = check_draft(Repo(checkout), write.path, write.new.encode(errors="replace"))
     if report.exit_code:
         print(text, file=sys.stderr)
         return _BLOCK
@@ -78,14 +177,11 @@ def _answer(folder: str, write: _Write | None) -> int:
     return 0
 
 
-def _pending_write(event: dict[str, Any], folder: str) -> _Write | None:
-    """Return what a PreToolUse call would make of a file. None if it writes no file under `folder`."""
+def _pending_write(event: dict[str, Any], path: Path) -> _Write:
+    """Return what a PreToolUse call would make of a file."""
+    from nightkeep.text.strings import decode
+
     tool, given = event["tool_name"], event["tool_input"]
-    if tool not in ("Write", "Edit", "MultiEdit"):
-        return None
-    path = Path(os.path.realpath(Path(event.get("cwd", ""), given["file_path"])))
-    if not path.is_relative_to(os.path.realpath(folder)):
-        return None
     old = new = decode(path.read_bytes() if path.is_file() else b"").replace("\r\n", "\n")
     if tool == "Write":
         new = given["content"]

@@ -1,15 +1,26 @@
 """What the commands share: their common options, the repository that they work on, and safe printing."""
 
 import json
+import os
+import shlex
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import click
+import pygit2
 
+from nightkeep.auto_memory import checkout_of, guard_of, has_notes, memory_of
+from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.hooks.install.history_copy import newest_commit
 from nightkeep.text.strings import log_safe
+from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.folders import known_homes
 from nightkeep.workspace.hand_over import HandOver
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -42,9 +53,51 @@ def start_folder() -> Path:
     return Path(click.get_current_context().find_root().params["folder"] or ".")
 
 
-def open_repo() -> Repo:
+def open_own_repo() -> Repo:
     """Open the repository that git would use from the start folder, GIT_DIR and GIT_INDEX_FILE included."""
     return Repo(start_folder(), as_git_would=True)
+
+
+def open_repo() -> Repo:
+    """Open the memory that is meant: the start folder's own, or else Claude Code's for that project."""
+    memory = auto_memory_meant()
+    if memory is None:
+        return open_own_repo()
+    if not guard_of(memory):
+        state = "is not guarded" if has_notes(memory) else "was deleted"
+        cause = f"this project's auto memory, {memory}, {state}"
+        after = "" if has_notes(memory) else " That brings back its history, for `nightkeep restore`."
+        raise NightkeepError(cause, f"Run `nightkeep init --agent claude-code` here.{after}")
+    return Repo(memory)
+
+
+def auto_memory_meant() -> Path | None:
+    """Return Claude Code's auto memory for the start folder, and say so, if that has no memory of its own."""
+    folder = start_folder()
+    if os.environ.keys() & {"GIT_DIR", "GIT_INDEX_FILE", "PRE_COMMIT"}:  # a hook, which means its repository
+        return None
+    memory, checkout = memory_of(folder), checkout_of(folder)
+    if not (has_notes(memory) or checkout_of(memory) == memory or newest_commit(memory)):
+        return None
+    if checkout and checkout == checkout_of(memory):
+        return None
+    if _has_own_memory(folder):
+        if guard_of(memory) and (sys.stderr.isatty() or "CLAUDECODE" in os.environ):
+            say(f"For this project's auto memory, add `-C {shlex.quote(str(memory))}`.", err=True)
+        return None
+    say(f"Using Claude Code's auto memory for this project, {memory}.", err=True)
+    return memory
+
+
+def _has_own_memory(folder: Path) -> bool:
+    """HEAD counts too, since memory that was deleted is the one to restore."""
+    if not pygit2.discover_repository(folder, True):
+        return any((folder / home / "MEMORY.md").exists() for home in known_homes())
+    repo = open_own_repo()
+    return repo.objects.is_bare or any(
+        Layout(side, usable_config(side)).has_workspace()
+        for side in (WorkingSnapshot(repo), GitSnapshot.head(repo))
+    )
 
 
 def say(text: str = "", *, err: bool = False) -> None:

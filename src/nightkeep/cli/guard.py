@@ -6,7 +6,7 @@ from functools import partial
 
 import click
 
-from nightkeep.cli.common import fields_of, flag, format_option, open_repo, say, say_json
+from nightkeep.cli.common import fields_of, flag, format_option, open_own_repo, open_repo, say, say_json
 from nightkeep.hooks.events import check_event, check_for_framework, check_range, is_committing
 from nightkeep.hooks.fixing import fix_staged
 from nightkeep.hooks.install.scripts import HOOKS, PROBE_ANSWER, READS_INPUT, SERVER_HOOK
@@ -60,7 +60,7 @@ def check(
         raise click.UsageError("--range names no commit; is a variable unset?")
     if path is not None and rules:
         raise click.UsageError("--stdin-filename runs every rule, and takes no --rule")
-    repo, is_staged = open_repo(), False
+    repo, is_staged = open_own_repo(), False
     if ci or commits:
         report = check_range(repo, commits, rules, partial(with_progress, label="Checking"))
     elif path is not None:
@@ -85,7 +85,7 @@ def hook(name: str, arguments: tuple[str, ...], fix: bool) -> int:
     Example:
       nightkeep hook pre-push origin
     """
-    repo = open_repo()
+    repo = open_own_repo()
     repo.is_committing = name == "pre-commit"
     if name == "probe":
         click.echo(PROBE_ANSWER)
@@ -130,7 +130,7 @@ def lint(
         raise click.UsageError("--force goes with --fix")
     if rules and is_fixing:
         raise click.UsageError("--fix mends all that it can, so it cannot be used with --rule")
-    repo = open_repo()
+    repo = open_own_repo() if paths else open_repo()
     inside = list(map(repo.relative, paths))
     fixes = fix_files(repo, inside, write=not diff, force=force) if is_fixing else []
     if is_fixing and output_format != "json":

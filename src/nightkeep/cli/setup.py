@@ -1,18 +1,33 @@
 """The commands that put nightkeep into a repository and take it out: `init` and `uninstall`."""
 
 import os
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 import pygit2
 
 from nightkeep.agents import agent_names
-from nightkeep.cli.common import flag, format_option, open_repo, say, say_json, say_lines, start_folder
+from nightkeep.auto_memory import checkout_of, guard_of
+from nightkeep.cli.common import (
+    auto_memory_meant,
+    flag,
+    format_option,
+    open_own_repo,
+    say,
+    say_json,
+    say_lines,
+    start_folder,
+)
 from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import Repo
+from nightkeep.hooks.install import adoption, claude_code, history_copy
 from nightkeep.hooks.install.steps import TRIAL_DAYS, InitOptions, Setup, Trial, set_up, take_down
 from nightkeep.text.strings import decode, plural
+from nightkeep.workspace.config import CONFIG_PATH
 
 _FITS = {
     "plain": "The defaults fit: these commits needed neither --fix nor --strict.",
@@ -46,6 +61,18 @@ def init(git_init: bool, output_format: str, **options: Any) -> int:
       nightkeep init --agent openclaw
     """
     folder = start_folder().resolve()
+    memory = _auto_memory_to_set_up() if options["agent"] == claude_code.AGENT and not git_init else None
+    if memory and adoption.may_make_repository(memory):
+        memory.mkdir(parents=True, exist_ok=True)
+        folder, git_init = memory, True
+    elif memory and (guard_of(memory) or checkout_of(memory) == memory):
+        folder = memory
+    elif memory:
+        command = f"nightkeep -C {shlex.quote(str(memory))} init --agent {claude_code.AGENT}"
+        raise NightkeepError(
+            "that folder holds other files or lies in a repository of yours, so it was not set up",
+            f"To set it up all the same, run `{command}`.",
+        )
     has_repository = "GIT_DIR" in os.environ or pygit2.discover_repository(folder, True)
     if not git_init and not has_repository:
         cause = f"{folder} is not in a git repository"
@@ -59,12 +86,23 @@ def init(git_init: bool, output_format: str, **options: Any) -> int:
         result = subprocess.run(["git", "init", "--quiet"], cwd=folder, capture_output=True)
         if result.returncode:
             raise NightkeepError(f"git init failed: {decode(result.stderr).strip()}")
-    setup = set_up(open_repo(), InitOptions(**options, back_up=git_init))
+    repo = Repo(folder) if memory else open_own_repo()
+    if git_init and not repo.objects.is_bare and history_copy.bring_back(repo):
+        say(f"Brought back this folder's history from {history_copy.place_for(folder)}.", err=True)
+    setup = set_up(repo, InitOptions(**options, back_up=git_init))
+    if memory:
+        claude_code.keep_history(repo, [memory])
     if output_format == "json":
         say_json(setup if setup.last_30_days else {"done": setup.done})
     else:
         _say_setup(setup)
     return 1 if setup.gaps else 0
+
+
+def _auto_memory_to_set_up() -> Path | None:
+    """A project that has a config of its own is the one that `init` and `uninstall` mean."""
+    checkout = checkout_of(start_folder())
+    return None if checkout and (checkout / CONFIG_PATH).exists() else auto_memory_meant()
 
 
 def _say_setup(setup: Setup) -> None:
@@ -112,7 +150,8 @@ def uninstall(output_format: str) -> None:
     Example:
       nightkeep uninstall
     """
-    done = take_down(open_repo())
+    memory = _auto_memory_to_set_up()
+    done = take_down(Repo(memory) if memory and guard_of(memory) else open_own_repo())
     if output_format == "json":
         say_json({"done": done})
     elif done:

@@ -14,8 +14,17 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from nightkeep.agents import profile_named
-from nightkeep.cli.common import flag, format_option, open_repo, say_json, say_lines, workspace_option
+from nightkeep.cli.common import (
+    flag,
+    format_option,
+    open_repo,
+    say_json,
+    say_lines,
+    start_folder,
+    workspace_option,
+)
 from nightkeep.errors import NightkeepError
+from nightkeep.hooks.install.claude_code import stranded_notice
 from nightkeep.status.facts import WEEKS, gather, memory_files
 from nightkeep.status.results import Health, Status
 from nightkeep.text.strings import log_safe, plural, shorten
@@ -60,7 +69,12 @@ def status(workspaces: tuple[str, ...], strict: bool, files: bool, output_format
         else:
             say_lines(f"{file.role:<9}  {file.path}" for file in listed)
         return 0
-    result = gather(open_repo(), workspaces)
+    try:
+        result = gather(open_repo(), workspaces, start_folder())
+    except NightkeepError:
+        if notice := stranded_notice():  # a renamed project has no memory, and this is why
+            say_lines([f"{notice}."], err=True)
+        raise
     if output_format == "json":
         say_json(result)
     else:

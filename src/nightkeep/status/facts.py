@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
 from nightkeep.agents import trust_of, untrusted_paths
@@ -16,6 +17,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.local import read_record, write_record
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
+from nightkeep.hooks.install import claude_code
 from nightkeep.hooks.install.scripts import hook_health
 from nightkeep.lint.files import lint_files
 from nightkeep.lint.notes import line_count, repeated_templates
@@ -82,8 +84,11 @@ def memory_files(repo: Repo, folders: Sequence[str]) -> list[ListedFile]:
     return [ListedFile(file.path, file.role, file.workspace.root) for file in files if file.role != "state"]
 
 
-def gather(repo: Repo, folders: Sequence[str]) -> Status:
-    """Return the state of the chosen workspaces and of the set-up, and what to do about it."""
+def gather(repo: Repo, folders: Sequence[str], project: Path | None = None) -> Status:
+    """Return the state of the chosen workspaces and of the set-up, and what to do about it.
+
+    `project` is where the agent runs, if that is not in the repository.
+    """
     survey = _Survey(repo, folders)
     workspaces = list(map(survey.health, survey.chosen.values()))
     survey.check_waiting(workspaces)
@@ -92,6 +97,7 @@ def gather(repo: Repo, folders: Sequence[str]) -> Status:
     survey.check_overdue(concerns)
     survey.check_history()
     survey.check_set_up()
+    survey.attempt(lambda: survey.check_claude_code(project or repo.folder))
     upstream = survey.attempt(survey.check_upstream)
     survey.advise("idle", "routine", "see what changed this week", "nightkeep log --since 7d")
 
@@ -247,6 +253,16 @@ class _Survey:
             self.advise("unsaved", "error", "no hook guards commits", "nightkeep init")
         elif silent:
             self.advise("set-up", "warning", f"not firing: {', '.join(silent)}", "nightkeep init")
+
+    def check_claude_code(self, project: Path) -> None:
+        """Try Claude Code's hooks if they serve this repository, and report memory that a rename stranded."""
+        hooks = claude_code.hook_health(self.repo, project)
+        self.hooks += hooks
+        if silent := [hook.name for hook in hooks if not hook.firing]:
+            message = f"Claude Code's hooks are not firing: {', '.join(silent)}"
+            self.advise("unsaved", "error", message, claude_code.INIT_COMMAND)
+        if hooks and (notice := claude_code.stranded_notice()):
+            self.advise("set-up", "warning", notice)
 
     def check_upstream(self) -> Upstream | None:
         """Report memory that is not pushed, and return the state of the branch."""
