@@ -40,9 +40,10 @@ class Wanted(NamedTuple):
 
 def repairs_for(change: Change, wanted: Wanted, *, may_reorder: bool = True) -> list[Repair]:
     """Return a repair for each file of the change's new side that lacks something of its parent's."""
-    deltas = file_deltas(change, only_signed=wanted.everything)
-    chosen = (delta for delta in deltas if is_within(delta.path, wanted.paths) and _is_wanted(delta, wanted))
-    repairs = [_repair(delta, wanted, may_reorder) for delta in chosen]
+    deltas = list(file_deltas(change, only_signed=wanted.everything))
+    swept = _deleted_with_memory(change, deltas)
+    chosen = (delta for delta in deltas if delta.path in swept or _is_wanted(delta, wanted))
+    repairs = [_repair(delta, wanted, may_reorder) for delta in chosen if is_within(delta.path, wanted.paths)]
     if is_within(LEDGER_PATH, wanted.paths):
         repairs.insert(0, _ledger_repair(change))
     return list(filter(None, repairs))
@@ -95,6 +96,16 @@ def _ledger_repair(change: Change) -> Repair | None:
 
     has_dropped = dropped_records(old, change.new.read(LEDGER_PATH) or b"")
     return Repair(LEDGER_PATH, ".", with_old_records) if has_dropped else None
+
+
+def _deleted_with_memory(change: Change, deltas: Sequence[FileDelta]) -> set[str]:
+    """Return the topic files that went with their index, as when the folder is deleted. None is too short."""
+    deleted = [delta.file for delta in deltas if change.new.read(delta.path) is None]
+    roots = {file.workspace.root for file in deleted if file.role == "memory"}
+    indexed = (file for file in deleted if file.workspace.settings.profile.is_index)
+    return {
+        file.path for file in indexed if file.workspace.root in roots and file.role in ("topic", "linked")
+    }
 
 
 def _is_wanted(delta: FileDelta, wanted: Wanted) -> bool:
