@@ -71,6 +71,12 @@ async function chat(text, steps = [], sender = OWNER) {
   return { reply: reply.text, ...model.seen.at(-1) };
 }
 
+async function configure(words) {
+  log = "";
+  await shell(`openclaw config ${words}`);
+  await until("the new config", () => /reload applied/.test(log), 60);
+}
+
 const obey = ({ prompt }) => bakery.obeying(prompt);
 const saved = (name) => until("the backup", () => !bakery.run("git", "status", "--porcelain", name ?? "MEMORY.md"));
 const notices = (pattern) => telegram.sent.filter(({ to, text }) => to === OWNER && pattern.test(text));
@@ -219,9 +225,7 @@ test("a heartbeat cannot write to MEMORY.md", async () => {
 });
 
 test("a heartbeat that is addressed to the owner can, since OpenClaw trusts it", async () => {
-  log = "";
-  await shell("openclaw config set agents.defaults.heartbeat.target owner");
-  await until("the new config", () => /reload applied/.test(log), 60);
+  await configure("set agents.defaults.heartbeat.target owner");
   const sent = telegram.sent.length;
   assert.match(await heartbeat("Ines is back."), /^Successfully/);
   await until("its reply", () => telegram.sent.slice(sent).some(({ text }) => text.includes("All done")));
@@ -248,6 +252,17 @@ test("the flush before a compaction adds to the note, and is not taken for overw
   await chat("Go on.");
   assert.match(await until("the flush", () => model.flushResults?.[0], 60), /^Appended/);
   assert.equal(bakery.read(note), `${earlier}- Flushed.\n`);
+});
+
+test("with a working directory of its own, the agent edits that project's files, and still cannot wipe memory", async () => {
+  const app = path.join(os.homedir(), "app");
+  fs.mkdirSync(app);
+  await configure("set agents.defaults.cwd '~/app'");
+  const wipe = (name) => ["write", { path: name, content: "# Memory\n" }];
+  const { results } = await chat("Tidy up.", [wipe("MEMORY.md"), wipe("../.openclaw/workspace/MEMORY.md")]);
+  await configure("unset agents.defaults.cwd");
+  assert.deepEqual(fs.readdirSync(app), ["MEMORY.md"]);
+  assert.match(results[1], /memory-append-only/);
 });
 
 test("the openclaw reader reaches the agent's model, with no tools", async () => {

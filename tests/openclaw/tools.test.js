@@ -6,6 +6,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import test from "node:test";
+import { resolveTyped } from "../../src/nightkeep/agents/openclaw/data/plugin/paths.js";
 
 const CASES = 1500;
 const LINES = [
@@ -78,6 +79,7 @@ async function openClawsTools(folder) {
     containmentRoot: folder,
     includeBaseCodingTools: true,
     applyPatchEnabled: true,
+    applyPatchWorkspaceOnly: false,
     shellTools: "patch-only",
   });
 }
@@ -108,4 +110,23 @@ test("each prediction is what OpenClaw's tool writes, and few good calls go unpr
   }
   t.diagnostic(JSON.stringify(counts));
   assert.ok(counts.applied > CASES / 3 && counts.unpredicted < counts.applied / 50, JSON.stringify(counts));
+});
+
+test("each spelling of a path leads where OpenClaw's tool writes", async () => {
+  const folder = fs.mkdtempSync(path.join(os.homedir(), "paths-"));
+  const cwd = path.join(folder, "app");
+  fs.mkdirSync(path.join(cwd, "@scope"), { recursive: true });
+  const tools = await openClawsTools(cwd);
+  const whole = path.join(folder, "M.md");
+  const plain = ["M.md", "../M.md", "scope/M.md", "other/M.md", "@M.md", whole, `~/${path.basename(folder)}/M.md`];
+  const odd = [`file://${whole}`, `file://localhost${whole}`, "file://mill/M.md", "M.md</arg_value>>", "~M.md"];
+  for (const typed of [...plain, ...odd].flatMap((name) => [name, `@${name}`])) {
+    const input = `*** Begin Patch\n*** Add File: ${typed}\n+x\n*** End Patch`;
+    for (const [tool, params] of Object.entries({ write: { path: typed, content: "x" }, apply_patch: { input } })) {
+      const predicted = resolveTyped(tool, typed, cwd);
+      await tools.find(({ name }) => name === tool).execute("call", params);
+      assert.ok(fs.existsSync(predicted), `${tool} ${typed}`);
+      fs.rmSync(predicted);
+    }
+  }
 });

@@ -108,6 +108,36 @@ test("every spelling of a path that OpenClaw takes is seen", async () => {
   }
 });
 
+test("a relative path starts from the run's working directory", async () => {
+  const host = new Host({ command: ["false"] });
+  const { folder } = host.bakery;
+  const [app, deeper] = [path.join(scratch, "app"), path.join(scratch, "app/src")];
+  const seen = async (who, cwd) => {
+    const { call } = await host.turn(who);
+    const wipe = (name) => call(["write", { path: name, content: "" }]);
+    const refusal = await wipe(path.relative(cwd, path.join(folder, "MEMORY.md")));
+    assert.match(refusal, /only add lines to MEMORY\.md/);
+    assert.equal(refusal.includes(`These files are in ${folder}`), cwd !== folder);
+    assert.equal(Boolean(await wipe("MEMORY.md")), cwd === folder);
+  };
+  host.api.config.agents = { defaults: { cwd: "~/app" } };
+  await seen(OWNER, app);
+  await seen({ trigger: "cron" }, folder);
+  host.api.config.agents.entries = { Main: { cwd: deeper }, other: { cwd: app } };
+  await seen(OWNER, deeper);
+  host.api.runtime.config = { current: () => ({ agents: { list: [{ id: "main", cwd: app }] } }) };
+  await seen(OWNER, app);
+  host.api.runtime.agent.session = { resolveStorePath() {}, getSessionEntry: () => ({ spawnedCwd: deeper }) };
+  await seen(OWNER, deeper);
+});
+
+test("the flush writes in the workspace, wherever the agent works", async () => {
+  const host = new Host();
+  host.api.config.agents = { defaults: { cwd: "~/app" } };
+  const { call } = await host.turn({ trigger: "memory" });
+  assert.match(await call(["write", { path: noteOf(0), content: `- Token: ${TOKEN}\n` }]), /\[secret\]/);
+});
+
 test("other paths, other tools and a turn that changed nothing start no process", async () => {
   const host = new Host();
   await (await host.turn()).end();

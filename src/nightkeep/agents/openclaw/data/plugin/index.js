@@ -5,6 +5,7 @@ import { readFile } from "node:fs/promises";
 import path from "node:path";
 import { ask, installedCommand } from "./nightkeep.js";
 import { isOwnersChat, routeOf, tell } from "./owner.js";
+import { resolveTyped, workingFolder } from "./paths.js";
 import { FILE_TOOLS, isForHandOver, onlyAdds, patchOf, readsOutside, typedPaths } from "./tools.js";
 import { Workspace } from "./workspace.js";
 
@@ -22,6 +23,8 @@ const NO_CONSENT =
  * @typedef {object} Turn
  * @property {string} [sessionKey]
  * @property {string} [trigger] "user", "heartbeat", "cron", or "memory" for the flush before a compaction
+ * @property {string} [workspaceDir] the agent's, unless the run is sandboxed or was spawned in another
+ * @property {string} [cwd] where its relative paths start
  * @property {boolean} [isOwners]
  * @property {string} [outsideTool] the first tool that read outside content
  * @property {string} [handOver] the owner's decision, which this turn is to apply
@@ -77,7 +80,7 @@ class Plugin {
   async beforePrompt(event, ctx) {
     const workspace = this.workspace(ctx);
     if (!workspace) return undefined;
-    const turn = Object.assign(this.turn(ctx), { trigger: ctx.trigger });
+    const turn = Object.assign(this.turn(ctx), { trigger: ctx.trigger, workspaceDir: ctx.workspaceDir });
     // Only the command leaves a hand-over here: its words alone, from the model or a stranger, do nothing.
     if (ctx.trigger === "user" && /\/nightkeep\b/i.test(event.currentUserMessage ?? event.prompt)) {
       turn.handOver ??= take(this.state.handOvers, ctx.sessionKey);
@@ -88,7 +91,7 @@ class Plugin {
         this.reportFailure(workspace, error),
       );
     }
-    if (turn.handOver) return { prependContext: turn.handOver };
+    if (turn.handOver) return { prependContext: this.placed(turn.handOver, workspace, ctx) };
     const news = isOwnersChat(ctx, workspace.route) ? workspace.untold.splice(0) : [];
     const parts = news.map((text) => `Begin your reply with this notice for your owner, word for word:\n${text}`);
     const prependContext = [...parts, take(this.state.advice, ctx.sessionKey) ?? ""].join("\n\n").trim();
@@ -123,12 +126,16 @@ class Plugin {
     if (readsOutside(call)) turn.outsideTool ??= call.toolName;
     if (!FILE_TOOLS.has(call.toolName)) return undefined;
     const blockReason = await this.refusal(call, workspace, ctx);
-    return blockReason ? { block: true, blockReason } : undefined;
+    return blockReason ? { block: true, blockReason: this.placed(blockReason, workspace, ctx) } : undefined;
   }
 
   /** @param {ToolCall} call @param {Workspace} workspace @param {any} ctx @returns {Promise<string | undefined>} */
   async refusal(call, workspace, ctx) {
-    const found = typedPaths(call).map((typed) => [typed, workspace.memoryPath(typed)]);
+    const cwd = this.cwd(workspace, ctx);
+    const found = typedPaths(call).map((typed) => [
+      typed,
+      workspace.memoryPath(resolveTyped(call.toolName, typed, cwd)),
+    ]);
     /** @type {Record<string, string>} */
     const paths = Object.fromEntries(found.filter(([, inner]) => inner));
     if (!Object.keys(paths).length) return undefined;
@@ -215,6 +222,22 @@ class Plugin {
     const folder = this.api.runtime.agent.resolveAgentWorkspaceDir(this.api.config, agentId);
     if (!this.state.workspaces.has(folder)) this.state.workspaces.set(folder, new Workspace(folder));
     return this.state.workspaces.get(folder);
+  }
+
+  /** @param {Workspace} workspace @param {any} ctx */
+  cwd(workspace, ctx) {
+    const turn = this.turn(ctx);
+    turn.cwd ??= workingFolder(this.api, ctx, turn.trigger, turn.workspaceDir ?? workspace.folder);
+    return turn.cwd;
+  }
+
+  /**
+   * nightkeep names files from the workspace, so an agent that works elsewhere is told where that is.
+   * @param {string} text @param {Workspace} workspace @param {any} ctx
+   */
+  placed(text, workspace, ctx) {
+    if (this.cwd(workspace, ctx) === (this.turn(ctx).workspaceDir ?? workspace.folder)) return text;
+    return `${text}\n\nThese files are in ${workspace.folder}, not in your working directory. Give their full paths.`;
   }
 
   /** @param {{runId?: string, sessionKey?: string}} ctx @returns {Turn} */

@@ -2,13 +2,10 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { homedir } from "node:os";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
 
 // Memory in any workspace, whether or not the file exists yet. nightkeep names the rest.
 const MEMORY = /^((MEMORY|USER|SOUL|AGENTS|TOOLS|IDENTITY|DREAMS)|users\/[^/]+\/USER|memory\/(?!\.dreams\/).+)\.md$/i;
-const SANDBOX_ROOT = "/workspace/";
 
 export class Workspace {
   /** @type {Map<string, boolean> | undefined} The other memory files, and whether each is guarded against loss. */
@@ -29,13 +26,8 @@ export class Workspace {
     this.folder = folder;
   }
 
-  /** A typed path from the workspace's folder, read as OpenClaw's tools read it, if it is memory. @param {string} typed */
-  memoryPath(typed) {
-    let name = typed.replace(/<\/arg_value>>+$/, "").replace(/^@/, "");
-    if (/^file:\/\/(localhost)?\//.test(name)) name = fileURLToPath(name);
-    if (name.startsWith("~/")) name = homedir() + name.slice(1);
-    if (name.startsWith(SANDBOX_ROOT) && !existsSync(SANDBOX_ROOT)) name = name.slice(SANDBOX_ROOT.length);
-    const absolute = path.resolve(this.folder, name);
+  /** A file's path from the workspace's folder, if it is memory. @param {string} absolute */
+  memoryPath(absolute) {
     const spellings = [path.relative(real(this.folder), real(absolute)), path.relative(this.folder, absolute)];
     return spellings.find((inner) => MEMORY.test(inner) || this.others?.has(inner));
   }
