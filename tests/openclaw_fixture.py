@@ -62,6 +62,12 @@ class OpenClaw:
         with closing(sqlite3.connect(self.database)) as database:
             database.executescript(_SCHEMA)
 
+    def upgrade_to(self, release):
+        """What a release leaves in the database when it first opens it."""
+        with closing(sqlite3.connect(self.database)) as database, database:
+            database.execute("CREATE TABLE schema_meta (meta_key TEXT PRIMARY KEY, app_version TEXT)")
+            database.execute("INSERT INTO schema_meta VALUES ('primary', ?)", (release,))
+
     def agent_writes(self, path, text, origin="agent"):
         """A write by the agent's file tools. `origin` is "untrusted" in a turn that used a web tool."""
         previous = self.record(path)

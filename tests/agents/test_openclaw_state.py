@@ -141,6 +141,27 @@ def test_an_expired_record_and_a_database_without_the_table_say_nothing(repo):
     assert state(repo) == "unrecorded"
 
 
+@pytest.mark.parametrize(
+    ("release", "trust"),
+    [
+        (None, "stale"),
+        ("2026.8.1-beta.2", "stale"),
+        ("2026.9.6", "stale"),
+        ("2026.9.7", "unknown"),
+        ("2026.10.1", "unknown"),
+        ("next", "unknown"),
+    ],
+)
+def test_an_outside_edit_is_judged_only_on_a_known_release(repo, release, trust):
+    openclaw = OpenClaw(repo.path)
+    openclaw.upgrade_to(release)
+    openclaw.agent_writes("MEMORY.md", "- A fact.\n")
+    assert state(repo) == "current"
+    repo.append("MEMORY.md", "- Typed in an editor.\n")
+    assert state(repo) == trust
+    assert ("not known if" in repo.nightkeep("status").out) == (trust == "unknown")
+
+
 def test_what_cannot_be_read_is_never_unrecorded(repo):
     openclaw = OpenClaw(repo.path)
     openclaw.put(TRUST, openclaw.trust_key("MEMORY.md"), {"version": 2})

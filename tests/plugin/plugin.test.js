@@ -138,6 +138,15 @@ test("the flush writes in the workspace, wherever the agent works", async () => 
   assert.match(await call(["write", { path: noteOf(0), content: `- Token: ${TOKEN}\n` }]), /\[secret\]/);
 });
 
+test("OpenClaw's release decides whether trust can block a write", async () => {
+  const host = new Host();
+  const { call } = await host.turn(HEARTBEAT);
+  host.api.runtime.version = "2026.9.6";
+  assert.match(await call(host.bakery.adding("All quiet.")), /stop loading/);
+  host.api.runtime.version = "2026.11.12";
+  assert.equal(await call(host.bakery.adding("All quiet.")), undefined);
+});
+
 test("other paths, other tools and a turn that changed nothing start no process", async () => {
   const host = new Host();
   await (await host.turn()).end();

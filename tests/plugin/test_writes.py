@@ -3,6 +3,7 @@ import re
 from datetime import date
 
 import pytest
+from openclaw_fixture import TRUST
 
 from support import RESIDUE, TOKEN
 
@@ -53,6 +54,21 @@ def test_a_stale_file_is_held_back_and_a_fresh_note_named(gateway):
         refusal = gateway.refusal(path, gateway.repo.read(path) + "- More.\n")
         assert safe_place(refusal) == NOTE.replace(".md", "-2.md")
         assert ("/nightkeep restore" in refusal) == (path == "MEMORY.md")
+
+
+@pytest.mark.parametrize("origin", [{}, *ORIGINS])
+def test_on_a_later_release_a_wipe_is_blocked_but_nothing_for_trust(gateway, origin):
+    origin = {**origin, "release": "2026.11.12"}
+    gateway.openclaw.upgrade_to(origin["release"])
+    gateway.repo.append("MEMORY.md", "- Typed in an editor.\n")
+    more = gateway.repo.read("MEMORY.md") + "- Rye costs 2.\n"
+    assert gateway.refusal("MEMORY.md", more, **origin) is None
+    assert gateway.notice() is None
+    gateway.openclaw.agent_writes("MEMORY.md", more)
+    assert "no longer loads" in gateway.notice()  # if it does mind, its own record says so
+    gateway.openclaw.put(TRUST, gateway.openclaw.trust_key("MEMORY.md"), {"version": 2})
+    assert gateway.refusal("MEMORY.md", more + "- Oats 3.\n", **origin) is None
+    assert "memory-append-only" in gateway.refusal("MEMORY.md", "", **origin)
 
 
 def test_entries_that_are_not_committed_yet_count(gateway):

@@ -57,7 +57,9 @@ def trust_of(repo: Repo, root: str, path: str) -> Trust:
         return "unrecorded"
     if not record.is_trusted:
         return "untrusted"
-    return "current" if record.vouches_for(working.read(path)) else "stale"
+    if record.vouches_for(working.read(path)):
+        return "current"
+    return "stale" if record.is_rule_known else "unknown"
 
 
 def untrusted_paths(repo: Repo, root: str, paths: Collection[str]) -> set[str]:

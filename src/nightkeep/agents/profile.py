@@ -17,6 +17,7 @@ Trust = Literal[
     "unrecorded",  # an outside edit does no harm
     "current",  # an outside edit would make it stale
     "stale",  # already edited from outside: the agent's next write makes it untrusted
+    "unknown",  # edited from outside, under a release of the agent that may or may not mind
     "untrusted",
 ]
 
@@ -28,6 +29,7 @@ class TrustRecord(NamedTuple):
     # Given the file's bytes, or None if it is missing: whether it is trusted, and just as it was written.
     vouches_for: Callable[[bytes | None], bool]
     overflow: str  # where nightkeep moves entries from that file, if it is a note
+    is_rule_known: bool  # whether nightkeep knows what this release of the agent makes of an outside edit
 
 
 class Recall(NamedTuple):

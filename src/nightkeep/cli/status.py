@@ -30,6 +30,7 @@ _TRUST = {
     "unrecorded": ("fine; no trust record limits edits", ""),
     "current": ("trusted; edits go through the agent", "green"),
     "stale": ("edited from outside; about to stop loading", "red"),
+    "unknown": ("edited from outside; not known if this release of the agent minds", "yellow"),
     "untrusted": ("untrusted; no longer loaded", "red"),
     None: ("not checked", "red"),
 }

@@ -2,7 +2,8 @@
 
 The trust record has the hash of each memory file as the agent last wrote it. If a file differs from that hash
 at the agent's next write, OpenClaw marks it untrusted for good. It then stops loading it, if it is MEMORY.md,
-or promoting from it, if it is a note.
+or promoting from it, if it is a note. Upstream is changing that rule but not the record, so the rule is
+known by release.
 
 The recall record has the passages that OpenClaw's searches have returned.
 """
@@ -29,12 +30,24 @@ from nightkeep.git.snapshot import WorkingSnapshot, folders_above, join, parent_
 from nightkeep.text.strings import decode, printable
 
 MAX_JSON_STORE_BYTES = 32 * 1024 * 1024
+LAST_KNOWN_RELEASE = (
+    2026,
+    9,
+    6,
+)  # raise it only after reading src/memory/memory-artifact-provenance.ts there
 _RETRIES = 4
+_RELEASE = "SELECT app_version FROM schema_meta WHERE meta_key = 'primary'"  # the last to open the database
 _ROWS = """
     SELECT value_json FROM plugin_state_entries
     WHERE plugin_id = :plugin AND namespace = :namespace
       AND entry_key >= :prefix AND entry_key < :prefix || '~' AND (expires_at IS NULL OR expires_at > :now)
 """
+
+
+def knows_trust_rule(release: str | None) -> bool:
+    """Return whether this release of OpenClaw has the rule above. Only an old one gives no number."""
+    number = re.match(r"(\d+)\.(\d+)\.(\d+)", release or "0.0.0")
+    return number is not None and tuple(map(int, number.groups())) <= LAST_KNOWN_RELEASE
 
 
 def trust_records(repo: Repo, workspace_root: str, paths: Collection[str]) -> dict[str, TrustRecord]:
@@ -49,7 +62,7 @@ def trust_records(repo: Repo, workspace_root: str, paths: Collection[str]) -> di
     for root in roots:
         location = (repo.root / root).resolve()
         prefix = sha256(os.fsencode(location)).hexdigest() + ":"
-        for row in _records(location, "core:memory-artifact-provenance", "workspace-files", prefix):
+        for row, release in _records(location, "core:memory-artifact-provenance", "workspace-files", prefix):
             match row:
                 case {
                     "version": 1,
@@ -62,9 +75,8 @@ def trust_records(repo: Repo, workspace_root: str, paths: Collection[str]) -> di
                         join(root, name),
                         join(root, name.replace("memory/", "memory/overflow/", 1)),
                     )
-                    record = TrustRecord(
-                        origin == "agent", partial(_vouches_for, origin, file_hash), overflow
-                    )
+                    vouches_for = partial(_vouches_for, origin, file_hash)
+                    record = TrustRecord(origin == "agent", vouches_for, overflow, knows_trust_rule(release))
                     found.append((written_at, working.resolve(path) or path, record))
                 case _:
                     raise NightkeepError(
@@ -85,7 +97,7 @@ def recalls(repo: Repo, workspace_root: str) -> list[Recall]:
     """Return what real searches found. What the nightly sweep counts by merely reading a note is left out."""
     folder = (repo.root / workspace_root).resolve()
     entries = _json_entries(folder)
-    for record in _records(folder, "memory-core", "short-term-recall"):
+    for record, _ in _records(folder, "memory-core", "short-term-recall"):
         # OpenClaw keys these by the path as configured, links and all.
         if os.path.realpath(str(record.get("workspaceDir"))) == str(folder):
             entries[str(record.get("key"))] = record.get("value")
@@ -129,14 +141,19 @@ def _recall(entry: Any, workspace_root: str) -> Recall | None:
     return Recall(join(workspace_root, inner_path), line, end, snippet, count, hashes, last_day)
 
 
-def _records(workspace: Path, plugin: str, namespace: str, prefix: str = "") -> list[dict[str, Any]]:
-    """Return a plugin's live records whose key starts with `prefix`. An unreadable database is an error."""
+def _records(
+    workspace: Path, plugin: str, namespace: str, prefix: str = ""
+) -> list[tuple[dict[str, Any], str | None]]:
+    """Return a plugin's live records whose key starts with `prefix`, each with its database's release.
+
+    An unreadable database is an error.
+    """
     wanted = {"plugin": plugin, "namespace": namespace, "prefix": prefix, "now": time.time() * 1000}
     records = []
     for path in dict.fromkeys(folder / "state/openclaw.sqlite" for folder in _state_folders(workspace)):
         try:
             path.stat()  # unlike `exists`, this fails on a folder that this user may not enter
-            records += [json.loads(value) for (value,) in _rows(path.resolve(), wanted)]
+            records += [(json.loads(value), release) for value, release in _rows(path.resolve(), wanted)]
         except (FileNotFoundError, NotADirectoryError):
             continue
         except (OSError, sqlite3.Error, ValueError) as error:
@@ -145,7 +162,7 @@ def _records(workspace: Path, plugin: str, namespace: str, prefix: str = "") -> 
                 "Run nightkeep as the user that runs OpenClaw, or set "
                 "OPENCLAW_STATE_DIR to the folder it uses.",
             ) from None
-    return [record for record in records if isinstance(record, dict)]
+    return [(record, release) for record, release in records if isinstance(record, dict)]
 
 
 def _state_folders(workspace: Path) -> list[Path]:
@@ -171,16 +188,23 @@ def _folder_named_by(variable: str, home: Path) -> Path | None:
     return Path(re.sub(r"^~(?=/|$)", lambda _: str(home), typed))
 
 
-def _rows(path: Path, wanted: dict[str, object], retries: int = _RETRIES) -> list[tuple[str]]:
+def _rows(path: Path, wanted: dict[str, object], retries: int = _RETRIES) -> list[tuple[str, str | None]]:
     # With mode=ro alone, SQLite still writes to a -shm file, and leaves new ones beside a closed database.
     beside = {suffix for suffix in ("-wal", "-shm", "-journal") if Path(f"{path}{suffix}").exists()}
     option = "&readonly_shm=1" if "-shm" in beside else "" if beside else "&immutable=1"
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro{option}", uri=True)) as database:
-            has_table = database.execute("PRAGMA table_info(plugin_state_entries)").fetchone()
-            return database.execute(_ROWS, wanted).fetchall() if has_table else []
+            if not _columns(database, "plugin_state_entries"):
+                return []
+            is_named = "app_version" in _columns(database, "schema_meta")
+            (release,) = (is_named and database.execute(_RELEASE).fetchone()) or (None,)
+            return [(value, release) for (value,) in database.execute(_ROWS, wanted)]
     except sqlite3.Error:  # a read fails if OpenClaw opens or closes the database at that moment
         if not retries:
             raise
     time.sleep(0.05)
     return _rows(path, wanted, retries - 1)
+
+
+def _columns(database: sqlite3.Connection, table: str) -> list[str]:
+    return [row[1] for row in database.execute(f"PRAGMA table_info({table})")]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from nightkeep.agents import trust_of
 from nightkeep.agents.openclaw.plugin import Home, is_loaded_if_trusted
 from nightkeep.agents.openclaw.plugin.file_tools import texts_after
+from nightkeep.agents.openclaw.state import knows_trust_rule
 from nightkeep.errors import Refusal
 from nightkeep.git.local import keep_copy
 from nightkeep.hooks.write import check_write
@@ -23,6 +24,7 @@ class Origin(NamedTuple):
     trigger: str | None = None  # "memory" in the flush before a compaction
     is_owner: bool | None = None  # None in a cron job, which is trusted
     outside_tool: str | None = None
+    release: str | None = None  # OpenClaw's own
 
     @property
     def doubt(self) -> str | None:
@@ -45,7 +47,8 @@ def rule_on(
     """
     is_flush = origin.trigger == "memory"
     try:
-        if not is_flush:  # a flush can write to no other file, and what it saves would otherwise be lost
+        # A flush can write to no other file, and what it saves would otherwise be lost.
+        if not is_flush and knows_trust_rule(origin.release):
             for inner_path in paths.values():
                 _require_trust_kept(home, inner_path, origin)
         texts = texts_after(tool, params, paths, lambda name: home.disk.text(home.path_of(name)), is_flush)

@@ -141,7 +141,8 @@ class Plugin {
     if (!Object.keys(paths).length) return undefined;
     const turn = this.turn(ctx);
     const { trigger, outsideTool } = turn;
-    const origin = { trigger, is_owner: ctx.requester?.senderIsOwner, outside_tool: outsideTool };
+    const release = this.api.runtime.version;
+    const origin = { trigger, is_owner: ctx.requester?.senderIsOwner, outside_tool: outsideTool, release };
     const params = call.toolName === "apply_patch" ? { input: patchOf(call) } : call.params;
     try {
       const request = { event: "write", tool: call.toolName, params, paths, origin };
