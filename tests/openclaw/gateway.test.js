@@ -249,8 +249,8 @@ test("the flush before a compaction adds to the note, and is not taken for overw
   await chat("Take notes.", [["write", { path: note, content: earlier }]]);
   model.flushSteps = [["write", { path: note, content: "- Flushed.\n" }]];
   await chat("Pad the transcript.", [["write", { path: "padding.txt", content: "crumb ".repeat(30_000) }]]);
-  await chat("Go on.");
-  assert.match(await until("the flush", () => model.flushResults?.[0], 60), /^Appended/);
+  // The flush starts by itself after that reply. Another message would abort it, with its step used up.
+  assert.match(await until("the flush", () => model.flushResults?.[0]), /^Appended/);
   assert.equal(bakery.read(note), `${earlier}- Flushed.\n`);
 });
 
