@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from nightkeep.dream.grounding import ungrounded
@@ -47,13 +48,13 @@ class _Cited(NamedTuple):
 
 
 def found_faults(layout: Layout, sleep: Sleep, replies: Replies) -> list[Proposal]:
-    """Return a proposal for each finding that still stands: untrue entries first, and then the smallest."""
+    """Return a proposal for each finding that still stands: untrue entries first, and then the shortest."""
     problems = [one for part in replies.said.get("parts", {}).values() for one in part["problems"]]
     if not problems or sleep.options.only == "new":
         return []
     faults = _Faults(layout, sleep, {path for one in problems for path, _ in one["evidence"]})
     found = [proposal for problem in problems for proposal in faults.proposals(problem)]
-    return sorted(found, key=lambda one: (one.reason not in UNTRUE, sum(map(len, one.old))))
+    return sorted(found, key=lambda one: (one.reason not in UNTRUE, fmean(map(len, one.old))))
 
 
 class _Faults:
