@@ -2,6 +2,7 @@ import os
 
 import pygit2
 import pytest
+from hook_support import STAND_IN
 from hypothesis import HealthCheck, settings
 from pygit2.enums import ConfigLevel
 
@@ -51,3 +52,12 @@ def home(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return Sandbox.create(tmp_path / "workspace")
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    """The file in which a stand-in `crontab` keeps its lines."""
+    Sandbox(tmp_path).write({"bin/crontab": STAND_IN})
+    (tmp_path / "bin/crontab").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    return tmp_path / "bin/table"

@@ -9,6 +9,7 @@ import pygit2
 from nightkeep.auto_memory import checkout_of, choice_for, guard_of, usual_memory_around
 from nightkeep.git.repository import Repo
 from nightkeep.hooks.install import claude_code, files, history_copy
+from nightkeep.hooks.install.roster import Roster
 from nightkeep.hooks.install.steps import InitOptions, set_up
 
 
@@ -45,13 +46,20 @@ def _is_only_memory(memory: Path) -> bool:
     return memory != Path.home().resolve() and bool(is_known or not any(memory.glob("*")))
 
 
-def _set_up(memory: Path) -> None:
-    pygit2.init_repository(memory)
-    repo = Repo(memory)
-    claude_code.serve(memory)  # first, so that if a step fails, writes are still checked
+def make_repository(folder: Path) -> Repo:
+    """Make a repository, with the history that the folder had before it was deleted, if any."""
+    pygit2.init_repository(folder)
+    repo = Repo(folder)
     if "core.hooksPath" in repo.objects.config:  # that folder is shared by all the user's repositories
         repo.git("config", "core.hooksPath", ".git/hooks")
-    had_history = history_copy.bring_back(repo)
+    history_copy.bring_back(repo)
+    return repo
+
+
+def _set_up(memory: Path) -> None:
+    repo = make_repository(memory)
+    claude_code.serve(memory)  # first, so that if a step fails, writes are still checked
     list(files.write_config(repo, {"agent": claude_code.AGENT}))
-    set_up(repo, InitOptions(back_up=not had_history and (memory / "MEMORY.md").exists()))
+    Roster.read().share_with(repo)
+    set_up(repo, InitOptions(back_up=repo.head is None and (memory / "MEMORY.md").exists()))
     history_copy.update(repo)

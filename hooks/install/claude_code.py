@@ -51,12 +51,6 @@ _PROBE_SECONDS = 30
 _NAMED = 3
 
 
-def install(repo: Repo) -> Iterator[str]:
-    """Have the hooks serve this repository, and install them."""
-    yield from install_hooks()
-    serve(real(repo.root))
-
-
 def install_hooks() -> Iterator[str]:
     """Put the one pair of hooks in the settings, in place of any older ones, and write the skill."""
     path, skill = claude_home() / SETTINGS, claude_home() / _SKILL

@@ -18,6 +18,7 @@ _JOBS = {"backup": "50 * * * * {} backup --quiet", "dream": "0 3 * * * {} dream"
 # This tells our lines from the user's. A comment at the end of the line would swallow an added option.
 _MARK = "NIGHTKEEP_CRON=1 "
 _CRONS_PATH = "/usr/bin:/bin"
+_FOR_ALL = " backup --all"
 
 
 def lines_for(repo: Repo, jobs: Iterable[str], mark: str = "") -> list[str]:
@@ -56,7 +57,7 @@ def install(repo: Repo) -> Iterator[str]:
         _write(lines)
     _forget(repo)
     add_setting(repo, "cron", root)
-    yield "Your crontab has an hourly `backup` and a nightly `dream`. To sync too, add --push to the first."
+    yield "Your crontab has an hourly `backup` and a nightly `dream`. `init --sync` has them push too."
 
 
 def uninstall(repo: Repo) -> Iterator[str]:
@@ -69,6 +70,38 @@ def uninstall(repo: Repo) -> Iterator[str]:
         _write(lines)
         yield "Removed nightkeep's lines from your crontab."
     _forget(repo)
+
+
+def line_for_all(mark: str = "") -> str:
+    """Return the one line that serves every agent. It needs the variables by which they are found."""
+    homes = [profile.home_variable or "" for profile in all_profiles()]
+    environment = _environment("XDG_DATA_HOME", "OPENCLAW_WORKSPACE_DIR", *homes)
+    return f"50 * * * * {mark}{environment}{_escaped(own_command())}{_FOR_ALL} --dream --quiet"
+
+
+def install_for_all() -> Iterator[str]:
+    """Add that line, or renew it. One that is there keeps its time and options."""
+    old, new = read_crontab(), line_for_all(_MARK)
+    call = new[new.index(_MARK) : new.rindex(_FOR_ALL)]
+    lines = [
+        line[: line.index(_MARK)] + call + line[line.rindex(_FOR_ALL) :] if _is_for_all(line) else line
+        for line in old
+    ]
+    lines += [] if any(map(_is_for_all, old)) else [new]
+    if lines != old:
+        _write(lines)
+    yield "One line in your crontab backs them all up each hour, and dreams once a night."
+
+
+def uninstall_for_all() -> Iterator[str]:
+    old = read_crontab()
+    if any(map(_is_for_all, old)):
+        _write([line for line in old if not _is_for_all(line)])
+        yield "Removed nightkeep's line from your crontab."
+
+
+def _is_for_all(line: str) -> bool:
+    return _FOR_ALL in line.partition(_MARK)[2] and not line.lstrip().startswith("#")
 
 
 def _forget(repo: Repo) -> None:
@@ -85,9 +118,9 @@ def _folders(repo: Repo) -> list[str]:
     return [str(repo.root), *(folder for folder in setting(repo, "cron") if not os.path.exists(folder))]
 
 
-def _environment() -> str:
+def _environment(*more: str) -> str:
     """Return what cron's bare environment lacks: the way to git, and to each agent's own state."""
-    names = [name for profile in all_profiles() for name in profile.variables]
+    names = [name for profile in all_profiles() for name in profile.variables] + list(more)
     variables = {name: os.environ[name] for name in names if os.environ.get(name)}
     if not shutil.which("git", path=_CRONS_PATH) and (git := shutil.which("git")):
         variables["PATH"] = f"{os.path.dirname(git)}:{_CRONS_PATH}"

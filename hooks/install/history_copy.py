@@ -9,6 +9,7 @@ import pygit2
 from nightkeep.auto_memory import project_name, real
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.installation import data_folder
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.ledger import LEDGER_PATH
 
@@ -17,8 +18,7 @@ _BRANCH = "refs/heads/memory"
 
 def place_for(memory: Path) -> Path:
     """Return where the copy goes. It is outside ~/.claude, which people clear out and publish."""
-    data = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser()
-    return data / "nightkeep" / "history" / f"{project_name(real(memory)).lstrip('-')}.git"
+    return data_folder() / "history" / f"{project_name(real(memory)).lstrip('-')}.git"
 
 
 def newest_commit(memory: Path) -> str | None:

@@ -28,15 +28,23 @@ def require_usable(name: str) -> None:
         )
 
 
-def install(repo: Repo, name: str) -> Iterator[str]:
-    """Set it, with the folders that cron's PATH would lack. Two of the presets are scripts for Node."""
+def choose(repo: Repo, name: str, folders: list[str]) -> None:
+    """Set the reader, and the folders in which to look for it."""
     remove_setting(repo, "reader")
     remove_setting(repo, "readerPath")
     add_setting(repo, "reader", name.strip())
-    for found in filter(None, map(shutil.which, [_program(name), "node"])):
-        add_setting(repo, "readerPath", os.path.dirname(found))
+    for folder in folders:
+        add_setting(repo, "readerPath", folder)
+
+
+def folders_of(name: str) -> list[str]:
+    """Return the folders that cron's PATH would lack. Two of the presets are scripts for Node."""
+    return [os.path.dirname(found) for found in map(shutil.which, [_program(name), "node"]) if found]
+
+
+def notice(name: str) -> str:
     goes_to = preset.goes_to if (preset := preset_of(name)) else "your command"
-    yield f"`dream` has a reader. It sends {_SENT} to {goes_to}, with secrets masked."
+    return f"`dream` has a reader. It sends {_SENT} to {goes_to}, with secrets masked."
 
 
 def suggestion(repo: Repo, agents: set[str]) -> Iterator[str]:

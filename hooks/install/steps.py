@@ -10,12 +10,14 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from nightkeep.agents import DEFAULT_AGENT, agent_names, all_profiles, profile_named, repository_folder
+from nightkeep.auto_memory import real
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids, versions_of
 from nightkeep.git.local import add_setting, remove_setting
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code, cron, files, framework, ignoring, reader, scripts
+from nightkeep.hooks.install.roster import set_left_out
 from nightkeep.hooks.staged import memory_paths
 from nightkeep.lint.files import lint_files
 from nightkeep.lint.runner import check_change
@@ -34,6 +36,7 @@ from nightkeep.workspace.transaction import Transaction
 TRIAL_DAYS = 30
 TRIAL_SECONDS = 5
 _ENOUGH_COMMITS = 10  # to say that an agent never edits
+_SYNC_IS_ON = "Sync is on: each backup also pulls and pushes, as long as the commits hold only memory."
 
 
 class InitOptions(NamedTuple):
@@ -51,6 +54,9 @@ class InitOptions(NamedTuple):
     cron: bool = False
     approve: tuple[str, ...] = ()  # values of `embeddings.url`
     reader: str | None = None  # a preset or a command
+    sync: bool | None = None
+    is_one_of_many: bool = False  # `init --all` does and says once what is the same for all
+    has_plugin: bool = False  # another workspace of this agent has written it
 
 
 class Trial(NamedTuple):
@@ -94,13 +100,10 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     # Whatever is wrong with the config or the options stops everything, before anything is changed.
     read_config(WorkingSnapshot(repo))
     endpoints = list(map(Endpoint.parse, options.approve))
-    channels = [Channel(url.strip()) for url in options.notify]
-    for channel in channels:
-        channel.require_valid()
-    if options.cron:
-        cron.read_crontab()
-    if options.reader is not None:
-        reader.require_usable(options.reader)
+    require_usable(options)
+    if options.sync and not len(repo.objects.remotes):
+        raise NightkeepError("there is no remote to sync with", "Run `git remote add origin URL` first.")
+    set_left_out(repo, False)
 
     done = list(_install_guards(repo, options))
     chosen = {"agent": _agent_to_set(repo, options.agent), "edits": "refuse" if options.strict else None}
@@ -115,19 +118,25 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     done += ignoring.ignore_private_files(repo, workspaces)
     done += _approve_servers(repo, config, endpoints)
     if options.reader:
-        done += reader.install(repo, options.reader)
-    done += reader.suggestion(repo, {workspace.settings.profile.name for workspace in workspaces})
+        reader.choose(repo, options.reader, reader.folders_of(options.reader))
+        done.append(reader.notice(options.reader))
+    if not options.is_one_of_many:
+        done += reader.suggestion(repo, {workspace.settings.profile.name for workspace in workspaces})
+    if options.sync is not None:
+        repo.git("config", "nightkeep.sync", str(options.sync).lower())
+        done.append(_SYNC_IS_ON if options.sync else "Sync is off.")
     if options.github or options.nightly:
         done += files.write_workflows(repo, options.source, nightly=options.nightly)
     # Claude Code keeps a project's memory elsewhere, and its own step answers for that.
     has_memory = options.agent == claude_code.AGENT or any(map(layout.files, found))
     unguarded = gaps(repo) or ([] if has_memory else [_no_memory(repo)])
     if options.agent == claude_code.AGENT:
-        done += claude_code.install(repo)
+        done += () if options.is_one_of_many else claude_code.install_hooks()
+        claude_code.serve(real(repo.root))
         unguarded += claude_code.gaps(repo)
-    elif options.agent:
+    elif options.agent and not options.has_plugin:
         done += profile_named(options.agent).write_plugin(repo)
-    trial = _try_rules(repo, config)
+    trial = None if options.is_one_of_many else _try_rules(repo, config)
     if options.back_up and found:
         done += _first_backup(repo, unguarded)
     if options.agent == claude_code.AGENT:
@@ -139,15 +148,8 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
             done.append(f"Memory holds {count} to revoke and take out. `{command}` shows where.")
     if options.cron:
         done += cron.install(repo)
-    for channel in channels:
-        add_setting(repo, "notify", channel.url)
-        if send_test(repo, channel):
-            done.append(f"Alerts go to {channel.name}, and a test message was sent there.")
-        else:
-            remedy = "If the URL is wrong, correct its `notify` line with `git config --edit`."
-            unguarded.append(
-                Gap(channel.name, "did not take the test message; each backup tries again", remedy)
-            )
+    for url in options.notify:
+        try_channel(repo, Channel(url.strip()), done, unguarded)
 
     # Of the workspaces with one agent, the first gives the rules.
     agents = {each.settings.profile: each.settings.agent_rules for each in reversed(workspaces)}
@@ -168,6 +170,26 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     )
 
 
+def require_usable(options: InitOptions) -> None:
+    """Raise for an address, a crontab or a reader that cannot be used."""
+    for url in options.notify:
+        Channel(url.strip()).require_valid()
+    if options.cron:
+        cron.read_crontab()
+    if options.reader is not None:
+        reader.require_usable(options.reader)
+
+
+def try_channel(repo: Repo, channel: Channel, done: list[str], unguarded: list[Gap]) -> None:
+    """Send alerts there from now on, and add the outcome of a test message to one of the two lists."""
+    add_setting(repo, "notify", channel.url)
+    if send_test(repo, channel):
+        done.append(f"Alerts go to {channel.name}, and a test message was sent there.")
+    else:
+        remedy = "If the URL is wrong, correct its `notify` line with `git config --edit`."
+        unguarded.append(Gap(channel.name, "did not take the test message; each backup tries again", remedy))
+
+
 def take_down(repo: Repo) -> list[str]:
     """Remove what `init` put in, and return what was done. Memory, the ledger and the queue stay."""
     if repo.objects.is_bare:
@@ -179,6 +201,9 @@ def take_down(repo: Repo) -> list[str]:
     done += files.remove_merge_driver(repo)
     if remove_setting(repo, "notify"):
         done.append("Removed the addresses for alerts from git config.")
+    if remove_setting(repo, "sync"):
+        done.append("Removed the setting for sync from git config.")
+    set_left_out(repo, True)
     if remove_setting(repo, "approvedUrl"):
         done.append("Removed the approval of embedding servers from git config.")
     done += reader.uninstall(repo)

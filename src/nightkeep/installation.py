@@ -2,8 +2,10 @@
 
 import os
 import shlex
+import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 
 PACKAGE_FOLDER = os.path.dirname(__file__)
 
@@ -20,9 +22,20 @@ def code_stamp() -> str:
     return ascii(sorted(stamps))
 
 
+def data_folder() -> Path:
+    """Return where nightkeep keeps what belongs to this user, and to no one repository."""
+    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "nightkeep"
+
+
 def own_command() -> str:
     """Return the shell command that starts this copy.
 
     It uses a full path, since cron has a bare PATH. -P keeps Python from importing a workspace's files.
     """
     return f"{shlex.quote(sys.executable)} -P -m nightkeep.cli"
+
+
+def start_in_background(*arguments: str) -> None:
+    """Start a command that outlives this process, and holds none of the pipes that its caller waits on."""
+    command = f"{own_command()} {shlex.join(arguments)} </dev/null >/dev/null 2>&1 &"
+    subprocess.run(["/bin/sh", "-c", command], start_new_session=True, check=False)

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from hook_support import fire, use
 
 from nightkeep.auto_memory import memory_of, project_name
 from support import NIGHTKEEP, TOKEN, Sandbox
@@ -49,25 +50,6 @@ def memory(home, project):
     outcome = folder.nightkeep("init", "--git-init", "--agent", "claude-code")
     assert (outcome.code, "crontab" in outcome.out) == (0, False)
     return folder
-
-
-def fire(project, event, **fields):
-    (group,) = json.loads((Path.home() / ".claude/settings.json").read_text())["hooks"][event]
-    if "tool_name" in fields:
-        assert fields["tool_name"] in group["matcher"].split("|")
-    payload = {
-        "session_id": "abc123",
-        "transcript_path": str(Path.home() / ".claude/projects/x/transcript.jsonl"),
-        "cwd": str(project.path),
-        "permission_mode": "default",
-        "hook_event_name": event,
-        **fields,
-    }
-    return project.run("sh", "-c", group["hooks"][0]["command"], stdin=json.dumps(payload))
-
-
-def use(project, tool, path, **given):
-    return fire(project, "PreToolUse", tool_name=tool, tool_input={"file_path": str(path), **given})
 
 
 def edit(old, new="", **more):

@@ -1,43 +1,17 @@
 """`init --cron`, against a stand-in `crontab` that keeps its table in a file."""
 
-import os
 import sys
 
 import pytest
+from hook_support import THEIRS, run_as_cron
 
 from support import Sandbox
-
-STAND_IN = """#!/bin/sh
-table="$(dirname "$0")/table"
-[ ! -e "$table.denied" ] || { echo "You are not allowed to use this program" >&2; exit 1; }
-case $1 in
-  -l) [ -e "$table" ] || { echo "no crontab for tester" >&2; exit 1; }; cat "$table" ;;
-  -) cat > "$table" ;;
-  *) exit 2 ;;
-esac
-"""
-THEIRS = b"MAILTO=me@example.com\n\n# caf\xe9\n5 4 * * * nightkeep -C /srv/other backup --quiet\n"
-
-
-@pytest.fixture
-def table(tmp_path, monkeypatch):
-    Sandbox(tmp_path).write({"bin/crontab": STAND_IN})
-    (tmp_path / "bin/crontab").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    return tmp_path / "bin/table"
 
 
 def workspace_at(path):
     repo = Sandbox.create(path)
     repo.commit({"MEMORY.md": "- Rye sells best.\n"})
     return repo
-
-
-def run_as_cron(repo, line):
-    command = line.split(" ", 5)[5]
-    assert "%" not in command.replace("\\%", "")
-    shell = ("env", "-i", "PATH=/usr/bin:/bin", f"HOME={os.environ['HOME']}", "sh", "-c")
-    return Sandbox(repo.path.parent).run(*shell, command.replace("\\%", "%"))
 
 
 @pytest.mark.parametrize("before", [None, THEIRS])

@@ -1,10 +1,10 @@
 """Codex: it loads memory_summary.md, and searches MEMORY.md only when it needs to."""
 
-import os
 from pathlib import Path
 from types import MappingProxyType
 
 from nightkeep.agents.profile import Cap, Fit, Profile, Site
+from nightkeep.auto_memory import real
 
 SUMMARY = "memory_summary.md"
 _FOLDERS = ("memories", "memories_v2")  # the second has a summary and no MEMORY.md
@@ -23,6 +23,7 @@ class Codex(Profile):
     home_name = ".codex"
     home_variable = "CODEX_HOME"
     home_signs = (("config.toml", "auth.json"), ("config.toml", "sessions"))
+    home_workspace = "."
     home_memory = ("AGENTS.md", "memories/**/*.md", f"memories_v2/{SUMMARY}")
 
     # 2,500 tokens, which it takes to be four bytes each.
@@ -41,8 +42,7 @@ class Codex(Profile):
         return Fit.SURE if is_sure else Fit.NO
 
     def deletes_repository_in(self, folder: Path) -> bool:
-        home = Path(os.environ.get(self.home_variable) or Path.home() / self.home_name).expanduser()
-        is_at_home = folder.parent.name == self.home_name or folder.parent == home.resolve()
+        is_at_home = folder.parent.name == self.home_name or folder.parent in map(real, self.usual_folders())
         is_its_baseline = (folder / ".git" / "codex-baseline-version").exists()
         return is_its_baseline or (is_at_home and folder.name in _FOLDERS)
 

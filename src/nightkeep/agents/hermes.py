@@ -28,6 +28,7 @@ class Hermes(Profile):
     home_variable = "HERMES_HOME"
     home_memory = ("*.md", "memories/**/*.md", "profiles/*/*.md", "profiles/*/memories/**/*.md")
     works_in_its_home = True
+    home_workspace = "."
 
     caps = MappingProxyType(
         {"MEMORY.md": Cap(2_200, stops_saving=True), "USER.md": Cap(1_375, stops_saving=True)}

@@ -8,6 +8,7 @@ class Nanobot(Profile):
     title = "nanobot"
     homes = ("memory",)
     loaded = ("AGENTS.md", "SOUL.md", "USER.md", "TOOLS.md")
+    commits_by_itself = True
     ignored = ("**/sessions/*.jsonl",)  # whole chats
     # /dream-restore. Each finished Dream moves the cursor on, so a stale copy that one writes is no match.
     undo = Undo(
@@ -20,6 +21,7 @@ class Nanobot(Profile):
 
     home_name = ".nanobot"
     home_signs = (("config.json", "workspace"),)
+    home_workspace = "workspace"
     home_memory = ("workspace/*.md", "workspace/memory/**/*.md")
 
     def match(self, site: Site) -> Fit:

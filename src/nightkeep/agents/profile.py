@@ -1,5 +1,6 @@
 """What nightkeep must know about one kind of agent."""
 
+import os
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import date
@@ -128,6 +129,7 @@ class Profile:
     is_index: bool = False  # MEMORY.md links to topic files beside it, and the rest of the root is not memory
     shares_its_root: bool = False  # with a project, whose own Markdown is not memory
     has_daily_notes: bool = False
+    commits_by_itself: bool = False  # and cannot act on a refusal, so the hook should fix what it can
     has_trust_record: bool = False  # so a write from outside may not be safe: see `trust_records`
     archive: str | None = None  # where `trim` moves entries, if not beside MEMORY.md
     delimiter: str | None = None  # the line between two entries, if they are not Markdown's own
@@ -143,6 +145,7 @@ class Profile:
     home_signs: tuple[tuple[str, ...], ...] = ()  # each set of names makes a folder its home
     home_memory: tuple[str, ...] = ()  # .gitignore patterns for the memory there
     works_in_its_home: bool = False  # its workspace is that folder
+    home_workspace: str | None = None  # the folder there that `init --all` sets up
 
     caps: Mapping[str, Cap] = MappingProxyType({})  # by file name
     cap_setting: str = ""  # its own name for MEMORY.md's cap, if that can be raised
@@ -153,6 +156,16 @@ class Profile:
     def match(self, site: Site) -> Fit:
         """Return how well the files fit this agent."""
         return Fit.NO
+
+    def home_folder(self) -> Path | None:
+        """Return its home for this user, which may not exist."""
+        named = os.environ.get(self.home_variable or "") or (self.home_name and f"~/{self.home_name}")
+        return Path(named).expanduser() if named else None
+
+    def usual_folders(self) -> list[Path]:
+        """Return the folders where it may keep this user's memory."""
+        home = self.home_folder()
+        return [home / self.home_workspace] if home and self.home_workspace else []
 
     def configured_cap(self, site: Site, name: str) -> Cap:
         """Return the cap on a file of this name, as the agent is set up on this machine."""

@@ -5,7 +5,17 @@ from pathlib import Path
 
 import click
 
-from nightkeep.cli.common import fields_of, flag, format_option, open_own_repo, open_repo, say_json, say_lines
+from nightkeep.cli.common import (
+    all_option,
+    fields_of,
+    flag,
+    format_option,
+    open_own_repo,
+    open_repo,
+    refuse_with_all,
+    say_json,
+    say_lines,
+)
 from nightkeep.repair.backup import Backup
 from nightkeep.repair.concerns import concern_lines
 from nightkeep.repair.merge_files import merge_files
@@ -19,8 +29,10 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @flag("--quiet", "Print only what needs a person, once a day.")
 @flag("--push", "Also bring in other machines' commits, and push.")
 @flag("--join", "With --push, merge a history that another machine began.")
+@all_option
+@flag("--dream", "With --all, also run `dream` for each, if it has not run since 3:00.")
 @format_option()
-def backup(quiet: bool, push: bool, join: bool, output_format: str) -> int:
+def backup(quiet: bool, push: bool, join: bool, everywhere: bool, dream: bool, output_format: str) -> int:
     """Commit the agent's memory, with nobody there.
 
     Small edits and long notes are committed as the agent wrote them, with a ledger record. It exits 1 only
@@ -32,6 +44,13 @@ def backup(quiet: bool, push: bool, join: bool, output_format: str) -> int:
     """
     if join and not push:
         raise click.UsageError("--join goes with --push")
+    if everywhere:
+        from nightkeep.cli.backup_all import back_up_all  # it loads `dream`
+
+        refuse_with_all(push=push)
+        return back_up_all(lambda result: _lines(result, quiet), quiet, dream, output_format == "json")
+    if dream:
+        raise click.UsageError("--dream goes with --all")
     result = back_up_and_tell(open_repo(), push=push, join=join)
     if output_format == "json":
         say_json(fields_of(result, "notices", "pushed"))

@@ -135,7 +135,7 @@ def _back_up(event: dict[str, Any], folders: list[Path], named: Path | None) -> 
     from nightkeep.git.repository import Repo
     from nightkeep.hooks.install.claude_code import keep_history, serve
     from nightkeep.repair.concerns import concern_lines
-    from nightkeep.status.watch import back_up_and_tell
+    from nightkeep.status.watch import back_up_after_turn
     from nightkeep.workspace.discovery import NoWorkspace
 
     code, messages = 0, []
@@ -146,7 +146,7 @@ def _back_up(event: dict[str, Any], folders: list[Path], named: Path | None) -> 
             if not named:
                 serve(checkout)  # it may have moved
             repo = Repo(checkout)
-            concerns = back_up_and_tell(repo).concerns
+            concerns = back_up_after_turn(repo).concerns
             if lines := list(concern_lines([each for each in concerns if each.is_new])):
                 messages += [f"nightkeep needs you. Run its commands in {checkout}.", *lines]
             keep_history(repo, _auto_memories(event))

@@ -35,6 +35,18 @@ workspace_option = click.option(
 )
 
 
+all_option = click.option(
+    "--all", "everywhere", is_flag=True, help="For all of this user's agents and projects."
+)
+
+
+def refuse_with_all(**given: object) -> None:
+    """Raise for any of these options that is given, since each is about one repository."""
+    for name, value in given.items():
+        if value:
+            raise click.UsageError(f"--{name.replace('_', '-')} is for one repository, so not with --all.")
+
+
 def flag(name: str, help: str) -> Callable[[_Command], _Command]:
     """Return an option that takes no value."""
     return click.option(name, is_flag=True, help=help)

@@ -10,10 +10,12 @@ from typing import Any
 import click
 
 from nightkeep.cli.common import (
+    all_option,
     fields_of,
     flag,
     format_option,
     open_repo,
+    refuse_with_all,
     say,
     say_json,
     say_paragraphs,
@@ -22,7 +24,7 @@ from nightkeep.cli.common import (
 from nightkeep.errors import NightkeepError
 from nightkeep.search.events import Event
 from nightkeep.search.log import read_log
-from nightkeep.search.query import SearchOptions, SearchResult, get_lines, search
+from nightkeep.search.query import SearchOptions, SearchResult, SearchResults, get_lines, search
 from nightkeep.text.strings import plural, shared_length, shorten
 
 _MOST_LISTED = {"added": 5, "reordered": 1}  # of one file in one commit, on a brief page
@@ -48,9 +50,10 @@ at_option = click.option(
     "--embeddings/--no-embeddings", default=None, help="Match by meaning too, whatever the config says."
 )
 @flag("--no-record", "Do not count this search as use when dreaming.")
+@all_option
 @format_option()
 def search_command(
-    words: tuple[str, ...], lost: bool, no_record: bool, output_format: str, **given: Any
+    words: tuple[str, ...], lost: bool, no_record: bool, everywhere: bool, output_format: str, **given: Any
 ) -> None:
     """Find entries in memory, uncommitted notes included.
 
@@ -62,9 +65,10 @@ def search_command(
       nightkeep search --at HEAD~20 ERR_CONN_RESET
       nightkeep search --lost "router password policy"
     """
-    found = search(open_repo(), " ".join(words), SearchOptions(**given, lost=lost, record=not no_record))
+    query, options = " ".join(words), SearchOptions(**given, lost=lost, record=not (no_record or everywhere))
+    found = _search_all(query, options) if everywhere else search(open_repo(), query, options)
     if output_format == "json":
-        optional = ["trimmed"] if lost else ["trimmed", "commit", "removed_on", "held_by"]
+        optional = ["trimmed", "repository", *(() if lost else ("commit", "removed_on", "held_by"))]
         results = [fields_of(result, *optional) for result in found.results]
         say_json({"results": results, "skipped": found.skipped})
     elif found.results:
@@ -77,11 +81,23 @@ def search_command(
         raise NightkeepError(f"not searched: {'; '.join(found.skipped)}", "The results leave that out.")
 
 
+def _search_all(query: str, options: SearchOptions) -> SearchResults:
+    from nightkeep.cli.everywhere import for_each  # it loads the set-up, which one search can do without
+
+    refuse_with_all(workspace=options.workspaces)
+    results, skipped = [], []
+    for place, found, failure in for_each(lambda repo: search(repo, query, options)):
+        results += [one._replace(repository=str(place.folder)) for one in found.results] if found else []
+        skipped += [f"{place.shown}: {cause}" for cause in (found.skipped if found else [failure])]
+    return SearchResults(sorted(results, key=lambda one: -one.score)[: options.limit], skipped, [])
+
+
 def _result_lines(result: SearchResult, names_workspace: bool) -> Iterator[str]:
     span = f"{result.line}-{result.end}" if result.end > result.line else result.line
     workspace = f"  [{result.workspace}]" if names_workspace else ""
     heading = shorten(result.context.rpartition(" > ")[2], 60)
-    yield f"{result.path}:{span}  {result.score:.2f}{workspace}  {heading}".rstrip()
+    path = f"{result.repository}/{result.path}" if result.repository else result.path
+    yield f"{path}:{span}  {result.score:.2f}{workspace}  {heading}".rstrip()
     yield from (f"  | {line}" for line in result.text.split("\n"))
     if result.trimmed:
         yield f"  = not current: trimmed from MEMORY.md as {result.trimmed}"

@@ -13,18 +13,23 @@ import pygit2
 from nightkeep.agents import agent_names, repository_folder
 from nightkeep.auto_memory import checkout_of, guard_of
 from nightkeep.cli.common import (
+    all_option,
     auto_memory_meant,
     flag,
     format_option,
     open_own_repo,
+    refuse_with_all,
     say,
     say_json,
     say_lines,
     start_folder,
 )
+from nightkeep.cli.everywhere import under_its_name
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.hooks.install import adoption, claude_code, history_copy
+from nightkeep.hooks.install import adoption, claude_code, cron, history_copy
+from nightkeep.hooks.install.everywhere import Done, plan, plan_lines, set_up_all, take_down_all
+from nightkeep.hooks.install.roster import Roster
 from nightkeep.hooks.install.steps import TRIAL_DAYS, InitOptions, Setup, Trial, set_up, take_down
 from nightkeep.text.strings import decode, plural
 from nightkeep.workspace.config import CONFIG_PATH
@@ -49,17 +54,23 @@ _FITS = {
 @click.option("--notify", metavar="URL", multiple=True, help="Send alerts to this Apprise URL.")
 @click.option("--approve", metavar="URL", multiple=True, help="Let `embeddings.url` send memory to this URL.")
 @click.option("--reader", metavar="R", help="Have a model read for `dream`: a preset or a command.")
+@click.option("--sync/--no-sync", default=None, help="Have every backup pull and push memory too.")
+@all_option
+@flag("--yes", "With --all, do not ask first.")
 @format_option()
-def init(git_init: bool, output_format: str, **options: Any) -> int:
+def init(git_init: bool, everywhere: bool, yes: bool, output_format: str, **options: Any) -> int:
     """Write the config and install the hooks.
 
     Keeps the hooks that are there, and is safe to run twice. Exits 1 if it finds no memory, or some that
     cannot be guarded. In a bare repository, it installs the server's pre-receive hook.
 
     \b
-    Example:
+    Examples:
+      nightkeep init --all --cron
       nightkeep init --agent openclaw
     """
+    if everywhere:
+        return _init_all(InitOptions(**options), yes, output_format)
     folder = start_folder().resolve()
     memory = _auto_memory_to_set_up() if options["agent"] == claude_code.AGENT and not git_init else None
     if memory and adoption.may_make_repository(memory):
@@ -99,6 +110,43 @@ def init(git_init: bool, output_format: str, **options: Any) -> int:
     else:
         _say_setup(setup)
     return 1 if setup.gaps else 0
+
+
+def _init_all(options: InitOptions, yes: bool, output_format: str) -> int:
+    single = ("agent", "pre_commit", "github", "nightly", "source", "approve")
+    refuse_with_all(**{name: getattr(options, name) for name in single})
+    places = plan(start_folder(), options)
+    say_lines(plan_lines(places, options), err=output_format == "json")
+    if not yes and not sys.stdin.isatty():
+        raise NightkeepError("nothing was changed, since nobody can be asked", "To go ahead, add --yes.")
+    if not yes and not click.confirm("Go ahead?", err=True):
+        return 1
+    code = _say_done(list(set_up_all(places, options)), output_format, "Set up")
+    if output_format == "text":
+        if not Roster.read().has_cron:
+            say("\ngit protects only what was committed, so add --cron, or schedule this yourself:")
+            say(cron.line_for_all())
+        say(
+            "\n`nightkeep status --all` shows how they are. A plain `init` in one prints rules for its agent."
+        )
+    return code
+
+
+def _say_done(results: list[Done], output_format: str, verb: str) -> int:
+    """Print what was done in each place. Claude Code's projects are all alike, so they are only counted."""
+    gaps = [gap for each in results for gap in each.gaps]
+    if output_format == "json":
+        done = [f"{place.folder}: {line}" if place else line for place, lines, _ in results for line in lines]
+        say_json({"done": done, "gaps": gaps})
+        return int(bool(gaps))
+    counted = [each for each in results if each.is_routine]
+    for place, lines, own_gaps in (each for each in results if each not in counted):
+        left = (line for gap in own_gaps for line in (f"{gap.path} {gap.message}", f"  = help: {gap.remedy}"))
+        if not place and counted:
+            lines = [f"{verb} the auto memory of {plural(len(counted), 'Claude Code project')}.", *lines]
+        if shown := [*lines, *left]:
+            say_lines(["", *(under_its_name(place, shown) if place else shown)])
+    return int(bool(gaps))
 
 
 def _auto_memory_to_set_up() -> Path | None:
@@ -142,8 +190,9 @@ def _say_trial(trial: Trial) -> None:
 
 
 @click.command()
+@all_option
 @format_option()
-def uninstall(output_format: str) -> None:
+def uninstall(everywhere: bool, output_format: str) -> int:
     """Take out what `init` put in.
 
     Memory, the ledger, the proposals and any file that you have edited stay. It commits nothing.
@@ -152,6 +201,11 @@ def uninstall(output_format: str) -> None:
     Example:
       nightkeep uninstall
     """
+    if everywhere:
+        code = _say_done(list(take_down_all()), output_format, "Stopped guarding")
+        if output_format == "text" and not code:
+            say("\nnightkeep is taken out. Memory and its history stay, and nothing was committed.")
+        return 2 if code else 0
     memory = _auto_memory_to_set_up()
     done = take_down(Repo(memory) if memory and guard_of(memory) else open_own_repo())
     if output_format == "json":
@@ -162,3 +216,4 @@ def uninstall(output_format: str) -> None:
         say("Memory, the ledger, the proposals and the saved copies in .git/nightkeep are as they were.")
     else:
         say("nightkeep is not set up here.")
+    return 0

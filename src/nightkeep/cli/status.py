@@ -1,6 +1,7 @@
 """The `status` command, and its result as one screen of at most 80 columns."""
 
 import math
+import shlex
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import groupby
@@ -15,18 +16,21 @@ from rich.text import Text
 
 from nightkeep.agents import profile_named
 from nightkeep.cli.common import (
+    all_option,
     flag,
     format_option,
     open_repo,
+    refuse_with_all,
     say_json,
     say_lines,
     start_folder,
     workspace_option,
 )
+from nightkeep.cli.everywhere import Outcome, for_each, under_its_name
 from nightkeep.errors import NightkeepError
 from nightkeep.hooks.install.claude_code import stranded_notice
 from nightkeep.status.facts import WEEKS, gather, memory_files
-from nightkeep.status.results import Health, Status
+from nightkeep.status.results import Health, MemorySize, Status
 from nightkeep.text.strings import log_safe, plural, shorten
 from nightkeep.workspace.budget import NEARLY_FULL
 
@@ -51,8 +55,11 @@ _Rows = Iterator[list[str | Text]]  # the cells of each row of a section
 @workspace_option
 @flag("--strict", "Exit 1 if anything is marked as an error, for cron.")
 @flag("--files", "List the files that count as memory instead.")
+@all_option
 @format_option()
-def status(workspaces: tuple[str, ...], strict: bool, files: bool, output_format: str) -> int:
+def status(
+    workspaces: tuple[str, ...], strict: bool, files: bool, everywhere: bool, output_format: str
+) -> int:
     """Show the health of memory, and what to run next.
 
     It tries the hooks, and names any memory that is not guarded, saved or pushed. It changes nothing.
@@ -61,6 +68,9 @@ def status(workspaces: tuple[str, ...], strict: bool, files: bool, output_format
     Example:
       nightkeep status -w agents/research
     """
+    if everywhere:
+        refuse_with_all(workspace=workspaces, files=files)
+        return _status_of_all(strict, output_format)
     if files:
         if strict:
             raise click.UsageError("--files checks nothing, so it cannot be used with --strict.")
@@ -84,6 +94,48 @@ def status(workspaces: tuple[str, ...], strict: bool, files: bool, output_format
         cause = f"could not check everything: {'; '.join(result.unchecked)}"
         raise NightkeepError(cause, result.unchecked_remedy or "")
     return 1 if strict and result.errors else 0
+
+
+def _status_of_all(strict: bool, output_format: str) -> int:
+    outcomes = for_each(lambda repo: gather(repo, ()))
+    if output_format == "json":
+        say_json({"repositories": [each.as_json for each in outcomes]})
+    else:
+        say_lines(_table_lines(outcomes))
+    if any(result.unchecked if result else place.is_guarded for place, result, _ in outcomes):
+        return 2
+    return int(strict and any(not result or result.errors for _, result, _ in outcomes))
+
+
+def _table_lines(outcomes: Sequence[Outcome[Status]]) -> Iterator[str]:
+    """Yield a row for each repository, and then what each one needs."""
+    row = "{:<13}  {:>10}  {:>7}  {:<11}  {}".format
+    yield row("Agent", "MEMORY.md", "Pending", "State", "Folder")
+    needs: list[str] = []
+    for place, result, failure in outcomes:
+        workspaces = result.workspaces if result else []
+        sizes = sorted((each.memory for each in workspaces if each.memory), key=lambda size: -size.share)
+        if result:
+            lines = [*(f"{one.severity}: {one.message}" for one in result.problems), *result.unchecked]
+            state = "needs you" if result.errors or result.unchecked else "warning" if lines else "fine"
+            lines += [f"Next: cd {shlex.quote(str(place.folder))} && {result.next}"] if lines else []
+        else:
+            state = "not checked" if place.is_guarded else "not guarded" if place.folder.is_dir() else "gone"
+            lines = [] if state == "not guarded" else [str(failure)]
+        pending = sum(each.pending or 0 for each in workspaces)
+        yield row(place.title, _budget(next(iter(sizes), None)).plain, pending, state, place.shown)
+        needs += under_its_name(place, lines)
+    if not all(each.place.is_guarded for each in outcomes):
+        needs.append("Next: nightkeep init --all")
+    yield from ["", *needs] if needs else []
+
+
+def _budget(size: MemorySize | None) -> Text:
+    if not size:
+        return Text("-")
+    cap = "" if size.cap is None else f"/{round(size.cap / 1000, 1):g}k"
+    style = "red" if size.share > 1 else "yellow" if size.share >= NEARLY_FULL else ""
+    return Text(f"{size.chars / 1000:.1f}k{cap}", style)
 
 
 def _print_screen(status: Status) -> None:
@@ -120,17 +172,13 @@ def _overview(workspaces: Sequence[Health]) -> Iterator[Text]:
     titles = "Notes  First       Last          MEMORY.md   Diary   Pending"
     rows = [(Text("Workspace", "bold"), Text(titles, "bold"))]
     for health in workspaces:
-        budget, style = "-", ""
-        if size := health.memory:
-            cap = "" if size.cap is None else f"/{round(size.cap / 1000, 1):g}k"
-            budget = f"{size.chars / 1000:.1f}k{cap}"
-            style = "red" if size.share > 1 else "yellow" if size.share >= NEARLY_FULL else ""
+        budget = _budget(health.memory)
         diary = "-" if health.diary_bytes is None else f"{math.ceil(health.diary_bytes / 1000):,} kB"
         pending = "?" if health.pending is None else str(health.pending)
         if health.pending:
             pending += f" ({health.oldest_pending_days}d)"
         notes = f"{health.notes:5,}  {health.first_note or '-'!s:10}  {health.last_note or '-'!s:10}"
-        row = Text.assemble(notes, (f"  {budget:>11}", style), f"  {diary:>6}  {pending:>8}")
+        row = Text.assemble(notes, (f"  {budget.plain:>11}", budget.style), f"  {diary:>6}  {pending:>8}")
         rows.append((_text(health.workspace), row))
     return _after_their_names(rows)
 

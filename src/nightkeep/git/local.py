@@ -39,6 +39,7 @@ Setting = Literal[
     "readerPath",  # folders in which to look for it, since cron's PATH is short
     "readerBytes",  # the size of a prompt
     "readerSeconds",  # how long one call may take
+    "sync",  # whether every backup also pushes
 ]
 COPY_DAYS = 30
 
@@ -60,6 +61,10 @@ def setting(repo: Repo, name: Setting) -> list[str]:
     return [value for value in repo.objects.config.get_multivar(f"nightkeep.{name}") if value]
 
 
+def is_on(repo: Repo, name: Setting) -> bool:
+    return any(value.lower() in ("true", "yes", "on", "1") for value in setting(repo, name)[-1:])
+
+
 def add_setting(repo: Repo, name: Setting, value: str) -> None:
     """Add a value, once. It may be a secret, which `ps` would show if it were passed to `git config`."""
     if value not in setting(repo, name):
@@ -73,8 +78,13 @@ def remove_setting(repo: Repo, name: Setting) -> bool:
 
 def write_private(repo: Repo, folder: str, name: str, data: bytes) -> None:
     """Replace a file in .git/nightkeep in one step, so that no reader sees half of it. Raises OSError."""
-    file = repo.private_dir(folder) / name
+    replace_file(repo.private_dir(folder) / name, data)
+
+
+def replace_file(file: Path, data: bytes) -> None:
+    """Write a file in one step, for this user's eyes only."""
     draft = file.with_name(f"{os.getpid()}.new")
+    draft.touch(0o600)
     draft.write_bytes(data)
     draft.replace(file)
 

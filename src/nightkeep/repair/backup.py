@@ -40,7 +40,7 @@ class Backup(NamedTuple):
         return 1 if self.concerns else 0
 
 
-def back_up(repo: Repo, *, push: bool = False, join: bool = False) -> Backup:
+def back_up(repo: Repo, *, push: bool = False, join: bool = False, only_memory: bool = False) -> Backup:
     """Return what was committed, and what needs a person. Without `push`, no agent's file is written."""
     with exclusive(repo):
         promotions = commit_applied(repo)
@@ -51,7 +51,7 @@ def back_up(repo: Repo, *, push: bool = False, join: bool = False) -> Backup:
         result = result._replace(commit=result.commit or promotions[-1], notices=[notice, *result.notices])
     concerns = memory.with_standing_concerns(result.concerns)
     if push and not branch_gaps(repo):
-        synced = sync(repo, join=join)
+        synced = sync(repo, join=join, only_memory=only_memory)
         remember_failure(repo, "push", synced.concerns)
         concerns += synced.concerns
         named = {(concern.kind, concern.path) for concern in concerns}

@@ -20,6 +20,8 @@ from nightkeep.loss.change import merge_base
 from nightkeep.repair.checkout import check_out
 from nightkeep.repair.concerns import Concern
 from nightkeep.repair.merge_commits import NotMerged, merge_commits
+from nightkeep.repair.only_memory import NotOnlyMemory, require_only_memory
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.ledger import read_ledger
 
 _ATTEMPTS = 3
@@ -34,21 +36,23 @@ class Synced(NamedTuple):
     notices: list[str]  # what a merge had to decide
 
 
-def sync(repo: Repo, *, join: bool) -> Synced:
+def sync(repo: Repo, *, join: bool, only_memory: bool) -> Synced:
     """Merge what the remotes have, and push. `join` also merges a history that began apart from ours."""
     if repo.head is None:
         return Synced(None, [], [])
     try:
         refuse_mid_operation(repo)
-        return _Sync(repo, join).run()
+        return _Sync(repo, join, only_memory).run()
     except NightkeepError as error:
+        if isinstance(error, NotOnlyMemory) and not error.is_overdue:
+            return Synced(None, [], [f"Not synced: {mask_secrets(error.cause)}."])
         path = error.path if isinstance(error, NotMerged) else "."
         return Synced(None, [Concern(path, f"not pushed: {error.cause}", error.remedy, "sync").masked()], [])
 
 
 class _Sync:
-    def __init__(self, repo: Repo, join: bool) -> None:
-        self._repo, self._join = repo, join
+    def __init__(self, repo: Repo, join: bool, only_memory: bool) -> None:
+        self._repo, self._join, self._only_memory = repo, join, only_memory
         upstream = remotes.upstream(repo)
         self._destinations = remotes.push_destinations(repo)
         self._sources = list(dict.fromkeys(filter(None, [upstream, *self._destinations])))
@@ -78,6 +82,12 @@ class _Sync:
                 _refuse_separate_remote(repo, branch, listings[branch.address])
         with exclusive(repo):
             ours = merged = GitSnapshot.head(repo)
+            if self._only_memory:
+                for branch in self._destinations:
+                    tip = tips[branch]
+                    require_only_memory(ours, [tip] if tip else listings[branch.address].values())
+                for commit in fetched.values():
+                    require_only_memory(GitSnapshot(repo, commit), [ours.commit_id])
             for branch, commit in fetched.items():
                 theirs = GitSnapshot(repo, commit)
                 if not self._join:

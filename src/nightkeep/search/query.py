@@ -62,6 +62,7 @@ class SearchResult(NamedTuple):
     commit: str | None = None
     removed_on: date | None = None
     held_by: str | None = None
+    repository: str | None = None  # where several are searched
 
 
 class SearchResults(NamedTuple):

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import date
 from functools import partial
 
 import pygit2
 
 from nightkeep.errors import NightkeepError
-from nightkeep.git.local import setting
+from nightkeep.git.local import is_on, setting
+from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot
+from nightkeep.installation import start_in_background
 from nightkeep.lint.files import lint_files
 from nightkeep.notify import Digest, OpenConcerns, failing_channels, tell_owner
 from nightkeep.repair.backup import Backup, back_up
-from nightkeep.repair.concerns import Concern, last_failure, remember_failure
+from nightkeep.repair.concerns import Concern, first_today, last_failure, remember_failure
 from nightkeep.text.strings import encode
 from nightkeep.workspace.discovery import NoWorkspace
 from nightkeep.workspace.ledger import content_hash
@@ -21,10 +24,26 @@ from nightkeep.workspace.ledger import content_hash
 _REVOKE = "Revoke it, and take it out of the file. `nightkeep lint --rule secret` shows every place."
 
 
-def back_up_and_tell(repo: Repo, *, push: bool = False, join: bool = False) -> Backup:
+def back_up_after_turn(repo: Repo) -> Backup:
+    """Return the backup that an agent waits for. With sync on, a process of its own then pushes."""
+    backup = back_up_and_tell(repo, may_sync=False)
+    if not is_on(repo, "sync") or not (head := repo.head):
+        return backup
+    failures = last_failure(repo, "push")  # nobody saw that process fail
+    if not (pushed := last_pushed(repo)) or pushed.target != head.id:
+        start_in_background("-C", str(repo.root), "backup", "--quiet")
+    new = first_today(repo, "told-unsynced", [each.key for each in failures], date.today(), ())
+    return backup._replace(
+        concerns=[*backup.concerns, *(each._replace(is_new=each.key in new) for each in failures)]
+    )
+
+
+def back_up_and_tell(repo: Repo, *, push: bool = False, join: bool = False, may_sync: bool = True) -> Backup:
     """Return the backup. A message that cannot be delivered is a notice in it, and never an error."""
+    only_memory = not push and may_sync and is_on(repo, "sync")
+    push = push or only_memory
     try:
-        backup = back_up(repo, push=push, join=join)
+        backup = back_up(repo, push=push, join=join, only_memory=only_memory)
     except NoWorkspace:  # a new agent, with no memory yet
         raise
     except (NightkeepError, OSError, pygit2.GitError) as error:

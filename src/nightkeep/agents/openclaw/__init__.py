@@ -5,6 +5,7 @@ first use. The profile never imports `plugin`.
 """
 
 from collections.abc import Collection
+from pathlib import Path
 from types import MappingProxyType
 
 from nightkeep.agents.openclaw import promotions, residue
@@ -77,6 +78,11 @@ class OpenClaw(Profile):
         from nightkeep.agents.openclaw.state import recalls
 
         return recalls(repo, root)
+
+    def usual_folders(self) -> list[Path]:
+        from nightkeep.agents.openclaw.state import workspace_folders
+
+        return workspace_folders()
 
     def write_plugin(self, repo: Repo) -> list[str]:
         from nightkeep.agents.openclaw.install import write_plugin

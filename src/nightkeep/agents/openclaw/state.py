@@ -36,6 +36,7 @@ LAST_KNOWN_RELEASE = (
     6,
 )  # raise it only after reading src/memory/memory-artifact-provenance.ts there
 _RETRIES = 4
+_WORKSPACE_KEY = re.compile(r"""(?m)(?:^|[{,])\s*["']?workspace["']?\s*:\s*["']([^"'\n]+)""")
 _RELEASE = "SELECT app_version FROM schema_meta WHERE meta_key = 'primary'"  # the last to open the database
 _ROWS = """
     SELECT value_json FROM plugin_state_entries
@@ -172,20 +173,45 @@ def _state_folders(workspace: Path) -> list[Path]:
     pick here, this names every profile, and the folders above the workspace. Records name their workspace,
     so another agent's database adds nothing.
     """
-    home = _folder_named_by("OPENCLAW_HOME", Path.home()) or Path.home()
     above = [workspace, *workspace.parents]
-    if chosen := _folder_named_by("OPENCLAW_STATE_DIR", home):
-        return [chosen, *above]
+    beside = () if _folder_named_by("OPENCLAW_STATE_DIR") else (folder / ".openclaw" for folder in above)
+    return [*_own_state_folders(), *above, *beside]
+
+
+def workspace_folders() -> list[Path]:
+    """Return the workspaces in this user's state folders, and those that a config or a variable names."""
+    found = [_folder_named_by("OPENCLAW_WORKSPACE_DIR")]
+    for state in _own_state_folders():
+        found += sorted(state.glob("workspace*"))
+        with suppress(OSError):
+            # The config is JSON5, which may have comments and bare keys.
+            named = _WORKSPACE_KEY.findall(decode((state / "openclaw.json").read_bytes()))
+            found += (folder for folder in map(_expanded, named) if folder.is_absolute())
+    return list(filter(None, found))
+
+
+def _own_state_folders() -> list[Path]:
+    if chosen := _folder_named_by("OPENCLAW_STATE_DIR"):
+        return [chosen]
+    home = _expanded("~")
     default = home / ".openclaw" if (home / ".openclaw").exists() else home / ".clawdbot"
-    return [default, *sorted(home.glob(".openclaw-*")), *above, *(folder / ".openclaw" for folder in above)]
+    return [default, *sorted(home.glob(".openclaw-*"))]
 
 
-def _folder_named_by(variable: str, home: Path) -> Path | None:
+def _folder_named_by(variable: str) -> Path | None:
+    typed = _variable(variable)
+    return _expanded(typed) if typed else None
+
+
+def _expanded(typed: str) -> Path:
+    home = os.path.expanduser(_variable("OPENCLAW_HOME") or "~")
+    return Path(re.sub(r"^~(?=/|$)", lambda _: home, typed))
+
+
+def _variable(name: str) -> str:
     """Read an environment variable that a JavaScript program may have set to its word for nothing."""
-    typed = os.environ.get(variable, "").strip()
-    if typed in ("", "undefined", "null"):
-        return None
-    return Path(re.sub(r"^~(?=/|$)", lambda _: str(home), typed))
+    typed = os.environ.get(name, "").strip()
+    return "" if typed in ("undefined", "null") else typed
 
 
 def _rows(path: Path, wanted: dict[str, object], retries: int = _RETRIES) -> list[tuple[str, str | None]]:

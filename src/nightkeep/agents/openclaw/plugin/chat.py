@@ -23,7 +23,7 @@ from nightkeep.review.proposal import places
 from nightkeep.review.queue import Remedy
 from nightkeep.search.log import read_log
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.status.watch import back_up_and_tell
+from nightkeep.status.watch import back_up_after_turn
 from nightkeep.text.strings import plural, printable, shorten, strip_comments
 from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.config import now
@@ -93,7 +93,7 @@ def end_turn(home: Home, owner: Literal["present", "reachable", "absent"], had_h
 
 def _back_up(home: Home) -> dict[str, str]:
     """Back up, and return a line for each of this agent's files that needs a person, by its subject."""
-    concerns = back_up_and_tell(home.repo, push=False, join=False).concerns
+    concerns = back_up_after_turn(home.repo).concerns
     wiped = {concern.path for concern in concerns if concern.kind == "wipe"}
     lines = {}
     for concern in concerns:

@@ -1,0 +1,152 @@
+"""`init --all` and `uninstall --all`: the steps of one repository, for every place on the roster."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from nightkeep.agents import all_profiles, profile_named, repository_folder
+from nightkeep.auto_memory import checkout_of, claude_home, memory_of, real, usual_memory_around
+from nightkeep.errors import NightkeepError
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import WorkingSnapshot
+from nightkeep.hooks.install import adoption, claude_code, cron, reader
+from nightkeep.hooks.install.roster import Place, Roster, roster_file
+from nightkeep.hooks.install.steps import InitOptions, require_usable, set_up, take_down, try_channel
+from nightkeep.installation import data_folder
+from nightkeep.notify import Channel
+from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.coverage import Gap
+from nightkeep.workspace.discovery import Layout
+
+
+class Done(NamedTuple):
+    """What was done in one place, or with none, for this user as a whole."""
+
+    place: Place | None
+    done: list[str]
+    gaps: tuple[Gap, ...] = ()
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether it is one more project of Claude Code, with nothing to tell."""
+        return bool(self.place and usual_memory_around(self.place.folder) and not self.gaps)
+
+
+def plan(start: Path, options: InitOptions) -> list[Place]:
+    """Return the places to set up, and change nothing.
+
+    No home leads to a memory bank, so the repository around `start` counts too, if it has memory.
+    """
+    require_usable(options)
+    places = [place for place in Roster.read().places(with_left_out=True) if place.folder.is_dir()]
+    if (here := checkout_of(start)) and not any(place.folder.is_relative_to(here) for place in places):
+        working = WorkingSnapshot(Repo(here))
+        for workspace in Layout(working, usable_config(working)).workspaces()[:1]:
+            places.append(Place(workspace.settings.profile.name, here))
+    if not places and not claude_home().is_dir():
+        raise NightkeepError(
+            "found no memory of OpenClaw, Claude Code, Codex, Hermes or nanobot for this user",
+            "If it is somewhere else, run `nightkeep init --git-init` in its folder.",
+        )
+    return places
+
+
+def plan_lines(places: list[Place], options: InitOptions) -> Iterator[str]:
+    """Yield what `set_up_all` will do, for the user to agree to."""
+    yield "nightkeep will put its git hooks and its config in these folders, and commit their memory:"
+    for place in places:
+        state = (
+            "set up already" if place.is_guarded else "" if checkout_of(place.folder) else "a new repository"
+        )
+        yield f"  {place.title:<13} {place.shown}{f'  ({state})' if state else ''}"
+    if claude_home().is_dir():
+        yield "It will add two hooks to Claude Code's settings, which also guard its future projects."
+    if options.cron:
+        yield "It will add one line to your crontab."
+    if options.sync:
+        yield "It will push the memory of each that has a remote, from now on."
+    if options.reader:
+        yield f"It will have {options.reader} read each one's memory for `dream`."
+
+
+def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
+    """Yield what is done in each place. One that fails is a gap, and stops no other."""
+    roster = Roster.read()
+    roster.agents = {str(place.folder): place.agent for place in places}
+    roster.notify = list(dict.fromkeys([*roster.notify, *(url.strip() for url in options.notify)]))
+    if options.reader:
+        roster.reader, roster.reader_path = options.reader, reader.folders_of(options.reader)
+    roster.has_cron |= options.cron
+    roster.write()
+
+    done = list(claude_code.install_hooks()) if claude_home().is_dir() else []
+    usual = {real(folder) for profile in all_profiles() for folder in profile.usual_folders()}
+    repos: list[Repo] = []
+    for number, place in enumerate(places):
+        is_first = all(other.agent != place.agent for other in places[:number])
+        try:
+            repo = _repository_for(place)
+            roster.share_with(repo)
+            is_usual = place.agent == claude_code.AGENT or place.folder in usual
+            own = InitOptions(
+                place.agent if is_usual else None,  # elsewhere, the agent was only guessed
+                fix=profile_named(place.agent).commits_by_itself or options.fix,
+                strict=options.strict,
+                back_up=True,
+                sync=options.sync if len(repo.objects.remotes) else None,
+                is_one_of_many=True,
+                has_plugin=not is_first,
+            )
+            setup = set_up(repo, own)
+            if place.agent == claude_code.AGENT:
+                claude_code.keep_history(repo, [memory_of(Path.home())])
+            repos.append(repo)
+            yield Done(place, setup.done, setup.gaps)
+        except NightkeepError as error:
+            yield Done(place, [], (Gap(place.shown, f"was not set up: {error.cause}", error.remedy),))
+
+    gaps: list[Gap] = []
+    for repo in repos[:1]:
+        for url in options.notify:
+            try_channel(repo, Channel(url.strip()), done, gaps)
+        agents = {place.agent for place in places}
+        done += [reader.notice(options.reader)] if options.reader else reader.suggestion(repo, agents)
+    if options.cron:
+        done += cron.install_for_all()
+    yield Done(None, done, tuple(gaps))
+
+
+def take_down_all() -> Iterator[Done]:
+    """Yield what is undone in each place. The roster stays if any fails, so that it can be tried again."""
+    roster, has_failed = Roster.read(), False
+    done = list(cron.uninstall_for_all()) if roster.has_cron else []
+    places = roster.places()
+    done += claude_code.remove_hooks()
+    for place in places:
+        try:
+            if place.is_guarded:
+                yield Done(place, take_down(place.open()))
+        except NightkeepError as error:
+            has_failed = True
+            yield Done(place, [], (Gap(place.shown, f"is still set up: {error.cause}", error.remedy),))
+    if not has_failed:
+        roster_file().unlink(missing_ok=True)
+    if data_folder().joinpath("history").exists():
+        done.append(f"Kept the copies of Claude Code's histories, in {data_folder()}.")
+    yield Done(None, done)
+
+
+def _repository_for(place: Place) -> Repo:
+    """Return the place's repository, made if need be. One that is about more than the agent is not taken."""
+    folder, checkout = repository_folder(place.folder), checkout_of(place.folder)
+    if checkout == folder:
+        return Repo(folder)
+    is_free = checkout is None or Repo(checkout).is_ignored(f"{folder.relative_to(checkout)}/MEMORY.md")
+    if adoption.may_make_repository(folder) if place.agent == claude_code.AGENT else is_free:
+        return adoption.make_repository(folder)
+    home = profile_named(place.agent).home_folder()
+    if checkout and home and checkout.is_relative_to(real(home)):
+        return Repo(checkout)
+    command = f"nightkeep -C {shlex.quote(str(folder))} init --agent {place.agent}"
+    raise NightkeepError("it lies among other files of yours", f"To set it up all the same, run `{command}`.")

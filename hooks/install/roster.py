@@ -1,0 +1,134 @@
+"""All of this user's agents and projects, and what `init --all` chose for them."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from nightkeep.agents import all_profiles, profile_named
+from nightkeep.auto_memory import (
+    CONFIG_PATH,
+    checkout_of,
+    choice_for,
+    has_notes,
+    memory_of,
+    real,
+    usual_memories,
+)
+from nightkeep.errors import NightkeepError
+from nightkeep.git.local import add_setting, replace_file
+from nightkeep.git.repository import Repo
+from nightkeep.hooks.install import claude_code, history_copy, reader
+from nightkeep.installation import data_folder
+
+_SIGNS_OF_MEMORY = ("MEMORY.md", "SOUL.md", "memor*/*.md", "profiles/*/memories/*.md", CONFIG_PATH)
+
+
+class Place(NamedTuple):
+    """A folder that holds an agent's memory, or the repository that guards it."""
+
+    agent: str
+    folder: Path
+
+    @property
+    def title(self) -> str:
+        return profile_named(self.agent).title
+
+    @property
+    def shown(self) -> str:
+        home = real(Path.home())
+        return str("~" / self.folder.relative_to(home) if self.folder.is_relative_to(home) else self.folder)
+
+    @property
+    def is_guarded(self) -> bool:
+        return (self.folder / ".git").exists() and _is_set_up(self.folder)
+
+    def open(self) -> Repo:
+        if not self.folder.is_dir():
+            raise NightkeepError("it is gone", "Put it back, or run `nightkeep init --all` to forget it.")
+        if not self.is_guarded:
+            raise NightkeepError("it is not guarded", "Run `nightkeep init --all`.")
+        return Repo(self.folder)
+
+
+@dataclass
+class Roster:
+    """What is kept between runs. A URL for alerts holds a token, so only this user may read the file."""
+
+    agents: dict[str, str] = field(default_factory=dict)  # by folder; empty after `uninstall` there
+    notify: list[str] = field(default_factory=list)
+    reader: str = ""
+    reader_path: list[str] = field(default_factory=list)
+    has_cron: bool = False
+    last_night: str = ""  # the day of the last nightly run
+
+    @classmethod
+    def read(cls) -> "Roster":
+        try:
+            return cls(**json.loads(roster_file().read_bytes()))
+        except FileNotFoundError:
+            return cls()
+        except (ValueError, TypeError):
+            raise NightkeepError(
+                f"{roster_file()} is damaged", "Delete it, and run `nightkeep init --all` with your options."
+            ) from None
+
+    def write(self) -> None:
+        data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        replace_file(roster_file(), json.dumps(asdict(self), indent=2).encode())
+
+    def share_with(self, repo: Repo) -> None:
+        """Give a repository the addresses for alerts, and the reader."""
+        for url in self.notify:
+            add_setting(repo, "notify", url)
+        if self.reader:
+            reader.choose(repo, self.reader, self.reader_path)
+
+    def places(self, *, with_left_out: bool = False) -> list[Place]:
+        """Return each repository that guards memory once, and each folder of memory that has none."""
+        kept = [Place(agent, Path(folder)) for folder, agent in self.agents.items() if agent]
+        places: dict[Path, Place] = {}
+        for agent, folder in [*_found(), *kept]:
+            folder = _guard_around(real(folder))
+            is_left_out = self.agents.get(str(folder)) == "" or choice_for(folder) == "off"
+            if with_left_out or not is_left_out:
+                places.setdefault(folder, Place(agent, folder))
+        return list(places.values())
+
+
+def roster_file() -> Path:
+    return data_folder() / "all.json"
+
+
+def set_left_out(repo: Repo, is_left_out: bool) -> None:
+    """Have `--all` pass a repository by after `uninstall` there, and take it back after `init`."""
+    if roster_file().exists():
+        roster, root = Roster.read(), str(real(repo.root))
+        if is_left_out:
+            roster.agents[root] = ""
+        elif not roster.agents.get(root):
+            roster.agents.pop(root, None)
+        roster.write()
+
+
+def _found() -> Iterator[Place]:
+    for profile in all_profiles():
+        for folder in profile.usual_folders():
+            if any(any(folder.glob(sign)) for sign in _SIGNS_OF_MEMORY):
+                yield Place(profile.name, folder)
+    for memory in [*usual_memories(), memory_of(Path.home()), *claude_code.listed_checkouts()]:
+        if has_notes(memory) or (memory / ".git").exists() or history_copy.newest_commit(memory):
+            yield Place(claude_code.AGENT, memory)
+
+
+def _is_set_up(checkout: Path) -> bool:
+    return (checkout / CONFIG_PATH).exists() or choice_for(checkout) == "on"
+
+
+def _guard_around(folder: Path) -> Path:
+    """Return the checkout around a folder, if nightkeep is set up there and git sees the folder."""
+    checkout = checkout_of(folder)
+    if checkout is None or checkout == folder or not _is_set_up(checkout):
+        return folder
+    return folder if Repo(checkout).is_ignored(f"{folder.relative_to(checkout)}/MEMORY.md") else checkout
