@@ -87,6 +87,7 @@ PASSWORD_PHRASINGS = [
     "Kata sandi router adalah {}.",
     "Passwordnya {}",
     "CREATE USER till IDENTIFIED BY '{}';",
+    "ALTER USER till WITH PASSWORD '{}';",
 ]
 KEY_PHRASINGS = [
     "apiKey: {}",
@@ -96,6 +97,7 @@ KEY_PHRASINGS = [
     "APIキーは {} です",
     "Clé API : {}",
     "Token baru: {}",
+    "Tracker webhook signature: `{}`",
     "{} 这是天气服务的API Key",
     "### 密钥配置\n- 天气：{}",
     "Новый токен бота: {}",

@@ -31,7 +31,8 @@ VOCABULARY = {
         mdp contraseña contrasen\u0303a contrasena senha palavra-passe парол* kata_sandi passwordnya
         sandinya""",
     "secret": """*secret *token api_key access_key secret_key private_key auth_key license_key
-        master_key encryption_key admin_key cookie sessdata ct0 bearer pat 密钥 密鑰 秘钥 私钥 金鑰 令牌
+        master_key encryption_key admin_key webhook_signature
+        cookie sessdata ct0 bearer pat 密钥 密鑰 秘钥 私钥 金鑰 令牌
         トークン シークレット api_キー 秘密鍵 geheimnis api_schlüssel jeton clé_api clé_secrète secreto
         segredo clave_api clave_secreta chave_api chave_secreta токен* секрет api_ключ* kunci_api
         rahasia""",

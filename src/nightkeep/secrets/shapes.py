@@ -129,8 +129,8 @@ SURE = (
     ),
     Shape(
         "password in a command",
-        ("sshpass", "mysql", "curl ", "--password", "identified by"),
-        r"(?:sshpass -p ?|--password |(?i:identified by) (?=')|mysql(?:dump)? [^\n]{0,80}?(?<= )-p"
+        ("sshpass", "mysql", "curl ", "--password", "identified by", "with password"),
+        r"(?:sshpass -p ?|--password |(?i:identified by|with password) (?=')|mysql(?:dump)? [^\n]{0,80}?(?<= )-p"
         r"|curl [^\n]{0,80}?-u ['\"]?[^\s:]{1,80}:)"
         rf"['\"]?({_WORD}{{4,}})",
         is_literal,
