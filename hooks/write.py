@@ -37,10 +37,18 @@ _AVOIDING_DAMAGE = {
     "stale-copy": "It has changed since you read it.",
 }
 _ONLY_ADD = f"{_KEEP} Change no existing entry: to correct one, add a new entry that says so."
+_ONLY_ADD_ENTRIES = "Nothing was written. Only add entries. If there is no room, tell your operator."
+_MAKE_ROOM = (
+    "Nothing was written. To make room, shorten entries and keep their facts, or replace or remove just the "
+    "one entry that matters least. Only your operator may take out more, or empty the file."
+)
 
 
-def check_write(repo: Repo, typed_path: str, data: bytes) -> Report:
-    """Return what is wrong with `data` as the next version of a file. Empty data stands for its deletion."""
+def check_write(repo: Repo, typed_path: str, data: bytes, *, entries_taken: int | None = None) -> Report:
+    """Return what is wrong with `data` as the next version of a file. Empty data stands for its deletion.
+
+    A tool that works by entries, on a store that fills up, says how many of them it replaces or removes.
+    """
     path, working, head = repo.relative(typed_path), WorkingSnapshot(repo), GitSnapshot.head(repo)
     config = read_config(head if head.file(CONFIG_PATH) else working)
     file = Layout(working, config).locate(path) or Layout(Draft(head, {path: data}), config).locate(path)
@@ -56,7 +64,20 @@ def check_write(repo: Repo, typed_path: str, data: bytes) -> Report:
     change = Change((Step(old, new.paths_changed_from(old)),), new, config, config, only=frozenset([path]))
     findings = check_change(change)
     archive = relative_to(file.workspace.root, file.workspace.archive_path(working))
-    return Report(list(_before_it_lands(findings, file, archive)), f"the next version of {path}")
+    findings = list(_before_it_lands(findings, file, archive))
+    if entries_taken is not None:
+        findings = list(_for_a_small_store(findings, file, is_one_entry=entries_taken <= 1 and bool(data)))
+    return Report(findings, f"the next version of {path}")
+
+
+def _for_a_small_store(findings: list[Finding], file: MemoryFile, *, is_one_entry: bool) -> Iterator[Finding]:
+    """One entry may always go, or a full store could never save again. The backup still weighs the loss."""
+    is_strict = file.is_append_only and file.workspace.settings.edits == "refuse"
+    for finding in findings:
+        if finding.rule not in LOSS_RULES:
+            yield finding
+        elif is_strict or not is_one_entry:
+            yield finding._replace(remedy=_ONLY_ADD_ENTRIES if is_strict else _MAKE_ROOM)
 
 
 def _before_it_lands(findings: list[Finding], file: MemoryFile, archive: str) -> Iterator[Finding]:

@@ -134,7 +134,7 @@ def _back_up(event: dict[str, Any], folders: list[Path], named: Path | None) -> 
     """Back up after a turn. One folder's failure does not keep the others from it."""
     from nightkeep.git.repository import Repo
     from nightkeep.hooks.install.claude_code import keep_history, serve
-    from nightkeep.repair.concerns import concern_lines
+    from nightkeep.repair.concerns import news
     from nightkeep.status.watch import back_up_and_tell
     from nightkeep.workspace.discovery import NoWorkspace
 
@@ -147,8 +147,7 @@ def _back_up(event: dict[str, Any], folders: list[Path], named: Path | None) -> 
                 serve(checkout)  # it may have moved
             repo = Repo(checkout)
             concerns = back_up_and_tell(repo).concerns
-            if lines := list(concern_lines([each for each in concerns if each.is_new])):
-                messages += [f"nightkeep needs you. Run its commands in {checkout}.", *lines]
+            messages += news(concerns, checkout)
             keep_history(repo, _auto_memories(event))
         except NoWorkspace:  # no memory yet
             continue

@@ -21,6 +21,10 @@ from nightkeep.text.strings import log_safe
 def run_command(arguments: list[str]) -> int:
     """Return the exit code of a command line. An error is printed, and never raised."""
     try:
+        if arguments == ["hook", "hermes"]:
+            from nightkeep.cli.hermes import run_hook
+
+            return run_hook()
         if report := _run_without_click(arguments):
             return report.exit_code
         from nightkeep.cli.app import run_with_click

@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import date
 from hashlib import sha256
 from itertools import groupby
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from nightkeep.git.local import exclusive, read_record, write_record
@@ -43,6 +44,12 @@ class Concern(NamedTuple):
 
     def masked(self) -> Concern:
         return self._replace(message=mask_secrets(self.message))
+
+
+def news(concerns: Sequence[Concern], checkout: Path) -> list[str]:
+    """Return the lines for an agent's hook to show after a turn, about what has not been told yet."""
+    lines = list(concern_lines([each for each in concerns if each.is_new]))
+    return lines and [f"nightkeep needs you. Run its commands in {checkout}.", *lines]
 
 
 def concern_lines(concerns: Sequence[Concern]) -> Iterator[str]:

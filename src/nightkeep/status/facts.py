@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
 from nightkeep.agents import trust_of, untrusted_paths
+from nightkeep.agents.hermes.install import plugin_faults
 from nightkeep.agents.profile import Profile
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import read_record, write_record
@@ -253,6 +254,8 @@ class _Survey:
             self.advise("unsaved", "error", "no hook guards commits", "nightkeep init")
         elif silent:
             self.advise("set-up", "warning", f"not firing: {', '.join(silent)}", "nightkeep init")
+        for message, command in plugin_faults(self.repo):  # a cron job may do the backups instead
+            self.advise("set-up", "warning", message, command)
 
     def check_claude_code(self, project: Path) -> None:
         """Try Claude Code's hooks if they serve this repository, and report memory that a rename stranded."""

@@ -1,13 +1,14 @@
 """Hermes Agent: two short lists in memories/, with a line of § between entries."""
 
-from functools import lru_cache
 from pathlib import Path
 from types import MappingProxyType
 
 from nightkeep.agents.codex import SUMMARY
+from nightkeep.agents.hermes.config import section_of
 from nightkeep.agents.profile import Cap, Fit, Profile, Site
+from nightkeep.git.repository import Repo
 from nightkeep.markdown.blocks import DELIMITER
-from nightkeep.text.strings import decode, split_lines
+from nightkeep.text.strings import split_lines
 
 _LIMITS = {"MEMORY.md": "memory_char_limit", "USER.md": "user_char_limit"}
 
@@ -45,10 +46,7 @@ class Hermes(Profile):
         cap, folder = super().configured_cap(site, name), Path(*site.folder_names)
         if name not in _LIMITS or folder.name not in self.homes or not folder.is_absolute():
             return cap
-        try:  # from the disk, since git ignores it and it may lie above the repository
-            limit = _memory_settings((folder.parent / "config.yaml").read_bytes()).get(_LIMITS[name])
-        except OSError:
-            return cap
+        limit = section_of(folder.parent, "memory", if_it_has=b"_char_limit").get(_LIMITS[name])
         return cap._replace(size=limit) if type(limit) is int and limit > 0 else cap
 
     def lock_file(self, location: Path) -> Path | None:
@@ -58,20 +56,15 @@ class Hermes(Profile):
         is_its_own = location.name in self.caps and (is_at_home or lock.exists())
         return lock if is_its_own else None
 
+    def write_plugin(self, repo: Repo) -> list[str]:
+        from nightkeep.agents.hermes.install import write_plugin
 
-@lru_cache(maxsize=4)
-def _memory_settings(config: bytes) -> dict[str, object]:
-    """Return the `memory` section of config.yaml. Hermes too uses its defaults if the file is broken."""
-    if b"_char_limit" not in config:
-        return {}
-    import yaml  # slow to import, and the commit hook loads every profile
+        return write_plugin(repo)
 
-    try:
-        top = yaml.load(decode(config), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except (yaml.YAMLError, ValueError, RecursionError):
-        return {}
-    section = top.get("memory") if isinstance(top, dict) else None
-    return section if isinstance(section, dict) else {}
+    def remove_plugin(self, repo: Repo) -> list[str]:
+        from nightkeep.agents.hermes.install import remove_plugin
+
+        return remove_plugin(repo)
 
 
 PROFILE = Hermes()
