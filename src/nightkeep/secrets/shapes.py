@@ -130,7 +130,8 @@ SURE = (
     Shape(
         "password in a command",
         ("sshpass", "mysql", "curl ", "--password", "identified by", "with password"),
-        r"(?:sshpass -p ?|--password |(?i:identified by|with password) (?=')|mysql(?:dump)? [^\n]{0,80}?(?<= )-p"
+        r"(?:sshpass -p ?|--password |(?i:identified by|with password) (?=')"
+        r"|mysql(?:dump)? [^\n]{0,80}?(?<= )-p"
         r"|curl [^\n]{0,80}?-u ['\"]?[^\s:]{1,80}:)"
         rf"['\"]?({_WORD}{{4,}})",
         is_literal,
