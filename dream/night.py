@@ -86,7 +86,8 @@ class Sleep:
         )
         reach = (self.day - date.min).days
         self.first_day = self.day - timedelta(reach if options.backfill else min(reach, settings.dream.days))
-        self.notes = days_of_notes(layout, workspace, self.first_day, self.day)
+        takes_facts = workspace.uses_memory_md(layout.snapshot)
+        self.notes = days_of_notes(layout, workspace, self.first_day, self.day) if takes_facts else {}
         # An overflow file is a part of its note.
         self.note_count = sum(file.role == "note" for file in filter(None, map(layout.locate, self.notes)))
 

@@ -45,6 +45,7 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
         on_disk = Layout(WorkingSnapshot(repo), queue.config)
         file = _note_at(queue, on_disk, source)
         workspace = queue.workspaces[file.workspace.root]
+        workspace.require_memory_md(queue.head)
         today, cues = now(workspace.settings).date(), load_cues(queue.head, workspace.settings.dream.cues)
         own = {source.path: file.day or today}
         days = days_of_notes(on_disk, workspace, own[source.path], today) | own

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 import nightkeep
@@ -51,3 +53,28 @@ def test_a_bank_beside_another_agents_memory_is_guarded_too(repo):
 def test_a_package_of_that_name_is_no_bank(repo):
     repo.commit({"memory-bank/README.md": "# A server\n"})
     assert repo.nightkeep("status").gave(2, "found no workspace")
+
+
+@pytest.mark.parametrize("command", [("propose", "memory-bank/activeContext.md:3"), ("trim", "--yes")])
+def test_what_needs_a_memory_md_is_refused(project, command):
+    assert project.nightkeep(*command).gave(1, "a memory bank has no MEMORY.md")
+    assert project.git("branch", "--list", "nightkeep/*") == ""
+
+
+def test_a_fact_that_was_queued_under_another_agent_is_not_accepted(repo):
+    repo.commit({**BANK, ".nightkeep.yaml": "agent: openclaw\n"})
+    assert repo.nightkeep("propose", "memory-bank/activeContext.md:3").code == 0
+    repo.commit({".nightkeep.yaml": "agent: memory-bank\n"})
+    assert repo.nightkeep("accept", "--all").gave(1, "a memory bank has no MEMORY.md")
+    assert not (repo.path / "MEMORY.md").exists()
+
+
+@pytest.mark.parametrize(("own", "kinds"), [({}, ["retire"]), ({"MEMORY.md": "- A.\n"}, ["add", "retire"])])
+def test_dream_tidies_a_bank_and_adds_only_to_a_memory_md_that_is_there(project, own, kinds):
+    note = {f"memory/{date.today()}.md": "- Never use the blue crates for bread, because they held onions.\n"}
+    project.commit({"memory-bank/systemPatterns.md": bullets([*FACTS[15:], FACTS[15]]), **note, **own})
+    memory = nightkeep.open(project.path)
+    assert sorted(proposal.kind for proposal in memory.dream().proposals) == kinds
+    memory.accept(everything=True)
+    assert project.read("memory-bank/systemPatterns.md") == bullets(FACTS[15:])
+    assert (project.path / "MEMORY.md").exists() == bool(own)

@@ -16,6 +16,7 @@ class MemoryBank(Profile):
     # The folder's name alone could be that of a package.
     signs = (*((f"{_BANK}/{name}",) for name in (*_STANDING, *_PASSING)), (_SERENA,))
     shares_its_root = True
+    has_memory_md = False
 
     def match(self, site: Site) -> Fit:
         if "/".join(site.folder_names[-2:]) == _SERENA:

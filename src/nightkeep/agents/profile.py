@@ -127,6 +127,7 @@ class Profile:
     copies: tuple[str, ...] = ()  # patterns for the ends of folders' paths, where it leaves dead workspaces
     is_index: bool = False  # MEMORY.md links to topic files beside it, and the rest of the root is not memory
     shares_its_root: bool = False  # with a project, whose own Markdown is not memory
+    has_memory_md: bool = True  # if not, it would never read one that nightkeep started
     has_daily_notes: bool = False
     has_trust_record: bool = False  # so a write from outside may not be safe: see `trust_records`
     archive: str | None = None  # where `trim` moves entries, if not beside MEMORY.md

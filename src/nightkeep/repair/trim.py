@@ -71,7 +71,10 @@ def trim(repo: Repo, folders: Sequence[str], ids: Collection[str] | None, *, dry
     """Return the ranking, after moving the entries with these ids or, given none, just enough to fit."""
     layout = layout_at(repo, None)
     roots = chosen_roots(repo, [workspace.root for workspace in layout.workspaces()], folders)
-    located = (layout.locate(layout.workspace(root).memory_path(layout.snapshot)) for root in roots)
+    workspaces = [one for one in map(layout.workspace, roots) if one.uses_memory_md(layout.snapshot)]
+    if roots and not workspaces:
+        layout.workspace(min(roots)).require_memory_md(layout.snapshot)
+    located = (layout.locate(workspace.memory_path(layout.snapshot)) for workspace in workspaces)
     spared = Queue(repo).spared() if repo.head else set()
     plans = [_TrimPlan(layout, file, ids, spared) for file in located if file]
     result = Trim([entry for plan in plans for entry in plan.entries()], [plan.summary() for plan in plans])

@@ -250,6 +250,7 @@ class Plan:
 
     def _require_writable(self, root: str) -> None:
         queue, path = self.queue, self.memory(root).path
+        queue.workspace(root).require_memory_md(queue.head)
         queue.require_committable(path)
         committed = queue.memory_path(root)
         if queue.head.file(committed) and not (queue.repo.root / committed).exists():

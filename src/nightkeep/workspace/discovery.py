@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from nightkeep.agents import DEFAULT_AGENT, all_profiles, detect
 from nightkeep.agents.profile import Site
-from nightkeep.errors import NightkeepError
+from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.snapshot import (
     Snapshot,
     folders_above,
@@ -74,6 +74,17 @@ class Workspace(NamedTuple):
     def memory_path(self, snapshot: Snapshot) -> str:
         """Return the real path of its MEMORY.md, or where one would go."""
         return _spelling(snapshot, join(self.root, self.home), "MEMORY.md")
+
+    def uses_memory_md(self, snapshot: Snapshot) -> bool:
+        """Return whether its agent reads a MEMORY.md, or its user keeps one all the same."""
+        return self.settings.profile.has_memory_md or snapshot.read(self.memory_path(snapshot)) is not None
+
+    def require_memory_md(self, snapshot: Snapshot) -> None:
+        if not self.uses_memory_md(snapshot):
+            raise Refusal(
+                f"{self.settings.profile.title} has no MEMORY.md, and its agent would not read one",
+                "Edit the agent's own files, which `nightkeep status --files` lists.",
+            )
 
     @property
     def generated(self) -> list[str]:
