@@ -200,6 +200,10 @@ def test_an_unknown_layout_has_no_other_agents_cap(repo, files, size):
     snapshot = WorkingSnapshot(repo.open())
     assert cap_of(snapshot, Layout(snapshot, read_config(snapshot)).workspace(".")).size == size
     assert ("has no cap until" in repo.nightkeep("init").out) == (size is None)
+    (health,) = repo.nightkeep("status", "--format=json").json["workspaces"]
+    name, title = ("openclaw", "OpenClaw") if size == 20_000 else ("unknown", "unknown")
+    assert health["agent"] == name
+    assert f"Agent   {title}" in repo.nightkeep("status").out
 
 
 @pytest.mark.parametrize("options", [(), ("--agent", "hermes"), ("--git-init",)])

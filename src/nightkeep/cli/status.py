@@ -13,7 +13,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from nightkeep.agents import profile_named
+from nightkeep.agents import all_profiles
 from nightkeep.cli.common import (
     flag,
     format_option,
@@ -183,7 +183,7 @@ def _losses(workspaces: Sequence[Health]) -> _Rows:
 
 
 def _set_up(status: Status) -> _Rows:
-    if agents := dict.fromkeys(profile_named(health.agent).title for health in status.workspaces):
+    if agents := dict.fromkeys(health.agent_title for health in status.workspaces):
         yield ["Agent", ", ".join(agents)]
 
     label = "Hooks"  # only on the first of its rows
@@ -193,9 +193,8 @@ def _set_up(status: Status) -> _Rows:
         label = ""
 
     label = "Trust"
-    shown = [
-        h for h in status.workspaces if h.trust != "unrecorded" or profile_named(h.agent).has_trust_record
-    ]
+    with_record = {profile.name for profile in all_profiles() if profile.has_trust_record}
+    shown = [h for h in status.workspaces if h.trust != "unrecorded" or h.agent in with_record]
     for trust, (verdict, style) in _TRUST.items():
         if paths := [health.memory_path for health in shown if health.trust == trust]:
             which = paths[0] if len(paths) == 1 else plural(len(paths), "MEMORY.md file")

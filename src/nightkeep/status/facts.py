@@ -31,6 +31,7 @@ from nightkeep.search.censor import censored
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.status.history import missing_entries, recent_wipes, upstream_of
 from nightkeep.status.results import (
+    UNKNOWN_AGENT,
     Advice,
     AdviceLevel,
     Health,
@@ -303,7 +304,7 @@ class _Survey:
         sizes = {file.role: self.size(file) for file in files if file.role in ("memory", "loaded")}
         health = Health(
             root,
-            agent=settings.profile.name,
+            agent=settings.profile.name if workspace.is_recognised else UNKNOWN_AGENT,
             notes=len(notes),
             first_note=min(days.values(), default=None),
             last_note=max(days.values(), default=None),

@@ -3,12 +3,14 @@
 from datetime import date
 from typing import Literal, NamedTuple
 
+from nightkeep.agents import profile_named
 from nightkeep.agents.profile import Trust
 from nightkeep.hooks.install.scripts import HookHealth
 from nightkeep.workspace.coverage import Gap
 from nightkeep.workspace.discovery import Role
 
 AdviceLevel = Literal["error", "warning", "routine"]
+UNKNOWN_AGENT = "unknown"
 
 
 class ListedFile(NamedTuple):
@@ -42,7 +44,7 @@ class Health(NamedTuple):
     """One workspace. What could not be checked is None."""
 
     workspace: str
-    agent: str
+    agent: str  # a profile's name, or UNKNOWN_AGENT
     notes: int
     first_note: date | None
     last_note: date | None
@@ -59,6 +61,10 @@ class Health(NamedTuple):
     lost: list[MissingEntry] | None  # newest first
     uncommitted: int
     trust: Trust | None
+
+    @property
+    def agent_title(self) -> str:
+        return self.agent if self.agent == UNKNOWN_AGENT else profile_named(self.agent).title
 
 
 class Upstream(NamedTuple):
