@@ -47,7 +47,8 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
         return
     if weakened := [file.path for file in old.all_files() if _is_weakened(file, old, new)]:
         # It is reported on what caused it, so that `backup` holds that back and saves the rest.
-        causes = [path for path in sorted(paths) if _is_structural(path, old, new)] or sorted(paths)
+        structural = [path for path in sorted(paths) if _is_structural(path, old, new)] or sorted(paths)
+        causes = [path for path in structural if _is_memory_or_link(path, old, new)] or structural
         others = f" and {len(weakened) - 1:,} more" if len(weakened) > 1 else ""
         for path in causes:
             message = f"after this change, {weakened[0]}{others} would no longer be guarded as before"
@@ -71,6 +72,11 @@ def _kind(layout: Layout, folder: str) -> object:
 def _is_structural(path: str, old: Layout, new: Layout) -> bool:
     """Return whether a path came, went or is a link, rather than being edited."""
     return not (_is_plain_file(old, path) and _is_plain_file(new, path))
+
+
+def _is_memory_or_link(path: str, old: Layout, new: Layout) -> bool:
+    """The same change may add or delete many of a project's own files, which `backup` leaves alone anyway."""
+    return any(side.snapshot.is_link(path) or side.locate(path) for side in (old, new))
 
 
 def _is_weakened(file: MemoryFile, old: Layout, new: Layout) -> bool:

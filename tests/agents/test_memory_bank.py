@@ -78,3 +78,10 @@ def test_dream_tidies_a_bank_and_adds_only_to_a_memory_md_that_is_there(project,
     memory.accept(everything=True)
     assert project.read("memory-bank/systemPatterns.md") == bullets(FACTS[15:])
     assert (project.path / "MEMORY.md").exists() == bool(own)
+
+
+def test_deleting_the_bank_is_not_blamed_on_the_projects_own_files(repo):
+    repo.commit({"memory-bank/progress.md": "- The till opens.\n", **PROJECT})
+    repo.stage({"memory-bank/progress.md": None, "docs/usage.md": None, "till.js": "go();\n"})
+    findings = nightkeep.open(repo.path).check(rules=["guard-weakened"]).findings
+    assert [finding.path for finding in findings] == ["memory-bank/progress.md"]
