@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 SETTINGS = "settings.json"
-CONFIG_PATH = ".nightkeep.yaml"  # as in workspace/config.py, which is too slow to import here
+CONFIG_PATH = ".nightkeep.yaml"
 
 _POLICIES = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 _LONGEST_NAME = 200  # a longer one is cut, and ends in a hash

@@ -64,9 +64,10 @@ def open_repo() -> Repo:
     if memory is None:
         return open_own_repo()
     if not guard_of(memory):
-        state = "is not guarded" if has_notes(memory) else "was deleted"
+        state, after = "is not guarded", ""
+        if not has_notes(memory):
+            state, after = "was deleted", " That brings back its history, for `nightkeep restore`."
         cause = f"this project's auto memory, {memory}, {state}"
-        after = "" if has_notes(memory) else " That brings back its history, for `nightkeep restore`."
         raise NightkeepError(cause, f"Run `nightkeep init --agent claude-code` here.{after}")
     return Repo(memory)
 
@@ -76,10 +77,11 @@ def auto_memory_meant() -> Path | None:
     folder = start_folder()
     if os.environ.keys() & {"GIT_DIR", "GIT_INDEX_FILE", "PRE_COMMIT"}:  # a hook, which means its repository
         return None
-    memory, checkout = memory_of(folder), checkout_of(folder)
-    if not (has_notes(memory) or checkout_of(memory) == memory or newest_commit(memory)):
+    memory = memory_of(folder)
+    checkout = checkout_of(memory)
+    if not (has_notes(memory) or checkout == memory or newest_commit(memory)):
         return None
-    if checkout and checkout == checkout_of(memory):
+    if checkout and checkout == checkout_of(folder):
         return None
     if _has_own_memory(folder):
         if guard_of(memory) and (sys.stderr.isatty() or "CLAUDECODE" in os.environ):

@@ -15,13 +15,13 @@ from typing import Any, Literal, NamedTuple, NoReturn, TypeVar, get_args, get_or
 
 from nightkeep.agents import DEFAULT_AGENT, agent_names, profile_named
 from nightkeep.agents.profile import Profile
+from nightkeep.auto_memory import CONFIG_PATH as CONFIG_PATH
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import versions_of
 from nightkeep.git.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
 from nightkeep.installation import PACKAGE_FOLDER
 from nightkeep.text.strings import decode, shorten, split_lines
 
-CONFIG_PATH = ".nightkeep.yaml"
 CONFIG_VERSION = 1
 MAX_CONFIG_BYTES = 64 * 1024
 

@@ -17,6 +17,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from nightkeep.agents import all_profiles, is_agents_version, trust_of
+from nightkeep.auto_memory import real
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.local import exclusive, keep_copy
 from nightkeep.git.repository import Repo
@@ -67,7 +68,7 @@ def needs_hand_over(repo: Repo, workspace_root: str, path: str) -> bool:
 
 def _locate(repo: Repo, path: str) -> Path:
     root = repo.root.resolve()
-    location = Path(os.path.realpath(root / path))
+    location = real(root / path)
     if not location.is_relative_to(root) or ".git" in location.relative_to(root).parts:
         raise Refusal(
             f"{path} is a link that leaves the repository's working files, and was not written",

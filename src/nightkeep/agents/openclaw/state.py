@@ -24,6 +24,7 @@ from pathlib import Path
 from typing import Any
 
 from nightkeep.agents.profile import Recall, TrustRecord
+from nightkeep.auto_memory import real
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot, folders_above, join, parent_of
@@ -99,7 +100,7 @@ def recalls(repo: Repo, workspace_root: str) -> list[Recall]:
     entries = _json_entries(folder)
     for record, _ in _records(folder, "memory-core", "short-term-recall"):
         # OpenClaw keys these by the path as configured, links and all.
-        if os.path.realpath(str(record.get("workspaceDir"))) == str(folder):
+        if real(Path(str(record.get("workspaceDir")))) == folder:
             entries[str(record.get("key"))] = record.get("value")
     found = (_recall(entry, workspace_root) for entry in entries.values())
     return sorted(filter(None, found), key=lambda recall: recall[:4])
