@@ -1,12 +1,14 @@
 """A second copy of the history of Claude Code's auto memory, since the first lies inside that folder."""
 
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import pygit2
 
 from nightkeep.auto_memory import project_name, real
+from nightkeep.git.local import has_redacted
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.workspace.config import CONFIG_PATH
@@ -30,14 +32,18 @@ def newest_commit(memory: Path) -> str | None:
 
 
 def update(repo: Repo) -> None:
-    """Bring the copy up to HEAD. What a reset dropped stays in the copy's reflog."""
-    if repo.head is None or newest_commit(repo.root) == str(repo.head.id):
+    """Bring the copy up to HEAD. What a reset dropped stays in its reflog, unless it may hold a secret."""
+    if repo.head is None:
         return
-    place = place_for(repo.root)
+    place, copied, keeps_dropped = place_for(repo.root), newest_commit(repo.root), not has_redacted(repo)
+    if copied and not keeps_dropped and _has_more(place, copied, repo):
+        shutil.rmtree(place)
+    elif copied == str(repo.head.id):
+        return
     place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not place.exists():
         config = pygit2.init_repository(place, bare=True, initial_head=_BRANCH).config
-        config["core.logAllRefUpdates"] = True
+        config["core.logAllRefUpdates"] = keeps_dropped
         config["gc.reflogExpire"] = config["gc.reflogExpireUnreachable"] = "never"
     _fetch(Repo(place), repo.root, f"+HEAD:{_BRANCH}")
 
@@ -52,6 +58,13 @@ def bring_back(repo: Repo) -> bool:
         if GitSnapshot.head(repo).file(path) and not os.path.lexists(repo.root / path):
             repo.git("checkout-index", "--", path)
     return True
+
+
+def _has_more(place: Path, copied: str, repo: Repo) -> bool:
+    """Return whether the copy may hold a commit that is not in HEAD's history."""
+    return (place / "logs").exists() or repo.run(
+        "merge-base", "--is-ancestor", copied, "HEAD"
+    ).returncode != 0
 
 
 def _fetch(repo: Repo, source: Path, refspec: str) -> None:

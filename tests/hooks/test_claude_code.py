@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from nightkeep.auto_memory import memory_of, project_name
+from nightkeep.hooks.install.history_copy import place_for
 from support import NIGHTKEEP, TOKEN, Sandbox
 
 FACTS = [
@@ -347,6 +348,34 @@ def test_status_names_memory_that_a_rename_stranded(memory, project):
     moved = Sandbox(memory_of(renamed.path))
     memory.path.parent.rename(moved.path.parent)
     assert (wipe(renamed, moved), renamed.nightkeep("status", "--strict").code) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_kept"),
+    [
+        ("purge turn", True),
+        ("redact purge turn", False),
+        ("redact turn purge turn", False),
+        ("redact turn purge init", False),
+        ("purge turn redact turn", False),
+    ],
+)
+def test_the_copy_keeps_dropped_commits_until_a_redaction(memory, project, steps, is_kept):
+    start = memory.git("rev-parse", "HEAD").strip()
+    memory.write({"MEMORY.md": f"{MEMORY}- The key is {TOKEN}.\n"})
+    memory.git("commit", "--no-verify", "-am", "Leak")
+    fire(project, "Stop")
+    memory.write({"MEMORY.md": MEMORY})
+    actions = {
+        "redact": lambda: memory.nightkeep("rewrite", "--redact", "--yes", "-m", "Leaked").code,
+        "purge": lambda: memory.run("git", "reset", "--hard", start).code,
+        "turn": lambda: fire(project, "Stop").code,
+        "init": lambda: project.nightkeep("init", "--agent", "claude-code").code,
+    }
+    assert not any(actions[step]() for step in steps.split())
+    copy = f"--git-dir={place_for(memory.path)}"
+    assert memory.git(copy, "rev-parse", "HEAD") == memory.git("rev-parse", "HEAD")
+    assert (TOKEN in memory.git(copy, "cat-file", "--batch-all-objects", "--batch")) == is_kept
 
 
 def test_deleted_memory_gets_its_history_back_after_the_turn(memory, project):

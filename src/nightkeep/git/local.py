@@ -47,6 +47,7 @@ _CACHES = "caches"
 _DATABASES = "recall"
 _COPIES = "copies"
 _REPLIES = "replies"
+_REDACTED = "redacted"
 _WAIT_SECONDS = 20
 # These say that a database cannot be used just now. Any other error says that it is damaged.
 _UNAVAILABLE = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_READONLY", "SQLITE_IOERR", "SQLITE_CANTOPEN")
@@ -194,6 +195,12 @@ def forget_stored_text(repo: Repo) -> None:
     """Delete every copy, cache, database and reply, since any may hold an entry that was redacted."""
     for folder in (_COPIES, _CACHES, _DATABASES, _REPLIES):
         shutil.rmtree(repo.private_dir(folder))
+    write_private(repo, _RECORDS, _REDACTED, b"")
+
+
+def has_redacted(repo: Repo) -> bool:
+    """Return whether this clone has ever had to forget an entry."""
+    return repo.private_path(_RECORDS, _REDACTED).exists()
 
 
 @contextmanager
