@@ -43,7 +43,8 @@ const config = {
     defaults: {
       model: { primary: "scripted/m" },
       skipBootstrap: true,
-      heartbeat: { target: "none" },
+      // By default one fires at a random moment of each half hour, and would take another turn's scripted steps.
+      heartbeat: { target: "none", every: "36500d" },
       compaction: { memoryFlush: { forceFlushTranscriptBytes: "100kb" } },
     },
   },
