@@ -27,6 +27,7 @@ from nightkeep.repair.backup import Backup
 from nightkeep.repair.restore import Restored, RestoreOptions, restore
 from nightkeep.repair.rewrite import RewriteOptions, Rewritten, rewrite
 from nightkeep.repair.trim import Trim, trim
+from nightkeep.report import Page, write_report
 from nightkeep.review.awaiting_agent import WaitingHandOver, hand_overs_here
 from nightkeep.review.deciding import Choice, Decided, decide, decide_all
 from nightkeep.review.listing import DeclinedFact, QueueListing, list_declined, list_queue
@@ -100,6 +101,10 @@ class Memory:
     def status(self, *, workspaces: Sequence[str] = ()) -> Status:
         """Return each workspace's health, what is unguarded or unsaved, and the command to run next."""
         return gather(self._repo, workspaces)
+
+    def report(self, output: str | Path | None = None, *, workspaces: Sequence[str] = ()) -> Page:
+        """Write memory's page, under .git unless `output` names a file. Return its `path`."""
+        return write_report(self._repo, workspaces, output)
 
     def files(self, *, workspaces: Sequence[str] = ()) -> list[ListedFile]:
         """Return every file that counts as memory, with its role."""

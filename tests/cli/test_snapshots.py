@@ -105,6 +105,7 @@ SCENARIOS = {
         "$ echo 'load_cap: 500' >> .nightkeep.yaml",
         *(SAVE, "trim --dry-run", "trim --yes", "search 'back door'"),
     ],
+    "report": ["report", "report -o page.html", "report -o MEMORY.md", "report -o page.txt"],
     "sync": [
         "$ git init -q --bare ../server && git remote add origin ../server",
         *("backup --push", f"$ echo {TOKEN} > .env && git add .env && git commit -qm Keys", "backup --push"),

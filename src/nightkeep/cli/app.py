@@ -29,6 +29,7 @@ JOBS = {
     },
     "Look": {
         "status": "status",
+        "report": "report",
         "log": "search",
         "search": "search",
         "get": "search",

@@ -1,0 +1,150 @@
+"""One file that the agent loads, with its past: each version's size, and where each entry came from."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from nightkeep.git.history import commit_ids, time_of
+from nightkeep.git.snapshot import Draft, GitSnapshot
+from nightkeep.loss.change import Change
+from nightkeep.loss.file_delta import FileDelta
+from nightkeep.loss.history import history
+from nightkeep.markdown.blocks import Block
+from nightkeep.markdown.document import Document
+from nightkeep.markdown.promotions import PROMOTION_MARKER, ids_in
+from nightkeep.search.censor import REDACTED, Redactions, masked_lines
+from nightkeep.search.progress import with_progress
+from nightkeep.secrets.scan import mask_secrets
+from nightkeep.text.strings import strip_comments
+from nightkeep.workspace.budget import Load, cap_of, measure
+from nightkeep.workspace.config import now
+from nightkeep.workspace.discovery import Layout, MemoryFile
+from nightkeep.workspace.markers import PromotionHistory
+
+_MARKER_AND_TEXT = re.compile(r"(?s)\s*(?:(#+|[-*+]|\d+[.)]) +)?(.*)")
+
+
+class Version(NamedTuple):
+    commit: str  # empty for the file on disk
+    time: datetime
+    subject: str
+    load: Load  # under today's cap
+    is_wipe: bool
+    promotions: int  # how many it brought
+
+
+@dataclass
+class Story:
+    """The past of one entry, through all its wordings."""
+
+    first: Version
+    wordings: list[tuple[str, Version]] = field(default_factory=list)  # each with the version that ended it
+
+
+class Row(NamedTuple):
+    """One block of the file, as it may be shown."""
+
+    block: Block
+    marker: str  # its bullet, its number or its heading's level
+    text: str
+    is_unseen: bool  # it is past the cut-off, in whole or in part
+    story: Story | None
+    promoted: str  # from where, or by whom; empty if it is no promotion
+
+
+class Timeline:
+    """The file as it is on disk, followed back through the commits that changed it."""
+
+    def __init__(
+        self,
+        file: MemoryFile,
+        head: GitSnapshot,
+        disk: Layout,
+        redactions: Redactions,
+        attempt: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        """`attempt` takes note of a version that cannot be read, so that the others still are."""
+        self.path, self._file, self._redactions = file.path, file, redactions
+        self._cap = cap_of(disk.snapshot, file.workspace, file.cap_name)
+        self._promotions = PromotionHistory(head, [file.path], skip_damaged=True)
+        self._masked_lines = lru_cache(maxsize=1)(masked_lines)
+
+        on_disk = Change.between([head], Draft(head, {file.path: disk.snapshot.read(file.path)}))
+        self._present = FileDelta(on_disk, on_disk.steps[0], file)
+        self.versions = [self._version(self._present)]  # newest first
+        self.load = self.versions[0].load
+        self._copies = Counter(item.key for item in self._present.diff.after)
+        self._stories = {key: Story(self.versions[0]) for key in self._copies}
+        self._follow(self._present)
+
+        commits = commit_ids(head.repo, "--date-order", "HEAD", paths=[file.path]) if head.commit else []
+        for change in history(head.repo, with_progress(commits, f"Reading {file.cap_name}"), disk):
+            with attempt():
+                delta = FileDelta(change, change.steps[0], file)
+                self.versions.append(self._version(delta))
+                self._follow(delta)
+        self.rows = list(self._rows())
+
+    def _rows(self) -> Iterator[Row]:
+        """Yield what the agent's loader reads, in order."""
+        document, unseen = self._present.new, self.load.unseen
+        stories = {item.block: self._stories[item.key] for item in self._present.diff.after if item.is_entry}
+        for block in document.blocks:
+            if self._cap.skips_comments and block.kind in ("comment", "front-matter"):
+                continue
+            is_unseen = block.line < unseen.stop and block.end >= unseen.start
+            if self._redactions.hides(block):
+                yield Row(block, "", REDACTED, is_unseen, None, "")
+            else:
+                yield Row(
+                    block, *self._shown(block, document), is_unseen, stories.get(block), self._origin(block)
+                )
+
+    def _version(self, delta: FileDelta) -> Version:
+        commit, load = delta.change.new, measure(delta.new.text, self._cap)
+        added = [each.new.block for each in delta.changes if each.new and each.kind != "moved"]
+        known = set(ids_in(delta.old.text))
+        promotions = sum(self._is_agents_promotion(b) or not known.issuperset(ids_in(b.text)) for b in added)
+        if delta is self._present:
+            return Version("", now(self._file.workspace.settings), "", load, delta.is_wipe, promotions)
+        subject = mask_secrets(commit.message).partition("\n")[0]
+        # A promotion's subject is the start of its entry.
+        if any(map(self._redactions.hides, added)) or self._redactions.gives_away(subject):
+            subject = REDACTED
+        return Version(commit.commit_id, time_of(commit), subject, load, delta.is_wipe, promotions)
+
+    def _follow(self, delta: FileDelta) -> None:
+        """Take the stories back by one version. An entry that was lost and restored keeps its age."""
+        version = self.versions[-1]
+        for item in delta.diff.after:
+            if story := self._stories.get(item.key):
+                story.first = version
+        for kind, old, new in delta.changes:
+            if not (kind == "reworded" and old and new) or self._redactions.hides(old.block):
+                continue
+            # Where the file has the same words twice, such as "Status: done", either may be the one.
+            if (story := self._stories.get(new.key)) and self._copies[new.key] < 2:
+                story.wordings.append((self._shown(old.block, delta.diff.old)[1], version))
+                self._stories.setdefault(old.key, story)
+
+    def _shown(self, block: Block, document: Document) -> tuple[str, str]:
+        """Return a block's marker and its text, as they are written but with secrets masked."""
+        source = "\n".join(self._masked_lines(document)[block.line - 1 : block.end])
+        marker, text = _MARKER_AND_TEXT.findall(PROMOTION_MARKER.sub("", source).rstrip())[0]
+        return marker, text
+
+    def _is_agents_promotion(self, block: Block) -> bool:
+        words = strip_comments(block.text)
+        return self._file.workspace.settings.profile.without_provenance(words) != words
+
+    def _origin(self, block: Block) -> str:
+        messages = (text for name in ids_in(block.text) for text in self._promotions.messages(name))
+        if source := re.search(r"(?m)^Source: (.+)-\d+$", "\n".join(messages)):
+            return f"from {mask_secrets(unquote(source[1]))}"
+        return "by the agent's own dreaming" if self._is_agents_promotion(block) else ""
