@@ -67,7 +67,7 @@ def plan_lines(places: list[Place], options: InitOptions) -> Iterator[str]:
     if options.sync:
         yield "It will push the memory of each that has a remote, from now on."
     if options.reader:
-        yield f"It will have {options.reader} read each one's memory for `dream`."
+        yield f"It will have {options.reader} read their memory for `dream`, and that of later projects."
 
 
 def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
@@ -103,8 +103,8 @@ def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
                 claude_code.keep_history(repo, [memory_of(Path.home())])
             repos.append(repo)
             yield Done(place, setup.done, setup.gaps)
-        except NightkeepError as error:
-            yield Done(place, [], (Gap(place.shown, f"was not set up: {error.cause}", error.remedy),))
+        except (NightkeepError, OSError) as error:
+            yield _failed(place, "was not set up", error)
 
     gaps: list[Gap] = []
     for repo in repos[:1]:
@@ -127,14 +127,21 @@ def take_down_all() -> Iterator[Done]:
         try:
             if place.is_guarded:
                 yield Done(place, take_down(place.open()))
-        except NightkeepError as error:
+        except (NightkeepError, OSError) as error:
             has_failed = True
-            yield Done(place, [], (Gap(place.shown, f"is still set up: {error.cause}", error.remedy),))
+            yield _failed(place, "is still set up", error)
     if not has_failed:
         roster_file().unlink(missing_ok=True)
     if data_folder().joinpath("history").exists():
         done.append(f"Kept the copies of Claude Code's histories, in {data_folder()}.")
     yield Done(None, done)
+
+
+def _failed(place: Place, state: str, error: Exception) -> Done:
+    remedy = error.remedy if isinstance(error, NightkeepError) else ""
+    return Done(
+        place, [], (Gap(place.shown, f"{state}: {error}", remedy or "Put that right, and try again."),)
+    )
 
 
 def _repository_for(place: Place) -> Repo:

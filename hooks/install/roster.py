@@ -103,12 +103,12 @@ def roster_file() -> Path:
 
 def set_left_out(repo: Repo, is_left_out: bool) -> None:
     """Have `--all` pass a repository by after `uninstall` there, and take it back after `init`."""
-    if roster_file().exists():
-        roster, root = Roster.read(), str(real(repo.root))
-        if is_left_out:
-            roster.agents[root] = ""
-        elif not roster.agents.get(root):
-            roster.agents.pop(root, None)
+    roster, root = Roster.read(), str(real(repo.root))
+    if is_left_out and roster_file().exists():
+        roster.agents[root] = ""
+        roster.write()
+    elif roster.agents.get(root) == "":
+        del roster.agents[root]
         roster.write()
 
 

@@ -72,6 +72,10 @@ def test_one_command_guards_them_all_and_a_later_project(user, table, home):
     assert not (home / ".codex/memories/.git").exists()
 
     later = Sandbox.create(home / "later")
+    assert use(later, "Write", memory_of(later.path) / "MEMORY.md", content=MEMORY).code == 0
+    assert [user.nightkeep(*words, "--all").code for words in (["status"], ["backup"], ["search", "a"])] == [
+        0
+    ] * 3
     Sandbox(memory_of(later.path)).write({"MEMORY.md": MEMORY})
     assert fire(later, "Stop").code == 0
     assert use(later, "Write", memory_of(later.path) / "MEMORY.md", content="").code == 2

@@ -13,7 +13,6 @@ from nightkeep.hooks.install import claude_code, cron
 from nightkeep.hooks.install.roster import Roster
 from nightkeep.repair.backup import Backup
 from nightkeep.status.watch import back_up_and_tell
-from nightkeep.workspace.discovery import NoWorkspace
 
 _NIGHT_BEGINS = timedelta(hours=3)
 
@@ -30,14 +29,13 @@ def back_up_all(lines_of: Callable[[Backup], Iterable[str]], quiet: bool, dream:
     for place, result, failure in () if as_json else outcomes:
         told = [failure] if failure and (is_nightly or not (quiet and dream)) else []
         say_lines(under_its_name(place, [*(lines_of(result) if result else ()), *told]))
-    return max(2 if each.failure else each.result.exit_code if each.result else 0 for each in outcomes)
+    return max(
+        (result.exit_code if result and not failure else 2 for _, result, failure in outcomes), default=0
+    )
 
 
 def _back_up(repo: Repo) -> Backup:
-    try:
-        backup = back_up_and_tell(repo)
-    except NoWorkspace:  # a new project, with no memory yet
-        return Backup(None, [], [])
+    backup = back_up_and_tell(repo)
     claude_code.keep_history(repo)
     return backup
 
@@ -45,10 +43,7 @@ def _back_up(repo: Repo) -> Backup:
 def _dream(repo: Repo) -> None:
     if cron.is_installed(repo):  # it has a nightly line of its own
         return
-    try:
-        dreamt = run_dream(repo, DreamOptions())
-    except NoWorkspace:
-        return
+    dreamt = run_dream(repo, DreamOptions())
     for calls in dreamt.calls:
         for cause in calls.failures:
             raise NightkeepError(f"the reader failed: {cause}", "The next night asks again.")

@@ -7,8 +7,10 @@ import pygit2
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
+from nightkeep.hooks.install import claude_code
 from nightkeep.hooks.install.roster import Place, Roster
 from nightkeep.secrets.scan import mask_secrets
+from nightkeep.workspace.discovery import NoWorkspace
 
 _Result = TypeVar("_Result")
 
@@ -33,6 +35,8 @@ def for_each(job: Callable[[Repo], _Result]) -> list[Outcome[_Result]]:
         try:
             outcomes.append(Outcome(place, job(place.open())))
         except (NightkeepError, OSError, pygit2.GitError) as error:
+            if isinstance(error, NoWorkspace) and place.agent == claude_code.AGENT:
+                continue  # its hooks set a project up before the first write
             remedy = error.remedy if isinstance(error, NightkeepError) else ""
             outcomes.append(Outcome(place, None, mask_secrets(f"{error}. {remedy}".strip())))
     return outcomes
