@@ -74,9 +74,12 @@ def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
     """Yield what is done in each place. One that fails is a gap, and stops no other."""
     roster = Roster.read()
     roster.agents = {str(place.folder): place.agent for place in places}
-    roster.notify = list(dict.fromkeys([*roster.notify, *(url.strip() for url in options.notify)]))
+    given = Roster(notify=[url.strip() for url in options.notify])
+    roster.notify = list(dict.fromkeys([*(() if options.no_notify else roster.notify), *given.notify]))
     if options.reader:
-        roster.reader, roster.reader_path = options.reader, reader.folders_of(options.reader)
+        given.reader, given.reader_path = options.reader, reader.folders_of(options.reader)
+    if options.reader or options.no_reader:
+        roster.reader, roster.reader_path = given.reader, given.reader_path
     roster.has_cron |= options.cron
     roster.write()
 
@@ -86,8 +89,10 @@ def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
     for number, place in enumerate(places):
         is_first = all(other.agent != place.agent for other in places[:number])
         try:
+            shared = (
+                given if place.is_guarded else roster
+            )  # what the user has since turned off there stays off
             repo = _repository_for(place)
-            roster.share_with(repo)
             is_usual = place.agent == claude_code.AGENT or place.folder in usual
             own = InitOptions(
                 place.agent if is_usual else None,  # elsewhere, the agent was only guessed
@@ -95,10 +100,13 @@ def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
                 strict=options.strict,
                 back_up=True,
                 sync=options.sync if len(repo.objects.remotes) else None,
+                no_reader=options.no_reader,
+                no_notify=options.no_notify,
                 is_one_of_many=True,
                 has_plugin=not is_first,
             )
             setup = set_up(repo, own)
+            shared.share_with(repo)
             if place.agent == claude_code.AGENT:
                 claude_code.keep_history(repo, [memory_of(Path.home())])
             repos.append(repo)
@@ -111,7 +119,7 @@ def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
         for url in options.notify:
             try_channel(repo, Channel(url.strip()), done, gaps)
         agents = {place.agent for place in places}
-        done += [reader.notice(options.reader)] if options.reader else reader.suggestion(repo, agents)
+        done += [reader.notice(roster.reader)] if roster.reader else reader.suggestion(repo, agents)
     if options.cron:
         done += cron.install_for_all()
     yield Done(None, done, tuple(gaps))

@@ -55,6 +55,8 @@ class InitOptions(NamedTuple):
     approve: tuple[str, ...] = ()  # values of `embeddings.url`
     reader: str | None = None  # a preset or a command
     sync: bool | None = None
+    no_reader: bool = False
+    no_notify: bool = False  # the earlier addresses go, and any in `notify` take their place
     is_one_of_many: bool = False  # `init --all` does and says once what is the same for all
     has_plugin: bool = False  # another workspace of this agent has written it
 
@@ -117,10 +119,14 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     done += files.register_merge_driver(repo, workspaces)
     done += ignoring.ignore_private_files(repo, workspaces)
     done += _approve_servers(repo, config, endpoints)
+    if options.no_reader:
+        done += reader.uninstall(repo)
+    if options.no_notify:
+        done += _stop_alerts(repo)
     if options.reader:
         reader.choose(repo, options.reader, reader.folders_of(options.reader))
         done.append(reader.notice(options.reader))
-    if not options.is_one_of_many:
+    if not options.is_one_of_many and not options.no_reader:
         done += reader.suggestion(repo, {workspace.settings.profile.name for workspace in workspaces})
     if options.sync is not None:
         repo.git("config", "nightkeep.sync", str(options.sync).lower())
@@ -199,8 +205,7 @@ def take_down(repo: Repo) -> list[str]:
     original = _before_init(repo)
     done += framework.uninstall_framework(repo, original)
     done += files.remove_merge_driver(repo)
-    if remove_setting(repo, "notify"):
-        done.append("Removed the addresses for alerts from git config.")
+    done += _stop_alerts(repo)
     if remove_setting(repo, "sync"):
         done.append("Removed the setting for sync from git config.")
     set_left_out(repo, True)
@@ -211,6 +216,11 @@ def take_down(repo: Repo) -> list[str]:
         done += ignoring.remove_ignore_lines(repo, original)
     done += [*files.remove_written_files(repo), *claude_code.uninstall(repo)]
     return done + [line for profile in all_profiles() for line in profile.remove_plugin(repo)]
+
+
+def _stop_alerts(repo: Repo) -> Iterator[str]:
+    if remove_setting(repo, "notify"):
+        yield "Removed the addresses for alerts from git config."
 
 
 def _name_workspaces(found: list[Workspace]) -> Iterator[str]:

@@ -111,6 +111,21 @@ def test_one_line_of_cron_backs_up_each_hour_and_dreams_each_night(user, table, 
     assert table.read_text() == line.replace("50 *", "*/5 *") + "\n"
 
 
+def test_a_reader_that_was_turned_off_stays_off(user, home):
+    def readers():
+        return [
+            Sandbox(home / name).run("git", "config", "nightkeep.reader").out for name in ("cook", ".hermes")
+        ]
+
+    user.nightkeep("init", "--all", "--yes", "--reader", "cat")
+    Sandbox(home / "cook").nightkeep("init", "--no-reader")
+    user.nightkeep("init", "--all", "--yes")
+    assert readers() == ["", "cat\n"]
+    user.nightkeep("init", "--all", "--yes", "--no-reader", "--no-notify")
+    assert readers() == ["", ""]
+    assert json.loads(user.read(".local/share/nightkeep/all.json"))["reader"] == ""
+
+
 def test_search_covers_them_all_and_names_what_it_could_not_read(user, home):
     user.nightkeep("init", "--all", "--yes")
     found = user.nightkeep("search", "--all", "saffron", "--format", "json").json["results"]

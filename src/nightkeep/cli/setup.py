@@ -54,6 +54,8 @@ _FITS = {
 @click.option("--notify", metavar="URL", multiple=True, help="Send alerts to this Apprise URL.")
 @click.option("--approve", metavar="URL", multiple=True, help="Let `embeddings.url` send memory to this URL.")
 @click.option("--reader", metavar="R", help="Have a model read for `dream`: a preset or a command.")
+@flag("--no-notify", "Forget the earlier addresses for alerts.")
+@flag("--no-reader", "Turn the reader off.")
 @click.option("--sync/--no-sync", default=None, help="Have every backup pull and push memory too.")
 @all_option
 @flag("--yes", "With --all, do not ask first.")
