@@ -108,7 +108,9 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     set_left_out(repo, False)
 
     done = list(_install_guards(repo, options))
-    chosen = {"agent": _agent_to_set(repo, options.agent), "edits": "refuse" if options.strict else None}
+    is_settled = options.is_one_of_many and os.path.lexists(repo.root / CONFIG_PATH)
+    agent = None if is_settled else _agent_to_set(repo, options.agent)
+    chosen = {"agent": agent, "edits": "refuse" if options.strict else None}
     done += files.write_config(repo, {key: value for key, value in chosen.items() if value})
     config = read_config(WorkingSnapshot(repo))
     done += ignoring.let_only_memory_in(repo, config, is_new=options.back_up and repo.head is None)

@@ -126,6 +126,13 @@ def test_a_reader_that_was_turned_off_stays_off(user, home):
     assert json.loads(user.read(".local/share/nightkeep/all.json"))["reader"] == ""
 
 
+def test_a_workspace_that_is_set_up_keeps_its_config(user, home):
+    cook = Sandbox(home / "cook")
+    cook.nightkeep("init", "--git-init")
+    assert user.nightkeep("init", "--all", "--yes").code == 0
+    assert cook.git("status", "--porcelain") == ""
+
+
 def test_search_covers_them_all_and_names_what_it_could_not_read(user, home):
     user.nightkeep("init", "--all", "--yes")
     found = user.nightkeep("search", "--all", "saffron", "--format", "json").json["results"]
