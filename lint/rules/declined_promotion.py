@@ -34,8 +34,7 @@ from nightkeep.loss.change import Change
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import LEDGER_PATH, Removal
-from nightkeep.workspace.markers import PROMOTION_TRAILER, PromotionHistory, has_left
-from nightkeep.workspace.under_review import under_review
+from nightkeep.workspace.markers import PROMOTION_TRAILER, PromotionHistory, has_left, under_review
 
 _WRITING_KINDS = ("Replace:", "Merge:")  # how the reason of such a record starts
 _REBUILD = "`nightkeep dream` rebuilds the branch without it."

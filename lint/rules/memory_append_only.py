@@ -54,7 +54,7 @@ from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import shared_length
 
 if TYPE_CHECKING:
-    from nightkeep.delta.line_matching import Loss
+    from nightkeep.delta.diff import Loss
     from nightkeep.loss.file_delta import FileDelta
 
 _MOST_COMPARED = 200

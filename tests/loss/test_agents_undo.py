@@ -2,7 +2,6 @@
 
 import pytest
 
-from nightkeep.loss.excuses import Excuses
 from nightkeep.loss.file_delta import file_deltas
 from nightkeep.loss.history import history
 from support import FACTS, NIGHTKEEP, bullets
@@ -77,5 +76,4 @@ def test_each_file_that_went_back_is_excused(repo, dream):
     deltas = file_deltas(change)
     assert {delta.path for delta in deltas} == {MEMORY, "USER.md", PAGE}
     for delta in deltas:
-        excuses = Excuses(change, delta.step, delta.file, delta.diff)
-        assert excuses.undone(delta.diff.losses) == delta.diff.losses != []
+        assert delta.undone(delta.diff.losses) == delta.diff.losses != []

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from nightkeep.delta.diff import diff
-from nightkeep.delta.line_matching import compare
+from nightkeep.delta.diff import compare, diff
 from nightkeep.delta.statements import statements
 from nightkeep.markdown.document import Document
 from nightkeep.workspace.config import Settings

@@ -3,24 +3,24 @@
 Each kind is known by what became of the old lines, so it is found in any language and any wording.
 """
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, Protocol
 
-from nightkeep.damage.changed_lines import MANY, ChangedLines, Pair, is_subsequence
-from nightkeep.damage.cut_off import cut_off
-from nightkeep.damage.front_matter import lost_front_matter, with_front_matter
-from nightkeep.damage.garbled import garbled
+from nightkeep.damage.changed_lines import MANY, ChangedLines, Pair, cut_off, garbled, stripped_values
 from nightkeep.damage.placeholders import placeholders
-from nightkeep.damage.stripped_values import stripped_values
 from nightkeep.delta.diff import Delta
 from nightkeep.delta.statements import Statement
 from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.document import Document
-from nightkeep.markdown.splice import Splice, spliced
-from nightkeep.text.strings import is_utf16
+from nightkeep.markdown.splice import Splice, line_numbers, spliced
+from nightkeep.text.alignment import is_subsequence
+from nightkeep.text.strings import is_utf16, lazy
 
 Kind = Literal["garbled", "cut-off", "values-stripped", "placeholder", "front-matter-lost", "stale-copy"]
+
+_FIELD = lazy(r"(?m)^[ \t]*([\w-]+):[ \t]*(.*(?:\n(?![ \t]*[\w-]+:).*)*)")
 
 
 class Mend(NamedTuple):
@@ -38,8 +38,8 @@ class Damage(NamedTuple):
         """Return a version with the damaged lines as they were. Entries that are wholly gone stay gone."""
         if is_utf16(document.data):
             document = Document(document.data.decode("utf-16", "replace").encode(), document.path)
-        if self.front_matter:
-            document = with_front_matter(document, self.front_matter)
+        if self.front_matter and document.lines:
+            document = _with_front_matter(document, self.front_matter)
         waiting: dict[str, deque[str | None]] = defaultdict(deque)
         for damaged, original in self.mends:
             waiting[damaged].append(original)
@@ -49,11 +49,9 @@ class Damage(NamedTuple):
         deletions = {number for number, text in originals.items() if text is None}
         replacements = {number: text.split("\n") for number, text in originals.items() if text is not None}
         delimiter = DELIMITER if document.delimiter_lines else None
-        return (
-            spliced(document, Splice({}, deletions, replacements), delimiter=delimiter)
-            if originals
-            else document.data
-        )
+        if not originals:
+            return document.data
+        return spliced(document, Splice({}, deletions, replacements), delimiter=delimiter)
 
 
 def mends_for(delta: Delta, rewordings: Mapping[Statement, Statement]) -> list[Mend]:
@@ -61,10 +59,8 @@ def mends_for(delta: Delta, rewordings: Mapping[Statement, Statement]) -> list[M
     mends = []
     for old, new in rewordings.items():
         first, *rest = delta.new.lines[new.block.line - 1 : new.block.end]
-        mends += [
-            Mend(first, delta.old.source(old.block.line, old.block.end)),
-            *(Mend(line, None) for line in rest),
-        ]
+        mends.append(Mend(first, delta.old.source(old.block.line, old.block.end)))
+        mends += (Mend(line, None) for line in rest)
     return mends
 
 
@@ -103,14 +99,43 @@ def find_damage(delta: Delta, lost: list[Statement], remaining: Remaining) -> Da
     for line, run, may_be_a_fact in placeholders(lines, remaining.is_gone, remaining.is_stated):
         if line.number not in explained and not (may_be_a_fact and remaining.is_wipe):
             found.append(Damage("placeholder", run, [] if may_be_a_fact else [Mend(line.text, None)]))
-    if front_matter := lost_front_matter(delta, lost):
+    if front_matter := _lost_front_matter(delta, lost):
         found.append(Damage("front-matter-lost", [front_matter], []))
     if not found:
         return None
     harmed = [item for each in found if each.kind == found[0].kind for item in each.harmed]
-    return Damage(
-        found[0].kind,
-        list(dict.fromkeys(harmed)),
-        [mend for each in found for mend in each.mends],
-        front_matter,
-    )
+    mends = [mend for each in found for mend in each.mends]
+    return Damage(found[0].kind, list(dict.fromkeys(harmed)), mends, front_matter)
+
+
+def _lost_front_matter(delta: Delta, lost: list[Statement]) -> Statement | None:
+    """Return the old front matter, if a value was blanked or most fields are gone, and a body is left."""
+    old = next((item for item in lost if item.block.kind == "front-matter"), None)
+    if old is None or not any(item.is_body for item in delta.after):
+        return None
+    new = next((item for item in delta.after if item.block.kind == "front-matter"), None)
+    had = {key: value for key, value in _fields(old).items() if value}
+    has = _fields(new) if new else {}
+    dropped = [key for key, value in had.items() if not has.get(key) and value not in has.values()]
+    is_most_text = sum(len(had[key]) for key in dropped) * 2 > sum(map(len, had.values()))
+    is_blanked = any(key in has for key in dropped)
+    return old if is_most_text or is_blanked or len(dropped) * 2 > len(had) else None
+
+
+def _with_front_matter(document: Document, old: Statement) -> Document:
+    """Return a version with the old front matter, and with any top-level field of its own that is new."""
+    own = next((block for block in document.blocks[:1] if block.kind == "front-matter"), None)
+    known = _fields(old)
+    fields = re.findall(r"(?m)^([\w-]+)(:.*(?:\n[ \t-].*)*)", own.text if own else "")
+    added = (key + rest for key, rest in fields if key not in known)
+    lines = "\n".join(["---", old.block.text, *added, "---"]).split("\n")
+    if own:
+        replacements: dict[int, list[str]] = {number: [] for number in line_numbers([own])} | {1: lines}
+    else:
+        replacements = {1: [*lines, "", document.lines[0]]}
+    return Document(spliced(document, Splice({}, replacements=replacements)), document.path)
+
+
+def _fields(front_matter: Statement) -> dict[str, str]:
+    """Return its keys at any depth, with their values. It may not be valid YAML, so it is not loaded."""
+    return {key: value.strip().strip("\"'") for key, value in _FIELD().findall(front_matter.block.text)}

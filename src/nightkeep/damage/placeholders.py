@@ -1,9 +1,9 @@
 """A placeholder: a run of entries gave way to one line that has none of their words."""
 
 from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from nightkeep.damage.changed_lines import ChangedLines, Gap, Line
+from nightkeep.damage.changed_lines import ChangedLines, Line
 from nightkeep.delta.information import is_aside, terms_in
 from nightkeep.delta.statements import FEW, Statement, bare_words, entry_count
 from nightkeep.markdown.inline import links_in
@@ -18,26 +18,17 @@ _MOST_WORDS = 14
 _MOST_NEIGHBOURS = 6
 _MOST_NEW_LINES = 40
 
-# The less a line looks like an entry, the fewer lost entries make it a placeholder.
-_Look = Literal["dots", "aside", "unlike", "aside among others", "entry"]
-_LEAST_RUN: dict[_Look, int] = {
-    "dots": 1,
-    "aside": 2,
-    "unlike": 2,
-    "aside among others": FEW,
-    "entry": FEW,
-}
 
-
-class Placeholder(NamedTuple):
-    line: Line
-    run: list[Statement]  # what it stands for
-    may_be_a_fact: bool  # it looks like the entries around it, so it is never deleted
+class _Look(NamedTuple):
+    least_run: int  # the less a line looks like an entry, the fewer lost entries make it a placeholder
+    is_aside: bool = False
+    may_be_a_fact: bool = False  # it looks like the entries around it, so it is never deleted
 
 
 def placeholders(
     lines: ChangedLines, is_gone: Callable[[Statement], bool], is_stated: Callable[[str], bool]
-) -> Iterator[Placeholder]:
+) -> Iterator[tuple[Line, list[Statement], bool]]:
+    """Yield each one, the statements that it stands for, and whether it may be a fact."""
     if len(lines.came) > _MOST_NEW_LINES:
         return
     new = {line.text for line in lines.new}
@@ -48,63 +39,49 @@ def placeholders(
     ]
     for went, came, start in lines.gaps:
         near = [line for place, line in asides if abs(place - start) <= _MOST_NEIGHBOURS and not came]
-        gap = Gap(went, [line for line in (*came, *near) if bare_words(line.text)], start)
-        for line in gap.came if len(gap.came) <= _MOST_NEIGHBOURS + 1 else ():
-            look = _look_of(line, gap)
+        worded = [line for line in (*came, *near) if bare_words(line.text)]
+        for line in worded if len(worded) <= _MOST_NEIGHBOURS + 1 else ():
+            look = _look_of(line, went, is_alone=len(worded) == 1)
             # One plain line in place of the whole file is a write that was meant as an append.
-            if (
-                look is None
-                or _LEAST_RUN[look] > len(went)
-                or (look in ("unlike", "entry") and not keeps_an_entry)
-            ):
+            if look is None or look.least_run > len(went) or not (look.is_aside or keeps_an_entry):
                 continue
             gone = [old.statement for old in went if old.statement and is_gone(old.statement)]
             code = [
-                old.statement for old in went if _is_code(old) and old.statement and not is_stated(old.text)
+                old.statement for old in went if old.is_code and old.statement and not is_stated(old.text)
             ]
             run = list(dict.fromkeys([*gone, *code]))
             # An item with many children is a run too, and so are lines of code.
-            if max(entry_count(run), sum(item.is_entry for item in gone) // 2, len(code)) >= _LEAST_RUN[look]:
-                yield Placeholder(line, run, look == "entry")
+            if max(entry_count(run), sum(item.is_entry for item in gone) // 2, len(code)) >= look.least_run:
+                yield line, run, look.may_be_a_fact
 
 
-def _is_code(line: Line) -> bool:
-    return line.statement is not None and line.statement.block.kind == "code" and "```" not in line.text
-
-
-def _look_of(line: Line, gap: Gap) -> _Look | None:
+def _look_of(line: Line, went: list[Line], *, is_alone: bool) -> _Look | None:
     """Return how it looks beside the entries that went, or None if it can be no placeholder."""
-    text, is_alone = bare_words(line.text), len(gap.came) == 1
+    text = bare_words(line.text)
     terms = terms_in(text)
     if size_in_words(terms) > _MOST_WORDS or _MARKER().fullmatch(text):
         return None
     if any(link.kind != "mention" for link in links_in(text)):  # it says where they went
         return None
-    if (terms and terms <= NEGATIONS) or all("[ ]" in old.text for old in gap.went):  # a list is done with
+    if (terms and terms <= NEGATIONS) or all("[ ]" in old.text for old in went):  # a list is done with
         return None
-    if any(coverage(terms_in(old.text), terms) > 0.6 for old in gap.went):  # it is one of them, changed
+    their_terms = [terms_in(old.text) for old in went]
+    if any(coverage(old, terms) > 0.6 for old in their_terms):  # it is one of them, changed
         return None
-    if is_aside(text) or (_is_code(line) and line.text.lstrip().startswith(("# ", "// "))):
+    if is_aside(text) or (line.is_code and line.text.lstrip().startswith(("# ", "// "))):
         trails_off = ("..." in text or "…" in text) and (is_alone or not text[0].isalnum())
-        return "dots" if trails_off else "aside" if is_alone else "aside among others"
+        return _Look(1 if trails_off else 2 if is_alone else FEW, is_aside=True)
     # German nouns, and the words of a title, only look like names.
     has_name = (
         not text.istitle() and language_of(tokens(text)) != "german" and any(map(str.isalpha, names_in(text)))
     )
-    their_terms = frozenset().union(*(terms_in(old.text) for old in gap.went))
     # Such a line condenses them, though any long run has most common words.
-    has_their_words = len(terms & their_terms) * 2 > len(terms) and len(gap.went) <= 2 * FEW
-    if (
-        not is_alone
-        or _is_code(line)
-        or "|" in line.text
-        or line.text.startswith("#")
-        or has_name
-        or has_their_words
-    ):
+    has_their_words = len(terms.difference(*their_terms)) * 2 < len(terms) and len(went) <= 2 * FEW
+    if not is_alone or line.is_code or "|" in line.text or line.text[0] == "#" or has_name or has_their_words:
         return None
-    theirs = [old for old in gap.went if old.statement and old.statement.is_entry]
+    theirs = [old for old in went if old.statement and old.statement.is_entry]
     is_item = without_list_marker(line.text) != line.text.strip()
     is_unlisted = not is_item and all(old.statement and old.statement.block.depth for old in theirs)
     is_lower_case = text[0].islower() and not any(old.plain[:1].islower() for old in theirs)
-    return "unlike" if is_unlisted or (is_lower_case and len(theirs) >= FEW) else "entry"
+    is_unlike = is_unlisted or (is_lower_case and len(theirs) >= FEW)
+    return _Look(2) if is_unlike else _Look(FEW, may_be_a_fact=True)

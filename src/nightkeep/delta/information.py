@@ -13,7 +13,7 @@ from math import fsum
 from typing import NamedTuple
 
 from nightkeep.delta.diff import Delta
-from nightkeep.delta.statements import Statement, bare_words, owners_of, statements
+from nightkeep.delta.statements import Owners, Statement, bare_words, owners_of, statements
 from nightkeep.markdown.document import Document
 from nightkeep.text.similarity import coverage, size_in_words
 from nightkeep.text.strings import lazy
@@ -52,6 +52,15 @@ class Fact(NamedTuple):
     @property
     def size(self) -> float:
         return size_in_words(self.terms)
+
+    @property
+    def numbers(self) -> Terms:
+        return Terms(term for term in self.terms if term[0].isdigit())
+
+    @property
+    def details(self) -> Terms:
+        """Its names, numbers, code and links, which no other word can stand in for."""
+        return self.numbers | (self.terms & terms_in(" ".join(names_in(self.text))))
 
 
 class LostFact(NamedTuple):
@@ -120,13 +129,8 @@ class Information:
         for fact, words in lost:
             share, entry = new.closest(fact, self._weights)
             if share >= _REPHRASED:
-                words = min(words, size_in_words(_details(fact) - entry))
-            elif (
-                share >= _RELATED / 2
-                and (numbers := _numbers(fact))
-                and numbers <= entry
-                and len(fact.terms & entry) > len(numbers)
-            ):
+                words = min(words, size_in_words(fact.details - entry))
+            elif share >= _RELATED / 2 and fact.numbers and fact.numbers < fact.terms & entry:
                 words = min(words, size_in_words(fact.terms - entry) / 2)  # its gist, in a terse form
             elif share >= _RELATED:
                 words = min(words, size_in_words(fact.terms - entry))
@@ -141,7 +145,7 @@ class Information:
 
         def is_repeated(fact: Fact) -> bool:
             share, entry = older.closest(fact, self._weights)
-            return share >= _REPEATED and _details(fact) <= entry
+            return share >= _REPEATED and fact.details <= entry
 
         return [each for each in lost if not is_repeated(each.fact)]
 
@@ -163,24 +167,24 @@ def new_entries(delta: Delta) -> Iterator[Terms]:
     in_force = (
         item
         for item in delta.arrived
-        if item.key[0] != "code" or was_live.isdisjoint(bare_words(words) for _, words in item.lines)
+        if item.form != "code" or was_live.isdisjoint(bare_words(words) for _, words in item.lines)
     )
-    return _entries_of(delta.new, delta.after, in_force)
+    return _entries_of(owners_of(delta.new, delta.after), in_force)
 
 
 def all_entries(document: Document) -> Iterator[Terms]:
     items = statements(document)
-    return _entries_of(document, items, (item for item in items if item.key[0] != "code"))
+    return _entries_of(owners_of(document, items), (item for item in items if item.form != "code"))
 
 
-def _entries_of(document: Document, items: list[Statement], wanted: Iterable[Statement]) -> Iterator[Terms]:
+def _entries_of(owners: Owners, wanted: Iterable[Statement]) -> Iterator[Terms]:
     """Yield the terms of each entry that has `wanted` statements: of those, and of what they stand under.
 
-    `items` are all the document's statements. A comment states nothing, and neither does front matter.
+    A comment states nothing, and neither does front matter.
     """
-    owners, entries = owners_of(document, items), defaultdict[Statement, set[Statement]](set)
+    entries = defaultdict(set)
     for item in wanted:
-        if item.key[0] != "hidden" and item.block.kind != "front-matter":
+        if item.form != "hidden" and item.block.kind != "front-matter":
             above = owners.get(item, [])
             top = next((owner for owner in above if owner.is_entry), item)
             entries[top].update([*above, item])
@@ -188,26 +192,13 @@ def _entries_of(document: Document, items: list[Statement], wanted: Iterable[Sta
 
 
 def _stem(word: str) -> str:
-    return (
-        (word.removesuffix("'s").removesuffix("s") or word)[:_STEM_LETTERS]
-        if word.isalpha() or "'" in word
-        else word
-    )
-
-
-def _details(fact: Fact) -> Terms:
-    """Return its names, numbers, code and links, which no other word can stand in for."""
-    return _numbers(fact) | (fact.terms & terms_in(" ".join(names_in(fact.text))))
-
-
-def _numbers(fact: Fact) -> Terms:
-    return Terms(term for term in fact.terms if term[0].isdigit())
+    if word.isalpha() or "'" in word:
+        return (word.removesuffix("'s").removesuffix("s") or word)[:_STEM_LETTERS]
+    return word
 
 
 def _facts_of(item: Statement) -> list[Fact]:
-    is_lines = item.key[0] == "code" or all(
-        line[:1].isupper() or line[:1].isdigit() for _, line in item.lines
-    )
+    is_lines = item.form == "code" or all(line[:1].isupper() or line[:1].isdigit() for _, line in item.lines)
     texts = [line for _, line in item.lines] if is_lines else [item.words]
     return [Fact(item, text, part, terms_in(part)) for text in dict.fromkeys(texts) for part in _parts(text)]
 
@@ -238,7 +229,7 @@ def is_blank(item: Statement) -> bool:
     """Return whether it is a template's place for a fact, as "(your notes)" and "Name: [name]" are."""
     value = item.words.removeprefix(item.label).lstrip(":： |")
     is_hint = is_aside(value) and not any(map(str.isdigit, value)) and len(terms_in(value)) <= 8
-    return item.key[0] == "live" and (is_hint or (not value and item.block.opens_item))
+    return item.form == "live" and (is_hint or (not value and item.block.opens_item))
 
 
 def is_aside(words: str) -> bool:

@@ -6,21 +6,18 @@ parent: "Owner: Ada" under a new project is not the old project's "Owner: Ada".
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
-from nightkeep.delta.diff import Delta, diff
-from nightkeep.delta.line_matching import Comparison, without
-from nightkeep.delta.statements import Statement, Words, is_mutable_heading, owners_of, statements
+from nightkeep.delta.diff import Delta, diff, without
+from nightkeep.delta.statements import Statement, Words, is_mutable_heading, statements
 from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, closing_lines, last_line, line_numbers, spliced
 from nightkeep.text.dates import is_stamp
 from nightkeep.text.strings import line_end_of
-
-Owners = dict[Statement, list[Statement]]
 
 _RULE_OR_BLANK = re.compile(r"[-*_>\s]*")
 
@@ -30,10 +27,49 @@ class PutBack(NamedTuple):
     entries: list[str]  # the text of what came back
 
 
-class _Counterparts(NamedTuple):
-    holders: dict[Statement, list[Statement]]  # for the old statements that stay where they now are
-    wanted: set[Statement]  # old statements to write again
-    superseded: list[Statement]  # new statements that are only a moved or cut-down copy of a wanted one
+class _Counterparts:
+    """Which new statements stand for which old ones."""
+
+    def __init__(self, delta: Delta, may_reorder: bool) -> None:
+        kept = delta.comparison.kept
+        # For the old statements that stay where they now are.
+        self.holders = {item: kept[item.block.line] for item in delta.before if item.block.line in kept}
+        self.wanted: set[Statement] = set()  # old statements to write again
+        # The new statements that hold no old one in its place, by their first line. Each can be taken once.
+        self._loose: dict[Words, list[Statement]] = defaultdict(list)
+        anchored = set(chain(*self.holders.values()))
+        for item in reversed(delta.after):
+            if item not in anchored:
+                self._loose[item.lines[0]].append(item)
+
+        copies = {}
+        for item, cause, _ in delta.losses:
+            if cause == "moved" and not may_reorder:
+                if parts := self._take_parts(item):
+                    self.holders[item] = parts[:1]
+            elif cause != "inserted":
+                self.wanted.add(item)
+                if cause == "removed" or (may_reorder and cause in ("moved", "unprotected")):
+                    copies[item] = self._take_parts(item)
+        for item in _look_alikes(delta, self.holders | copies):
+            self.holders.pop(item, None)
+            copies.pop(item, None)
+            self.wanted.add(item)
+        # New statements that are only a moved or cut-down copy of a wanted one.
+        self.superseded = list(chain(*copies.values()))
+
+    def _take_parts(self, original: Statement) -> list[Statement]:
+        """Return those that say only what `original` says: a moved copy, or what is left of a paragraph."""
+        unsaid, parts = Counter(original.lines), []
+        for line in original.lines:
+            waiting = self._loose[line]
+            if waiting and unsaid[line] > 0:
+                said = Counter(waiting[-1].lines)
+                if any(unsaid[words] < count for words, count in said.items()):
+                    break
+                parts.append(waiting.pop())
+                unsaid.subtract(said)
+        return parts
 
 
 def put_back(delta: Delta, *, may_reorder: bool, delimiter: str | None = None) -> PutBack:
@@ -44,9 +80,9 @@ def put_back(delta: Delta, *, may_reorder: bool, delimiter: str | None = None) -
     if not any(may_reorder or loss.cause != "moved" for loss in delta.losses):
         return PutBack(new.data, [])
     before, after = delta.before, delta.after
-    matched = _counterparts(owners_of(old, before), owners_of(new, after), delta.comparison, may_reorder)
-    wanted = matched.wanted
-    entries = [item.block.text for item in before if item in wanted and item.block.kind != "heading"]
+    matched = _Counterparts(delta, may_reorder)
+    wanted = [item for item in before if item in matched.wanted]
+    entries = [item.block.text for item in wanted if item.block.kind != "heading"]
     if not new.text.replace("\0", "").strip():  # a crash can leave a file full of zeros
         return PutBack(old.data, entries)
 
@@ -55,7 +91,7 @@ def put_back(delta: Delta, *, may_reorder: bool, delimiter: str | None = None) -
     edit = partial(
         spliced, line_end=line_end_of(new.data if b"\n" in new.data else old.data), delimiter=delimiter
     )
-    result = Document(edit(new, _in_place(before, after, matched, lines_by_entry)), new.path)
+    result = Document(edit(new, _in_place(delta, matched, lines_by_entry)), new.path)
     of_old, of_new = ({loss.cause for loss in diff(side, result, sections).losses} for side in (old, new))
     # One version's order must be kept exactly. The other's statements must all be there, in any order.
     strict, yielding = (of_old, of_new) if may_reorder else (of_new, of_old)
@@ -64,10 +100,8 @@ def put_back(delta: Delta, *, may_reorder: bool, delimiter: str | None = None) -
 
     # No order suits both: leave one as it is, and add the rest of the other below it.
     if may_reorder:
-        base, added = old, _source_lines_by_entry(new, after, old, delimiter)
-        lines = [line for item in without(after, before) for line in added[item]]
-    else:
-        base, lines = new, [line for item in before if item in wanted for line in lines_by_entry[item]]
+        wanted, lines_by_entry = without(after, before), _source_lines_by_entry(new, after, old, delimiter)
+    base, lines = old if may_reorder else new, [line for item in wanted for line in lines_by_entry[item]]
     insertions = {len(base.lines): _below(base, lines, sections)} if lines else {}
     return PutBack(edit(base, Splice(insertions)), entries)
 
@@ -90,42 +124,38 @@ def lines_of(document: Document, item: Statement) -> list[str]:
     return document.lines[item.block.line - 1 : last_line(item.block)]
 
 
-def _in_place(
-    before: list[Statement],
-    after: list[Statement],
-    matched: _Counterparts,
-    lines_by_entry: dict[Statement, list[str]],
-) -> Splice:
-    edit = Splice(defaultdict(list), line_numbers(item.block for item in matched.superseded))
+def _in_place(delta: Delta, matched: _Counterparts, lines_by_entry: dict[Statement, list[str]]) -> Splice:
+    """Return the edit that puts each run of wanted statements between its old neighbours."""
+    after, edit = (
+        delta.after,
+        Splice(defaultdict(list), line_numbers(item.block for item in matched.superseded)),
+    )
     places = {item: index for index, item in enumerate(after)}
+
+    def insert(run: list[Statement], previous: int, following: int | None) -> None:
+        for items, index in _placed(run, after, previous, following) if run else ():
+            line = last_line(after[index - 1].block) if index else 0
+            edit.insertions[line] += [text for item in items for text in lines_by_entry[item]]
+
     run: list[Statement] = []
     previous = -1
-    for item in before:
+    for item in delta.before:
         if item in matched.wanted:
             run.append(item)
         elif holders := matched.holders.get(item):
-            if run:
-                _place(edit, run, lines_by_entry, after, previous, places[holders[0]])
+            insert(run, previous, places[holders[0]])
             run, previous = [], places[holders[-1]]
-    if run:
-        _place(edit, run, lines_by_entry, after, previous, None)
+    insert(run, previous, None)
     return edit
 
 
-def _place(
-    edit: Splice,
-    run: list[Statement],
-    lines_by_entry: dict[Statement, list[str]],
-    after: list[Statement],
-    previous: int,
-    following: int | None,
-) -> None:
-    """Lost entries follow the last one that survives. Lost sections go below what was added since."""
+def _placed(
+    run: list[Statement], after: list[Statement], previous: int, following: int | None
+) -> Iterator[tuple[list[Statement], int]]:
+    """Yield the parts of a run, each with its index among the new statements.
 
-    def insert(items: list[Statement], index: int) -> None:
-        line = last_line(after[index - 1].block) if index else 0
-        edit.insertions[line] += [text for item in items for text in lines_by_entry[item]]
-
+    Lost entries follow the last one that survives. Lost sections go below what was added since.
+    """
     entries = list(takewhile(lambda item: item.block.kind != "heading", run))
     # Where nothing survives, what is new goes last, but not into a status section.
     if previous < 0 and following is None:
@@ -140,21 +170,19 @@ def _place(
         if after[index].block.opens_entry or after[index].block.depth <= entries[0].block.depth:
             break
         index += 1  # new children stay with their parent
-    insert(entries, index)
+    yield entries, index
     if stop is None:
         headings = (place for place in range(index, len(after)) if after[place].block.kind == "heading")
         stop = next(headings, len(after))
-    insert(run[len(entries) :], stop)
+    yield run[len(entries) :], stop
 
 
 def _below(document: Document, lines: list[str], mutable_sections: tuple[str, ...]) -> list[str]:
     """Return `lines` for the end of the document, kept out of the mutable section that it may end with."""
-    items = statements(document, mutable_sections)
-    first = next((line for line in lines if line.strip()), "#")
-    last = items[-1] if items else None
-    ends_mutable = last and (
-        last.is_mutable
-        or (last.key[0] == "heading" and is_mutable_heading(last.block.text, mutable_sections))
+    first = next(filter(str.strip, lines), "#")
+    ends_mutable = any(
+        last.is_mutable or (last.form == "heading" and is_mutable_heading(last.block.text, mutable_sections))
+        for last in statements(document, mutable_sections)[-1:]
     )
     needs_heading = ends_mutable and not first.startswith("#")
     return ["", *(["## More", ""] if needs_heading else []), *lines]
@@ -164,7 +192,6 @@ def _source_lines_by_entry(
     source: Document, items: list[Statement], target: Document, delimiter: str | None
 ) -> dict[Statement, list[str]]:
     """Each statement's lines, with the blank lines and rules above it, and a stamp if `target` has none."""
-
     has_stamp = any(map(is_stamp, target.lines))
 
     def filler(lines: list[str]) -> list[str]:
@@ -188,42 +215,11 @@ def _source_lines_by_entry(
     return found
 
 
-def _counterparts(old: Owners, new: Owners, comparison: Comparison, may_reorder: bool) -> _Counterparts:
-    """Return which new statements stand for which old ones.
-
-    `old` and `new` have each side's statements in order, with what they stand under.
-    """
-    before, after = list(old), list(new)
-    holders = {
-        item: comparison.kept[item.block.line] for item in before if item.block.line in comparison.kept
-    }
-    anchored = {holder for group in holders.values() for holder in group}
-    loose = _LooseStatements([item for item in after if item not in anchored])
-    wanted: set[Statement] = set()
-    copies: dict[Statement, list[Statement]] = {}
-    for item, cause, _ in comparison.losses:
-        if cause == "moved" and not may_reorder:
-            if parts := loose.take_parts(item):
-                holders[item] = parts[:1]
-        elif cause != "inserted":
-            wanted.add(item)
-            if cause == "removed" or (may_reorder and cause in ("moved", "unprotected")):
-                copies[item] = loose.take_parts(item)
-
-    for item in _look_alikes(old, new, {**holders, **copies}):
-        holders.pop(item, None)
-        copies.pop(item, None)
-        wanted.add(item)
-    return _Counterparts(holders, wanted, [copy for group in copies.values() for copy in group])
-
-
-def _look_alikes(
-    old_owners: Owners, new_owners: Owners, found: dict[Statement, list[Statement]]
-) -> set[Statement]:
+def _look_alikes(delta: Delta, found: dict[Statement, list[Statement]]) -> set[Statement]:
     """Old statements found under a new heading or parent, in a section that did not simply get a new name."""
-    before = list(old_owners)
-    old_keys = {item.key for item in before}
-    members: dict[Statement, list[Statement]] = defaultdict(list)
+    old_owners, new_owners = delta.owners
+    old_keys = {item.key for item in delta.before}
+    members = defaultdict(list)
     for item, owners in old_owners.items():
         for owner in owners:
             members[owner].append(item)
@@ -237,7 +233,7 @@ def _look_alikes(
         survivors = [item for item in group if found.get(item)]
         is_whole = len(survivors) == len(group)
         is_renamed = (is_whole and len(group) >= 2) or len(survivors) >= max(4, 0.8 * len(group))
-        is_title = owner is before[0] and owner.block.level == 1
+        is_title = owner is delta.before[0] and owner.block.level == 1
         if is_renamed or is_title or (is_whole and found.get(owner)):
             continue
         # Owners above this one are looked at in their own turn.
@@ -246,25 +242,3 @@ def _look_alikes(
         )
         alike.update(item for item in survivors if has_new_owner(item, depth))
     return alike
-
-
-class _LooseStatements:
-    """The new statements that hold no old one in its place. Each can be taken once."""
-
-    def __init__(self, items: list[Statement]) -> None:
-        self._by_first_line: dict[Words, list[Statement]] = defaultdict(list)
-        for item in reversed(items):
-            self._by_first_line[item.lines[0]].append(item)
-
-    def take_parts(self, original: Statement) -> list[Statement]:
-        """Those that say nothing but what `original` says: a moved copy, or what is left of a paragraph."""
-        unsaid, parts = Counter(original.lines), []
-        for line in original.lines:
-            waiting = self._by_first_line[line]
-            if waiting and unsaid[line] > 0:
-                said = Counter(waiting[-1].lines)
-                if any(unsaid[words] < count for words, count in said.items()):
-                    break
-                parts.append(waiting.pop())
-                unsaid.subtract(said)
-        return parts

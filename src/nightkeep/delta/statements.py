@@ -43,6 +43,10 @@ class Statement(NamedTuple):
         return self.key[1]
 
     @property
+    def form(self) -> Form:
+        return self.key[0]
+
+    @property
     def is_entry(self) -> bool:
         return self.block.kind not in ("heading", "comment")
 
@@ -56,6 +60,9 @@ class Statement(NamedTuple):
         """What names its value, as "Oven" in "Oven: warm" or in a table's row. Most statements have none."""
         label, colon, _ = self.words.replace("：", ":").replace("|", ":").partition(":")
         return label if colon and len(label) <= _MAX_LABEL_CHARS else ""
+
+
+Owners = dict[Statement, list[Statement]]  # what each stands under, outermost first
 
 
 def section_name(title: str) -> str:
@@ -113,8 +120,8 @@ def entry_count(items: list[Statement]) -> int:
     return count
 
 
-def owners_of(document: Document, items: list[Statement]) -> dict[Statement, list[Statement]]:
-    """Return the headings and list items that each statement stands under, outermost first."""
+def owners_of(document: Document, items: list[Statement]) -> Owners:
+    """Return the headings and list items that each statement stands under."""
     by_line = {item.block.line: item for item in items}
     return {
         by_line[node.block.line]: [by_line[n.block.line] for n in node.ancestors if n.block.line in by_line]
@@ -123,7 +130,7 @@ def owners_of(document: Document, items: list[Statement]) -> dict[Statement, lis
     }
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=1 << 17)  # a file's next version is read after all the lines of this one
 def bare_words(line: str) -> str:
     """Return a line without quote marks, bullet, list number, heading level, table padding or emphasis."""
     words = _MARKERS.sub("", line, count=1)

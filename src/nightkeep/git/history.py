@@ -44,6 +44,14 @@ def versions_of(repo: Repo, path: str, *revisions: object, every_side: bool = Fa
         yield GitSnapshot.at(repo, name)
 
 
+def commits_saying(
+    repo: Repo, text: str, *revisions: object, limit: int | None = None
+) -> Iterator[GitSnapshot]:
+    """Yield each commit whose message holds a text, newest first."""
+    for name in commit_ids(repo, *revisions, mentioning=text, limit=limit):
+        yield GitSnapshot.at(repo, name)
+
+
 class LineDay(NamedTuple):
     day: date
     or_earlier: bool  # it is in the first commit that this clone has

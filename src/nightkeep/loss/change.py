@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from posixpath import basename
 from shlex import quote
 from typing import NamedTuple
 
@@ -26,6 +26,11 @@ class Step(NamedTuple):
 
     old: GitSnapshot
     paths: list[str]
+
+    @property
+    def ledger(self) -> Ledger:
+        """The parent's."""
+        return read_ledger(self.old, skip_damaged=True)
 
 
 class Change(NamedTuple):
@@ -66,7 +71,7 @@ class Change(NamedTuple):
         return read_ledger(self.new, skip_damaged=True)
 
     def added_records(self, step: Step) -> list[Record]:
-        return self.ledger.added_since(read_ledger(step.old, skip_damaged=True))
+        return self.ledger.added_since(step.ledger)
 
     def source_of(self, step: Step) -> str:
         """Return the commit that `restore` and `rewrite` must be pointed at, unless that is HEAD."""
@@ -83,23 +88,24 @@ class Change(NamedTuple):
 
     def altered_files(self, step: Step) -> Iterator[MemoryFile]:
         """Yield the parent's memory files that are not as they were, whole deleted workspaces included."""
-        paths = (path for path in step.paths if self._is_wanted(step, path) and step.old.file(path))
-        files = self._located(step.old, (path for path in paths if not self._is_inherited(step, path)))
-        return (file for file in files if file.role != "state")
+        paths = (
+            path
+            for path in step.paths
+            if self._is_wanted(step, path) and step.old.file(path) and not self._is_inherited(step, path)
+        )
+        return (file for file in self._located(step.old, paths) if file.role != "state")
 
     def edited_files(self) -> Iterator[tuple[Step, MemoryFile]]:
         """Yield the altered files that may have lost something, because they were not only appended to."""
         for step in self.steps:
             for file in self.altered_files(step):
-                versions = (side.read(file.path) or b"" for side in (step.old, self.new))
-                if file.is_append_only:
-                    is_edited = not only_appended(*versions)
-                else:
-                    is_edited = False
-                    with suppress(LimitError):  # deleting or shortening an outsize note must be possible
-                        old, new = versions
-                        is_edited = not new.startswith(old)
-                if is_edited:
+                try:
+                    old, new = (side.read(file.path) or b"" for side in (step.old, self.new))
+                except LimitError:
+                    if file.is_append_only:
+                        raise
+                    continue  # deleting or shortening an outsize note must be possible
+                if not (only_appended(old, new) if file.is_append_only else new.startswith(old)):
                     yield step, file
 
     def _located(self, snapshot: GitSnapshot, paths: Iterable[str]) -> Iterator[MemoryFile]:
@@ -122,10 +128,8 @@ class Change(NamedTuple):
         if self.only is None or path in self.only:
             return True
         # A finding in a moved workspace bears the new path.
-        name = path.rpartition("/")[2].lower()
-        return any(
-            other.rpartition("/")[2].lower() == name and not step.old.file(other) for other in self.only
-        )
+        name = basename(path).lower()
+        return any(basename(other).lower() == name and not step.old.file(other) for other in self.only)
 
     def new_path(self, step: Step, file: MemoryFile) -> str:
         """Where a file now is: at its path, under another letter case, or in its moved workspace."""

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from nightkeep.delta.diff import diff
+from nightkeep.delta.diff import diff_of
 from nightkeep.delta.information import Entries, Terms, all_entries, new_entries
 from nightkeep.delta.statements import Statement, bare_words
 from nightkeep.errors import LimitError
@@ -28,13 +28,12 @@ class Written:
     def __init__(self, old: GitSnapshot, new: GitSnapshot, only_memory: bool) -> None:
         self._old, self._new = old, new
         layout = Layout(new, usable_config(old if old.commit else new))
-        paths = (
-            path for path in new.paths_changed_from(old) if path.lower().endswith(".md") and new.file(path)
-        )
-        roles = {path: file.role if (file := layout.locate(path)) else None for path in paths}
-        self._roles = {
-            path: role for path, role in roles.items() if not only_memory or role not in (None, *FREE_TO_GO)
-        }
+        self._roles = {}
+        for path in new.paths_changed_from(old):
+            if path.lower().endswith(".md") and new.file(path):
+                role = file.role if (file := layout.locate(path)) else None
+                if not only_memory or role not in (None, *FREE_TO_GO):
+                    self._roles[path] = role
 
     def holding(self, item: Statement) -> set[str]:
         """Return the files that gained every line of a statement, word for word."""
@@ -52,28 +51,26 @@ class Written:
         entries: list[Terms] = []
         for path in paths:
             with suppress(LimitError):
-                entries += new_entries(
-                    diff(self._old.document_or_empty(path), self._new.document_or_empty(path))
-                )
+                entries += new_entries(diff_of(path, self._old, self._new))
         return Entries(entries)
 
     @remembered
     def _by_words(self, letters: str) -> dict[str, set[str]]:
         found: dict[str, set[str]] = defaultdict(set)
-        for line, paths in self._lines.get(letters, {}).items():
+        for line, path in self._lines[letters]:
             for words in (bare_words(line), squash(line)):  # as text, and as code
-                found[words] |= paths
+                found[words].add(path)
         return found
 
     @cached_property
-    def _lines(self) -> dict[str, dict[str, set[str]]]:
-        """The files that gained each line, by its letters. That is far quicker than taking off its markup."""
-        found: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    def _lines(self) -> dict[str, list[tuple[str, str]]]:
+        """Each new line with its file, by its letters. That is far quicker than taking off its markup."""
+        found = defaultdict(list)
         for path in self._roles:
             with suppress(LimitError):
                 old, new = (Counter(side.document_or_empty(path).lines) for side in (self._old, self._new))
                 for line in new - old:
-                    found[_letters(bare_words(line) if "&" in line else line)][line].add(path)
+                    found[_letters(bare_words(line) if "&" in line else line)].append((line, path))
         return found
 
 

@@ -11,9 +11,8 @@ from nightkeep.git.local import read_cache, write_cache
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, merge_base, working_change
-from nightkeep.loss.file_delta import FileDelta, file_deltas
+from nightkeep.loss.file_delta import EROSION_DAYS, FileDelta, file_deltas
 from nightkeep.loss.removal_records import allowed_by
-from nightkeep.loss.week import EROSION_DAYS
 from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.ledger import read_ledger
 

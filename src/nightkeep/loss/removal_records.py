@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from nightkeep.delta.diff import diff
-from nightkeep.delta.line_matching import Loss
+from nightkeep.delta.diff import Loss, diff
 from nightkeep.delta.statements import Statement
 from nightkeep.markdown.document import Document
 from nightkeep.workspace.config import Settings

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import zip_longest
+from posixpath import basename
 from typing import NamedTuple
 
 from nightkeep.agents.stock_text import is_stock_text
-from nightkeep.damage.garbled import is_mended
+from nightkeep.damage.changed_lines import is_mended
 from nightkeep.delta.diff import WIPE_SHARE
 from nightkeep.delta.information import (
     Entries,
@@ -71,23 +72,26 @@ class Weighing:
     """
 
     def __init__(self, losses: FileLosses) -> None:
-        self.losses = losses
+        self._losses, self._diff, self._file = losses, losses.diff, losses.file
 
     @property
     def loses_something(self) -> bool:
         """Whether a statement that held information has changed or gone."""
-        return any(map(states_facts, self._went))
+        return any(map(states_facts, self._losses.vanished))
 
     @cached_property
     def lost_facts(self) -> list[LostFact]:
-        lost = self._lost_in_the_file
-        if not lost or self.losses.is_emptied_memory:
+        losses, lost = self._losses, self._lost_in_the_file
+        if not lost or losses.is_emptied_memory:
             return lost
         information = self._information
-        lost = information.not_rephrased(lost, self.losses.written.outside_notes, {})
+        lost = information.not_rephrased(lost, losses.written.outside_notes, {})
         # A note tells of the same things in passing, so it must repeat a fact. Older notes never count.
-        if lost and not self.losses.spans_commits:
-            lost = information.not_repeated(lost, self.losses.written.in_notes)
+        spans_commits = (
+            losses.change.is_uncommitted and losses.old_side.commit_id != losses.new_side.commit_id
+        )
+        if lost and not spans_commits:
+            lost = information.not_repeated(lost, losses.written.in_notes)
         return lost and information.not_repeated(lost, self._kept_elsewhere)
 
     @cached_property
@@ -96,18 +100,17 @@ class Weighing:
 
     @cached_property
     def is_wipe(self) -> bool:
-        if not self._went or self._is_plainly_little() or not self._lost_in_the_file:
+        if not self._losses.vanished or self._is_plainly_little() or not self._lost_in_the_file:
             return False
-        if self.losses.is_emptied:
+        if self._losses.is_emptied:
             return bool(self.lost_facts) and not self._forgets_one_memory()
         is_much = self._extent_of(self._lost_in_the_file).is_wipe and self.extent.is_wipe
         return is_much and not self._corrects_one_entry()
 
     def _extent_of(self, lost: list[LostFact]) -> Extent:
         words, facts = sum(each.words for each in lost), sum(each.share for each in lost)
-        return Extent(
-            words, self._information.size if lost else 0, facts, len({each.fact.statement for each in lost})
-        )
+        entries = len({each.fact.statement for each in lost})
+        return Extent(words, self._information.size if lost else 0, facts, entries)
 
     def is_gone(self, item: Statement) -> bool:
         """Return whether a statement was taken out, and no entry states most of it."""
@@ -118,21 +121,21 @@ class Weighing:
         terms = terms_in(text)
         return (
             self._written_here.hold(terms)
-            or self.losses.written.outside_notes.hold(terms)
+            or self._losses.written.outside_notes.hold(terms)
             or self._kept_elsewhere.hold(terms)
         )
 
     @cached_property
     def _gone(self) -> set[Statement]:
         lost = {each.fact.statement for each in self.lost_facts if each.share > 0.5}
-        return {item for item in self.losses.gone if item in lost or (item.is_mutable and item.is_body)}
+        return {item for item in self._losses.gone if item in lost or (item.is_mutable and item.is_body)}
 
     @cached_property
     def _holders(self) -> list[Statement]:
         """The old statements that hold information."""
-        before = self.losses.diff.before
-        logged = set(_bare_headings(before)) if self.losses.file.role in NOTES else set()
-        residue = self.losses.file.workspace.settings.profile.residue_lines(self.losses.diff.old)
+        before = self._diff.before
+        logged = set(_bare_headings(before)) if self._file.role in NOTES else set()
+        residue = self._file.profile.residue_lines(self._diff.old)
         return [
             item
             for item in before
@@ -143,70 +146,61 @@ class Weighing:
     def _information(self) -> Information:
         return Information(self._holders)
 
-    @cached_property
-    def _went(self) -> list[Statement]:
-        """The unexplained losses whose words the file has no copy of."""
-        missing, keys = set(self.losses.diff.missing), {item.key for item in self.losses.diff.after}
-        return [item for item, _, _ in self.losses.unexplained if item in missing and item.key not in keys]
-
     def _is_plainly_little(self) -> bool:
         """Return whether so few bytes went that no count of words could make a wipe of it. Most edits do."""
-        went = sum(len(encode(item.words)) for item in self._went)
-        if went > _FEW_BYTES or len(self._went) > _MOST_ENTRIES:
+        went = [len(encode(item.words)) for item in self._losses.vanished]
+        if sum(went) > _FEW_BYTES or len(went) > _MOST_ENTRIES:
             return False
-        return went < _FEW_BYTES_SHARE * sum(
-            len(encode(words)) for _, words in {item.key for item in self._holders}
-        )
+        keys = {item.key for item in self._holders}
+        return sum(went) < _FEW_BYTES_SHARE * sum(len(encode(words)) for _, words in keys)
 
     @cached_property
     def _lost_in_the_file(self) -> list[LostFact]:
-        delta, entries = self.losses, self.losses.diff
-        went = self._went if delta.is_emptied_memory else delta.not_moved(self._went)
-        arrived = {item.words for item in entries.arrived}
+        losses, entries = self._losses, self._diff
+        went = losses.vanished if losses.is_emptied_memory else losses.not_moved(losses.vanished)
         if len(went) > FEW:  # fewer are small anyway, and the test is slow
+            arrived = {item.words for item in entries.arrived}
             went = [item for item in went if not is_mended(item.block.text, arrived)]
         if not (lost := self._information.facts_in(went) if went else []):
             return []
-        alike = {old: new.statement for old, new in entries.successors.items() if new.is_alike}
         present = {line for item in entries.after for line in item.lines}
-        lost = [each for each in lost if (each.fact.statement.key[0], each.fact.line) not in present]
+        lost = [each for each in lost if (each.fact.statement.form, each.fact.line) not in present]
         events = [each for each in lost if each.fact.statement in self._replaced_events]
         others = [each for each in lost if each.fact.statement not in self._replaced_events]
-        lost = events + self._information.not_rephrased(others, self._written_here, alike)
-        return self._information.not_repeated(lost, Entries(all_entries(entries.new))) if lost else []
+        lost = events + self._information.not_rephrased(others, self._written_here, entries.alike)
+        return lost and self._information.not_repeated(lost, Entries(all_entries(entries.new)))
 
     @cached_property
     def _written_here(self) -> Entries:
-        return Entries(new_entries(self.losses.diff))
+        return Entries(new_entries(self._diff))
 
     @cached_property
     def _replaced_events(self) -> set[Statement]:
         """In a note, like lines with other numbers are other events, if many are or all."""
-        if self.losses.file.role not in NOTES:
+        if self._file.role not in NOTES:
             return set()
-        entries = self.losses.diff
-        replaced = {old for old, new in entries.successors.items() if lost_numbers(old, new.statement)}
-        is_all = all(item in replaced for item in entries.before if item.is_body)
+        replaced = {old for old, new in self._diff.successors.items() if lost_numbers(old, new.statement)}
+        is_all = all(item in replaced for item in self._diff.before if item.is_body)
         return replaced if is_all or len(replaced) > FEW else set()
 
     @cached_property
     def _kept_elsewhere(self) -> Entries:
-        losses = self.losses
+        change = self._losses.change
         return kept_entries(
-            Layout(losses.change.new, losses.change.old_config), losses.file._replace(path=losses.path)
+            Layout(change.new, change.old_config), self._file._replace(path=self._losses.path)
         )
 
     def _forgets_one_memory(self) -> bool:
         """Return whether a short file went with its line in the index. Such agents keep one fact in each."""
-        file, new = self.losses.file, self.losses.change.new
+        file, new = self._file, self._losses.new_side
         is_topic = file.role in ("linked", "topic") and not file.is_append_only
-        if not (is_topic and file.workspace.settings.profile.is_index) or new.file(file.path):
+        if not (is_topic and file.profile.is_index) or new.file(file.path):
             return False
-        is_listed = file.path.rpartition("/")[2] in new.text(file.workspace.memory_path(new))
+        is_listed = basename(file.path) in new.text(file.workspace.memory_path(new))
         deleted = [
-            path for path in self.losses.step.paths if path.lower().endswith(".md") and not new.file(path)
+            path for path in self._losses.step.paths if path.lower().endswith(".md") and not new.file(path)
         ]
-        body = [item for item in self.losses.diff.before if item.is_body]
+        body = [item for item in self._diff.before if item.is_body]
         is_short = entry_count(body) <= _ONE_MEMORY_ENTRIES and self.extent.words <= _ONE_MEMORY_WORDS
         return is_short and not is_listed and len(deleted) <= FEW
 
@@ -215,13 +209,13 @@ class Weighing:
         if self.extent.entries > 1 or self.extent.words > _MOST_WORDS:
             return False
         old = terms_in(self.lost_facts[0].fact.statement.words)
-        new = (terms_in(item.words) for item in self.losses.diff.arrived if item.key[0] != "hidden")
+        new = (terms_in(item.words) for item in self._diff.arrived if item.form != "hidden")
         return any(len(terms) * 2 >= len(old) and coverage(old, terms) >= _SAME_SUBJECT for terms in new)
 
 
 def states_facts(item: Statement) -> bool:
     """Return whether it is information: no heading, comment, front matter, status or template text."""
-    is_ours = item.is_body and item.key[0] != "hidden" and not item.is_mutable
+    is_ours = item.is_body and item.form != "hidden" and not item.is_mutable
     return is_ours and not is_blank(item) and not is_stock_text(item.words)
 
 

@@ -10,7 +10,6 @@ from nightkeep.lint.losses import Remedy, describe, lost_facts
 from nightkeep.lint.runner import excerpt_of
 from nightkeep.loss.change import Change, working_change
 from nightkeep.loss.file_delta import FileDelta, file_deltas
-from nightkeep.loss.week import jointly_eroded_since
 from nightkeep.repair.concerns import Concern
 from nightkeep.workspace.ledger import Hold, entry_hash, read_ledger
 
@@ -32,10 +31,8 @@ def holds_for_merge(change: Change, theirs: GitSnapshot) -> list[Hold]:
     The merge is made all the same, since refusing it would stop one clone's backups from leaving it.
     """
     edited = (delta for delta in file_deltas(change, only_signed=True) if not delta.is_regenerated)
-    starts = (
-        (delta, jointly_eroded_since(delta, theirs)) for delta in edited if delta.weighing.loses_something
-    )
-    return [hold_for(delta.between(start.snapshot, change.new)) for delta, start in starts if start]
+    eroded = (delta.joint_erosion(theirs) for delta in edited if delta.weighing.loses_something)
+    return [hold_for(week) for week in eroded if week]
 
 
 def unanswered(hold: Hold, now: Change) -> Concern | None:

@@ -1,6 +1,6 @@
 """Matching the items of an old sequence to a new one, in order."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import pairwise
 
 import pygit2
@@ -24,6 +24,11 @@ def unmatched_runs(matches: Mapping[int, int], old: Sized, new: Sized) -> Iterat
     bounds = [(-1, -1), *sorted(matches.items()), (len(old), len(new))]
     for (old_above, new_above), (old_below, new_below) in pairwise(bounds):
         yield range(old_above + 1, old_below), range(new_above + 1, new_below)
+
+
+def is_subsequence(part: Iterable[str], whole: Iterable[str]) -> bool:
+    remaining = iter(whole)
+    return all(item in remaining for item in part)
 
 
 def _longest_match(old: Sequence[Hashable], new: Sequence[Hashable]) -> dict[int, int]:

@@ -12,7 +12,7 @@ from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from nightkeep.agents import DEFAULT_AGENT, all_profiles, detect
-from nightkeep.agents.profile import Site
+from nightkeep.agents.profile import Profile, Site
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.snapshot import (
     Snapshot,
@@ -107,6 +107,10 @@ class MemoryFile(NamedTuple):
     alias: str | None = None  # the path that leads to it through a symbolic link
 
     @property
+    def profile(self) -> Profile:
+        return self.workspace.settings.profile
+
+    @property
     def inner_path(self) -> str:
         """What the agent calls it, from its workspace."""
         return relative_to(self.workspace.root, self.alias or self.path)
@@ -145,8 +149,7 @@ class MemoryFile(NamedTuple):
     @property
     def delimiter(self) -> str | None:
         """The line that goes between two of its entries, if they are not Markdown's own."""
-        profile = self.workspace.settings.profile
-        return profile.delimiter if self.cap_name in profile.caps else None
+        return self.profile.delimiter if self.cap_name in self.profile.caps else None
 
 
 class Layout:

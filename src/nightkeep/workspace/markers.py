@@ -1,20 +1,27 @@
-"""How a promotion is known again, by its entry's comment and its commit's trailer, and what became of it."""
+"""How a promotion is known again, by its entry's comment and its commit's trailer, and what became of it.
 
-from collections.abc import Collection
+What a proposal adds is not memory until it is merged, so a reviewer may strike it. A branch's name is gone
+after a merge, so `under_review` tells the queue's commits from the main line's by the shape of the history.
+"""
+
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal
 
-from nightkeep.git.history import before, commit_ids, versions_of
-from nightkeep.git.snapshot import GitSnapshot
+import pygit2
+
+from nightkeep.git.history import before, commit_ids, commits_saying, versions_of
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot, remembered
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.text.strings import lazy
-from nightkeep.workspace.ledger import Record, Removal, copies_in, read_ledger, recorded_blocks
-from nightkeep.workspace.under_review import DREAMS_BRANCH as DREAMS_BRANCH
-from nightkeep.workspace.under_review import REVERT_SIGNS, is_review_edit, under_review
+from nightkeep.workspace.ledger import LEDGER_PATH, Record, Removal, copies_in, read_ledger, recorded_blocks
 
+DREAMS_BRANCH = "nightkeep/dreams"
 PROMOTION_TRAILER = "Nightkeep-Promotion"
+REVERT_SIGNS = ("This reverts commit ", 'Revert "')
 
 # `git merge --squash` indents the messages that it quotes.
 TRAILER_LINE = lazy(rf"(?m)^ *{PROMOTION_TRAILER}: ([0-9a-f]{{12}})\s*$")
@@ -33,6 +40,10 @@ State = Literal[
 ]
 DECLINED: tuple[State, ...] = ("rejected", "undone", "removed")
 
+_SEAL = lazy(r"(?m)^Nightkeep-Queue: v\d+ ([0-9a-f]{40}) ")
+_MOST_EDITS = 50  # of a reviewer's, in a row
+_PLACES = ("refs/heads/", "refs/remotes/origin/")
+
 
 class PromotionHistory:
     """What one commit's ledger and history show of each promotion in some MEMORY.md files."""
@@ -43,8 +54,6 @@ class PromotionHistory:
         self._ledger = read_ledger(head, skip_damaged=skip_damaged)
         self.decisions = dict(self._ledger.decisions)
         self.removals = dict(self._ledger.proposed_removals)
-        self.removed_by_operator = cache(self._removed_by_operator)
-        self._was_struck = cache(self._is_struck)
 
     @cached_property
     def kept(self) -> dict[str, str]:
@@ -91,11 +100,11 @@ class PromotionHistory:
         found = []
         for commit in self.commits.get(promotion_id, ()):
             parts = TRAILER_LINE().split(commit.message)
-            own = parts[parts.index(promotion_id) - 1]
-            found.append(own.replace("\n    ", "\n"))
+            found.append(parts[parts.index(promotion_id) - 1].replace("\n    ", "\n"))
         return found
 
-    def _is_struck(self, promotion_id: str) -> bool:
+    @remembered
+    def _was_struck(self, promotion_id: str) -> bool:
         """Return whether a reviewer took its line out on the queue's branch, before that was merged."""
         arrival = self.commits[promotion_id][0]
         if not (path := self.held_by(arrival).get(promotion_id)):
@@ -106,7 +115,7 @@ class PromotionHistory:
             parent = before(version)
             if promotion_id in set(ids_in(parent.text(path))) - set(ids_in(version.text(path))):
                 # Only the commit itself can still show whether they came to the main line together.
-                is_arriving = is_review_edit(version, [arrival])
+                is_arriving = _is_review_edit(version, [arrival])
                 queue = under_review(parent, [arrival.commit_id] if is_arriving else [])
                 return arrival.commit_id in (commit.commit_id for commit in queue)
         return False
@@ -125,7 +134,8 @@ class PromotionHistory:
             events += [(time_as_recorded(revert), name) for name in gone]
         return {name: at for at, name in sorted(events)}
 
-    def _removed_by_operator(self, path: str) -> dict[str, str]:
+    @remembered
+    def removed_by_operator(self, path: str) -> dict[str, str]:
         """Return when the operator recorded the removal of each entry, by its text. `undo` is left out."""
         times: dict[str, str] = {}  # by the entry's hash
         for record in self._ledger.removals_of(path):
@@ -145,10 +155,8 @@ class PromotionHistory:
         }
         return tidied | {name: path for path in self.paths for name in ids_in(version.text(path))}
 
-    def _mentioning(self, text: str) -> list[GitSnapshot]:
-        repo, tip = self.head.repo, self.head.commit
-        names = commit_ids(repo, tip.id, mentioning=text) if tip else []
-        return [GitSnapshot.at(repo, name) for name in names]
+    def _mentioning(self, text: str) -> Iterable[GitSnapshot]:
+        return commits_saying(self.head.repo, text, self.head.commit_id) if self.head.commit else ()
 
 
 def has_left(document: Document, record: Removal) -> bool:
@@ -167,3 +175,68 @@ def is_back(snapshot: GitSnapshot, record: Record) -> bool:
 def time_as_recorded(version: GitSnapshot) -> str:
     """Return a commit's time as the ledger spells one. It is the author's, which a rebase keeps."""
     return datetime.fromtimestamp(version.commit.author.time if version.commit else 0, UTC).isoformat()
+
+
+def under_review(tip: GitSnapshot, arriving: Collection[str]) -> list[GitSnapshot]:
+    """Return the queue's commits below `tip` that had not reached the main line by then, newest first.
+
+    A fast-forward or a rebase puts a reviewer's commits on the main line too. They still count if the
+    queue is `arriving` together with them, and they touch nothing but the queue's files.
+    """
+    base, queue, edits = _queue_below(tip)
+    if not queue:
+        return []
+    repo = tip.repo
+    # A clone's reflog remembers that the main line stood there, though nothing was pushed yet.
+    lines = _main_lines(repo, base)
+    stood_at = {str(entry.oid_new) for line in lines for entry in line.log()}
+    if tip.commit_id in stood_at:
+        return []
+    merged = {name for line in lines for name in commit_ids(repo, line.target, f"^{base}", first_parent=True)}
+    waiting = [commit for commit in queue if commit.commit_id not in merged]
+    if waiting or not all(_is_review_edit(edit, queue) for edit in edits):
+        return waiting
+    return [commit for commit in queue if commit.commit_id in arriving]
+
+
+def _is_review_edit(commit: GitSnapshot, queue: list[GitSnapshot]) -> bool:
+    """Return whether it changes only the queue's files. `backup` would have written to the ledger too."""
+    allowed = {path for each in queue for path in each.paths_changed_from(before(each))}
+    if not any(sign in commit.message for sign in REVERT_SIGNS):
+        allowed.discard(LEDGER_PATH)
+    return allowed.issuperset(commit.paths_changed_from(before(commit)))
+
+
+def _queue_below(tip: GitSnapshot) -> tuple[str, list[GitSnapshot], list[GitSnapshot]]:
+    """Return what the nearest queue was built on, its commits, and the others between them and `tip`."""
+    base, queue, edits = "", list[GitSnapshot](), list[GitSnapshot]()
+    commit = tip
+    while commit.commit:
+        seal = _SEAL().search(commit.message)
+        if commit.commit_id == base or len(edits) > _MOST_EDITS or (base and seal and seal[1] != base):
+            break
+        base = seal[1] if seal else base
+        (queue if seal else edits).append(commit)
+        commit = before(commit)
+    if not queue or base not in tip.repo.objects:
+        return "", [], []
+    oldest = queue[-1].commit_id
+    above = set(commit_ids(tip.repo, tip.commit_id, f"^{oldest}", first_parent=True))
+    return base, queue, [edit for edit in edits if edit.commit_id in above]
+
+
+def _main_lines(repo: Repo, base: str) -> list[pygit2.Reference]:
+    """Return the default branches that have the queue's base, or else HEAD, unless that is the queue."""
+    references = repo.objects.references
+    origin = references.get("refs/remotes/origin/HEAD")
+    default = str(origin.target).removeprefix("refs/remotes/origin/") if origin else "main"
+    names = {place + name for place in _PLACES for name in (default, "main", "master")}
+    lines = [
+        ref
+        for ref in (references[name].resolve() for name in names if name in references)
+        if not ref.name.endswith(DREAMS_BRANCH)
+        and (str(ref.target) == base or repo.objects.descendant_of(ref.target, base))
+    ]
+    if lines or repo.objects.head_is_unborn:
+        return lines
+    return [] if repo.objects.head.name.endswith(DREAMS_BRANCH) else [repo.objects.head]
