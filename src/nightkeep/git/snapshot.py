@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import stat
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -17,7 +18,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar, cast
 
 import pygit2
-from pygit2.enums import AttrCheck, DiffOption, FileMode
+from pygit2.enums import AttrCheck, FileMode
 
 from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.repository import FETCH_REMEDY, Repo
@@ -29,6 +30,7 @@ EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 INSTALLED_FOLDERS = frozenset({"node_modules", "site-packages", "skill", "skills"})
 _BASELINE_SIGNS = (".git/codex-baseline-version", "raw_memories.md")  # older releases lack the first
+_TREE_ROW = re.compile(rb"(?s)[^\0]+\0.{20}")  # a mode and a name, then the object's id
 _MAX_LINKS = 40  # as in Linux
 
 _Object = TypeVar("_Object", pygit2.Tree, pygit2.Blob)
@@ -193,12 +195,17 @@ def name_of(item: pygit2.Object) -> str:
     return os.fsdecode(item.raw_name or b"")
 
 
+def _raw(tree: pygit2.Tree) -> bytes:
+    """git knows the empty tree without storing it, and then it cannot be read."""
+    return tree.read_raw() if len(tree) else b""
+
+
 @lru_cache(maxsize=20_000)  # the next commit shares nearly all of its trees
 def _landmarks(repo: Repo, tree_id: pygit2.Oid) -> list[str]:
     tree = _load(repo, tree_id, pygit2.Tree, "a folder")
     # The raw tree is searched first for a link's mode, a folder's mode or the name. That spares the commit
     # hook a Python object for each file of the repository.
-    raw = tree.read_raw().lower()
+    raw = _raw(tree).lower()
     if b"120000 " not in raw and b"40000 " not in raw and b" memory.md\0" not in raw:
         return []
     paths: list[str] = []
@@ -318,11 +325,17 @@ class GitSnapshot(Snapshot):
         return _load(self.repo, file.id, pygit2.Blob, path).data if file else b""
 
     def paths_changed_from(self, old: GitSnapshot) -> list[str]:
-        candidates = {*self.edits, *old.edits}
-        if self.commit_id != old.commit_id:  # libgit2 would walk even two equal trees
-            diff = old._tree(".").diff_to_tree(self._tree("."), DiffOption.SKIP_BINARY_CHECK)
-            candidates.update(os.fsdecode(delta.new_file.raw_path) for delta in diff.deltas)
+        candidates = {*self.edits, *old.edits, *self._committed_changes(old, ".")}
         return sorted(path for path in candidates if self.file(path) != old.file(path))
+
+    def _committed_changes(self, old: GitSnapshot, folder: str) -> Iterator[str]:
+        """Yield the paths below a folder that differ. libgit2's diff would walk the equal folders too."""
+        ours, theirs = self._tree(folder), old._tree(folder)
+        if ours.id != theirs.id:
+            rows = set(_TREE_ROW.findall(_raw(ours))).symmetric_difference(_TREE_ROW.findall(_raw(theirs)))
+            for name in {os.fsdecode(row[:-21].partition(b" ")[2]) for row in rows}:
+                yield join(folder, name)
+                yield from self._committed_changes(old, join(folder, name))
 
     def _item(self, path: str) -> pygit2.Object | None:
         tree, name = self._tree(parent_of(path)), path.rpartition("/")[2]

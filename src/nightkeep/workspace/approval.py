@@ -64,7 +64,7 @@ def require_approval(repo: Repo, endpoint: Endpoint) -> None:
 
 def unapproved_endpoints(repo: Repo, config: Config) -> Iterator[Endpoint]:
     """Yield each server that the config names and this clone has not approved."""
-    urls = (settings.embeddings.url for settings in (config.defaults, *config.overrides.values()))
+    urls = (settings.embeddings.url for settings in config.all_settings)
     for url in dict.fromkeys(filter(None, urls)):
         with suppress(NightkeepError):  # a malformed address is reported by the command that would use it
             if (endpoint := Endpoint.parse(url)).address not in setting(repo, "approvedUrl"):

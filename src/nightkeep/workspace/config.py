@@ -101,6 +101,10 @@ class Config(NamedTuple):
     overrides: Mapping[str, Settings] = MappingProxyType({})
     exclude: tuple[str, ...] = ()  # patterns for files and folders that are not to be treated as memory
 
+    @property
+    def all_settings(self) -> list[Settings]:
+        return [self.defaults, *self.overrides.values()]
+
     def excludes(self, path: str) -> bool:
         return any(
             fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*") for pattern in self.exclude

@@ -160,6 +160,7 @@ class Layout:
         self.config = config
         self.folders = Folders(snapshot, config)
         self.is_workspace = self.folders.is_workspace
+        self._has_protected_files = any(settings.protect for settings in config.all_settings)
 
     def workspaces(self) -> list[Workspace]:
         return [self.workspace(root) for root in self.folders.roots()]
@@ -219,10 +220,11 @@ class Layout:
 
     def locate(self, path: str) -> MemoryFile | None:
         """Return what a path is to the nearest workspace that has a use for it. The file need not exist."""
-        if self.config.excludes(path):
+        is_markdown_or_state = _is_markdown_or_state(path)
+        if not (is_markdown_or_state or self._has_protected_files) or self.config.excludes(path):
             return None
         file = self._by_name(path)
-        if (file and file.role in _PLAIN_ROLES) or not _is_markdown_or_state(path):
+        if (file and file.role in _PLAIN_ROLES) or not is_markdown_or_state:
             return file
         found = [file] if file else []
         for alias in self._aliases(path, _LINKS_IN_A_ROW):
