@@ -6,10 +6,18 @@ Each kind is known by what became of the old lines, so it is found in any langua
 import re
 from collections import defaultdict, deque
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
-from nightkeep.damage.changed_lines import MANY, ChangedLines, Pair, cut_off, garbled, stripped_values
-from nightkeep.damage.placeholders import placeholders
+from nightkeep.damage.marks import (
+    MANY,
+    ChangedLines,
+    Pair,
+    Remaining,
+    cut_off,
+    garbled,
+    placeholders,
+    stripped_values,
+)
 from nightkeep.delta.diff import Delta
 from nightkeep.delta.statements import Statement
 from nightkeep.markdown.blocks import DELIMITER
@@ -64,17 +72,6 @@ def mends_for(delta: Delta, rewordings: Mapping[Statement, Statement]) -> list[M
     return mends
 
 
-class Remaining(Protocol):
-    """What memory still states. Text that only moved, or was condensed, leaves no damage behind."""
-
-    @property
-    def is_wipe(self) -> bool: ...
-
-    def is_gone(self, item: Statement) -> bool: ...
-
-    def is_stated(self, text: str) -> bool: ...
-
-
 def find_damage(delta: Delta, lost: list[Statement], remaining: Remaining) -> Damage | None:
     """Return the damage to the `lost` statements, named for its first kind and with the mends for all."""
     if is_utf16(delta.new.data) and not is_utf16(delta.old.data):
@@ -84,7 +81,7 @@ def find_damage(delta: Delta, lost: list[Statement], remaining: Remaining) -> Da
     marks: dict[Kind, list[Pair]] = {
         "garbled": garbled(lines),
         "values-stripped": stripped_values(lines),
-        "cut-off": cut_off(lines, remaining.is_stated),
+        "cut-off": cut_off(lines, remaining),
     }
     for kind, pairs in marks.items():
         if pairs := [pair for pair in pairs if pair.new.number not in explained]:
@@ -96,7 +93,7 @@ def find_damage(delta: Delta, lost: list[Statement], remaining: Remaining) -> Da
         found[0].mends.extend(
             Mend(new.text, old.text) for old, new in rest if is_subsequence(new.text.rstrip(".… "), old.text)
         )
-    for line, run, may_be_a_fact in placeholders(lines, remaining.is_gone, remaining.is_stated):
+    for line, run, may_be_a_fact in placeholders(lines, remaining):
         if line.number not in explained and not (may_be_a_fact and remaining.is_wipe):
             found.append(Damage("placeholder", run, [] if may_be_a_fact else [Mend(line.text, None)]))
     if front_matter := _lost_front_matter(delta, lost):

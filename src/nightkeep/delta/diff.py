@@ -30,6 +30,7 @@ WIPE_SHARE = 0.25
 
 _NEARBY_ITEMS = 12
 
+# How alike a statement and its rewording are.
 _ALIKE = 0.6
 _BEYOND_DOUBT = 0.75
 _WORTH_A_CLOSER_LOOK = 0.15

@@ -22,6 +22,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -90,36 +91,23 @@ def replace_file(file: Path, data: bytes) -> None:
     draft.replace(file)
 
 
-def read_record(repo: Repo, name: str) -> dict[str, Any]:
+def read_record(repo: Repo, name: str, store: str = _RECORDS) -> dict[str, Any]:
     """Return what `write_record` kept. One that is missing or damaged is empty."""
-    return _read_json(repo, _RECORDS, name)
-
-
-def _read_json(repo: Repo, folder: str, name: str) -> dict[str, Any]:
     with suppress(OSError, ValueError, TypeError):
-        return dict(json.loads(repo.private_path(folder, f"{name}.json").read_bytes()))
+        return dict(json.loads(repo.private_path(store, f"{name}.json").read_bytes()))
     return {}
 
 
-def write_record(repo: Repo, name: str, record: Mapping[str, object]) -> None:
+def write_record(repo: Repo, name: str, record: Mapping[str, object], store: str = _RECORDS) -> None:
     """Keep JSON for a later run. A read-only repository or a full disk keeps nothing, and stops nothing."""
-    _write_json(repo, _RECORDS, name, record)
-
-
-def _write_json(repo: Repo, folder: str, name: str, record: Mapping[str, object]) -> None:
-    if record != _read_json(repo, folder, name):
+    if record != read_record(repo, name, store):
         with suppress(OSError):
-            write_private(repo, folder, f"{name}.json", json.dumps(record).encode())
+            write_private(repo, store, f"{name}.json", json.dumps(record).encode())
 
 
-def read_replies(repo: Repo, name: str) -> dict[str, Any]:
-    """Return what `write_replies` kept. If it is missing or damaged, it is empty."""
-    return _read_json(repo, _REPLIES, name)
-
-
-def write_replies(repo: Repo, name: str, replies: Mapping[str, object]) -> None:
-    """Keep a record that quotes memory, and so must go when an entry is redacted."""
-    _write_json(repo, _REPLIES, name, replies)
+# These records quote memory, and so must go when an entry is redacted.
+read_replies = partial(read_record, store=_REPLIES)
+write_replies = partial(write_record, store=_REPLIES)
 
 
 def read_cache(repo: Repo, name: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from posixpath import basename
 from typing import NamedTuple
 
 from nightkeep.agents.stock_text import is_stock_text
-from nightkeep.damage.changed_lines import is_mended
+from nightkeep.damage.marks import is_mended
 from nightkeep.delta.diff import WIPE_SHARE
 from nightkeep.delta.information import (
     Entries,

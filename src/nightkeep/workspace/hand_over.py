@@ -20,7 +20,7 @@ from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.alignment import align, unmatched_runs
+from nightkeep.text.alignment import align, is_subsequence, unmatched_runs
 from nightkeep.text.strings import encode, lazy, log_safe, markdown_text, split_lines, valid_unicode
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
@@ -158,7 +158,7 @@ def _rebased(edit: Edit, current: bytes) -> bytes:
     kept, places = align(old, new), align(old, now)
     in_old, in_new, in_now = map(Counter, (old, new, now))
     to_delete, to_add = (in_old - in_new) & (in_now - in_new), (in_new - in_old) & (in_new - in_now)
-    if _is_within(old, now) and not _is_within(new, now):
+    if is_subsequence(filter(None, old), now) and not is_subsequence(filter(None, new), now):
         moving = (in_old & in_new) - Counter(old[index] for index in kept)
         to_delete, to_add = to_delete + moving, to_add + moving
 
@@ -189,11 +189,6 @@ def _taken(indexes: Iterable[int], lines: list[str], wanted: Counter[str]) -> li
             wanted[lines[index]] -= 1
             taken.append(index)
     return taken if any(lines[index] for index in taken) else []
-
-
-def _is_within(part: list[str], whole: list[str]) -> bool:
-    remaining = iter(whole)
-    return all(line in remaining for line in part if line)
 
 
 def _store(repo: Repo) -> Path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -183,7 +184,7 @@ def content_hash(data: bytes) -> str:
 
 
 def _hash(data: bytes) -> str:
-    from hashlib import sha256  # like json below, kept out of the commit hook: an append reads no record
+    from hashlib import sha256  # kept out of the commit hook: an append reads no record
 
     return sha256(data).hexdigest()[:32]
 
@@ -269,8 +270,6 @@ def new_lines(old: bytes, new: bytes) -> list[bytes]:
 
 
 def _line_of(record: Record) -> str:
-    import json
-
     fields = {
         key: value for key, value in record._asdict().items() if value or key not in record._field_defaults
     }
@@ -279,8 +278,6 @@ def _line_of(record: Record) -> str:
 
 def _fields_of(line: bytes) -> dict[str, Any] | None:
     """Return the line's JSON object, or None if it is damaged."""
-    import json
-
     try:
         fields = json.loads(decode(line))
     except (ValueError, RecursionError):

@@ -136,10 +136,8 @@ class Transaction:
     def _unwrite(self, workspace_root: str, written: Edit, *, is_new: bool) -> None:
         """Take a write back, after the commit has failed."""
         path = written.path
-        if (
-            GitSnapshot.head(self._repo).commit_id in self.commits
-        ):  # interrupted only after the branch had moved
-            return
+        if GitSnapshot.head(self._repo).commit_id in self.commits:
+            return  # interrupted only after the branch had moved
         with suppress(NightkeepError):  # the agent has rewritten it meanwhile
             back = Edit(path, written.new, written.old)
             write_file(self._repo, workspace_root, path, back.applied_to, force=True)

@@ -1,4 +1,4 @@
-"""Two versions of a file as the places where their lines differ, and the three marks that a line may bear."""
+"""Two versions of a file as the places where their lines differ, and the marks of an accident there."""
 
 import re
 import unicodedata
@@ -6,20 +6,30 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from nightkeep.delta.diff import Delta
-from nightkeep.delta.statements import Statement, bare_words
+from nightkeep.delta.information import is_aside, terms_in
+from nightkeep.delta.statements import FEW, Statement, bare_words, entry_count
 from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.document import Document
-from nightkeep.markdown.inline import without_markup
+from nightkeep.markdown.inline import links_in, without_markup
 from nightkeep.markdown.splice import line_numbers
 from nightkeep.secrets.scan import find_secrets
 from nightkeep.text.alignment import align, is_subsequence, unmatched_runs
 from nightkeep.text.dates import ISO_DATE
-from nightkeep.text.similarity import size_in_words
+from nightkeep.text.similarity import coverage, size_in_words
 from nightkeep.text.strings import lazy, squash
-from nightkeep.text.words import FUNCTION_WORDS, UNSPACED, is_unspaced, tokens
+from nightkeep.text.templates import without_list_marker
+from nightkeep.text.words import (
+    FUNCTION_WORDS,
+    NEGATIONS,
+    UNSPACED,
+    is_unspaced,
+    language_of,
+    names_in,
+    tokens,
+)
 
 MANY = 3  # lines with the same mark, which one line alone may have by chance
 
@@ -31,7 +41,7 @@ _UNREADABLE = lazy(r"[\ufffd\udc80-\udcff]|\\x[89a-fA-F][0-9a-fA-F]|\\[uU][0-9a-
 _VALUE = lazy(rf"({ISO_DATE})|`[^`]*`|\$(?:\{{[^{{}}]*\}}|\([^()]*\)|\w+)?|https?://[^\s)]+|\d+")
 _HOLE = lazy(r"[^\s|]  +[^\s|]|\w [,.;](?: |$)|\(\s*\)")
 _COUNTED = lazy(rf"\d[{UNSPACED}]")
-_MARKER = lazy(r"^\s*(?:\d{1,9}[.)]\s)?")
+_LIST_NUMBER = lazy(r"^\s*(?:\d{1,9}[.)]\s)?")
 
 # What a tool puts where it cut: dots, a note in brackets, or the remains of half a character.
 _TRAILER = lazy(
@@ -42,6 +52,12 @@ _ENDS_A_CLAUSE = (*_ENDS_A_SENTENCE, *";；)]）】」”|")
 _STARTS_A_CLAUSE = tuple(".!?;:,。！？；：，、([（【—–-|→·#<")
 _BRACKETS = (("(", ")"), ("（", "）"), ("[", "]"))
 _LINES_WITH_ONE_START = 200  # more than this are not searched, which keeps the time linear
+
+_SOURCE_MARKER = lazy(r"<!-- ?[\w-]+:\S+( \S+)? ?-->")  # a tool's note of where the entry below came from
+_MOST_WORDS = 14
+# Among more new lines than these, in its place and in the whole file, a line is part of a new text.
+_MOST_NEIGHBOURS = 6
+_MOST_NEW_LINES = 40
 
 
 class Line(NamedTuple):
@@ -82,6 +98,17 @@ class Gap(NamedTuple):
     went: list[Line]
     came: list[Line]
     place: int  # the index of its start among the new lines
+
+
+class Remaining(Protocol):
+    """What memory still states. Text that only moved, or was condensed, leaves no damage behind."""
+
+    @property
+    def is_wipe(self) -> bool: ...
+
+    def is_gone(self, item: Statement) -> bool: ...
+
+    def is_stated(self, text: str) -> bool: ...
 
 
 class ChangedLines:
@@ -234,11 +261,11 @@ def stripped_values(lines: ChangedLines) -> list[Pair]:
 
 def _without_values(line: str) -> str:
     """A value that stood in emphasis leaves the marks behind, so those are left out."""
-    return re.sub(r"[\s*_]", "", _VALUE().sub(r"\1", _MARKER().sub("", line)))
+    return re.sub(r"[\s*_]", "", _VALUE().sub(r"\1", _LIST_NUMBER().sub("", line)))
 
 
 def _values(line: str) -> list[str]:
-    matches = _VALUE().finditer(_MARKER().sub("", line))
+    matches = _VALUE().finditer(_LIST_NUMBER().sub("", line))
     return [value for match in matches if not match[1] and (value := match[0].strip("`"))]
 
 
@@ -262,7 +289,7 @@ def _shows_a_hole(pair: Pair) -> bool:
 # Cut off: a line is now only the start of what it was, and stops in mid-sentence.
 
 
-def cut_off(lines: ChangedLines, is_stated: Callable[[str], bool]) -> list[Pair]:
+def cut_off(lines: ChangedLines, remaining: Remaining) -> list[Pair]:
     """Return the lines that were cut. One whose rest is stated elsewhere was split or shortened, not cut."""
     shortened = [pair for pair in _shortened(lines) if not _is_wrapped_anew(pair)]
     at_the_end = [pair for pair in shortened if _ends_the_file(lines, pair)]
@@ -272,14 +299,18 @@ def cut_off(lines: ChangedLines, is_stated: Callable[[str], bool]) -> list[Pair]
     widths = sorted(len(new.text) for _, new in inside)
     has_one_width = any(last - first <= 1 for first, last in zip(widths, widths[MANY:], strict=False))
     suspects = inside if has_one_width else list(dict.fromkeys(unfinished + at_the_end))
-    cut = [pair for pair in _without_redactions(suspects) if pair in at_the_end or not is_stated(pair.rest)]
+    cut = [
+        pair
+        for pair in _without_redactions(suspects)
+        if pair in at_the_end or not remaining.is_stated(pair.rest)
+    ]
     if len(cut) >= MANY:  # then the others were cut by the same hand
         return shortened
     cut_widths = {len(new.text) for _, new in cut}
     cut += (
         pair for pair in _without_redactions(inside) if len(pair.new.text) in cut_widths and pair not in cut
     )
-    return cut or _cut_between_lines(lines, is_stated)
+    return cut or _cut_between_lines(lines, remaining)
 
 
 def _shortened(lines: ChangedLines) -> list[Pair]:
@@ -339,7 +370,7 @@ def _ends_the_file(lines: ChangedLines, pair: Pair) -> bool:
     return pair.old in went[: len(came)] and len(came) <= MANY
 
 
-def _cut_between_lines(lines: ChangedLines, is_stated: Callable[[str], bool]) -> list[Pair]:
+def _cut_between_lines(lines: ChangedLines, remaining: Remaining) -> list[Pair]:
     """Return the last line, if the file now ends inside a fence or a wrapped sentence."""
     went, came, _ = lines.gaps[-1] if lines.gaps and lines.new else ([], [], 0)
     item = went[0].statement if went and not came else None
@@ -350,4 +381,75 @@ def _cut_between_lines(lines: ChangedLines, is_stated: Callable[[str], bool]) ->
     is_wrapped = goes_on and not above.plain.endswith(_ENDS_A_CLAUSE)
     is_inside = item.block.fenced or (item.block.kind == "text" and is_wrapped)
     is_last = above.text == lines.new[-1].text and above.statement == item
-    return [Pair(above, lines.new[-1])] if is_last and is_inside and not is_stated(went[0].plain) else []
+    return (
+        [Pair(above, lines.new[-1])]
+        if is_last and is_inside and not remaining.is_stated(went[0].plain)
+        else []
+    )
+
+
+# A placeholder: a run of entries gave way to one line that has none of their words.
+
+
+class _Look(NamedTuple):
+    least_run: int  # the less a line looks like an entry, the fewer lost entries make it a placeholder
+    is_aside: bool = False
+    may_be_a_fact: bool = False  # it looks like the entries around it, so it is never deleted
+
+
+def placeholders(lines: ChangedLines, remaining: Remaining) -> Iterator[tuple[Line, list[Statement], bool]]:
+    """Yield each one, the statements that it stands for, and whether it may be a fact."""
+    if len(lines.came) > _MOST_NEW_LINES:
+        return
+    new = {line.text for line in lines.new}
+    keeps_an_entry = any(line.text in new and line.statement and line.statement.is_body for line in lines.old)
+    # An aside need not stand exactly where the entries did: a heading or a new entry may be between.
+    asides = [
+        (place, line) for place, line in lines.inserted[:_MOST_NEW_LINES] if is_aside(bare_words(line.text))
+    ]
+    for went, came, start in lines.gaps:
+        near = [line for place, line in asides if abs(place - start) <= _MOST_NEIGHBOURS and not came]
+        worded = [line for line in (*came, *near) if bare_words(line.text)]
+        for line in worded if len(worded) <= _MOST_NEIGHBOURS + 1 else ():
+            look = _look_of(line, went, is_alone=len(worded) == 1)
+            # One plain line in place of the whole file is a write that was meant as an append.
+            if look is None or look.least_run > len(went) or not (look.is_aside or keeps_an_entry):
+                continue
+            gone = [old.statement for old in went if old.statement and remaining.is_gone(old.statement)]
+            code = [old.statement for old in went if old.is_code and not remaining.is_stated(old.text)]
+            run = list(dict.fromkeys(filter(None, [*gone, *code])))
+            # An item with many children is a run too, and so are lines of code.
+            if max(entry_count(run), sum(item.is_entry for item in gone) // 2, len(code)) >= look.least_run:
+                yield line, run, look.may_be_a_fact
+
+
+def _look_of(line: Line, went: list[Line], *, is_alone: bool) -> _Look | None:
+    """Return how it looks beside the entries that went, or None if it can be no placeholder."""
+    text = bare_words(line.text)
+    terms = terms_in(text)
+    if size_in_words(terms) > _MOST_WORDS or _SOURCE_MARKER().fullmatch(text):
+        return None
+    if any(link.kind != "mention" for link in links_in(text)):  # it says where they went
+        return None
+    if (terms and terms <= NEGATIONS) or all("[ ]" in old.text for old in went):  # a list is done with
+        return None
+    their_terms = [terms_in(old.text) for old in went]
+    if any(coverage(old, terms) > 0.6 for old in their_terms):  # it is one of them, changed
+        return None
+    if is_aside(text) or (line.is_code and line.text.lstrip().startswith(("# ", "// "))):
+        trails_off = ("..." in text or "…" in text) and (is_alone or not text[0].isalnum())
+        return _Look(1 if trails_off else 2 if is_alone else FEW, is_aside=True)
+    # German nouns, and the words of a title, only look like names.
+    has_name = (
+        not text.istitle() and language_of(tokens(text)) != "german" and any(map(str.isalpha, names_in(text)))
+    )
+    # Such a line condenses them, though any long run has most common words.
+    has_their_words = len(terms.difference(*their_terms)) * 2 < len(terms) and len(went) <= 2 * FEW
+    if not is_alone or line.is_code or "|" in line.text or line.text[0] == "#" or has_name or has_their_words:
+        return None
+    theirs = [old for old in went if old.statement and old.statement.is_entry]
+    is_item = without_list_marker(line.text) != line.text.strip()
+    is_unlisted = not is_item and all(old.statement and old.statement.block.depth for old in theirs)
+    is_lower_case = text[0].islower() and not any(old.plain[:1].islower() for old in theirs)
+    is_unlike = is_unlisted or (is_lower_case and len(theirs) >= FEW)
+    return _Look(2) if is_unlike else _Look(FEW, may_be_a_fact=True)
