@@ -72,6 +72,10 @@ def test_one_command_guards_them_all_and_a_later_project(user, table, home):
     assert not (home / ".codex/memories/.git").exists()
 
     later = Sandbox.create(home / "later")
+    assert use(later, "Write", memory_of(later.path) / "MEMORY.md", content=MEMORY).code == 0
+    assert [user.nightkeep(*words, "--all").code for words in (["status"], ["backup"], ["search", "a"])] == [
+        0
+    ] * 3
     Sandbox(memory_of(later.path)).write({"MEMORY.md": MEMORY})
     assert fire(later, "Stop").code == 0
     assert use(later, "Write", memory_of(later.path) / "MEMORY.md", content="").code == 2
@@ -105,6 +109,28 @@ def test_one_line_of_cron_backs_up_each_hour_and_dreams_each_night(user, table, 
     table.write_text(line.replace("50 *", "*/5 *") + "\n")
     user.nightkeep("init", "--all", "--yes", "--cron")
     assert table.read_text() == line.replace("50 *", "*/5 *") + "\n"
+
+
+def test_a_reader_that_was_turned_off_stays_off(user, home):
+    def readers():
+        return [
+            Sandbox(home / name).run("git", "config", "nightkeep.reader").out for name in ("cook", ".hermes")
+        ]
+
+    user.nightkeep("init", "--all", "--yes", "--reader", "cat")
+    Sandbox(home / "cook").nightkeep("init", "--no-reader")
+    user.nightkeep("init", "--all", "--yes")
+    assert readers() == ["", "cat\n"]
+    user.nightkeep("init", "--all", "--yes", "--no-reader", "--no-notify")
+    assert readers() == ["", ""]
+    assert json.loads(user.read(".local/share/nightkeep/all.json"))["reader"] == ""
+
+
+def test_a_workspace_that_is_set_up_keeps_its_config(user, home):
+    cook = Sandbox(home / "cook")
+    cook.nightkeep("init", "--git-init")
+    assert user.nightkeep("init", "--all", "--yes").code == 0
+    assert cook.git("status", "--porcelain") == ""
 
 
 def test_search_covers_them_all_and_names_what_it_could_not_read(user, home):

@@ -12,7 +12,7 @@ from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from nightkeep.agents import DEFAULT_AGENT, all_profiles, detect
-from nightkeep.agents.profile import Site
+from nightkeep.agents.profile import Profile, Site
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.snapshot import (
     Snapshot,
@@ -107,6 +107,10 @@ class MemoryFile(NamedTuple):
     alias: str | None = None  # the path that leads to it through a symbolic link
 
     @property
+    def profile(self) -> Profile:
+        return self.workspace.settings.profile
+
+    @property
     def inner_path(self) -> str:
         """What the agent calls it, from its workspace."""
         return relative_to(self.workspace.root, self.alias or self.path)
@@ -145,8 +149,7 @@ class MemoryFile(NamedTuple):
     @property
     def delimiter(self) -> str | None:
         """The line that goes between two of its entries, if they are not Markdown's own."""
-        profile = self.workspace.settings.profile
-        return profile.delimiter if self.cap_name in profile.caps else None
+        return self.profile.delimiter if self.cap_name in self.profile.caps else None
 
 
 class Layout:
@@ -157,6 +160,7 @@ class Layout:
         self.config = config
         self.folders = Folders(snapshot, config)
         self.is_workspace = self.folders.is_workspace
+        self._has_protected_files = any(settings.protect for settings in config.all_settings)
 
     def workspaces(self) -> list[Workspace]:
         return [self.workspace(root) for root in self.folders.roots()]
@@ -216,10 +220,11 @@ class Layout:
 
     def locate(self, path: str) -> MemoryFile | None:
         """Return what a path is to the nearest workspace that has a use for it. The file need not exist."""
-        if self.config.excludes(path):
+        is_markdown_or_state = _is_markdown_or_state(path)
+        if not (is_markdown_or_state or self._has_protected_files) or self.config.excludes(path):
             return None
         file = self._by_name(path)
-        if (file and file.role in _PLAIN_ROLES) or not _is_markdown_or_state(path):
+        if (file and file.role in _PLAIN_ROLES) or not is_markdown_or_state:
             return file
         found = [file] if file else []
         for alias in self._aliases(path, _LINKS_IN_A_ROW):
