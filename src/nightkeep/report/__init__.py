@@ -163,10 +163,10 @@ class _Contents:
 def _size_chart(versions: Sequence[Version]) -> Chart:
     """Place each version by its time, and by its share of the cap or, with no cap, by its length."""
     is_capped = versions[0].load.cap.size or versions[0].load.cap.lines
-    oldest_first = sorted(versions[::-1], key=lambda version: version.time)
+    newest_first = sorted(versions, key=lambda version: version.time, reverse=True)  # clocks can be wrong
     points = [
         (each.time.timestamp(), each.load.share if is_capped else each.load.length, each)
-        for each in oldest_first
+        for each in reversed(newest_first)
     ]
     return _chart(points, points[0][0], 1)
 
