@@ -18,7 +18,7 @@ from replay import DAY, History, git
 from nightkeep.dream.night import DreamOptions
 from nightkeep.dream.run import run_dream
 from nightkeep.git.repository import Repo
-from nightkeep.repair.merge_files import merge_by_lines, merge_versions
+from nightkeep.repair.merge import merge_by_lines, merge_versions
 from nightkeep.review.deciding import decide_all
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"

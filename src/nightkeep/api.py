@@ -27,7 +27,7 @@ from nightkeep.repair.backup import Backup
 from nightkeep.repair.restore import Restored, RestoreOptions, restore
 from nightkeep.repair.rewrite import RewriteOptions, Rewritten, rewrite
 from nightkeep.repair.trim import Trim, trim
-from nightkeep.review.awaiting_agent import WaitingHandOver, hand_overs_here
+from nightkeep.review.applying import WaitingHandOver, hand_overs_here
 from nightkeep.review.deciding import Choice, Decided, decide, decide_all
 from nightkeep.review.listing import DeclinedFact, QueueListing, list_declined, list_queue
 from nightkeep.review.proposal import Source

@@ -9,7 +9,7 @@ from profiles import LAYOUTS
 from nightkeep.delta.apply import apply
 from nightkeep.delta.diff import diff
 from nightkeep.markdown.document import Document
-from nightkeep.repair.merge_files import merge_ledger, merge_versions
+from nightkeep.repair.merge import merge_ledger, merge_versions
 from support import NIGHTKEEP
 
 A = "# Memory\n\n## People\n\n- Ines\n"

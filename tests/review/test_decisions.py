@@ -25,7 +25,7 @@ from review_support import (
 import nightkeep
 from nightkeep.errors import Refusal
 from nightkeep.review.deciding import Choice, decide
-from nightkeep.review.intake import forget_entries
+from nightkeep.review.intake import forget_redacted
 from nightkeep.review.queue import Queue
 
 REWORDED = "Marta always wants her invoices to be sent as a PDF attachment."
@@ -277,7 +277,7 @@ def test_redacted_text_leaves_the_branch_and_the_diary(repo):
     succeed(repo, "dream", "--apply")
     repo.commit(note(FACTS[1:3]))
     dream(repo)
-    forget_entries(repo.open(), [FACTS[0], f"**{FACTS[1]}**", ""])
+    forget_redacted(repo.open(), [FACTS[0], f"**{FACTS[1]}**", ""])
     assert "invoices" not in repo.read("DREAMS.md") + repo.git("show", "HEAD:DREAMS.md")
     assert "billing" not in repo.git("log", "-p", f"HEAD..{DREAMS}")
     assert len(pending(repo)) == 1
@@ -285,7 +285,7 @@ def test_redacted_text_leaves_the_branch_and_the_diary(repo):
     by_hand = repo.git("commit-tree", "-p", DREAMS, "-m", "Mine", f"{DREAMS}^{{tree}}")
     repo.git("branch", "-f", DREAMS, by_hand)
     with pytest.raises(Refusal, match="still holds the text"):
-        forget_entries(repo.open(), [FACTS[2]])
+        forget_redacted(repo.open(), [FACTS[2]])
 
 
 def test_an_entry_that_was_pruned_on_purpose_is_not_proposed_from_its_note(repo):

@@ -191,6 +191,6 @@ def test_the_body_quotes_nothing_that_is_encrypted(repo):
 
 def test_the_body_says_what_does_not_fit(repo, monkeypatch):
     dreamt(repo, 6)
-    monkeypatch.setattr("nightkeep.review.pull_request._MOST_CHARS", 1500)
+    monkeypatch.setattr("nightkeep.review.listing._MOST_CHARS", 1500)
     text = body(repo)
     assert f"also accepts {6 - text.count('```diff')} more" in text and len(text) < 1600

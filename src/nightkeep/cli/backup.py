@@ -18,7 +18,7 @@ from nightkeep.cli.common import (
 )
 from nightkeep.repair.backup import Backup
 from nightkeep.repair.concerns import concern_lines
-from nightkeep.repair.merge_files import merge_files
+from nightkeep.repair.merge import merge_files
 from nightkeep.status.watch import back_up_and_tell
 from nightkeep.text.strings import plural
 

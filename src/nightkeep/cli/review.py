@@ -8,15 +8,13 @@ from typing import Any
 
 import click
 
-from nightkeep.cli.cards import list_lines
+from nightkeep.cli.cards import ask_about_each, list_lines
 from nightkeep.cli.common import format_option, open_repo, say, say_json, say_lines
-from nightkeep.cli.walk import ask_about_each
-from nightkeep.review.awaiting_agent import WaitingHandOver, hand_overs_here, message_here
+from nightkeep.review.applying import WaitingHandOver, hand_overs_here, message_here
 from nightkeep.review.deciding import Action, Choice, Decided, decide, decide_all
-from nightkeep.review.groups import KINDS, Wanted, grouped
 from nightkeep.review.intake import refresh
-from nightkeep.review.listing import QueueListing, Walk, list_declined, list_queue
-from nightkeep.review.pull_request import pull_request_body
+from nightkeep.review.listing import QueueListing, Walk, list_declined, list_queue, pull_request_body
+from nightkeep.review.proposal import KINDS, Wanted, grouped
 from nightkeep.text.strings import printable, shorten
 from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.markers import DREAMS_BRANCH

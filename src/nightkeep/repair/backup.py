@@ -11,9 +11,8 @@ from nightkeep.git.commits import RefMoved, refuse_mid_operation
 from nightkeep.git.local import exclusive, keep_copy
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
-from nightkeep.repair.backup_plan import BackupPlan
+from nightkeep.repair.backup_plan import BackupPlan, unanswered_holds
 from nightkeep.repair.concerns import Concern, last_failure, marked_if_new, remember_failure
-from nightkeep.repair.holds import unanswered_holds
 from nightkeep.repair.sync import sync
 from nightkeep.review.applying import commit_applied
 from nightkeep.secrets.scan import mask_secrets

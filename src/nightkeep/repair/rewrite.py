@@ -24,7 +24,7 @@ from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.loss.removal_records import removal_record, rewrite_subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
-from nightkeep.repair.redaction import forget_redacted
+from nightkeep.review.intake import forget_redacted
 from nightkeep.search.censor import masked_lines
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.archive import Leaving, archived

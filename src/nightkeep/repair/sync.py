@@ -4,30 +4,45 @@ The merge is made from objects, so none is ever half done. If the working files 
 all the same, and the branch here stays behind it until they can.
 """
 
+import os
 import shlex
-from collections.abc import Iterator
+import shutil
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from nightkeep.errors import NightkeepError
+from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git import remotes
-from nightkeep.git.commits import refuse_mid_operation
+from nightkeep.git.commits import move_ref, refuse_mid_operation, stage_files
+from nightkeep.git.history import before, commit_ids, time_of
 from nightkeep.git.local import exclusive
 from nightkeep.git.remotes import RemoteBranch
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.snapshot import GitSnapshot, folders_above
 from nightkeep.lint.outgoing import outgoing_secrets
 from nightkeep.loss.change import merge_base
-from nightkeep.repair.checkout import check_out
 from nightkeep.repair.concerns import Concern
-from nightkeep.repair.merge_commits import NotMerged, merge_commits
-from nightkeep.repair.only_memory import NotOnlyMemory, require_only_memory
+from nightkeep.repair.merge import NotMerged, merge_commits, merge_versions
+from nightkeep.review.intake import forget_redacted
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.workspace.ledger import read_ledger
+from nightkeep.text.strings import decode, shorten
+from nightkeep.workspace.config import CONFIG_PATH, usable_config
+from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.hand_over import HandOver
+from nightkeep.workspace.ledger import LEDGER_PATH, Removal, read_ledger, recorded_blocks
+from nightkeep.workspace.writer import needs_hand_over, write_file
 
 _ATTEMPTS = 3
 _JOIN = "nightkeep backup --push --join"
 
 _Listings = dict[str, dict[str, str]]  # the refs at each address
+_PATIENCE = timedelta(days=3)  # code that is not pushed yet is normal, for a while
+_NOT_IN = "the upstream's commits are not brought in"
 
 
 class Synced(NamedTuple):
@@ -44,7 +59,7 @@ def sync(repo: Repo, *, join: bool, only_memory: bool) -> Synced:
         refuse_mid_operation(repo)
         return _Sync(repo, join, only_memory).run()
     except NightkeepError as error:
-        if isinstance(error, NotOnlyMemory) and not error.is_overdue:
+        if isinstance(error, _NotOnlyMemory) and not error.is_overdue:
             return Synced(None, [], [f"Not synced: {mask_secrets(error.cause)}."])
         path = error.path if isinstance(error, NotMerged) else "."
         return Synced(None, [Concern(path, f"not pushed: {error.cause}", error.remedy, "sync").masked()], [])
@@ -85,15 +100,15 @@ class _Sync:
             if self._only_memory:
                 for branch in self._destinations:
                     tip = tips[branch]
-                    require_only_memory(ours, [tip] if tip else listings[branch.address].values())
+                    _require_only_memory(ours, [tip] if tip else listings[branch.address].values())
                 for commit in fetched.values():
-                    require_only_memory(GitSnapshot(repo, commit), [ours.commit_id])
+                    _require_only_memory(GitSnapshot(repo, commit), [ours.commit_id])
             for branch, commit in fetched.items():
                 theirs = GitSnapshot(repo, commit)
                 if not self._join:
                     _refuse_separate_history(merged, theirs, branch)
                 merged = merge_commits(merged, theirs, branch.name, self._notices)
-            concerns = [concern.masked() for concern in check_out(ours, merged)]
+            concerns = [concern.masked() for concern in _check_out(ours, merged)]
         behind = [branch for branch in self._destinations if tips[branch] != merged.commit_id]
         secrets = [each for branch in behind for each in _secrets(merged, branch, listings[branch.address])]
         if behind and not secrets:
@@ -147,3 +162,129 @@ def _secrets(tip: GitSnapshot, branch: RemoteBranch, refs: dict[str, str]) -> It
                 f"not pushed: line {finding.line} in commit {str(finding.commit)[:10]} {finding.message}"
             )
             yield Concern(finding.path, message, finding.remedy, "secret")
+
+
+# The limit on a sync that nobody asked for just now: memory may share its repository with a product
+
+
+class _NotOnlyMemory(NightkeepError):
+    """A commit that would be published or brought in changes some other file."""
+
+    def __init__(self, commit: GitSnapshot, path: str) -> None:
+        super().__init__(
+            f"commit {commit.commit_id[:10]} changes {path}, and sync moves nothing but memory",
+            "Pull and push that commit yourself, or run `nightkeep backup --push`, which moves all commits.",
+        )
+        self.is_overdue = datetime.now(UTC) - time_of(commit) > _PATIENCE
+
+
+def _require_only_memory(tip: GitSnapshot, known: Iterable[str]) -> None:
+    """Raise for the oldest commit that leads to `tip`, is not among `known`'s, and is more than memory."""
+    repo = tip.repo
+    config = usable_config(GitSnapshot.head(repo))
+    last = Layout(tip, config)
+    for name in reversed(
+        commit_ids(repo, tip.commit_id, *(f"^{name}" for name in known if name in repo.objects))
+    ):
+        new = GitSnapshot.at(repo, name)
+        parents = [GitSnapshot(repo, parent) for parent in repo.commit(name).parents] or [before(new)]
+        written = set.intersection(*(set(new.paths_changed_from(parent)) for parent in parents))
+        set_up = {CONFIG_PATH, ".gitignore"} if CONFIG_PATH in written else set()
+        layouts = [last, *(Layout(side, config) for side in (new, *parents))]
+        for path in sorted(written - set_up - {LEDGER_PATH}):
+            file = next(filter(None, (layout.locate(path) for layout in layouts)), None)
+            if not file or file.role == "state":
+                raise _NotOnlyMemory(new, path)
+
+
+# Moving the branch and the working files on to a merged commit, beside an agent that may be writing
+
+
+def _check_out(ours: GitSnapshot, merged: GitSnapshot) -> Iterator[Concern]:
+    """Move the branch and the working files from `ours` on to `merged`, or say why they stay."""
+    if merged.commit is None or merged.commit == ours.commit:
+        return
+    repo, paths = ours.repo, merged.paths_changed_from(ours)
+    layouts = [Layout(side, usable_config(ours)) for side in (merged, ours)]
+    located = (layouts[0].locate(path) or layouts[1].locate(path) for path in paths)
+    roots = {file.path: file.workspace.root for file in located if file}
+    # Deletions are left to git, and so is a new file that is empty, which `write_file` would not make.
+    written = [path for path in roots if merged.read(path) or (merged.file(path) and ours.file(path))]
+    edits = {path: partial(_caught_up, ours, merged, path) for path in written}
+    if watched := [path for path, root in roots.items() if needs_hand_over(repo, root, path)]:
+        for path in watched:
+            with suppress(HandOver):  # it waits for `nightkeep handover`
+                write_file(repo, roots[path], path, edits.get(path, lambda _: b""))
+            message = "the upstream's change is not brought in, since only the agent may write this file"
+            yield Concern(path, message, "Give the agent what `nightkeep handover` prints.", "sync")
+        return
+    # git overwrites an ignored file without a word, and in an agent's home that may be its login.
+    if ignored := _ignored_in_the_way(repo, [path for path in paths if not ours.file(path)]):
+        message = f"{_NOT_IN}, since they would overwrite this ignored file"
+        remedy = "Move it away, or stop tracking it on the machine that added it."
+        yield from (Concern(path, message, remedy, "sync") for path in ignored)
+        return
+    trees = ("-m", "-u", ours.commit_id, merged.commit_id)
+    repo.run("update-index", "-q", "--refresh")
+    if (trial := repo.run("read-tree", "--dry-run", *trees)).returncode:
+        message = f"{_NOT_IN}: {shorten(decode(trial.stderr), 300)}"
+        yield Concern(".", message, "They come in once that file has no uncommitted change.", "sync")
+        return
+    for path, edit in edits.items():  # git would replace the file, and lose a line that is being added
+        write_file(repo, roots[path], path, edit)
+        _match_mode(merged, path)
+    stage_files(repo, {path: merged.file(path) for path in edits})
+    with _keeping_ignored(repo, [path for path in paths if not merged.file(path)]):
+        repo.git("read-tree", *trees)
+    move_ref(repo, "HEAD", merged.commit, ours.commit, "bring in the upstream")
+    _follow_redactions(ours, merged)
+
+
+def _match_mode(merged: GitSnapshot, path: str) -> None:
+    """Make the file executable, or not, as the commit has it. git keeps no other permission."""
+    location, file = merged.repo.root / path, merged.file(path)
+    if file and not file.is_link and location.is_file():
+        mode = location.stat().st_mode
+        if (mode ^ file.mode) & stat.S_IXUSR:
+            location.chmod(mode ^ stat.S_IXUSR)
+
+
+def _ignored_in_the_way(repo: Repo, added: list[str]) -> list[str]:
+    """Return the ignored files that lie where new files, or their folders, are to go."""
+    places = {path for path in added if os.path.lexists(repo.root / path)}
+    places |= {above for path in added for above in folders_above(path) if (repo.root / above).is_file()}
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *places)
+    return os.fsdecode(repo.git(*listing)).split("\0")[:-1] if places else []
+
+
+def _caught_up(ours: GitSnapshot, merged: GitSnapshot, path: str, on_disk: bytes) -> bytes:
+    data, is_clean = merge_versions(
+        ours.repo, path, ours.read(path) or b"", on_disk, merged.read(path) or b""
+    )
+    if not is_clean:
+        raise Refusal(f"{path} was rewritten meanwhile", "Run this again.")
+    return data
+
+
+@contextmanager
+def _keeping_ignored(repo: Repo, deleted: list[str]) -> Iterator[None]:
+    """Put back each deleted file that is now ignored: the other machine only stopped tracking it."""
+    with TemporaryDirectory(dir=repo.private_dir("merges")) as folder:
+        copies = {
+            path: Path(folder, str(n)) for n, path in enumerate(deleted) if (repo.root / path).is_file()
+        }
+        for path, copy in copies.items():
+            shutil.copy2(repo.root / path, copy, follow_symlinks=False)
+        yield
+        for path, copy in copies.items():
+            if repo.is_ignored(path) and not os.path.lexists(repo.root / path):
+                (repo.root / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(copy, repo.root / path)
+
+
+def _follow_redactions(old: GitSnapshot, new: GitSnapshot) -> None:
+    """Forget what another machine has redacted between two commits."""
+    added = read_ledger(new, skip_damaged=True).added_since(read_ledger(old, skip_damaged=True))
+    if records := [record for record in added if isinstance(record, Removal) and record.redacted]:
+        blocks = recorded_blocks(new.repo, records, new.commit_id).values()
+        forget_redacted(new.repo, [block.text for block in blocks])

@@ -16,8 +16,7 @@ from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
-from nightkeep.review.targets import found_in, words_of
-from nightkeep.review.tidying import lines_that_go
+from nightkeep.review.targets import found_in, lines_that_go, words_of
 from nightkeep.search.censor import masked_lines
 from nightkeep.search.events import undo_command
 from nightkeep.secrets.scan import mask_secrets

@@ -12,15 +12,13 @@ from nightkeep.git.snapshot import Snapshot, WorkingSnapshot
 from nightkeep.loss.removal_records import removal_record
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import ids_in
-from nightkeep.review.applying import apply_decisions
-from nightkeep.review.awaiting_agent import WaitingHandOver, waiting_hand_overs
+from nightkeep.review.applying import WaitingHandOver, apply_decisions, waiting_hand_overs
 from nightkeep.review.evidence import is_in_memory, source_stands
-from nightkeep.review.groups import EVERY_GROUP, Wanted
 from nightkeep.review.intake import refuse_if_checked_out, require_fit_text
 from nightkeep.review.placement import as_worded_in, span_of, with_promotion, without_promotion
-from nightkeep.review.proposal import Proposal
+from nightkeep.review.proposal import EVERY_GROUP, Proposal, Wanted
 from nightkeep.review.queue import OPEN, Queue, Remedy
-from nightkeep.review.tidying import Tidying, undone
+from nightkeep.review.targets import Tidying, undone
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.ledger import Record, Removal, read_ledger
 from nightkeep.workspace.markers import DECLINED, UNDO_REASON, State

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from nightkeep.errors import Refusal
 from nightkeep.git.commits import move_ref
-from nightkeep.git.local import exclusive
+from nightkeep.git.local import exclusive, forget_stored_text
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import Draft, GitSnapshot, is_within
 from nightkeep.review.branch import (
@@ -281,8 +281,8 @@ def merge_is_safe(queue: Queue) -> bool:
     return True
 
 
-def forget_entries(repo: Repo, texts: Iterable[str]) -> None:
-    """Clear redacted texts from the waiting hand-overs, from nightkeep's diary lines, and from the queue.
+def forget_redacted(repo: Repo, texts: Iterable[str]) -> None:
+    """Clear redacted texts from the hand-overs, nightkeep's diary lines, the queue, and copies and caches.
 
     A proposal goes if it holds one of the texts, or is a part of one.
     """
@@ -324,6 +324,7 @@ def forget_entries(repo: Repo, texts: Iterable[str]) -> None:
             )
         if queue.branch.items:
             submit(queue, [], dropped)
+    forget_stored_text(repo)
 
 
 def _words(text: str) -> str:

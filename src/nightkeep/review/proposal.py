@@ -1,11 +1,12 @@
-"""A change of memory that is offered to the operator, with its evidence."""
+"""A change of memory that is offered to the operator, with its evidence, and how several are grouped."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from hashlib import sha256
 from types import MappingProxyType
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
+from nightkeep.git.snapshot import is_within
 from nightkeep.text.strings import encode, squash
 
 Kind = Literal["add", "replace", "merge", "retire"]
@@ -13,6 +14,8 @@ DREAM = "dream"
 READER = "reader"
 _VERBS = {"replace": "Correct to", "merge": "Merge into", "retire": "Retire"}
 _SOURCES_NAMED = 3
+# What takes entries out comes first, since it makes room for the rest.
+KINDS: tuple[Kind, ...] = ("replace", "merge", "retire", "add")
 
 
 class Source(NamedTuple):
@@ -72,3 +75,57 @@ def places(sources: Sequence[Source]) -> str:
     named = ", ".join(f"{source.path}:{source.line}" for source in sources[:_SOURCES_NAMED])
     more = len(sources) - _SOURCES_NAMED
     return f"{named} and {more:,} more" if more > 0 else named
+
+
+# Groups: proposals of one kind from one source, which are shown together and can be decided at once
+
+
+class _Proposed(Protocol):
+    @property
+    def kind(self) -> Kind: ...
+
+    @property
+    def sources(self) -> tuple[Source, ...]: ...
+
+
+_Member = TypeVar("_Member", bound=_Proposed)
+
+
+class Group(NamedTuple):
+    kind: Kind
+    source: str  # the file that shows why, which is the entry's own if it needs no other
+
+    def title(self, count: int, source: str = "") -> str:
+        """Name it. `source` is the path as a chat or a web page must spell it."""
+        return f"{count:,} to {self.kind}, from {source or self.source}"
+
+
+class Wanted(NamedTuple):
+    """Picks groups. A part that is empty picks all."""
+
+    kinds: Sequence[str] = ()
+    sources: Sequence[str] = ()  # files or folders, from the repository's root
+
+    def has(self, proposal: _Proposed) -> bool:
+        kind, source = group_of(proposal)
+        is_from = is_within(source, self.sources)
+        return is_from and (not self.kinds or kind in self.kinds)
+
+
+EVERY_GROUP = Wanted()
+
+
+def group_of(proposal: _Proposed) -> Group:
+    return Group(proposal.kind, proposal.sources[0].path)
+
+
+def grouped(proposals: Iterable[_Member]) -> dict[Group, list[_Member]]:
+    """Return them by group. Within a kind, and within a group, the queue's order is kept."""
+    groups: dict[Group, list[_Member]] = {}
+    for proposal in sorted(proposals, key=lambda proposal: KINDS.index(proposal.kind)):
+        groups.setdefault(group_of(proposal), []).append(proposal)
+    return groups
+
+
+def in_groups(proposals: Iterable[_Member]) -> list[_Member]:
+    return [proposal for members in grouped(proposals).values() for proposal in members]

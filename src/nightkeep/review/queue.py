@@ -17,13 +17,19 @@ from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.loss.change import merge_base
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import ids_in
-from nightkeep.review.branch import Branch, DiaryEntry, Strike, marks_in, proposals_named
+from nightkeep.review.branch import (
+    Branch,
+    DiaryEntry,
+    Strike,
+    marks_in,
+    moves_lines,
+    only_answers,
+    proposals_named,
+)
 from nightkeep.review.evidence import is_among, is_in_memory
 from nightkeep.review.placement import as_worded_in, span_of
 from nightkeep.review.proposal import Proposal
-from nightkeep.review.reviewer_edits import moves_lines, only_answers
-from nightkeep.review.targets import MARK_DIGITS, words_of
-from nightkeep.review.tidying import Tidying
+from nightkeep.review.targets import MARK_DIGITS, Tidying, words_of
 from nightkeep.text.fingerprint import fingerprint
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.budget import Load, cap_of, measure

@@ -8,9 +8,8 @@ from itertools import groupby
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.notify import listed
-from nightkeep.review.groups import in_groups
 from nightkeep.review.listing import ListedProposal, list_queue
-from nightkeep.review.proposal import places
+from nightkeep.review.proposal import in_groups, places
 from nightkeep.search.log import read_log
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.status.facts import gather

@@ -14,12 +14,10 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.local import exclusive, read_record, write_record
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.repair.concerns import first_today
-from nightkeep.repair.restore import RestoreOptions, over_cap, restore
-from nightkeep.repair.trust_cure import put_back_agents_version
+from nightkeep.repair.restore import RestoreOptions, over_cap, put_back_agents_version, restore
 from nightkeep.review.deciding import Action, Choice, decide
-from nightkeep.review.groups import KINDS, Wanted, grouped, in_groups
 from nightkeep.review.listing import ListedProposal, QueueListing, list_queue
-from nightkeep.review.proposal import places
+from nightkeep.review.proposal import KINDS, Wanted, grouped, in_groups, places
 from nightkeep.review.queue import Remedy
 from nightkeep.search.log import read_log
 from nightkeep.secrets.scan import mask_secrets
