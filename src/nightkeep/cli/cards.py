@@ -1,11 +1,11 @@
 """Proposals in a terminal: their lines in a list, their cards, and asking about each. Nothing is written."""
 
 import shutil
-import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 import click
+from rich.cells import cell_len, set_cell_size
 
 from nightkeep.cli.common import say, say_lines
 from nightkeep.errors import Refusal
@@ -57,7 +57,7 @@ def list_lines(proposal: ListedProposal) -> Iterator[str]:
         yield f"{indent}corrects: {proposal.corrects}"
 
 
-def print_card(card: Card, place: str) -> None:
+def _print_card(card: Card, place: str) -> None:
     proposal, excerpts, load = card
     where = "" if proposal.workspace == "." else f"  {proposal.workspace}"
     say()
@@ -71,7 +71,7 @@ def print_card(card: Card, place: str) -> None:
     for excerpt in excerpts:
         _print_row("", f"{excerpt.source.path}:{excerpt.source.line}", "cyan")
         for number, line in excerpt.lines.items():
-            if excerpt.is_cited(number):
+            if number in excerpt.cited:
                 _print_row(f"{number:>4} > ", line[:_LINE_CHARS])
             else:
                 _print_row(f"{number:>4} | ", line, "bright_black", is_one_line=True)
@@ -95,9 +95,10 @@ def _origin(proposal: ListedProposal) -> str:
 
 def _print_old_and_new(proposal: ListedProposal) -> None:
     """Print them in two columns, or one above the other if those would be too narrow to read."""
-    title, new = f"Old, at {places(proposal.targets)}", proposal.text
-    if proposal.kind == "retire":
-        new = _ARCHIVED
+    title, new = (
+        f"Old, at {places(proposal.targets)}",
+        _ARCHIVED if proposal.kind == "retire" else proposal.text,
+    )
     columns = shutil.get_terminal_size().columns
     is_stacked = columns < _NARROWEST_FOR_TWO
     width = max(20, columns - 3 if is_stacked else (columns - 6) // 2)
@@ -116,7 +117,7 @@ def _column(title: str, entries: Sequence[str], width: int, colour: str) -> list
     for entry in entries:
         wrapped = enumerate(_wrapped(entry, width - 2))
         lines += ((f"{' ' if index else '-'} {line}", colour) for index, line in wrapped)
-    return [click.style(line + " " * (width - _cells(line)), fg=shade) for line, shade in lines]
+    return [click.style(set_cell_size(line, width), fg=shade) for line, shade in lines]
 
 
 def _print_row(label: str, text: str, colour: str | None = None, *, is_one_line: bool = False) -> None:
@@ -129,21 +130,14 @@ def _print_row(label: str, text: str, colour: str | None = None, *, is_one_line:
 
 def _wrapped(text: str, width: int) -> list[str]:
     """`textwrap` counts characters, and a Chinese one fills two cells."""
-    lines, used = [""], 0
+    lines = [""]
     for char in printable(text):
-        if used + _cells(char) > width:
+        if cell_len(lines[-1] + char) > width:
             full, _, word = (lines[-1] + char).rpartition(" ")
             lines[-1:] = [full.rstrip(), word] if full.strip() else [lines[-1], char]
-            used = _cells(lines[-1])
         else:
             lines[-1] += char
-            used += _cells(char)
     return lines
-
-
-def _cells(text: str) -> int:
-    spacing = (char for char in text if unicodedata.category(char) not in ("Mn", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
 
 
 # Asking about each card
@@ -152,34 +146,37 @@ def _cells(text: str) -> int:
 def ask_about_each(walk: Walk) -> list[Choice]:
     """Return the operator's choices, once all proposals are answered or they quit."""
     wording = None
-    while len(walk.answers) < len(walk.pending):
-        place, card = f"({len(walk.answers) + 1}/{len(walk.pending)})", walk.card(wording)
-        name, left = card.proposal.id, walk.left_in_group
-        if walk.opens_group:
-            say_lines(["", group_of(card.proposal).title(left)])
-        print_card(card, place)
-        unfit = {"edit": card.proposal.kind == "retire", "group": left == 1}
+    while (index := len(walk.answers)) < len(walk.pending):
+        place, card = f"({index + 1}/{len(walk.pending)})", walk.card(wording)
+        name, group = card.proposal.id, group_of(card.proposal)
+        later = [one for one in walk.pending[index + 1 :] if group_of(one) == group]
+        if group not in map(group_of, walk.pending[:index]):
+            say_lines(["", group.title(len(later) + 1)])
+        _print_card(card, place)
+        unfit = {"edit": card.proposal.kind == "retire", "group": not later}
         keys = {key: help for key, help in _HELP.items() if not unfit.get(key)}
         while (key := _key(place, keys)) == "accept" and not _answer(walk, Choice("accept", name, wording)):
             pass
-        if key == "edit":
-            wording = _edited(walk.repo, card.proposal.text) or wording
-            continue
-        if key == "group" and not _ask_about_group(walk, wording):
-            continue
+        match key:
+            case "edit":
+                wording = _edited(walk.repo, card.proposal.text) or wording
+                continue
+            case "group" if not _ask_about_group(walk, [card.proposal, *later], wording):
+                continue
+            case "reject":
+                walk.answer(Choice("reject", name))
+            case "skip":
+                walk.answer(None)
+            case "back":
+                walk.back()
+            case "quit":
+                break
         wording = None
-        if key == "quit":
-            break
-        if key == "back":
-            walk.back()
-        elif key in ("reject", "skip"):
-            walk.answer(Choice("reject", name) if key == "reject" else None)
     return walk.choices
 
 
-def _ask_about_group(walk: Walk, wording: str | None) -> bool:
+def _ask_about_group(walk: Walk, members: list[ListedProposal], wording: str | None) -> bool:
     """Return whether the rest of the group was answered. `wording` is for the first of them."""
-    members = walk.rest_of_group(wording)
     say_lines(["", *(line for member in members for line in list_lines(member))])
     if (key := _key(f"All {len(members):,}:", _GROUP_HELP)) not in ("accept", "reject", "skip"):
         return False

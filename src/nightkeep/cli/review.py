@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from nightkeep.cli.cards import ask_about_each, list_lines
-from nightkeep.cli.common import format_option, open_repo, say, say_json, say_lines
+from nightkeep.cli.common import flag, format_option, open_repo, say, say_json, say_lines
 from nightkeep.review.applying import WaitingHandOver, hand_overs_here, message_here
 from nightkeep.review.deciding import Action, Choice, Decided, decide, decide_all
 from nightkeep.review.intake import refresh
@@ -29,16 +29,14 @@ _source_option = click.option(
     "--source", "sources", multiple=True, metavar="PATH", help="Every one from this file or folder."
 )
 _reason_option = click.option("-m", "--reason", default="", help="Why, for the ledger.")
-_force_option = click.option(
-    "--force", is_flag=True, help="Write a file even if the agent will then stop loading it."
-)
+_force_option = flag("--force", "Write a file even if the agent will then stop loading it.")
 
 
 @click.command()
 @click.option("--list", "only_list", is_flag=True, help="List the pending proposals, and change nothing.")
-@click.option("--declined", is_flag=True, help="List what was rejected, undone or reverted.")
-@click.option("--message", is_flag=True, help="Print only the message that is waiting to go to the agent.")
-@click.option("--rebuild", is_flag=True, help="Put the queue on the current commit, and propose nothing.")
+@flag("--declined", "List what was rejected, undone or reverted.")
+@flag("--message", "Print only the message that is waiting to go to the agent.")
+@flag("--rebuild", "Put the queue on the current commit, and propose nothing.")
 @_force_option
 @format_option("markdown")
 def review(
@@ -112,7 +110,7 @@ def accept(output_format: str, **given: Any) -> int:
 @_kind_option
 @_source_option
 @_reason_option
-@click.option("--lift", is_flag=True, help="Take back a rejection, an undo or a revert.")
+@flag("--lift", "Take back a rejection, an undo or a revert.")
 @format_option()
 def reject(lift: bool, output_format: str, **given: Any) -> int:
     """Decline proposals for good.
@@ -149,7 +147,7 @@ def undo(ids: tuple[str, ...], reason: str, force: bool, output_format: str) -> 
 
 
 @click.command()
-@click.option("--cancel", is_flag=True, help="Call off those of restore, rewrite, trim and fixes.")
+@flag("--cancel", "Call off those of restore, rewrite, trim and fixes.")
 @format_option()
 def handover(cancel: bool, output_format: str) -> None:
     """Show the changes that wait for the agent to make them.

@@ -200,11 +200,7 @@ def _trust_concerns(repo: Repo, workspaces: list[Workspace], working: WorkingSna
             message = (
                 f"it was changed from outside, so {agent} will stop loading it at the agent's next write"
             )
-            yield Concern(
-                path,
-                message,
-                "`/nightkeep restore` in chat cures it; docs/openclaw.md has other ways.",
-                "trust",
-            )
+            remedy = "`/nightkeep restore` in chat cures it; docs/openclaw.md has other ways."
+            yield Concern(path, message, remedy, "trust")
         elif trust == "untrusted":
             yield Concern(path, f"{agent} no longer loads it", "See docs/openclaw.md.", "trust")

@@ -50,7 +50,11 @@ class BackupPlan:
             findings = check_change(self._change())
 
         self.files = {path: data for path, data in self.contents.items() if self._is_changed(path)}
-        self._keep_unanswered_holds()
+        # A hold goes on while HEAD lacks its entries too, as after a merge or a commit with no hook.
+        for path in sorted(self._holds.keys() - self._held):
+            if concern := _unanswered(self._holds[path], self._change()):
+                self._held.add(path)
+                self.concerns.append(concern)
         ended = [Hold(path, ()) for path in sorted(self._holds.keys() - self._held)]
         begun = [hold for hold in self._new_holds if hold.path in {*self.files, *self._fleeting}]
         self.records: list[Record] = [
@@ -83,20 +87,13 @@ class BackupPlan:
             if self.contents.get(path) is None:
                 self.contents.pop(path, None)
             if delta and (path not in self._holds or self._is_wiped_again(delta)):
-                self._new_holds.append(hold_for(delta))
+                self._new_holds.append(_hold_for(delta))
                 if not delta.weighing.is_wipe:  # next week, nothing else would show it
                     self._fleeting.add(path)
                 to_put_back.append(path)
             elif path not in self._holds or not self._rebuild_from_hold(path):
                 to_put_back.append(path)
         self._put_back(change, to_put_back)
-
-    def _keep_unanswered_holds(self) -> None:
-        """Go on with each hold whose entries HEAD lacks too, as after a merge or a commit with no hook."""
-        for path in sorted(self._holds.keys() - self._held):
-            if concern := unanswered(self._holds[path], self._change()):
-                self._held.add(path)
-                self.concerns.append(concern)
 
     def _free_edits(self) -> list[Removal]:
         """Return a record of what left each file that may be edited freely."""
@@ -113,16 +110,14 @@ class BackupPlan:
         held = set(self._holds[delta.path].hashes)
         had, gone = (
             sum(1 for item in items if item.is_entry and entry_hash(item.block) not in held)
-            for items in (delta.diff.before, taken_by(delta))
+            for items in (delta.diff.before, _taken_by(delta))
         )
         return (0 < gone == had or is_over_a_quarter(gone, had)) and not self._refuses_edits(delta.path)
 
     def _put_back(self, change: Change, paths: list[str]) -> None:
         for path in paths:
             wanted = Wanted(old_wording=self._refuses_edits(path), paths=[path])
-            repairs = by_path(uncommitted_repairs(change._replace(only=frozenset([path])), wanted)).get(
-                path, []
-            )
+            repairs = by_path(uncommitted_repairs(change._replace(only=frozenset([path])), wanted))[path]
             # A deleted file stays as HEAD has it, unless a second repair brings entries from the index.
             if repairs and (path in self.contents or len(repairs) > 1):
                 self.contents[path] = applied(repairs, self.contents.get(path) or b"").data
@@ -205,12 +200,12 @@ def _kind_of(finding: Finding) -> Kind:
 # Holds: the ledger's memory of an accident, which lasts until the owner has answered it
 
 
-def hold_for(delta: FileDelta) -> Hold:
-    hashes = {entry_hash(item.block) for item in taken_by(delta)}
+def _hold_for(delta: FileDelta) -> Hold:
+    hashes = {entry_hash(item.block) for item in _taken_by(delta)}
     return Hold(delta.path, tuple(sorted(hashes)), delta.step.old.commit_id)
 
 
-def taken_by(delta: FileDelta) -> list[Statement]:
+def _taken_by(delta: FileDelta) -> list[Statement]:
     """Return what a hold keeps. Under `edits: refuse` that can be rewordings alone, with no fact lost."""
     lost = dict.fromkeys(each.fact.statement for each in delta.weighing.lost_facts)
     return list(lost) or [loss.statement for loss in delta.faults]
@@ -225,10 +220,10 @@ def holds_for_merge(change: Change, theirs: GitSnapshot) -> list[Hold]:
     starts = (
         (delta, jointly_eroded_since(delta, theirs)) for delta in edited if delta.weighing.loses_something
     )
-    return [hold_for(delta.between(start.snapshot, change.new)) for delta, start in starts if start]
+    return [_hold_for(delta.between(start.snapshot, change.new)) for delta, start in starts if start]
 
 
-def unanswered(hold: Hold, now: Change) -> Concern | None:
+def _unanswered(hold: Hold, now: Change) -> Concern | None:
     """Return the concern for a hold whose entries are still gone, and not signed off."""
     with suppress(NightkeepError):  # a squash or a shallow clone leaves no such commit
         base = GitSnapshot.at(now.new.repo, hold.base)
@@ -246,4 +241,4 @@ def unanswered(hold: Hold, now: Change) -> Concern | None:
 
 def unanswered_holds(repo: Repo) -> list[Concern]:
     holds = read_ledger(GitSnapshot.head(repo), skip_damaged=True).holds.values()
-    return [concern for hold in holds if (concern := unanswered(hold, working_change(repo)))]
+    return [concern for hold in holds if (concern := _unanswered(hold, working_change(repo)))]

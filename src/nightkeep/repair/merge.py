@@ -147,7 +147,7 @@ def merge_commits(ours: GitSnapshot, theirs: GitSnapshot, their_name: str, notic
     base = merge_base([ours, theirs]) or GitSnapshot(repo, None)
     if base.commit == theirs.commit:
         return ours
-    merged = theirs if base.commit == ours.commit else _ThreeWay(base, ours, theirs, notices).commit()
+    merged = theirs if base.commit == ours.commit else _three_way(base, ours, theirs, notices)
     change = Change.between([ours], merged)
     findings = check_change(change, (*LOSS_RULES, *WAIVABLE_RULES, "conflict-marker"))
     if faults := list(filter(needs_a_person, findings)):
@@ -168,77 +168,62 @@ def merge_commits(ours: GitSnapshot, theirs: GitSnapshot, their_name: str, notic
     return merged
 
 
-class _ThreeWay:
+def _three_way(base: GitSnapshot, ours: GitSnapshot, theirs: GitSnapshot, notices: list[str]) -> GitSnapshot:
     """libgit2 merges the trees, and the memory files that both sides changed are then merged by entries."""
+    repo, store = ours.repo, ObjectStore(ours.repo)
+    layouts = [Layout(side, usable_config(ours)) for side in (ours, theirs)]
 
-    def __init__(self, base: GitSnapshot, ours: GitSnapshot, theirs: GitSnapshot, notices: list[str]) -> None:
-        self._base, self._ours, self._theirs, self._notices = base, ours, theirs, notices
-        self._repo = ours.repo
-        self._layouts = [Layout(side, usable_config(ours)) for side in (ours, theirs)]
-
-    def commit(self) -> GitSnapshot:
-        repo, store, sides = self._repo, ObjectStore(self._repo), (self._ours, self._theirs)
-        parents = [repo.commit(side.commit_id).id for side in sides]
-        index = repo.objects.merge_commits(parents[0], parents[1])
-        unsettled = {entry.path for entries in index.conflicts or () for entry in entries if entry}
-        our_paths, their_paths = (set(side.paths_changed_from(self._base)) for side in sides)
-        for path in sorted(our_paths & their_paths):
-            if self._ours.file(path) == self._theirs.file(path) or not self._is_ours_to_merge(path):
-                continue
-            if (data := self._merged(path)) is None:
-                unsettled.add(path)
-                continue
-            if path in unsettled:
-                unsettled.remove(path)
-                del index.conflicts[path]
-            file = store.blob(path, data)
-            index.add(pygit2.IndexEntry(path, pygit2.Oid(hex=file.id), self._mode(path)))
-        if unsettled:
-            option = "" if self._base.commit else "--allow-unrelated-histories "
-            raise NotMerged(
-                min(unsettled),
-                f"both sides changed the same lines of {shorten(', '.join(sorted(unsettled)))}",
-                f"Run `git merge {option}{self._theirs.commit_id[:10]}`, and settle the conflict.",
-            )
-        tree = str(index.write_tree(repo.objects))
-        return GitSnapshot(repo, store.commit(tree, parents, "Merge the upstream's memory"))
-
-    def _mode(self, path: str) -> FileMode:
-        """Return the mode of the side that changed it."""
-        base, ours, theirs = (
-            bool((file := side.file(path)) and file.mode == FileMode.BLOB_EXECUTABLE)
-            for side in (self._base, self._ours, self._theirs)
-        )
-        return FileMode.BLOB_EXECUTABLE if (theirs if ours == base else ours) else FileMode.BLOB
-
-    def _role(self, path: str) -> str | None:
-        return next((file.role for layout in self._layouts if (file := layout.locate(path))), None)
-
-    def _is_ours_to_merge(self, path: str) -> bool:
-        if path in _WRITTEN_BY_INIT:
-            return not self._base.file(path)
-        return path == LEDGER_PATH or (path.lower().endswith(".md") and self._role(path) is not None)
-
-    def _merged(self, path: str) -> bytes | None:
+    def merged(path: str, may_keep_both: bool) -> bytes | None:
         """Return a file with the changes of both sides, or None if a person must settle it."""
-        base, ours, theirs = self._base.read(path) or b"", self._ours.read(path), self._theirs.read(path)
-        if ours is None or theirs is None:
-            self._notices.append(f"{path}: one machine deleted it and the other wrote to it, so it stays")
-            return theirs if ours is None else ours
-        data, is_clean = merge_versions(self._repo, path, base, ours, theirs)
-        if is_clean:
-            return data
-        if path not in _WRITTEN_BY_INIT and self._role(path) not in _REWRITTEN_BY_JOBS:
-            return None
-        data, is_clean = merge_by_lines(self._repo, base, ours, theirs, keep_both=True)
-        if not is_clean or (path == CONFIG_PATH and not self._is_valid_config(data)):
-            return None
-        self._notices.append(f"{path}: both machines changed the same lines, and both versions are kept")
-        return data
+        old, mine, other = base.read(path) or b"", ours.read(path), theirs.read(path)
+        if mine is None or other is None:
+            notices.append(f"{path}: one machine deleted it and the other wrote to it, so it stays")
+            return other if mine is None else mine
+        data, is_clean = merge_versions(repo, path, old, mine, other)
+        if not is_clean and may_keep_both:
+            data, is_clean = merge_by_lines(repo, old, mine, other, keep_both=True)
+            if not is_clean or (path == CONFIG_PATH and not _is_valid_config(Draft(ours, {path: data}))):
+                return None
+            notices.append(f"{path}: both machines changed the same lines, and both versions are kept")
+        return data if is_clean else None
 
-    def _is_valid_config(self, data: bytes) -> bool:
-        """Return False if, for example, the two machines give one setting different values."""
-        with suppress(ConfigError):
-            read_config(Draft(self._ours, {CONFIG_PATH: data}))
-            return True
-        return False
+    parents = [repo.commit(side.commit_id).id for side in (ours, theirs)]
+    index = repo.objects.merge_commits(parents[0], parents[1])
+    unsettled = {entry.path for entries in index.conflicts or () for entry in entries if entry}
+    for path in sorted(set(ours.paths_changed_from(base)).intersection(theirs.paths_changed_from(base))):
+        role = next((file.role for layout in layouts if (file := layout.locate(path))), None)
+        is_memory = path == LEDGER_PATH or (role and path.lower().endswith(".md"))
+        is_from_init = path in _WRITTEN_BY_INIT and not base.file(path)
+        if ours.file(path) == theirs.file(path) or not (is_memory or is_from_init):
+            continue
+        if (data := merged(path, is_from_init or role in _REWRITTEN_BY_JOBS)) is None:
+            unsettled.add(path)
+            continue
+        if path in unsettled:
+            unsettled.remove(path)
+            del index.conflicts[path]
+        old, mine, other = (_mode(side, path) for side in (base, ours, theirs))
+        blob = pygit2.Oid(hex=store.blob(path, data).id)
+        index.add(pygit2.IndexEntry(path, blob, other if mine == old else mine))
+    if unsettled:
+        option = "" if base.commit else "--allow-unrelated-histories "
+        raise NotMerged(
+            min(unsettled),
+            f"both sides changed the same lines of {shorten(', '.join(sorted(unsettled)))}",
+            f"Run `git merge {option}{theirs.commit_id[:10]}`, and settle the conflict.",
+        )
+    tree = str(index.write_tree(repo.objects))
+    return GitSnapshot(repo, store.commit(tree, parents, "Merge the upstream's memory"))
+
+
+def _mode(side: GitSnapshot, path: str) -> FileMode:
+    file = side.file(path)
+    return FileMode.BLOB_EXECUTABLE if file and file.mode == FileMode.BLOB_EXECUTABLE else FileMode.BLOB
+
+
+def _is_valid_config(draft: Draft) -> bool:
+    """Return False if, for example, the two machines give one setting different values."""
+    with suppress(ConfigError):
+        read_config(draft)
+        return True
+    return False

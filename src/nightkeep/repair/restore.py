@@ -11,7 +11,7 @@ from nightkeep.git.commits import ObjectStore, stage_files
 from nightkeep.git.history import versions_of
 from nightkeep.git.local import copies_of, exclusive
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot
+from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot, WorkingSnapshot
 from nightkeep.loss.change import Change, as_argument, working_change
 from nightkeep.loss.history import LastHolder, dropped_by_resets, files_lost_lately, unrecorded_losses
 from nightkeep.markdown.document import Document
@@ -34,6 +34,7 @@ from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import HandOver, hand_over
 from nightkeep.workspace.writer import write_file
 
+_Where = Literal["working", "staged"]
 _MOST_LEADS = 5
 _TRIES = 200  # of each kind
 
@@ -54,7 +55,7 @@ class OverCap(NamedTuple):
 
 class RestoredFile(NamedTuple):
     path: str
-    where: Literal["working", "staged"]
+    where: _Where
     entries: int
     diff: str
     hand_over: HandOver | None = None  # set if only the agent may write it, and it is not written
@@ -88,7 +89,11 @@ def restore(repo: Repo, options: RestoreOptions) -> Restored:
         staged = GitSnapshot.staged(repo)
         in_index = staged_repairs(staged, wanted) if options.until is None else []
         files = [_restore_working(repo, repairs, options) for repairs in on_disk]
-        files += [_restore_staged(staged, repair, options) for repair in in_index]
+        for repair in in_index:
+            file, data = _preview(staged, [repair])
+            files.append(file)
+            if file.diff and not options.dry_run:
+                stage_files(repo, {file.path: ObjectStore(repo).blob(file.path, data)})
     files = [file for file in files if file.diff]
     reworded = sum(max(repair.reworded for repair in repairs) for repairs in on_disk)
     return Restored(files, reworded, [] if files or options.since else _leads(repo))
@@ -127,7 +132,7 @@ def _working_repairs(repo: Repo, wanted: Wanted, options: RestoreOptions) -> lis
 
 def _restore_working(repo: Repo, repairs: list[Repair], options: RestoreOptions) -> RestoredFile:
     path, working = repairs[0].path, WorkingSnapshot(repo)
-    result, _ = _preview(repo, repairs, "working", working.read(path))
+    result, _ = _preview(working, repairs)
     if options.dry_run:
         return result
     if working.is_link(path) and not GitSnapshot.head(repo).is_link(path):
@@ -149,20 +154,14 @@ def _restore_working(repo: Repo, repairs: list[Repair], options: RestoreOptions)
     return result._replace(over_cap=over_cap(repo, path, working.read(path) or b"")) if cured else result
 
 
-def _restore_staged(staged: GitSnapshot, repair: Repair, options: RestoreOptions) -> RestoredFile:
-    result, data = _preview(staged.repo, [repair], "staged", staged.read(repair.path))
-    if result.diff and not options.dry_run:
-        stage_files(staged.repo, {repair.path: ObjectStore(staged.repo).blob(repair.path, data)})
-    return result
-
-
-def _preview(
-    repo: Repo, repairs: list[Repair], where: Literal["working", "staged"], data: bytes | None
-) -> tuple[RestoredFile, bytes]:
-    path, result = repairs[0].path, applied(repairs, data or b"")
-    diff = Edit(path, data or b"", result.data).diff()
-    excess = over_cap(repo, path, result.data)
-    return RestoredFile(path, where, len(result.entries), diff, over_cap=excess), result.data
+def _preview(side: Snapshot, repairs: list[Repair]) -> tuple[RestoredFile, bytes]:
+    """Return what the repairs would do to a working or a staged file, and its new bytes."""
+    path = repairs[0].path
+    old = side.read(path) or b""
+    new, entries = applied(repairs, old)
+    where: _Where = "staged" if isinstance(side, GitSnapshot) else "working"
+    excess = over_cap(side.repo, path, new)
+    return RestoredFile(path, where, len(entries), Edit(path, old, new).diff(), over_cap=excess), new
 
 
 def _leads(repo: Repo) -> list[Lead]:

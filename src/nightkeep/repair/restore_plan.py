@@ -1,7 +1,7 @@
 """Which of the things that a change lost should come back, as an edit for each file."""
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -71,11 +71,11 @@ def undoing_repairs(change: Change, paths: Sequence[str]) -> list[Repair]:
     return [Repair(delta.path, delta.file.workspace.root, partial(_undone, delta)) for delta in deltas]
 
 
-def by_path(repairs: Iterable[Repair]) -> dict[str, list[Repair]]:
+def by_path(repairs: Iterable[Repair]) -> defaultdict[str, list[Repair]]:
     """Return each file's repairs, in the order in which to apply them."""
-    grouped: dict[str, list[Repair]] = {}
+    grouped = defaultdict(list)
     for repair in repairs:
-        grouped.setdefault(repair.path, []).append(repair)
+        grouped[repair.path].append(repair)
     return grouped
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from nightkeep.agents import trust_of
 from nightkeep.delta.diff import WIPE_SHARE
-from nightkeep.delta.statements import Statement
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.commits import refuse_mid_operation
 from nightkeep.git.history import before
@@ -29,7 +28,7 @@ from nightkeep.search.censor import masked_lines
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.archive import Leaving, archived
 from nightkeep.workspace.config import Settings, now, usable_config
-from nightkeep.workspace.discovery import Layout, MemoryFile
+from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.ledger import (
@@ -84,13 +83,15 @@ def rewrite(repo: Repo, reason: str, options: RewriteOptions) -> Rewritten:
     head = GitSnapshot.head(repo)
     if head.commit is None:
         raise NightkeepError("there is no commit yet, so there is nothing to rewrite", "Use `git commit`.")
-    paths = [repo.relative(path) for path in options.paths] or _workspace_here(head)
+    layout = Layout(head, usable_config(head))
+    paths = [repo.relative(path) for path in options.paths]
+    # Inside one of several workspaces, the others' losses are not the operator's edit.
+    if not paths and (here := nested_root_here(repo, layout.folders.roots())):
+        paths = [here]
     prepares = options.tidy or options.editor is not None
     edits = dict(_prepared(repo, paths, options)) if prepares else {}
-    plan = _RewritePlan(
-        head, reason or "Amended", options._replace(paths=[e.path for e in edits.values()] or paths)
-    )
-    plan.add(list(edits.values()))
+    drafts = {edit.path: edit.new for edit in edits}
+    plan = _RewritePlan(head, reason or "Amended", options._replace(paths=list(drafts) or paths), drafts)
     if not (edits if prepares else plan.contents or plan.records):
         if options.redact:  # a secret that was never committed may still be in a copy
             forget_redacted(repo, [])
@@ -105,48 +106,50 @@ def rewrite(repo: Repo, reason: str, options: RewriteOptions) -> Rewritten:
 
     message = head.message if options.amend else f"{rewrite_subject(reason)}\n"
     with Transaction(head, amend=options.amend) as transaction:
-        for (root, path), edit in edits.items():
-            transaction.write(root, path, edit.applied_to, force=options.force)
+        for edit, root in edits.items():
+            transaction.write(root, edit.path, edit.applied_to, force=options.force)
         archives = {
             path: edit
-            for root, path, edit in plan.archives()
+            for root, path, edit in plan.archives(now(layout.config.defaults).date())
             if transaction.write(root, path, edit, force=options.force)
         }
         transaction.commit(message, files=plan.contents, edits=archives, records=plan.records)
     if options.redact:
         forget_redacted(repo, [text for item in plan.going if item.what != "moved" for text in item.texts])
     handed_over = {hand_over.path for hand_over in transaction.hand_overs}
-    written = filter(None, map(Layout(head, usable_config(head)).locate, plan.contents.keys() - handed_over))
+    written = filter(None, map(layout.locate, plan.contents.keys() - handed_over))
     stale = sorted(file.path for file in written if trust_of(repo, file.workspace.root, file.path) == "stale")
     commit = transaction.commits[0] or head.commit_id
     return Rewritten(commit, going, len(plan.records), transaction.hand_overs, stale, list(archives))
 
 
 class _RewritePlan:
-    def __init__(self, head: GitSnapshot, reason: str, options: RewriteOptions) -> None:
+    def __init__(
+        self, head: GitSnapshot, reason: str, options: RewriteOptions, drafts: dict[str, bytes]
+    ) -> None:
+        """Take in the working files, with `drafts` on top."""
         self.head, self.reason, self.options = head, reason, options
         self.parent = _amended_parent(head) if options.amend else head
-        self.contents: dict[str, bytes | None] = {}  # the files to commit, without the ledger
         self.records: list[Removal | NoteRemoval] = []
         self.going: list[Departure] = []
         self._wanted: set[str] = set()
         self._accidents: list[FileDelta] = []
+        self._held = read_ledger(head).holds  # this also refuses to add to a damaged ledger
 
-    def add(self, edits: list[Edit]) -> None:
-        """Take in the working files, with `edits` on top."""
-        head, options = self.head, self.options
-        read_ledger(head)  # refuse to add to a damaged one
-        working = working_contents(head.repo) | {edit.path: edit.new for edit in edits}
+        working = working_contents(head.repo) | drafts
         working.pop(LEDGER_PATH, None)
         draft = Draft(head, working)
-        olds = [self.parent, *([] if options.since is None else [GitSnapshot.at(head.repo, options.since)])]
+        olds = [self.parent]
+        if options.since is not None:
+            olds.append(GitSnapshot.at(head.repo, options.since))
         if options.amend and options.redact:  # nightkeep's own copies must forget what that commit held
             olds.append(head)
         for old in olds:
-            self._add_losses(Change.between([old], draft))
+            self._add_losses(old, draft)
         change = Change.between([head], draft)
         edited = (file.path for file in change.altered_files(change.steps[0]) if file.is_append_only)
         self._wanted.update(path for path in edited if is_within(path, options.paths))
+        # The files to commit, without the ledger.
         self.contents = {path: data for path, data in working.items() if path in self._wanted}
 
     def require_sound(self) -> None:
@@ -166,7 +169,7 @@ class _RewritePlan:
                     "If that is meant, add --allow-large. If not, `nightkeep restore` brings them back.",
                 )
 
-    def archives(self) -> Iterator[tuple[str, str, Editor]]:
+    def archives(self, today: date) -> Iterator[tuple[str, str, Editor]]:
         """Yield each workspace's root and archive, with the edit that adds what a wipe or damage took."""
         leaving: dict[tuple[str, str], dict[tuple[str, str], Leaving]] = {}
         for delta in self._accidents:
@@ -181,26 +184,23 @@ class _RewritePlan:
                 leaving.setdefault(place, {}).update(
                     ((each.place, each.entries[0].text), each) for each in _leaving(delta)
                 )
-        today = now(usable_config(self.head).defaults).date()
         for (root, path), entries in leaving.items():
             size = sum(len(text) for _, text in entries) + len(self.head.read(path) or b"")
             if entries and size < MAX_FILE_BYTES / 8:  # a year of notes would overfill it, and git has them
-                yield root, path, partial(_with_entries, path, list(entries.values()), today)
+                yield root, path, partial(_with_entries, list(entries.values()), today)
 
-    def _add_losses(self, change: Change) -> None:
+    def _add_losses(self, old: GitSnapshot, draft: Draft) -> None:
         """Since an earlier commit, the operator answers also for what was recorded automatically."""
-        held = read_ledger(self.head).holds
-        is_earlier = change.steps[0].old.commit_id not in (self.parent.commit_id, self.head.commit_id)
-        for delta in file_deltas(change, only_signed=is_earlier):
+        is_earlier = old.commit_id not in (self.parent.commit_id, self.head.commit_id)
+        for delta in file_deltas(Change.between([old], draft), only_signed=is_earlier):
             if not is_within(delta.file.path, self.options.paths):
                 continue
             if delta.file.is_append_only or self.options.redact:
                 self._add_entries(delta)
-            if (
-                delta.erosion and delta.erosion.file.is_append_only
-            ):  # the operator now answers for the whole week
+            # The operator now answers for the whole week.
+            if delta.erosion and delta.erosion.file.is_append_only:
                 self._add_entries(delta.erosion)
-            is_accident = delta.is_accident or (is_earlier and delta.path in held)
+            is_accident = delta.is_accident or (is_earlier and delta.path in self._held)
             if is_accident and not self.options.redact:
                 self._accidents += filter(None, [delta, delta.erosion])
             if is_accident and not delta.file.is_append_only and delta.file.role != "scratch":
@@ -229,11 +229,9 @@ class _RewritePlan:
         facts = (item for item in went if item.is_entry and item.block.line not in residue)
         count = sum(1 for item in facts if item not in elsewhere and item.key not in staying)
         share = count / total if total and file.is_append_only else 0
-        groups = [
-            Departure(file.path, "removed or edited", _texts(went), share),
-            Departure(file.path, "moved", _texts(moved)),
-        ]
-        self.going += [group for group in groups if group.texts]
+        for what, items, part in (("removed or edited", went, share), ("moved", moved, 0)):
+            if items:
+                self.going.append(Departure(file.path, what, [item.block.text for item in items], part))
 
 
 def _leaving(delta: FileDelta) -> Iterator[Leaving]:
@@ -249,24 +247,12 @@ def _leaving(delta: FileDelta) -> Iterator[Leaving]:
             yield Leaving(old, [entry], "meant to go", "" if file.role == "memory" else file.inner_path)
 
 
-def _with_entries(path: str, leaving: list[Leaving], today: date, data: bytes) -> bytes:
-    return archived(Document(data, path), leaving, today)
+def _with_entries(leaving: list[Leaving], today: date, data: bytes) -> bytes:
+    return archived(Document(data), leaving, today)
 
 
-def _texts(items: list[Statement]) -> list[str]:
-    return [item.block.text for item in items]
-
-
-def _workspace_here(head: GitSnapshot) -> list[str]:
-    """Inside one of several workspaces, the others' losses are not the operator's edit."""
-    root = nested_root_here(head.repo, Layout(head, usable_config(head)).folders.roots())
-    return [root] if root else []
-
-
-def _prepared(
-    repo: Repo, paths: list[str], options: RewriteOptions
-) -> Iterator[tuple[tuple[str, str], Edit]]:
-    """The edits of --tidy and --edit, by workspace and path."""
+def _prepared(repo: Repo, paths: list[str], options: RewriteOptions) -> Iterator[tuple[Edit, str]]:
+    """Yield the edits of --tidy and --edit, each with its workspace's root."""
     working = WorkingSnapshot(repo)
     files = [file for file in select_files(working, paths) if file.role == "memory" or file.path in paths]
     if options.editor and len(files) != 1:
@@ -278,13 +264,11 @@ def _prepared(
         )
     for file in files:
         old = working.document_or_empty(file.path)
-        if (new := _edited(file, old, options)) != old.data:
-            yield (file.workspace.root, file.path), Edit(file.path, old.data, new)
-
-
-def _edited(file: MemoryFile, old: Document, options: RewriteOptions) -> bytes:
-    data = tidied(old, file.workspace.settings) if options.tidy and file.role == "memory" else old.data
-    return options.editor(data) if options.editor else data
+        new = tidied(old, file.workspace.settings) if options.tidy and file.role == "memory" else old.data
+        if options.editor:
+            new = options.editor(new)
+        if new != old.data:
+            yield Edit(file.path, old.data, new), file.workspace.root
 
 
 def _amended_parent(head: GitSnapshot) -> GitSnapshot:

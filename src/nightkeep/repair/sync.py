@@ -28,6 +28,7 @@ from nightkeep.lint.outgoing import outgoing_secrets
 from nightkeep.loss.change import merge_base
 from nightkeep.repair.concerns import Concern
 from nightkeep.repair.merge import NotMerged, merge_commits, merge_versions
+from nightkeep.review.branch import added_records
 from nightkeep.review.intake import forget_redacted
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, shorten
@@ -40,7 +41,7 @@ from nightkeep.workspace.writer import needs_hand_over, write_file
 _ATTEMPTS = 3
 _JOIN = "nightkeep backup --push --join"
 
-_Listings = dict[str, dict[str, str]]  # the refs at each address
+_Listings = dict[RemoteBranch, dict[str, str]]  # all refs of the remote that each branch is on
 _PATIENCE = timedelta(days=3)  # code that is not pushed yet is normal, for a while
 _NOT_IN = "the upstream's commits are not brought in"
 
@@ -57,7 +58,7 @@ def sync(repo: Repo, *, join: bool, only_memory: bool) -> Synced:
         return Synced(None, [], [])
     try:
         refuse_mid_operation(repo)
-        return _Sync(repo, join, only_memory).run()
+        return _sync(repo, join, only_memory)
     except NightkeepError as error:
         if isinstance(error, _NotOnlyMemory) and not error.is_overdue:
             return Synced(None, [], [f"Not synced: {mask_secrets(error.cause)}."])
@@ -65,59 +66,53 @@ def sync(repo: Repo, *, join: bool, only_memory: bool) -> Synced:
         return Synced(None, [Concern(path, f"not pushed: {error.cause}", error.remedy, "sync").masked()], [])
 
 
-class _Sync:
-    def __init__(self, repo: Repo, join: bool, only_memory: bool) -> None:
-        self._repo, self._join, self._only_memory = repo, join, only_memory
-        upstream = remotes.upstream(repo)
-        self._destinations = remotes.push_destinations(repo)
-        self._sources = list(dict.fromkeys(filter(None, [upstream, *self._destinations])))
-        self._notices: list[str] = []
+def _sync(repo: Repo, join: bool, only_memory: bool) -> Synced:
+    upstream, destinations = remotes.upstream(repo), remotes.push_destinations(repo)
+    sources = list(dict.fromkeys(filter(None, [upstream, *destinations])))
+    notices: list[str] = []
 
-    def run(self) -> Synced:
-        listings = self._list_refs()
-        for _ in range(_ATTEMPTS - 1):
-            try:
-                return self._attempt(listings)
-            except NightkeepError:
-                earlier, listings = listings, self._list_refs()
-                if listings == earlier:  # no other machine pushed meanwhile, so another try would fail too
-                    raise
-        return self._attempt(listings)
+    def list_refs() -> _Listings:
+        by_address = {
+            address: remotes.remote_refs(repo, address) for address in {one.address for one in sources}
+        }
+        return {branch: by_address[branch.address] for branch in sources}
 
-    def _list_refs(self) -> _Listings:
-        addresses = {branch.address for branch in self._sources}
-        return {address: remotes.remote_refs(self._repo, address) for address in addresses}
-
-    def _attempt(self, listings: _Listings) -> Synced:
-        repo = self._repo
-        tips = {branch: listings[branch.address].get(branch.ref) for branch in self._sources}
-        fetched = {branch: remotes.fetch(repo, branch, tip) for branch, tip in tips.items() if tip}
-        for branch in self._destinations:
+    def attempt(refs: _Listings) -> Synced:
+        tips = {branch: refs[branch].get(branch.ref) for branch in sources}
+        fetched = {
+            branch: GitSnapshot(repo, remotes.fetch(repo, branch, tip)) for branch, tip in tips.items() if tip
+        }
+        for branch in destinations:
             if not tips[branch]:
-                _refuse_separate_remote(repo, branch, listings[branch.address])
+                _refuse_separate_remote(repo, branch, refs[branch])
         with exclusive(repo):
             ours = merged = GitSnapshot.head(repo)
-            if self._only_memory:
-                for branch in self._destinations:
-                    tip = tips[branch]
-                    _require_only_memory(ours, [tip] if tip else listings[branch.address].values())
-                for commit in fetched.values():
-                    _require_only_memory(GitSnapshot(repo, commit), [ours.commit_id])
-            for branch, commit in fetched.items():
-                theirs = GitSnapshot(repo, commit)
-                if not self._join:
+            if only_memory:
+                for branch in destinations:
+                    _require_only_memory(ours, [tip] if (tip := tips[branch]) else refs[branch].values())
+                for theirs in fetched.values():
+                    _require_only_memory(theirs, [ours.commit_id])
+            for branch, theirs in fetched.items():
+                if not join:
                     _refuse_separate_history(merged, theirs, branch)
-                merged = merge_commits(merged, theirs, branch.name, self._notices)
+                merged = merge_commits(merged, theirs, branch.name, notices)
             concerns = [concern.masked() for concern in _check_out(ours, merged)]
-        behind = [branch for branch in self._destinations if tips[branch] != merged.commit_id]
-        secrets = [each for branch in behind for each in _secrets(merged, branch, listings[branch.address])]
+        behind = [branch for branch in destinations if tips[branch] != merged.commit_id]
+        secrets = [each for branch in behind for each in _secrets(merged, branch, refs[branch])]
         if behind and not secrets:
             remotes.push(repo, merged.commit_id, behind)
-        return Synced(
-            None if secrets else merged.commit_id,
-            list(dict.fromkeys([*concerns, *secrets])),
-            list(dict.fromkeys(self._notices)),
-        )
+        pushed = None if secrets else merged.commit_id
+        return Synced(pushed, list(dict.fromkeys(concerns + secrets)), list(dict.fromkeys(notices)))
+
+    listings = list_refs()
+    for _ in range(_ATTEMPTS - 1):
+        try:
+            return attempt(listings)
+        except NightkeepError:
+            earlier, listings = listings, list_refs()
+            if listings == earlier:  # no other machine pushed meanwhile, so another try would fail too
+                raise
+    return attempt(listings)
 
 
 def _refuse_separate_history(ours: GitSnapshot, theirs: GitSnapshot, branch: RemoteBranch) -> None:
@@ -237,7 +232,10 @@ def _check_out(ours: GitSnapshot, merged: GitSnapshot) -> Iterator[Concern]:
     with _keeping_ignored(repo, [path for path in paths if not merged.file(path)]):
         repo.git("read-tree", *trees)
     move_ref(repo, "HEAD", merged.commit, ours.commit, "bring in the upstream")
-    _follow_redactions(ours, merged)
+    removals = (record for record in added_records(ours, merged) if isinstance(record, Removal))
+    if redactions := [record for record in removals if record.redacted]:  # another machine's
+        blocks = recorded_blocks(repo, redactions, merged.commit_id).values()
+        forget_redacted(repo, [block.text for block in blocks])
 
 
 def _match_mode(merged: GitSnapshot, path: str) -> None:
@@ -254,7 +252,7 @@ def _ignored_in_the_way(repo: Repo, added: list[str]) -> list[str]:
     places = {path for path in added if os.path.lexists(repo.root / path)}
     places |= {above for path in added for above in folders_above(path) if (repo.root / above).is_file()}
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *places)
-    return os.fsdecode(repo.git(*listing)).split("\0")[:-1] if places else []
+    return repo.git_fields(*listing) if places else []
 
 
 def _caught_up(ours: GitSnapshot, merged: GitSnapshot, path: str, on_disk: bytes) -> bytes:
@@ -280,11 +278,3 @@ def _keeping_ignored(repo: Repo, deleted: list[str]) -> Iterator[None]:
             if repo.is_ignored(path) and not os.path.lexists(repo.root / path):
                 (repo.root / path).parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(copy, repo.root / path)
-
-
-def _follow_redactions(old: GitSnapshot, new: GitSnapshot) -> None:
-    """Forget what another machine has redacted between two commits."""
-    added = read_ledger(new, skip_damaged=True).added_since(read_ledger(old, skip_damaged=True))
-    if records := [record for record in added if isinstance(record, Removal) and record.redacted]:
-        blocks = recorded_blocks(new.repo, records, new.commit_id).values()
-        forget_redacted(new.repo, [block.text for block in blocks])

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -13,10 +13,9 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.removal_records import removal_record
 from nightkeep.markdown.document import Document
-from nightkeep.markdown.splice import without_lines
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
-from nightkeep.review.targets import found_in, lines_that_go, words_of
+from nightkeep.review.targets import found_in, leaving, retired, words_of
 from nightkeep.search.censor import masked_lines
 from nightkeep.search.events import undo_command
 from nightkeep.secrets.scan import mask_secrets
@@ -26,9 +25,8 @@ from nightkeep.workspace.budget import Load, cap_of, measure
 from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.hand_over import HandOver
-from nightkeep.workspace.ledger import Removal
 from nightkeep.workspace.scope import chosen_roots, layout_at
-from nightkeep.workspace.transaction import Transaction
+from nightkeep.workspace.transaction import Editor, Transaction
 
 WELL_UNDER = 0.7  # of the cap, which leaves room for weeks of promotions before the next warning
 # `--yes` acts only on the reasons that were right 9 times in 10 on real files: see docs/trim.md.
@@ -86,20 +84,25 @@ def trim(repo: Repo, folders: Sequence[str], ids: Collection[str] | None, *, dry
         return result
 
     head = GitSnapshot.head(repo)
-    if missing := [plan.file.path for plan in plans if not plan.is_committed(head)]:
-        raise Refusal(
-            f"some of these entries of {missing[0]} are in no commit, so moving them could not be undone",
-            "Run `nightkeep backup`, then this again.",
-        )
+    for plan in plans:
+        if not all(found_in(head.document_or_empty(plan.file.path), pick) for pick in plan.chosen):
+            raise Refusal(
+                f"some of these entries of {plan.file.path} are in no commit, "
+                "so moving them could not be undone",
+                "Run `nightkeep backup`, then this again.",
+            )
     with Transaction(head) as transaction:
         # Where only the agent may write the archive, nothing leaves until it has: trim is then run again.
         plans = [plan for plan in plans if plan.write(transaction)]
-        edits = {plan.file.path: plan.trimmed for plan in plans}
-        edits |= {plan.archive: plan.archived for plan in plans}
         counts = Counter(pick.reason for plan in plans for pick in plan.chosen for _ in pick.targets)
         reasons = ", ".join(f"{count} {reason}" for reason, count in counts.items())
         reason = f"Trim {plural(counts.total(), 'entry', 'entries')}: {reasons}"
-        records = [record for plan in plans if (record := plan.record(head, reason))]
+        edits, records = dict[str, Editor](), []
+        for plan in plans:
+            old, settings = head.document_or_empty(plan.file.path), plan.file.workspace.settings
+            edits |= {old.path: plan.trimmed, plan.archive: plan.archived}
+            if record := removal_record(old.path, old, Document(plan.trimmed(old.data)), settings, reason):
+                records.append(record)
         transaction.commit(f"{reason}\n", edits=edits, records=records)
     commit = transaction.commits[0]
     # What is handed over leaves in a later commit, whose undo `log` will show.
@@ -132,13 +135,13 @@ class _TrimPlan:
         self._cap, self._today = cap_of(snapshot, workspace), now(workspace.settings).date()
         found = retirements(layout, file, self._today)
         self._picks = [pick for pick in found if spared.isdisjoint(words_of(pick.marks))]
-        self.chosen = self._enough() if ids is None else [p for p in self._picks if self._id(p) in ids]
+        self.chosen = self._enough() if ids is None else [p for p in self._picks if _id(p) in ids]
 
     def entries(self) -> list[TrimEntry]:
-        shown, chosen = masked_lines(self._document), set(map(self._id, self.chosen))
+        shown, chosen = masked_lines(self._document), set(map(_id, self.chosen))
         return [
             TrimEntry(
-                self._id(pick),
+                _id(pick),
                 self.file.path,
                 pick.targets[0].line,
                 pick.targets[-1].end,
@@ -147,7 +150,7 @@ class _TrimPlan:
                 pick.reason,
                 mask_secrets(pick.why),
                 pick.reason == NO_ROOM,
-                self._id(pick) in chosen,
+                _id(pick) in chosen,
                 [target.line for target in pick.targets],
             )
             for pick in self._picks
@@ -164,10 +167,6 @@ class _TrimPlan:
             after.share <= WELL_UNDER,
         )
 
-    def is_committed(self, head: GitSnapshot) -> bool:
-        committed = head.document_or_empty(self.file.path)
-        return all(found_in(committed, pick) for pick in self.chosen)
-
     def write(self, transaction: Transaction) -> bool:
         """Return whether the archive on disk now has the entries. Only then are they taken out."""
         root, on_disk = self.file.workspace.root, self._archive_on_disk
@@ -176,22 +175,11 @@ class _TrimPlan:
         transaction.write(root, self.file.path, self.trimmed)
         return True
 
-    def record(self, head: GitSnapshot, reason: str) -> Removal | None:
-        old = head.document_or_empty(self.file.path)
-        new = Document(self.trimmed(old.data), old.path)
-        return removal_record(self.file.path, old, new, self.file.workspace.settings, reason)
-
     def trimmed(self, data: bytes) -> bytes:
-        return self._without(Document(data, self.file.path), self.chosen)
+        return retired(Document(data, self.file.path), self.chosen, self.file.delimiter)
 
     def archived(self, data: bytes) -> bytes:
-        leaving = [
-            Leaving(self._document, [entry], pick.reason)
-            for pick in self.chosen
-            for entry in found_in(self._document, pick)
-        ]
-        leaving.sort(key=lambda each: each.entries[0].line)
-        return archived(Document(data, self.archive), leaving, self._today)
+        return archived(Document(data, self.archive), leaving(self._document, self.chosen), self._today)
 
     def _enough(self) -> list[Proposal]:
         """Return what `--yes` takes: the fewest sure picks that bring the file well under its cap."""
@@ -202,13 +190,9 @@ class _TrimPlan:
         return sure[: bisect_left(counts, True, key=lambda n: self._load(sure[:n]).share <= WELL_UNDER)]
 
     def _load(self, gone: list[Proposal]) -> Load:
-        return measure(decode(self._without(self._document, gone)), self._cap)
+        return measure(decode(retired(self._document, gone, self.file.delimiter)), self._cap)
 
-    def _id(self, pick: Proposal) -> str:
-        """Unlike the proposal's own id, it tells apart the same words in two places."""
-        return sha256(encode(" ".join([self.file.path, *pick.marks]))).hexdigest()[:12]
 
-    def _without(self, document: Document, gone: Iterable[Proposal]) -> bytes:
-        # All are found before any goes, since taking out one copy changes the marks of the others.
-        numbers = lines_that_go(document, [entry for pick in gone for entry in found_in(document, pick)])
-        return without_lines(document, numbers, delimiter=self.file.delimiter) if numbers else document.data
+def _id(pick: Proposal) -> str:
+    """Unlike the proposal's own id, it tells apart the same words in two places."""
+    return sha256(encode(" ".join([pick.target_path, *pick.marks]))).hexdigest()[:12]

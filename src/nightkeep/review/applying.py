@@ -5,7 +5,7 @@ commits an edit that the agent made after a hand-over.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -34,7 +34,7 @@ from nightkeep.review.placement import (
 )
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import OPEN, Queue
-from nightkeep.review.targets import as_found_in, undone
+from nightkeep.review.targets import as_found_in, found_in, undone
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, plural, printable, shorten
 from nightkeep.workspace.config import Settings, usable_config
@@ -67,98 +67,93 @@ def apply_decisions(
     """
     waiting = {proposal.id: proposal for proposal in queue.having("waiting")}
     taken_back = [name for name in queue.history.kept if queue.state(name) == "undone"]
-    committed: dict[str, bytes] = {}  # each file, after the commits planned so far
-    commit_indexes = {}
     with Transaction(queue.head, store=queue.store) as transaction:
         if records:
             lines = [f"{record.decision} {record.id}" for record in records if isinstance(record, Decision)]
             subject = f"Record {plural(len(lines), 'review decision')}"
             transaction.commit("\n".join([subject, "", *lines]), records=records)
+        steps = _Steps(queue, transaction, to_write, force)
         for name in dict.fromkeys([*to_write, *waiting, *taken_back]):
-            proposal = waiting.get(name) or queue.find(name)
-            if queue.is_tidying(name):
-                step = _TidyStep(queue, transaction, committed, may_write=name in to_write, force=force)
-                if (
-                    index := step.undo(proposal) if queue.state(name) == "undone" else step.do(proposal)
-                ) is not None:
-                    commit_indexes[name] = index
-                continue
-            root, path = proposal.workspace, queue.working_memory(proposal.workspace).path
-            settings = queue.workspace(root).settings
-            old = committed.setdefault(path, queue.memory(root).data)
-            is_undone = queue.state(name) == "undone"
-            adding = partial(with_promotion, proposal=proposal, settings=settings, committed=old)
-            removing = partial(without_promotion, promotion_id=name, settings=settings)
-            if name in to_write and (force or not needs_hand_over(queue.repo, root, path)):
-                transaction.write(root, path, removing if is_undone else adding, force=True)
-
-            # Whoever has edited the working file, commit just this one change of it.
-            working = queue.working_memory(root)
-            written = as_worded_in(working, proposal)
-            edit = partial(with_promotion_as_in, working=working, promotion_id=name, settings=settings)
-            if is_undone and not written:
-                edit = partial(removing, keep_heading=bool(our_section(working)))
-                message = f"Undo promotion {name}\n\nThe ledger records this removal."
-            elif not is_undone and written and _can_commit_alone(name, old, edit(old), working, settings):
-                message = intake.message_for(queue, written)
+            if queue.state(name) == "undone":
+                step = steps.untidy if queue.is_tidying(name) else steps.unpromote
             else:
-                continue
-            committed[path] = edit(old)
-            commit_indexes[name] = transaction.commit(message, edits={path: edit})
-        still_open = {proposal.id for proposal in queue.having(*OPEN)} - commit_indexes.keys()
+                step = steps.tidy if queue.is_tidying(name) else steps.promote
+            step(waiting.get(name) or queue.find(name))
+        still_open = {proposal.id for proposal in queue.having(*OPEN)} - steps.indexes.keys()
         _commit_diaries(queue, transaction, still_open)
     queue.follow_head()
     intake.rebuild(queue, intake.remaining(queue))
-    return {name: commit for name, index in commit_indexes.items() if (commit := transaction.commits[index])}
+    return {name: commit for name, index in steps.indexes.items() if (commit := transaction.commits[index])}
 
 
-class _TidyStep(NamedTuple):
-    """Writes a `replace`, `merge` or `retire` if it may, and commits it once the working file shows it."""
+class _Steps:
+    """Each step writes one change if it may. Whoever has then made it on disk, it is committed by itself."""
 
-    queue: Queue
-    transaction: Transaction
-    committed: dict[str, bytes]
-    may_write: bool
-    force: bool
+    def __init__(self, queue: Queue, transaction: Transaction, to_write: Sequence[str], force: bool) -> None:
+        self._queue, self._transaction, self._to_write, self._force = queue, transaction, to_write, force
+        self._committed: dict[str, bytes] = {}  # each file, after the commits planned so far
+        self.indexes: dict[str, int] = {}  # of each proposal's commit in the transaction
 
-    def do(self, proposal: Proposal) -> int | None:
+    def promote(self, proposal: Proposal) -> None:
+        queue, name, root = self._queue, proposal.id, proposal.workspace
+        path, settings = queue.working_memory(root).path, queue.workspace(root).settings
+        old = self._committed.setdefault(path, queue.memory(root).data)
+        adding = partial(with_promotion, proposal=proposal, settings=settings, committed=old)
+        working = self._write(proposal, path, adding)
+        edit = partial(with_promotion_as_in, working=working, promotion_id=name, settings=settings)
+        written = as_worded_in(working, proposal)
+        if written and _can_commit_alone(name, old, edit(old), working, settings):
+            self._commit(name, intake.message_for(queue, written), {path: edit})
+
+    def unpromote(self, proposal: Proposal) -> None:
+        queue, name, root = self._queue, proposal.id, proposal.workspace
+        removing = partial(without_promotion, promotion_id=name, settings=queue.workspace(root).settings)
+        working = self._write(proposal, queue.working_memory(root).path, removing)
+        if not span_of(working, name):
+            edit = partial(removing, keep_heading=bool(our_section(working)))
+            self._commit(
+                name, f"Undo promotion {name}\n\nThe ledger records this removal.", {working.path: edit}
+            )
+
+    def tidy(self, proposal: Proposal) -> None:
         if not proposal.targets:
-            return None
-        queue, tidying, root = self.queue, self.queue.tidying(proposal), proposal.workspace
+            return
+        queue, tidying = self._queue, self._queue.tidying(proposal)
         archive = tidying.workspace.archive_path(queue.working)
         source = Document(self._version(tidying.path), tidying.path)
         archiving = partial(tidying.archived, source)
-        if self.may_write:  # the archive first, so that an entry is never in neither file
-            self.transaction.write(root, archive, archiving, force=self.force)
-            self._write(root, tidying.path, tidying.applied)
-        working = queue.working.document_or_empty(tidying.path)
+        if proposal.id in self._to_write:  # the archive first, so that an entry is never in neither file
+            self._transaction.write(proposal.workspace, archive, archiving, force=self._force)
+        working = self._write(proposal, tidying.path, tidying.applied)
         written = proposal if proposal.kind == "retire" else as_worded_in(working, proposal)
-        if tidying.is_open_in(queue.working) or not written:
-            return None
-        edits: dict[str, Editor] = {tidying.path: queue.tidying(written).applied, archive: archiving}
-        return self._commit(intake.message_for(queue, as_found_in(source, written)), edits)
+        if written and not found_in(working, proposal):
+            message = intake.message_for(queue, as_found_in(source, written))
+            self._commit(
+                proposal.id, message, {tidying.path: queue.tidying(written).applied, archive: archiving}
+            )
 
-    def undo(self, proposal: Proposal) -> int | None:
-        queue, root = self.queue, proposal.workspace
-        if not (record := queue.history.removals.get(proposal.id)):
-            return None
-        edit = partial(undone, record=record, head=queue.head, workspace=queue.workspace(root))
-        if self.may_write:
-            self._write(root, record.path, edit)
-        if has_left(queue.working.document_or_empty(record.path), record):
-            return None
-        return self._commit(f"Undo proposal {proposal.id}\n\nThe ledger records this.", {record.path: edit})
+    def untidy(self, proposal: Proposal) -> None:
+        queue, name = self._queue, proposal.id
+        if record := queue.history.removals.get(name):
+            edit = partial(
+                undone, record=record, head=queue.head, workspace=queue.workspace(proposal.workspace)
+            )
+            if not has_left(self._write(proposal, record.path, edit), record):
+                self._commit(name, f"Undo proposal {name}\n\nThe ledger records this.", {record.path: edit})
+
+    def _write(self, proposal: Proposal, path: str, edit: Editor) -> Document:
+        """Return the working file, after the edit if this run is to make it and may."""
+        repo, root = self._queue.repo, proposal.workspace
+        if proposal.id in self._to_write and (self._force or not needs_hand_over(repo, root, path)):
+            self._transaction.write(root, path, edit, force=True)
+        return self._queue.working.document_or_empty(path)
 
     def _version(self, path: str) -> bytes:
-        return self.committed.setdefault(path, self.queue.head.read(path) or b"")
+        return self._committed.setdefault(path, self._queue.head.read(path) or b"")
 
-    def _write(self, root: str, path: str, edit: Editor) -> None:
-        if self.force or not needs_hand_over(self.queue.repo, root, path):
-            self.transaction.write(root, path, edit, force=True)
-
-    def _commit(self, message: str, edits: Mapping[str, Editor]) -> int:
-        self.committed.update({path: edit(self._version(path)) for path, edit in edits.items()})
-        return self.transaction.commit(message, edits=edits)
+    def _commit(self, name: str, message: str, edits: Mapping[str, Editor]) -> None:
+        self._committed |= {path: edit(self._version(path)) for path, edit in edits.items()}
+        self.indexes[name] = self._transaction.commit(message, edits=edits)
 
 
 def _can_commit_alone(name: str, old: bytes, new: bytes, working: Document, settings: Settings) -> bool:
@@ -235,20 +230,32 @@ def waiting_hand_overs(queue: Queue) -> list[WaitingHandOver]:
     with exclusive(repo):
         for item in waiting_edits(repo):
             tasks[item.workspace, item.edit.path].append(edit_task(item.edit))
-    additions, removals = (
-        defaultdict[str, list[str]](list),
-        defaultdict[str, list[str]](list),
-    )  # the ids, by file
+    additions, removals = defaultdict(list), defaultdict(list)  # the ids, by file
     for root, workspace in queue.workspaces.items():
-        for path, (data, accepted, taken_back) in _tidyings(queue, root).items():
-            additions[path] += accepted
-            removals[path] += taken_back
+        tidied: dict[str, bytes] = {}  # what each working file is to become
+        for tidying in queue.untidied(root):
+            path = tidying.path
+            tidied[path] = tidying.applied(tidied.get(path, queue.working.read(path) or b""))
+            additions[path].append(tidying.proposal.id)
+        for name, record in queue.history.removals.items():
+            if (
+                name in queue.history.kept
+                and queue.state(name) == "undone"
+                and queue.find(name).workspace == root
+            ):
+                data = tidied.get(record.path, queue.working.read(record.path) or b"")
+                if has_left(Document(data), record):
+                    tidied[record.path] = undone(data, record, queue.head, workspace)
+                    removals[record.path].append(name)
+        for path, data in tidied.items():
             tasks[root, path].append(edit_task(Edit(path, queue.working.read(path) or b"", data)))
-        memory = queue.working_memory(root)
-        if unwritten := queue.unwritten(root):
-            additions[memory.path] += [proposal.id for proposal in unwritten]
-            tasks[root, memory.path] += _adding(memory, unwritten, workspace.settings)
-        lines = []
+
+        memory, by_section, lines = queue.working_memory(root), defaultdict(list), []
+        for proposal in queue.unwritten(root):
+            by_section[section_for(proposal.text, memory, workspace.settings)].append(proposal)
+            additions[memory.path].append(proposal.id)
+        for section, proposals in by_section.items():
+            tasks[root, memory.path].append(_adding_to(section, memory, proposals, workspace.settings))
         for name in dict.fromkeys(ids_in(memory.text)):
             if (
                 queue.state(name) == "undone"
@@ -271,29 +278,6 @@ def waiting_hand_overs(queue: Queue) -> list[WaitingHandOver]:
         )
         for (root, path), steps in tasks.items()
     ]
-
-
-def _tidyings(queue: Queue, root: str) -> dict[str, tuple[bytes, list[str], list[str]]]:
-    """Return what each working file is to become, with the ids of what is accepted and undone in it."""
-    files: dict[str, tuple[bytes, list[str], list[str]]] = {}
-    for tidying in queue.untidied(root):
-        data, accepted, taken_back = files.get(
-            tidying.path, (queue.working.read(tidying.path) or b"", [], [])
-        )
-        files[tidying.path] = tidying.applied(data), [*accepted, tidying.proposal.id], taken_back
-    for name, record in queue.history.removals.items():
-        if (
-            name in queue.history.kept
-            and queue.state(name) == "undone"
-            and queue.find(name).workspace == root
-        ):
-            data, accepted, taken_back = files.get(
-                record.path, (queue.working.read(record.path) or b"", [], [])
-            )
-            if has_left(Document(data), record):
-                new = undone(data, record, queue.head, queue.workspace(root))
-                files[record.path] = new, accepted, [*taken_back, name]
-    return files
 
 
 def hand_overs_here(repo: Repo, *, cancel: bool = False) -> list[WaitingHandOver]:
@@ -321,15 +305,6 @@ def message_here(repo: Repo) -> str:
     if stale := next((item for item in own if item.trust == "stale"), None):
         raise HandOver(stale.path, stale.message, is_stale=True)
     return "\n\n".join(item.message for item in own)
-
-
-def _adding(memory: Document, additions: list[Proposal], settings: Settings) -> Iterator[str]:
-    """Yield a step for each section that is to get promotions."""
-    by_section = defaultdict(list)
-    for proposal in additions:
-        by_section[section_for(proposal.text, memory, settings)].append(proposal)
-    for section, proposals in by_section.items():
-        yield _adding_to(section, memory, proposals, settings)
 
 
 def _adding_to(section: Node | None, memory: Document, additions: list[Proposal], settings: Settings) -> str:

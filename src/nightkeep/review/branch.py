@@ -17,7 +17,7 @@ from urllib.parse import quote, unquote
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids
-from nightkeep.git.snapshot import GitSnapshot, parent_of
+from nightkeep.git.snapshot import GitSnapshot, Snapshot, parent_of
 from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.review.placement import HEADING_LINE, as_worded_in
@@ -26,7 +26,7 @@ from nightkeep.review.targets import as_found_in, is_any_in
 from nightkeep.text.fingerprint import fingerprint
 from nightkeep.text.strings import decode, encode, line_end_of, printable, shorten, split_lines
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.ledger import LEDGER_PATH, Decision, read_ledger
+from nightkeep.workspace.ledger import LEDGER_PATH, Decision, Record, read_ledger
 from nightkeep.workspace.markers import DREAMS_BRANCH, PROMOTION_TRAILER, TARGET_FIELD, TRAILER_LINE
 
 DREAMS_REF = f"refs/heads/{DREAMS_BRANCH}"
@@ -112,7 +112,9 @@ class Branch:
             if int(seal["version"]) > _VERSION:
                 raise NightkeepError(f"{DREAMS_BRANCH} was written by a later release", "Upgrade nightkeep.")
             self.base = seal["base"]
-            item, is_intact = _sealed_item(commit, layout, seal["digest"])
+            with suppress(ValueError, LookupError):  # the message has lost its fields
+                item, covered = _sealed_item(commit, layout)
+                is_intact = _digest(commit.message, covered) == seal["digest"]
         if not is_intact:
             self.by_people.append(commit)
         if isinstance(item, Proposal) and self.by_people:  # a person may have reworded or removed it since
@@ -126,96 +128,124 @@ class Branch:
         if item:
             self.items.insert(0, item)
 
+    def only_answers(self, commit: GitSnapshot, fork: GitSnapshot, files: Set[str]) -> bool:
+        """Return whether a person's commit only strikes or rewords proposals, which a rebuild can carry.
+
+        `fork` is where the branch leaves the main line, and `files` are those that its proposals write.
+        """
+        proposed = {proposal.id for proposal in self.proposals}
+
+        def is_carried(path: str) -> bool:
+            (added, removed), at_fork = self._lasting(commit, path), _lines_of(fork, path)
+            is_own_text = any(proposed.isdisjoint(ids_in(line)) for line in added - at_fork)
+            return not (is_own_text or removed & at_fork)
+
+        paths = set(commit.paths_changed_from(before(commit)))
+        return bool(paths) and paths <= files and all(map(is_carried, paths)) and not moves_lines(commit)
+
     def is_taken(self, commit: GitSnapshot, head: GitSnapshot, decided: Set[str]) -> bool:
         """Return whether HEAD has what the tip still has of a person's commit.
 
         It compares contents, because a squash leaves no ancestry. A promotion's line counts as taken once its
         id is among the `decided`, whatever the decision was.
         """
-        parent = before(commit)
 
         def is_in_head(path: str) -> bool:
             if not path.lower().endswith((".md", ".jsonl")):
                 return self.tip.file(path) == head.file(path)
-            old, new, at_tip, at_head = (lines_of(side, path) for side in (parent, commit, self.tip, head))
-            added, removed = (new - old) & at_tip, old - new - at_tip
+            (added, removed), at_head = self._lasting(commit, path), _lines_of(head, path)
             not_taken = (added - at_head) | (removed & at_head)
             return decided >= set(ids_in("\n".join(added | removed))) and all(map(ids_in, not_taken))
 
-        paths = commit.paths_changed_from(parent)
+        paths = commit.paths_changed_from(before(commit))
         return bool(paths) and all(map(is_in_head, paths))
 
+    def _lasting(self, commit: GitSnapshot, path: str) -> tuple[set[str], set[str]]:
+        """Return the lines that a commit added to a file and that it removed, unless the tip undoes that."""
+        old, new, at_tip = (_lines_of(side, path) for side in (before(commit), commit, self.tip))
+        return (new - old) & at_tip, old - new - at_tip
 
-def _sealed_item(commit: GitSnapshot, layout: Layout, digest: str) -> tuple[Item | None, bool]:
-    """Return what a commit with a seal adds, and whether it is still just as nightkeep made it."""
-    message, parent = commit.message, before(commit)
+
+def _sealed_item(commit: GitSnapshot, layout: Layout) -> tuple[Item | None, str]:
+    """Return what a commit with a seal adds, and the text that the seal covers.
+
+    There is no such text if the commit has gained a file. Raises as `_proposal_of` does.
+    """
+    parent = before(commit)
     paths = commit.paths_changed_from(parent)
-    if TARGET_FIELD in message:
-        return _sealed_tidying(commit, layout, digest)
+    if TARGET_FIELD in commit.message:
+        proposal = _proposal_of(commit, ".")
+        path = proposal.target_path
+        file = layout.locate(path) or Layout(parent, layout.config).locate(path)
+        root = file.workspace.root if file else parent_of(path)
+        proposal = as_found_in(parent.document_or_empty(path), proposal._replace(workspace=root))
+        # An amended commit that takes out other lines is no longer this proposal.
+        return _as_held_by(commit, proposal, layout) if proposal.old else None, changed_text(parent, commit)
     if paths == [LEDGER_PATH]:
-        added_records = read_ledger(commit, skip_damaged=True).added_since(
-            read_ledger(parent, skip_damaged=True)
-        )
-        match added_records:
+        match added_records(parent, commit):
             case [Decision(decision="rejected") as record]:
-                return Strike(record, commit.commit_id), _digest(
-                    message, changed_text(parent, commit)
-                ) == digest
+                return Strike(record, commit.commit_id), changed_text(parent, commit)
     for path in paths:
         file = layout.locate(path)  # None if its workspace is gone
         role = file.role if file else _ROLES.get(posixpath.basename(path).lower())
         root = file.workspace.root if file else parent_of(path)
-        item: Item | None = None
-        with suppress(ValueError, LookupError):  # the message has lost its fields
-            night = date.fromisoformat(dict(_FIELD.findall(message))["Night"])
-            if role == "diary":
-                added = _entry_added(diary_text(parent.read(path)), diary_text(commit.read(path)))
-                item = DiaryEntry(root, added, night, commit.commit_id)
-            elif role == "memory":
-                added = "\n".join(lines_of(parent, path) ^ lines_of(commit, path))
-                item = as_worded_in(commit.document_or_empty(path), _proposal_of(commit, root, night))
-        if item:
-            return item, len(paths) == 1 and _digest(message, added) == digest
-    return None, False
+        if role == "diary":
+            added = _entry_added(diary_text(parent.read(path)), diary_text(commit.read(path)))
+            return DiaryEntry(root, added, _night_of(commit), commit.commit_id), "" if paths[1:] else added
+        if role == "memory" and (
+            promotion := as_worded_in(commit.document_or_empty(path), _proposal_of(commit, root))
+        ):
+            return promotion, "" if paths[1:] else changed_text(parent, commit)
+    return None, ""
 
 
-def _sealed_tidying(commit: GitSnapshot, layout: Layout, digest: str) -> tuple[Proposal | None, bool]:
-    with suppress(ValueError, LookupError):  # the message has lost its fields
-        parent, night = before(commit), date.fromisoformat(dict(_FIELD.findall(commit.message))["Night"])
-        proposal = _proposal_of(commit, ".", night)
-        path = proposal.targets[0].path
-        file = layout.locate(path) or Layout(parent, layout.config).locate(path)
-        root = file.workspace.root if file else parent_of(path)
-        proposal = as_found_in(parent.document_or_empty(path), proposal._replace(workspace=root))
-        is_intact = _digest(commit.message, changed_text(parent, commit)) == digest
-        # An amended commit that takes out other lines is no longer this proposal.
-        return _as_held_by(commit, proposal, layout) if proposal.old else None, is_intact
-    return None, False
+def added_records(old: GitSnapshot, new: GitSnapshot) -> list[Record]:
+    return read_ledger(new, skip_damaged=True).added_since(read_ledger(old, skip_damaged=True))
 
 
 def _as_held_by(version: GitSnapshot, proposal: Proposal, layout: Layout) -> Proposal | None:
     """Return the proposal as a version words it, or None if that version does not carry it out."""
-    if proposal.kind == "add":
-        return as_worded_in(
-            version.document_or_empty(layout.workspace(proposal.workspace).memory_path(version)), proposal
-        )
-    document = version.document_or_empty(proposal.targets[0].path)
-    if is_any_in(document, proposal):
+    document = version.document_or_empty(file_of(proposal, layout, version))
+    if proposal.targets and is_any_in(document, proposal):
         return None
     return proposal if proposal.kind == "retire" else as_worded_in(document, proposal)
+
+
+def file_of(proposal: Proposal, layout: Layout, version: Snapshot) -> str:
+    """Return the path of the file that it changes."""
+    return (
+        proposal.target_path
+        if proposal.targets
+        else layout.workspace(proposal.workspace).memory_path(version)
+    )
+
+
+def moves_lines(commit: GitSnapshot) -> bool:
+    """Return whether a commit changes the order of lines. In a merge, that is the other side's doing."""
+    parent, is_merge = before(commit), commit.commit and len(commit.commit.parent_ids) > 1
+    paths = (path for path in commit.paths_changed_from(parent) if path.lower().endswith(".md"))
+    return not is_merge and any(_is_reordered(parent, commit, path) for path in paths)
+
+
+def _is_reordered(old: GitSnapshot, new: GitSnapshot, path: str) -> bool:
+    """A proposal's line is known by its id, so that rewording it does not hide a move."""
+    versions = (filter(str.strip, side.document_or_empty(path).lines) for side in (old, new))
+    first, second = (Counter("".join(ids_in(line)) or line for line in lines) for lines in versions)
+    single = {key for key in first if first[key] == second[key] == 1}
+    return [key for key in first if key in single] != [key for key in second if key in single]
 
 
 def changed_text(old: GitSnapshot, new: GitSnapshot) -> str:
     """Return the lines that differ between two versions of all files, for a seal."""
     paths = new.paths_changed_from(old)
-    return "\n".join(line for path in paths for line in sorted(lines_of(old, path) ^ lines_of(new, path)))
+    return "\n".join(line for path in paths for line in sorted(_lines_of(old, path) ^ _lines_of(new, path)))
 
 
 def marks_in(message: str) -> list[str]:
     return [value.rpartition(" ")[2] for name, value in _FIELD.findall(message) if name == "Target"]
 
 
-def lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
+def _lines_of(snapshot: GitSnapshot, path: str) -> set[str]:
     return set(map(str.strip, split_lines(snapshot.text(path)))) - {"", HEADING_LINE, DELIMITER}
 
 
@@ -285,7 +315,11 @@ def _digest(message: str, added: str) -> str:
     return sha256(encode(" ".join(words))).hexdigest()[:12]
 
 
-def _proposal_of(commit: GitSnapshot, workspace: str, night: date) -> Proposal:
+def _night_of(commit: GitSnapshot) -> date:
+    return date.fromisoformat(dict(_FIELD.findall(commit.message))["Night"])
+
+
+def _proposal_of(commit: GitSnapshot, workspace: str) -> Proposal:
     """Read a promotion's message, which lacks its text. Raises ValueError or LookupError if it is damaged."""
     fields = _FIELD.findall(commit.message)
     single = dict(fields)
@@ -303,7 +337,7 @@ def _proposal_of(commit: GitSnapshot, workspace: str, night: date) -> Proposal:
         proposed_by=single.get("Proposed-by", DREAM),
         basis=tuple(single.get("Basis", "").split()),
         rewords=single.get("Rewords", ""),
-        night=night,
+        night=_night_of(commit),
         commit=commit.commit_id,
         kind=_KINDS[single.get("Kind", "add")],
         reason=single.get("Reason", ""),
@@ -378,40 +412,3 @@ def _entry_added(old: str, new: str) -> str:
     """Return the entry that `with_entry` added to a diary, or "" if it was changed in another way."""
     entry = new[len(old) :].strip() if new.startswith(old) else ""
     return entry if old.strip() else entry.removeprefix(_DIARY_TITLE)
-
-
-# A person's commits
-
-
-def only_answers(commit: GitSnapshot, branch: Branch, fork: GitSnapshot, files: Collection[str]) -> bool:
-    """Return whether a rebuild would keep all that it did.
-
-    `fork` is where the branch leaves the main line, and `files` are those that its proposals write.
-    """
-    parent = before(commit)
-    paths = commit.paths_changed_from(parent)
-    proposed = {proposal.id for proposal in branch.proposals}
-
-    def is_carried(path: str) -> bool:
-        old, new, at_tip, at_fork = (lines_of(side, path) for side in (parent, commit, branch.tip, fork))
-        written = (new - old) & at_tip - at_fork
-        is_own_text = any(proposed.isdisjoint(ids_in(line)) for line in written)
-        return not (is_own_text or (old - new - at_tip) & at_fork)
-
-    is_in_reach = paths and {*files, LEDGER_PATH}.issuperset(paths)
-    return bool(is_in_reach) and all(map(is_carried, paths)) and not moves_lines(commit)
-
-
-def moves_lines(commit: GitSnapshot) -> bool:
-    """Return whether it changes the order of lines. In a merge, that is the other side's doing."""
-    parent, is_merge = before(commit), commit.commit and len(commit.commit.parent_ids) > 1
-    paths = (path for path in commit.paths_changed_from(parent) if path.lower().endswith(".md"))
-    return not is_merge and any(_is_reordered(parent, commit, path) for path in paths)
-
-
-def _is_reordered(old: GitSnapshot, new: GitSnapshot, path: str) -> bool:
-    """A proposal's line is known by its id, so that rewording it does not hide a move."""
-    versions = (filter(str.strip, side.document_or_empty(path).lines) for side in (old, new))
-    first, second = (Counter("".join(ids_in(line)) or line for line in lines) for lines in versions)
-    single = {key for key in first if first[key] == second[key] == 1}
-    return [key for key in first if key in single] != [key for key in second if key in single]

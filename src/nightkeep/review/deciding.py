@@ -13,12 +13,13 @@ from nightkeep.loss.removal_records import removal_record
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import ids_in
 from nightkeep.review.applying import WaitingHandOver, apply_decisions, waiting_hand_overs
+from nightkeep.review.branch import file_of
 from nightkeep.review.evidence import is_in_memory, source_stands
 from nightkeep.review.intake import refuse_if_checked_out, require_fit_text
 from nightkeep.review.placement import as_worded_in, span_of, with_promotion, without_promotion
 from nightkeep.review.proposal import EVERY_GROUP, Proposal, Wanted
 from nightkeep.review.queue import OPEN, Queue, Remedy
-from nightkeep.review.targets import Tidying, undone
+from nightkeep.review.targets import undone
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.ledger import Record, Removal, read_ledger
 from nightkeep.workspace.markers import DECLINED, UNDO_REASON, State
@@ -62,10 +63,8 @@ def decide(repo: Repo, choices: Sequence[Choice], *, reason: str = "", force: bo
         plan = Plan(queue, mask_secrets(reason, only_sure=True))
         by_id = {queue.resolve(choice.id): choice for choice in choices}
         # What takes entries out comes first, since it makes room for the rest.
-        weighed = {
-            name: plan.weigh(by_id[name]._replace(id=name))
-            for name in sorted(by_id, key=lambda name: not queue.is_tidying(name))
-        }
+        in_order = sorted(by_id, key=queue.is_tidying, reverse=True)
+        weighed = {name: plan.weigh(by_id[name]._replace(id=name)) for name in in_order}
         outcomes = {name: weighed[name] for name in by_id}
         # A reviewer's no on the branch goes along, or it would keep the branch open by itself.
         struck = [strike.record for strike in queue.strikes()] if plan.records else []
@@ -78,9 +77,9 @@ def decide(repo: Repo, choices: Sequence[Choice], *, reason: str = "", force: bo
             outcomes[name] = outcomes[name]._replace(result="handed-over")
     written = {}
     for name, commit in commits.items():  # these include earlier decisions that the agent has now applied
-        known = outcomes.get(name) or queue.find(name)
         result: Result = "undone" if queue.state(name) == "undone" else "accepted"
-        outcomes[name] = _outcome(known, result)._replace(commit=commit)
+        known = outcomes.get(name) or _outcome(queue.find(name), result)
+        outcomes[name] = Outcome(name, known.workspace, known.text, result, commit=commit)
         written[known.workspace] = queue.memory_path(known.workspace)
     untrusted = [path for root, path in sorted(written.items()) if trust_of(repo, root, path) == "untrusted"]
     return Decided(list(outcomes.values()), hand_overs, untrusted)
@@ -107,15 +106,8 @@ def ready_queue(repo: Repo) -> Queue:
     return Queue(repo)
 
 
-def _outcome(fact: Proposal | Outcome, result: Result, detail: str = "", remedy: str = "") -> Outcome:
-    return Outcome(
-        fact.id,
-        fact.workspace,
-        mask_secrets(fact.summary if isinstance(fact, Proposal) else fact.text),
-        result,
-        mask_secrets(detail),
-        remedy,
-    )
+def _outcome(fact: Proposal, result: Result, detail: str = "", remedy: str = "") -> Outcome:
+    return Outcome(fact.id, fact.workspace, mask_secrets(fact.summary), result, mask_secrets(detail), remedy)
 
 
 class Plan:
@@ -129,8 +121,7 @@ class Plan:
         self.reason = reason
         self.records: list[Record] = []
         self.to_write: list[str] = []
-        self._memories: dict[str, Document] = {}
-        self._tidied: dict[tuple[Snapshot, str], Document] = {}
+        self._planned: dict[tuple[Snapshot, str], Document] = {}
 
     def weigh(self, choice: Choice) -> Outcome:
         """Add a choice to the plan if it can stand, and return what will come of it."""
@@ -138,47 +129,30 @@ class Plan:
         try:
             if choice.action == "accept":
                 return self._accept(proposal, state, choice.wording)
-            return {"reject": self._reject, "undo": self._undo, "lift": self._lift}[choice.action](
-                proposal, state
-            )
+            act = {"reject": self._reject, "undo": self._undo, "lift": self._lift}[choice.action]
+            return act(proposal, state)
         except Refusal as refusal:
             return _outcome(proposal, "refused", refusal.cause, refusal.remedy)
 
-    def memory(self, root: str) -> Document:
-        """Return MEMORY.md with the promotions accepted so far, and those that the agent has yet to add."""
-        if root not in self._memories:
-            self._memories[root] = self._tidied_in(
-                self.queue.working, root, self.queue.working_memory(root).path
-            )
-            for proposal in self.queue.unwritten(root):
-                self._memories[root] = self._memory_with(proposal)
-        return self._memories[root]
-
-    def planned(self, root: str, path: str) -> Document:
-        """Return any working file as the choices so far would leave it."""
-        memory = self.memory(root)
-        return memory if path == memory.path else self._tidied_in(self.queue.working, root, path)
-
-    def _tidied_in(self, side: Snapshot, root: str, path: str) -> Document:
-        if (side, path) not in self._tidied:
+    def planned(self, proposal: Proposal, side: Snapshot) -> Document:
+        """Return a proposal's file as the choices so far leave it, and those that wait for the agent."""
+        queue, root, path = self.queue, proposal.workspace, file_of(proposal, self.queue.layout, side)
+        if (side, path) not in self._planned:
             data = side.read(path) or b""
-            for tidying in self.queue.untidied(root):
-                data = tidying.applied(data) if tidying.path == path else data
-            self._tidied[side, path] = Document(data, path)
-        return self._tidied[side, path]
-
-    def _memory_with(self, proposal: Proposal) -> Document:
-        memory, settings = self.memory(proposal.workspace), self.queue.workspace(proposal.workspace).settings
-        return Document(with_promotion(memory.data, proposal, settings), memory.path)
+            for tidying in queue.untidied(root):
+                if tidying.path == path:
+                    data = tidying.applied(data)
+            if side is queue.working and path == queue.working_memory(root).path:
+                for promotion in queue.unwritten(root):
+                    data = with_promotion(data, promotion, queue.workspace(root).settings)
+            self._planned[side, path] = Document(data, path)
+        return self._planned[side, path]
 
     def _accept(self, proposal: Proposal, state: State, wording: str | None) -> Outcome:
         queue, name, root = self.queue, proposal.id, proposal.workspace
         if state == "kept":
-            return _outcome(
-                proposal,
-                "unchanged",
-                "it is done already" if queue.is_tidying(name) else "it is in MEMORY.md already",
-            )
+            where = "done" if queue.is_tidying(name) else "in MEMORY.md"
+            return _outcome(proposal, "unchanged", f"it is {where} already")
         if state == "lost":
             raise Refusal("it is no longer in MEMORY.md or the queue", "`nightkeep log` shows when it left.")
         if state == "lifted":
@@ -187,48 +161,60 @@ class Plan:
             raise Refusal(f"it was {state}", Remedy(f"`{{lift}} {name}` lets it be proposed again."))
         if root not in queue.workspaces:
             raise Refusal(f"{root} is no longer a workspace", "`nightkeep dream` drops its proposals.")
-        final = proposal._replace(text=" ".join(wording.split()), commit="") if wording else proposal
+        final = proposal
+        if wording and proposal.kind != "retire":
+            final = proposal._replace(text=" ".join(wording.split()), commit="")
+        old = self.planned(proposal, queue.working)
         if proposal.targets:
-            return self._accept_tidying(proposal if proposal.kind == "retire" else final, state)
-        memory = self.memory(root)
-        is_said = is_in_memory(final.text, memory) if wording else queue.is_said_in(memory, final.text)
-        if (is_said and not span_of(memory, name)) or queue.is_needless(proposal):
-            return _outcome(proposal, "unchanged", "MEMORY.md says it already")
-        self._require_writable(root)
-        if not span_of(queue.working_memory(root), name):
-            require_fit_text(final.text, "Reword it in `nightkeep review`, or reject it.")
-            # A person who reworded it on the branch has vouched for it: no note has those words.
-            if state == "pending" and proposal.commit and not source_stands(proposal, queue.working):
-                raise Refusal(
-                    f"{proposal.sources[0].path} no longer says it",
-                    "Reject it, or leave it: `dream` drops it once that edit of the note is committed.",
-                )
-            self._add_to_memory(final)
+            if state == "pending":
+                self._plan_tidying(final, old)
+        else:
+            is_said = is_in_memory(final.text, old) if wording else queue.is_said_in(old, final.text)
+            if (is_said and not span_of(old, name)) or queue.is_needless(proposal):
+                return _outcome(proposal, "unchanged", "MEMORY.md says it already")
+            self._require_writable(root, old.path)
+            if not span_of(queue.working_memory(root), name):
+                require_fit_text(final.text)
+                # A person who reworded it on the branch has vouched for it: no note has those words.
+                if state == "pending" and proposal.commit and not source_stands(proposal, queue.working):
+                    raise Refusal(
+                        f"{proposal.sources[0].path} no longer says it",
+                        "Reject it, or leave it: `dream` drops it once that edit of the note is committed.",
+                    )
+                self._plan_promotion(final, old)
+            if state == "pending":
+                self._record(proposal, "accepted", final.text)
         queue.proposals[name] = final
-        if state == "pending":
-            self._record(proposal, "accepted", final.text)
         self.to_write.append(name)
         return _outcome(final, "accepted")
 
-    def _accept_tidying(self, proposal: Proposal, state: State) -> Outcome:
-        queue, tidying, root = self.queue, self.queue.tidying(proposal), proposal.workspace
-        if state == "pending":
-            old, committed = self.planned(root, tidying.path), self._tidied_in(queue.head, root, tidying.path)
-            new = self._checked(tidying, old)
-            records = filter(None, map(tidying.record, (old, committed)))  # the agent may commit either first
-            self.records += {repr(record): record for record in records}.values()
-            self._record(proposal, "accepted", proposal.text)
-            self._tidied[queue.working, new.path] = new
-            self._tidied[queue.head, new.path] = Document(tidying.applied(committed.data), new.path)
-            if new.path == self.memory(root).path:
-                self._memories[root] = new
-            queue.proposals[proposal.id] = proposal
-        self.to_write.append(proposal.id)
-        return _outcome(proposal, "accepted")
+    def _require_writable(self, root: str, path: str) -> None:
+        queue = self.queue
+        queue.workspace(root).require_memory_md(queue.head)
+        queue.require_committable(path)
+        committed = queue.memory_path(root)
+        if queue.head.file(committed) and not (queue.repo.root / committed).exists():
+            raise Refusal(
+                f"{committed} is missing from the working files", Remedy("`{restore}` brings it back.")
+            )
+        queue.store.require_storable(path)
 
-    def _checked(self, tidying: Tidying, old: Document) -> Document:
-        """Return the file with the proposal applied, or raise Refusal."""
-        queue, proposal, root = self.queue, tidying.proposal, tidying.workspace.root
+    def _plan_promotion(self, proposal: Proposal, old: Document) -> None:
+        """Add it to the planned MEMORY.md, or raise Refusal if that would leave the agent no room."""
+        settings = self.queue.workspace(proposal.workspace).settings
+        new = Document(with_promotion(old.data, proposal, settings), old.path)
+        if not (load := self.queue.load(proposal.workspace, new.text)).leaves_room:
+            remedy = _MAKE_ROOM
+            if (profile := settings.profile).cap_setting:
+                also = "" if settings.follows_agents_cap else ", and `load_cap` with it"
+                remedy += f" Or raise {profile.title}'s {profile.cap_setting}{also}."
+            harm = "" if load.is_over else ", which leaves the agent too little room"
+            raise Refusal(f"{new.path} would have {load.summary}{harm}", remedy)
+        self._planned[self.queue.working, new.path] = new
+
+    def _plan_tidying(self, proposal: Proposal, old: Document) -> None:
+        """Apply it to its planned file and record the removal, or raise Refusal."""
+        queue, tidying = self.queue, self.queue.tidying(proposal)
         for path in (old.path, tidying.workspace.archive_path(queue.working)):
             queue.require_committable(path)
             queue.store.require_storable(path)
@@ -239,36 +225,17 @@ class Plan:
         if not source_stands(proposal, queue.working, new):
             raise Refusal(f"{proposal.sources[0].path} no longer shows why", lapses)
         if proposal.kind != "retire":
-            require_fit_text(proposal.text, "Reword it in `nightkeep review`, or reject it.")
-        elif not any(entry.kind != "comment" for entry in new.entries):
+            require_fit_text(proposal.text)
+        elif all(entry.kind == "comment" for entry in new.entries):
             raise Refusal(f"it would empty {old.path}", "Reject it, or use `nightkeep rewrite`.")
-        if (load := queue.load(root, new.text, new.path)).is_over and len(new.data) > len(old.data):
+        load = queue.load(proposal.workspace, new.text, new.path)
+        if load.is_over and len(new.data) > len(old.data):
             raise Refusal(f"{new.path} would have {load.summary}", _MAKE_ROOM)
-        return new
-
-    def _require_writable(self, root: str) -> None:
-        queue, path = self.queue, self.memory(root).path
-        queue.workspace(root).require_memory_md(queue.head)
-        queue.require_committable(path)
-        committed = queue.memory_path(root)
-        if queue.head.file(committed) and not (queue.repo.root / committed).exists():
-            raise Refusal(
-                f"{committed} is missing from the working files", Remedy("`{restore}` brings it back.")
-            )
-        queue.store.require_storable(path)
-
-    def _add_to_memory(self, proposal: Proposal) -> None:
-        """Add it to the planned MEMORY.md, or raise Refusal if that would leave the agent no room."""
-        root, memory = proposal.workspace, self._memory_with(proposal)
-        if not (load := self.queue.load(root, memory.text)).leaves_room:
-            remedy = _MAKE_ROOM
-            settings = self.queue.workspace(root).settings
-            if (profile := settings.profile).cap_setting:
-                also = "" if settings.follows_agents_cap else ", and `load_cap` with it"
-                remedy += f" Or raise {profile.title}'s {profile.cap_setting}{also}."
-            harm = "" if load.is_over else ", which leaves the agent too little room"
-            raise Refusal(f"{memory.path} would have {load.summary}{harm}", remedy)
-        self._memories[root] = memory
+        for side in (queue.working, queue.head):  # the agent may commit either version first
+            version = self.planned(proposal, side)
+            self._add(tidying.record(version))
+            self._planned[side, old.path] = Document(tidying.applied(version.data), old.path)
+        self._record(proposal, "accepted")
 
     def _reject(self, proposal: Proposal, state: State) -> Outcome:
         if state in ("rejected", "undone"):
@@ -280,44 +247,40 @@ class Plan:
         self._record(proposal, "rejected")
         return _outcome(proposal, "rejected")
 
-    def _undo_tidying(self, proposal: Proposal, state: State, record: Removal) -> Outcome:
-        queue, workspace = self.queue, self.queue.workspace(proposal.workspace)
-        queue.require_committable(record.path)
-        if state != "undone":
-            self._record(proposal, "undone")
-            for side in (queue.working, queue.head):
-                old = side.document_or_empty(record.path)
-                new = Document(undone(old.data, record, queue.head, workspace))
-                removal = removal_record(old.path, old, new, workspace.settings, UNDO_REASON + proposal.id)
-                self.records += [removal] if removal and removal not in self.records else []
-        self.to_write.append(proposal.id)
-        return _outcome(proposal, "undone")
-
     def _undo(self, proposal: Proposal, state: State) -> Outcome:
-        if (record := self.queue.history.removals.get(proposal.id)) and state in (
-            "kept",
-            "waiting",
-            "undone",
-        ):
-            return self._undo_tidying(proposal, state, record)
+        queue, name, workspace = self.queue, proposal.id, self.queue.workspace(proposal.workspace)
+        removal = queue.history.removals.get(name) if state in ("kept", "waiting", "undone") else None
+        # The agent may commit either version first, so each gets a record.
         working, committed = (
-            self.queue.working_memory(proposal.workspace),
-            self.queue.memory(proposal.workspace),
+            side.document_or_empty(removal.path if removal else workspace.memory_path(side))
+            for side in (queue.working, queue.head)
         )
-        written = as_worded_in(working, proposal) or as_worded_in(committed, proposal)
+        written = (
+            proposal if removal else as_worded_in(working, proposal) or as_worded_in(committed, proposal)
+        )
         if not written:
             if state == "rejected":
                 return self._lift(proposal, state)
             if state == "pending":
-                raise Refusal("it has not been accepted", Remedy(f"`{{reject}} {proposal.id}` declines it."))
+                raise Refusal("it has not been accepted", Remedy(f"`{{reject}} {name}` declines it."))
             if state not in ("waiting", "lost"):
                 return _outcome(proposal, "unchanged", "no entry in MEMORY.md bears its marker")
             written = proposal
-        self.queue.require_committable(working.path)
+        queue.require_committable(working.path)
         if state != "undone":
             self._record(proposal, "undone", written.text)
-            self._record_removal(proposal, [working, committed])
-        self.to_write.append(proposal.id)
+            for old in (working, committed):
+                new = old.data
+                if removal:
+                    new = undone(new, removal, queue.head, workspace)
+                else:  # all undone promotions are taken out, because the last to go takes the heading with it
+                    for each in ids_in(old.text):
+                        if queue.state(each) == "undone":
+                            new = without_promotion(new, each, workspace.settings)
+                self._add(
+                    removal_record(old.path, old, Document(new), workspace.settings, UNDO_REASON + name)
+                )
+        self.to_write.append(name)
         return _outcome(written, "undone")
 
     def _lift(self, proposal: Proposal, state: State) -> Outcome:
@@ -331,15 +294,6 @@ class Plan:
         self.records.append(record)
         self.queue.history.decisions[proposal.id] = record
 
-    def _record_removal(self, proposal: Proposal, versions: list[Document]) -> None:
-        """Record it for the working file and for HEAD's, since the agent may commit either of them first."""
-        settings = self.queue.workspace(proposal.workspace).settings
-        for old in versions:
-            # All undone promotions are taken out, because the last to go takes the heading with it.
-            new = old.data
-            for name in ids_in(old.text):
-                if self.queue.state(name) == "undone":
-                    new = without_promotion(new, name, settings)
-            record = removal_record(old.path, old, Document(new), settings, UNDO_REASON + proposal.id)
-            if record and record not in self.records:
-                self.records.append(record)
+    def _add(self, record: Removal | None) -> None:
+        if record and record not in self.records:
+            self.records.append(record)

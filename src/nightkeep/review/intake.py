@@ -22,6 +22,7 @@ from nightkeep.review.branch import (
     changed_text,
     diary_message,
     diary_text,
+    file_of,
     promotion_message,
     proposals_named,
     sealed,
@@ -30,7 +31,7 @@ from nightkeep.review.branch import (
     without_proposals,
 )
 from nightkeep.review.evidence import source_stands
-from nightkeep.review.placement import entry_line, with_promotion
+from nightkeep.review.placement import with_promotion
 from nightkeep.review.proposal import DREAM, READER, Proposal, Source
 from nightkeep.review.queue import OPEN, Queue
 from nightkeep.review.targets import as_found_in
@@ -67,9 +68,10 @@ def outdated(queue: Queue, as_of: date | None = None) -> dict[str, str]:
     """Return why each pending proposal should leave the queue, by id: its age, or a change of its lines."""
     reasons = {}
     for proposal in [] if queue.unmerged_commits() else queue.proposals.values():
-        if queue.state(proposal.id) != "pending" or queue.is_needless(proposal):
-            if proposal.targets and queue.is_needless(proposal):
-                reasons[proposal.id] = f"its entry in {proposal.targets[0].path} has changed"
+        is_needless = queue.is_needless(proposal)
+        if is_needless and proposal.targets:
+            reasons[proposal.id] = f"its entry in {proposal.target_path} has changed"
+        if is_needless or queue.state(proposal.id) != "pending":
             continue
         settings = queue.workspace(proposal.workspace).settings
         age = (as_of or now(settings).date()) - proposal.night
@@ -113,7 +115,7 @@ def room(
     return Room(min(in_all, tonight))
 
 
-def require_fit_text(text: str, remedy: str) -> None:
+def require_fit_text(text: str, remedy: str = "Reword it in `nightkeep review`, or reject it.") -> None:
     """Raise Refusal for a wording that would leak a secret, or break the comment that ends its line."""
     if any(find_secrets(text)):
         raise Refusal("it holds what looks like a credential", remedy)
@@ -185,44 +187,41 @@ def rebuild(queue: Queue, kept: Sequence[Item], new: Sequence[Item] = ()) -> Non
             tip = repo.commit(item.commit)
             continue
         parent = GitSnapshot(repo, tip)
-        files, message = _commit_of(queue, parent, item, base)
+        files, message = _commit_of(queue, parent, item)
         if changed := {path: data for path, data in files.items() if data != (parent.read(path) or b"")}:
+            added = item.text if isinstance(item, DiaryEntry) else changed_text(parent, Draft(parent, files))
             blobs = {path: queue.store.blob(path, data) for path, data in changed.items()}
-            tip = queue.store.commit(queue.store.tree(tip.tree, blobs), [tip.id], message)
+            tip = queue.store.commit(
+                queue.store.tree(tip.tree, blobs), [tip.id], sealed(message, added, base)
+            )
     old_tip = branch.tip.commit if branch.is_local else None
     if not old_tip or tip.id != old_tip.id:
         move_ref(repo, DREAMS_REF, tip, old_tip, "update the queue" if items else EMPTIED)
 
 
-def _commit_of(queue: Queue, parent: GitSnapshot, item: Item, base: str) -> tuple[dict[str, bytes], str]:
-    """Return the files that an item writes, and its sealed message."""
+def _commit_of(queue: Queue, parent: GitSnapshot, item: Item) -> tuple[dict[str, bytes], str]:
+    """Return the files that an item writes, and its message."""
     workspace = queue.workspace(item.workspace)
     if isinstance(item, DiaryEntry):
         path = workspace.diary_path(parent)
-        return {path: with_entry(parent.read(path) or b"", item.text)}, sealed(
-            diary_message(item), item.text, base
-        )
+        return {path: with_entry(parent.read(path) or b"", item.text)}, diary_message(item)
     if isinstance(item, Strike):
-        files = {LEDGER_PATH: with_records(parent.read(LEDGER_PATH), [item.record])}
-        return files, sealed(strike_message(item), changed_text(parent, Draft(parent, files)), base)
+        return {LEDGER_PATH: with_records(parent.read(LEDGER_PATH), [item.record])}, strike_message(item)
+    old = parent.document_or_empty(file_of(item, queue.layout, parent))
     if not item.targets:
-        path, message = workspace.memory_path(parent), message_for(queue, item)
-        data = with_promotion(parent.read(path) or b"", item, workspace.settings)
-        return {path: data}, sealed(message, entry_line(item, workspace.settings), base)
+        return {old.path: with_promotion(old.data, item, workspace.settings)}, message_for(queue, item)
     tidying, archive = queue.tidying(item), workspace.archive_path(parent)
-    old = parent.document_or_empty(tidying.path)
     if not (record := tidying.record(old)):
         return {}, ""
     # The record is in the same commit, so that it can be merged or picked alone.
     files = {
-        tidying.path: tidying.applied(old.data),
+        old.path: tidying.applied(old.data),
         archive: tidying.archived(old, parent.read(archive) or b""),
         LEDGER_PATH: with_records(
             parent.read(LEDGER_PATH), [record._replace(at=f"{item.night}T00:00:00+00:00")]
         ),
     }
-    message = message_for(queue, as_found_in(old, item))
-    return files, sealed(message, changed_text(parent, Draft(parent, files)), base)
+    return files, message_for(queue, as_found_in(old, item))
 
 
 def message_for(queue: Queue, proposal: Proposal) -> str:
@@ -266,17 +265,13 @@ def merge_is_safe(queue: Queue) -> bool:
         return False
     tip, uncommitted = queue.branch.tip, set(uncommitted_paths(queue.repo))
     for root in {proposal.workspace for proposal in queue.having("pending")}:
-        path, written = queue.memory_path(root), set(tip.paths_changed_from(queue.head))
-        load, before = (queue.load(root, side.text(path)) for side in (tip, queue.head))
-        if (
-            (load.length > before.length and not load.leaves_room)
-            or any(
-                needs_hand_over(queue.repo, root, each)
-                for each in {path, *written}
-                if is_within(each, [root])
-            )
-            or uncommitted & {path, *written}
-        ):
+        memory = queue.memory_path(root)
+        written = {memory, *tip.paths_changed_from(queue.head)}
+        load, before = (queue.load(root, side.text(memory)) for side in (tip, queue.head))
+        is_watched = any(
+            needs_hand_over(queue.repo, root, path) for path in written if is_within(path, [root])
+        )
+        if is_watched or uncommitted & written or (load.length > before.length and not load.leaves_room):
             return False
     return True
 

@@ -12,8 +12,8 @@ from nightkeep.review.deciding import Choice, Plan, ready_queue
 from nightkeep.review.evidence import located
 from nightkeep.review.intake import is_encrypted
 from nightkeep.review.placement import entry_line
-from nightkeep.review.proposal import DREAM, Kind, Proposal, Source, group_of, grouped, in_groups, places
-from nightkeep.review.queue import Queue
+from nightkeep.review.proposal import DREAM, Kind, Proposal, Source, grouped, in_groups, places
+from nightkeep.review.queue import OPEN, Queue
 from nightkeep.review.targets import as_found_in
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, plural, shorten, split_lines, valid_unicode
@@ -27,7 +27,6 @@ _ROUTES = {"stated": "stated as something that lasts", "recurring": "it keeps co
 _MOST_CHARS = 60_000  # GitHub refuses a body of over 65,536
 _LINE_CHARS = (700, 250, 100)  # lines get shorter before any proposal is left out
 _MOST_LINES = 8  # of old entries, and of one source
-_SOURCES_QUOTED = 2
 _OPENING = """\
 {count} for the agent's memory, each in a commit of its own. Merging accepts them all. \
 What one takes out moves to the archive.
@@ -90,8 +89,13 @@ class Excerpt(NamedTuple):
     source: Source  # where it is now
     lines: dict[int, str]  # by number, with a few on either side
 
-    def is_cited(self, number: int) -> bool:
-        return self.source.line <= number <= self.source.end
+    @property
+    def cited(self) -> dict[int, str]:
+        return {
+            number: line
+            for number, line in self.lines.items()
+            if self.source.line <= number <= self.source.end
+        }
 
 
 class Card(NamedTuple):
@@ -103,13 +107,12 @@ class Card(NamedTuple):
 def listed(queue: Queue, proposal: Proposal) -> ListedProposal:
     """Return a proposal as it is shown."""
     if proposal.targets:
-        proposal = as_found_in(queue.head.document_or_empty(proposal.targets[0].path), proposal)
+        proposal = as_found_in(queue.head.document_or_empty(proposal.target_path), proposal)
     today = now(queue.workspace(proposal.workspace).settings).date()
     usual = _ROUTES[proposal.route] if proposal.proposed_by == DREAM else f"{proposal.proposed_by} chose it"
     source_text = None
     if proposal.basis or (proposal.targets and proposal.has_evidence):
-        excerpt = excerpt_of(queue, proposal, proposal.sources[0])
-        source_text = "\n".join(text for number, text in excerpt.lines.items() if excerpt.is_cited(number))
+        source_text = "\n".join(next(_excerpts(queue, proposal)).cited.values())
     return ListedProposal(
         proposal.id,
         proposal.workspace,
@@ -134,8 +137,7 @@ def listed(queue: Queue, proposal: Proposal) -> ListedProposal:
 def list_queue(repo: Repo) -> QueueListing:
     """Return the pending and the accepted proposals, and what waits for the agent."""
     queue = Queue(repo)
-    pending = [listed(queue, proposal) for proposal in queue.having("pending")]
-    waiting = [listed(queue, proposal) for proposal in queue.having("waiting")]
+    pending, waiting = ([listed(queue, proposal) for proposal in queue.having(state)] for state in OPEN)
     return QueueListing(pending, waiting, waiting_hand_overs(queue))
 
 
@@ -154,45 +156,27 @@ class Walk:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self._plan = Plan(ready_queue(repo))  # a refusal comes now, before any answer is wasted
-        self.pending = in_groups(self._plan.queue.having("pending"))
+        queue = self._plan.queue
+        self.pending = in_groups(listed(queue, proposal) for proposal in queue.having("pending"))
         self.answers: list[Choice | None] = []  # None for one that was skipped
 
     @property
     def choices(self) -> list[Choice]:
         return list(filter(None, self.answers))
 
-    @property
-    def opens_group(self) -> bool:
-        index = len(self.answers)
-        return not index or group_of(self.pending[index - 1]) != group_of(self.pending[index])
-
-    def rest_of_group(self, wording: str | None = None) -> list[ListedProposal]:
-        """Return the current proposal, in this wording, and those of its group that follow."""
-        current, *later = self.pending[len(self.answers) :]
-        rest = [listed(self._plan.queue, one) for one in later if group_of(one) == group_of(current)]
-        return [self.card(wording).proposal, *rest]
-
-    @property
-    def left_in_group(self) -> int:
-        left = self.pending[len(self.answers) :]
-        return sum(group_of(one) == group_of(left[0]) for one in left)
-
     def card(self, wording: str | None = None) -> Card:
         """Return all that it takes to decide on the current proposal."""
-        queue, original = self._plan.queue, self.pending[len(self.answers)]
+        queue = self._plan.queue
+        original = queue.proposals[self.pending[len(self.answers)].id]
         proposal, root = original._replace(text=wording or original.text), original.workspace
+        old = self._plan.planned(proposal, queue.working)
         if proposal.targets:
-            tidying = queue.tidying(proposal)
-            load = queue.load(
-                root, decode(tidying.applied(self._plan.planned(root, tidying.path).data)), tidying.path
-            )
+            load = queue.load(root, decode(queue.tidying(proposal).applied(old.data)), old.path)
         else:
-            line = entry_line(proposal, queue.workspace(root).settings)
-            load = queue.load(root, f"{self._plan.memory(root).text.rstrip()}\n{line}")
-        sources = original.sources[:_SOURCES_SHOWN] if original.has_evidence else ()
-        return Card(
-            listed(queue, proposal), [excerpt_of(queue, original, source) for source in sources], load
-        )
+            load = queue.load(
+                root, f"{old.text.rstrip()}\n{entry_line(proposal, queue.workspace(root).settings)}"
+            )
+        return Card(listed(queue, proposal), list(_excerpts(queue, original)), load)
 
     def answer(self, choice: Choice | None) -> None:
         """Go on to the next proposal. Raises Refusal, and stays, if this one cannot be accepted."""
@@ -209,14 +193,18 @@ class Walk:
             self._plan.weigh(choice)
 
 
-def excerpt_of(queue: Queue, proposal: Proposal, source: Source) -> Excerpt:
+def _excerpts(queue: Queue, proposal: Proposal) -> Iterator[Excerpt]:
+    """Yield one for each of its first few sources, unless it rests only on its own targets."""
     # `propose` read the note on disk, and `dream` the committed one.
     first, second = (queue.working, queue.head) if proposal.basis else (queue.head, queue.working)
-    note = first.document(source.path) or second.document_or_empty(source.path)
-    source = located(proposal, source, note)
-    last = min(source.end, source.line + _SOURCE_LINES - 1) + _CONTEXT_LINES
-    lines = enumerate(split_lines(mask_secrets(note.text))[:last], 1)
-    return Excerpt(source, {number: line for number, line in lines if number >= source.line - _CONTEXT_LINES})
+    for source in proposal.sources[:_SOURCES_SHOWN] if proposal.has_evidence else ():
+        note = first.document(source.path) or second.document_or_empty(source.path)
+        source = located(proposal, source, note)
+        last = min(source.end, source.line + _SOURCE_LINES - 1) + _CONTEXT_LINES
+        lines = enumerate(split_lines(mask_secrets(note.text))[:last], 1)
+        yield Excerpt(
+            source, {number: line for number, line in lines if number >= source.line - _CONTEXT_LINES}
+        )
 
 
 # The body of a pull request
@@ -256,22 +244,24 @@ def _section(queue: Queue, proposal: Proposal, width: int) -> str:
     lead = f"`{proposal.id}` in {_code(where)}, proposed by {_code(proposal.proposed_by)}"
     if is_encrypted(queue, proposal.workspace, [proposal]):
         return f"{lead}. It is encrypted: read it with `nightkeep review`."
-    rows = _first_few([("-", text) for text in shown.old])
-    rows += [] if proposal.kind == "retire" else [("+", shown.text)]
-    rows += [(" ", f"Why: {shown.why}")]
-    rows += [(" ", f"Contradicts: {shown.corrects}")] if shown.corrects and not shown.targets else []
-    for source in proposal.sources[:_SOURCES_QUOTED] if proposal.has_evidence else ():
-        excerpt = excerpt_of(queue, proposal, source)
-        cited = filter(excerpt.is_cited, excerpt.lines)
-        rows += _first_few([(" ", f"{source.path}:{number}: {excerpt.lines[number]}") for number in cited])
+    rows = _first_few([f"-{text}" for text in shown.old])  # each starts with its sign in the diff
+    if proposal.kind != "retire":
+        rows.append(f"+{shown.text}")
+    rows.append(f" Why: {shown.why}")
+    if shown.corrects and not shown.targets:
+        rows.append(f" Contradicts: {shown.corrects}")
+    for excerpt in _excerpts(queue, proposal):
+        rows += _first_few(
+            [f" {excerpt.source.path}:{number}: {line}" for number, line in excerpt.cited.items()]
+        )
     # Each line has a sign or a label in front, so none can close the fence.
-    lines = (f"{sign} {_harmless(text, width)}" for sign, text in rows)
+    lines = (f"{row[0]} {_harmless(row[1:], width)}" for row in rows)
     return "\n".join([lead, "", "```diff", *lines, "```"])
 
 
-def _first_few(rows: list[tuple[str, str]]) -> list[tuple[str, str]]:
+def _first_few(rows: list[str]) -> list[str]:
     more = len(rows) - _MOST_LINES
-    return [*rows[:_MOST_LINES], (" ", f"and {more:,} more")] if more > 0 else rows
+    return [*rows[:_MOST_LINES], f" and {more:,} more"] if more > 0 else rows
 
 
 def _code(text: str) -> str:

@@ -46,13 +46,15 @@ class Proposal(NamedTuple):
     night: date = date.min  # when it entered the queue
     commit: str = ""  # the commit on nightkeep/dreams that holds it; empty once a person has reworded it
     kind: Kind = "add"
-    reason: str = (
-        ""  # a word or two for why its targets go, such as "expired". The archive files them under it
-    )
+    reason: str = ""  # why its targets go, in a word or two such as "expired", which the archive uses too
     targets: tuple[Source, ...] = ()  # the entries that it takes out, all of one file
     marks: tuple[str, ...] = ()  # by which each is found again: see targets.py
     old: tuple[str, ...] = ()  # the text of each, on one line
     is_reworded: bool = False  # by a person on the branch, who vouches for words that no note has
+
+    @property
+    def target_path(self) -> str:
+        return self.targets[0].path
 
     @property
     def has_evidence(self) -> bool:
@@ -108,8 +110,7 @@ class Wanted(NamedTuple):
 
     def has(self, proposal: _Proposed) -> bool:
         kind, source = group_of(proposal)
-        is_from = is_within(source, self.sources)
-        return is_from and (not self.kinds or kind in self.kinds)
+        return is_within(source, self.sources) and (not self.kinds or kind in self.kinds)
 
 
 EVERY_GROUP = Wanted()

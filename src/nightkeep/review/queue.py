@@ -21,9 +21,9 @@ from nightkeep.review.branch import (
     Branch,
     DiaryEntry,
     Strike,
+    file_of,
     marks_in,
     moves_lines,
-    only_answers,
     proposals_named,
 )
 from nightkeep.review.evidence import is_among, is_in_memory
@@ -34,7 +34,7 @@ from nightkeep.text.fingerprint import fingerprint
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.budget import Load, cap_of, measure
 from nightkeep.workspace.config import read_config
-from nightkeep.workspace.discovery import Layout, Workspace
+from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import LEDGER_PATH, Decision, read_ledger
 from nightkeep.workspace.markers import DECLINED, TRAILER_LINE, PromotionHistory, State, time_as_recorded
 
@@ -72,6 +72,7 @@ class Queue:
         self.working = WorkingSnapshot(repo)
         self.config = read_config(self.head)
         self.layout = Layout(self.head, self.config)
+        self.workspace = self.layout.workspace  # by its root, even one that HEAD no longer has
         self.workspaces = {found.root: found for found in self.layout.workspaces()}
         self.branch = Branch(self.head, self.layout)
         self.proposals = {proposal.id: proposal for proposal in self.branch.proposals}
@@ -86,9 +87,6 @@ class Queue:
         self.history.kept = self.history.held_by(self.head)
 
     # The files
-
-    def workspace(self, root: str) -> Workspace:
-        return self.workspaces.get(root) or self.layout.workspace(root)
 
     def memory_path(self, root: str) -> str:
         return self.workspace(root).memory_path(self.head)
@@ -149,12 +147,13 @@ class Queue:
 
     def is_needless(self, proposal: Proposal) -> bool:
         """Return whether it is open, and has lost its workspace or a target, or MEMORY.md says it."""
-        root = proposal.workspace
-        if self.state(proposal.id) not in OPEN or root not in self.workspaces:
-            return self.state(proposal.id) in OPEN
+        if self.state(proposal.id) not in OPEN:
+            return False
+        if proposal.workspace not in self.workspaces:
+            return True
         if proposal.targets:
             return not self.tidying(proposal).is_open_in(self.head)
-        return self.is_said_in(self.memory(root), proposal.text)
+        return self.is_said_in(self.memory(proposal.workspace), proposal.text)
 
     def tidying(self, proposal: Proposal) -> Tidying:
         return Tidying(proposal, self.workspace(proposal.workspace))
@@ -215,13 +214,13 @@ class Queue:
     @cached_property
     def _own_edits(self) -> list[GitSnapshot]:
         """A person's commits that do more than strike or reword a proposal."""
-        branch, files = self.branch, set[str]()
+        branch, files = self.branch, {LEDGER_PATH}
         for proposal in [*branch.proposals, *branch.struck]:
-            root = proposal.workspace
-            files.add(proposal.targets[0].path if proposal.targets else self.memory_path(root))
-            files.update([self.workspace(root).archive_path(branch.tip)] if proposal.targets else [])
+            files.add(file_of(proposal, self.layout, self.head))
+            if proposal.targets:
+                files.add(self.workspace(proposal.workspace).archive_path(branch.tip))
         fork = merge_base([self.head, branch.tip]) or self.head
-        return [commit for commit in branch.by_people if not only_answers(commit, branch, fork, files)]
+        return [commit for commit in branch.by_people if not branch.only_answers(commit, fork, files)]
 
     def strikes(self) -> list[Strike]:
         """Return each no that a reviewer gave on the branch, and that HEAD does not know of."""
@@ -265,13 +264,19 @@ class Queue:
 
     def is_tidying(self, promotion_id: str) -> bool:
         """Return whether an id is that of a `replace`, a `merge` or a `retire`."""
-        known, record = self._on_branch.get(promotion_id), self.history.decisions.get(promotion_id)
-        is_named = bool(known and known.targets) or bool(record and record.hashes)
-        return (
-            is_named
-            or promotion_id in self.history.removals
-            or any(map(marks_in, self.history.messages(promotion_id)))
-        )
+        return bool(self._target_hashes(promotion_id))
+
+    def _target_hashes(self, promotion_id: str) -> set[str]:
+        """Return the hash of each entry that a proposal takes out, from any trace that it has left."""
+        marks = [mark for message in self.history.messages(promotion_id) for mark in marks_in(message)]
+        if known := self._on_branch.get(promotion_id):
+            marks += known.marks
+        if record := self.history.decisions.get(promotion_id):
+            marks += record.hashes
+        # A squash may leave only this. An entry of one block has the same hash in both, cut shorter here.
+        if removal := self.history.removals.get(promotion_id):
+            marks += (key[:MARK_DIGITS] for key in removal.entries)
+        return words_of(marks)
 
     def declined(self) -> list[Proposal]:
         """Return what was rejected, undone, reverted or left out of a merge."""
@@ -297,14 +302,7 @@ class Queue:
 
     def spared(self) -> set[str]:
         """Return the entries that the operator chose to keep, by declining a proposal to take them out."""
-        marks: list[str] = []
-        for proposal in self.declined():
-            record, removal = self.history.decisions.get(proposal.id), self.history.removals.get(proposal.id)
-            marks += [*proposal.marks, *(record.hashes if record else ())]
-            marks += (mark for message in self.history.messages(proposal.id) for mark in marks_in(message))
-            # A squash may leave only this. An entry of one block has the same hash in both, cut shorter here.
-            marks += (key[:MARK_DIGITS] for key in (removal.entries if removal else ()))
-        return words_of(marks)
+        return {words for proposal in self.declined() for words in self._target_hashes(proposal.id)}
 
     def fingerprints_of(self, proposal: Proposal, wording: str = "") -> tuple[str, ...]:
         """Return the fingerprints of each wording that a fact has had, with `wording` as the last."""

@@ -14,11 +14,11 @@ from typing import NamedTuple
 from nightkeep.delta.diff import diff
 from nightkeep.delta.put_back import edited, put_back
 from nightkeep.git.history import versions_of
-from nightkeep.git.snapshot import GitSnapshot, Snapshot
+from nightkeep.git.snapshot import GitSnapshot, Snapshot, is_memory_md
 from nightkeep.loss.removal_records import removal_record
 from nightkeep.markdown.document import Document, Entry, Node
 from nightkeep.markdown.promotions import PROMOTION_MARKER, promotion_marker
-from nightkeep.markdown.splice import Splice, line_numbers, spliced
+from nightkeep.markdown.splice import Splice, line_numbers, spliced, without_lines
 from nightkeep.review.placement import without_promotion
 from nightkeep.review.proposal import Kind, Proposal, Source, proposal_id
 from nightkeep.secrets.scan import find_secrets
@@ -66,20 +66,9 @@ def tidy_proposal(
     if not entries or not is_placeable or any(find_secrets("\n".join(sources))):
         return None
     marks = tuple(_marks_by_place(document)[entry.line, entry.end] for entry in entries)
-    targets = tuple(Source(document.path, entry.line, entry.end) for entry in entries)
-    old = tuple(map(one_line, entries))
-    return Proposal(
-        proposal_id(workspace, " ".join([document.path, *marks, text])),
-        workspace,
-        text or old[0],
-        sources=targets[:1],
-        why=why,
-        kind=kind,
-        reason=reason,
-        targets=targets,
-        marks=marks,
-        old=old,
-    )
+    name = proposal_id(workspace, " ".join([document.path, *marks, text]))
+    proposal = Proposal(name, workspace, text, why=why, kind=kind, reason=reason, marks=marks)
+    return as_found_in(document, proposal)
 
 
 def found_in(document: Document, proposal: Proposal) -> list[Entry]:
@@ -160,7 +149,7 @@ class Tidying(NamedTuple):
 
     @property
     def path(self) -> str:
-        return self.proposal.targets[0].path
+        return self.proposal.target_path
 
     def is_open_in(self, snapshot: Snapshot) -> bool:
         return bool(found_in(snapshot.document_or_empty(self.path), self.proposal))
@@ -171,22 +160,18 @@ class Tidying(NamedTuple):
             return data
         delimiter = _delimiter(self.path, self.workspace)
         if self.proposal.kind == "retire":
-            return spliced(document, Splice({}, lines_that_go(document, entries)), delimiter=delimiter)
+            return retired(document, [self.proposal], delimiter)
         first = entries[0]
         start = _ITEM_START.match(document.lines[first.line - 1])
         line = f"{start[0] if start else ''}{self.proposal.text} {promotion_marker(self.proposal.id)}"
         in_place: dict[int, list[str]] = {number: [] for number in lines_with_markers(document, first)}
-        splice = Splice({}, lines_that_go(document, entries[1:]), in_place | {first.line: [line]})
+        splice = Splice({}, _lines_that_go(document, entries[1:]), in_place | {first.line: [line]})
         return spliced(document, splice, delimiter=delimiter)
 
     def archived(self, source: Document, data: bytes) -> bytes:
         """Return the archive with the targets, as they stand in `source`."""
-        is_memory = posixpath.basename(self.path).lower() == "memory.md"
-        name = "" if is_memory else posixpath.relpath(self.path, self.workspace.root)
-        leaving = [
-            Leaving(source, [entry], self.proposal.reason, name) for entry in found_in(source, self.proposal)
-        ]
-        return archived(Document(data), leaving, self.proposal.night)
+        name = "" if is_memory_md(self.path) else posixpath.relpath(self.path, self.workspace.root)
+        return archived(Document(data), leaving(source, [self.proposal], name), self.proposal.night)
 
     def record(self, old: Document) -> Removal | None:
         """Return the record that lets it be applied to this version."""
@@ -199,7 +184,25 @@ class Tidying(NamedTuple):
         return record and record._replace(proposal=proposal.id)
 
 
-def lines_that_go(document: Document, entries: Iterable[Entry]) -> set[int]:
+def retired(document: Document, proposals: Iterable[Proposal], delimiter: str | None) -> bytes:
+    """Return the file without the proposals' targets."""
+    # All are found before any goes, since taking out one copy changes the marks of the others.
+    entries = [entry for proposal in proposals for entry in found_in(document, proposal)]
+    numbers = _lines_that_go(document, entries)
+    return without_lines(document, numbers, delimiter=delimiter) if numbers else document.data
+
+
+def leaving(source: Document, proposals: Iterable[Proposal], file_name: str = "") -> list[Leaving]:
+    """Return the proposals' targets for the archive, in the order that they have in `source`."""
+    found = (
+        Leaving(source, [entry], proposal.reason, file_name)
+        for proposal in proposals
+        for entry in found_in(source, proposal)
+    )
+    return sorted(found, key=lambda each: each.entries[0].line)
+
+
+def _lines_that_go(document: Document, entries: Iterable[Entry]) -> set[int]:
     """Return the entries' lines, with the headings and table headers that they leave bare, but no title."""
     numbers = {number for entry in entries for number in lines_with_markers(document, entry)}
     rows_left = False
