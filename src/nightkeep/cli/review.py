@@ -89,7 +89,7 @@ def review(
 @_source_option
 @_force_option
 @format_option()
-def accept(output_format: str, **given: Any) -> int:
+def accept(**given: Any) -> int:
     """Carry out proposals, each as its own commit.
 
     What one takes out goes to the archive. Ids may be abbreviated, and come in any order. Where the agent
@@ -101,7 +101,7 @@ def accept(output_format: str, **given: Any) -> int:
       nightkeep accept 3fa9 c01d
       nightkeep accept --kind retire --source MEMORY.md
     """
-    return _report(_decide("accept", **given), output_format)
+    return _decide("accept", **given)
 
 
 @click.command()
@@ -112,7 +112,7 @@ def accept(output_format: str, **given: Any) -> int:
 @_reason_option
 @flag("--lift", "Take back a rejection, an undo or a revert.")
 @format_option()
-def reject(lift: bool, output_format: str, **given: Any) -> int:
+def reject(lift: bool, **given: Any) -> int:
     """Decline proposals for good.
 
     A fact is not proposed again in any wording, and an entry that you keep is left alone.
@@ -125,7 +125,7 @@ def reject(lift: bool, output_format: str, **given: Any) -> int:
     """
     if lift and not given["ids"]:
         raise click.UsageError("--lift takes ids. `nightkeep review --declined` shows them.")
-    return _report(_decide("lift" if lift else "reject", **given), output_format)
+    return _decide("lift" if lift else "reject", **given)
 
 
 @click.command()
@@ -133,7 +133,7 @@ def reject(lift: bool, output_format: str, **given: Any) -> int:
 @_reason_option
 @_force_option
 @format_option()
-def undo(ids: tuple[str, ...], reason: str, force: bool, output_format: str) -> int:
+def undo(**given: Any) -> int:
     """Take an accepted proposal back for good.
 
     Its line goes, and the entries that it took out return. The id is in its commit's message, and in the
@@ -143,7 +143,7 @@ def undo(ids: tuple[str, ...], reason: str, force: bool, output_format: str) -> 
     Example:
       nightkeep undo 3fa9
     """
-    return _report(_decide("undo", ids, reason=reason, force=force), output_format)
+    return _decide("undo", **given)
 
 
 @click.command()
@@ -174,12 +174,12 @@ def handover(cancel: bool, output_format: str) -> None:
 def _decide(
     action: Action,
     ids: Sequence[str],
+    output_format: str,
     everything: bool = False,
     kinds: Sequence[str] = (),
     sources: Sequence[str] = (),
-    reason: str = "",
-    force: bool = False,
-) -> Decided:
+    **options: Any,
+) -> int:
     if bool(ids) == bool(everything or kinds or sources):
         raise click.UsageError(
             "Give either ids or --all, --kind or --source. `nightkeep review --list` shows the ids."
@@ -188,9 +188,10 @@ def _decide(
         raise click.UsageError("--source takes a file or a folder.")
     repo = open_repo()
     if ids:
-        return decide(repo, [Choice(action, name) for name in ids], reason=reason, force=force)
-    wanted = Wanted(kinds, [repo.relative(path) for path in sources])
-    return decide_all(repo, action, reason=reason, force=force, wanted=wanted)
+        decided = decide(repo, [Choice(action, name) for name in ids], **options)
+    else:
+        decided = decide_all(repo, action, wanted=Wanted(kinds, [*map(repo.relative, sources)]), **options)
+    return _report(decided, output_format)
 
 
 def _report(decided: Decided, output_format: str) -> int:

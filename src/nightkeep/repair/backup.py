@@ -1,6 +1,6 @@
 """`backup`: an unattended commit that never stalls or loses, and calls for a person only when it must."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
@@ -43,12 +43,18 @@ def back_up(repo: Repo, *, push: bool = False, join: bool = False, only_memory: 
     """Return what was committed, and what needs a person. Without `push`, no agent's file is written."""
     with exclusive(repo):
         promotions = commit_applied(repo)
-        memory = _DiskAndHead(repo)
-        result = _commit(memory)
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            pending = _Pending(repo)
+            try:
+                result = pending.commit()
+                break
+            except RefMoved:  # the agent has committed meanwhile
+                if not attempts_left:
+                    raise
     if promotions:
         notice = f"Committed {plural(len(promotions), 'review decision')} that the agent had applied."
         result = result._replace(commit=result.commit or promotions[-1], notices=[notice, *result.notices])
-    concerns = memory.with_standing_concerns(result.concerns)
+    concerns = pending.all_concerns()
     if push and not branch_gaps(repo):
         synced = sync(repo, join=join, only_memory=only_memory)
         remember_failure(repo, "push", synced.concerns)
@@ -56,119 +62,114 @@ def back_up(repo: Repo, *, push: bool = False, join: bool = False, only_memory: 
         named = {(concern.kind, concern.path) for concern in concerns}
         concerns += (each.masked() for each in unanswered_holds(repo) if (each.kind, each.path) not in named)
         result = result._replace(pushed=synced.pushed, notices=[*result.notices, *synced.notices])
-    today = now(memory.config.defaults).date()
+    today = now(pending.config.defaults).date()
     return result._replace(concerns=marked_if_new(repo, concerns, today))
 
 
 def open_concerns(repo: Repo) -> list[Concern]:
     """Return all that `backup` would need a person for, without committing or reaching a remote."""
-    memory = _DiskAndHead(repo)
-    pending = memory.pending()
-    failed = last_failure(repo, "commit") if pending.on_disk else []
-    return [*memory.with_standing_concerns([*pending.concerns, *failed]), *last_failure(repo, "push")]
+    pending = _Pending(repo)
+    if pending.on_disk:
+        pending.concerns += last_failure(repo, "commit")
+    return [*pending.all_concerns(), *last_failure(repo, "push")]
 
 
-class _Pending(NamedTuple):
-    """What a backup would commit now."""
-
-    head: GitSnapshot
-    on_disk: dict[str, bytes | None]  # each changed file
-    concerns: list[Concern]
-    plan: BackupPlan | None = None  # None if there is nothing to commit, or no commit can be made
-
-
-class _DiskAndHead:
-    """The repository's memory, on disk and at HEAD."""
+class _Pending:
+    """What a backup would commit now, and what stands in its way."""
 
     def __init__(self, repo: Repo) -> None:
-        self.repo, self.working = repo, WorkingSnapshot(repo)
-        head = GitSnapshot.head(repo)
-        self.config = usable_config(head if head.file(CONFIG_PATH) else self.working)
-        self.layouts = [Layout(side, self.config) for side in (self.working, head)]
-        self.workspaces = self.layouts[0].workspaces()
-        if not self.workspaces and not self.layouts[1].has_workspace() and not gaps(repo):
+        head, working = GitSnapshot.head(repo), WorkingSnapshot(repo)
+        self._repo, self._head, self._working = repo, head, working
+        self.config = usable_config(head if head.file(CONFIG_PATH) else working)
+        self._layout, self._old_layout = Layout(working, self.config), Layout(head, self.config)
+        self._workspaces = self._layout.workspaces()
+        if not self._workspaces and not self._old_layout.has_workspace() and not gaps(repo):
             raise NoWorkspace
-
-    def pending(self) -> _Pending:
-        head, concerns = GitSnapshot.head(self.repo), list[Concern]()
-        on_disk = self._uncommitted(head, concerns)
-        has_work = on_disk or read_ledger(head, skip_damaged=True).holds
-        if not has_work or branch_gaps(self.repo):  # a commit on no branch would be gone at the next checkout
-            return _Pending(head, on_disk, concerns)
-        try:
-            refuse_mid_operation(self.repo)
-            plan = BackupPlan(head, on_disk)
-        except Refusal as refusal:
-            return _Pending(head, on_disk, [*concerns, _not_committed(".", refusal)])
-        return _Pending(head, on_disk, [*concerns, *plan.concerns], plan)
-
-    def with_standing_concerns(self, concerns: Sequence[Concern]) -> list[Concern]:
-        """Return the concerns, masked, with those that hold whether or not anything has changed."""
-        found = [*concerns, *_trust_concerns(self.repo, self.workspaces, self.working)]
-        named = {concern.path for concern in found}
-        unguarded = (gap for gap in gaps(self.repo) if gap.path not in named)
-        return [*map(Concern.masked, [*found, *map(gap_concern, unguarded)])]
-
-    def _uncommitted(self, head: GitSnapshot, concerns: list[Concern]) -> dict[str, bytes | None]:
-        """Return each changed file as it is on disk. One that cannot be read goes into `concerns`."""
-        found = {}
-        for path in chain.from_iterable(map(self.working.files_behind, uncommitted_paths(self.repo))):
+        self.concerns: list[Concern] = []
+        self.on_disk: dict[str, bytes | None] = {}  # each changed file
+        for path in chain.from_iterable(map(working.files_behind, uncommitted_paths(repo))):
+            self._read(path)
+        self._plan: BackupPlan | None = None  # None if there is nothing to commit, or no commit can be made
+        has_work = self.on_disk or read_ledger(head, skip_damaged=True).holds
+        if has_work and not branch_gaps(repo):  # a commit on no branch would be gone at the next checkout
             try:
-                if self._belongs(head, path) and not self.working.is_link(path):  # a new link is a gap
-                    found[path] = self._read(path)
-            except (LimitError, ConfigError, Refusal) as error:
-                concerns.append(_not_committed(path, error))
-            except OSError as error:
-                concerns.append(
-                    Concern(path, f"not committed: {error.strerror}", "Let nightkeep read it.", "unsaved")
-                )
-        return found
+                refuse_mid_operation(repo)
+                self._plan = BackupPlan(head, self.on_disk)
+                self.concerns += self._plan.concerns
+            except Refusal as refusal:
+                self.concerns.append(_not_committed(".", refusal))
 
-    def _belongs(self, head: GitSnapshot, path: str) -> bool:
+    def commit(self) -> Backup:
+        """Commit what the plan has, and keep a copy of the rest. The result lacks the concerns."""
+        repo, plan = self._repo, self._plan
+        remember_failure(repo, "commit", [])
+        if plan:
+            subject = (
+                f"Back up {plural(len(plan.files), 'memory file')}" if plan.files else "Update the ledger"
+            )
+            try:
+                with Transaction(self._head) as transaction:
+                    transaction.commit(f"{subject}\n", files=plan.files, records=plan.records)
+            except Refusal as refusal:
+                failure, plan = _not_committed(".", refusal).masked(), None
+                remember_failure(repo, "commit", [failure])
+                self.concerns.append(failure)
+        for path, data in self.on_disk.items():
+            if data and not (plan and plan.contents.get(path) == data):
+                _keep_masked_copy(repo, path, data)
+        if not plan:
+            return Backup(None, [], [])
+        notes = [file for file in map(self._layout.locate, plan.files) if file and file.role == "note"]
+        for workspace in self._workspaces:
+            with suppress(NightkeepError):  # an unreadable trust record is a concern of its own
+                witness_trusted(
+                    repo, workspace, [note.path for note in notes if note.workspace.root == workspace.root]
+                )
+        return Backup(transaction.commits[0], sorted(plan.files), [], plan.notices)
+
+    def all_concerns(self) -> list[Concern]:
+        """Return the concerns, masked, with those that hold whether or not anything has changed."""
+        found = [*self.concerns, *filter(None, map(self._trust_concern, self._workspaces))]
+        named = {concern.path for concern in found}
+        found += (gap_concern(gap) for gap in gaps(self._repo) if gap.path not in named)
+        return [concern.masked() for concern in found]
+
+    def _read(self, path: str) -> None:
+        """Take in a changed file, if it is memory. One that cannot be read becomes a concern."""
+        try:
+            if self._belongs(path) and not self._working.is_link(path):  # a new link is a gap
+                document = self._working.document(path)
+                if document and path.lower().endswith(".md"):
+                    _ = document.blocks  # refuse this file alone, if it is past a limit
+                self.on_disk[path] = document.data if document else None
+        except (LimitError, ConfigError, Refusal) as error:
+            self.concerns.append(_not_committed(path, error))
+        except OSError as error:
+            self.concerns.append(
+                Concern(path, f"not committed: {error.strerror}", "Let nightkeep read it.", "unsaved")
+            )
+
+    def _belongs(self, path: str) -> bool:
         if path == CONFIG_PATH:  # a changed config is for a person to commit
-            return not head.file(path) and bool(read_config(self.working))
-        file = next(filter(None, (layout.locate(path) for layout in self.layouts)), None)
+            return not self._head.file(path) and bool(read_config(self._working))
+        file = self._layout.locate(path) or self._old_layout.locate(path)
         return file.role != "state" if file else path == LEDGER_PATH
 
-    def _read(self, path: str) -> bytes | None:
-        document = self.working.document(path)
-        if document and path.lower().endswith(".md"):
-            _ = document.blocks  # refuse this file alone, if it is past a limit
-        return document.data if document else None
-
-
-def _commit(memory: _DiskAndHead) -> Backup:
-    for _ in range(_ATTEMPTS - 1):
-        with suppress(RefMoved):  # the agent has committed meanwhile
-            return _commit_once(memory)
-    return _commit_once(memory)
-
-
-def _commit_once(memory: _DiskAndHead) -> Backup:
-    repo = memory.repo
-    head, on_disk, concerns, plan = memory.pending()
-    remember_failure(repo, "commit", [])
-    if plan is None:
-        _keep_copies(repo, on_disk)
-        return Backup(None, [], concerns)
-
-    subject = f"Back up {plural(len(plan.files), 'memory file')}" if plan.files else "Update the ledger"
-    try:
-        with Transaction(head) as transaction:
-            transaction.commit(f"{subject}\n", files=plan.files, records=plan.records)
-    except Refusal as refusal:
-        _keep_copies(repo, on_disk)
-        failure = _not_committed(".", refusal).masked()
-        remember_failure(repo, "commit", [failure])
-        return Backup(None, [], [*concerns, failure])
-    _keep_copies(repo, {path: data for path, data in on_disk.items() if plan.contents.get(path) != data})
-    notes = [file for file in map(memory.layouts[0].locate, plan.files) if file and file.role == "note"]
-    for workspace in memory.workspaces:
-        with suppress(NightkeepError):  # an unreadable trust record is a concern of its own
-            witness_trusted(
-                repo, workspace, [note.path for note in notes if note.workspace.root == workspace.root]
+    def _trust_concern(self, workspace: Workspace) -> Concern | None:
+        path, agent = workspace.memory_path(self._working), workspace.settings.profile.title
+        try:
+            trust = trust_of(self._repo, workspace.root, path)
+        except NightkeepError as error:
+            return Concern(path, error.cause, error.remedy, "trust")
+        if trust == "stale":
+            message = (
+                f"it was changed from outside, so {agent} will stop loading it at the agent's next write"
             )
-    return Backup(transaction.commits[0], sorted(plan.files), concerns, plan.notices)
+            remedy = "`/nightkeep restore` in chat cures it; docs/openclaw.md has other ways."
+            return Concern(path, message, remedy, "trust")
+        if trust == "untrusted":
+            return Concern(path, f"{agent} no longer loads it", "See docs/openclaw.md.", "trust")
+        return None
 
 
 def gap_concern(gap: Gap) -> Concern:
@@ -179,28 +180,11 @@ def _not_committed(path: str, error: NightkeepError) -> Concern:
     return Concern(path, f"not committed: {error.cause}", error.remedy, "unsaved")
 
 
-def _keep_copies(repo: Repo, files: dict[str, bytes | None]) -> None:
+def _keep_masked_copy(repo: Repo, path: str, data: bytes) -> None:
     """Of what is in no commit. A copy is scanned as it will be kept, and none is made that holds a secret."""
-    for path, data in files.items():
-        text = decode(data or b"")
-        masked = mask_secrets(text, only_sure=True)
-        if data and (masked == text or masked == mask_secrets(masked, only_sure=True)):
-            keep_copy(repo, path, data if masked == text else encode(masked))
-
-
-def _trust_concerns(repo: Repo, workspaces: list[Workspace], working: WorkingSnapshot) -> Iterator[Concern]:
-    for workspace in workspaces:
-        path, agent = workspace.memory_path(working), workspace.settings.profile.title
-        try:
-            trust = trust_of(repo, workspace.root, path)
-        except NightkeepError as error:
-            yield Concern(path, error.cause, error.remedy, "trust")
-            continue
-        if trust == "stale":
-            message = (
-                f"it was changed from outside, so {agent} will stop loading it at the agent's next write"
-            )
-            remedy = "`/nightkeep restore` in chat cures it; docs/openclaw.md has other ways."
-            yield Concern(path, message, remedy, "trust")
-        elif trust == "untrusted":
-            yield Concern(path, f"{agent} no longer loads it", "See docs/openclaw.md.", "trust")
+    text = decode(data)
+    masked = mask_secrets(text, only_sure=True)
+    if masked == text:
+        keep_copy(repo, path, data)
+    elif masked == mask_secrets(masked, only_sure=True):
+        keep_copy(repo, path, encode(masked))

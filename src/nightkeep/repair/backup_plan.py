@@ -33,7 +33,7 @@ class BackupPlan:
         self._holds = read_ledger(head, skip_damaged=True).holds
         self._held: set[str] = set()
         self._new_holds: list[Hold] = []
-        self._fleeting: set[str] = set()
+        self._fleeting: set[str] = set()  # the files whose accident would not show next week without a hold
         self.contents = dict(on_disk)  # each changed file as it is to be committed; None deletes it
         self.concerns: list[Concern] = []
         self._old_layout = Layout(head, self._change().old_config)
@@ -88,7 +88,7 @@ class BackupPlan:
                 self.contents.pop(path, None)
             if delta and (path not in self._holds or self._is_wiped_again(delta)):
                 self._new_holds.append(_hold_for(delta))
-                if not delta.weighing.is_wipe:  # next week, nothing else would show it
+                if not delta.weighing.is_wipe:
                     self._fleeting.add(path)
                 to_put_back.append(path)
             elif path not in self._holds or not self._rebuild_from_hold(path):
