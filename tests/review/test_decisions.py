@@ -24,6 +24,7 @@ from review_support import (
 
 import nightkeep
 from nightkeep.errors import Refusal
+from nightkeep.git.local import keep_copy
 from nightkeep.review.deciding import Choice, decide
 from nightkeep.review.intake import forget_redacted
 from nightkeep.review.queue import Queue
@@ -284,8 +285,10 @@ def test_redacted_text_leaves_the_branch_and_the_diary(repo):
 
     by_hand = repo.git("commit-tree", "-p", DREAMS, "-m", "Mine", f"{DREAMS}^{{tree}}")
     repo.git("branch", "-f", DREAMS, by_hand)
+    copy = keep_copy(repo.open(), "MEMORY.md", FACTS[2].encode())
     with pytest.raises(Refusal, match="still holds the text"):
         forget_redacted(repo.open(), [FACTS[2]])
+    assert not copy.exists()
 
 
 def test_an_entry_that_was_pruned_on_purpose_is_not_proposed_from_its_note(repo):

@@ -5,6 +5,7 @@ Commits are built from objects, and then the one ref moves. The working files ar
 
 import os
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import ExitStack
 from datetime import date
 from typing import NamedTuple
 
@@ -294,7 +295,9 @@ def forget_redacted(repo: Repo, texts: Iterable[str]) -> None:
         text = diary.decode(errors="surrogateescape")
         return encode(without_proposals(text, redacted_in(text)))
 
-    with exclusive(repo):
+    with exclusive(repo), ExitStack() as afterwards:
+        # Last, since clearing the diary keeps a copy of it, and even if the queue cannot be cleared.
+        afterwards.callback(forget_stored_text, repo)
         # Only a hand-over that would write the text is called off. One that takes it out goes on waiting.
         forget_edits(repo, lambda item: any(words in _words(decode(item.edit.new)) for words in redacted))
         queue = Queue(repo)
@@ -319,7 +322,6 @@ def forget_redacted(repo: Repo, texts: Iterable[str]) -> None:
             )
         if queue.branch.items:
             submit(queue, [], dropped)
-    forget_stored_text(repo)
 
 
 def _words(text: str) -> str:
