@@ -71,7 +71,7 @@ def _print_card(card: Card, place: str) -> None:
     for excerpt in excerpts:
         _print_row("", f"{excerpt.source.path}:{excerpt.source.line}", "cyan")
         for number, line in excerpt.lines.items():
-            if number in excerpt.cited:
+            if excerpt.is_cited(number):
                 _print_row(f"{number:>4} > ", line[:_LINE_CHARS])
             else:
                 _print_row(f"{number:>4} | ", line, "bright_black", is_one_line=True)

@@ -89,13 +89,12 @@ class Excerpt(NamedTuple):
     source: Source  # where it is now
     lines: dict[int, str]  # by number, with a few on either side
 
+    def is_cited(self, number: int) -> bool:
+        return self.source.line <= number <= self.source.end
+
     @property
     def cited(self) -> dict[int, str]:
-        return {
-            number: line
-            for number, line in self.lines.items()
-            if self.source.line <= number <= self.source.end
-        }
+        return {number: line for number, line in self.lines.items() if self.is_cited(number)}
 
 
 class Card(NamedTuple):
@@ -112,7 +111,7 @@ def listed(queue: Queue, proposal: Proposal) -> ListedProposal:
     usual = _ROUTES[proposal.route] if proposal.proposed_by == DREAM else f"{proposal.proposed_by} chose it"
     source_text = None
     if proposal.basis or (proposal.targets and proposal.has_evidence):
-        source_text = "\n".join(next(_excerpts(queue, proposal)).cited.values())
+        source_text = "\n".join(excerpt_of(queue, proposal, proposal.sources[0]).cited.values())
     return ListedProposal(
         proposal.id,
         proposal.workspace,
@@ -176,7 +175,7 @@ class Walk:
             load = queue.load(
                 root, f"{old.text.rstrip()}\n{entry_line(proposal, queue.workspace(root).settings)}"
             )
-        return Card(listed(queue, proposal), list(_excerpts(queue, original)), load)
+        return Card(listed(queue, proposal), excerpts_of(queue, original), load)
 
     def answer(self, choice: Choice | None) -> None:
         """Go on to the next proposal. Raises Refusal, and stays, if this one cannot be accepted."""
@@ -193,18 +192,20 @@ class Walk:
             self._plan.weigh(choice)
 
 
-def _excerpts(queue: Queue, proposal: Proposal) -> Iterator[Excerpt]:
-    """Yield one for each of its first few sources, unless it rests only on its own targets."""
+def excerpt_of(queue: Queue, proposal: Proposal, source: Source) -> Excerpt:
     # `propose` read the note on disk, and `dream` the committed one.
     first, second = (queue.working, queue.head) if proposal.basis else (queue.head, queue.working)
-    for source in proposal.sources[:_SOURCES_SHOWN] if proposal.has_evidence else ():
-        note = first.document(source.path) or second.document_or_empty(source.path)
-        source = located(proposal, source, note)
-        last = min(source.end, source.line + _SOURCE_LINES - 1) + _CONTEXT_LINES
-        lines = enumerate(split_lines(mask_secrets(note.text))[:last], 1)
-        yield Excerpt(
-            source, {number: line for number, line in lines if number >= source.line - _CONTEXT_LINES}
-        )
+    note = first.document(source.path) or second.document_or_empty(source.path)
+    source = located(proposal, source, note)
+    last = min(source.end, source.line + _SOURCE_LINES - 1) + _CONTEXT_LINES
+    lines = enumerate(split_lines(mask_secrets(note.text))[:last], 1)
+    return Excerpt(source, {number: line for number, line in lines if number >= source.line - _CONTEXT_LINES})
+
+
+def excerpts_of(queue: Queue, proposal: Proposal) -> list[Excerpt]:
+    """Return one for each of its first few sources, unless it rests only on its own targets."""
+    sources = proposal.sources[:_SOURCES_SHOWN] if proposal.has_evidence else ()
+    return [excerpt_of(queue, proposal, source) for source in sources]
 
 
 # The body of a pull request
@@ -250,7 +251,7 @@ def _section(queue: Queue, proposal: Proposal, width: int) -> str:
     rows.append(f" Why: {shown.why}")
     if shown.corrects and not shown.targets:
         rows.append(f" Contradicts: {shown.corrects}")
-    for excerpt in _excerpts(queue, proposal):
+    for excerpt in excerpts_of(queue, proposal):
         rows += _first_few(
             [f" {excerpt.source.path}:{number}: {line}" for number, line in excerpt.cited.items()]
         )
