@@ -1,17 +1,21 @@
 """`restore`: bringing back what the working files and the index have lost."""
 
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
 from typing import Literal, NamedTuple
 
-from nightkeep.agents import trust_of
+from nightkeep.agents import is_agents_version, trust_of
+from nightkeep.delta.diff import diff
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.commits import ObjectStore, stage_files
-from nightkeep.git.local import exclusive
+from nightkeep.git.history import versions_of
+from nightkeep.git.local import copies_of, exclusive
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot
+from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot, WorkingSnapshot
 from nightkeep.loss.change import Change, as_argument, working_change
 from nightkeep.loss.history import LastHolder, dropped_by_resets, files_lost_lately, unrecorded_losses
+from nightkeep.markdown.document import Document
+from nightkeep.markdown.splice import Splice, line_numbers, spliced
 from nightkeep.repair.restore_plan import (
     Repair,
     Wanted,
@@ -22,16 +26,17 @@ from nightkeep.repair.restore_plan import (
     uncommitted_repairs,
     undoing_repairs,
 )
-from nightkeep.repair.trust_cure import put_back_agents_version
 from nightkeep.text.strings import markdown_text, plural
 from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.edit import Edit
-from nightkeep.workspace.hand_over import HandOver
+from nightkeep.workspace.hand_over import HandOver, hand_over
 from nightkeep.workspace.writer import write_file
 
+_Where = Literal["working", "staged"]
 _MOST_LEADS = 5
+_TRIES = 200  # of each kind
 
 
 class RestoreOptions(NamedTuple):
@@ -50,7 +55,7 @@ class OverCap(NamedTuple):
 
 class RestoredFile(NamedTuple):
     path: str
-    where: Literal["working", "staged"]
+    where: _Where
     entries: int
     diff: str
     hand_over: HandOver | None = None  # set if only the agent may write it, and it is not written
@@ -84,7 +89,11 @@ def restore(repo: Repo, options: RestoreOptions) -> Restored:
         staged = GitSnapshot.staged(repo)
         in_index = staged_repairs(staged, wanted) if options.until is None else []
         files = [_restore_working(repo, repairs, options) for repairs in on_disk]
-        files += [_restore_staged(staged, repair, options) for repair in in_index]
+        for repair in in_index:
+            file, data = _preview(staged, [repair])
+            files.append(file)
+            if file.diff and not options.dry_run:
+                stage_files(repo, {file.path: ObjectStore(repo).blob(file.path, data)})
     files = [file for file in files if file.diff]
     reworded = sum(max(repair.reworded for repair in repairs) for repairs in on_disk)
     return Restored(files, reworded, [] if files or options.since else _leads(repo))
@@ -123,7 +132,7 @@ def _working_repairs(repo: Repo, wanted: Wanted, options: RestoreOptions) -> lis
 
 def _restore_working(repo: Repo, repairs: list[Repair], options: RestoreOptions) -> RestoredFile:
     path, working = repairs[0].path, WorkingSnapshot(repo)
-    result, _ = _preview(repo, repairs, "working", working.read(path))
+    result, _ = _preview(working, repairs)
     if options.dry_run:
         return result
     if working.is_link(path) and not GitSnapshot.head(repo).is_link(path):
@@ -145,20 +154,14 @@ def _restore_working(repo: Repo, repairs: list[Repair], options: RestoreOptions)
     return result._replace(over_cap=over_cap(repo, path, working.read(path) or b"")) if cured else result
 
 
-def _restore_staged(staged: GitSnapshot, repair: Repair, options: RestoreOptions) -> RestoredFile:
-    result, data = _preview(staged.repo, [repair], "staged", staged.read(repair.path))
-    if result.diff and not options.dry_run:
-        stage_files(staged.repo, {repair.path: ObjectStore(staged.repo).blob(repair.path, data)})
-    return result
-
-
-def _preview(
-    repo: Repo, repairs: list[Repair], where: Literal["working", "staged"], data: bytes | None
-) -> tuple[RestoredFile, bytes]:
-    path, result = repairs[0].path, applied(repairs, data or b"")
-    diff = Edit(path, data or b"", result.data).diff()
-    excess = over_cap(repo, path, result.data)
-    return RestoredFile(path, where, len(result.entries), diff, over_cap=excess), result.data
+def _preview(side: Snapshot, repairs: list[Repair]) -> tuple[RestoredFile, bytes]:
+    """Return what the repairs would do to a working or a staged file, and its new bytes."""
+    path = repairs[0].path
+    old = side.read(path) or b""
+    new, entries = applied(repairs, old)
+    where: _Where = "staged" if isinstance(side, GitSnapshot) else "working"
+    excess = over_cap(side.repo, path, new)
+    return RestoredFile(path, where, len(entries), Edit(path, old, new).diff(), over_cap=excess), new
 
 
 def _leads(repo: Repo) -> list[Lead]:
@@ -179,3 +182,40 @@ def _lead(cause: str, source: LastHolder) -> Lead:
     commit, entries = source
     message = f"{cause} {plural(sum(entries.values()), 'entry', 'entries')} of {', '.join(list(entries)[:3])}"
     return Lead(message, f"nightkeep restore --from {commit[:10]} {' '.join(map(as_argument, entries))}")
+
+
+# Curing a stale file: the trust record holds again once the file has the bytes that the agent left
+
+
+def put_back_agents_version(repo: Repo, root: str, path: str, *, is_wiped: bool) -> Edit | None:
+    """Put a stale file back as the agent left it. Return None, and change nothing, if that version is gone.
+
+    What was done to it from outside is returned, and waits as a hand-over. Of a wipe, that is only its new
+    entries.
+    """
+    with exclusive(repo):
+        outside = WorkingSnapshot(repo).read(path) or b""
+        found = (data for data in _versions(repo, path, outside) if is_agents_version(repo, root, path, data))
+        if (own := next(found, None)) is None:
+            return None
+        write_file(repo, root, path, Edit(path, outside, own).applied_to)
+        edit = Edit(path, own, _with_new_entries(own, outside) if is_wiped else outside)
+        if edit.new != own:
+            hand_over(repo, root, edit)
+        return edit
+
+
+def _versions(repo: Repo, path: str, outside: bytes) -> Iterator[bytes]:
+    yield GitSnapshot.head(repo).read(path) or b""
+    yield from (copy.read_bytes() for copy in copies_of(repo, path)[:_TRIES])
+    ends = list(accumulate(map(len, outside.splitlines(keepends=True))))
+    yield from (outside[:end] for end in reversed(ends[-_TRIES:]))  # most outside edits only add lines
+    if repo.head:
+        yield from (commit.read(path) or b"" for commit in islice(versions_of(repo, path, "HEAD"), _TRIES))
+
+
+def _with_new_entries(own: bytes, outside: bytes) -> bytes:
+    delta = diff(Document(own), Document(outside))
+    numbers = line_numbers(item.block for item in delta.arrived if item.block.kind != "heading")
+    lines = [delta.new.lines[number - 1] for number in sorted(numbers)]
+    return spliced(delta.old, Splice({len(delta.old.lines): lines})) if lines else own

@@ -4,30 +4,46 @@ The merge is made from objects, so none is ever half done. If the working files 
 all the same, and the branch here stays behind it until they can.
 """
 
+import os
 import shlex
-from collections.abc import Iterator
+import shutil
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from nightkeep.errors import NightkeepError
+from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git import remotes
-from nightkeep.git.commits import refuse_mid_operation
+from nightkeep.git.commits import move_ref, refuse_mid_operation, stage_files
+from nightkeep.git.history import before, commit_ids, time_of
 from nightkeep.git.local import exclusive
 from nightkeep.git.remotes import RemoteBranch
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.snapshot import GitSnapshot, folders_above
 from nightkeep.lint.outgoing import outgoing_secrets
 from nightkeep.loss.change import merge_base
-from nightkeep.repair.checkout import check_out
 from nightkeep.repair.concerns import Concern
-from nightkeep.repair.merge_commits import NotMerged, merge_commits
-from nightkeep.repair.only_memory import NotOnlyMemory, require_only_memory
+from nightkeep.repair.merge import NotMerged, merge_commits, merge_versions
+from nightkeep.review.branch import added_records
+from nightkeep.review.intake import forget_redacted
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.workspace.ledger import read_ledger
+from nightkeep.text.strings import decode, shorten
+from nightkeep.workspace.config import CONFIG_PATH, usable_config
+from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.hand_over import HandOver
+from nightkeep.workspace.ledger import LEDGER_PATH, Removal, read_ledger, recorded_blocks
+from nightkeep.workspace.writer import needs_hand_over, write_file
 
 _ATTEMPTS = 3
 _JOIN = "nightkeep backup --push --join"
 
-_Listings = dict[str, dict[str, str]]  # the refs at each address
+_Listings = dict[RemoteBranch, dict[str, str]]  # all refs of the remote that each branch is on
+_PATIENCE = timedelta(days=3)  # code that is not pushed yet is normal, for a while
+_NOT_IN = "the upstream's commits are not brought in"
 
 
 class Synced(NamedTuple):
@@ -42,67 +58,61 @@ def sync(repo: Repo, *, join: bool, only_memory: bool) -> Synced:
         return Synced(None, [], [])
     try:
         refuse_mid_operation(repo)
-        return _Sync(repo, join, only_memory).run()
+        return _sync(repo, join, only_memory)
     except NightkeepError as error:
-        if isinstance(error, NotOnlyMemory) and not error.is_overdue:
+        if isinstance(error, _NotOnlyMemory) and not error.is_overdue:
             return Synced(None, [], [f"Not synced: {mask_secrets(error.cause)}."])
         path = error.path if isinstance(error, NotMerged) else "."
         return Synced(None, [Concern(path, f"not pushed: {error.cause}", error.remedy, "sync").masked()], [])
 
 
-class _Sync:
-    def __init__(self, repo: Repo, join: bool, only_memory: bool) -> None:
-        self._repo, self._join, self._only_memory = repo, join, only_memory
-        upstream = remotes.upstream(repo)
-        self._destinations = remotes.push_destinations(repo)
-        self._sources = list(dict.fromkeys(filter(None, [upstream, *self._destinations])))
-        self._notices: list[str] = []
+def _sync(repo: Repo, join: bool, only_memory: bool) -> Synced:
+    upstream, destinations = remotes.upstream(repo), remotes.push_destinations(repo)
+    sources = list(dict.fromkeys(filter(None, [upstream, *destinations])))
+    notices: list[str] = []
 
-    def run(self) -> Synced:
-        listings = self._list_refs()
-        for _ in range(_ATTEMPTS - 1):
-            try:
-                return self._attempt(listings)
-            except NightkeepError:
-                earlier, listings = listings, self._list_refs()
-                if listings == earlier:  # no other machine pushed meanwhile, so another try would fail too
-                    raise
-        return self._attempt(listings)
+    def list_refs() -> _Listings:
+        by_address = {
+            address: remotes.remote_refs(repo, address) for address in {one.address for one in sources}
+        }
+        return {branch: by_address[branch.address] for branch in sources}
 
-    def _list_refs(self) -> _Listings:
-        addresses = {branch.address for branch in self._sources}
-        return {address: remotes.remote_refs(self._repo, address) for address in addresses}
-
-    def _attempt(self, listings: _Listings) -> Synced:
-        repo = self._repo
-        tips = {branch: listings[branch.address].get(branch.ref) for branch in self._sources}
-        fetched = {branch: remotes.fetch(repo, branch, tip) for branch, tip in tips.items() if tip}
-        for branch in self._destinations:
+    def attempt(refs: _Listings) -> Synced:
+        tips = {branch: refs[branch].get(branch.ref) for branch in sources}
+        fetched = {
+            branch: GitSnapshot(repo, remotes.fetch(repo, branch, tip)) for branch, tip in tips.items() if tip
+        }
+        for branch in destinations:
             if not tips[branch]:
-                _refuse_separate_remote(repo, branch, listings[branch.address])
+                _refuse_separate_remote(repo, branch, refs[branch])
         with exclusive(repo):
             ours = merged = GitSnapshot.head(repo)
-            if self._only_memory:
-                for branch in self._destinations:
-                    tip = tips[branch]
-                    require_only_memory(ours, [tip] if tip else listings[branch.address].values())
-                for commit in fetched.values():
-                    require_only_memory(GitSnapshot(repo, commit), [ours.commit_id])
-            for branch, commit in fetched.items():
-                theirs = GitSnapshot(repo, commit)
-                if not self._join:
+            if only_memory:
+                for branch in destinations:
+                    _require_only_memory(ours, [tip] if (tip := tips[branch]) else refs[branch].values())
+                for theirs in fetched.values():
+                    _require_only_memory(theirs, [ours.commit_id])
+            for branch, theirs in fetched.items():
+                if not join:
                     _refuse_separate_history(merged, theirs, branch)
-                merged = merge_commits(merged, theirs, branch.name, self._notices)
-            concerns = [concern.masked() for concern in check_out(ours, merged)]
-        behind = [branch for branch in self._destinations if tips[branch] != merged.commit_id]
-        secrets = [each for branch in behind for each in _secrets(merged, branch, listings[branch.address])]
+                merged = merge_commits(merged, theirs, branch.name, notices)
+            concerns = [concern.masked() for concern in _check_out(ours, merged)]
+        behind = [branch for branch in destinations if tips[branch] != merged.commit_id]
+        secrets = [each for branch in behind for each in _secrets(merged, branch, refs[branch])]
         if behind and not secrets:
             remotes.push(repo, merged.commit_id, behind)
-        return Synced(
-            None if secrets else merged.commit_id,
-            list(dict.fromkeys([*concerns, *secrets])),
-            list(dict.fromkeys(self._notices)),
-        )
+        pushed = None if secrets else merged.commit_id
+        return Synced(pushed, list(dict.fromkeys(concerns + secrets)), list(dict.fromkeys(notices)))
+
+    listings = list_refs()
+    for _ in range(_ATTEMPTS - 1):
+        try:
+            return attempt(listings)
+        except NightkeepError:
+            earlier, listings = listings, list_refs()
+            if listings == earlier:  # no other machine pushed meanwhile, so another try would fail too
+                raise
+    return attempt(listings)
 
 
 def _refuse_separate_history(ours: GitSnapshot, theirs: GitSnapshot, branch: RemoteBranch) -> None:
@@ -147,3 +157,124 @@ def _secrets(tip: GitSnapshot, branch: RemoteBranch, refs: dict[str, str]) -> It
                 f"not pushed: line {finding.line} in commit {str(finding.commit)[:10]} {finding.message}"
             )
             yield Concern(finding.path, message, finding.remedy, "secret")
+
+
+# The limit on a sync that nobody asked for just now: memory may share its repository with a product
+
+
+class _NotOnlyMemory(NightkeepError):
+    """A commit that would be published or brought in changes some other file."""
+
+    def __init__(self, commit: GitSnapshot, path: str) -> None:
+        super().__init__(
+            f"commit {commit.commit_id[:10]} changes {path}, and sync moves nothing but memory",
+            "Pull and push that commit yourself, or run `nightkeep backup --push`, which moves all commits.",
+        )
+        self.is_overdue = datetime.now(UTC) - time_of(commit) > _PATIENCE
+
+
+def _require_only_memory(tip: GitSnapshot, known: Iterable[str]) -> None:
+    """Raise for the oldest commit that leads to `tip`, is not among `known`'s, and is more than memory."""
+    repo = tip.repo
+    config = usable_config(GitSnapshot.head(repo))
+    last = Layout(tip, config)
+    for name in reversed(
+        commit_ids(repo, tip.commit_id, *(f"^{name}" for name in known if name in repo.objects))
+    ):
+        new = GitSnapshot.at(repo, name)
+        parents = [GitSnapshot(repo, parent) for parent in repo.commit(name).parents] or [before(new)]
+        written = set.intersection(*(set(new.paths_changed_from(parent)) for parent in parents))
+        set_up = {CONFIG_PATH, ".gitignore"} if CONFIG_PATH in written else set()
+        layouts = [last, *(Layout(side, config) for side in (new, *parents))]
+        for path in sorted(written - set_up - {LEDGER_PATH}):
+            file = next(filter(None, (layout.locate(path) for layout in layouts)), None)
+            if not file or file.role == "state":
+                raise _NotOnlyMemory(new, path)
+
+
+# Moving the branch and the working files on to a merged commit, beside an agent that may be writing
+
+
+def _check_out(ours: GitSnapshot, merged: GitSnapshot) -> Iterator[Concern]:
+    """Move the branch and the working files from `ours` on to `merged`, or say why they stay."""
+    if merged.commit is None or merged.commit == ours.commit:
+        return
+    repo, paths = ours.repo, merged.paths_changed_from(ours)
+    layouts = [Layout(side, usable_config(ours)) for side in (merged, ours)]
+    located = (layouts[0].locate(path) or layouts[1].locate(path) for path in paths)
+    roots = {file.path: file.workspace.root for file in located if file}
+    # Deletions are left to git, and so is a new file that is empty, which `write_file` would not make.
+    written = [path for path in roots if merged.read(path) or (merged.file(path) and ours.file(path))]
+    edits = {path: partial(_caught_up, ours, merged, path) for path in written}
+    if watched := [path for path, root in roots.items() if needs_hand_over(repo, root, path)]:
+        for path in watched:
+            with suppress(HandOver):  # it waits for `nightkeep handover`
+                write_file(repo, roots[path], path, edits.get(path, lambda _: b""))
+            message = "the upstream's change is not brought in, since only the agent may write this file"
+            yield Concern(path, message, "Give the agent what `nightkeep handover` prints.", "sync")
+        return
+    # git overwrites an ignored file without a word, and in an agent's home that may be its login.
+    if ignored := _ignored_in_the_way(repo, [path for path in paths if not ours.file(path)]):
+        message = f"{_NOT_IN}, since they would overwrite this ignored file"
+        remedy = "Move it away, or stop tracking it on the machine that added it."
+        yield from (Concern(path, message, remedy, "sync") for path in ignored)
+        return
+    trees = ("-m", "-u", ours.commit_id, merged.commit_id)
+    repo.run("update-index", "-q", "--refresh")
+    if (trial := repo.run("read-tree", "--dry-run", *trees)).returncode:
+        message = f"{_NOT_IN}: {shorten(decode(trial.stderr), 300)}"
+        yield Concern(".", message, "They come in once that file has no uncommitted change.", "sync")
+        return
+    for path, edit in edits.items():  # git would replace the file, and lose a line that is being added
+        write_file(repo, roots[path], path, edit)
+        _match_mode(merged, path)
+    stage_files(repo, {path: merged.file(path) for path in edits})
+    with _keeping_ignored(repo, [path for path in paths if not merged.file(path)]):
+        repo.git("read-tree", *trees)
+    move_ref(repo, "HEAD", merged.commit, ours.commit, "bring in the upstream")
+    removals = (record for record in added_records(ours, merged) if isinstance(record, Removal))
+    if redactions := [record for record in removals if record.redacted]:  # another machine's
+        blocks = recorded_blocks(repo, redactions, merged.commit_id).values()
+        forget_redacted(repo, [block.text for block in blocks])
+
+
+def _match_mode(merged: GitSnapshot, path: str) -> None:
+    """Make the file executable, or not, as the commit has it. git keeps no other permission."""
+    location, file = merged.repo.root / path, merged.file(path)
+    if file and not file.is_link and location.is_file():
+        mode = location.stat().st_mode
+        if (mode ^ file.mode) & stat.S_IXUSR:
+            location.chmod(mode ^ stat.S_IXUSR)
+
+
+def _ignored_in_the_way(repo: Repo, added: list[str]) -> list[str]:
+    """Return the ignored files that lie where new files, or their folders, are to go."""
+    places = {path for path in added if os.path.lexists(repo.root / path)}
+    places |= {above for path in added for above in folders_above(path) if (repo.root / above).is_file()}
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *places)
+    return repo.git_fields(*listing) if places else []
+
+
+def _caught_up(ours: GitSnapshot, merged: GitSnapshot, path: str, on_disk: bytes) -> bytes:
+    data, is_clean = merge_versions(
+        ours.repo, path, ours.read(path) or b"", on_disk, merged.read(path) or b""
+    )
+    if not is_clean:
+        raise Refusal(f"{path} was rewritten meanwhile", "Run this again.")
+    return data
+
+
+@contextmanager
+def _keeping_ignored(repo: Repo, deleted: list[str]) -> Iterator[None]:
+    """Put back each deleted file that is now ignored: the other machine only stopped tracking it."""
+    with TemporaryDirectory(dir=repo.private_dir("merges")) as folder:
+        copies = {
+            path: Path(folder, str(n)) for n, path in enumerate(deleted) if (repo.root / path).is_file()
+        }
+        for path, copy in copies.items():
+            shutil.copy2(repo.root / path, copy, follow_symlinks=False)
+        yield
+        for path, copy in copies.items():
+            if repo.is_ignored(path) and not os.path.lexists(repo.root / path):
+                (repo.root / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(copy, repo.root / path)

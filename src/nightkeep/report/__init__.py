@@ -23,9 +23,8 @@ from nightkeep.git.local import replace_file, write_private
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.report.timeline import Timeline, Version
-from nightkeep.review.groups import in_groups
 from nightkeep.review.listing import Excerpt, ListedProposal, excerpt_of, listed
-from nightkeep.review.proposal import places
+from nightkeep.review.proposal import in_groups, places
 from nightkeep.review.queue import Queue
 from nightkeep.search.censor import REDACTED, Redactions
 from nightkeep.search.events import Event
