@@ -23,7 +23,7 @@ from nightkeep.git.local import replace_file, write_private
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.report.timeline import Timeline, Version
-from nightkeep.review.listing import Excerpt, ListedProposal, excerpt_of, listed
+from nightkeep.review.listing import Excerpt, ListedProposal, excerpts_of, listed
 from nightkeep.review.proposal import in_groups, places
 from nightkeep.review.queue import Queue
 from nightkeep.search.censor import REDACTED, Redactions
@@ -38,7 +38,6 @@ from nightkeep.workspace.discovery import Layout, MemoryFile
 
 _STORE = ("caches", "report.html")  # a redaction empties that folder
 _DATA = Path(__file__).with_name("data")
-_SOURCES_SHOWN = 2
 _COMPARED_CHARS = 2000
 _BOLD_OR_CODE = re.compile(r"\*\*([^*\n]+)\*\*|(?<!`)`([^`\n]+)`")
 _WORD = re.compile(r"(?s)[\dA-Za-zÀ-\u2e7f]+ ?|.")  # each Chinese character is one
@@ -138,8 +137,7 @@ class _Contents:
         for proposal in in_groups(queue.having("pending")):
             texts = (proposal.text, proposal.why, proposal.corrects or "", *proposal.old)
             if proposal.workspace in roots and not any(map(self._redactions.gives_away, texts)):
-                sources = proposal.sources[:_SOURCES_SHOWN] if proposal.has_evidence else ()
-                excerpts = (excerpt_of(queue, proposal, source) for source in sources)
+                excerpts = excerpts_of(queue, proposal)
                 yield listed(queue, proposal), [self._redacted(queue, excerpt) for excerpt in excerpts]
 
     def _redacted(self, queue: Queue, excerpt: Excerpt) -> Excerpt:
