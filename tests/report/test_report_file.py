@@ -142,6 +142,18 @@ def test_an_edit_that_the_operator_signed_is_no_wipe(repo):
     assert "0 wipes" in page and "Recorded: A fresh start" in page
 
 
+def test_a_remembered_wipe_does_not_outlive_its_settings(repo):
+    repo.commit(
+        {"MEMORY.md": "## Jobs\n\n" + bullets(f"Job {n}: {fact}" for n, fact in enumerate(FACTS[:10]))}
+    )
+    repo.commit(
+        {"MEMORY.md": "## Jobs\n\n" + bullets(f"Job {n}: {fact}" for n, fact in enumerate(FACTS[10:]))}
+    )
+    assert ["1 wipe" in page_of(repo) for _ in range(2)] == [True, True]
+    repo.write({".nightkeep.yaml": "mutable_sections: [Jobs]\n"})
+    assert "0 wipes" in page_of(repo)
+
+
 def test_promotions_are_marked_with_their_source(repo):
     own = "- Ovens cool overnight. [score=0.9 recalls=3 avg=0.7 source=memory/2026-03-02.md:2-2]\n"
     dreamt(repo, 1, f"# Memory\n\n{own}")

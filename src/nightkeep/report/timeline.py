@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from nightkeep.git.history import commit_ids, time_of
+from nightkeep.git.local import read_cache, write_cache
 from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.loss.change import Change
 from nightkeep.loss.file_delta import FileDelta
@@ -27,6 +28,7 @@ from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.markers import PromotionHistory
 
+_CACHE = "wipes"
 _MARKER_AND_TEXT = re.compile(r"(?s)\s*(?:(#+|[-*+]|\d+[.)]) +)?(.*)")
 
 
@@ -77,18 +79,24 @@ class Timeline:
 
         on_disk = Change.between([head], Draft(head, {file.path: disk.snapshot.read(file.path)}))
         self._present = FileDelta(on_disk, on_disk.steps[0], file)
-        self.versions = [self._version(self._present)]  # newest first
+        self.versions = [self._version(self._present, self._present.is_wipe)]  # newest first
         self.load = self.versions[0].load
         self._copies = Counter(item.key for item in self._present.diff.after)
         self._stories = {key: Story(self.versions[0]) for key in self._copies}
         self._follow(self._present)
 
+        # Weighing a loss is most of the work, so each commit's verdict is kept while the settings last.
+        cache, basis = read_cache(head.repo, _CACHE), ascii(file)
+        wipes = cache[file.path][1] if cache.get(file.path, [""])[0] == basis else {}
         commits = commit_ids(head.repo, "--date-order", "HEAD", paths=[file.path]) if head.commit else []
         for change in history(head.repo, with_progress(commits, f"Reading {file.cap_name}"), disk):
             with attempt():
                 delta = FileDelta(change, change.steps[0], file)
-                self.versions.append(self._version(delta))
+                if (step := f"{delta.step.old.commit_id}..{change.new.commit_id}") not in wipes:
+                    wipes[step] = delta.is_wipe
+                self.versions.append(self._version(delta, wipes[step]))
                 self._follow(delta)
+        write_cache(head.repo, _CACHE, cache | {file.path: [basis, wipes]})
         self.rows = list(self._rows())
 
     def _rows(self) -> Iterator[Row]:
@@ -106,18 +114,18 @@ class Timeline:
                     block, *self._shown(block, document), is_unseen, stories.get(block), self._origin(block)
                 )
 
-    def _version(self, delta: FileDelta) -> Version:
+    def _version(self, delta: FileDelta, is_wipe: bool) -> Version:
         commit, load = delta.change.new, measure(delta.new.text, self._cap)
         added = [each.new.block for each in delta.changes if each.new and each.kind != "moved"]
         known = set(ids_in(delta.old.text))
         promotions = sum(self._is_agents_promotion(b) or not known.issuperset(ids_in(b.text)) for b in added)
         if delta is self._present:
-            return Version("", now(self._file.workspace.settings), "", load, delta.is_wipe, promotions)
+            return Version("", now(self._file.workspace.settings), "", load, is_wipe, promotions)
         subject = mask_secrets(commit.message).partition("\n")[0]
         # A promotion's subject is the start of its entry.
         if any(map(self._redactions.hides, added)) or self._redactions.gives_away(subject):
             subject = REDACTED
-        return Version(commit.commit_id, time_of(commit), subject, load, delta.is_wipe, promotions)
+        return Version(commit.commit_id, time_of(commit), subject, load, is_wipe, promotions)
 
     def _follow(self, delta: FileDelta) -> None:
         """Take the stories back by one version. An entry that was lost and restored keeps its age."""
