@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
+from hashlib import sha256
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -86,7 +87,7 @@ class Timeline:
         self._follow(self._present)
 
         # Weighing a loss is most of the work, so each commit's verdict is kept while the settings last.
-        cache, basis = read_cache(head.repo, _CACHE), ascii(file)
+        cache, basis = read_cache(head.repo, _CACHE), sha256(ascii(file).encode()).hexdigest()
         wipes = cache[file.path][1] if cache.get(file.path, [""])[0] == basis else {}
         commits = commit_ids(head.repo, "--date-order", "HEAD", paths=[file.path]) if head.commit else []
         for change in history(head.repo, with_progress(commits, f"Reading {file.cap_name}"), disk):
