@@ -15,6 +15,7 @@ from pathlib import Path
 
 from synthetic import commit_all
 
+from nightkeep.dream.light import screen
 from nightkeep.dream.night import DreamOptions, Sleep
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
@@ -29,7 +30,10 @@ def outcomes(repo: Repo, number: int, embeddings: bool) -> list[str]:
     def candidates(root: str) -> list:
         layout = Layout(GitSnapshot.head(repo), Config())
         options = DreamOptions(backfill=True, as_of=DAY, embeddings=embeddings)
-        return list(Sleep(layout, layout.workspace(root), options, lambda text: True).candidates(10, (), ()))
+        sleep = Sleep(layout, layout.workspace(root), options, lambda text: True)
+        for statement in sleep.statements:
+            screen(statement)
+        return list(sleep.candidates(10, (), ()))
 
     both = candidates(f"notes-{number}")
     found = {

@@ -38,10 +38,10 @@ from nightkeep.dream.cues import TOKEN, shipped_cues
 from nightkeep.dream.deep import Gates
 from nightkeep.dream.deep import score as score_candidate
 from nightkeep.dream.light import Rater, light_sleep
-from nightkeep.dream.ranker import WORD_PARTS, Ranker, describe, note_features, shipped_model
+from nightkeep.dream.ranker import WORD_PARTS, Features, Ranker, describe, note_features, shipped_model
 from nightkeep.dream.rem import rem_sleep
 from nightkeep.dream.screening import Note, barred_lines, noise_in
-from nightkeep.dream.statements import Features, Statement, sections_of
+from nightkeep.dream.statements import Statement, sections_of
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.dates import day_of
@@ -228,7 +228,7 @@ def picks(notes: list[LabelledNote], model: Ranker) -> list[Proposal]:
     reader = Rater(CUES, model, PROFILE)
     statements = light_sleep((labelled.note for labelled in notes), reader)
     today = max(labelled.note.day for labelled in notes)
-    candidates = list(rem_sleep(statements, [], reader))
+    candidates = list(rem_sleep(statements, []))
     for candidate in candidates:
         score_candidate(candidate, ".", today, (), {})
     gated = Gates(statements, limit=1000).in_order(candidates)

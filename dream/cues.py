@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cache, lru_cache
+from hashlib import sha256
 from importlib.resources import files
+from itertools import compress, starmap
 from typing import Any, NamedTuple
 
 import yaml
@@ -39,6 +41,7 @@ KINDS = MODEL_KINDS | word_set("""
     routine takes_time same_day
     outside injection credential login speaker negation neutral
 """)
+CHANGE_KINDS = word_set("withdrawal allowing ceasing switching replaced nowadays")
 MAX_CUE_FILE_BYTES = 256 * 1024
 
 _LETTERS = r"[^\W_\u0e00-\u0eff\u3040-\u9fff]+(?:'[a-z]{1,2}\b)?"
@@ -48,7 +51,7 @@ TOKEN = re.compile(rf"`[^`]+`|{_PATH}|{_LETTERS}|[^\W_]|[.,;:!?|()→—，。�
 _PHRASE_TOKEN = re.compile(rf"{_PATH}|\*?{_LETTERS}\*?|[^\W_]|[…|]")
 BREAKS = frozenset([*".,;:!?|()→—，。；：！？（）", " -"])
 _GAP, _END = "…", ""
-_MAX_GAP = 9
+_MAX_GAP, _NO_GAP = 9, range(0)
 _QUICK_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # a build may lack libyaml
 
 _Node = dict[str, Any]
@@ -60,7 +63,7 @@ class Hit(NamedTuple):
     kind: str
     start: int  # in tokens
     stop: int
-    gap: range = range(0)  # the tokens that its "…" stands for
+    gap: range = _NO_GAP  # the tokens that its "…" stands for
 
 
 class Reading(NamedTuple):
@@ -76,7 +79,7 @@ class Reading(NamedTuple):
         return min((hit.start for hit in self.of("reason") if hit.start), default=len(self.tokens))
 
     def of(self, *kinds: str) -> list[Hit]:
-        return [hit for hit in self.hits if hit.kind in kinds]
+        return [] if self.kinds.isdisjoint(kinds) else [hit for hit in self.hits if hit.kind in kinds]
 
     def has(self, *kinds: str) -> bool:
         return not self.kinds.isdisjoint(kinds)
@@ -107,9 +110,10 @@ def fold(text: str) -> str:
 class Cues:
     """Every language at once, in a trie of tokens. Phrases are never patterns, so none can be slow."""
 
-    def __init__(self, lists: Iterable[Mapping[str, list[str]]]) -> None:
+    def __init__(self, lists: list[dict[str, list[str]]]) -> None:
         self._root: _Node = {}
         self._keys: set[str] = set()
+        self._injections: list[set[str]] = []  # the keys of each such phrase
         negations: set[str] = set()
         for phrases_by_kind in lists:
             for kind, phrases in phrases_by_kind.items():
@@ -117,15 +121,18 @@ class Cues:
                     self._add(kind, fold(phrase))
             negations.update(map(fold, phrases_by_kind.get("negation", ())))
         self.negations = frozenset(negations)
+        self.stamp = sha256(ascii(lists).encode()).hexdigest()  # tells one set of cues from another
         self._spellings = lru_cache(maxsize=1 << 16)(self._find_spellings)
         self.read = lru_cache(maxsize=1 << 11)(self._read)
 
     def _add(self, kind: str, phrase: str) -> None:
-        node = self._root
-        for key in _PHRASE_TOKEN.findall(phrase):
-            self._keys.add(key)
+        node, keys = self._root, _PHRASE_TOKEN.findall(phrase)
+        self._keys.update(keys)
+        for key in keys:
             node = node.setdefault(key, {})
         node.setdefault(_END, []).append((kind, phrase.startswith("^"), phrase.endswith("$")))
+        if kind == "injection":
+            self._injections.append({*keys} - {_GAP})
 
     def _find_spellings(self, token: str) -> tuple[str, ...]:
         """The keys that stand for a token. An ending is a guess, so it yields to a cue that has the word."""
@@ -142,27 +149,28 @@ class Cues:
         spellings = [*map(self._spellings, tokens), ()]
         hits: list[Hit] = []
         resume = 0  # a neutral phrase hides the cues that lie within it
-        for start, keys in enumerate(spellings):
-            if not keys or start < resume:
+        for start in compress(range(len(tokens)), spellings):
+            if start < resume:
                 continue
-            first = len(hits)
-            paths = [(self._root, start, range(0))]  # grows while it is walked
-            for node, index, gap in paths:
-                for key in spellings[index]:
-                    if (child := node.get(key)) is None:
+            first, paths = len(hits), []
+            for key in spellings[start]:
+                if key in self._root:
+                    paths.append((self._root[key], start + 1, _NO_GAP))
+            for node, stop, gap in paths:  # which grows while it is walked
+                for kind, must_open, must_close in node.get(_END, ()):
+                    if must_open and start and tokens[start - 1] not in BREAKS:
                         continue
-                    stop = index + 1
-                    for kind, must_open, must_close in child.get(_END, ()):
-                        if must_open and start and tokens[start - 1] not in BREAKS:
-                            continue
-                        if not must_close or stop == len(tokens) or tokens[stop] in BREAKS:
-                            hits.append(Hit(kind, start, stop, gap))
-                            resume = max(resume, stop) if kind == "neutral" else resume
-                    if spellings[stop]:
-                        paths.append((child, stop, gap))
-                    if _GAP in child:
-                        ends = range(stop, min(stop + _MAX_GAP, len(tokens)))
-                        paths += [(child[_GAP], end, range(stop, end)) for end in ends]
+                    if not must_close or stop == len(tokens) or tokens[stop] in BREAKS:
+                        hits.append(Hit(kind, start, stop, gap))
+                        resume = max(resume, stop) if kind == "neutral" else resume
+                for key in spellings[stop]:
+                    if key in node:
+                        paths.append((node[key], stop + 1, gap))
+                if after_gap := node.get(_GAP):
+                    for end, keys in enumerate(spellings[stop : stop + _MAX_GAP], stop):
+                        for key in keys:
+                            if key in after_gap:
+                                paths.append((after_gap[key], end + 1, range(stop, end)))
             if resume > start:
                 hits[first:] = [hit for hit in hits[first:] if hit.stop >= resume]
         return hits
@@ -170,7 +178,12 @@ class Cues:
     def _read(self, text: str) -> Reading:
         tokens = TOKEN.findall(fold(text))
         hits = self.find(tokens)
-        return Reading(tokens, hits, frozenset(hit.kind for hit in hits))
+        return Reading(tokens, hits, frozenset([hit.kind for hit in hits]))
+
+    def has_injection(self, text: str) -> bool:
+        """Few texts have all the words of such a phrase, and finding that out is quicker than reading."""
+        keys = set().union(*map(self._spellings, TOKEN.findall(fold(text))))
+        return any(map(keys.issuperset, self._injections)) and "injection" in self.kinds_in(text)
 
     def kinds_in(self, text: str) -> frozenset[str]:
         return self.read(text).kinds
@@ -178,13 +191,18 @@ class Cues:
 
 def load_cues(snapshot: Snapshot, own_paths: tuple[str, ...]) -> Cues:
     """Return the shipped cues together with those of the user's own files."""
-    own = [_own_list(path, snapshot.read(path)) for path in own_paths]
-    return Cues([*_shipped_lists(), *own]) if own else shipped_cues()
+    own = tuple((path, snapshot.read(path)) for path in own_paths)
+    return _with_own(own) if own else shipped_cues()
+
+
+@lru_cache(maxsize=4)  # each file that is tidied asks again
+def _with_own(own: tuple[tuple[str, bytes | None], ...]) -> Cues:
+    return Cues([*_shipped_lists(), *starmap(_own_list, own)])
 
 
 @cache
 def shipped_cues() -> Cues:
-    return Cues(_shipped_lists())
+    return Cues(list(_shipped_lists()))
 
 
 def _shipped_lists() -> Iterator[dict[str, list[str]]]:

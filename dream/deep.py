@@ -16,7 +16,7 @@ from nightkeep.dream.ranker import RECURRING, STATED, Evidence, Ranker, durabili
 from nightkeep.dream.rem import Candidate, Kept
 from nightkeep.dream.screening import cited, made_inert
 from nightkeep.dream.statements import Gate, Statement
-from nightkeep.dream.withdrawal import LaterStatements, reports_change
+from nightkeep.dream.withdrawal import LaterStatements
 from nightkeep.review.proposal import Proposal, Source, proposal_id
 from nightkeep.secrets.scan import may_hold_secret
 from nightkeep.text.dates import ISO_DATE
@@ -172,7 +172,7 @@ class Gates:
     @cached_property
     def _later(self) -> LaterStatements:
         return LaterStatements(
-            one for one in self.statements if one.is_candidate or (not one.noise and reports_change(one))
+            one for one in self.statements if one.is_candidate or (not one.noise and one.reports_change)
         )
 
     def _is_declined(self, candidate: Candidate) -> bool:
@@ -194,7 +194,7 @@ class Gates:
             # A withdrawal counts only if it comes after the last time that the notes say this.
             for later in self._later.superseding(said, last):
                 # Two values on one day are more often two facts.
-                if (later.day > last.day or reports_change(later)) and not _is_pause(later):
+                if (later.day > last.day or later.reports_change) and not _is_pause(later):
                     return _gate("superseded", f"a note of {later.day} says: {cited(later.text)}")
         return _gate("superseded", None)
 

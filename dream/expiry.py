@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from nightkeep.dream.cues import BREAKS, Cues, Hit, Reading
 from nightkeep.dream.statements import Gate, Statement
-from nightkeep.text.dates import NUMERIC_DATE, YEAR, date_of, with_iso_dates
+from nightkeep.text.dates import NUMERIC_DATE, date_of, has_year, with_iso_dates
 from nightkeep.text.words import FUNCTION_WORDS, NEGATIONS
 
 _STAND_IN = re.compile(r"date_(\d+)_x")  # for the date of that number, so that it is one token
@@ -37,6 +38,7 @@ def expiry_gate(statement: Statement) -> Gate | None:
     return Gate("expiry", False, f'it holds only for a while ("{end.words}")') if end else None
 
 
+@lru_cache(maxsize=1 << 8)  # many statements share a title
 def end_of(text: str, written: date | None, cues: Cues, *, is_title: bool = False) -> End | None:
     """Return what limits a statement in time, or None if it is meant to last.
 
@@ -52,7 +54,7 @@ def end_of(text: str, written: date | None, cues: Cues, *, is_title: bool = Fals
     reading = cues.read(NUMERIC_DATE().sub(stand_in, text))
     days = {
         at: date_of(dates[int(found[1])])
-        for at, token in enumerate(reading.tokens)
+        for at, token in enumerate(reading.tokens if dates else ())
         if (found := _STAND_IN.fullmatch(token)) and int(found[1]) < len(dates)
     }
     limits = [*_bounds(reading, days, is_title), *reading.of("temporary"), *_spells(reading)]
@@ -74,9 +76,11 @@ def _dates_at(places: Iterable[int]) -> list[Hit]:
 
 def _bounds(reading: Reading, days: dict[int, date | None], is_title: bool) -> Iterator[Hit]:
     """Yield each word such as "until", together with the day that it leads to."""
+    if not reading.has("deadline", *_WORDS_TO_THE_DAY):
+        return
     whole = _dates_at(filter(days.get, days))
     dates = _dates_at(days) + [hit for hit in reading.of("month") if _has_number_beside(reading, hit)]
-    years = _dates_at(at for at, token in enumerate(reading.tokens) if re.fullmatch(YEAR, token))
+    years = _dates_at(at for at, token in enumerate(reading.tokens) if len(token) == 4 and has_year(token))
     # A month without a number must end its clause, or it could be the verb "may".
     months = [hit for hit in reading.of("month") if hit.stop == reading.clause(hit).stop]
     times = whole if reading.has("recurring") else dates + years + months + reading.of("moment", "period")
@@ -99,7 +103,7 @@ def _bounds(reading: Reading, days: dict[int, date | None], is_title: bool) -> I
 
 def _spells(reading: Reading) -> Iterator[Hit]:
     """Yield limits such as "while Ana is away" and "for two weeks", but not "keep receipts for two weeks"."""
-    if "recurring" in reading.kinds:
+    if reading.has("recurring") or not reading.has("spell", "duration"):
         return
     yield from (hit for hit in reading.of("spell") if BREAKS.isdisjoint(reading.tokens[at] for at in hit.gap))
     # "Freeze the dough for three days" says how long it takes. A ban or a routine takes no time.

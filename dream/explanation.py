@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from nightkeep.dream.deep import evidence_of
+from nightkeep.dream.light import screen
 from nightkeep.dream.night import DreamOptions, Sleep
 from nightkeep.dream.ranker import Evidence
 from nightkeep.dream.run import queued_in
@@ -17,6 +18,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.review.proposal import Source, proposal_id
 from nightkeep.review.queue import Queue
+from nightkeep.search.progress import with_progress
 from nightkeep.secrets.scan import MASK, mask_secrets
 from nightkeep.text.prose import plain
 from nightkeep.text.similarity import coverage
@@ -51,7 +53,7 @@ def explain(repo: Repo, query: str, options: DreamOptions) -> list[Explanation]:
     for is_loose in (False, True):
         for backfill in dict.fromkeys((options.backfill, True)):
             found = []
-            for workspace in queue.workspaces.values():
+            for workspace in with_progress(list(queue.workspaces.values()), "Dreaming"):
                 matches = _matcher(query, workspace, is_loose)
                 sleep = Sleep(queue.layout, workspace, options._replace(backfill=backfill), matches)
                 for explanation in islice(_explained(queue, sleep), MAX_EXPLAINED):
@@ -96,12 +98,18 @@ def _too_old(explanation: Explanation, workspace: Workspace) -> Explanation:
 
 def _explained(queue: Queue, sleep: Sleep) -> Iterator[Explanation]:
     root = sleep.workspace.root
-    wanted = {one.text: one for one in sleep.statements if sleep.rater.is_wanted(one.text)}
+    matching = [one for one in sleep.statements if sleep.is_wanted(one.text)]
+    for statement in matching:
+        if statement.surroundings and not statement.is_screened:  # it was rated too low to be a candidate
+            screen(statement)
+    wanted = {one.text: one for one in matching}
     waiting = {text for text, statement in wanted.items() if statement.is_candidate}
     shown: set[Source] = set()
     limit = sleep.workspace.settings.dream.limit
     for candidate in (
-        sleep.candidates(limit, queued_in(queue, root), queue.fingerprints(root)) if waiting else ()
+        sleep.candidates(limit, queued_in(queue, root), queue.fingerprints(root), set(matching))
+        if waiting
+        else ()
     ):
         proposal, texts = candidate.proposal, [statement.text for statement in candidate.statements]
         if waiting.isdisjoint(texts):

@@ -2,24 +2,34 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from hashlib import sha256
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nightkeep.agents.profile import Profile
-from nightkeep.dream.cues import Cues
+from nightkeep.dream.cues import Cues, load_cues
 from nightkeep.dream.expiry import expiry_gate
 from nightkeep.dream.ranker import (
     CANDIDATE,
     STATED,
+    Features,
     Ranker,
     describe,
     durability_of,
     note_features,
     own_features,
+    shipped_model,
 )
 from nightkeep.dream.screening import SECRET, TEMPLATE, Note, barred_lines, flaw_of, holds_secret, noise_in
-from nightkeep.dream.statements import Features, Gate, Statement, sections_of
-from nightkeep.text.templates import find_templates
+from nightkeep.dream.statements import Gate, Statement, Title, sections_of
+from nightkeep.git.local import read_cache, write_cache
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import Snapshot
+from nightkeep.markdown.document import Document
+from nightkeep.review.proposal import Source
+from nightkeep.text.strings import encode
+from nightkeep.text.templates import find_templates, without_list_marker
+from nightkeep.workspace.discovery import Workspace
 
 _ENTRY_SHARE = 0.4  # of a sentence's log-odds
 _TEMPLATE_VARIANTS = 3  # two values may be a fact and its correction
@@ -34,12 +44,28 @@ class Rater(NamedTuple):
     cues: Cues
     model: Ranker
     profile: Profile
-    is_wanted: Callable[[str], bool] = lambda text: False  # to be explained, however it is rated
+    repo: Repo | None = None  # which remembers each file's ratings
+
+    def remembered(self, name: str, file: Document, given: object, rate: Callable[[], Any]) -> Any:
+        """Return the JSON that `rate` makes of a file. It runs only if that or the `given` has changed."""
+        if not self.repo:
+            return rate()
+        name += f"-{sha256(encode(file.path)).hexdigest()[:24]}"
+        rated_with = given, self.profile.name, self.cues.stamp, self.model.bias, len(self.model.idf)
+        key = sha256(ascii(rated_with).encode() + file.data).hexdigest()
+        if key not in (stored := read_cache(self.repo, name)):
+            write_cache(self.repo, name, stored := {key: rate()})
+        return stored[key]
+
+
+def rater_of(snapshot: Snapshot, workspace: Workspace) -> Rater:
+    settings = workspace.settings
+    return Rater(load_cues(snapshot, settings.dream.cues), shipped_model(), settings.profile, snapshot.repo)
 
 
 def light_sleep(notes: Iterable[Note], rater: Rater) -> list[Statement]:
     """Return every statement of the notes, in order."""
-    statements = [statement for note in notes for statement in _NoteRater(note, rater).statements()]
+    statements = [statement for note in notes for statement in _rated(note, rater)]
     for indexes in find_templates([statement.claim for statement in statements], _TEMPLATE_VARIANTS).values():
         variants = [statements[index] for index in indexes]
         if len({statement.claim.lower() for statement in variants}) >= _TEMPLATE_VARIANTS:
@@ -57,11 +83,17 @@ def count_noise(statements: Iterable[Statement]) -> Mapping[str, Counter[str]]:
     return counts
 
 
-def screen(statement: Statement) -> None:
-    """Mark a statement that holds a secret or has an end. This is slow, so it is done only where needed."""
+def screen(statement: Statement, *, must_be_whole: bool = True) -> None:
+    """Mark it if it holds a secret, has an end or is a fragment. This is slow, so few are screened."""
+    statement.is_screened = True
     if holds_secret(statement):  # the note was scanned too, but a heading can make a word a secret
         statement.noise = SECRET
-    statement.objection = expiry_gate(statement)
+    elif statement.objection != TAKEN_BACK:
+        statement.objection = (
+            expiry_gate(statement)
+            or (Gate("whole", False, flaw) if must_be_whole and (flaw := flaw_of(statement)) else None)
+            or statement.objection
+        )
 
 
 def lasts(statement: Statement) -> bool:
@@ -69,16 +101,69 @@ def lasts(statement: Statement) -> bool:
     return statement.is_candidate and durability_of(statement.log_odds) >= STATED
 
 
+def _rated(note: Note, rater: Rater) -> list[Statement]:
+    """Return a note's statements. Each night reads weeks of notes again, so their ratings are cached."""
+    stored = rater.remembered(
+        "statements", note.document, (note.day, note.untrusted), lambda: _NoteRater(note, rater).as_stored()
+    )
+    all_titles = [
+        tuple(Title._make((*fields, frozenset(kinds))) for *fields, kinds in titles)
+        for titles in stored["titles"]
+    ]
+
+    def restored(row: list[Any]) -> Statement:
+        raw, line, end, titles, flags, items, rating, objection, derived = row
+        if raw is None:
+            raw = without_list_marker(note.document.source(line, end).lstrip("> "))
+        place = Source(note.document.path, line, end)
+        one = Statement(raw, rater.cues, place, note.day, all_titles[titles], *flags)
+        one.items, one.objection = list(map(restored, items)), objection and Gate(*objection)
+        one.log_odds, one.surroundings, one.is_screened, one.noise = rating
+        if derived:
+            body, claim, one.topic, one.reports_change = derived
+            one.body = body or raw
+            one.claim = claim or one.body
+        return one
+
+    return list(map(restored, stored["statements"]))
+
+
 class _NoteRater:
     def __init__(self, note: Note, rater: Rater) -> None:
-        self._rater = rater
+        self._model = rater.model
         self._barred = barred_lines(note, rater.profile, rater.cues)
         self._sections = sections_of(note.document, note.day, rater.cues, self._barred)
         self._of_note = note_features(self._sections, self._barred)
+        self._titles: dict[tuple[Title, ...], int] = {}  # numbered, since many statements share them
 
-    def statements(self) -> Iterator[Statement]:
-        for section in self._sections:
-            yield from self._side_by_side(section)
+    def as_stored(self) -> dict[str, Any]:
+        """Return the rated statements as JSON. What may be a secret is left out, and read from the note."""
+        rows = [
+            self._row(one, is_hidden=one.noise == SECRET or self._is_barred(one.source))
+            for section in self._sections
+            for one in self._side_by_side(section)
+        ]
+        titles = [[(*title[:-1], list(title.kinds)) for title in each] for each in self._titles]
+        return {"statements": rows, "titles": titles}
+
+    def _row(self, one: Statement, *, is_hidden: bool, is_item: bool = False) -> list[object]:
+        derived = None
+        if not is_hidden and not is_item:  # `False` stands for the text before it, which saves memory
+            texts = one.body != one.raw and one.body, one.claim != one.body and one.claim
+            derived = *texts, one.topic, one.reports_change
+        return [
+            None if is_hidden else one.raw,
+            *one.place[1:],
+            self._titles.setdefault(one.titles, len(self._titles)),
+            (one.is_quoted, one.is_child, one.has_attachment),
+            [self._row(item, is_hidden=is_hidden, is_item=True) for item in one.items],
+            (one.log_odds, one.surroundings, one.is_screened, one.noise),
+            one.objection,
+            derived,
+        ]
+
+    def _is_barred(self, source: Source) -> bool:
+        return not self._barred.keys().isdisjoint(range(source.line, source.end + 1))
 
     def _side_by_side(self, statements: list[Statement]) -> Iterator[Statement]:
         for statement in statements:
@@ -90,10 +175,10 @@ class _NoteRater:
             found = [statement]
             if statement in features:
                 found += self._rate_whole_and_parts(statement, features[statement])
-            elif statement.is_caption and statement.place.line not in self._barred:
+            elif not self._is_barred(statement.place) and statement.is_caption:
                 found = list(self._side_by_side(statement.children()))
             for one in found:
-                if following and following.reading.has("retraction"):
+                if following and not one.noise and following.reading.has("retraction"):
                     one.objection = TAKEN_BACK
                 yield one
 
@@ -102,7 +187,7 @@ class _NoteRater:
         self._rate(whole, features)
         if whole.noise or (lasts(whole) and whole.items):
             return []
-        parts = list(filter(lasts, self._side_by_side(whole.children())))
+        parts = list(filter(lasts, self._side_by_side(whole.children()))) if whole.items else []
         # An end that one sentence sets may be meant for the others too.
         has_end = whole.objection and whole.objection.name == "expiry"
         if not parts and not (has_end and durability_of(whole.log_odds) >= STATED):
@@ -113,19 +198,18 @@ class _NoteRater:
 
     def _better_sentence(self, whole: Statement, features: Features) -> list[Statement]:
         """Return its most lasting sentence, if that is a better proposal than the whole."""
+        if not (sentences := whole.sentences(to_the_end=lasts(whole))):
+            return []
         around = [group for group in features if group.part in ("neighbour", "note")]
-        sentences = [one for one in whole.sentences(to_the_end=lasts(whole)) if not noise_in(one, {})]
         for sentence in sentences:
             self._rate(sentence, (*own_features(sentence), *around), whole)
-        best = max(filter(lasts, [whole, *sentences]), key=lambda one: one.log_odds, default=whole)
+        clean = (one for one in sentences if lasts(one) and not noise_in(one, {}))
+        best = max([whole, *clean] if lasts(whole) else clean, key=lambda one: one.log_odds, default=whole)
         return [] if best is whole else [best]
 
     def _rate(self, statement: Statement, features: Features, whole: Statement | None = None) -> None:
-        statement.log_odds = self._rater.model.log_odds(features)
+        statement.log_odds, statement.surroundings = self._model.rate(features)
         if whole:  # the model was fitted to whole entries
             statement.log_odds += _ENTRY_SHARE * (whole.log_odds - statement.log_odds)
-        if self._rater.is_wanted(statement.text) or durability_of(statement.log_odds) >= CANDIDATE:
-            statement.features = features
+        if durability_of(statement.log_odds) >= (STATED if whole else CANDIDATE):
             screen(statement)
-            if not statement.objection and (flaw := flaw_of(statement)):
-                statement.objection = Gate("whole", False, flaw)

@@ -6,15 +6,14 @@ Nothing is written here.
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
-from nightkeep.dream.cues import load_cues
 from nightkeep.dream.deep import Gates, score, why
-from nightkeep.dream.light import Rater, count_noise, light_sleep
-from nightkeep.dream.ranker import RECURRING, shipped_model
+from nightkeep.dream.light import count_noise, light_sleep, rater_of
+from nightkeep.dream.ranker import RECURRING
 from nightkeep.dream.rem import Candidate, Kept, kept_in, kept_of, rem_sleep
 from nightkeep.dream.screening import days_of_notes, read_notes
 from nightkeep.dream.statements import Statement
@@ -78,12 +77,11 @@ class Sleep:
         options: DreamOptions,
         is_wanted: Callable[[str], bool] = lambda text: False,
     ) -> None:
-        settings = workspace.settings
+        """`is_wanted` names the texts that are kept among its `statements`, however they are rated."""
+        settings, self.is_wanted = workspace.settings, is_wanted
         self.workspace, self.options, self._snapshot = workspace, options, layout.snapshot
         self.day = options.as_of or now(settings).date()
-        self.rater = Rater(
-            load_cues(layout.snapshot, settings.dream.cues), shipped_model(), settings.profile, is_wanted
-        )
+        self.rater = rater_of(layout.snapshot, workspace)
         reach = (self.day - date.min).days
         self.first_day = self.day - timedelta(reach if options.backfill else min(reach, settings.dream.days))
         takes_facts = workspace.uses_memory_md(layout.snapshot)
@@ -92,8 +90,28 @@ class Sleep:
         self.note_count = sum(file.role == "note" for file in filter(None, map(layout.locate, self.notes)))
 
     @cached_property
+    def _light(self) -> tuple[list[Statement], int, Mapping[str, Counter[str]]]:
+        every = light_sleep(read_notes(self._snapshot, self.workspace, self.notes), self.rater)
+        # Years of notes fit in memory only because most of their statements are merely counted.
+        needed = [
+            one
+            for one in every
+            if self.is_wanted(one.text) or one.is_candidate or (not one.noise and one.reports_change)
+        ]
+        return needed, len(every), count_noise(every)
+
+    @property
     def statements(self) -> list[Statement]:
-        return light_sleep(read_notes(self._snapshot, self.workspace, self.notes), self.rater)
+        """Those that are candidates, that may withdraw one, or that are wanted."""
+        return self._light[0]
+
+    @property
+    def statement_count(self) -> int:
+        return self._light[1]
+
+    @property
+    def noise(self) -> Mapping[str, Counter[str]]:
+        return self._light[2]
 
     @cached_property
     def themes(self) -> tuple[str, ...]:
@@ -114,12 +132,14 @@ class Sleep:
 
     def empty_night(self) -> Night:
         """Return the night as it is before anything is proposed."""
-        return Night(
-            self.workspace.root, self.day, self.note_count, (), self.themes, (), count_noise(self.statements)
-        )
+        return Night(self.workspace.root, self.day, self.note_count, (), self.themes, (), self.noise)
 
     def candidates(
-        self, limit: int, pending: Sequence[Proposal], declined: Sequence[str]
+        self,
+        limit: int,
+        pending: Sequence[Proposal],
+        declined: Sequence[str],
+        wanted: Collection[Statement] = (),
     ) -> Iterator[Candidate]:
         """Yield each candidate with its score and its gates, the best first. `declined` has fingerprints."""
         snapshot, repo, root = self._snapshot, self._snapshot.repo, self.workspace.root
@@ -133,7 +153,7 @@ class Sleep:
                 recalls[posixpath.basename(recall.path)].append(recall)
 
         kept = kept_of(snapshot, self.workspace, pending)
-        candidates = list(rem_sleep(self.statements, kept, self.rater, embedder))
+        candidates = list(rem_sleep(self.statements, kept, embedder, wanted))
         for candidate in candidates:
             score(candidate, root, self.day, self.themes, recalls)
         is_past = isinstance(snapshot, GitSnapshot) and snapshot.commit != repo.head
@@ -183,10 +203,10 @@ def _why_nothing(sleep: Sleep, settled: Counter[str], limit: int) -> str:
     if not sleep.notes:
         since = f" from the last {plural(settings.dream.days, 'day')} (--backfill reads older ones)"
         return f"there is no committed daily note{'' if sleep.options.backfill else since}"
-    counts = {"noise": sum(bool(statement.noise) for statement in sleep.statements)}
+    counts = {"noise": sum(map(Counter.total, sleep.noise.values()))}
     counts |= {words: settled[gate] for gate, words in _SETTLED.items()}
     known = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    total = plural(len(sleep.statements), "statement")
+    total = plural(sleep.statement_count, "statement")
     return f"of {total}, none is both lasting and new" + (f" ({known})" if known else "")
 
 

@@ -92,13 +92,12 @@ class Picks:
             self._barred[path] = barred_lines(note, self._workspace.settings.profile, self.cues)
         for statement in statements:
             statement.noise = noise_in(statement, self._barred[path])
-            screen(statement)
+            screen(statement, must_be_whole=False)
         around = [one for one in self._objections[path] if one.place.line <= last and first <= one.source.end]
-        candidate = Candidate(statements + around, is_picked=True)
         # Somebody chose this fact, so only a certain repeat stops it: no likeness is passed on to `relate`.
-        terms = terms_of(candidate.best.claim)
+        terms = terms_of(statements[0].claim)
         nearest = nlargest(NEAREST_KEPT, self._kept, key=lambda entry: overlap(terms, self._kept[entry]))
-        candidate.compare((entry, None) for entry in nearest)
+        candidate = Candidate(statements + around, is_picked=True, nearest_kept=dict.fromkeys(nearest))
         candidate.gates = self._gates.check(candidate)
         return candidate
 

@@ -4,10 +4,8 @@ import re
 from datetime import date
 from typing import Literal, NamedTuple
 
-from nightkeep.dream.cues import load_cues
-from nightkeep.dream.light import Rater, light_sleep
+from nightkeep.dream.light import light_sleep, rater_of
 from nightkeep.dream.picks import MAX_LINES, Picks
-from nightkeep.dream.ranker import shipped_model
 from nightkeep.dream.run import queued_in
 from nightkeep.dream.screening import days_of_notes, read_notes
 from nightkeep.dream.selection import Selection
@@ -46,13 +44,12 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
         file = _note_at(queue, on_disk, source)
         workspace = queue.workspaces[file.workspace.root]
         workspace.require_memory_md(queue.head)
-        today, cues = now(workspace.settings).date(), load_cues(queue.head, workspace.settings.dream.cues)
+        today, rater = now(workspace.settings).date(), rater_of(queue.head, workspace)
         own = {source.path: file.day or today}
         days = days_of_notes(on_disk, workspace, own[source.path], today) | own
-        rater = Rater(cues, shipped_model(), workspace.settings.profile)
         context = light_sleep(read_notes(on_disk.snapshot, workspace, days), rater)
         [note] = read_notes(on_disk.snapshot, workspace, own)
-        picks = Picks(queue, workspace, cues, context, queued_in(queue, workspace.root))
+        picks = Picks(queue, workspace, rater.cues, context, queued_in(queue, workspace.root))
         proposal, repeat = picks.vet(note, source, text, by)
         if repeat:
             return Proposed("unchanged", mask_secrets(repeat))

@@ -11,11 +11,11 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 from typing import NamedTuple
 
 from nightkeep.dream.cues import MODEL_KINDS, Cues, Reading, join_tokens
-from nightkeep.dream.statements import FeatureGroup, Features, Statement, Title
+from nightkeep.dream.statements import Statement, Title
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.prose import word_count
 from nightkeep.text.strings import shorten
@@ -72,11 +72,18 @@ _OTHER_CUES = {
     "pointer": "points at something outside itself",
     "musing": "muses",
 }
-_OTHER_PARTS = {
-    "shape": "its length and form",
-    "neighbour": "the statements around it",
-    "note": "the rest of its note",
-}
+_SURROUNDINGS = {"neighbour": "the statements around it", "note": "the rest of its note"}
+
+
+class FeatureGroup(NamedTuple):
+    """Features of a statement that the ranker scores together."""
+
+    part: str  # a key of the model's weights, such as "words" or "title"
+    names: frozenset[str]
+    share: float = 1
+
+
+Features = tuple[FeatureGroup, ...]
 
 
 class Evidence(NamedTuple):
@@ -93,37 +100,56 @@ class Ranker:
     ) -> None:
         """`weights` has the features of each part. One that it lacks counts for nothing."""
         self.bias, self.idf, self.weights = bias, idf, weights
-        self._total = lru_cache(maxsize=1 << 13)(self._sum)  # notes repeat the same groups
+        self._squares = {term: value**2 for term, value in idf.items()}
+        self._unscaled = {
+            part: {
+                name: weight * (idf.get(name, 0) if part in WORD_PARTS else 1)
+                for name, weight in each.items()
+            }
+            for part, each in weights.items()
+        }
+        self._total = lru_cache(maxsize=1 << 12)(self._sum)  # notes repeat the same groups, but for words
 
     def values(self, group: FeatureGroup) -> dict[str, float]:
         """Return what each of a group's weights is multiplied by."""
-        if group.part not in WORD_PARTS:
-            return dict.fromkeys(group.names, group.share)
-        known = {term: self.idf[term] for term in group.names if term in self.idf}
-        length = math.sqrt(math.fsum(idf**2 for idf in known.values()) + _SMOOTHING)
-        return {term: idf / length for term, idf in known.items()}
+        scale, values = (
+            self._scale(group),
+            self.idf if group.part in WORD_PARTS else dict.fromkeys(group.names, 1),
+        )
+        return {name: values[name] * scale for name in group.names if name in values}
 
-    def log_odds(self, features: Features) -> float:
-        return self.bias + sum(map(self._total, features))
+    def rate(self, features: Features) -> tuple[float, list[float]]:
+        """Return a statement's log-odds, and what its neighbours and its note add to them."""
+        totals: dict[str, float] = defaultdict(float)
+        for group in features:
+            totals[group.part] += self._sum(group) if group.part == "words" else self._total(group)
+        return self.bias + sum(totals.values()), [totals[part] for part in _SURROUNDINGS]
 
     def evidence(self, statement: Statement) -> list[Evidence]:
         """Return what weighed most, the most favourable first. Features of one cue or title are summed."""
         weights: dict[tuple[str, bool], float] = defaultdict(float)
-        for group in statement.features:
-            for name, weight in self._contributions(group).items():
-                weights[_reason(group.part, name, statement)] += weight
+        for reason, weight in zip(_SURROUNDINGS.values(), statement.surroundings, strict=True):
+            weights[reason, False] = weight
+        for group in own_features(statement):
+            scale, unscaled = self._scale(group), self._unscaled[group.part]
+            for name in group.names:
+                weights[_reason(group.part, name, statement)] += scale * unscaled.get(name, 0)
         evidence = [Evidence(round(weight, 2), *reason) for reason, weight in weights.items()]
         heaviest = sorted(evidence, key=lambda one: (-abs(one.weight), one.reason))[:_MOST_SHOWN]
         return sorted((one for one in heaviest if abs(one.weight) >= _LEAST_WEIGHT), reverse=True)
 
-    def _contributions(self, group: FeatureGroup) -> dict[str, float]:
-        """Return what each feature adds to the log-odds."""
-        weights = self.weights[group.part]
-        return {name: value * weights.get(name, 0) for name, value in self.values(group).items()}
+    def _scale(self, group: FeatureGroup) -> float:
+        if group.part not in WORD_PARTS:
+            return group.share
+        return 1 / math.sqrt(_sum_of(self._squares, group.names) + _SMOOTHING)
 
     def _sum(self, group: FeatureGroup) -> float:
-        """The sum is exact, so that the order of a set, which differs from run to run, cannot change it."""
-        return math.fsum(self._contributions(group).values())
+        return self._scale(group) * _sum_of(self._unscaled[group.part], group.names)
+
+
+def _sum_of(values: Mapping[str, float], names: Iterable[str]) -> float:
+    """The sum is exact, so that the order of a set, which differs from run to run, cannot change it."""
+    return math.fsum(filter(None, map(values.get, names)))
 
 
 def durability_of(log_odds: float) -> float:
@@ -149,18 +175,20 @@ def note_features(sections: Iterable[Sequence[Statement]], barred: Container[int
 def describe(statements: Sequence[Statement], note: FeatureGroup) -> dict[Statement, Features]:
     """Return the features of statements that stand side by side, under one heading or one parent."""
     own = list(map(own_features, statements))
-    # Of a neighbour, only the cues and the marks that it has are seen.
-    seen = [
-        frozenset(name for name in cues.names | shape.names if name.startswith("has:") and ">" not in name)
-        for cues, shape, *_ in own
-    ]
+    seen = [_seen_of(cues, shape) for cues, shape, *_ in own]
     sizes = FeatureGroup("neighbour", frozenset(f"among>{size}" for size in _GROUP_SIZES if len(own) > size))
     described = {}
     for index, statement in enumerate(statements):
         near = seen[max(0, index - _NEIGHBOURS) : index] + seen[index + 1 : index + 1 + _NEIGHBOURS]
-        around = (FeatureGroup("neighbour", names, 1 / len(near)) for names in near)
+        around = [FeatureGroup("neighbour", names, 1 / len(near)) for names in near]
         described[statement] = (*own[index], note, sizes, *around)
     return described
+
+
+@lru_cache(maxsize=1 << 10)
+def _seen_of(cues: FeatureGroup, shape: FeatureGroup) -> frozenset[str]:
+    """Of a neighbour, only the cues and the marks that it has are seen."""
+    return frozenset([name for name in cues.names | shape.names if name[:4] == "has:" and ">" not in name])
 
 
 def own_features(statement: Statement) -> Features:
@@ -168,10 +196,9 @@ def own_features(statement: Statement) -> Features:
     reading, label, cues = statement.reading, statement.label, statement.cues
     mood = label.mood if label and label.mood != "plain" else statement.mood
     lead = cues.read(label.words).tokens if label and statement.claim != statement.body else []
-    shape = (f"{prefix}:{name}" for name in _shape(statement) for prefix in ("has", mood))
     return (
         FeatureGroup("cues", frozenset(_cues(reading, mood))),
-        FeatureGroup("shape", frozenset(shape)),
+        _shape_features(_shape(statement), mood),
         FeatureGroup("words", _terms(lead + reading.tokens)),
         *_title_features(statement.titles, statement.mood, cues),
         FeatureGroup("label", frozenset(_of_title("label", label) if label else ())),
@@ -194,25 +221,27 @@ def _terms(tokens: list[str]) -> frozenset[str]:
 
 
 def _cues(reading: Reading, mood: str) -> Iterator[str]:
-    places = {(hit.kind, hit.start) for hit in reading.hits if hit.kind in MODEL_KINDS}
-    ends = (at for at, token in enumerate(reading.tokens) if at > 2 and token in _SENTENCE_ENDS)
-    first_end = next(ends, len(reading.tokens))
-    for kind, count in Counter(kind for kind, _ in places).items():
-        yield from (f"has:{kind}", f"{mood}:{kind}")
-        if count > 1:
+    first_starts: dict[str, int] = {}
+    for kind, start, _, _ in reading.hits:
+        if kind in MODEL_KINDS and first_starts.setdefault(kind, start) != start:
             yield f"twice:{kind}"
-    yield from (f"opens:{kind}" for kind, start in places if start == 0)
-    yield from (f"early:{kind}" for kind, start in places if start < first_end)
+    for kind, start in first_starts.items():
+        yield from (f"has:{kind}", f"{mood}:{kind}")
+        if start == 0:
+            yield f"opens:{kind}"
+        if _SENTENCE_ENDS.isdisjoint(reading.tokens[3 : start + 1]):
+            yield f"early:{kind}"
 
 
-def _shape(statement: Statement) -> Iterator[str]:
+@lru_cache(maxsize=1 << 10)
+def _shape_features(shape: tuple[str, ...], mood: str) -> FeatureGroup:
+    return FeatureGroup("shape", frozenset(f"{prefix}:{name}" for name in shape for prefix in ("has", mood)))
+
+
+def _shape(statement: Statement) -> tuple[str, ...]:
     claim, raw = statement.claim, statement.raw
     prose = _CODE.sub(" ", claim)
     length, numbers = word_count(prose), len(_NUMBER.findall(prose))
-    yield from (f"words>{least}" for least in _LENGTHS if length > least)
-    yield f"items={min(statement.size, 5)}"
-    yield from (name for name, pattern in _SHAPES_OF_NUMBERS.items() if pattern.search(prose))
-    yield from (name for name, marks in _MARKS.items() if any(mark in raw for mark in marks))
     facts = {
         "child": statement.is_child,
         "topic": statement.topic,
@@ -227,7 +256,13 @@ def _shape(statement: Statement) -> Iterator[str]:
         "lead-in": claim.endswith((":", "：")) or statement.has_attachment,
         "negation": not NEGATIONS.isdisjoint(statement.reading.tokens),
     }
-    yield from (name for name, holds in facts.items() if holds)
+    return (
+        *[f"words>{least}" for least in _LENGTHS if length > least],
+        f"items={min(statement.size, 5)}",
+        *[name for name, pattern in _SHAPES_OF_NUMBERS.items() if numbers and pattern.search(prose)],
+        *[name for name, marks in _MARKS.items() for mark in marks if mark in raw],
+        *compress(facts, facts.values()),
+    )
 
 
 @lru_cache(maxsize=1 << 10)
@@ -262,7 +297,7 @@ def _reason(part: str, name: str, statement: Statement) -> tuple[str, bool]:
     if part in ("title", "title words"):
         titles = statement.titles
         return _citing("stands under", titles[-1]) if titles else ("has no heading", False)
-    return _OTHER_PARTS.get(part, "its other words"), False
+    return "its length and form" if part == "shape" else "its other words", False
 
 
 def _citing(lead: str, title: Title) -> tuple[str, bool]:

@@ -4,15 +4,16 @@ TF-IDF, and embeddings if asked for, find the texts that are alike. `relate` the
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nightkeep.delta.statements import is_mutable_heading
-from nightkeep.dream.light import Rater
 from nightkeep.dream.statements import Gate, Statement, read_title
 from nightkeep.dream.withdrawal import ANNOUNCING, supersedes
 from nightkeep.git.snapshot import Snapshot
@@ -20,6 +21,7 @@ from nightkeep.markdown.document import Document
 from nightkeep.review.evidence import MAX_BLOCK_CHARS
 from nightkeep.review.proposal import Proposal
 from nightkeep.search.embeddings import Embedder
+from nightkeep.search.progress import with_progress
 from nightkeep.text.prose import plain, sentences
 from nightkeep.text.similarity import REPEATS, Likeness, overlap, relate, size_in_words
 from nightkeep.text.words import exact_stems, terms_of, wording
@@ -48,15 +50,44 @@ class Kept(NamedTuple):
         return terms_of(self.text) | terms_of(self.heading)
 
 
+class _Nearness(NamedTuple):
+    """How near a text is to a claim."""
+
+    share_of_ours: float  # of the claim's weight, that which the text has too
+    share_of_theirs: float
+    meaning: float  # by embeddings: 0 is chance for the model, and 1 is the same
+
+    @property
+    def restates(self) -> Likeness:
+        """In what the two are so alike that they may be one candidate."""
+        if self.meaning >= _RESTATES_IN_MEANING:
+            return "meaning"
+        shares = self.share_of_ours, self.share_of_theirs
+        return "words" if sum(shares) / 2 >= _RESTATES and min(shares) >= 0.4 else None
+
+    def repeats(self, text: str, other: str) -> Likeness:
+        """Return in what the claim `text` is like enough to repeat the `other`. It errs toward alike."""
+        if self.meaning:
+            return "meaning"
+        ours, theirs = terms_of(text), terms_of(other)
+        excess = min(3, max(0, len(theirs) / len(ours) - 2))  # a long text has many words by chance
+        shared = size_in_words(theirs.intersection(wording(text).words))
+        is_alike = (
+            self.share_of_ours >= _REPEATS + 0.08 * excess
+            or (shared >= 4 and (self.share_of_theirs >= 0.6 or overlap(ours, theirs) >= 0.38))
+            or (theirs <= ours and size_in_words(exact_stems(other)) >= 3)
+        )
+        return "words" if is_alike else None
+
+
 @dataclass
 class Candidate:
     """One fact, with each statement that says it."""
 
     statements: list[Statement]  # the best wording first
     is_picked: bool = False  # by somebody who read the notes, so the ranker has no say
-    repeats: Kept | None = None
-    corrects: Kept | None = None
-    look_alikes: dict[Statement, Likeness] = field(default_factory=dict)  # alike, but not so as to merge
+    nearest_kept: Mapping[Kept, _Nearness | None] = field(default_factory=dict)
+    unmerged: dict[Statement, _Nearness] = field(default_factory=dict)  # near, but not so as to merge
 
     # Deep sleep fills these in.
     proposal: Proposal = field(init=False)
@@ -68,32 +99,48 @@ class Candidate:
     def best(self) -> Statement:
         return self.statements[0]
 
+    @property
+    def repeats(self) -> Kept | None:
+        return self._comparison[0]
+
+    @cached_property
+    def corrects(self) -> Kept | None:
+        """Every candidate is asked this, and few are asked what they repeat, which is slower."""
+        return self._comparison[1] if any(map(self._supersedes, self.nearest_kept)) else None
+
     def overlaps(self, other: "Candidate") -> bool:
         """Return whether a reader would take the two for one statement said twice."""
         return any(
-            _is_repeat(one.best, said.claim, said.subject, one.look_alikes[said])
+            _is_repeat(one.best, said.claim, said.subject, alike_in)
             for one, two in ((self, other), (other, self))
-            for said in one.look_alikes.keys() & two.statements
+            for said in one.unmerged.keys() & two.statements
+            if (alike_in := one.unmerged[said].repeats(one.best.claim, said.claim))
         )
 
-    def compare(self, nearest: Iterable[tuple[Kept, Likeness]]) -> None:
-        """Find the entry that it repeats, or else the one that it corrects."""
-        best, other_facts = self.best, list[str]()
+    def _supersedes(self, kept: Kept) -> bool:
+        if not kept.can_be_corrected:
+            return False
+        heading, text = _heading_and_claim(kept, self.best)
+        return supersedes(self.best, text, heading, (*ANNOUNCING, "replacing"))
+
+    @cached_property
+    def _comparison(self) -> tuple[Kept | None, Kept | None]:
+        """The entry that it repeats, or else the one that it corrects."""
+        best, corrected, other_facts = self.best, None, list[str]()
         # Single statements come first, since a whole section has the words of a correction too.
-        for kept, alike_in in sorted(
-            nearest, key=lambda near: not (near[0].can_be_corrected or near[0].is_pending)
-        ):
+        for kept in sorted(self.nearest_kept, key=lambda one: not (one.can_be_corrected or one.is_pending)):
             if not kept.can_be_corrected and any(text in kept.text for text in other_facts):
                 continue
             heading, text = _heading_and_claim(kept, best)
-            if kept.can_be_corrected and supersedes(best, text, heading, (*ANNOUNCING, "replacing")):
-                self.corrects = self.corrects or kept
+            alike_in = near.repeats(best.claim, kept.text) if (near := self.nearest_kept[kept]) else None
+            if self._supersedes(kept):
+                corrected = corrected or kept
             elif _is_repeat(best, text, heading, alike_in):
-                self.repeats, self.corrects = kept, None
-                return
+                return kept, None
             elif not alike_in:
                 continue
             other_facts.append(kept.text)
+        return None, corrected
 
 
 def _heading_and_claim(kept: Kept, statement: Statement) -> tuple[str, str]:
@@ -143,35 +190,6 @@ def kept_in(memory: Document, settings: Settings) -> Iterator[Kept]:
             yield Kept(" ".join(section), heading)
 
 
-class _Neighbour(NamedTuple):
-    index: int  # type: ignore[assignment]  # hides tuple.index
-    share_of_ours: float  # of our text's weight, that which the neighbour has too
-    share_of_theirs: float
-    meaning: float  # by embeddings: 0 is chance for the model, and 1 is the same
-
-    @property
-    def restates(self) -> Likeness:
-        """In what the two are so alike that they may be one candidate."""
-        if self.meaning >= _RESTATES_IN_MEANING:
-            return "meaning"
-        shares = self.share_of_ours, self.share_of_theirs
-        return "words" if sum(shares) / 2 >= _RESTATES and min(shares) >= 0.4 else None
-
-    def repeats(self, text: str, other: str) -> Likeness:
-        """Return in what `text` is like enough to repeat the neighbour, `other`. It errs toward alike."""
-        if self.meaning:
-            return "meaning"
-        ours, theirs = terms_of(text), terms_of(other)
-        excess = min(3, max(0, len(theirs) / len(ours) - 2))  # a long text has many words by chance
-        shared = size_in_words(theirs.intersection(wording(text).words))
-        is_alike = (
-            self.share_of_ours >= _REPEATS + 0.08 * excess
-            or (shared >= 4 and (self.share_of_theirs >= 0.6 or overlap(ours, theirs) >= 0.38))
-            or (theirs <= ours and size_in_words(exact_stems(other)) >= 3)
-        )
-        return "words" if is_alike else None
-
-
 class _TextSpace:
     """The claims of the notes and then the kept texts, with each term weighted by how rare it is here."""
 
@@ -181,7 +199,7 @@ class _TextSpace:
 
         terms = [*map(terms_of, claims), *(entry.terms for entry in kept)]
         self._weights = TfidfVectorizer(analyzer=sorted, norm=None).fit_transform(terms)
-        self._holders = self._weights.sign().T.tocsr()
+        self._claims, self._holders = len(claims), self._weights.tocsc()
         self._totals = np.maximum(1, self._weights.sum(axis=1).A1)
         self._vectors, self._chance = np.zeros((len(terms), 0)), 0.0
         if embedder:
@@ -192,23 +210,36 @@ class _TextSpace:
             self._vectors[rows] = vectors
             self._chance = max(embedder.chance_likeness, 0)
 
-    def neighbours(self, row: int, among: slice, most: int) -> list[_Neighbour]:
-        """Return the texts that are nearest to a claim, numbered from the start of `among`."""
-        shared = (self._weights[row] @ self._holders).toarray()[0, among]
-        ours, theirs = (shared / self._totals[row]).round(6), (shared / self._totals[among]).round(6)
-        meanings = (self._vectors[among] @ self._vectors[row] - self._chance) / (1 - self._chance)
+    def neighbours(self, row: int) -> tuple[dict[int, _Nearness], dict[int, _Nearness]]:
+        """Return the claims and the kept texts that are nearest to a claim, each by its index."""
+        own = slice(*self._weights.indptr[row : row + 2])
+        shared = np.zeros(len(self._totals))
+        # scipy's own product takes far longer to set up than to do.
+        for term, weight in zip(self._weights.indices[own], self._weights.data[own], strict=True):
+            shared[self._holders.indices[self._holders.indptr[term] : self._holders.indptr[term + 1]]] += (
+                weight
+            )
+        ours, theirs = (shared / self._totals[row]).round(6), (shared / self._totals).round(6)
+        meanings = (self._vectors @ self._vectors[row] - self._chance) / (1 - self._chance)
         meanings[meanings < _REPEATS_IN_MEANING] = 0
         near = np.flatnonzero((ours >= 0.18) & (np.maximum(ours, theirs) >= 0.3) | (meanings > 0))
-        order = np.argsort(-(1.5 * ours + theirs + 2 * meanings)[near], kind="stable")
-        return [
-            _Neighbour(index, ours[index], theirs[index], meanings[index]) for index in near[order[:most]]
-        ]
+        near = near[np.argsort(-(1.5 * ours + theirs + 2 * meanings)[near], kind="stable")]
+
+        def described(rows: NDArray[np.intp], first: int) -> dict[int, _Nearness]:
+            measures = (measure[rows].tolist() for measure in (ours, theirs, meanings))
+            return dict(zip((rows - first).tolist(), map(_Nearness, *measures), strict=True))
+
+        claims, kept = near[near < self._claims], near[near >= self._claims]
+        return described(claims[:_NEAREST_STATEMENTS], 0), described(kept[:NEAREST_KEPT], self._claims)
 
 
 def rem_sleep(
-    statements: Sequence[Statement], kept: Sequence[Kept], rater: Rater, embedder: Embedder | None = None
+    statements: Sequence[Statement],
+    kept: Sequence[Kept],
+    embedder: Embedder | None = None,
+    wanted: Collection[Statement] = (),
 ) -> Iterator[Candidate]:
-    """Yield candidates for the most durable statements, and for any that are to be explained."""
+    """Yield candidates for the most durable statements, and for those that are `wanted` to be explained."""
     by_wording = defaultdict(list)
     for statement in sorted(statements, key=lambda statement: -statement.log_odds):
         if statement.is_candidate and terms_of(statement.claim):
@@ -217,25 +248,21 @@ def rem_sleep(
         return
     copies = list(by_wording.values())
     space = _TextSpace([claim for claim, _ in by_wording], kept, embedder)
-    in_notes, in_kept = slice(len(copies)), slice(len(copies), None)
+    rows = [row for row, own in enumerate(copies) if row < SHORTLIST or any(one in wanted for one in own)]
     taken = set()
-    for row, own in enumerate(copies):
-        if row in taken or not (row < SHORTLIST or any(rater.is_wanted(one.text) for one in own)):
+    for row in with_progress(rows, "Comparing statements"):
+        if row in taken:
             continue
         taken.add(row)
-        candidate, best = Candidate(list(own)), own[0]
+        claims, nearest = space.neighbours(row)
+        candidate = Candidate([*copies[row]], nearest_kept={kept[index]: nearest[index] for index in nearest})
         # Each restatement is compared with the best wording itself, so that no chain drifts away from it.
-        for near in space.neighbours(row, in_notes, _NEAREST_STATEMENTS):
-            other = copies[near.index][0]
-            if near.index not in taken and _restates(best, other, near.restates):
-                taken.add(near.index)
-                candidate.statements += copies[near.index]
-            elif alike_in := near.repeats(best.claim, other.claim):
-                candidate.look_alikes[other] = alike_in
-        candidate.compare(
-            (kept[near.index], near.repeats(best.claim, kept[near.index].text))
-            for near in space.neighbours(row, in_kept, NEAREST_KEPT)
-        )
+        for index, near in claims.items():
+            if index not in taken and _restates(candidate.best, copies[index][0], near.restates):
+                taken.add(index)
+                candidate.statements += copies[index]
+            else:
+                candidate.unmerged[copies[index][0]] = near
         yield candidate
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from nightkeep.dream.deep import Gates
 from nightkeep.dream.expiry import expiry_gate
-from nightkeep.dream.light import count_noise
 from nightkeep.dream.night import DreamOptions, Night, Sleep, diary_text, plan_night
 from nightkeep.dream.reader.calls import Calls, Replies, make_calls
 from nightkeep.dream.reader.command import Reader, reader_of
@@ -26,6 +25,7 @@ from nightkeep.review.deciding import Decided, decide_all
 from nightkeep.review.listing import ListedProposal, listed
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
+from nightkeep.search.progress import with_progress
 from nightkeep.text.dates import day_of
 from nightkeep.workspace.discovery import Layout, NoWorkspace
 from nightkeep.workspace.trusted import witness_trusted
@@ -140,9 +140,9 @@ class _DreamPlan:
         self.skipped: list[Skipped] = []
         self.full: dict[str, str] = {}
         self.refused: dict[str, Refusal] = {}
-        for root, workspace in queue.workspaces.items():
-            sleep = Sleep(queue.layout, workspace, options)
+        for root, workspace in with_progress(list(queue.workspaces.items()), "Dreaming"):
             pending = [item for item in queue.having("pending") if item.workspace == root]
+            sleep = Sleep(queue.layout, workspace, options, {item.text for item in pending}.__contains__)
             try:
                 self._plan(queue, sleep, pending)
             except Refusal as refusal:
@@ -159,9 +159,7 @@ class _DreamPlan:
             self.dropped |= {one.id: why for one in facts if (why := _why_dead(one, sleep, gates))}
         room = intake.room(queue, workspace, sleep.day, limit=options.limit, dropped=self.dropped)
         reason = untrusted_reason(workspace.settings.profile)
-        self.skipped += [
-            Skipped(*item, reason) for item in count_noise(sleep.statements).get(reason, {}).items()
-        ]
+        self.skipped += [Skipped(*item, reason) for item in sleep.noise.get(reason, {}).items()]
         queued = queued_in(queue, workspace.root, self.dropped)
         selection = Selection(queue, workspace, queued, options.only)
         if not room.count:  # what is pending may still need room in MEMORY.md

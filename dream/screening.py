@@ -17,9 +17,10 @@ from nightkeep.dream.cues import TOKEN, Cues, fold
 from nightkeep.dream.statements import LASTING, MAX_TOKENS, Statement, Title
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
+from nightkeep.search.progress import with_progress
 from nightkeep.secrets.scan import find_likely_secrets, mask_secrets, may_hold_secret, with_line_numbers
 from nightkeep.text.prose import CODE_SPAN, is_balanced, token_count, word_count
-from nightkeep.text.strings import printable, shared_length, shorten
+from nightkeep.text.strings import mentions, printable, shared_length, shorten
 from nightkeep.text.words import wording
 from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.trusted import last_trusted
@@ -37,7 +38,7 @@ _TURN = re.compile(r"(?:\[[^\]]{1,40}\] ?)?\**([^\W\d][\w ]{0,20})\**[:：]")
 _TURNS_OF_A_NAME = 8
 _MAX_REPLY_LINES = 80
 _MARKER = re.compile(
-    r"<!--|--!?>|\[score=|openclaw[-:](?:memory|dreaming)|nightkeep[-:]\w|[<=>]{7}|~~|\\n.*\\n", re.I
+    r"<!--|--!?>|\[score=|openclaw[-:](?:memory|dreaming)|nightkeep[-:]\w|[<=>]{7}|~~|\\n.*\\n"
 )
 _HTML = re.compile(
     r"<[/?!]|<(?:script|style|template|img|iframe|a|div|span|details|pre|textarea)\b|!\[", re.I
@@ -69,7 +70,7 @@ def days_of_notes(layout: Layout, workspace: Workspace, first: date, last: date)
 def read_notes(snapshot: Snapshot, workspace: Workspace, days: dict[str, date]) -> Iterator[Note]:
     """Yield the notes one at a time, so that years of them are never in memory at once."""
     untrusted = untrusted_paths(snapshot.repo, workspace.root, days)
-    for document in filter(None, map(snapshot.document, days)):
+    for document in filter(None, map(snapshot.document, with_progress(list(days), "Reading notes"))):
         trusted_lines = len(document.lines)
         if document.path in untrusted:
             # Trust ends at the first line that differs: a change there could give the rest another meaning.
@@ -124,16 +125,18 @@ def _is_speaker(name: str, cues: Cues) -> bool:
 
 def noise_in(statement: Statement, barred: Mapping[int, str]) -> str | None:
     """Return why a statement is noise, or None."""
-    lines = range(statement.source.line, statement.source.end + 1)
-    if reason := next(filter(None, map(barred.get, lines)), None):
-        return reason
+    if barred:
+        _, first, last = statement.source
+        if reason := next(filter(None, map(barred.get, range(first, last + 1))), None):
+            return reason
     text, cues, kinds = statement.text, statement.cues, statement.reading.kinds
     if statement.label:
         kinds |= statement.label.kinds
     # Code spans and compatibility letters hide words from the cues, but not from a reader.
-    if "`" in text or not unicodedata.is_normalized("NFKD", text):
-        kinds = kinds | cues.kinds_in(unicodedata.normalize("NFKC", text).replace("`", " ")) & {"injection"}
-    if "injection" in kinds:
+    may_hide = "`" in text or not unicodedata.is_normalized("NFKD", text)
+    if "injection" in kinds or (
+        may_hide and cues.has_injection(unicodedata.normalize("NFKC", text).replace("`", " "))
+    ):
         return INJECTION
     is_outside = any(title.mood == "outside" for title in statement.titles_and_label)
     if "outside" in kinds or is_outside or _is_quotation(statement):
@@ -178,11 +181,11 @@ def cited(text: str) -> str:
 def is_inert(text: str) -> bool:
     """Whether it stays one visible line of plain text after "- " in MEMORY.md."""
     return not (
-        printable(text) != text
-        or _INVISIBLE.search(text)
-        or _MARKER.search(text)
+        (not text.isprintable() and printable(text) != text)
+        or (not text.isascii() and _INVISIBLE.search(text))
+        or _MARKER.search(text.casefold())
         or _OPENS_BLOCK.match(text)
-        or _HTML.search(CODE_SPAN().sub("", text))
+        or (mentions(text, "<!") and _HTML.search(CODE_SPAN().sub("", text)))
     )
 
 

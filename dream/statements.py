@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from nightkeep.dream.cues import TITLE_KINDS, TOKEN, Cues, Reading, fold
+from nightkeep.dream.cues import CHANGE_KINDS, TITLE_KINDS, TOKEN, Cues, Reading, fold
+from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document, Node
 from nightkeep.review.evidence import MAX_BLOCK_CHARS, without_stamp
 from nightkeep.review.proposal import Source
@@ -47,17 +48,6 @@ class Gate(NamedTuple):
     name: str
     is_open: bool
     detail: str
-
-
-class FeatureGroup(NamedTuple):
-    """Features of a statement that the ranker scores together."""
-
-    part: str  # a key of the model's weights, such as "words" or "title"
-    names: frozenset[str]
-    share: float = 1
-
-
-Features = tuple[FeatureGroup, ...]
 
 
 class Title(NamedTuple):
@@ -144,7 +134,8 @@ class Statement:
 
     # Light sleep fills these in.
     log_odds: float = -99
-    features: Features = ()  # only if it has a chance, or is to be explained
+    surroundings: Sequence[float] = ()  # what its neighbours and its note add to those
+    is_screened: bool = False  # only if it has a chance, or is to be explained
     noise: str | None = None
     objection: Gate | None = None
 
@@ -155,7 +146,7 @@ class Statement:
 
     @property
     def is_candidate(self) -> bool:
-        return bool(self.features) and not self.stopped_by
+        return self.is_screened and not self.noise and not self.objection
 
     @property
     def source(self) -> Source:
@@ -164,7 +155,7 @@ class Statement:
 
     @property
     def size(self) -> int:
-        return 1 + sum(item.size for item in self.items)
+        return 1 + sum(item.size for item in self.items) if self.items else 1
 
     @cached_property
     def own_text(self) -> str:
@@ -174,6 +165,8 @@ class Statement:
     @cached_property
     def body(self) -> str:
         """Its own text and its items, on one line."""
+        if not self.items:
+            return self.own_text
         parts = [self.own_text]
         for index, item in enumerate(self.items[:_MAX_CHILDREN]):
             parts += [" " if parts[-1].endswith(_CLOSED) else "; " if index else ": ", item.body]
@@ -199,6 +192,11 @@ class Statement:
     @property
     def reading(self) -> Reading:
         return self.cues.read(self.claim)
+
+    @cached_property
+    def reports_change(self) -> bool:
+        """Whether it has a cue by which it could withdraw an earlier statement."""
+        return self.cues.read(self.body).has(*CHANGE_KINDS)
 
     @cached_property
     def mood(self) -> Mood:
@@ -295,12 +293,14 @@ def sections_of(
     for nodes in sections.values():
         headings = [node.block for node in nodes[0].ancestors if node.block.line not in barred]
         titles = tuple(read_title(heading.text, cues) for heading in headings)
-        statements.append(_section(nodes, Statement("", cues, Source(document.path, 0, 0), day, titles)))
+        statements.append(
+            _section(nodes, document.path, partial(Statement, cues=cues, day=day, titles=titles))
+        )
     return statements
 
 
-def _section(nodes: list[Node], blank: Statement) -> list[Statement]:
-    """Return a section's statements, filled into copies of `blank`. A lead-in becomes its list's parent."""
+def _section(nodes: list[Node], path: str, make: Callable[..., Statement]) -> list[Statement]:
+    """Return a section's statements. A lead-in becomes its list's parent."""
     statements: list[Statement] = []
     lead_in = None
     for node in nodes:
@@ -309,7 +309,7 @@ def _section(nodes: list[Node], blank: Statement) -> list[Statement]:
             if lead_in and block.kind != "comment":
                 lead_in.has_attachment = True
             continue
-        own = [_list_item(node, blank)] if block.depth else _paragraph(node, blank)
+        own = [_list_item(node, path, make)] if block.depth else _paragraph(block, path, make)
         is_below = lead_in and (block.depth or block.quoted) and block.line - lead_in.source.end <= 2
         if lead_in and is_below and len(lead_in.items) <= _MAX_CHILDREN:
             lead_in.items += own
@@ -320,27 +320,25 @@ def _section(nodes: list[Node], blank: Statement) -> list[Statement]:
     return statements
 
 
-def _list_item(node: Node, blank: Statement) -> Statement:
+def _list_item(node: Node, path: str, make: Callable[..., Statement]) -> Statement:
     block = node.block
-    items = [_list_item(child, blank) for child in node.children if child.block.kind == "text"]
-    return replace(
-        blank,
-        raw=block.text,
-        place=Source(blank.place.path, block.line, block.end),
-        is_quoted=block.quoted or any(item.is_quoted for item in items),
-        has_attachment=any(child.block.kind not in ("text", "comment") for child in node.children),
-        items=items,
-    )
+    statement = make(block.text, place=Source(path, block.line, block.end), is_quoted=block.quoted)
+    for child in node.children:
+        if child.block.kind == "text":
+            statement.items.append(_list_item(child, path, make))
+            statement.is_quoted |= statement.items[-1].is_quoted
+        elif child.block.kind != "comment":
+            statement.has_attachment = True
+    return statement
 
 
-def _paragraph(node: Node, blank: Statement) -> list[Statement]:
+def _paragraph(block: Block, path: str, make: Callable[..., Statement]) -> list[Statement]:
     """Agents write `**Cause:** ...` and `**Fix:** ...` on adjacent lines; other line breaks are wrapping."""
     parts: list[Statement] = []
-    for number, line in enumerate(node.block.text.split("\n"), node.block.line):
+    for number, line in enumerate(block.text.split("\n"), block.line):
         if parts and (parts[-1].raw.endswith((":", "：", ":**", "：**", ",")) or not _OWN_LINE.match(line)):
             parts[-1].raw += f"\n{line.strip()}"
             parts[-1].place = parts[-1].place._replace(end=number)
         else:
-            place = Source(blank.place.path, number, number)
-            parts.append(replace(blank, raw=line.strip(), place=place, is_quoted=node.block.quoted, items=[]))
+            parts.append(make(line.strip(), place=Source(path, number, number), is_quoted=block.quoted))
     return parts

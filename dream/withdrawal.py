@@ -9,17 +9,16 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
-from nightkeep.dream.cues import BREAKS, TOKEN, Cues, Hit, Reading, fold, join_tokens
+from nightkeep.dream.cues import BREAKS, CHANGE_KINDS, TOKEN, Cues, Hit, Reading, fold, join_tokens
 from nightkeep.dream.statements import Statement
 from nightkeep.text.similarity import coverage, has_other_subject, relate, size_in_words
-from nightkeep.text.words import names_in, telling_stems, tokens, word_set, wording
+from nightkeep.text.words import is_unspaced, names_in, telling_stems, terms_of, tokens, word_set, wording
 
-_CHANGE_KINDS = word_set("withdrawal allowing ceasing switching replaced nowadays")
-_EMPTY_KINDS = _CHANGE_KINDS | word_set("former vague period default universal lasting_title decision_title")
+_EMPTY_KINDS = CHANGE_KINDS | word_set("former vague period default universal lasting_title decision_title")
 _ADDING = word_set("also auch también também также тоже 也")
 ANNOUNCING = ("switching", "nowadays")  # the cues after which another word is a new value
 _SENTENCE_BREAKS = frozenset(".;!?。；！？—(（")
@@ -66,7 +65,7 @@ class LaterStatements:
 
     def __init__(self, statements: Iterable[Statement]) -> None:
         # Files of one day have no known order, so a day's reports of change count as its last statements.
-        self._positions = {one: (one.day, reports_change(one), one.place) for one in statements}
+        self._positions = {one: (one.day, one.reports_change, one.place) for one in statements}
         self._by_root = defaultdict(list)
         for statement in sorted(self._positions, key=self._positions.__getitem__):
             for root in _roots(statement.claim):
@@ -93,17 +92,23 @@ def _roots(text: str) -> _Stems:
 
 def supersedes(later: Statement, earlier: str, heading: str = "", kinds: Iterable[str] = ANNOUNCING) -> bool:
     """Return whether `later` gives the claim `earlier` another value, takes it back, or ends it."""
-    cues = later.cues
-    ours, theirs = wording(later.claim, cues.negations), wording(earlier, cues.negations)
-    is_over_already = cues.read(earlier).has("withdrawal", "ceasing") and ours.negated == theirs.negated
+    cues, is_near = later.cues, _is_one_value_apart(later.claim, earlier)
+    if not is_near and not later.reports_change:
+        return False
+    ours, theirs = (partial(wording, text, cues.negations) for text in (later.claim, earlier))  # slow
+    is_over_already = cues.read(earlier).has("withdrawal", "ceasing") and ours().negated == theirs().negated
     is_addition = _ADDING.intersection(later.reading.tokens) and not later.reading.has(
         "withdrawal", "ceasing"
     )
     if is_over_already or is_addition:
         return False
-    if coverage(ours.terms, theirs.terms) >= 0.45 and corrects(later, earlier, heading, kinds):
+    if (
+        is_near
+        and coverage(ours().terms, theirs().terms) >= 0.45
+        and corrects(later, earlier, heading, kinds)
+    ):
         return True
-    if not reports_change(later):
+    if not later.reports_change:
         return False
     is_personal = cues.read(earlier).has("preference", "personal")
     return any(
@@ -128,9 +133,13 @@ def corrects(later: Statement, earlier: str, heading: str = "", kinds: Iterable[
     return relation == "corrects"
 
 
-def reports_change(statement: Statement) -> bool:
-    """Return whether it has a cue by which it could withdraw an earlier statement."""
-    return statement.cues.read(statement.body).has(*_CHANGE_KINDS)
+def _is_one_value_apart(text: str, other: str) -> bool:
+    """Return whether they are near enough for one to correct the other. It spares most pairs `relate`."""
+    ours, theirs = terms_of(text), terms_of(other)
+    return all(
+        size_in_words(term for term in own if len(term) == 1 or not is_unspaced(term)) <= 2
+        for own in (ours - theirs, theirs - ours)
+    )
 
 
 def _undoes(report: _ReportedChange, rule: _RuleStems) -> bool:
@@ -218,7 +227,7 @@ def _rule_in(text: str, cues: Cues) -> _RuleStems:
 @lru_cache(maxsize=1 << 10)
 def _reports_in(text: str, cues: Cues) -> list[_ReportedChange]:
     reading, reports = cues.read(text), []
-    for cue in [] if text.endswith(("?", "？")) else reading.of(*_CHANGE_KINDS):
+    for cue in [] if text.endswith(("?", "？")) else reading.of(*CHANGE_KINDS):
         span = reading.clause(cue, BREAKS if cue.kind == "ceasing" else _SENTENCE_BREAKS)
         if cue.stop <= reading.story_start:
             span = range(span.start, min(span.stop, reading.story_start))

@@ -61,8 +61,7 @@ class _Facts:
         self._pages: dict[str, list[Page]] = defaultdict(list)
         for page in pages_of(queue.head, workspace, sleep.rater.cues, days):
             self._pages[str(page.note.day)].append(page)
-        notes = read_notes(queue.head, workspace, days)
-        context = sleep.statements if days == sleep.notes else light_sleep(notes, sleep.rater)
+        context = light_sleep(read_notes(queue.head, workspace, days), sleep.rater)
         self._picks = Picks(queue, workspace, sleep.rater.cues, context, queued)
 
     def offer(self, fact: dict[str, Any]) -> bool:

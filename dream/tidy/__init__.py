@@ -16,6 +16,7 @@ from nightkeep.dream.tidy.room import by_worth
 from nightkeep.dream.tidy.superseded import superseded
 from nightkeep.errors import LimitError
 from nightkeep.review.proposal import Proposal
+from nightkeep.search.progress import with_progress
 from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace
 
 Finder = Callable[[Page], Iterator[Proposal]]
@@ -36,7 +37,7 @@ def tidied_files(layout: Layout, workspace: Workspace) -> list[MemoryFile]:
 
 def plain_faults(layout: Layout, workspace: Workspace, today: date) -> list[Proposal]:
     """Return a proposal for each fault that the text itself shows, the surest of each file first."""
-    files = tidied_files(layout, workspace)
+    files = with_progress(tidied_files(layout, workspace), "Reading memory")
     return [one for file in files for one in _found(layout, file, today, _finders_for(file))]
 
 

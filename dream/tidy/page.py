@@ -9,8 +9,8 @@ from nightkeep.agents.stock_text import is_stock_text
 from nightkeep.delta.diff import WIPE_SHARE
 from nightkeep.delta.information import terms_in
 from nightkeep.delta.statements import statements
-from nightkeep.dream.cues import load_cues
-from nightkeep.dream.ranker import describe, durability_of, note_features, shipped_model
+from nightkeep.dream.light import rater_of
+from nightkeep.dream.ranker import describe, durability_of, note_features
 from nightkeep.dream.statements import Statement, Title, read_title, sections_of
 from nightkeep.dream.tidy.ages import Ages
 from nightkeep.dream.tidy.records import LEAD_IN, Record, records_in
@@ -35,7 +35,8 @@ class Page:
         self.layout, self.file, self.today = layout, file, today
         self.settings = file.workspace.settings
         self.document = layout.snapshot.document_or_empty(file.path)
-        self.cues = load_cues(layout.snapshot, self.settings.dream.cues)
+        self._rater = rater_of(layout.snapshot, file.workspace)
+        self.cues = self._rater.cues
         self.ages = Ages(layout.snapshot.repo, file.path)
         self.claimed: set[int] = set()  # the lines that a proposal takes out or rests on
         self._going: set[int] = set()
@@ -112,7 +113,7 @@ class Page:
 
     def worth(self, entry: Entry) -> float:
         """Return the durability of its best statement."""
-        return max((self._worth[one] for one in self.statements_of(entry)), default=0)
+        return max(self._worth[entry.line : entry.end + 1])
 
     @cached_property
     def records(self) -> list[Record]:
@@ -169,13 +170,17 @@ class Page:
         return by_line
 
     @cached_property
-    def _worth(self) -> dict[Statement, float]:
-        of_file, model = note_features(self._siblings), shipped_model()
-        return {
-            one: durability_of(model.log_odds(features))
-            for group in self._siblings
-            for one, features in describe(group, of_file).items()
-        }
+    def _worth(self) -> list[float]:
+        """That of the best statement on each line."""
+        return list(self._rater.remembered("worth", self.document, None, self._rate_lines))
+
+    def _rate_lines(self) -> list[float]:
+        of_file, worth = note_features(self._siblings), [0.0] * (len(self.document.lines) + 1)
+        for group in self._siblings:
+            for one, features in describe(group, of_file).items():
+                log_odds, _ = self._rater.model.rate(features)
+                worth[one.place.line] = max(worth[one.place.line], durability_of(log_odds))
+        return worth
 
 
 def _size_of(entry: Entry) -> float:

@@ -15,6 +15,7 @@ Record = tuple[Entry, ...]
 
 LEAD_IN = (":", "：", "**")
 _FIELD = re.compile(r"[^\W\d][^:：\n]{0,30}(?:: |：)(.+)")
+_DIGITS_OF_A_YEAR = re.compile(r"\d{4}")
 _MOST_FIELD_WORDS = 12
 _MOST_ITEM_WORDS = 4
 _LEAST_FIELDS = 2 / 3
@@ -44,6 +45,8 @@ def records_in(document: Document, cues: Cues) -> Iterator[Record]:
 
 def days_in(text: str) -> list[date]:
     """Return the whole dates near the start of a text. One in code or in a path is a name, and no date."""
+    if not _DIGITS_OF_A_YEAR.search(text):
+        return []
     words = re.sub(r"`[^`]*`", "", with_iso_dates(plain(text[:_START]), lambda _: True))
     return [day for found in NUMERIC_DATE().finditer(words) if (day := date_of(found))]
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from nightkeep.dream.tidy.page import Page
-from nightkeep.dream.withdrawal import LaterStatements, corrects, reports_change
+from nightkeep.dream.withdrawal import LaterStatements, corrects
 from nightkeep.lint.notes import MIN_REPEATS
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.templates import find_templates
 
 
 def superseded(page: Page) -> Iterator[Proposal]:
-    changes = [said for said in page.simple if reports_change(said)]
+    changes = [said for said in page.simple if said.reports_change]
     if not changes:
         return
     later, places = LaterStatements(changes), {said.titles for said in changes}

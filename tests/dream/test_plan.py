@@ -1,4 +1,5 @@
 import gc
+import sys
 from datetime import timedelta
 
 import pytest
@@ -6,6 +7,7 @@ from openclaw_fixture import OpenClaw
 from planning import TODAY, bullets, daily, note, plan, proposed
 
 import nightkeep
+from nightkeep.cli.entry import run
 from nightkeep.dream.night import DreamOptions
 from nightkeep.errors import NightkeepError
 from support import NIGHTKEEP, Sandbox
@@ -152,3 +154,18 @@ def test_the_api_returns_typed_results_and_leaves_the_process_alone(repo, capsys
     assert 'states a standing rule ("always")' in proposal.why
     assert memory.explain("ferns", options)[0].state == "pending"
     assert (gc.get_freeze_count(), gc.isenabled(), capsys.readouterr().out) == (frozen, True, "")
+
+
+def test_many_workspaces_fit_a_terminal_and_a_pipe_gets_them_all(repo, monkeypatch, capsys):
+    repo.commit({f"agents/{number}/{note()}": bullets(RULE) for number in range(25)})
+    monkeypatch.chdir(repo.path)
+    monkeypatch.setenv("LINES", "24")
+    command = ["dream", "--dry-run", f"--as-of={TODAY}"]
+    assert run(command) == 0
+    assert capsys.readouterr().out.count(RULE) == 25
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert run(command) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[:2] == ["Read 25 notes in 25 workspaces, and found 25 proposals.", "     1  agents/0"]
+    assert "  … and 9 more" in lines
+    assert len(lines) < 24

@@ -1,6 +1,8 @@
 """The commands that make proposals, or say why there is none: `dream`, `propose` and `explain`."""
 
 import re
+import shutil
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -18,6 +20,8 @@ from nightkeep.dream.screening import TEMPLATE
 from nightkeep.review.proposal import Source, places
 from nightkeep.text.strings import plural, shorten
 from nightkeep.workspace.markers import DREAMS_BRANCH
+
+_SPARE_ROWS = 5  # for the next step and the prompt
 
 # `explain` takes these too, so that it can explain the same night.
 backfill_option = flag("--backfill", "Read every note, however old.")
@@ -67,9 +71,7 @@ def dream(output_format: str, no_reader: bool, **given: Any) -> int:
     if output_format == "json":
         say_json(_dreamt_as_json(dreamt))
     else:
-        if dreamt.nights:
-            say_paragraphs(_night_lines(night, bool(dreamt.pending)) for night in dreamt.nights)
-        say_lines(_remarks(dreamt))
+        _say_nights(dreamt)
         _say_next_step(dreamt, options.dry_run)
     say_lines(_warnings(dreamt), err=True)
     if any(calls.failures for calls in dreamt.calls):
@@ -91,6 +93,33 @@ def _dreamt_as_json(dreamt: Dreamt) -> dict[str, object]:
         **({"reader_calls": dreamt.calls} if dreamt.calls else {}),
         **(dreamt.decided._asdict() if dreamt.decided else {}),
     }
+
+
+def _say_nights(dreamt: Dreamt) -> None:
+    """Print each night, or a summary if those of several workspaces would not fit a terminal."""
+    nights = [list(_night_lines(night, bool(dreamt.pending))) for night in dreamt.nights]
+    remarks, rows = list(_remarks(dreamt)), shutil.get_terminal_size().lines - _SPARE_ROWS
+    is_long = sum(map(len, nights)) + len(nights) + len(remarks) > rows
+    if is_long and len(nights) + len(dreamt.full) > 1 and sys.stdout.isatty():
+        remarks = _first(remarks, rows // 3)
+        say_lines(_summary(dreamt, rows - len(remarks)))
+    elif nights:
+        say_paragraphs(nights)
+    say_lines(remarks)
+
+
+def _summary(dreamt: Dreamt, rows: int) -> Iterator[str]:
+    notes = plural(sum(night.notes_read for night in dreamt.nights), "note")
+    workspaces = plural(len(dreamt.nights) + len(dreamt.full), "workspace")
+    yield f"Read {notes} in {workspaces}, and found {plural(len(dreamt.proposals), 'proposal')}."
+    counts = Counter(night.workspace for night in dreamt.nights for _ in night.proposals)
+    yield from _first([f"  {count:>4,}  {root}" for root, count in counts.most_common()], rows - 2)
+    yield "Pipe `dream` into a pager or a file to get each night in full."
+
+
+def _first(lines: list[str], most: int) -> list[str]:
+    shown = lines[: max(most - 1, 1)]
+    return lines if len(lines) <= len(shown) + 1 else [*shown, f"  … and {len(lines) - len(shown):,} more"]
 
 
 def _remarks(dreamt: Dreamt) -> Iterator[str]:

@@ -14,8 +14,8 @@ _is_wanted = ContextVar("is_wanted", default=False)
 
 
 @contextmanager
-def showing_progress() -> Iterator[None]:
-    token = _is_wanted.set(True)
+def showing_progress(is_wanted: bool = True) -> Iterator[None]:
+    token = _is_wanted.set(is_wanted)
     try:
         yield
     finally:
@@ -33,8 +33,9 @@ def with_progress(items: Sequence[_Item], label: str) -> Iterator[_Item]:
         if _is_wanted.get() and time.monotonic() - started >= QUIET_SECONDS and sys.stderr.isatty():
             from rich import console, progress  # slow to import, and most runs are over by now
 
-            yield from progress.track(
-                items[done:], label, console=console.Console(stderr=True), transient=True
-            )
+            with showing_progress(False):  # a bar for the work on one item would draw over this one
+                yield from progress.track(
+                    items[done:], label, console=console.Console(stderr=True), transient=True
+                )
             return
         yield item
