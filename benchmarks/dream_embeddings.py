@@ -31,7 +31,7 @@ def outcomes(repo: Repo, number: int, embeddings: bool) -> list[str]:
         layout = Layout(GitSnapshot.head(repo), Config())
         options = DreamOptions(backfill=True, as_of=DAY, embeddings=embeddings)
         sleep = Sleep(layout, layout.workspace(root), options, lambda text: True)
-        for statement in sleep.statements:
+        for statement in sleep.light.statements:
             screen(statement)
         return list(sleep.candidates(10, (), ()))
 

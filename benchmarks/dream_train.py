@@ -185,8 +185,10 @@ def fit(examples: list[Example], excluded: set[str]) -> Ranker:
     for example in examples:
         row = defaultdict(float)
         for group in example.features:
-            for name, value in unfitted.values(group).items():
-                row[f"{group.part}|{name}"] += value * SCALES[group.part]
+            values = unfitted.idf if group.part in WORD_PARTS else dict.fromkeys(group.names, 1)
+            scale = unfitted.scale(group) * SCALES[group.part]
+            for name in values.keys() & group.names:
+                row[f"{group.part}|{name}"] += values[name] * scale
         rows.append(row)
     vectorizer = DictVectorizer()
     matrix = vectorizer.fit_transform(rows)

@@ -11,12 +11,11 @@ from datetime import date
 from functools import cached_property
 
 from nightkeep.agents.profile import Recall
-from nightkeep.dream.expiry import end_of
+from nightkeep.dream.endings import LaterStatements, end_of
 from nightkeep.dream.ranker import RECURRING, STATED, Evidence, Ranker, durability_of
 from nightkeep.dream.rem import Candidate, Kept
 from nightkeep.dream.screening import cited, made_inert
 from nightkeep.dream.statements import Gate, Statement
-from nightkeep.dream.withdrawal import LaterStatements
 from nightkeep.review.proposal import Proposal, Source, proposal_id
 from nightkeep.secrets.scan import may_hold_secret
 from nightkeep.text.dates import ISO_DATE
@@ -171,9 +170,7 @@ class Gates:
 
     @cached_property
     def _later(self) -> LaterStatements:
-        return LaterStatements(
-            one for one in self.statements if one.is_candidate or (not one.noise and one.reports_change)
-        )
+        return LaterStatements(one for one in self.statements if one.has_a_say)
 
     def _is_declined(self, candidate: Candidate) -> bool:
         wordings = []

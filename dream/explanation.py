@@ -11,8 +11,8 @@ from nightkeep.dream.deep import evidence_of
 from nightkeep.dream.light import screen
 from nightkeep.dream.night import DreamOptions, Sleep
 from nightkeep.dream.ranker import Evidence
-from nightkeep.dream.run import queued_in
 from nightkeep.dream.screening import SECRET
+from nightkeep.dream.selection import queued_in
 from nightkeep.dream.statements import Gate
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
@@ -98,7 +98,7 @@ def _too_old(explanation: Explanation, workspace: Workspace) -> Explanation:
 
 def _explained(queue: Queue, sleep: Sleep) -> Iterator[Explanation]:
     root = sleep.workspace.root
-    matching = [one for one in sleep.statements if sleep.is_wanted(one.text)]
+    matching = [one for one in sleep.light.statements if sleep.is_wanted(one.text)]
     for statement in matching:
         if statement.surroundings and not statement.is_screened:  # it was rated too low to be a candidate
             screen(statement)

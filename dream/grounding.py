@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise, zip_longest
 
-from nightkeep.dream.cues import TITLE_KINDS, shipped_cues
+from nightkeep.dream.cues import TITLE_KINDS, Reading, shipped_cues
 from nightkeep.text.dates import CLOCK_TIME, ISO_DATE
 from nightkeep.text.prose import plain, sentences, word_count
 from nightkeep.text.templates import without_list_marker
@@ -107,6 +107,10 @@ class _Clause:
     words: list["_Word"] = field(default_factory=list)
     frames: list[str] = field(default_factory=list)
 
+    @property
+    def is_negated(self) -> bool:
+        return any(word.is_negation for word in self.words)
+
 
 @dataclass(eq=False)
 class _Word:
@@ -117,7 +121,7 @@ class _Word:
     tie: str  # a key of `_KINDS`, or nothing
 
     def has(self, *kinds: str) -> bool:
-        return shipped_cues().read(self.spelt).has(*kinds)
+        return _cues_in(self.spelt).has(*kinds)
 
     @property
     def is_pronoun(self) -> bool:
@@ -132,9 +136,14 @@ class _Word:
         return self.key[-1].isdigit() or bool(value_of(self.spelt.lower()))
 
     @property
+    def is_time(self) -> bool:
+        return self.is_value and not self.key[-1].isdigit()
+
+    @property
     def opens_phrase(self) -> bool:
-        is_time = self.is_value and not self.key[-1].isdigit()
-        return self.tie not in ("", "'s") or is_time or self.key in _PREPOSITIONS or self.has(*_RELATIONS)
+        return (
+            self.tie not in ("", "'s") or self.is_time or self.key in _PREPOSITIONS or self.has(*_RELATIONS)
+        )
 
 
 def ungrounded(text: str, source: str, titles: tuple[str, ...] = (), nearby: str = "") -> str | None:
@@ -154,7 +163,7 @@ def ungrounded(text: str, source: str, titles: tuple[str, ...] = (), nearby: str
         return f'the {"negation" if new.is_negation else kind} "{new.spelt}" is not in those lines'
 
     kept, theirs = _carried(ours, clauses)
-    keys = {word.key for word in theirs}
+    keys = set(_keys(theirs))
     added = [word for word in ours if word.key not in keys]
     common = {word for word in split_words(nearby) if word.islower()}
     if all(clause.is_title or clause.is_lead for clause in kept) or not _is_subject(
@@ -168,6 +177,14 @@ def ungrounded(text: str, source: str, titles: tuple[str, ...] = (), nearby: str
         or _other_roles([word for word in ours if word.key in keys], theirs)
         or next(_lost_limits(clauses, kept, keys), None)
     )
+
+
+def _cues_in(text: str) -> Reading:
+    return shipped_cues().read(text)
+
+
+def _keys(words: list[_Word]) -> list[str]:
+    return [word.key for word in words]
 
 
 def _bare(text: str) -> str:
@@ -208,7 +225,7 @@ def _clauses(text: str, language: str) -> list[_Clause]:
 def _read(clause: _Clause, language: str) -> _Clause:
     """Fill in its words and frames. An English passive is read as the active."""
     text, verb = clause.text, ""
-    if (passive := _PASSIVE.match(text)) and not shipped_cues().read(passive["object"]).has(*_RELATIONS):
+    if (passive := _PASSIVE.match(text)) and not _cues_in(passive["object"]).has(*_RELATIONS):
         verb = passive["verb"]
         text = f"{passive['subject'] or ''} {passive['how']}{verb} {passive['object']}{text[passive.end() :]}"
     small: list[str] = []
@@ -249,22 +266,22 @@ def _key(word: str, language: str, *, is_passive: bool) -> str:
 def _is_mere_label(label: str) -> bool:
     """Return whether it only says that a rule or the like follows. "Staging rule" and "Pitfall" say more."""
     is_framing = all(word in FRAMING or word.removesuffix("s") in FRAMING for word in tokens(label))
-    is_title = shipped_cues().read(label).has("lasting_title", "decision_title", "personal_title")
+    is_title = _cues_in(label).has("lasting_title", "decision_title", "personal_title")
     return (is_framing and is_title) or label.lower() in ("note", "learned the hard way")
 
 
 def _needed(clause: _Clause) -> list[_Word]:
     """Return the words that a wording must have. Next to a negation, "always" and "must" tell."""
-    spare = _MAY_GO if not any(word.is_negation for word in clause.words) else {"should"}
+    spare = {"should"} if clause.is_negated else _MAY_GO
     return [word for word in clause.words if not word.is_pronoun and word.spelt.lower() not in spare]
 
 
 def _carried(ours: list[_Word], clauses: list[_Clause]) -> tuple[list[_Clause], list[_Word]]:
     """Return the clauses that the wording has whole, and those of their words that it has."""
-    left = Counter(word.key for word in ours)
+    left = Counter(_keys(ours))
     words: set[_Word] = set()
     for clause in sorted(clauses, key=lambda clause: (clause.is_title, -len(_needed(clause)))):
-        if (needed := Counter(word.key for word in _needed(clause))) <= left:
+        if (needed := Counter(_keys(_needed(clause)))) <= left:
             left -= needed
             words.update(_needed(clause))
     kept = [clause for clause in clauses if not words.isdisjoint(clause.words)]
@@ -277,7 +294,7 @@ def _carried(ours: list[_Word], clauses: list[_Clause]) -> tuple[list[_Clause], 
 
 def _missing(ours: list[_Word], added: list[_Word], clauses: list[_Clause]) -> str:
     """Return what the wording lacks of the clause that its `added` words come from."""
-    keys, loose = {word.key for word in ours}, {word.key for word in added}
+    keys, loose = set(_keys(ours)), set(_keys(added))
     drawn_on = [clause for clause in clauses if any(word.key in loose for word in clause.words)]
     if not drawn_on:
         return "too little of it is in those lines"
@@ -341,7 +358,7 @@ def _names(texts: Sequence[str], common: set[str]) -> list[str]:
             folded = word.lower()
             is_plain = folded in FUNCTION_WORDS or folded in FRAMING or folded in common or value_of(folded)
             is_verb = text.startswith(word) and re.fullmatch(r"\w{4,}ed|met|spoke", folded)
-            is_topic = shipped_cues().read(word).has(*TITLE_KINDS) or folded in NEGATIONS
+            is_topic = _cues_in(word).has(*TITLE_KINDS) or folded in NEGATIONS
             if word[0].isupper() and not word.isupper() and not (is_plain or is_verb or is_topic):
                 names.add(word)
     return sorted(names)
@@ -360,20 +377,20 @@ def _lost_pronoun(kept: list[_Clause], theirs: list[_Word], clauses: list[_Claus
 def _other_frame(wording: list[_Clause], kept: list[_Clause]) -> str | None:
     """Return which framing verb is dropped or put in the place of another, or None."""
     ours, theirs = ([frame for clause in side for frame in clause.frames] for side in (wording, kept))
-    if not theirs:
-        return None
-    for mine, yours in zip_longest(ours, theirs):
-        if yours and mine != yours:
-            return f'it leaves out the sense of "{yours}"'
-        if not yours:
-            return f'the word "{mine}" is not in those lines'
+    for mine, yours in zip_longest(ours, theirs) if theirs else ():
+        if mine != yours:
+            return (
+                f'it leaves out the sense of "{yours}"'
+                if yours
+                else f'the word "{mine}" is not in those lines'
+            )
     return None
 
 
 def _other_roles(ours: list[_Word], theirs: list[_Word]) -> str | None:
     """Return which word has another part to play in the wording, or None."""
     if len(ours) != len(theirs):
-        extra = Counter(word.key for word in ours) - Counter(word.key for word in theirs)
+        extra = Counter(_keys(ours)) - Counter(_keys(theirs))
         return f'it says "{next(word.spelt for word in ours if extra[word.key])}" more often than those lines'
     same = [mine.key == yours.key for mine, yours in zip(ours, theirs, strict=True)]
     if not all(same):
@@ -417,7 +434,7 @@ def _with_phrase_moved(ours: list[_Word], theirs: list[_Word], start: int, stop:
         return None  # it would come to bear on something else
     for cut in range(start + 1, stop):
         left, right = theirs[start:cut], theirs[cut:stop]
-        if [word.key for word in right + left] != [word.key for word in ours[start:stop]]:
+        if _keys(right + left) != _keys(ours[start:stop]):
             continue
         middle = start + len(right)
         for phrase, mine, rest in ((left, ours[middle:stop], right), (right, ours[start:middle], left)):
@@ -436,8 +453,7 @@ def _with_phrase_moved(ours: list[_Word], theirs: list[_Word], start: int, stop:
 
 def _ends_phrase(word: _Word) -> bool:
     after = word.clause.words[word.clause.words.index(word) + 1 :]
-    is_time = word.is_value and not word.key[-1].isdigit()
-    return not after or after[0].opens_phrase or is_time
+    return not after or after[0].opens_phrase or word.is_time
 
 
 def _lost_limits(clauses: list[_Clause], kept: list[_Clause], keys: set[str]) -> Iterator[str]:
@@ -449,8 +465,7 @@ def _lost_limits(clauses: list[_Clause], kept: list[_Clause], keys: set[str]) ->
         if clause.is_title:
             # Under "Marta" and "Sister", it is not about Marta.
             is_skipped = any(above in kept for above in clauses[:index]) and not _is_mere_label(clause.text)
-            is_denial = any(word.is_negation for word in clause.words)
-            if is_skipped or is_denial or shipped_cues().read(clause.text).has(*_BINDING):
+            if is_skipped or clause.is_negated or _cues_in(clause.text).has(*_BINDING):
                 yield f'it leaves out the "{clause.text}" that those lines stand under'
             continue
         # Names and single Chinese characters are shared by clauses that have nothing to do with each other.
@@ -470,7 +485,7 @@ def _lost_limits(clauses: list[_Clause], kept: list[_Clause], keys: set[str]) ->
 
 def _limits_earlier(clause: _Clause, kept: _Clause, *, is_next: bool) -> bool:
     """Return whether a clause may limit the `kept` one before it."""
-    reading, words = shipped_cues().read(clause.text), clause.words
+    reading, words = _cues_in(clause.text), clause.words
     is_same = clause.sentence == kept.sentence and kept.pause != ";"
     if not words or (is_next and kept.is_lead):
         return True
@@ -493,19 +508,18 @@ def _limits_earlier(clause: _Clause, kept: _Clause, *, is_next: bool) -> bool:
         reading.has("instruction", "limit")
         or any(word.is_value for word in words[1:])
         or words[0].opens_phrase
-        or any(word.is_negation for word in words)
+        or clause.is_negated
     )
     return is_next and (is_rider or (is_same and not is_joined))
 
 
 def _limits_later(clause: _Clause, kept: _Clause, *, is_next: bool) -> bool:
     """Return whether a clause may limit the `kept` one after it."""
-    cues = shipped_cues()
-    reading, is_joined = cues.read(clause.text), not _AND.isdisjoint(kept.words[0].small)
+    reading, is_joined = _cues_in(clause.text), not _AND.isdisjoint(kept.words[0].small)
     # Earlier on, "PDF, not links" contrasts two things of its own.
     if reading.has(*{*_BINDING} - {"contrast"}) or clause.pause == ":":
         return True
-    if is_next and not is_joined and cues.read(kept.text).opens_with("dangling"):
+    if is_next and not is_joined and _cues_in(kept.text).opens_with("dangling"):
         return True
     if clause.sentence != kept.sentence or clause.pause == ";":
         return False

@@ -1,14 +1,13 @@
 """Light sleep: notes become rated statements, and the noise among them is marked."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from nightkeep.agents.profile import Profile
 from nightkeep.dream.cues import Cues, load_cues
-from nightkeep.dream.expiry import expiry_gate
+from nightkeep.dream.endings import expiry_gate
 from nightkeep.dream.ranker import (
     CANDIDATE,
     STATED,
@@ -72,15 +71,6 @@ def light_sleep(notes: Iterable[Note], rater: Rater) -> list[Statement]:
             for statement in variants:
                 statement.noise = statement.noise or TEMPLATE
     return statements
-
-
-def count_noise(statements: Iterable[Statement]) -> Mapping[str, Counter[str]]:
-    """Return, for each reason, how many statements of each note were dropped."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for statement in statements:
-        if statement.noise:
-            counts[statement.noise][statement.place.path] += 1
-    return counts
 
 
 def screen(statement: Statement, *, must_be_whole: bool = True) -> None:

@@ -12,10 +12,10 @@ from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from nightkeep.dream.deep import Gates, score, why
-from nightkeep.dream.light import count_noise, light_sleep, rater_of
+from nightkeep.dream.light import light_sleep, rater_of
 from nightkeep.dream.ranker import RECURRING
 from nightkeep.dream.rem import Candidate, Kept, kept_in, kept_of, rem_sleep
-from nightkeep.dream.screening import days_of_notes, read_notes
+from nightkeep.dream.screening import Note, days_of_notes, read_notes
 from nightkeep.dream.statements import Statement
 from nightkeep.git.history import versions_of
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
@@ -67,6 +67,14 @@ class Night(NamedTuple):
     why_nothing: str = ""  # for a night without proposals
 
 
+class _Light(NamedTuple):
+    """Years of notes fit in memory only because most of their statements are merely counted."""
+
+    statements: list[Statement]  # those that have a say, or are wanted
+    total: int
+    noise: Mapping[str, Counter[str]]  # for each reason, how many statements of each note were dropped
+
+
 class Sleep:
     """The notes of one night, and the candidates among them. The notes are read on first use."""
 
@@ -77,41 +85,31 @@ class Sleep:
         options: DreamOptions,
         is_wanted: Callable[[str], bool] = lambda text: False,
     ) -> None:
-        """`is_wanted` names the texts that are kept among its `statements`, however they are rated."""
+        """`is_wanted` names the texts that are kept after Light sleep, however they are rated."""
         settings, self.is_wanted = workspace.settings, is_wanted
-        self.workspace, self.options, self._snapshot = workspace, options, layout.snapshot
+        self.layout, self.workspace, self.options = layout, workspace, options
         self.day = options.as_of or now(settings).date()
         self.rater = rater_of(layout.snapshot, workspace)
+        self.cues = self.rater.cues
         reach = (self.day - date.min).days
         self.first_day = self.day - timedelta(reach if options.backfill else min(reach, settings.dream.days))
         takes_facts = workspace.uses_memory_md(layout.snapshot)
-        self.notes = days_of_notes(layout, workspace, self.first_day, self.day) if takes_facts else {}
-        # An overflow file is a part of its note.
-        self.note_count = sum(file.role == "note" for file in filter(None, map(layout.locate, self.notes)))
+        self.notes = self.notes_since(self.first_day) if takes_facts else {}
+
+    def notes_since(self, first: date = date.min) -> dict[str, date]:
+        return days_of_notes(self.layout, self.workspace, first, self.day)
+
+    def read(self, days: dict[str, date]) -> Iterator[Note]:
+        return read_notes(self.layout.snapshot, self.workspace, days)
 
     @cached_property
-    def _light(self) -> tuple[list[Statement], int, Mapping[str, Counter[str]]]:
-        every = light_sleep(read_notes(self._snapshot, self.workspace, self.notes), self.rater)
-        # Years of notes fit in memory only because most of their statements are merely counted.
-        needed = [
-            one
-            for one in every
-            if self.is_wanted(one.text) or one.is_candidate or (not one.noise and one.reports_change)
-        ]
-        return needed, len(every), count_noise(every)
-
-    @property
-    def statements(self) -> list[Statement]:
-        """Those that are candidates, that may withdraw one, or that are wanted."""
-        return self._light[0]
-
-    @property
-    def statement_count(self) -> int:
-        return self._light[1]
-
-    @property
-    def noise(self) -> Mapping[str, Counter[str]]:
-        return self._light[2]
+    def light(self) -> _Light:
+        every = light_sleep(self.read(self.notes), self.rater)
+        noise: dict[str, Counter[str]] = defaultdict(Counter)
+        for one in every:
+            if one.noise:
+                noise[one.noise][one.place.path] += 1
+        return _Light([one for one in every if one.has_a_say or self.is_wanted(one.text)], len(every), noise)
 
     @cached_property
     def themes(self) -> tuple[str, ...]:
@@ -119,20 +117,22 @@ class Sleep:
         days: dict[str, set[date]] = defaultdict(set)
         spellings: dict[str, str] = {}
         # What is no candidate is status, whose names come back every day and mean nothing.
-        for statement in {one.claim: one for one in self.statements if one.is_candidate}.values():
+        for statement in {one.claim: one for one in self.light.statements if one.is_candidate}.values():
             for word in _NAME.findall(statement.claim) + _TOPIC_WORD.findall(statement.topic):
                 days[word.lower()].add(statement.day)
                 spellings.setdefault(word.lower(), word)
         themes = [
             spellings[word]
             for word in sorted(days.keys() - FUNCTION_WORDS, key=lambda word: (-len(days[word]), word))
-            if len(days[word]) >= _MIN_THEME_DAYS and not self.rater.cues.kinds_in(word)
+            if len(days[word]) >= _MIN_THEME_DAYS and not self.cues.kinds_in(word)
         ]
         return tuple(themes[:MAX_THEMES])
 
     def empty_night(self) -> Night:
         """Return the night as it is before anything is proposed."""
-        return Night(self.workspace.root, self.day, self.note_count, (), self.themes, (), self.noise)
+        # An overflow file is a part of its note.
+        count = sum(file.role == "note" for file in filter(None, map(self.layout.locate, self.notes)))
+        return Night(self.workspace.root, self.day, count, (), self.themes, (), self.light.noise)
 
     def candidates(
         self,
@@ -142,7 +142,7 @@ class Sleep:
         wanted: Collection[Statement] = (),
     ) -> Iterator[Candidate]:
         """Yield each candidate with its score and its gates, the best first. `declined` has fingerprints."""
-        snapshot, repo, root = self._snapshot, self._snapshot.repo, self.workspace.root
+        snapshot, repo, root = self.layout.snapshot, self.layout.snapshot.repo, self.workspace.root
         embedder, embeddings = None, self.workspace.settings.embeddings
         if self.options.embeddings or embeddings.enabled:
             embedder = load_embedder(repo, embeddings)
@@ -153,16 +153,16 @@ class Sleep:
                 recalls[posixpath.basename(recall.path)].append(recall)
 
         kept = kept_of(snapshot, self.workspace, pending)
-        candidates = list(rem_sleep(self.statements, kept, embedder, wanted))
+        candidates = list(rem_sleep(self.light.statements, kept, embedder, wanted))
         for candidate in candidates:
             score(candidate, root, self.day, self.themes, recalls)
         is_past = isinstance(snapshot, GitSnapshot) and snapshot.commit != repo.head
         stands = partial(source_stands, snapshot=snapshot if is_past else WorkingSnapshot(repo))
-        return Gates(self.statements, declined, limit, stands, self._predates).in_order(candidates)
+        return Gates(self.light.statements, declined, limit, stands, self._predates).in_order(candidates)
 
     def _predates(self, source: Source, entry: Kept) -> bool:
         """Whether MEMORY.md got the entry after the note was last changed. Then the note is the stale one."""
-        snapshot = self._snapshot
+        snapshot = self.layout.snapshot
         if not isinstance(snapshot, GitSnapshot) or snapshot.commit is None:
             return False
         then = next(versions_of(snapshot.repo, source.path, snapshot.commit.id))
@@ -203,10 +203,10 @@ def _why_nothing(sleep: Sleep, settled: Counter[str], limit: int) -> str:
     if not sleep.notes:
         since = f" from the last {plural(settings.dream.days, 'day')} (--backfill reads older ones)"
         return f"there is no committed daily note{'' if sleep.options.backfill else since}"
-    counts = {"noise": sum(map(Counter.total, sleep.noise.values()))}
+    counts = {"noise": sum(map(Counter.total, sleep.light.noise.values()))}
     counts |= {words: settled[gate] for gate, words in _SETTLED.items()}
     known = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    total = plural(sleep.statement_count, "statement")
+    total = plural(sleep.light.total, "statement")
     return f"of {total}, none is both lasting and new" + (f" ({known})" if known else "")
 
 

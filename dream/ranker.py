@@ -110,14 +110,6 @@ class Ranker:
         }
         self._total = lru_cache(maxsize=1 << 12)(self._sum)  # notes repeat the same groups, but for words
 
-    def values(self, group: FeatureGroup) -> dict[str, float]:
-        """Return what each of a group's weights is multiplied by."""
-        scale, values = (
-            self._scale(group),
-            self.idf if group.part in WORD_PARTS else dict.fromkeys(group.names, 1),
-        )
-        return {name: values[name] * scale for name in group.names if name in values}
-
     def rate(self, features: Features) -> tuple[float, list[float]]:
         """Return a statement's log-odds, and what its neighbours and its note add to them."""
         totals: dict[str, float] = defaultdict(float)
@@ -131,20 +123,21 @@ class Ranker:
         for reason, weight in zip(_SURROUNDINGS.values(), statement.surroundings, strict=True):
             weights[reason, False] = weight
         for group in own_features(statement):
-            scale, unscaled = self._scale(group), self._unscaled[group.part]
+            scale, unscaled = self.scale(group), self._unscaled[group.part]
             for name in group.names:
                 weights[_reason(group.part, name, statement)] += scale * unscaled.get(name, 0)
         evidence = [Evidence(round(weight, 2), *reason) for reason, weight in weights.items()]
         heaviest = sorted(evidence, key=lambda one: (-abs(one.weight), one.reason))[:_MOST_SHOWN]
         return sorted((one for one in heaviest if abs(one.weight) >= _LEAST_WEIGHT), reverse=True)
 
-    def _scale(self, group: FeatureGroup) -> float:
+    def scale(self, group: FeatureGroup) -> float:
+        """Return what a group's weights are multiplied by. A word's is multiplied by its `idf` too."""
         if group.part not in WORD_PARTS:
             return group.share
         return 1 / math.sqrt(_sum_of(self._squares, group.names) + _SMOOTHING)
 
     def _sum(self, group: FeatureGroup) -> float:
-        return self._scale(group) * _sum_of(self._unscaled[group.part], group.names)
+        return self.scale(group) * _sum_of(self._unscaled[group.part], group.names)
 
 
 def _sum_of(values: Mapping[str, float], names: Iterable[str]) -> float:

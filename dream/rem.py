@@ -8,14 +8,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nightkeep.delta.statements import is_mutable_heading
+from nightkeep.dream.endings import ANNOUNCING, supersedes
 from nightkeep.dream.statements import Gate, Statement, read_title
-from nightkeep.dream.withdrawal import ANNOUNCING, supersedes
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
 from nightkeep.review.evidence import MAX_BLOCK_CHARS
@@ -167,7 +167,7 @@ def kept_of(snapshot: Snapshot, workspace: Workspace, pending: Sequence[Proposal
     pieces = [
         *kept_in(memory, workspace.settings),
         *(kept._replace(can_be_corrected=False) for kept in kept_in(archive, workspace.settings)),
-        *(Kept(proposal.text, is_pending=True) for proposal in pending),
+        *(Kept(one.text, is_pending=True) for one in pending if one.kind != "retire"),
     ]
     return [kept for kept in dict.fromkeys(pieces) if kept.text]
 
@@ -190,15 +190,20 @@ def kept_in(memory: Document, settings: Settings) -> Iterator[Kept]:
             yield Kept(" ".join(section), heading)
 
 
+def tfidf(norm: str | None = "l2") -> Any:
+    """Return a vectorizer for sets of terms."""
+    # This takes about a second, which only a night with something to compare should pay.
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    return TfidfVectorizer(analyzer=sorted, norm=norm)
+
+
 class _TextSpace:
     """The claims of the notes and then the kept texts, with each term weighted by how rare it is here."""
 
     def __init__(self, claims: list[str], kept: Sequence[Kept], embedder: Embedder | None) -> None:
-        # This takes about a second, which only a night with something to compare should pay.
-        from sklearn.feature_extraction.text import TfidfVectorizer
-
         terms = [*map(terms_of, claims), *(entry.terms for entry in kept)]
-        self._weights = TfidfVectorizer(analyzer=sorted, norm=None).fit_transform(terms)
+        self._weights = tfidf(norm=None).fit_transform(terms)
         self._claims, self._holders = len(claims), self._weights.tocsc()
         self._totals = np.maximum(1, self._weights.sum(axis=1).A1)
         self._vectors, self._chance = np.zeros((len(terms), 0)), 0.0

@@ -1,19 +1,19 @@
 """One run of `dream`: drop what is out of date, plan each workspace's night, and hand it to review."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import NamedTuple
 
 from nightkeep.dream.deep import Gates
-from nightkeep.dream.expiry import expiry_gate
+from nightkeep.dream.endings import expiry_gate
 from nightkeep.dream.night import DreamOptions, Night, Sleep, diary_text, plan_night
 from nightkeep.dream.reader.calls import Calls, Replies, make_calls
-from nightkeep.dream.reader.command import Reader, reader_of
+from nightkeep.dream.reader.command import reader_of
 from nightkeep.dream.reader.facts import read_night
 from nightkeep.dream.reader.faults import found_faults
 from nightkeep.dream.rem import Candidate
 from nightkeep.dream.screening import untrusted_reason
-from nightkeep.dream.selection import Selection
+from nightkeep.dream.selection import Selection, queued_in
 from nightkeep.dream.statements import Statement
 from nightkeep.dream.tidy import plain_faults
 from nightkeep.errors import Refusal
@@ -72,17 +72,13 @@ def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
         return _dream(repo, options, {})
     # A lock of its own keeps two runs from paying for one call, and holds up no `backup` and no hook.
     with nullcontext() if options.dry_run else exclusive(repo, "reader"):
-        replies, calls = _read(repo, reader, options)
+        queue = Queue(repo)
+        replies = {root: Replies(repo, reader, root) for root in queue.workspaces}
+        calls = tuple(
+            make_calls(reader, Sleep(queue.layout, workspace, options), replies[root])
+            for root, workspace in queue.workspaces.items()
+        )
         return _dream(repo, options, replies)._replace(calls=calls)
-
-
-def _read(repo: Repo, reader: Reader, options: DreamOptions) -> tuple[dict[str, Replies], tuple[Calls, ...]]:
-    queue = Queue(repo)
-    replies = {root: Replies(repo, reader, root) for root in queue.workspaces}
-    return replies, tuple(
-        make_calls(reader, queue.layout, Sleep(queue.layout, workspace, options), replies[root])
-        for root, workspace in queue.workspaces.items()
-    )
 
 
 def _dream(repo: Repo, options: DreamOptions, replies: Mapping[str, Replies]) -> Dreamt:
@@ -124,12 +120,6 @@ def _diary(queue: Queue, night: Night) -> str:
     return diary_text(night) if has_diary else ""
 
 
-def queued_in(queue: Queue, root: str, dropped: Collection[str] = ()) -> list[Proposal]:
-    """Return the proposals that a workspace has in the queue, apart from the `dropped`."""
-    queued = queue.having("pending", "waiting")
-    return [proposal for proposal in queued if proposal.workspace == root and proposal.id not in dropped]
-
-
 class _DreamPlan:
     """The night of each workspace, and what is to leave the queue."""
 
@@ -154,12 +144,12 @@ class _DreamPlan:
         if sleep.notes and not options.dry_run:
             witness_trusted(queue.repo, workspace, sleep.notes)
         if not queue.unmerged_commits():
-            gates = Gates(sleep.statements)
+            gates = Gates(sleep.light.statements)
             facts = (one for one in pending if one.kind == "add" or one.corrects)
             self.dropped |= {one.id: why for one in facts if (why := _why_dead(one, sleep, gates))}
         room = intake.room(queue, workspace, sleep.day, limit=options.limit, dropped=self.dropped)
         reason = untrusted_reason(workspace.settings.profile)
-        self.skipped += [Skipped(*item, reason) for item in sleep.noise.get(reason, {}).items()]
+        self.skipped += [Skipped(*item, reason) for item in sleep.light.noise.get(reason, {}).items()]
         queued = queued_in(queue, workspace.root, self.dropped)
         selection = Selection(queue, workspace, queued, options.only)
         if not room.count:  # what is pending may still need room in MEMORY.md
@@ -168,27 +158,23 @@ class _DreamPlan:
             else:
                 self.full[workspace.root] = room.why_full
             return
-        facts_queued = [one for one in queued if one.kind != "retire"]
         if replies := self._replies.get(workspace.root):
             night = read_night(queue, sleep, replies, room.count, queued)
-            faults = found_faults(queue.layout, sleep, replies)
+            faults = found_faults(sleep, replies)
         else:
-            night = plan_night(sleep, room.count, facts_queued, queue.fingerprints(workspace.root))
+            night = plan_night(sleep, room.count, queued, queue.fingerprints(workspace.root))
             faults = []
-        found = [
-            *night.proposals,
-            *faults,
-            *([] if options.only == "new" else plain_faults(queue.layout, workspace, sleep.day)),
-        ]
-        chosen = selection.choose(found, room.count, sleep.day)
+        if options.only != "new":
+            faults += plain_faults(queue.layout, workspace, sleep.day)
+        chosen = selection.choose([*night.proposals, *faults], room.count, sleep.day)
         self.nights.append(night._replace(proposals=chosen, why_nothing="" if chosen else night.why_nothing))
 
 
 def _why_dead(proposal: Proposal, sleep: Sleep, gates: Gates) -> str:
     """Return why a pending proposal no longer holds: it has an end, or a note has withdrawn it. Else ""."""
     day, source = max((day_of(source.path) or proposal.night, source) for source in proposal.sources)
-    proposed = Statement(proposal.text, sleep.rater.cues, source, day)
-    mentions = [one for one in sleep.statements if one.text == proposal.text and not one.noise]
+    proposed = Statement(proposal.text, sleep.cues, source, day)
+    mentions = [one for one in sleep.light.statements if one.text == proposal.text and not one.noise]
     gate = expiry_gate(proposed) or gates.superseded(Candidate([*mentions, proposed]))
     return gate.detail
 

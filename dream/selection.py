@@ -1,15 +1,15 @@
 """Choosing a night's proposals from all that were found, so that together they are safe to accept."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
-from functools import lru_cache
 from itertools import islice, zip_longest
 from typing import Literal
 
 from nightkeep.delta.diff import WIPE_SHARE
 from nightkeep.delta.information import terms_in
-from nightkeep.dream.tidy import least_worth
+from nightkeep.dream.tidy import NO_ROOM, least_worth
+from nightkeep.dream.tidy.page import words_in
 from nightkeep.markdown.document import Document
 from nightkeep.review.placement import HEADING_LINE, entry_line
 from nightkeep.review.proposal import DREAM, Proposal, Source
@@ -18,6 +18,12 @@ from nightkeep.review.targets import as_found_in, one_line, targetable, tidy_pro
 from nightkeep.text.prose import plain
 from nightkeep.text.similarity import size_in_words
 from nightkeep.workspace.discovery import Workspace
+
+
+def queued_in(queue: Queue, root: str, dropped: Collection[str] = ()) -> list[Proposal]:
+    """Return the proposals that a workspace has in the queue, apart from the `dropped`."""
+    queued = queue.having("pending", "waiting")
+    return [proposal for proposal in queued if proposal.workspace == root and proposal.id not in dropped]
 
 
 class Selection:
@@ -60,7 +66,7 @@ class Selection:
         """Choose the entries that are least worth loading, until there is room or a queue's worth of them."""
         candidates = least_worth(self._queue.layout, self._workspace, today)
         fitting = (one for one in candidates if not self._queue.has_seen(one.id) and self._fits(one))
-        offered = sum(one.reason == "no room" for one in self._chosen)
+        offered = sum(one.reason == NO_ROOM for one in self._chosen)
         for proposal in islice(fitting, max(0, self._workspace.settings.dream.max_pending - offered)):
             self._count(proposal)
             if self._has_room():
@@ -87,7 +93,7 @@ class Selection:
             return False
         taken = self._taken[document.path]
         is_one_entry = not taken and len(proposal.targets) == 1 and len(document.entries) > 1
-        return is_one_entry or taken + self._words_lost(proposal) <= WIPE_SHARE * _words_in(document)
+        return is_one_entry or taken + self._words_lost(proposal) <= WIPE_SHARE * words_in(document)
 
     def _count(self, proposal: Proposal) -> None:
         self._chosen.append(proposal)
@@ -137,8 +143,3 @@ class Selection:
 
 def _lines(places: Iterable[Source]) -> set[tuple[str, int]]:
     return {(path, number) for path, first, last in places for number in range(first, last + 1)}
-
-
-@lru_cache(maxsize=8)
-def _words_in(document: Document) -> float:
-    return sum(size_in_words(terms_in(one_line(entry))) for entry in document.entries)

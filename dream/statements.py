@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property, lru_cache, partial
@@ -40,6 +40,7 @@ _CLOSED = tuple(".!?。！？;；:：")
 _MAX_LABEL_WORDS = 6
 _MAX_CHILDREN = 50  # text past a limit is left unread, and an ellipsis marks the statement as cut off
 _MAX_SENTENCES = 30
+_NOWHERE = Source("", 0, 0)
 
 
 class Gate(NamedTuple):
@@ -149,13 +150,18 @@ class Statement:
         return self.is_screened and not self.noise and not self.objection
 
     @property
+    def has_a_say(self) -> bool:
+        """Whether it could be proposed, or could withdraw one that is."""
+        return self.is_candidate or (not self.noise and self.reports_change)
+
+    @property
     def source(self) -> Source:
         """Its lines, with those of its items."""
         return self.place._replace(end=self.items[-1].source.end) if self.items else self.place
 
     @property
     def size(self) -> int:
-        return 1 + sum(item.size for item in self.items) if self.items else 1
+        return 1 + sum(item.size for item in self.items)
 
     @cached_property
     def own_text(self) -> str:
@@ -165,8 +171,6 @@ class Statement:
     @cached_property
     def body(self) -> str:
         """Its own text and its items, on one line."""
-        if not self.items:
-            return self.own_text
         parts = [self.own_text]
         for index, item in enumerate(self.items[:_MAX_CHILDREN]):
             parts += [" " if parts[-1].endswith(_CLOSED) else "; " if index else ": ", item.body]
@@ -279,6 +283,22 @@ class Statement:
                 Statement(raw, self.cues, self.place, self.day, self.titles, self.is_quoted, self.is_child)
             )
         return parts
+
+
+def statement_of(
+    text: str, cues: Cues, day: date, titles: Iterable[str] = (), place: Source = _NOWHERE
+) -> Statement:
+    """Return any text as one statement, under those headings or parent items."""
+    return Statement(text, cues, place, day, tuple(read_title(title, cues) for title in titles))
+
+
+def blocks_above(document: Document, line: int) -> list[Block]:
+    """Return what a line needs to be understood: its headings, its parent items and a table's header."""
+    if not (node := document.node_at(line)):
+        return []
+    blocks = document.blocks if node.block.kind == "row" else []
+    headers = [block for block in blocks if block.kind == "header-row" and block.line < line]
+    return [above.block for above in node.ancestors] + headers[-1:]
 
 
 def sections_of(

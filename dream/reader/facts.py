@@ -6,12 +6,10 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from nightkeep.dream.light import light_sleep
 from nightkeep.dream.night import NEAR_MISSES, NearMiss, Night, Sleep
-from nightkeep.dream.picks import Picks, Vetted, lines_text, own_words
+from nightkeep.dream.propose import Picks, Vetted, lines_text, own_words
 from nightkeep.dream.reader.calls import Replies
-from nightkeep.dream.reader.pages import Page, pages_of
-from nightkeep.dream.screening import days_of_notes, read_notes
+from nightkeep.dream.reader.prompt import Page, pages_of
 from nightkeep.errors import Refusal
 from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.review.evidence import source_stands, with_evidence
@@ -56,13 +54,12 @@ class _Facts:
         self.proposals: list[Proposal] = []
         self.misses: list[NearMiss] = []
         self._places: list[list[_Place]] = []  # of each proposal
-        self._working, workspace = WorkingSnapshot(queue.repo), sleep.workspace
-        days = days_of_notes(queue.layout, workspace, min(first, sleep.first_day), sleep.day)
+        self._working, self._cues = WorkingSnapshot(queue.repo), sleep.cues
+        days = sleep.notes_since(min(first, sleep.first_day))
         self._pages: dict[str, list[Page]] = defaultdict(list)
-        for page in pages_of(queue.head, workspace, sleep.rater.cues, days):
+        for page in pages_of(sleep, days):
             self._pages[str(page.note.day)].append(page)
-        context = light_sleep(read_notes(queue.head, workspace, days), sleep.rater)
-        self._picks = Picks(queue, workspace, sleep.rater.cues, context, queued)
+        self._picks = Picks(queue, sleep.workspace, sleep.read(days), queued)
 
     def offer(self, fact: dict[str, Any]) -> bool:
         """Return whether it is, or supports, one of the proposals."""
@@ -91,12 +88,12 @@ class _Facts:
     def _vetted(self, place: _Place, wording: str) -> Vetted | None:
         """Try the reader's wording, and then the note's own."""
         page, source = place
-        if wording and not _is_about(place, wording):
-            return None
         if wording:
+            if not _is_about(place, wording):
+                return None
             with suppress(Refusal):
                 return self._picks.vet(page.note, source, wording, READER)
-        own = own_words(page.note, source, self._picks.cues, wording)
+        own = own_words(page.note, source, self._cues, wording)
         try:
             return self._picks.vet(page.note, source, own, READER)
         except Refusal as refusal:

@@ -1,35 +1,40 @@
 """The reader's findings as `replace`, `merge` and `retire` proposals, if the lines bear them out."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from nightkeep.dream.cues import Cues
+from nightkeep.dream.endings import end_of
 from nightkeep.dream.grounding import ungrounded
 from nightkeep.dream.night import Sleep
-from nightkeep.dream.picks import MAX_CHARS
-from nightkeep.dream.reader.ask_memory import UNTRUE, memory_pages
-from nightkeep.dream.reader.calls import Replies
-from nightkeep.dream.reader.pages import Page, pages_of
-from nightkeep.dream.reader.passing import may_be_passing
-from nightkeep.dream.reader.recombining import recombines
-from nightkeep.dream.screening import INJECTION, OUTSIDE, days_of_notes, holds_secret, is_inert, noise_in
-from nightkeep.dream.statements import Statement, read_title
+from nightkeep.dream.propose import MAX_CHARS
+from nightkeep.dream.reader.calls import UNTRUE, Replies
+from nightkeep.dream.reader.prompt import Page, memory_pages, pages_of, role_of
+from nightkeep.dream.screening import INJECTION, OUTSIDE, holds_secret, is_inert, noise_in
+from nightkeep.dream.statements import LASTING, statement_of
 from nightkeep.markdown.document import Entry
 from nightkeep.review.evidence import with_evidence
 from nightkeep.review.proposal import READER, Kind, Proposal, Source
 from nightkeep.review.targets import entries_within, one_line, tidy_proposal
 from nightkeep.secrets.scan import MASK
+from nightkeep.text.dates import NUMERIC_DATE, has_year
 from nightkeep.text.prose import plain
-from nightkeep.text.similarity import coverage
+from nightkeep.text.similarity import coverage, exchanged_words
 from nightkeep.text.strings import squash
 from nightkeep.text.templates import without_list_marker
-from nightkeep.text.words import names_in, terms_of, values_in
-from nightkeep.workspace.discovery import Layout
+from nightkeep.text.words import NEGATIONS, names_in, terms_of, tokens, values_in, wording
 
 _REPEATED_SHARE = 0.2  # of a repeat's terms, those that the copy which stays must have
 _MERGED_SHARE = 0.5  # and of each merged entry's, those that the new one must keep
 _BATCH_SHARE = 0.1  # of a file, in one `retire`. A whole diary might never fit a night's quarter
+
+_PASSING_KINDS = ("event", "work", "passing", "period", "temporary")
+_STANDING_KINDS = ("standing", "preference", "personal", "obligation")
+
+_LIMITS = ("condition", "consent", "scope", "until", "before", "since", "ceasing")
 
 
 class _Cited(NamedTuple):
@@ -47,133 +52,125 @@ class _Cited(NamedTuple):
         )
 
 
-def found_faults(layout: Layout, sleep: Sleep, replies: Replies) -> list[Proposal]:
+def found_faults(sleep: Sleep, replies: Replies) -> list[Proposal]:
     """Return a proposal for each finding that still stands: untrue entries first, and then the shortest."""
     problems = [one for part in replies.said.get("parts", {}).values() for one in part["problems"]]
     if not problems or sleep.options.only == "new":
         return []
-    faults = _Faults(layout, sleep, {path for one in problems for path, _ in one["evidence"]})
-    found = [proposal for problem in problems for proposal in faults.proposals(problem)]
+    tidied = {page.path: page for page in memory_pages(sleep)}
+    cited = {path for problem in problems for path, _ in problem["evidence"]}
+    days = {path: day for path, day in sleep.notes_since().items() if path in cited}
+    notes = {page.path: page for page in pages_of(sleep, days)}
+    found: list[Proposal] = []
+    for problem in problems:
+        path, marks = problem["place"]
+        if (page := tidied.get(path)) and (place := page.find(marks)):
+            found += _Finding(sleep, page, place, problem).proposals(tidied, notes)
     return sorted(found, key=lambda one: (one.reason not in UNTRUE, fmean(map(len, one.old))))
 
 
-class _Faults:
-    def __init__(self, layout: Layout, sleep: Sleep, cited: set[str]) -> None:
-        self._layout, self._sleep, self._cues = layout, sleep, sleep.rater.cues
-        self._tidied = {page.path: page for page in memory_pages(layout, sleep)}
-        days = days_of_notes(layout, sleep.workspace, sleep.day.min, sleep.day)
-        days = {path: day for path, day in days.items() if path in cited}
-        notes = pages_of(layout.snapshot, sleep.workspace, self._cues, days)
-        self._pages = {page.path: page for page in notes} | self._tidied
+class _Finding:
+    """One problem that the reader saw at a place in a page."""
 
-    def proposals(self, problem: dict[str, Any]) -> Iterator[Proposal]:
-        path, marks = problem["place"]
-        if not (page := self._tidied.get(path)) or not (place := page.find(marks)):
-            return
-        entries = [
-            one for one in entries_within(page.document, place.line, place.end) if _was_seen(page, one)
-        ]
-        evidence = [one for cited in problem["evidence"] if (one := self._evidence(cited, page, entries))]
-        if not entries:
-            return
-        if problem["reason"] in UNTRUE:
-            found = [self._correction(page, entries, evidence, problem)]
-        elif problem["reason"] == "repeated":
-            found = [self._repeat(page, entries, evidence, problem)]
+    def __init__(self, sleep: Sleep, page: Page, place: Source, problem: dict[str, Any]) -> None:
+        self._sleep, self._page, self._problem, self._text = sleep, page, problem, problem["text"]
+        entries = entries_within(page.document, place.line, place.end)
+        self._entries = [entry for entry in entries if _was_seen(page, entry)]
+
+    def proposals(self, tidied: dict[str, Page], notes: dict[str, Page]) -> Iterable[Proposal]:
+        if not self._entries:
+            return ()
+        if self._problem["reason"] in UNTRUE:
+            found = [self._correction(list(self._evidence(tidied, notes)))]
+        elif self._problem["reason"] == "repeated":
+            found = [self._repeat(self._evidence(tidied, notes))]
         else:
-            passing = [one for one in entries if may_be_passing(one, self._sleep.rater, page.note.day)]
-            found = [self._proposal("retire", page, batch, [], problem) for batch in _batches(page, passing)]
-        yield from filter(None, found)
+            passing = [entry for entry in self._entries if _may_be_passing(entry, self._sleep)]
+            found = [self._proposal("retire", batch) for batch in _batches(self._page, passing)]
+        return filter(None, found)
 
-    def _evidence(self, stored: list[Any], own: Page, entries: Sequence[Entry]) -> _Cited | None:
-        path, marks = stored
-        if not (page := self._pages.get(path)) or not (place := page.find(marks)):
-            return None
-        if page is own and any(entry.line <= place.line <= entry.end for entry in entries):
-            return None
-        cited = _Cited(page, place.line)
-        titles = tuple(read_title(title, self._cues) for title in cited.titles)
-        noise = noise_in(Statement(cited.text, self._cues, place, page.note.day, titles), {})
-        return None if noise in (OUTSIDE, INJECTION) and path not in self._tidied else cited
+    def _evidence(self, tidied: dict[str, Page], notes: dict[str, Page]) -> Iterator[_Cited]:
+        for path, marks in self._problem["evidence"]:
+            if not (page := tidied.get(path) or notes.get(path)) or not (place := page.find(marks)):
+                continue
+            cited = _Cited(page, place.line)
+            is_own = page is self._page and any(one.line <= place.line <= one.end for one in self._entries)
+            noise = noise_in(statement_of(cited.text, self._sleep.cues, page.note.day, cited.titles), {})
+            if not is_own and (path in tidied or noise not in (OUTSIDE, INJECTION)):
+                yield cited
 
-    def _correction(
-        self, page: Page, entries: list[Entry], evidence: list[_Cited], problem: dict[str, Any]
-    ) -> Proposal | None:
+    def _correction(self, evidence: list[_Cited]) -> Proposal | None:
         """Return the `replace`, or else a `retire`, if the evidence is at least about the same thing."""
-        old, text = _text_of(entries), problem["text"]
-        said = "\n".join(one.text for one in evidence)
+        page, entries, text = self._page, self._entries, self._text
+        old, said = _text_of(entries), "\n".join(one.text for one in evidence)
         titles = (*entries[0].headings, *(title for one in evidence for title in one.titles))
         # Two entries of one file share a heading, whatever they are about.
-        own = set(_Cited(page, entries[0].line).titles)
-        subjects = (set(one.titles[-1:]) - (own if one.page is page else set()) for one in evidence)
-        about = " ".join([said, *(title for titles in subjects for title in titles)])
-        if not terms_of(" ".join([*entries[0].headings[-1:], old])) & terms_of(about):
+        own = _Cited(page, entries[0].line).titles
+        subjects = (
+            title for one in evidence for title in one.titles[-1:] if one.page is not page or title not in own
+        )
+        if not terms_of(" ".join([*entries[0].headings[-1:], old])) & terms_of(" ".join([said, *subjects])):
             return None
         # Either it is the old entry with other values, or the evidence says it all.
-        is_grounded = self._is_fit(text, page) and (
-            recombines(text, [old], said.split("\n"), titles, self._cues)
+        is_grounded = self._is_fit() and (
+            _recombines(text, [old], said.split("\n"), titles, self._sleep.cues)
             or not ungrounded(text, said, titles, page.document.text)
         )
         is_change = squash(plain(text)) != squash(old)
-        replacement = (
-            is_grounded and is_change and self._proposal("replace", page, entries, evidence, problem)
-        )
-        return replacement or self._proposal("retire", page, entries, evidence, problem)
+        replacement = is_grounded and is_change and self._proposal("replace", entries, evidence)
+        return replacement or self._proposal("retire", entries, evidence)
 
-    def _repeat(
-        self, page: Page, entries: list[Entry], evidence: list[_Cited], problem: dict[str, Any]
-    ) -> Proposal | None:
+    def _repeat(self, evidence: Iterable[_Cited]) -> Proposal | None:
         """Return the `merge`, or else a `retire`. The copy that stays must be as sure to be read."""
-        twins = [one for one in evidence if one.page is page or self._is_loaded(one.page)]
+        page, entries = self._page, self._entries
+        twins = [
+            one
+            for one in evidence
+            if one.page is page or role_of(one.page, self._sleep) in ("memory", "loaded")
+        ]
         staying = {
             (one.page, entry.line): entry
             for one in twins
             for entry in entries_within(one.page.document, one.line, one.line)
         }
-        old, text = _text_of(entries), problem["text"]
+        old = _text_of(entries)
         kept = "\n".join(
-            [*(" ".join([*one.titles[-1:], one.text]) for one in twins), _text_of([*staying.values()])]
+            [*(" ".join([*one.titles[-1:], one.text]) for one in twins), _text_of(staying.values())]
         )
         if coverage(terms_of(old), terms_of(kept)) < _REPEATED_SHARE:
             return None
-        if not text:
-            return self._proposal("retire", page, entries, twins, problem)
-        both = [
-            *entries,
-            *(one for (other, _), one in staying.items() if other is page and _was_seen(page, one)),
-        ]
-        if len(both) > len(entries) and _are_apart(both) and self._is_merger(text, page, both):
-            return self._proposal("merge", page, both, [], problem)
+        beside = [one for (other, _), one in staying.items() if other is page and _was_seen(page, one)]
+        if beside and self._is_merger(entries + beside):
+            return self._proposal("merge", entries + beside)
         # By giving a text, the reader said that this copy has something of its own.
-        return self._proposal("retire", page, entries, twins, problem) if _keeps_details(kept, old) else None
-
-    def _is_merger(self, text: str, page: Page, entries: list[Entry]) -> bool:
-        old, titles = _text_of(entries), tuple(title for entry in entries for title in entry.headings)
-        shares = (coverage(terms_of(_text_of([entry])), terms_of(text)) for entry in entries)
         return (
-            self._is_fit(text, page)
-            and min(shares) >= _MERGED_SHARE
-            and _keeps_details(text, old)
-            and recombines(text, old.split("\n"), (), titles, self._cues)
+            self._proposal("retire", entries, twins) if not self._text or _keeps_details(kept, old) else None
         )
 
-    def _is_loaded(self, page: Page) -> bool:
-        file = self._layout.locate(page.path)
-        return bool(file and file.role in ("memory", "loaded"))
+    def _is_merger(self, entries: list[Entry]) -> bool:
+        text, old = self._text, _text_of(entries)
+        titles = [title for entry in entries for title in entry.headings]
+        lines = [number for entry in entries for number in range(entry.line, entry.end + 1)]
+        return (
+            self._is_fit()
+            and len(lines) == len(set(lines))
+            and all(coverage(terms_of(each), terms_of(text)) >= _MERGED_SHARE for each in old.split("\n"))
+            and _keeps_details(text, old)
+            and _recombines(text, old.split("\n"), (), titles, self._sleep.cues)
+        )
 
-    def _is_fit(self, text: str, page: Page) -> bool:
-        if not 0 < len(text) <= MAX_CHARS or MASK in text or not is_inert(text):
+    def _is_fit(self) -> bool:
+        """Return whether the reader's text may stand in memory."""
+        if not 0 < len(self._text) <= MAX_CHARS or MASK in self._text or not is_inert(self._text):
             return False
-        statement = Statement(text, self._cues, Source(page.path, 0, 0), page.note.day)
+        statement = statement_of(self._text, self._sleep.cues, self._sleep.day)
         return statement.own_text != "" and not noise_in(statement, {}) and not holds_secret(statement)
 
-    def _proposal(
-        self, kind: Kind, page: Page, entries: list[Entry], evidence: list[_Cited], problem: dict[str, Any]
-    ) -> Proposal | None:
-        root, reason = self._sleep.workspace.root, problem["reason"]
-        why = f"the reader says: {problem['why'] or reason}"
-        text = "" if kind == "retire" else problem["text"]
-        proposal = tidy_proposal(kind, root, page.document, entries, reason, why, text)
+    def _proposal(self, kind: Kind, entries: list[Entry], evidence: Iterable[_Cited] = ()) -> Proposal | None:
+        root, reason = self._sleep.workspace.root, self._problem["reason"]
+        why = f"the reader says: {self._problem['why'] or reason}"
+        text = "" if kind == "retire" else self._text
+        proposal = tidy_proposal(kind, root, self._page.document, entries, reason, why, text)
         lines = [(one.page.document, one.line, one.line) for one in evidence]
         return proposal and with_evidence(proposal._replace(proposed_by=READER), lines)
 
@@ -198,12 +195,7 @@ def _batches(page: Page, entries: Sequence[Entry]) -> Iterator[list[Entry]]:
         yield batch
 
 
-def _are_apart(entries: Sequence[Entry]) -> bool:
-    numbers = [number for entry in entries for number in range(entry.line, entry.end + 1)]
-    return len(numbers) == len(set(numbers))
-
-
-def _text_of(entries: Sequence[Entry]) -> str:
+def _text_of(entries: Iterable[Entry]) -> str:
     return "\n".join(plain(one_line(entry)) for entry in entries)
 
 
@@ -212,3 +204,71 @@ def _keeps_details(new: str, old: str) -> bool:
     names = (name for line in old.split("\n") for name in names_in(line) if not name[0].isdigit())
     has_values = dict(values_in(old)).keys() <= dict(values_in(new)).keys()
     return has_values and all(name.lower() in new.lower() for name in names)
+
+
+def _may_be_passing(entry: Entry, sleep: Sleep) -> bool:
+    """Return whether it shows some sign of a time or an event, and does not read as a plain rule.
+
+    This is a second opinion on what a reader calls a log or expired, since no other line can prove that.
+    """
+    cues, text = sleep.cues, one_line(entry)
+    above = [node.block.text for node in entry.nodes[0].ancestors]
+    statement = statement_of(text, cues, sleep.day, above)
+    reading = cues.read(statement.body)
+    if end_of(statement.body, None, cues):
+        return True
+    if reading.has(*_STANDING_KINDS) and not reading.has("event"):
+        return False
+    if reading.has("event") or (_is_dated(text) and statement.mood != "personal"):
+        return True
+    if statement.mood in LASTING and not any(map(_is_dated, above)):
+        return False
+    return (
+        reading.has(*_PASSING_KINDS)
+        or any(map(_is_dated, above))
+        or any(title.mood in ("log", "passing") for title in statement.titles_and_label)
+    )
+
+
+def _is_dated(text: str) -> bool:
+    return bool(has_year(text) or NUMERIC_DATE().search(text))
+
+
+def _recombines(
+    text: str, kept: Sequence[str], evidence: Sequence[str], titles: Sequence[str], cues: Cues
+) -> bool:
+    """Return whether `text` is made of these lines. No negation or condition of the `kept` may go.
+
+    A new fact must follow one source. A correction or a merge puts words of several lines together, so each
+    word is traced to some line, and each number, negation and condition to the words beside it there.
+    """
+    lines = [*kept, *evidence]
+    known = frozenset().union(*map(_words, [*lines, *titles]))
+    values = {value for line in lines for value, _ in values_in(line)}
+    bonds = set().union(*(_bonds(line, cues) for line in lines))
+    limits = {bond for line in kept for bond in _bonds(line, cues) if not bond[0][0].isdigit()}
+    return (
+        _words(text) <= known
+        and values.issuperset(value for value, _ in values_in(text))
+        and limits <= _bonds(text, cues) <= bonds
+        and not any(exchanged_words(wording(text), wording(line)) for line in lines)
+    )
+
+
+def _words(text: str) -> frozenset[str]:
+    """Return its stems, without the pairs of Chinese characters that a new order makes."""
+    return terms_of(text).intersection(wording(text).words)
+
+
+def _bonds(text: str, cues: Cues) -> set[tuple[str, str]]:
+    """Return each number with its unit, and each negation or condition with the word that it bears on."""
+    found = set()
+    for clause in re.split(r"[,;:.!?](?:\s|$)|[，；：。！？、()（）|]", text):
+        words = tokens(clause)
+        for index, (word, following) in enumerate(pairwise([*words, ""])):
+            if word[0].isdigit() and terms_of(following):
+                found.add((word, min(terms_of(following))))
+            elif word in NEGATIONS or cues.read(word).has(*_LIMITS):
+                borne = wording(" ".join(words[index + 1 :])).words[:1]
+                found.add(("not" if word in NEGATIONS else word, "".join(borne)))
+    return found

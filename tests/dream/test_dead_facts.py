@@ -3,9 +3,8 @@ from datetime import date
 import pytest
 
 from nightkeep.dream.cues import shipped_cues
-from nightkeep.dream.expiry import end_of
+from nightkeep.dream.endings import end_of, supersedes
 from nightkeep.dream.statements import Statement
-from nightkeep.dream.withdrawal import supersedes
 from nightkeep.review.proposal import Source
 
 WRITTEN = date(2030, 3, 11)

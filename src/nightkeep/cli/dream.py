@@ -280,14 +280,7 @@ def _explanation_lines(explanation: Explanation) -> Iterator[str]:
 
 
 def _explanation_as_json(explanation: Explanation) -> dict[str, object]:
-    return {
-        "id": explanation.id,
-        "workspace": explanation.workspace,
-        "text": explanation.text,
-        "score": explanation.score,
-        "sources": explanation.sources,
-        "state": explanation.state,
-        "signals": explanation.signals,
+    return explanation._asdict() | {
         "evidence": [{"weight": round(one.weight, 2), "reason": one.reason} for one in explanation.evidence],
         "gates": [{"name": name, "passed": passed, "detail": why} for name, passed, why in explanation.gates],
         "stopped_by": explanation.stopped_by and explanation.stopped_by.name,

@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from nightkeep.dream.tidy import MAX_ENTRIES, retirements
-from nightkeep.dream.tidy.room import NO_ROOM
+from nightkeep.dream.tidy import MAX_ENTRIES, NO_ROOM, retirements
 from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot

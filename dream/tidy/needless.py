@@ -1,23 +1,36 @@
-"""Entries that say what another says, under the same subject."""
+"""Entries that add nothing: repeats, what a later line corrects, residue, and pointers to lost files."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
-from nightkeep.dream.tidy.page import Page
-from nightkeep.dream.tidy.records import Record
+from nightkeep.dream.endings import LaterStatements, corrects
+from nightkeep.dream.tidy.page import MUST_KEEP, Page, Record
+from nightkeep.git.history import commit_ids
+from nightkeep.git.snapshot import WorkingSnapshot, join, parent_of
+from nightkeep.lint.notes import MIN_REPEATS
+from nightkeep.lint.rule import Subject
+from nightkeep.lint.rules import promoted_junk
 from nightkeep.lint.rules.duplicate_entry import Duplicate, duplicates
 from nightkeep.markdown.document import Entry
+from nightkeep.markdown.inline import Link, links_in
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.targets import one_line
-from nightkeep.text.prose import word_count
+from nightkeep.text.prose import sentences, word_count
 from nightkeep.text.similarity import REPEATS, relate, size_in_words
+from nightkeep.text.templates import find_templates
 from nightkeep.text.words import exact_stems, terms_of
 
 _LEAST_WORDS = 3  # telling ones; fewer are a name or a caption, which many entries may open with
 _MOST_WORDS = 60
 _MOST_COMPARED = 10
 _MOSTLY = 0.6
+
+
+_MOST_POINTER_WORDS = 20  # a longer entry says something of its own
+_MOST_WORDS_BEFORE = 4  # "Details are in", or a label
 
 
 def exact_copies(page: Page) -> Iterator[Proposal]:
@@ -124,3 +137,93 @@ def _leaves_no_gap(page: Page, entry: Entry, record: Record) -> bool:
     """Return False for a step, and for a paragraph that leads into something."""
     is_text = entry.kind == "text" and not entry.text.endswith((":", "："))
     return is_text and (entry.blocks[0].opens_item or len(record) == 1) and not page.document.is_step(entry)
+
+
+def superseded(page: Page) -> Iterator[Proposal]:
+    """Yield each entry that a later one surely corrects: the same sentence, beside it, with a "now"."""
+    changes = [said for said in page.simple if said.reports_change]
+    if not changes:
+        return
+    later, places = LaterStatements(changes), {said.titles for said in changes}
+    # Many lines that differ only in their numbers are readings, of which none corrects another.
+    series = find_templates([said.raw for said in page.simple], MIN_REPEATS)
+    logged = {index for indexes in series.values() for index in indexes}
+    for index, (old, entry) in enumerate(page.simple.items()):
+        if index in logged or old.titles not in places:
+            continue
+        for new in later.superseding(old, old):
+            if new.titles == old.titles and new.place > old.place and corrects(new, old.claim):
+                why = f"line {new.place.line} corrects it"
+                yield from page.propose([entry], "superseded", why, evidence=[page.simple[new]])
+                break
+
+
+def residue(page: Page) -> Iterator[Proposal]:
+    """Yield what an agent's own dreaming left in memory: its workings, and promotions that are no fact."""
+    document = page.document
+    problems = promoted_junk.RULE.check(Subject(page.file, document, page.layout.snapshot))
+    junk = {problem.line: problem.message for problem in problems}
+    workings = page.settings.profile.residue_lines(document)
+    if not junk and not workings:
+        return
+    whys = {}
+    for entry in document.entries:
+        if entry.line in junk and (entry.line in workings or not _holds_a_rule(page, entry)):
+            whys[entry] = junk[entry.line]
+        elif entry.kind != "comment" and all(block.line in workings for block in entry.blocks):
+            whys[entry] = "the agent's dreaming left its workings here"
+    for (_, why), entries in groupby(whys, lambda one: (one.headings, whys[one])):
+        yield from page.retire_in_parts(((entry,) for entry in entries), "residue", why)
+
+
+def _holds_a_rule(page: Page, entry: Entry) -> bool:
+    """A turn of a chat may be the only place that has it."""
+    return page.is_rule(entry) and page.worth(entry) >= MUST_KEEP
+
+
+def gone_files(page: Page) -> Iterator[Proposal]:
+    """Yield each entry that only points to a memory file which is no longer there."""
+    dead = {link.line for link in links_in(page.document.text) if not _target(page, link)}
+    for entry in page.document.entries if dead else ():
+        if entry.line not in dead or entry.kind != "text" or len(entry.blocks) > 1:
+            continue
+        links, text = links_in(entry.text), page.text_of(entry)
+        if not links or any(_target(page, link) for link in links) or not _is_pointer(text, links[0]):
+            continue
+        whys = [_why_gone(page, link) for link in links]
+        if all(whys) and not page.document.is_step(entry) and not page.is_rule(entry):
+            yield from page.propose([entry], "file gone", whys[0])
+
+
+def _is_pointer(text: str, link: Link) -> bool:
+    lead = text.partition(link.target.removesuffix(".md"))[0].partition("[")[0]
+    is_short = word_count(text) <= _MOST_POINTER_WORDS and len(sentences(text)) == 1
+    return is_short and word_count(lead) <= _MOST_WORDS_BEFORE and "://" not in text
+
+
+def _folder(page: Page) -> str:
+    file = page.file
+    return join(file.workspace.root, file.workspace.home) if file.role == "memory" else parent_of(file.path)
+
+
+def _target(page: Page, link: Link) -> str | None:
+    return page.layout.target_of(link, page.file.workspace, _folder(page))
+
+
+def _why_gone(page: Page, link: Link) -> str:
+    """Return "" unless it is surely gone: a file may be uncommitted, ignored, moved, or yet to be written."""
+    layout, workspace, repo = page.layout, page.file.workspace, page.layout.snapshot.repo
+    paths = sorted(
+        {posixpath.normpath(join(folder, link.target)) for folder in (_folder(page), workspace.root)}
+    )
+    files = [file for path in paths if not path.startswith("../") and (file := layout.locate(path))]
+    paths = [file.path for file in files if file.role != "scratch" or link.kind == "link"]
+    if not paths or not repo.head or any(map(repo.is_ignored, paths)):
+        return ""
+    name, on_disk = posixpath.basename(link.target).lower(), WorkingSnapshot(repo)
+    is_moved = any(posixpath.basename(path).lower() == name for path in layout.places(workspace))
+    if is_moved or any(name in map(str.lower, on_disk.children(parent_of(path))) for path in paths):
+        return ""
+    if deleted := commit_ids(repo, "HEAD", paths=paths, limit=1):
+        return f"{link.target} was deleted in {deleted[0][:10]}"
+    return f"it links to {link.target}, which is not there" if link.kind == "link" else ""
