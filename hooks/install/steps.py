@@ -55,6 +55,8 @@ class InitOptions(NamedTuple):
     approve: tuple[str, ...] = ()  # values of `embeddings.url`
     reader: str | None = None  # a preset or a command
     sync: bool | None = None
+    no_reader: bool = False
+    no_notify: bool = False  # the earlier addresses go, and any in `notify` take their place
     is_one_of_many: bool = False  # `init --all` does and says once what is the same for all
     has_plugin: bool = False  # another workspace of this agent has written it
 
@@ -106,7 +108,9 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     set_left_out(repo, False)
 
     done = list(_install_guards(repo, options))
-    chosen = {"agent": _agent_to_set(repo, options.agent), "edits": "refuse" if options.strict else None}
+    is_settled = options.is_one_of_many and os.path.lexists(repo.root / CONFIG_PATH)
+    agent = None if is_settled else _agent_to_set(repo, options.agent)
+    chosen = {"agent": agent, "edits": "refuse" if options.strict else None}
     done += files.write_config(repo, {key: value for key, value in chosen.items() if value})
     config = read_config(WorkingSnapshot(repo))
     done += ignoring.let_only_memory_in(repo, config, is_new=options.back_up and repo.head is None)
@@ -117,10 +121,14 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     done += files.register_merge_driver(repo, workspaces)
     done += ignoring.ignore_private_files(repo, workspaces)
     done += _approve_servers(repo, config, endpoints)
+    if options.no_reader:
+        done += reader.uninstall(repo)
+    if options.no_notify:
+        done += _stop_alerts(repo)
     if options.reader:
         reader.choose(repo, options.reader, reader.folders_of(options.reader))
         done.append(reader.notice(options.reader))
-    if not options.is_one_of_many:
+    if not options.is_one_of_many and not options.no_reader:
         done += reader.suggestion(repo, {workspace.settings.profile.name for workspace in workspaces})
     if options.sync is not None:
         repo.git("config", "nightkeep.sync", str(options.sync).lower())
@@ -199,8 +207,7 @@ def take_down(repo: Repo) -> list[str]:
     original = _before_init(repo)
     done += framework.uninstall_framework(repo, original)
     done += files.remove_merge_driver(repo)
-    if remove_setting(repo, "notify"):
-        done.append("Removed the addresses for alerts from git config.")
+    done += _stop_alerts(repo)
     if remove_setting(repo, "sync"):
         done.append("Removed the setting for sync from git config.")
     set_left_out(repo, True)
@@ -211,6 +218,11 @@ def take_down(repo: Repo) -> list[str]:
         done += ignoring.remove_ignore_lines(repo, original)
     done += [*files.remove_written_files(repo), *claude_code.uninstall(repo)]
     return done + [line for profile in all_profiles() for line in profile.remove_plugin(repo)]
+
+
+def _stop_alerts(repo: Repo) -> Iterator[str]:
+    if remove_setting(repo, "notify"):
+        yield "Removed the addresses for alerts from git config."
 
 
 def _name_workspaces(found: list[Workspace]) -> Iterator[str]:

@@ -8,15 +8,13 @@ from typing import Any
 
 import click
 
-from nightkeep.cli.cards import list_lines
-from nightkeep.cli.common import format_option, open_repo, say, say_json, say_lines
-from nightkeep.cli.walk import ask_about_each
-from nightkeep.review.awaiting_agent import WaitingHandOver, hand_overs_here, message_here
+from nightkeep.cli.cards import ask_about_each, list_lines
+from nightkeep.cli.common import flag, format_option, open_repo, say, say_json, say_lines
+from nightkeep.review.applying import WaitingHandOver, hand_overs_here, message_here
 from nightkeep.review.deciding import Action, Choice, Decided, decide, decide_all
-from nightkeep.review.groups import KINDS, Wanted, grouped
 from nightkeep.review.intake import refresh
-from nightkeep.review.listing import QueueListing, Walk, list_declined, list_queue
-from nightkeep.review.pull_request import pull_request_body
+from nightkeep.review.listing import QueueListing, Walk, list_declined, list_queue, pull_request_body
+from nightkeep.review.proposal import KINDS, Wanted, grouped
 from nightkeep.text.strings import printable, shorten
 from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.markers import DREAMS_BRANCH
@@ -31,16 +29,14 @@ _source_option = click.option(
     "--source", "sources", multiple=True, metavar="PATH", help="Every one from this file or folder."
 )
 _reason_option = click.option("-m", "--reason", default="", help="Why, for the ledger.")
-_force_option = click.option(
-    "--force", is_flag=True, help="Write a file even if the agent will then stop loading it."
-)
+_force_option = flag("--force", "Write a file even if the agent will then stop loading it.")
 
 
 @click.command()
 @click.option("--list", "only_list", is_flag=True, help="List the pending proposals, and change nothing.")
-@click.option("--declined", is_flag=True, help="List what was rejected, undone or reverted.")
-@click.option("--message", is_flag=True, help="Print only the message that is waiting to go to the agent.")
-@click.option("--rebuild", is_flag=True, help="Put the queue on the current commit, and propose nothing.")
+@flag("--declined", "List what was rejected, undone or reverted.")
+@flag("--message", "Print only the message that is waiting to go to the agent.")
+@flag("--rebuild", "Put the queue on the current commit, and propose nothing.")
 @_force_option
 @format_option("markdown")
 def review(
@@ -93,7 +89,7 @@ def review(
 @_source_option
 @_force_option
 @format_option()
-def accept(output_format: str, **given: Any) -> int:
+def accept(**given: Any) -> int:
     """Carry out proposals, each as its own commit.
 
     What one takes out goes to the archive. Ids may be abbreviated, and come in any order. Where the agent
@@ -105,7 +101,7 @@ def accept(output_format: str, **given: Any) -> int:
       nightkeep accept 3fa9 c01d
       nightkeep accept --kind retire --source MEMORY.md
     """
-    return _report(_decide("accept", **given), output_format)
+    return _decide("accept", **given)
 
 
 @click.command()
@@ -114,9 +110,9 @@ def accept(output_format: str, **given: Any) -> int:
 @_kind_option
 @_source_option
 @_reason_option
-@click.option("--lift", is_flag=True, help="Take back a rejection, an undo or a revert.")
+@flag("--lift", "Take back a rejection, an undo or a revert.")
 @format_option()
-def reject(lift: bool, output_format: str, **given: Any) -> int:
+def reject(lift: bool, **given: Any) -> int:
     """Decline proposals for good.
 
     A fact is not proposed again in any wording, and an entry that you keep is left alone.
@@ -129,7 +125,7 @@ def reject(lift: bool, output_format: str, **given: Any) -> int:
     """
     if lift and not given["ids"]:
         raise click.UsageError("--lift takes ids. `nightkeep review --declined` shows them.")
-    return _report(_decide("lift" if lift else "reject", **given), output_format)
+    return _decide("lift" if lift else "reject", **given)
 
 
 @click.command()
@@ -137,7 +133,7 @@ def reject(lift: bool, output_format: str, **given: Any) -> int:
 @_reason_option
 @_force_option
 @format_option()
-def undo(ids: tuple[str, ...], reason: str, force: bool, output_format: str) -> int:
+def undo(**given: Any) -> int:
     """Take an accepted proposal back for good.
 
     Its line goes, and the entries that it took out return. The id is in its commit's message, and in the
@@ -147,11 +143,11 @@ def undo(ids: tuple[str, ...], reason: str, force: bool, output_format: str) -> 
     Example:
       nightkeep undo 3fa9
     """
-    return _report(_decide("undo", ids, reason=reason, force=force), output_format)
+    return _decide("undo", **given)
 
 
 @click.command()
-@click.option("--cancel", is_flag=True, help="Call off those of restore, rewrite, trim and fixes.")
+@flag("--cancel", "Call off those of restore, rewrite, trim and fixes.")
 @format_option()
 def handover(cancel: bool, output_format: str) -> None:
     """Show the changes that wait for the agent to make them.
@@ -178,12 +174,12 @@ def handover(cancel: bool, output_format: str) -> None:
 def _decide(
     action: Action,
     ids: Sequence[str],
+    output_format: str,
     everything: bool = False,
     kinds: Sequence[str] = (),
     sources: Sequence[str] = (),
-    reason: str = "",
-    force: bool = False,
-) -> Decided:
+    **options: Any,
+) -> int:
     if bool(ids) == bool(everything or kinds or sources):
         raise click.UsageError(
             "Give either ids or --all, --kind or --source. `nightkeep review --list` shows the ids."
@@ -192,9 +188,10 @@ def _decide(
         raise click.UsageError("--source takes a file or a folder.")
     repo = open_repo()
     if ids:
-        return decide(repo, [Choice(action, name) for name in ids], reason=reason, force=force)
-    wanted = Wanted(kinds, [repo.relative(path) for path in sources])
-    return decide_all(repo, action, reason=reason, force=force, wanted=wanted)
+        decided = decide(repo, [Choice(action, name) for name in ids], **options)
+    else:
+        decided = decide_all(repo, action, wanted=Wanted(kinds, [*map(repo.relative, sources)]), **options)
+    return _report(decided, output_format)
 
 
 def _report(decided: Decided, output_format: str) -> int:

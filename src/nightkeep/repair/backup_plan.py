@@ -8,17 +8,18 @@ from contextlib import suppress
 
 from nightkeep.delta.diff import is_over_a_quarter
 from nightkeep.delta.put_back import edited
+from nightkeep.delta.statements import Statement
 from nightkeep.errors import LimitError, NightkeepError
+from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot
-from nightkeep.lint.losses import remedy_for
+from nightkeep.lint.losses import Remedy, describe, lost_facts, remedy_for
 from nightkeep.lint.rule import Finding
 from nightkeep.lint.rules.secret import without_new_secrets
-from nightkeep.lint.runner import LOSS_RULES, check_change, needs_a_person, records_that_fix
-from nightkeep.loss.change import FREE_TO_GO, NOTES, Change, as_argument
+from nightkeep.lint.runner import LOSS_RULES, check_change, excerpt_of, needs_a_person, records_that_fix
+from nightkeep.loss.change import FREE_TO_GO, NOTES, Change, as_argument, working_change
 from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.markdown.document import Document
 from nightkeep.repair.concerns import Concern, Kind
-from nightkeep.repair.holds import hold_for, taken_by, unanswered
 from nightkeep.repair.restore_plan import Wanted, applied, by_path, repairs_for, uncommitted_repairs
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout
@@ -31,7 +32,7 @@ class BackupPlan:
         self._holds = read_ledger(head, skip_damaged=True).holds
         self._held: set[str] = set()
         self._new_holds: list[Hold] = []
-        self._fleeting: set[str] = set()
+        self._fleeting: set[str] = set()  # the files whose accident would not show next week without a hold
         self.contents = dict(on_disk)  # each changed file as it is to be committed; None deletes it
         self.concerns: list[Concern] = []
         self._old_layout = Layout(head, self._change().old_config)
@@ -48,7 +49,11 @@ class BackupPlan:
             findings = check_change(self._change())
 
         self.files = {path: data for path, data in self.contents.items() if self._is_changed(path)}
-        self._keep_unanswered_holds()
+        # A hold goes on while HEAD lacks its entries too, as after a merge or a commit with no hook.
+        for path in sorted(self._holds.keys() - self._held):
+            if concern := _unanswered(self._holds[path], self._change()):
+                self._held.add(path)
+                self.concerns.append(concern)
         ended = [Hold(path, ()) for path in sorted(self._holds.keys() - self._held)]
         begun = [hold for hold in self._new_holds if hold.path in {*self.files, *self._fleeting}]
         self.records: list[Record] = [
@@ -81,20 +86,13 @@ class BackupPlan:
             if self.contents.get(path) is None:
                 self.contents.pop(path, None)
             if delta and (path not in self._holds or self._is_wiped_again(delta)):
-                self._new_holds.append(hold_for(delta))
-                if not delta.weighing.is_wipe:  # next week, nothing else would show it
+                self._new_holds.append(_hold_for(delta))
+                if not delta.weighing.is_wipe:
                     self._fleeting.add(path)
                 to_put_back.append(path)
             elif path not in self._holds or not self._rebuild_from_hold(path):
                 to_put_back.append(path)
         self._put_back(change, to_put_back)
-
-    def _keep_unanswered_holds(self) -> None:
-        """Go on with each hold whose entries HEAD lacks too, as after a merge or a commit with no hook."""
-        for path in sorted(self._holds.keys() - self._held):
-            if concern := unanswered(self._holds[path], self._change()):
-                self._held.add(path)
-                self.concerns.append(concern)
 
     def _free_edits(self) -> list[Removal]:
         """Return a record of what left each file that may be edited freely."""
@@ -111,16 +109,14 @@ class BackupPlan:
         held = set(self._holds[delta.path].hashes)
         had, gone = (
             sum(1 for item in items if item.is_entry and entry_hash(item.block) not in held)
-            for items in (delta.diff.before, taken_by(delta))
+            for items in (delta.diff.before, _taken_by(delta))
         )
         return (0 < gone == had or is_over_a_quarter(gone, had)) and not self._refuses_edits(delta.path)
 
     def _put_back(self, change: Change, paths: list[str]) -> None:
         for path in paths:
             wanted = Wanted(old_wording=self._refuses_edits(path), paths=[path])
-            repairs = by_path(uncommitted_repairs(change._replace(only=frozenset([path])), wanted)).get(
-                path, []
-            )
+            repairs = by_path(uncommitted_repairs(change._replace(only=frozenset([path])), wanted))[path]
             # A deleted file stays as HEAD has it, unless a second repair brings entries from the index.
             if repairs and (path in self.contents or len(repairs) > 1):
                 self.contents[path] = applied(repairs, self.contents.get(path) or b"").data
@@ -198,3 +194,48 @@ class BackupPlan:
 
 def _kind_of(finding: Finding) -> Kind:
     return "secret" if finding.rule == "secret" else "wipe" if finding.rule in LOSS_RULES else "unsaved"
+
+
+# Holds: the ledger's memory of an accident, which lasts until the owner has answered it
+
+
+def _hold_for(delta: FileDelta) -> Hold:
+    hashes = {entry_hash(item.block) for item in _taken_by(delta)}
+    return Hold(delta.path, tuple(sorted(hashes)), delta.step.old.commit_id)
+
+
+def _taken_by(delta: FileDelta) -> list[Statement]:
+    """Return what a hold keeps. Under `edits: refuse` that can be rewordings alone, with no fact lost."""
+    lost = dict.fromkeys(each.fact.statement for each in delta.weighing.lost_facts)
+    return list(lost) or [loss.statement for loss in delta.faults]
+
+
+def holds_for_merge(change: Change, theirs: GitSnapshot) -> list[Hold]:
+    """Return a hold for each file in which two clones' small edits add up to a wipe.
+
+    The merge is made all the same, since refusing it would stop one clone's backups from leaving it.
+    """
+    edited = (delta for delta in file_deltas(change, only_signed=True) if not delta.is_regenerated)
+    eroded = (delta.joint_erosion(theirs) for delta in edited if delta.weighing.loses_something)
+    return [_hold_for(week) for week in eroded if week]
+
+
+def _unanswered(hold: Hold, now: Change) -> Concern | None:
+    """Return the concern for a hold whose entries are still gone, and not signed off."""
+    with suppress(NightkeepError):  # a squash or a shallow clone leaves no such commit
+        base = GitSnapshot.at(now.new.repo, hold.base)
+        since = Change.between([base], now.new)._replace(only=frozenset([hold.path]))
+        signed = now.ledger.added_since(read_ledger(base, skip_damaged=True))
+        if any(record in signed for record in now.ledger.file_removals(hold.path)):
+            return None
+        for delta in file_deltas(since, only_signed=True):
+            if delta.lacks_most_of(hold):
+                remedy = Remedy(("restore",), hold.path, hold.base).for_an_alert()
+                message = f"since {hold.base[:10]}, {describe(delta)}; git's history keeps it all"
+                return Concern(hold.path, message, remedy, "wipe", facts=excerpt_of(lost_facts(delta)))
+    return None
+
+
+def unanswered_holds(repo: Repo) -> list[Concern]:
+    holds = read_ledger(GitSnapshot.head(repo), skip_damaged=True).holds.values()
+    return [concern for hold in holds if (concern := _unanswered(hold, working_change(repo)))]

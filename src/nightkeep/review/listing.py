@@ -1,20 +1,22 @@
-"""The queue as the operator sees it: lists, and a card for each proposal. Secrets are masked here."""
+"""The queue as the operator sees it: lists, cards, and a pull request's body. Secrets are masked here."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from nightkeep.errors import Refusal
 from nightkeep.git.repository import Repo
-from nightkeep.review.awaiting_agent import WaitingHandOver, waiting_hand_overs
+from nightkeep.review.applying import WaitingHandOver, waiting_hand_overs
+from nightkeep.review.branch import inert
 from nightkeep.review.deciding import Choice, Plan, ready_queue
 from nightkeep.review.evidence import located
-from nightkeep.review.groups import group_of, in_groups
+from nightkeep.review.intake import is_encrypted
 from nightkeep.review.placement import entry_line
-from nightkeep.review.proposal import DREAM, Kind, Proposal, Source
-from nightkeep.review.queue import Queue
+from nightkeep.review.proposal import DREAM, Kind, Proposal, Source, grouped, in_groups, places
+from nightkeep.review.queue import OPEN, Queue
 from nightkeep.review.targets import as_found_in
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.strings import decode, split_lines
+from nightkeep.text.strings import decode, plural, shorten, split_lines, valid_unicode
 from nightkeep.workspace.budget import Load
 from nightkeep.workspace.config import now
 
@@ -22,6 +24,24 @@ _SOURCES_SHOWN = 2
 _CONTEXT_LINES = 2
 _SOURCE_LINES = 30
 _ROUTES = {"stated": "stated as something that lasts", "recurring": "it keeps coming back"}
+_MOST_CHARS = 60_000  # GitHub refuses a body of over 65,536
+_LINE_CHARS = (700, 250, 100)  # lines get shorter before any proposal is left out
+_MOST_LINES = 8  # of old entries, and of one source
+_OPENING = """\
+{count} for the agent's memory, each in a commit of its own. Merging accepts them all. \
+What one takes out moves to the archive.
+
+**To say no** to one for good, edit this branch before you merge:
+
+| Kind | Edit |
+|---|---|
+| add | Delete its line, which ends in its id. |
+| retire | Put the old entry back, word for word. |
+| replace, merge | Delete its line, and put the old entries back. |
+
+Reverting its commit here does the same. So does `nightkeep reject ID` on the default branch, once pushed. \
+To reword one, edit its line and keep the comment at the end.
+"""
 
 
 class ListedProposal(NamedTuple):
@@ -72,6 +92,10 @@ class Excerpt(NamedTuple):
     def is_cited(self, number: int) -> bool:
         return self.source.line <= number <= self.source.end
 
+    @property
+    def cited(self) -> dict[int, str]:
+        return {number: line for number, line in self.lines.items() if self.is_cited(number)}
+
 
 class Card(NamedTuple):
     proposal: ListedProposal
@@ -82,13 +106,12 @@ class Card(NamedTuple):
 def listed(queue: Queue, proposal: Proposal) -> ListedProposal:
     """Return a proposal as it is shown."""
     if proposal.targets:
-        proposal = as_found_in(queue.head.document_or_empty(proposal.targets[0].path), proposal)
+        proposal = as_found_in(queue.head.document_or_empty(proposal.target_path), proposal)
     today = now(queue.workspace(proposal.workspace).settings).date()
     usual = _ROUTES[proposal.route] if proposal.proposed_by == DREAM else f"{proposal.proposed_by} chose it"
     source_text = None
     if proposal.basis or (proposal.targets and proposal.has_evidence):
-        excerpt = excerpt_of(queue, proposal, proposal.sources[0])
-        source_text = "\n".join(text for number, text in excerpt.lines.items() if excerpt.is_cited(number))
+        source_text = "\n".join(excerpt_of(queue, proposal, proposal.sources[0]).cited.values())
     return ListedProposal(
         proposal.id,
         proposal.workspace,
@@ -113,8 +136,7 @@ def listed(queue: Queue, proposal: Proposal) -> ListedProposal:
 def list_queue(repo: Repo) -> QueueListing:
     """Return the pending and the accepted proposals, and what waits for the agent."""
     queue = Queue(repo)
-    pending = [listed(queue, proposal) for proposal in queue.having("pending")]
-    waiting = [listed(queue, proposal) for proposal in queue.having("waiting")]
+    pending, waiting = ([listed(queue, proposal) for proposal in queue.having(state)] for state in OPEN)
     return QueueListing(pending, waiting, waiting_hand_overs(queue))
 
 
@@ -133,45 +155,27 @@ class Walk:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self._plan = Plan(ready_queue(repo))  # a refusal comes now, before any answer is wasted
-        self.pending = in_groups(self._plan.queue.having("pending"))
+        queue = self._plan.queue
+        self.pending = in_groups(listed(queue, proposal) for proposal in queue.having("pending"))
         self.answers: list[Choice | None] = []  # None for one that was skipped
 
     @property
     def choices(self) -> list[Choice]:
         return list(filter(None, self.answers))
 
-    @property
-    def opens_group(self) -> bool:
-        index = len(self.answers)
-        return not index or group_of(self.pending[index - 1]) != group_of(self.pending[index])
-
-    def rest_of_group(self, wording: str | None = None) -> list[ListedProposal]:
-        """Return the current proposal, in this wording, and those of its group that follow."""
-        current, *later = self.pending[len(self.answers) :]
-        rest = [listed(self._plan.queue, one) for one in later if group_of(one) == group_of(current)]
-        return [self.card(wording).proposal, *rest]
-
-    @property
-    def left_in_group(self) -> int:
-        left = self.pending[len(self.answers) :]
-        return sum(group_of(one) == group_of(left[0]) for one in left)
-
     def card(self, wording: str | None = None) -> Card:
         """Return all that it takes to decide on the current proposal."""
-        queue, original = self._plan.queue, self.pending[len(self.answers)]
+        queue = self._plan.queue
+        original = queue.proposals[self.pending[len(self.answers)].id]
         proposal, root = original._replace(text=wording or original.text), original.workspace
+        old = self._plan.planned(proposal, queue.working)
         if proposal.targets:
-            tidying = queue.tidying(proposal)
-            load = queue.load(
-                root, decode(tidying.applied(self._plan.planned(root, tidying.path).data)), tidying.path
-            )
+            load = queue.load(root, decode(queue.tidying(proposal).applied(old.data)), old.path)
         else:
-            line = entry_line(proposal, queue.workspace(root).settings)
-            load = queue.load(root, f"{self._plan.memory(root).text.rstrip()}\n{line}")
-        sources = original.sources[:_SOURCES_SHOWN] if original.has_evidence else ()
-        return Card(
-            listed(queue, proposal), [excerpt_of(queue, original, source) for source in sources], load
-        )
+            load = queue.load(
+                root, f"{old.text.rstrip()}\n{entry_line(proposal, queue.workspace(root).settings)}"
+            )
+        return Card(listed(queue, proposal), excerpts_of(queue, original), load)
 
     def answer(self, choice: Choice | None) -> None:
         """Go on to the next proposal. Raises Refusal, and stays, if this one cannot be accepted."""
@@ -196,3 +200,77 @@ def excerpt_of(queue: Queue, proposal: Proposal, source: Source) -> Excerpt:
     last = min(source.end, source.line + _SOURCE_LINES - 1) + _CONTEXT_LINES
     lines = enumerate(split_lines(mask_secrets(note.text))[:last], 1)
     return Excerpt(source, {number: line for number, line in lines if number >= source.line - _CONTEXT_LINES})
+
+
+def excerpts_of(queue: Queue, proposal: Proposal) -> list[Excerpt]:
+    """Return one for each of its first few sources, unless it rests only on its own targets."""
+    sources = proposal.sources[:_SOURCES_SHOWN] if proposal.has_evidence else ()
+    return [excerpt_of(queue, proposal, source) for source in sources]
+
+
+# The body of a pull request
+#
+# All text from memory stands in code, where a forge makes no mention, link, image or HTML of it. A squash may
+# copy the body into a commit's message, so it is also spelt as it would be there.
+
+
+def pull_request_body(repo: Repo) -> str:
+    """Return each pending proposal with its evidence, as far as they fit."""
+    queue = Queue(repo)
+    if not (pending := queue.having("pending")):
+        return "No proposal is pending.\n"
+    for width in _LINE_CHARS:
+        body, left = _OPENING.format(count=plural(len(pending), "proposal")), len(pending)
+        for section in _sections(queue, pending, width):
+            if len(body) + len(section) > _MOST_CHARS:
+                break
+            body, left = body + section, left - 1
+        if not left:
+            return body
+    return f"{body}\nMerging also accepts {left:,} more, which do not fit here. Read their commits.\n"
+
+
+def _sections(queue: Queue, pending: list[Proposal], width: int) -> Iterator[str]:
+    """Yield one for each proposal. The first of a group has the group's heading."""
+    for group, members in grouped(pending).items():
+        heading = f"\n## {group.title(len(members), _code(group.source))}\n"
+        for proposal in members:
+            yield f"{heading}\n{_section(queue, proposal, width)}\n"
+            heading = ""
+
+
+def _section(queue: Queue, proposal: Proposal, width: int) -> str:
+    shown = listed(queue, proposal)
+    where = places(shown.targets) or queue.memory_path(proposal.workspace)
+    lead = f"`{proposal.id}` in {_code(where)}, proposed by {_code(proposal.proposed_by)}"
+    if is_encrypted(queue, proposal.workspace, [proposal]):
+        return f"{lead}. It is encrypted: read it with `nightkeep review`."
+    rows = _first_few([f"-{text}" for text in shown.old])  # each starts with its sign in the diff
+    if proposal.kind != "retire":
+        rows.append(f"+{shown.text}")
+    rows.append(f" Why: {shown.why}")
+    if shown.corrects and not shown.targets:
+        rows.append(f" Contradicts: {shown.corrects}")
+    for excerpt in excerpts_of(queue, proposal):
+        rows += _first_few(
+            [f" {excerpt.source.path}:{number}: {line}" for number, line in excerpt.cited.items()]
+        )
+    # Each line has a sign or a label in front, so none can close the fence.
+    lines = (f"{row[0]} {_harmless(row[1:], width)}" for row in rows)
+    return "\n".join([lead, "", "```diff", *lines, "```"])
+
+
+def _first_few(rows: list[str]) -> list[str]:
+    more = len(rows) - _MOST_LINES
+    return [*rows[:_MOST_LINES], f" and {more:,} more"] if more > 0 else rows
+
+
+def _code(text: str) -> str:
+    return f"`{_harmless(text, 200).replace('`', '_')}`"
+
+
+def _harmless(text: str, width: int) -> str:
+    line = inert(f"| {shorten(mask_secrets(text), width)}")[2:]  # it will not start a line
+    line = re.sub(r"(?<!\w)@(?=\w)", "\uff20", line)  # a commit's message has no code, so this would mention
+    # GitHub's runner obeys this anywhere in a log.
+    return valid_unicode(re.sub(r"##(?=\[)", "## ", line))
