@@ -25,7 +25,7 @@ def statements(snapshot: Snapshot, workspace: Workspace, first: date, last: date
         if file.role == "note" and file.day and first <= file.day <= last
         if (document := snapshot.document(file.path))
     )
-    found = light_sleep(notes, Rater(shipped_cues(), shipped_model(), workspace.settings.profile))
+    found = light_sleep(notes, Rater(shipped_cues(), shipped_model(), workspace.settings.profile)).statements
     return [one for one in found if one.noise in (None, TEMPLATE) and len(terms_of(one.claim)) >= 3]
 
 

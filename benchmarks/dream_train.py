@@ -35,7 +35,7 @@ from sklearn.linear_model import LogisticRegression
 
 from nightkeep.agents import DEFAULT_AGENT, profile_named
 from nightkeep.dream.cues import TOKEN, shipped_cues
-from nightkeep.dream.deep import Gates
+from nightkeep.dream.deep import Gates, best_first
 from nightkeep.dream.deep import score as score_candidate
 from nightkeep.dream.light import Rater, light_sleep
 from nightkeep.dream.ranker import WORD_PARTS, Features, Ranker, describe, note_features, shipped_model
@@ -228,11 +228,9 @@ def _shares(examples: list[Example]) -> np.ndarray:
 def picks(notes: list[LabelledNote], model: Ranker) -> list[Proposal]:
     """Return what `dream --backfill` would propose from one workspace's notes, beside an empty MEMORY.md."""
     reader = Rater(CUES, model, PROFILE)
-    statements = light_sleep((labelled.note for labelled in notes), reader)
+    statements = light_sleep((labelled.note for labelled in notes), reader).statements
     today = max(labelled.note.day for labelled in notes)
-    candidates = list(rem_sleep(statements, []))
-    for candidate in candidates:
-        score_candidate(candidate, ".", today, (), {})
+    candidates = best_first(rem_sleep(statements, []), lambda one: score_candidate(one, ".", today, (), {}))
     gated = Gates(statements, limit=1000).in_order(candidates)
     likely = takewhile(lambda one: one.proposal.signals["durability"] >= 0.2, gated)
     return [one.proposal for one in likely if all(gate.is_open for gate in one.gates)]

@@ -5,10 +5,11 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from heapq import heappop, heappush
 
 from nightkeep.agents.profile import Recall
 from nightkeep.dream.endings import LaterStatements, end_of
@@ -41,6 +42,7 @@ MIN_CONTEXTS = 3
 MAX_SOURCES = 50
 _EASY_TOKENS = 70
 _EASY_ITEMS = 3
+_ROUNDING = 0.002  # the most that it adds to a score
 
 
 def score(
@@ -65,7 +67,7 @@ def score(
     is_on_theme = any(terms_of(theme) <= said.terms for theme in themes)
     span = (max(days) - min(days)).days
     values = {
-        "durability": durability_of(best.log_odds + sum(one.weight for one in _adjustments(candidate))),
+        "durability": _durability(candidate),
         "relevance": 0.25 * (is_on_theme + len(queries)),
         "frequency": math.log(1 + candidate.mentions, 11),
         "diversity": candidate.contexts / 5,
@@ -86,6 +88,24 @@ def score(
     )
 
 
+def best_first(
+    candidates: Iterable[Candidate], give_score: Callable[[Candidate], None]
+) -> Iterator[Candidate]:
+    """Yield them in order of score. A night needs only a few, so each is scored once it could be next."""
+    scored: list[tuple[float, str, int, Candidate]] = []
+    for number, candidate in enumerate(sorted(candidates, key=_durability, reverse=True)):
+        highest = 1 - WEIGHTS["durability"] * (1 - _durability(candidate)) + _ROUNDING
+        while scored and -scored[0][0] > highest:
+            yield heappop(scored)[-1]
+        give_score(candidate)
+        heappush(scored, (-candidate.proposal.score, candidate.proposal.id, number, candidate))
+    yield from (candidate for *_, candidate in sorted(scored))
+
+
+def _durability(candidate: Candidate) -> float:
+    return durability_of(candidate.best.log_odds + sum(one.weight for one in _adjustments(candidate)))
+
+
 def _adjustments(candidate: Candidate) -> Iterator[Evidence]:
     """Yield what the model cannot know."""
     if candidate.corrects:
@@ -93,8 +113,11 @@ def _adjustments(candidate: Candidate) -> Iterator[Evidence]:
     # This only changes the order among what lasts, so that a short review sees the best.
     best = candidate.best
     surplus = best.log_odds - math.log(STATED / (1 - STATED))
-    is_long = best.size > _EASY_ITEMS or token_count(best.text) > _EASY_TOKENS
-    if surplus > 0 and (is_long or best.reading.has("event", "passing", "pointer")):
+    if surplus > 0 and (
+        best.size > _EASY_ITEMS
+        or token_count(best.text) > _EASY_TOKENS
+        or best.reading.has("event", "passing", "pointer")
+    ):
         yield Evidence(-0.7 * surplus, "is long, or mixed with a story")
 
 
@@ -123,9 +146,9 @@ class Gates:
     _chosen: int = 0
     _seen: list[Candidate] = field(default_factory=list)  # proposed, tonight or before
 
-    def in_order(self, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
-        """Yield scored candidates with their gates, best first. It is lazy: a night needs only a few."""
-        for candidate in sorted(candidates, key=lambda one: (-one.proposal.score, one.proposal.id)):
+    def in_order(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+        """Yield scored candidates, which must come best first, with their gates."""
+        for candidate in candidates:
             candidate.gates = self.check(candidate)
             closed = [gate.name for gate in candidate.gates if not gate.is_open]
             self._chosen += not closed

@@ -378,12 +378,10 @@ def _other_frame(wording: list[_Clause], kept: list[_Clause]) -> str | None:
     """Return which framing verb is dropped or put in the place of another, or None."""
     ours, theirs = ([frame for clause in side for frame in clause.frames] for side in (wording, kept))
     for mine, yours in zip_longest(ours, theirs) if theirs else ():
+        if not yours:
+            return f'the word "{mine}" is not in those lines'
         if mine != yours:
-            return (
-                f'it leaves out the sense of "{yours}"'
-                if yours
-                else f'the word "{mine}" is not in those lines'
-            )
+            return f'it leaves out the sense of "{yours}"'
     return None
 
 

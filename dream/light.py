@@ -1,6 +1,7 @@
 """Light sleep: notes become rated statements, and the noise among them is marked."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import sha256
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -62,15 +63,32 @@ def rater_of(snapshot: Snapshot, workspace: Workspace) -> Rater:
     return Rater(load_cues(snapshot, settings.dream.cues), shipped_model(), settings.profile, snapshot.repo)
 
 
-def light_sleep(notes: Iterable[Note], rater: Rater) -> list[Statement]:
-    """Return every statement of the notes, in order."""
-    statements = [statement for note in notes for statement in _rated(note, rater)]
-    for indexes in find_templates([statement.claim for statement in statements], _TEMPLATE_VARIANTS).values():
-        variants = [statements[index] for index in indexes]
-        if len({statement.claim.lower() for statement in variants}) >= _TEMPLATE_VARIANTS:
-            for statement in variants:
-                statement.noise = statement.noise or TEMPLATE
-    return statements
+class Light(NamedTuple):
+    statements: list[Statement]  # those that were kept, in order
+    total: int
+    noise: Mapping[str, Counter[str]]  # for each reason, how many statements of each note were dropped
+
+
+def light_sleep(notes: Iterable[Note], rater: Rater, keeps: Callable[[Statement], bool] = bool) -> Light:
+    """Rate every statement. Years of notes fit in memory only if the caller `keeps` few of them."""
+    kept, claims, paths, reasons = {}, [], [], []
+    for index, statement in enumerate(one for note in notes for one in _rated(note, rater)):
+        claims.append(statement.claim)
+        paths.append(statement.place.path)
+        reasons.append(statement.noise)
+        if keeps(statement):
+            kept[index] = statement
+    for indexes in find_templates(claims, _TEMPLATE_VARIANTS).values():
+        if len({claims[index].lower() for index in indexes}) >= _TEMPLATE_VARIANTS:
+            for index in indexes:
+                reasons[index] = reasons[index] or TEMPLATE
+    for index, statement in kept.items():
+        statement.noise = reasons[index]
+    noise: dict[str, Counter[str]] = defaultdict(Counter)
+    for reason, path in zip(reasons, paths, strict=True):
+        if reason:
+            noise[reason][path] += 1
+    return Light(list(kept.values()), len(claims), noise)
 
 
 def screen(statement: Statement, *, must_be_whole: bool = True) -> None:

@@ -11,8 +11,8 @@ from datetime import date, timedelta
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
-from nightkeep.dream.deep import Gates, score, why
-from nightkeep.dream.light import light_sleep, rater_of
+from nightkeep.dream.deep import Gates, best_first, score, why
+from nightkeep.dream.light import Light, light_sleep, rater_of
 from nightkeep.dream.ranker import RECURRING
 from nightkeep.dream.rem import Candidate, Kept, kept_in, kept_of, rem_sleep
 from nightkeep.dream.screening import Note, days_of_notes, read_notes
@@ -67,14 +67,6 @@ class Night(NamedTuple):
     why_nothing: str = ""  # for a night without proposals
 
 
-class _Light(NamedTuple):
-    """Years of notes fit in memory only because most of their statements are merely counted."""
-
-    statements: list[Statement]  # those that have a say, or are wanted
-    total: int
-    noise: Mapping[str, Counter[str]]  # for each reason, how many statements of each note were dropped
-
-
 class Sleep:
     """The notes of one night, and the candidates among them. The notes are read on first use."""
 
@@ -103,13 +95,10 @@ class Sleep:
         return read_notes(self.layout.snapshot, self.workspace, days)
 
     @cached_property
-    def light(self) -> _Light:
-        every = light_sleep(self.read(self.notes), self.rater)
-        noise: dict[str, Counter[str]] = defaultdict(Counter)
-        for one in every:
-            if one.noise:
-                noise[one.noise][one.place.path] += 1
-        return _Light([one for one in every if one.has_a_say or self.is_wanted(one.text)], len(every), noise)
+    def light(self) -> Light:
+        return light_sleep(
+            self.read(self.notes), self.rater, lambda one: one.has_a_say or self.is_wanted(one.text)
+        )
 
     @cached_property
     def themes(self) -> tuple[str, ...]:
@@ -153,9 +142,10 @@ class Sleep:
                 recalls[posixpath.basename(recall.path)].append(recall)
 
         kept = kept_of(snapshot, self.workspace, pending)
-        candidates = list(rem_sleep(self.light.statements, kept, embedder, wanted))
-        for candidate in candidates:
-            score(candidate, root, self.day, self.themes, recalls)
+        candidates = best_first(
+            rem_sleep(self.light.statements, kept, embedder, wanted),
+            lambda candidate: score(candidate, root, self.day, self.themes, recalls),
+        )
         is_past = isinstance(snapshot, GitSnapshot) and snapshot.commit != repo.head
         stands = partial(source_stands, snapshot=snapshot if is_past else WorkingSnapshot(repo))
         return Gates(self.light.statements, declined, limit, stands, self._predates).in_order(candidates)

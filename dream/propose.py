@@ -149,7 +149,7 @@ class Picks:
     ) -> None:
         """`notes` are those of the picks, and all later ones."""
         rater = rater_of(queue.head, workspace)
-        context = light_sleep(notes, rater)
+        context = light_sleep(notes, rater).statements
         self._cues, self._queue, self._workspace = rater.cues, queue, workspace
         self._gates = Gates(context, queue.fingerprints(workspace.root))
         kept = kept_of(queue.head, workspace, queued)

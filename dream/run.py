@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
+from itertools import chain
 from typing import NamedTuple
 
 from nightkeep.dream.deep import Gates
@@ -153,7 +154,7 @@ class _DreamPlan:
         queued = queued_in(queue, workspace.root, self.dropped)
         selection = Selection(queue, workspace, queued, options.only)
         if not room.count:  # what is pending may still need room in MEMORY.md
-            if making_room := selection.choose((), 0, sleep.day):
+            if making_room := selection.choose((), (), 0, sleep.day):
                 self.nights.append(sleep.empty_night()._replace(proposals=making_room))
             else:
                 self.full[workspace.root] = room.why_full
@@ -164,9 +165,8 @@ class _DreamPlan:
         else:
             night = plan_night(sleep, room.count, queued, queue.fingerprints(workspace.root))
             faults = []
-        if options.only != "new":
-            faults += plain_faults(queue.layout, workspace, sleep.day)
-        chosen = selection.choose([*night.proposals, *faults], room.count, sleep.day)
+        plain = plain_faults(queue.layout, workspace, sleep.day)
+        chosen = selection.choose(night.proposals, chain(faults, plain), room.count, sleep.day)
         self.nights.append(night._replace(proposals=chosen, why_nothing="" if chosen else night.why_nothing))
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Literal
 
 from nightkeep.delta.diff import WIPE_SHARE
@@ -45,27 +45,29 @@ class Selection:
         for proposal in queued:
             self._count(as_found_in(self._file_of(proposal), proposal))
 
-    def choose(self, found: Iterable[Proposal], limit: int, today: date) -> tuple[Proposal, ...]:
+    def choose(
+        self, facts: Iterable[Proposal], faults: Iterable[Proposal], limit: int, today: date
+    ) -> tuple[Proposal, ...]:
         """Return up to `limit` of them, and what to retire if MEMORY.md would have no room for the new facts.
 
         New facts and the other kinds take turns, so that neither crowds the other out.
         """
         start = len(self._chosen)
-        unseen = [self.as_correction(one) for one in found if not self._queue.has_seen(one.id)]
+        unseen = [self.as_correction(one) for one in facts if not self._queue.has_seen(one.id)]
         adding = [one for one in unseen if not one.targets and self._only != "tidy"]
-        tidying = (one for one in unseen if one.targets and self._only != "new" and self._fits(one))
-        for pair in zip_longest(tidying, adding):
-            for proposal in filter(None, pair):
-                if len(self._chosen) - start < limit and proposal.id not in {one.id for one in self._chosen}:
-                    self._count(proposal)
+        tidying = chain((one for one in unseen if one.targets), faults if self._only != "new" else ())
+        turns = filter(None, chain.from_iterable(zip_longest(filter(self._fits, tidying), adding)))
+        for proposal in islice(
+            (one for one in turns if all(one.id != old.id for old in self._chosen)), limit
+        ):
+            self._count(proposal)
         if self._only is None and not self._has_room():
             self._make_room(today)
         return tuple(sorted(self._chosen[start:], key=lambda proposal: not proposal.targets))
 
     def _make_room(self, today: date) -> None:
         """Choose the entries that are least worth loading, until there is room or a queue's worth of them."""
-        candidates = least_worth(self._queue.layout, self._workspace, today)
-        fitting = (one for one in candidates if not self._queue.has_seen(one.id) and self._fits(one))
+        fitting = filter(self._fits, least_worth(self._queue.layout, self._workspace, today))
         offered = sum(one.reason == NO_ROOM for one in self._chosen)
         for proposal in islice(fitting, max(0, self._workspace.settings.dream.max_pending - offered)):
             self._count(proposal)
@@ -79,17 +81,17 @@ class Selection:
         old = [entry for entry in targetable(self._memory) if plain(one_line(entry)) == proposal.corrects]
         root, text = self._workspace.root, proposal.text
         new = tidy_proposal("replace", root, self._memory, old, "superseded", proposal.why, text)
-        if len(old) != 1 or not new or not self._fits(new):
+        if len(old) != 1 or not new or not self._fits(new._replace(id=proposal.id)):
             return proposal
         return proposal._replace(
             kind=new.kind, reason=new.reason, targets=new.targets, marks=new.marks, old=new.old
         )
 
     def _fits(self, proposal: Proposal) -> bool:
-        """Return whether its targets are free to go, and leave three quarters of their file's information."""
+        """Return whether it is new, and its targets are free to go and leave three quarters of their file."""
         lines, document = _lines(proposal.targets), self._file_of(proposal)
         is_claimed = lines & (self._going | self._cited) or self._evidence(proposal) & self._going
-        if is_claimed or words_of(proposal.marks) & self._spared:
+        if self._queue.has_seen(proposal.id) or is_claimed or words_of(proposal.marks) & self._spared:
             return False
         taken = self._taken[document.path]
         is_one_entry = not taken and len(proposal.targets) == 1 and len(document.entries) > 1

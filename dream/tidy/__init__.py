@@ -41,21 +41,21 @@ def tidied_files(layout: Layout, workspace: Workspace) -> list[MemoryFile]:
     return sorted(files, key=lambda file: file.role != "memory")
 
 
-def plain_faults(layout: Layout, workspace: Workspace, today: date) -> list[Proposal]:
-    """Return a proposal for each fault that the text itself shows, the surest of each file first."""
-    files = with_progress(tidied_files(layout, workspace), "Reading memory")
-    return [one for file in files for one in _found(layout, file, today, _finders_for(file))]
+def plain_faults(layout: Layout, workspace: Workspace, today: date) -> Iterator[Proposal]:
+    """Yield a proposal for each fault that the text itself shows, the surest of each file first."""
+    for file in with_progress(tidied_files(layout, workspace), "Reading memory"):
+        yield from _found(layout, file, today, _finders_for(file))
 
 
-def least_worth(layout: Layout, workspace: Workspace, today: date) -> list[Proposal]:
-    """Return a `retire` for each part of MEMORY.md that could go to make room, the least worth first."""
-    file = layout.locate(workspace.memory_path(layout.snapshot))
-    return _found(layout, file, today, (_by_worth,)) if file else []
+def least_worth(layout: Layout, workspace: Workspace, today: date) -> Iterator[Proposal]:
+    """Yield a `retire` for each part of MEMORY.md that could go to make room, the least worth first."""
+    if file := layout.locate(workspace.memory_path(layout.snapshot)):
+        yield from _found(layout, file, today, (_by_worth,))
 
 
 def retirements(layout: Layout, file: MemoryFile, today: date) -> list[Proposal]:
     """Return all that could leave a MEMORY.md: its faults, and then the rest by worth. None overlap."""
-    return _found(layout, file, today, (*_RETIRING, _by_worth))
+    return list(_found(layout, file, today, (*_RETIRING, _by_worth)))
 
 
 def _finders_for(file: MemoryFile) -> tuple[Finder, ...]:
@@ -67,12 +67,13 @@ def _finders_for(file: MemoryFile) -> tuple[Finder, ...]:
     return tuple(finder for finder in (*_RETIRING, *_REWORDING) if finder is not logs)
 
 
-def _found(layout: Layout, file: MemoryFile, today: date, finders: tuple[Finder, ...]) -> list[Proposal]:
+def _found(layout: Layout, file: MemoryFile, today: date, finders: tuple[Finder, ...]) -> Iterator[Proposal]:
+    """Nothing is looked for until it is asked for, since a night takes only a few."""
     with suppress(LimitError):  # `lint` names a file that cannot be read, and it must not stop the others
         page = Page(layout, file, today)
         if b"\0" not in page.document.data and len(page.document.entries) <= MAX_ENTRIES:
-            return [one for finder in finders for one in islice(finder(page), _MOST_OF_A_KIND)]
-    return []
+            for finder in finders:
+                yield from islice(finder(page), _MOST_OF_A_KIND)
 
 
 def _by_worth(page: Page) -> Iterator[Proposal]:

@@ -2,7 +2,11 @@ import pytest
 from openclaw_fixture import OpenClaw
 from planning import TODAY, bullets, daily, note, plan, proposed
 
+from nightkeep.dream.night import DreamOptions, Sleep
+from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.text.fingerprint import fingerprint
+from nightkeep.workspace.config import read_config
+from nightkeep.workspace.discovery import Layout
 
 FACT = "The label printer listens on port 9100."
 SURE = [
@@ -88,3 +92,17 @@ def test_a_line_taken_out_of_the_live_note_is_not_proposed(repo):
     night = plan(repo)
     assert [proposal.text for proposal in night.proposals] == [SURE[1]]
     assert night.near_misses[0].reason == "its note no longer says this"
+
+
+def test_lazy_scoring_keeps_the_order_of_score(repo):
+    files = daily(*["The label printer listens on port 9100."] * 5)
+    files[note(9)] = bullets(
+        "Always water the ferns at dawn.", "The shed key hangs by the door.", "Never prune in frost."
+    )
+    repo.commit(files)
+    head = GitSnapshot.head(repo.open())
+    layout = Layout(head, read_config(head))
+    sleep = Sleep(layout, layout.workspace("."), DreamOptions(as_of=TODAY))
+    scores = [candidate.proposal.score for candidate in sleep.candidates(10, (), ())]
+    assert len(scores) > 2
+    assert scores == sorted(scores, reverse=True)

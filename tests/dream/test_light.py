@@ -21,7 +21,7 @@ RUNNING = "Never restart the greenhouse controller while irrigation is running, 
 
 def read(*texts):
     notes = (Note(Document(encode(text), f"memory/{n}.md"), TODAY) for n, text in enumerate(texts))
-    return light_sleep(notes, Rater(shipped_cues(), shipped_model(), profile_named("openclaw")))
+    return light_sleep(notes, Rater(shipped_cues(), shipped_model(), profile_named("openclaw"))).statements
 
 
 def lasting(*texts):

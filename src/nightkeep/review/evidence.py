@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 
 from nightkeep.git.snapshot import Snapshot
+from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.review.proposal import Proposal, Source
 from nightkeep.text.dates import CLOCK_TIME, ISO_DATE
@@ -54,7 +55,16 @@ def source_stands(proposal: Proposal, snapshot: Snapshot, edited: Document | Non
     notes = filter(None, versions)
     if proposal.basis:  # a fix may have moved only some of the lines
         return set(proposal.basis) <= {mark for note in notes for mark in basis_of(note.lines)}
-    return any(_holds(note, _clauses(proposal.text)) for note in notes)
+    clauses, (_, line, end) = _clauses(proposal.text), proposal.sources[0]
+    # It is nearly always where it was, and a whole note is slow to cut into clauses.
+    return any(
+        _holds(
+            (one for one in note.blocks if one.kind == "heading" or (one.line <= end and line <= one.end)),
+            clauses,
+        )
+        or _holds(note.blocks, clauses)
+        for note in notes
+    )
 
 
 def with_evidence(proposal: Proposal, lines: Iterable[tuple[Document, int, int]]) -> Proposal:
@@ -99,11 +109,11 @@ def without_stamp(text: str) -> str:
     return plain(text[stamp.end() :]) if (stamp := _STAMP().match(text)) else text
 
 
-def _holds(note: Document, clauses: list[str]) -> bool:
+def _holds(blocks: Iterable[Block], clauses: list[str]) -> bool:
     """Return whether each clause is a whole clause of the note that is not struck out, or is in a heading."""
     standing: set[str] = set()
     titles = []
-    for block in note.blocks:
+    for block in blocks:
         if block.kind == "heading":
             titles.append(" ".join(_clauses(block.text[:MAX_BLOCK_CHARS])))
         elif block.kind in ("text", "row") and len(block.text) <= MAX_BLOCK_CHARS:
