@@ -238,7 +238,8 @@ def _merit_gates(candidate: Candidate) -> Iterator[Gate]:
         yield Gate("durability", True, f"{shown} reaches the {STATED} that a single mention needs")
         return
     needs = f"it does not read as lasting: rated {shown}, and it needs {STATED}, or {RECURRING} if it recurs"
-    yield Gate("durability", lasting >= RECURRING, needs)
+    enough = f"{shown} reaches the {RECURRING} that a statement needs if it recurs"
+    yield Gate("durability", lasting >= RECURRING, enough if lasting >= RECURRING else needs)
     if candidate.best.reading.has("event", "work", "passing"):
         yield Gate("durability", False, f"rated {shown}, and a report of work does not gain by recurring")
     mentions = f"{candidate.mentions} of {MIN_MENTIONS} mentions or searches"

@@ -186,7 +186,7 @@ def plan_night(
 
 def _why_nothing(sleep: Sleep, settled: Counter[str], limit: int) -> str:
     settings = sleep.workspace.settings
-    if not sleep.notes and not settings.profile.has_daily_notes:
+    if sleep.options.only == "tidy" or not (sleep.notes or settings.profile.has_daily_notes):
         return "nothing in memory is plainly out of date or repeated"
     if limit < 1:
         return "there is no room for another proposal"

@@ -237,6 +237,13 @@ def test_a_reply_with_only_minor_picks_is_a_quiet_night(repo, model):
     assert dream(repo) == {}
 
 
+@pytest.mark.parametrize(("named", "count"), [("Last updated", 0), ("Back up the till", 1)])
+def test_an_entry_does_not_go_for_a_line_that_was_joined_to_it(repo, model, named, count):
+    entries = ["Back up the till before each upgrade.\n*Last updated with the till on port 8080*"]
+    problem = {"lines": [named], "kind": "outdated", "evidence": [NEWS]}
+    assert len(tidied(repo, model, problem, entries)) == count
+
+
 def test_a_log_goes_and_a_rejection_lasts(repo, model):
     [found] = tidied(repo, model, {"lines": [ENTRIES[-1], LOG], "kind": "log"}, [LOG])
     assert [target["line"] for target in found["targets"]] == [25]

@@ -81,7 +81,7 @@ def _say_restored(result: Restored, dry_run: bool, since: str | None) -> None:
         say(f"Kept the new wording of {plural(result.reworded, 'entry', 'entries')}.")
         say("`nightkeep check --fix` records that, and `nightkeep restore --old-wording` adds the old.")
     if not dry_run and any(not file.hand_over for file in result.restored):
-        say("Look it over, then commit.")
+        say("Look it over, then commit it or run `nightkeep backup`.")
 
 
 @click.command()
