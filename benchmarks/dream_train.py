@@ -35,13 +35,13 @@ from sklearn.linear_model import LogisticRegression
 
 from nightkeep.agents import DEFAULT_AGENT, profile_named
 from nightkeep.dream.cues import TOKEN, shipped_cues
-from nightkeep.dream.deep import Gates
+from nightkeep.dream.deep import Gates, best_first
 from nightkeep.dream.deep import score as score_candidate
 from nightkeep.dream.light import Rater, light_sleep
-from nightkeep.dream.ranker import WORD_PARTS, Ranker, describe, note_features, shipped_model
+from nightkeep.dream.ranker import WORD_PARTS, Features, Ranker, describe, note_features, shipped_model
 from nightkeep.dream.rem import rem_sleep
 from nightkeep.dream.screening import Note, barred_lines, noise_in
-from nightkeep.dream.statements import Features, Statement, sections_of
+from nightkeep.dream.statements import Statement, sections_of
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.dates import day_of
@@ -185,8 +185,10 @@ def fit(examples: list[Example], excluded: set[str]) -> Ranker:
     for example in examples:
         row = defaultdict(float)
         for group in example.features:
-            for name, value in unfitted.values(group).items():
-                row[f"{group.part}|{name}"] += value * SCALES[group.part]
+            values = unfitted.idf if group.part in WORD_PARTS else dict.fromkeys(group.names, 1)
+            scale = unfitted.scale(group) * SCALES[group.part]
+            for name in values.keys() & group.names:
+                row[f"{group.part}|{name}"] += values[name] * scale
         rows.append(row)
     vectorizer = DictVectorizer()
     matrix = vectorizer.fit_transform(rows)
@@ -226,11 +228,9 @@ def _shares(examples: list[Example]) -> np.ndarray:
 def picks(notes: list[LabelledNote], model: Ranker) -> list[Proposal]:
     """Return what `dream --backfill` would propose from one workspace's notes, beside an empty MEMORY.md."""
     reader = Rater(CUES, model, PROFILE)
-    statements = light_sleep((labelled.note for labelled in notes), reader)
+    statements = light_sleep((labelled.note for labelled in notes), reader).statements
     today = max(labelled.note.day for labelled in notes)
-    candidates = list(rem_sleep(statements, [], reader))
-    for candidate in candidates:
-        score_candidate(candidate, ".", today, (), {})
+    candidates = best_first(rem_sleep(statements, []), lambda one: score_candidate(one, ".", today, (), {}))
     gated = Gates(statements, limit=1000).in_order(candidates)
     likely = takewhile(lambda one: one.proposal.signals["durability"] >= 0.2, gated)
     return [one.proposal for one in likely if all(gate.is_open for gate in one.gates)]

@@ -6,17 +6,16 @@ Nothing is written here.
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
-from nightkeep.dream.cues import load_cues
-from nightkeep.dream.deep import Gates, score, why
-from nightkeep.dream.light import Rater, count_noise, light_sleep
-from nightkeep.dream.ranker import RECURRING, shipped_model
+from nightkeep.dream.deep import Gates, best_first, score, why
+from nightkeep.dream.light import Light, light_sleep, rater_of
+from nightkeep.dream.ranker import RECURRING
 from nightkeep.dream.rem import Candidate, Kept, kept_in, kept_of, rem_sleep
-from nightkeep.dream.screening import days_of_notes, read_notes
+from nightkeep.dream.screening import Note, days_of_notes, read_notes
 from nightkeep.dream.statements import Statement
 from nightkeep.git.history import versions_of
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
@@ -78,22 +77,28 @@ class Sleep:
         options: DreamOptions,
         is_wanted: Callable[[str], bool] = lambda text: False,
     ) -> None:
-        settings = workspace.settings
-        self.workspace, self.options, self._snapshot = workspace, options, layout.snapshot
+        """`is_wanted` names the texts that are kept after Light sleep, however they are rated."""
+        settings, self.is_wanted = workspace.settings, is_wanted
+        self.layout, self.workspace, self.options = layout, workspace, options
         self.day = options.as_of or now(settings).date()
-        self.rater = Rater(
-            load_cues(layout.snapshot, settings.dream.cues), shipped_model(), settings.profile, is_wanted
-        )
+        self.rater = rater_of(layout.snapshot, workspace)
+        self.cues = self.rater.cues
         reach = (self.day - date.min).days
         self.first_day = self.day - timedelta(reach if options.backfill else min(reach, settings.dream.days))
         takes_facts = workspace.uses_memory_md(layout.snapshot)
-        self.notes = days_of_notes(layout, workspace, self.first_day, self.day) if takes_facts else {}
-        # An overflow file is a part of its note.
-        self.note_count = sum(file.role == "note" for file in filter(None, map(layout.locate, self.notes)))
+        self.notes = self.notes_since(self.first_day) if takes_facts else {}
+
+    def notes_since(self, first: date = date.min) -> dict[str, date]:
+        return days_of_notes(self.layout, self.workspace, first, self.day)
+
+    def read(self, days: dict[str, date]) -> Iterator[Note]:
+        return read_notes(self.layout.snapshot, self.workspace, days)
 
     @cached_property
-    def statements(self) -> list[Statement]:
-        return light_sleep(read_notes(self._snapshot, self.workspace, self.notes), self.rater)
+    def light(self) -> Light:
+        return light_sleep(
+            self.read(self.notes), self.rater, lambda one: one.has_a_say or self.is_wanted(one.text)
+        )
 
     @cached_property
     def themes(self) -> tuple[str, ...]:
@@ -101,28 +106,32 @@ class Sleep:
         days: dict[str, set[date]] = defaultdict(set)
         spellings: dict[str, str] = {}
         # What is no candidate is status, whose names come back every day and mean nothing.
-        for statement in {one.claim: one for one in self.statements if one.is_candidate}.values():
+        for statement in {one.claim: one for one in self.light.statements if one.is_candidate}.values():
             for word in _NAME.findall(statement.claim) + _TOPIC_WORD.findall(statement.topic):
                 days[word.lower()].add(statement.day)
                 spellings.setdefault(word.lower(), word)
         themes = [
             spellings[word]
             for word in sorted(days.keys() - FUNCTION_WORDS, key=lambda word: (-len(days[word]), word))
-            if len(days[word]) >= _MIN_THEME_DAYS and not self.rater.cues.kinds_in(word)
+            if len(days[word]) >= _MIN_THEME_DAYS and not self.cues.kinds_in(word)
         ]
         return tuple(themes[:MAX_THEMES])
 
     def empty_night(self) -> Night:
         """Return the night as it is before anything is proposed."""
-        return Night(
-            self.workspace.root, self.day, self.note_count, (), self.themes, (), count_noise(self.statements)
-        )
+        # An overflow file is a part of its note.
+        count = sum(file.role == "note" for file in filter(None, map(self.layout.locate, self.notes)))
+        return Night(self.workspace.root, self.day, count, (), self.themes, (), self.light.noise)
 
     def candidates(
-        self, limit: int, pending: Sequence[Proposal], declined: Sequence[str]
+        self,
+        limit: int,
+        pending: Sequence[Proposal],
+        declined: Sequence[str],
+        wanted: Collection[Statement] = (),
     ) -> Iterator[Candidate]:
         """Yield each candidate with its score and its gates, the best first. `declined` has fingerprints."""
-        snapshot, repo, root = self._snapshot, self._snapshot.repo, self.workspace.root
+        snapshot, repo, root = self.layout.snapshot, self.layout.snapshot.repo, self.workspace.root
         embedder, embeddings = None, self.workspace.settings.embeddings
         if self.options.embeddings or embeddings.enabled:
             embedder = load_embedder(repo, embeddings)
@@ -133,16 +142,17 @@ class Sleep:
                 recalls[posixpath.basename(recall.path)].append(recall)
 
         kept = kept_of(snapshot, self.workspace, pending)
-        candidates = list(rem_sleep(self.statements, kept, self.rater, embedder))
-        for candidate in candidates:
-            score(candidate, root, self.day, self.themes, recalls)
+        candidates = best_first(
+            rem_sleep(self.light.statements, kept, embedder, wanted),
+            lambda candidate: score(candidate, root, self.day, self.themes, recalls),
+        )
         is_past = isinstance(snapshot, GitSnapshot) and snapshot.commit != repo.head
         stands = partial(source_stands, snapshot=snapshot if is_past else WorkingSnapshot(repo))
-        return Gates(self.statements, declined, limit, stands, self._predates).in_order(candidates)
+        return Gates(self.light.statements, declined, limit, stands, self._predates).in_order(candidates)
 
     def _predates(self, source: Source, entry: Kept) -> bool:
         """Whether MEMORY.md got the entry after the note was last changed. Then the note is the stale one."""
-        snapshot = self._snapshot
+        snapshot = self.layout.snapshot
         if not isinstance(snapshot, GitSnapshot) or snapshot.commit is None:
             return False
         then = next(versions_of(snapshot.repo, source.path, snapshot.commit.id))
@@ -176,17 +186,17 @@ def plan_night(
 
 def _why_nothing(sleep: Sleep, settled: Counter[str], limit: int) -> str:
     settings = sleep.workspace.settings
-    if not sleep.notes and not settings.profile.has_daily_notes:
+    if sleep.options.only == "tidy" or not (sleep.notes or settings.profile.has_daily_notes):
         return "nothing in memory is plainly out of date or repeated"
     if limit < 1:
         return "there is no room for another proposal"
     if not sleep.notes:
         since = f" from the last {plural(settings.dream.days, 'day')} (--backfill reads older ones)"
         return f"there is no committed daily note{'' if sleep.options.backfill else since}"
-    counts = {"noise": sum(bool(statement.noise) for statement in sleep.statements)}
+    counts = {"noise": sum(map(Counter.total, sleep.light.noise.values()))}
     counts |= {words: settled[gate] for gate, words in _SETTLED.items()}
     known = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    total = plural(len(sleep.statements), "statement")
+    total = plural(sleep.light.total, "statement")
     return f"of {total}, none is both lasting and new" + (f" ({known})" if known else "")
 
 

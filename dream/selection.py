@@ -1,15 +1,15 @@
 """Choosing a night's proposals from all that were found, so that together they are safe to accept."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
-from functools import lru_cache
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Literal
 
 from nightkeep.delta.diff import WIPE_SHARE
 from nightkeep.delta.information import terms_in
-from nightkeep.dream.tidy import least_worth
+from nightkeep.dream.tidy import NO_ROOM, least_worth
+from nightkeep.dream.tidy.page import words_in
 from nightkeep.markdown.document import Document
 from nightkeep.review.placement import HEADING_LINE, entry_line
 from nightkeep.review.proposal import DREAM, Proposal, Source
@@ -18,6 +18,12 @@ from nightkeep.review.targets import as_found_in, one_line, targetable, tidy_pro
 from nightkeep.text.prose import plain
 from nightkeep.text.similarity import size_in_words
 from nightkeep.workspace.discovery import Workspace
+
+
+def queued_in(queue: Queue, root: str, dropped: Collection[str] = ()) -> list[Proposal]:
+    """Return the proposals that a workspace has in the queue, apart from the `dropped`."""
+    queued = queue.having("pending", "waiting")
+    return [proposal for proposal in queued if proposal.workspace == root and proposal.id not in dropped]
 
 
 class Selection:
@@ -39,28 +45,30 @@ class Selection:
         for proposal in queued:
             self._count(as_found_in(self._file_of(proposal), proposal))
 
-    def choose(self, found: Iterable[Proposal], limit: int, today: date) -> tuple[Proposal, ...]:
+    def choose(
+        self, facts: Iterable[Proposal], faults: Iterable[Proposal], limit: int, today: date
+    ) -> tuple[Proposal, ...]:
         """Return up to `limit` of them, and what to retire if MEMORY.md would have no room for the new facts.
 
         New facts and the other kinds take turns, so that neither crowds the other out.
         """
         start = len(self._chosen)
-        unseen = [self.as_correction(one) for one in found if not self._queue.has_seen(one.id)]
+        unseen = [self.as_correction(one) for one in facts if not self._queue.has_seen(one.id)]
         adding = [one for one in unseen if not one.targets and self._only != "tidy"]
-        tidying = (one for one in unseen if one.targets and self._only != "new" and self._fits(one))
-        for pair in zip_longest(tidying, adding):
-            for proposal in filter(None, pair):
-                if len(self._chosen) - start < limit and proposal.id not in {one.id for one in self._chosen}:
-                    self._count(proposal)
+        tidying = chain((one for one in unseen if one.targets), faults if self._only != "new" else ())
+        turns = filter(None, chain.from_iterable(zip_longest(filter(self._fits, tidying), adding)))
+        for proposal in islice(
+            (one for one in turns if all(one.id != old.id for old in self._chosen)), limit
+        ):
+            self._count(proposal)
         if self._only is None and not self._has_room():
             self._make_room(today)
         return tuple(sorted(self._chosen[start:], key=lambda proposal: not proposal.targets))
 
     def _make_room(self, today: date) -> None:
         """Choose the entries that are least worth loading, until there is room or a queue's worth of them."""
-        candidates = least_worth(self._queue.layout, self._workspace, today)
-        fitting = (one for one in candidates if not self._queue.has_seen(one.id) and self._fits(one))
-        offered = sum(one.reason == "no room" for one in self._chosen)
+        fitting = filter(self._fits, least_worth(self._queue.layout, self._workspace, today))
+        offered = sum(one.reason == NO_ROOM for one in self._chosen)
         for proposal in islice(fitting, max(0, self._workspace.settings.dream.max_pending - offered)):
             self._count(proposal)
             if self._has_room():
@@ -73,21 +81,21 @@ class Selection:
         old = [entry for entry in targetable(self._memory) if plain(one_line(entry)) == proposal.corrects]
         root, text = self._workspace.root, proposal.text
         new = tidy_proposal("replace", root, self._memory, old, "superseded", proposal.why, text)
-        if len(old) != 1 or not new or not self._fits(new):
+        if len(old) != 1 or not new or not self._fits(new._replace(id=proposal.id)):
             return proposal
         return proposal._replace(
             kind=new.kind, reason=new.reason, targets=new.targets, marks=new.marks, old=new.old
         )
 
     def _fits(self, proposal: Proposal) -> bool:
-        """Return whether its targets are free to go, and leave three quarters of their file's information."""
+        """Return whether it is new, and its targets are free to go and leave three quarters of their file."""
         lines, document = _lines(proposal.targets), self._file_of(proposal)
         is_claimed = lines & (self._going | self._cited) or self._evidence(proposal) & self._going
-        if is_claimed or words_of(proposal.marks) & self._spared:
+        if self._queue.has_seen(proposal.id) or is_claimed or words_of(proposal.marks) & self._spared:
             return False
         taken = self._taken[document.path]
         is_one_entry = not taken and len(proposal.targets) == 1 and len(document.entries) > 1
-        return is_one_entry or taken + self._words_lost(proposal) <= WIPE_SHARE * _words_in(document)
+        return is_one_entry or taken + self._words_lost(proposal) <= WIPE_SHARE * words_in(document)
 
     def _count(self, proposal: Proposal) -> None:
         self._chosen.append(proposal)
@@ -137,8 +145,3 @@ class Selection:
 
 def _lines(places: Iterable[Source]) -> set[tuple[str, int]]:
     return {(path, number) for path, first, last in places for number in range(first, last + 1)}
-
-
-@lru_cache(maxsize=8)
-def _words_in(document: Document) -> float:
-    return sum(size_in_words(terms_in(one_line(entry))) for entry in document.entries)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from nightkeep.dream.cues import TITLE_KINDS, TOKEN, Cues, Reading, fold
+from nightkeep.dream.cues import CHANGE_KINDS, TITLE_KINDS, TOKEN, Cues, Reading, fold
+from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document, Node
 from nightkeep.review.evidence import MAX_BLOCK_CHARS, without_stamp
 from nightkeep.review.proposal import Source
@@ -39,6 +40,7 @@ _CLOSED = tuple(".!?。！？;；:：")
 _MAX_LABEL_WORDS = 6
 _MAX_CHILDREN = 50  # text past a limit is left unread, and an ellipsis marks the statement as cut off
 _MAX_SENTENCES = 30
+_NOWHERE = Source("", 0, 0)
 
 
 class Gate(NamedTuple):
@@ -47,17 +49,6 @@ class Gate(NamedTuple):
     name: str
     is_open: bool
     detail: str
-
-
-class FeatureGroup(NamedTuple):
-    """Features of a statement that the ranker scores together."""
-
-    part: str  # a key of the model's weights, such as "words" or "title"
-    names: frozenset[str]
-    share: float = 1
-
-
-Features = tuple[FeatureGroup, ...]
 
 
 class Title(NamedTuple):
@@ -144,7 +135,8 @@ class Statement:
 
     # Light sleep fills these in.
     log_odds: float = -99
-    features: Features = ()  # only if it has a chance, or is to be explained
+    surroundings: Sequence[float] = ()  # what its neighbours and its note add to those
+    is_screened: bool = False  # only if it has a chance, or is to be explained
     noise: str | None = None
     objection: Gate | None = None
 
@@ -155,7 +147,12 @@ class Statement:
 
     @property
     def is_candidate(self) -> bool:
-        return bool(self.features) and not self.stopped_by
+        return self.is_screened and not self.noise and not self.objection
+
+    @property
+    def has_a_say(self) -> bool:
+        """Whether it could be proposed, or could withdraw one that is."""
+        return self.is_candidate or (not self.noise and self.reports_change)
 
     @property
     def source(self) -> Source:
@@ -199,6 +196,11 @@ class Statement:
     @property
     def reading(self) -> Reading:
         return self.cues.read(self.claim)
+
+    @cached_property
+    def reports_change(self) -> bool:
+        """Whether it has a cue by which it could withdraw an earlier statement."""
+        return self.cues.read(self.body).has(*CHANGE_KINDS)
 
     @cached_property
     def mood(self) -> Mood:
@@ -283,6 +285,22 @@ class Statement:
         return parts
 
 
+def statement_of(
+    text: str, cues: Cues, day: date, titles: Iterable[str] = (), place: Source = _NOWHERE
+) -> Statement:
+    """Return any text as one statement, under those headings or parent items."""
+    return Statement(text, cues, place, day, tuple(read_title(title, cues) for title in titles))
+
+
+def blocks_above(document: Document, line: int) -> list[Block]:
+    """Return what a line needs to be understood: its headings, its parent items and a table's header."""
+    if not (node := document.node_at(line)):
+        return []
+    blocks = document.blocks if node.block.kind == "row" else []
+    headers = [block for block in blocks if block.kind == "header-row" and block.line < line]
+    return [above.block for above in node.ancestors] + headers[-1:]
+
+
 def sections_of(
     document: Document, day: date, cues: Cues, barred: Collection[int] = ()
 ) -> list[list[Statement]]:
@@ -295,12 +313,14 @@ def sections_of(
     for nodes in sections.values():
         headings = [node.block for node in nodes[0].ancestors if node.block.line not in barred]
         titles = tuple(read_title(heading.text, cues) for heading in headings)
-        statements.append(_section(nodes, Statement("", cues, Source(document.path, 0, 0), day, titles)))
+        statements.append(
+            _section(nodes, document.path, partial(Statement, cues=cues, day=day, titles=titles))
+        )
     return statements
 
 
-def _section(nodes: list[Node], blank: Statement) -> list[Statement]:
-    """Return a section's statements, filled into copies of `blank`. A lead-in becomes its list's parent."""
+def _section(nodes: list[Node], path: str, make: Callable[..., Statement]) -> list[Statement]:
+    """Return a section's statements. A lead-in becomes its list's parent."""
     statements: list[Statement] = []
     lead_in = None
     for node in nodes:
@@ -309,7 +329,7 @@ def _section(nodes: list[Node], blank: Statement) -> list[Statement]:
             if lead_in and block.kind != "comment":
                 lead_in.has_attachment = True
             continue
-        own = [_list_item(node, blank)] if block.depth else _paragraph(node, blank)
+        own = [_list_item(node, path, make)] if block.depth else _paragraph(block, path, make)
         is_below = lead_in and (block.depth or block.quoted) and block.line - lead_in.source.end <= 2
         if lead_in and is_below and len(lead_in.items) <= _MAX_CHILDREN:
             lead_in.items += own
@@ -320,27 +340,25 @@ def _section(nodes: list[Node], blank: Statement) -> list[Statement]:
     return statements
 
 
-def _list_item(node: Node, blank: Statement) -> Statement:
+def _list_item(node: Node, path: str, make: Callable[..., Statement]) -> Statement:
     block = node.block
-    items = [_list_item(child, blank) for child in node.children if child.block.kind == "text"]
-    return replace(
-        blank,
-        raw=block.text,
-        place=Source(blank.place.path, block.line, block.end),
-        is_quoted=block.quoted or any(item.is_quoted for item in items),
-        has_attachment=any(child.block.kind not in ("text", "comment") for child in node.children),
-        items=items,
-    )
+    statement = make(block.text, place=Source(path, block.line, block.end), is_quoted=block.quoted)
+    for child in node.children:
+        if child.block.kind == "text":
+            statement.items.append(_list_item(child, path, make))
+            statement.is_quoted |= statement.items[-1].is_quoted
+        elif child.block.kind != "comment":
+            statement.has_attachment = True
+    return statement
 
 
-def _paragraph(node: Node, blank: Statement) -> list[Statement]:
+def _paragraph(block: Block, path: str, make: Callable[..., Statement]) -> list[Statement]:
     """Agents write `**Cause:** ...` and `**Fix:** ...` on adjacent lines; other line breaks are wrapping."""
     parts: list[Statement] = []
-    for number, line in enumerate(node.block.text.split("\n"), node.block.line):
+    for number, line in enumerate(block.text.split("\n"), block.line):
         if parts and (parts[-1].raw.endswith((":", "：", ":**", "：**", ",")) or not _OWN_LINE.match(line)):
             parts[-1].raw += f"\n{line.strip()}"
             parts[-1].place = parts[-1].place._replace(end=number)
         else:
-            place = Source(blank.place.path, number, number)
-            parts.append(replace(blank, raw=line.strip(), place=place, is_quoted=node.block.quoted, items=[]))
+            parts.append(make(line.strip(), place=Source(path, number, number), is_quoted=block.quoted))
     return parts
