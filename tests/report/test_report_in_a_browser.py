@@ -39,6 +39,10 @@ class Reader:
         for log in ("browser", "performance"):  # reading a log empties it
             self.browser.get_log(log)
         self.browser.get(Path(succeed(self.repo, "report").out.strip()).as_uri())
+        self.wait_for("location.protocol == 'file:' && document.readyState == 'complete'")
+
+    def wait_for(self, condition):
+        WebDriverWait(self.browser, 20, 0.05).until(lambda _: self.value(condition))
 
     def all(self, selector):
         return self.browser.find_elements("css selector", selector)
@@ -122,7 +126,7 @@ def test_ticks_build_commands_that_work(reader, repo, bakery):
     assert commands == f"nightkeep accept {first}\nnightkeep reject {second}"
 
     reader.all("#decided button")[0].click()
-    WebDriverWait(reader.browser, 20).until(lambda _: reader.value("String(getSelection())") == commands)
+    reader.wait_for(f"String(getSelection()) == {json.dumps(commands)}")
     for command in commands.split("\n"):
         succeed(repo, *shlex.split(command)[1:])
     assert (pending(repo), declined(repo)) == ([third], {second: "rejected"})
@@ -178,8 +182,7 @@ def test_the_cut_off_is_marked_where_the_agent_stops_and_starts_again(reader, re
     assert "over its budget" in reader.texts("main > :first-child")[0]
     reader.all(".file a")[0].click()
     box = "document.querySelector('.cut').getBoundingClientRect()"
-    on_top = f"document.elementFromPoint({box}.x + 9, {box}.y + 9)?.matches('.cut')"
-    WebDriverWait(reader.browser, 20).until(lambda _: reader.value(on_top))
+    reader.wait_for(f"document.elementFromPoint({box}.x + 9, {box}.y + 9)?.matches('.cut')")
 
 
 def test_it_fits_a_phone_and_follows_dark_mode(reader, repo, bakery):

@@ -29,7 +29,7 @@ from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.markers import PromotionHistory
 
-_CACHE = "wipes"
+_CACHE = "report-wipes"
 _MARKER_AND_TEXT = re.compile(r"(?s)\s*(?:(#+|[-*+]|\d+[.)]) +)?(.*)")
 
 
