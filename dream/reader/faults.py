@@ -75,7 +75,7 @@ class _Finding:
     def __init__(self, sleep: Sleep, page: Page, place: Source, problem: dict[str, Any]) -> None:
         self._sleep, self._page, self._problem, self._text = sleep, page, problem, problem["text"]
         entries = entries_within(page.document, place.line, place.end)
-        # Markdown joins a line to the item above it, and a finding about that line alone is not about the item.
+        # Markdown joins a line to the item above it. A finding about that line is not about the item.
         self._entries = [entry for entry in entries if entry.line >= place.line and _was_seen(page, entry)]
 
     def proposals(self, tidied: dict[str, Page], notes: dict[str, Page]) -> Iterable[Proposal]:
