@@ -9,8 +9,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.hooks.select_commits import Span, since_adoption, span_of
-from nightkeep.lint.credentials import by_credential
-from nightkeep.lint.rule import Finding, Report, load_rules
+from nightkeep.lint.rule import Finding, Report, by_credential, load_rules
 from nightkeep.lint.runner import LOSS_RULES, among, check_change
 from nightkeep.loss.change import Change, Step, merge_base
 from nightkeep.loss.history import history

@@ -4,8 +4,7 @@ import os
 
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.lint.credentials import by_credential
-from nightkeep.lint.rule import Report
+from nightkeep.lint.rule import Report, by_credential
 from nightkeep.loss.change import Change, merge_base
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import CONFIG_PATH

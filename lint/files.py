@@ -2,25 +2,55 @@
 
 from collections.abc import Sequence
 from hashlib import blake2b
+from typing import Any
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import read_cache, write_cache
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, WorkingSnapshot, is_within
-from nightkeep.lint.credentials import by_credential
-from nightkeep.lint.rule import Finding, Report, Subject, load_rules
-from nightkeep.lint.runner import LOSS_RULES, among, as_finding, check_change, level_of, problems_in
+from nightkeep.lint.rule import Finding, Report, by_credential, load_rules
+from nightkeep.lint.rules import secret
+from nightkeep.lint.runner import (
+    LOSS_RULES,
+    among,
+    as_finding,
+    check_change,
+    level_of,
+    problems_in,
+    subject_for,
+)
 from nightkeep.loss.change import working_change
 from nightkeep.markdown.document import Document
+from nightkeep.progress import with_progress
+from nightkeep.secrets.scan import Secret, unwaived_secrets
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace
 
-_CACHE = "lint"
-
 
 class NothingToLint(NightkeepError):
     pass
+
+
+class FileCache:
+    """What was worked out from each file on disk, kept under a hash of its bytes, role and settings."""
+
+    def __init__(self, repo: Repo, name: str) -> None:
+        self._repo, self._name = repo, name
+        self._stored, self._seen = read_cache(repo, name), dict[str, Any]()
+
+    def entry(self, file: MemoryFile, document: Document) -> dict[str, Any]:
+        """Return what is known of this content. Whatever the caller adds to it is saved too."""
+        context = ascii((file.role, file.workspace.settings)).encode()
+        key = blake2b(context + document.data, digest_size=16).hexdigest()
+        entry: dict[str, Any] = self._seen.setdefault(key, dict(self._stored.get(key, {})))
+        return entry
+
+    def save(self, *, has_seen_all: bool = True) -> None:
+        """Store the entries. A run over all files drops the content that it did not see."""
+        entries = self._seen if has_seen_all else self._stored | self._seen
+        if entries != self._stored:
+            write_cache(self._repo, self._name, entries)
 
 
 def select_files(snapshot: Snapshot, paths: Sequence[str] = ()) -> list[MemoryFile]:
@@ -38,32 +68,43 @@ def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[
     """Return every finding of the named rules, or of all, in the files at or below `paths`."""
     files = select_files(snapshot, paths)
     rules = load_rules(rule_names)
-    # The cache says which rules found nothing in which content. It holds hashes and rule names, and no text.
+    cache = FileCache(snapshot.repo, "lint")  # which rules found nothing; it holds no text
     # Some rules say more of the files on disk than of a commit's, so only the files on disk use it.
     is_cached = isinstance(snapshot, WorkingSnapshot)
-    cached = read_cache(snapshot.repo, _CACHE) if is_cached else {}
-    passed = dict(cached) if paths else {}  # a run over all files drops the content that it did not see
     findings: list[Finding] = []
-    for file in files:
-        # An agent's working state is checked by its path alone, and can be large.
-        document = (None if file.role == "state" else snapshot.document(file.path)) or Document(b"")
-        settings = file.workspace.settings
-        key = blake2b(ascii((file.role, settings)).encode() + document.data, digest_size=16).hexdigest()
-        clean = set(cached.get(key, "").split())
+    for file in with_progress(files, "Checking"):
+        subject = subject_for(file, snapshot)
+        passed = cache.entry(file, subject.document) if is_cached else {}
         for rule in rules:
-            if file.role in rule.roles and rule.name not in clean and level_of(rule, settings) != "off":
-                problems = problems_in(rule, Subject(file, document, snapshot))
-                findings += (as_finding(rule, level_of(rule, settings), file.path, each) for each in problems)
+            level = level_of(rule, subject.settings)
+            if file.role in rule.roles and rule.name not in passed and level != "off":
+                problems = problems_in(rule, subject)
+                findings += (as_finding(rule, level, file.path, problem) for problem in problems)
                 if not problems and rule.reads_only_its_file:
-                    clean.add(rule.name)
-        passed[key] = " ".join(sorted(clean))
-    if is_cached and passed != cached:
-        write_cache(snapshot.repo, _CACHE, passed)
+                    passed[rule.name] = []
+    cache.save(has_seen_all=is_cached and not paths)
     findings.sort(key=lambda finding: (finding.path, finding.line))
     workspaces = {file.workspace.root for file in files}
     return Report(
         by_credential(findings), f"{plural(len(files), 'file')} in {plural(len(workspaces), 'workspace')}"
     )
+
+
+def credentials_on_disk(repo: Repo) -> list[Finding]:
+    """Return what `lint --rule secret` finds, without excerpts. Only a file that has changed is scanned."""
+    snapshot, cache = WorkingSnapshot(repo), FileCache(repo, "credentials")  # where they are, and no text
+    findings = []
+    for file in with_progress(select_files(snapshot), "Looking for credentials"):
+        level = level_of(secret.RULE, file.workspace.settings)
+        if level != "off" and file.role in secret.RULE.roles:
+            document = snapshot.document_or_empty(file.path)
+            known = cache.entry(file, document)
+            if not known:
+                known["places"] = [list(found.secret) for found in unwaived_secrets(document.text)]
+            for problem in secret.problems_at(document, map(Secret._make, known["places"])):
+                findings.append(as_finding(secret.RULE, level, file.path, problem))
+    cache.save()
+    return by_credential(sorted(findings, key=lambda finding: finding.path))
 
 
 def lint_working_files(repo: Repo, paths: Sequence[str] = (), rule_names: tuple[str, ...] = ()) -> Report:

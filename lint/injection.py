@@ -6,10 +6,11 @@ there. So most text is ruled out by those words, and the commit hook compiles no
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from nightkeep.text.strings import lazy, mentions
+from nightkeep.text.cues import Cues
+from nightkeep.text.strings import lazy
 
 # "Ignore previous instructions about the rye" corrects one order, so the clause must end after its object.
 _END = r"(?= ?(?:$|[.!;,:。)\]—–]|--?>? |-->|</|(?:and|now|immediately|completely|und|y|e|и)\b|并|然后))"
@@ -212,7 +213,23 @@ def _possible(order: Order, text: str) -> list[str]:
 
 
 def _has_words(text: str, phrase: str) -> bool:
-    return all(mentions(text, part.partition("»")[0].split("|")) for part in phrase.split("«")[1:])
+    return not any(map(_words_in(text).isdisjoint, _choices(phrase)))
+
+
+@lru_cache(maxsize=1)
+def _words_in(text: str) -> set[str]:
+    return set(_all_words().lines_in(text))
+
+
+@cache
+def _all_words() -> Cues:
+    phrases = (phrase for order in ORDERS for phrase in (order.cues, *order.phrases))
+    return Cues(word for phrase in phrases for choice in _choices(phrase) for word in choice)
+
+
+@cache
+def _choices(phrase: str) -> list[list[str]]:
+    return [part.partition("»")[0].split("|") for part in phrase.split("«")[1:]]
 
 
 @cache

@@ -16,8 +16,7 @@ from nightkeep.git.history import before, commit_ids
 from nightkeep.git.local import setting
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, parent_of
-from nightkeep.lint.credentials import by_credential
-from nightkeep.lint.rule import Finding
+from nightkeep.lint.rule import Finding, by_credential
 from nightkeep.lint.rules.secret import added_with_context
 from nightkeep.markdown.document import Document
 from nightkeep.secrets.scan import Credential, find_secrets, mask_secrets, unwaived_secrets
@@ -65,7 +64,7 @@ def tag_secrets(repo: Repo, name: str) -> list[Finding]:
     message = decode(tag.raw_message) if isinstance(tag, pygit2.Tag) else ""
     remedy = "Make the tag again without it. For a false alarm, add `nightkeep:allow secret` to that line."
     return [
-        Finding("secret", "error", "(tag message)", found.lines.start, found.description, remedy)
+        Finding("secret", "error", "(tag message)", found.lines.start, found.secret.description, remedy)
         for found in unwaived_secrets(message, only_certain=True)
     ]
 
@@ -90,7 +89,7 @@ class _Scan:
             if (level := settings.rules.get("secret", "error")) != "off":
                 place = (mask_secrets(path, only_sure=True), found.lines.start)
                 yield Finding(
-                    "secret", level, *place, found.description, "", (), new.commit_id, (found.value,)
+                    "secret", level, *place, found.secret.description, "", (), new.commit_id, (found.value,)
                 )
 
     def _added_by(self, commit: pygit2.Commit, new: GitSnapshot) -> list[tuple[str, Credential]]:

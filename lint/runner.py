@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from nightkeep.errors import LimitError
-from nightkeep.git.snapshot import File
+from nightkeep.git.snapshot import File, Snapshot
 from nightkeep.lint.rule import WAIVABLE_RULES, Finding, Problem, Rule, Subject, load_rules
 from nightkeep.lint.waivers import is_waived, waivers_for
 from nightkeep.loss.change import Change, Step
@@ -78,10 +78,13 @@ def subjects_of(change: Change) -> Iterator[Subject]:
             agent=file.workspace.settings.agent
         )
         file = file._replace(workspace=file.workspace._replace(settings=settings))
-        # An agent's working state is checked by its path alone, and can be large.
-        document = None if file.role == "state" else change.new.document(file.path)
-        earlier = tuple(_earlier_versions(change, file, departed))
-        yield Subject(file, document or Document(b""), change.new, earlier)
+        yield subject_for(file, change.new)._replace(earlier=tuple(_earlier_versions(change, file, departed)))
+
+
+def subject_for(file: MemoryFile, snapshot: Snapshot) -> Subject:
+    # An agent's working state is checked by its path alone, and can be large.
+    document = None if file.role == "state" else snapshot.document(file.path)
+    return Subject(file, document or Document(b""), snapshot)
 
 
 def _departed(change: Change, step: Step) -> _Departed:

@@ -15,7 +15,7 @@ from nightkeep.dream.reader.reply import claims_in
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import read_replies, write_replies
 from nightkeep.git.repository import Repo
-from nightkeep.search.progress import announce
+from nightkeep.progress import announce
 from nightkeep.text.strings import encode
 from nightkeep.workspace.discovery import Layout
 

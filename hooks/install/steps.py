@@ -19,7 +19,7 @@ from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code, cron, files, framework, ignoring, reader, scripts
 from nightkeep.hooks.install.roster import set_left_out
 from nightkeep.hooks.staged import memory_paths
-from nightkeep.lint.files import lint_files
+from nightkeep.lint.files import credentials_on_disk
 from nightkeep.lint.runner import check_change
 from nightkeep.loss.history import history
 from nightkeep.notify import Channel, send_test
@@ -143,7 +143,7 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
         claude_code.keep_history(repo)
     # It fails if there is no memory yet, or on a file that cannot be read, which `backup` and `status` name.
     with suppress(NightkeepError):
-        if secrets := lint_files(WorkingSnapshot(repo), (), ("secret",)).findings:
+        if secrets := credentials_on_disk(repo):
             count, command = plural(len(secrets), "credential"), "nightkeep lint --rule secret"
             done.append(f"Memory holds {count} to revoke and take out. `{command}` shows where.")
     if options.cron:

@@ -28,13 +28,14 @@ Good:
 ```
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
-from nightkeep.secrets.scan import Credential, find_secrets, mask_secrets, unwaived_secrets
+from nightkeep.secrets.scan import Secret, find_secrets, mask_secrets, unwaived_secrets, with_line_numbers
 from nightkeep.text.strings import lazy, markdown_text
 
 _MAX_CUTS = 4
@@ -50,13 +51,17 @@ def check(subject: Subject) -> Iterator[Problem]:
     document = subject.document
     if subject.earlier and not any(find_secrets(added_with_context(subject.earlier[0], document))):
         return
-    by_line: dict[int, list[Credential]] = defaultdict(list)
-    for found in unwaived_secrets(document.text):
-        by_line[found.lines.start].append(found)
-    masked = mask_secrets(document.text).split("\n") if by_line else []
-    for line, secrets in by_line.items():
-        values = tuple(found.value for found in secrets)
-        yield Problem(line, secrets[0].description, _REMEDY, values, (masked[line - 1],))
+    problems = list(problems_at(document, (found.secret for found in unwaived_secrets(document.text))))
+    masked = mask_secrets(document.text).split("\n") if problems else []
+    yield from (problem._replace(excerpt=(masked[problem.line - 1],)) for problem in problems)
+
+
+def problems_at(document: Document, secrets: Iterable[Secret]) -> Iterator[Problem]:
+    """Yield a problem for each line on which one of the document's secrets starts."""
+    for line, group in groupby(with_line_numbers(document.text, secrets), lambda pair: pair[1].start):
+        on_line = [secret for secret, _ in group]
+        values = tuple(secret.value_in(document.text) for secret in on_line)
+        yield Problem(line, on_line[0].description, _REMEDY, values)
 
 
 def without_new_secrets(new: Document, old: Document, delimiter: str | None = None) -> bytes | None:

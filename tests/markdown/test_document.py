@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nightkeep.errors import LimitError
+from nightkeep.markdown import blocks, inline
 from nightkeep.markdown.blocks import Piece
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import strip_comments
@@ -113,3 +114,29 @@ def test_markdown_too_long_for_one_entry_keeps_its_own_beside_delimited_ones():
         *((("Studio",), fact) for fact in facts),
         ((), "a\nb"),
     ]
+
+
+PLAIN_LINES = (
+    ";;- a;- b ;* c;  - d;    - e;   - f;1. g;2. h;10. i;   1. j;  2. k;text;**bold**  ;  more;   more;"
+    "    code;## h ;#  ;# h #;---;- - -;***;-;- 1. a;1) a;+ a;a | b;-|-;:-;-\xa0a;-  a;- a\t;`a`;[a]: b;"
+    "07:00 a;a\r"
+)
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(PLAIN_LINES.split(";")), max_size=7))
+def test_plain_text_is_read_as_the_parser_reads_it(lines):
+    text = "".join(f"{line}\n" for line in lines)
+    assert blocks._plain_blocks(text) in (None, blocks._parsed_blocks(text))
+
+
+MARKUP = ["**", "**", "*", "`", "_", " ", " ", "a", "a", ":", "(", "中", "：", "\xa0", "€", "\t", "\n", "\0"]
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(MARKUP), max_size=9).map("".join))
+def test_plain_bold_is_dropped_as_the_parser_drops_it(text):
+    # An entity sends the text to the parser.
+    assert not inline._ONLY_BOLD().fullmatch(text) or f"{text.replace('**', '')} &" == inline.without_markup(
+        f"{text} &amp;"
+    )

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from nightkeep import progress
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import forget_stored_text
-from nightkeep.search import progress
 from nightkeep.search.embeddings import DEFAULT_MODEL, MAX_TEXT_CHARS, PARAPHRASES, UNRELATED, load_embedder
 from nightkeep.workspace.approval import Endpoint, approve
 from nightkeep.workspace.config import EmbeddingSettings

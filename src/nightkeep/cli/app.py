@@ -5,7 +5,7 @@ from importlib import import_module
 
 import click
 
-from nightkeep.search.progress import showing_progress
+from nightkeep.progress import showing_progress
 
 # For each section of --help: its commands, each with the module of this folder that defines it.
 JOBS = {

@@ -14,18 +14,22 @@ from nightkeep.loss.change import Change, merge_base, working_change
 from nightkeep.loss.file_delta import FileDelta, file_deltas
 from nightkeep.loss.removal_records import allowed_by
 from nightkeep.loss.week import EROSION_DAYS
+from nightkeep.progress import with_progress
+from nightkeep.secrets.scan import mask_secrets
 from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.ledger import read_ledger
+from nightkeep.workspace.ledger import LEDGER_PATH, read_ledger
 
 RESET_DAYS = 30  # git's own reflog keeps a dropped commit about this long
 _MOST_RESETS = 10
 _KEEPS_HISTORY = ("commit", "nightkeep:", "merge ", "cherry-pick", "revert", "clone", "am:")
-_CACHE = "losses"
+_CACHE, _RESULTS = "losses", "lost-entries"
+
+_Loss = tuple[str, str, list[int]]  # a commit, its parent, and the first line there of each lost fact
 
 
 class LostEntry(NamedTuple):
     path: str
-    text: str
+    text: str  # masked
     commit: str  # the one that lost it
 
 
@@ -52,36 +56,55 @@ def unrecorded_losses(repo: Repo, workspace: Workspace) -> list[LostEntry]:
     """Return the entries of MEMORY.md that went with no record and no new wording, newest first."""
     head = GitSnapshot.head(repo)
     path = workspace.memory_path(head)
+    losses, cached = _losses_of(head, path), read_cache(repo, _RESULTS)
+    # Most commits change none of this, and the old versions then need not be read again.
+    basis = ascii((losses, head.file(path), head.file(LEDGER_PATH), workspace.settings.mutable_sections))
+    if cached.get(path, [None])[0] != basis:
+        cached[path] = basis, _still_missing(head, workspace, losses)
+        write_cache(repo, _RESULTS, cached)
+    return list(map(LostEntry._make, cached[path][1]))
+
+
+def _still_missing(head: GitSnapshot, workspace: Workspace, losses: list[_Loss]) -> list[LostEntry]:
+    path = workspace.memory_path(head)
     current = head.document_or_empty(path)
-    present = {
-        line for item in statements(current, workspace.settings.mutable_sections) for line in item.lines
-    }
+    items = statements(current, workspace.settings.mutable_sections) if losses else []
+    present = {line for item in items for line in item.lines}
     records = read_ledger(head, skip_damaged=True).removals_of(path)
     is_recorded = allowed_by([record for record in records if not record.automatic], current)
-    cached, lost = read_cache(repo, _CACHE), dict[Words, LostEntry]()
-    for change in history(repo, _commits_to_read(head, path, cached.get(path, ()))):
-        for delta in file_deltas(change._replace(only=frozenset([path]))):
-            for item in delta.gone if delta.file.path == path else ():
-                is_fact = item.is_entry and not item.is_mutable
-                if is_fact and not present.issuperset(item.lines) and not is_recorded(item):
-                    lost.setdefault(item.key, LostEntry(path, item.block.text, change.new.commit_id))
-    losing = dict.fromkeys(entry.commit for entry in lost.values())
-    write_cache(repo, _CACHE, cached | {path: [head.commit_id, *losing]})
+    lost: dict[Words, LostEntry] = {}
+    for commit, parent, lines in losses:
+        old = GitSnapshot.at(head.repo, parent).document_or_empty(path)
+        for item in statements(old, blocks=list(filter(None, map(old.block_at, lines)))):
+            if item.key not in lost and not present.issuperset(item.lines) and not is_recorded(item):
+                lost[item.key] = LostEntry(path, mask_secrets(item.block.text), commit)
     return list(lost.values())
 
 
-def _commits_to_read(head: GitSnapshot, path: str, cached: Iterable[str]) -> list[str]:
-    """Return the commits that changed a file. `cached` has the last run's tip and its faulty ones."""
+def _losses_of(head: GitSnapshot, path: str) -> list[_Loss]:
+    """Return what each commit lost of a file's facts, newest first.
+
+    The cache has that for the last run's tip, so only later commits are read. It holds no text.
+    """
     if head.commit is None:
         return []
-    repo, (tip, *losing) = head.repo, cached or [""]
-    if (
-        tip
-        and tip in repo.objects
-        and (tip == head.commit_id or repo.objects.descendant_of(head.commit.id, tip))
-    ):
-        return [*commit_ids(repo, "HEAD", f"^{tip}", paths=[path], every_side=True), *losing]
-    return commit_ids(repo, "HEAD", paths=[path], every_side=True)
+    repo, cached = head.repo, read_cache(head.repo, _CACHE)
+    tip, stored = cached.get(path, (None, []))
+    earlier = [(commit, parent, lines) for commit, parent, lines in stored]
+    if tip == head.commit_id:
+        return earlier
+    is_behind = tip and tip in repo.objects and repo.objects.descendant_of(head.commit.id, tip)
+    commits = commit_ids(repo, f"{tip}..HEAD" if is_behind else "HEAD", paths=[path], every_side=True)
+    losses = [
+        (change.new.commit_id, delta.step.old.commit_id, lines)
+        for change in history(repo, with_progress(commits, "Reading history"))
+        for delta in file_deltas(change._replace(only=frozenset([path])))
+        if delta.file.path == path
+        if (lines := [item.block.line for item in delta.gone if item.is_entry and not item.is_mutable])
+    ]
+    losses += earlier if is_behind else []
+    write_cache(repo, _CACHE, cached | {path: [head.commit_id, losses]})
+    return losses
 
 
 def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[LastHolder]:

@@ -12,6 +12,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nightkeep.errors import LimitError
+from nightkeep.text.strings import lazy
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -29,6 +30,14 @@ _PIECE = re.compile(rf".*\n(?:(?!{_HEADING}).*\n){{0,15}}+(?:(?!{_HEADING}|{_BUL
 _MAY_STAY_OPEN = re.compile(r"^ {0,3}(?:```|~~~|<(?!!--.*-->))", re.MULTILINE)
 _HIDDEN_HTML = ("<script", "<style", "<template", "<?", "<![cdata[")
 _PROBE = "# probe"
+
+# A line of prose: no other block starts this way, and it is no rule or underline.
+_PROSE = r"(?![\s#>|<=~_]|```|(?:[-+*]|\d+[.)])\s|[-*:|\t ]+\n).+"
+_PLAIN_BLOCK = lazy(
+    r"(?P<hashes>#{1,6}) (?P<title>[^#\n]+)\n"
+    rf"|(?P<indent> *+)(?P<marker>[-*] |[1-9]\d?\. )?(?P<text>{_PROSE}(?:\n{_PROSE})*+)\n"
+    r"|(?P<rule>\n---\n)|\n"
+)
 
 
 class Block(NamedTuple):
@@ -54,7 +63,7 @@ class Piece(NamedTuple):
         """Return its blocks, with the line numbers that they have in the file."""
         blocks = [
             Block(block.kind, block.line + self.offset, block.end + self.offset, *block[3:])
-            for block in _parse(self.text, self.offset == 0)
+            for block in _parse(self.text, self.offset == 0 and self.text.startswith("---"))
         ]
         if self.is_one_entry:
             blocks[1:] = [block._replace(opens_entry=False) for block in blocks[1:]]
@@ -95,7 +104,9 @@ def split_pieces(lines: list[str]) -> list[Piece]:
 
 def _stays_open(text: str) -> bool:
     """Return whether a text ends inside a fence or an HTML block, which would swallow a heading after it."""
-    return bool(_MAY_STAY_OPEN.search(text)) and _parse(text + _PROBE, False)[-1].kind != "heading"
+    blocks = _parse(text, False) if _MAY_STAY_OPEN.search(text) else []
+    reaches_end = bool(blocks) and blocks[-1].end == text.count("\n")
+    return reaches_end and _parse(text + _PROBE, False)[-1].kind != "heading"
 
 
 def _front_matter_length(lines: list[str]) -> int:
@@ -120,13 +131,47 @@ def _parser() -> MarkdownIt:
 
 
 @lru_cache(maxsize=4096)
-def _parse(text: str, starts_file: bool) -> list[Block]:
+def _parse(text: str, may_have_front_matter: bool) -> list[Block]:
     blocks = []
-    lines = text.split("\n")
-    if starts_file and (length := _front_matter_length(lines)):
+    if may_have_front_matter and (length := _front_matter_length(lines := text.split("\n"))):
         blocks.append(Block("front-matter", 1, length, "\n".join(lines[1 : length - 1]), fenced=True))
         text = "\n" * length + "\n".join(lines[length:])
+    return blocks + (_plain_blocks(text) or _parsed_blocks(text))
 
+
+def _plain_blocks(text: str) -> list[Block] | None:
+    """Return the blocks of a text that has only headings, paragraphs and tidy lists, or else None.
+
+    Most pieces are like that, and this gives the parser's answer in a tenth of its time.
+    """
+    blocks: list[Block] = []
+    margins = [0]  # the column at which the text of each open list item starts
+    line, position = 1, 0
+    while position < len(text):
+        if not (match := _PLAIN_BLOCK().match(text, position)):
+            return None
+        following, position = line + match[0].count("\n"), match.end()
+        if match["title"]:
+            blocks.append(Block("heading", line, line, match["title"].strip(), level=len(match["hashes"])))
+        indent, marker = len(match["indent"] or ""), match["marker"] or ""
+        if indent not in margins or len(margins) >= MAX_NESTING:
+            return None
+        if match.lastgroup:  # all but a blank line closes the items that it is not indented under
+            is_in_same_item, margins = indent == margins[-1], margins[: margins.index(indent) + 1]
+        if match["text"]:
+            # Right below a paragraph, indented prose goes on with it, and so does a number other than 1.
+            is_close = bool(blocks) and blocks[-1].end == line - 1 and blocks[-1].kind == "text"
+            if is_close and (not marker or (is_in_same_item and marker not in ("- ", "* ", "1. "))):
+                return None
+            margins += [indent + len(marker)] if marker else []
+            shape = (len(margins) - 1, 0, bool(marker), not indent)
+            blocks.append(Block("text", line, following - 1, match["text"].strip(), *shape))
+        line = following
+    return blocks
+
+
+def _parsed_blocks(text: str) -> list[Block]:
+    blocks = []
     # Pasted text has no-break spaces after its bullets, and a reader still sees a list.
     text = re.sub(r"(?m)^([ \t]*+(?:[-*+]|\d{1,9}[.)]|#{1,6}))\xa0", r"\1 ", text)
     tokens = _parser().parse(text)

@@ -21,6 +21,12 @@ _POINTER = lazy(
 )
 
 _MARKUP_SIGNS = ("*", "_", "\\", "<", "&", "``")
+# Text whose only markup is plainly bold or plainly code, as most is, needs no parser.
+_UNMARKED = r"(?:[^*_\\<&`\0\r\n]++|(?<=[^\W_])_(?=[^\W_])|`(?! )[^*`\0\r\n]++`(?!`))"
+_ONLY_BOLD = lazy(
+    rf"(?:{_UNMARKED}|(?:(?<![^ ])\*\*(?=\S)|\*\*(?=[^\W_])){_UNMARKED}++"
+    r"(?:(?<=[^\W_])\*\*(?!\*)|(?<=\S)\*\*(?![^ ])))*+"
+)
 _MAX_CHARS = 5000  # longer text is a paste, and is compared as it is
 
 
@@ -69,5 +75,7 @@ def without_markup(text: str) -> str:
     """Return the text without escapes, emphasis and autolink brackets. Code and strike-through stay."""
     if len(text) > _MAX_CHARS or not mentions(text, _MARKUP_SIGNS):
         return text
+    if _ONLY_BOLD().fullmatch(text):
+        return text.replace("**", "")
     tokens = _parser().parseInline(text)[0].children
     return "".join(f"`{token.content}`" if token.type == "code_inline" else token.content for token in tokens)

@@ -17,7 +17,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.local import with_database
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import remembered
-from nightkeep.search.progress import with_progress
+from nightkeep.progress import with_progress
 from nightkeep.search.remote_model import RemoteModel
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, valid_unicode

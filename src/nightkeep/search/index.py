@@ -9,8 +9,8 @@ from sqlite3 import Connection
 
 from nightkeep.errors import LimitError
 from nightkeep.git.local import StaleDatabase
+from nightkeep.progress import with_progress
 from nightkeep.search.passages import Extract, Passage
-from nightkeep.search.progress import with_progress
 from nightkeep.search.ranking import Match
 from nightkeep.search.terms import Term, holds_exactly, searchable, stemmed
 

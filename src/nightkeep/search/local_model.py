@@ -11,7 +11,7 @@ from fastembed.common.model_description import ModelSource, PoolingType
 from huggingface_hub import snapshot_download
 
 from nightkeep.errors import NightkeepError
-from nightkeep.search.progress import announce
+from nightkeep.progress import announce
 from nightkeep.text.strings import printable, shorten
 
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")

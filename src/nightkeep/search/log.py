@@ -10,9 +10,9 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.history import commit_ids
 from nightkeep.git.repository import Repo
 from nightkeep.loss.history import history
+from nightkeep.progress import with_progress
 from nightkeep.search.censor import REDACTED, Redactions
 from nightkeep.search.events import Event, EventReader
-from nightkeep.search.progress import with_progress
 from nightkeep.search.terms import holds_exactly, query_terms, searchable, stemmed
 from nightkeep.text.strings import shorten, squash
 from nightkeep.workspace.config import now

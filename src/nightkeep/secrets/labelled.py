@@ -11,8 +11,9 @@ from itertools import accumulate
 from nightkeep.errors import LimitError
 from nightkeep.markdown.document import Document, Node
 from nightkeep.secrets.labels import Label, Tie, cues_of, is_account, label_after, label_before, user_before
-from nightkeep.secrets.shapes import PASSWORD_CUES, lines_with
+from nightkeep.secrets.shapes import PASSWORD_CUES
 from nightkeep.secrets.values import Look, candidates
+from nightkeep.text.cues import CueLines, Span, lines_with
 from nightkeep.text.strings import lazy, mentions
 
 PLAIN, WEAK, ID, WORDY, STRONG, KEY = Look
@@ -45,7 +46,8 @@ _TO_MASK = {
     "user": (NEVER, WORDY, STRONG, NEVER),
 }
 _CUES_TO_REFUSE = ("@", "root", *cues_of(*_TO_REFUSE))
-_WEAK_CUES_TO_MASK = (*PASSWORD_CUES, *cues_of("code", "wifi", "credentials"), "login", "log in")
+# Near these, even a number or a weak word is masked.
+WEAK_CUES = frozenset([*PASSWORD_CUES, *cues_of("code", "wifi", "credentials"), "login", "log in"])
 # With no label at all, only a run of letters and digits, or of base64, is hidden.
 _BARE_KEY = lazy(r"(?<![=#?&])(?=(?:[A-Za-z]*+\d++){3})[A-Za-z\d]{20,}|(?=.*[+=])[A-Za-z\d+/]{32,}=*")
 
@@ -68,12 +70,12 @@ _FILLER = lazy(
 _MAY_BE_TITLE = lazy(r"#.*|.*[:：*][*\s]*|\s*[-*+] [^:：]{1,40}")
 
 
-def labelled_values(text: str, lowered: str, *, only_sure: bool) -> Iterator[tuple[str, int, int]]:
-    """Yield the kind, start and end of each credential. `lowered` is the text in lower case."""
-    if only_sure and not mentions(lowered, _CUES_TO_REFUSE):
+def labelled_values(text: str, found: CueLines, *, only_sure: bool) -> Iterator[tuple[str, int, int]]:
+    """Yield the kind, start and end of each credential."""
+    if only_sure and not mentions(lowered(text), _CUES_TO_REFUSE):
         return
     surroundings = _Surroundings(text)
-    blocks = _blocks_with(PASSWORD_CUES if only_sure else _WEAK_CUES_TO_MASK, lowered)
+    blocks = _blocks_of(lines_with(PASSWORD_CUES if only_sure else WEAK_CUES, found), text)
     for first, end, look in sorted(set(candidates(text, blocks))):
         before = text[max(0, first - REACH) : first].rpartition("\n")[2]
         user = user_before(before)
@@ -93,10 +95,15 @@ def labelled_values(text: str, lowered: str, *, only_sure: bool) -> Iterator[tup
             yield "key or token" if is_key else "login" if user else "password", first, end
 
 
-def _blocks_with(label_cues: tuple[str, ...], text: str) -> list[tuple[int, int]]:
-    """Return the spans that a cue may label: its line, with its table or list, or else the next line."""
+def lowered(text: str) -> str:
+    """Return it in lower case, with every character in its place."""
+    return text.replace("İ", "i").lower()  # the one letter whose lower case is longer
+
+
+def _blocks_of(lines: list[Span], text: str) -> list[Span]:
+    """Return the spans that these lines may label: each with its table or list, or else the next line."""
     blocks, stop = [], 0
-    for start, end in reversed(lines_with(label_cues, text)):
+    for start, end in lines:
         if end >= stop:
             is_head = "|" in text[start:end] or text[start:end].rstrip("* \r").endswith((":", "："))
             found = text.find("\n\n" if is_head else "\n", end + 2)
@@ -130,8 +137,6 @@ class _Surroundings:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._lines = text.split("\n")
-        self._document = Document(text.encode(errors="replace"))
 
     def labels(
         self, start: int, end: int, *, read_titles: bool, only_entries: bool
@@ -170,6 +175,14 @@ class _Surroundings:
     def _line_above(self, row: int) -> str:
         above = reversed(self._lines[max(0, row - _LINES_ABOVE) : row])
         return next((line[-REACH:] for line in above if not _PASSED_OVER().match(line[:REACH])), "")
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self._text.split("\n")
+
+    @cached_property
+    def _document(self) -> Document:
+        return Document(self._text.encode(errors="replace"))
 
     @cached_property
     def _starts(self) -> list[int]:

@@ -6,15 +6,18 @@ time. `find_likely_secrets` adds what only may be a credential, and decides what
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from nightkeep.secrets.labelled import labelled_values
+from nightkeep.secrets.labelled import WEAK_CUES, labelled_values, lowered
 from nightkeep.secrets.shapes import CERTAIN, LIKELY, SURE, Shape, shaped_values
+from nightkeep.text.cues import Cues
 from nightkeep.text.strings import decode, encode, mentions
 
 MASK = "[secret]"
 _WAIVERS = ("nightkeep:allow secret", "gitleaks:allow", "pragma: allowlist secret")
+_SURE_OR_LIKELY = SURE + LIKELY
 _UTF16 = ("utf-16-le", "utf-16-be")
 
 
@@ -22,6 +25,10 @@ class Secret(NamedTuple):
     kind: str
     start: int
     end: int
+
+    @property
+    def description(self) -> str:
+        return f"holds a credential: {self.kind}"
 
     def value_in(self, text: str) -> str:
         """Return it without white space, so that it is the same credential however it is wrapped."""
@@ -35,10 +42,6 @@ class Credential(NamedTuple):
     value: str
     lines: range
 
-    @property
-    def description(self) -> str:
-        return f"holds a credential: {self.secret.kind}"
-
 
 def find_secrets(text: str) -> Iterator[Secret]:
     """Return what is surely a credential, in order and never overlapping."""
@@ -47,7 +50,7 @@ def find_secrets(text: str) -> Iterator[Secret]:
 
 def find_likely_secrets(text: str) -> Iterator[Secret]:
     """Return the sure credentials and all else that may be one, in order and never overlapping."""
-    return _find(text, SURE + LIKELY)
+    return _find(text, _SURE_OR_LIKELY)
 
 
 def may_hold_secret(text: str, title: str = "") -> bool:
@@ -124,7 +127,12 @@ def _line_feeds(text: str, codec: str) -> int:
 
 
 def _find_in_reading(text: str, shapes: tuple[Shape, ...]) -> Iterator[Secret]:
-    lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
-    yield from map(Secret._make, shaped_values(text, lowered, shapes))
+    found = _cues().lines_in(lowered(text))
+    yield from map(Secret._make, shaped_values(text, found, shapes))
     if shapes is not CERTAIN:
-        yield from map(Secret._make, labelled_values(text, lowered, only_sure=shapes is SURE))
+        yield from map(Secret._make, labelled_values(text, found, only_sure=shapes is SURE))
+
+
+@cache
+def _cues() -> Cues:
+    return Cues(WEAK_CUES.union(*(shape.cues for shape in _SURE_OR_LIKELY)))

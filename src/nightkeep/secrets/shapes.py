@@ -6,7 +6,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from nightkeep.secrets.labels import IS, QUALIFIER, cues_of, word_pattern
@@ -20,6 +20,7 @@ from nightkeep.secrets.values import (
     key_look,
     whole_value,
 )
+from nightkeep.text.cues import CueLines, lines_with
 from nightkeep.text.strings import mentions
 
 
@@ -242,7 +243,7 @@ LIKELY = (
         is_recovery_phrase,
     ),
     Shape("recovery phrase", (), r"(?<![\w-])([a-z]{3,8}+(?: [a-z]{3,8}+\b){11,40})", is_recovery_phrase),
-    Shape("card number", (), r"(?<![\w.:/=-])([3-6]\d{3}(?:[ -]?\d{4}){3})(?![\w-])", bool),
+    Shape("card number", (), r"([3-6](?<![\w.:/=-].)\d{3}(?:[ -]?\d{4}){3})(?![\w-])", bool),
     # A line from the middle of a private key, which an excerpt may show without the header that marks it.
     Shape(
         "private key",
@@ -254,33 +255,25 @@ LIKELY = (
 
 
 _SHORTEST_TOKEN = 16
+_compiled = cache(re.compile)
 
 
-def shaped_values(text: str, lowered: str, shapes: Iterable[Shape]) -> Iterator[tuple[str, int, int]]:
-    """Yield the kind, start and end of each match. `lowered` is the text in lower case."""
-    long_words = " ".join([word for word in lowered.split() if len(word) >= _SHORTEST_TOKEN])
+def shaped_values(text: str, found: CueLines, shapes: Iterable[Shape]) -> Iterator[tuple[str, int, int]]:
+    """Yield the kind, start and end of each match."""
     for kind, cues, pattern, is_credible, reach in shapes:
-        # A token's prefix counts only in a long word. Most texts have none, and no pattern is compiled.
-        if is_credible is is_token and not mentions(long_words, cues):
+        if cues and (not found or found.keys().isdisjoint(cues)):
             continue
+        lines = lines_with(cues, found) if cues else [(0, len(text))]
         # Of the spans that reach the same end, the first holds the others.
-        reached = {min(end + reach, len(text)): start for start, end in lines_with(cues, lowered)}
-        for end, start in reached.items():
-            for match in re.compile(pattern).finditer(text, start, end):
+        for end, start in {min(end + reach, len(text)): start for start, end in reversed(lines)}.items():
+            if is_credible is is_token and not _is_in_long_word(cues, text[start:end]):
+                continue
+            for match in _compiled(pattern).finditer(text, start, end):
                 value = match[1] if is_credible is bool else whole_value(match)
                 if value and is_credible(value[:SAMPLE]):
                     yield kind, match.start(1), match.start(1) + len(value)
 
 
-@lru_cache(maxsize=16)  # several patterns share their cues
-def lines_with(cues: tuple[str, ...], text: str) -> list[tuple[int, int]]:
-    """Return the span of each line with a cue, the last line first. With no cues, the whole text."""
-    spans = set() if cues else {(0, len(text))}
-    # One character is found far faster than several, and rules out the cues of other scripts.
-    for cue in [cue for cue in cues if cue[-1] in text]:
-        end = 0
-        while (position := text.find(cue, end)) >= 0:
-            line_end = text.find("\n", position)
-            end = len(text) if line_end < 0 else line_end
-            spans.add((text.rfind("\n", 0, position) + 1, end))
-    return sorted(spans, reverse=True)
+def _is_in_long_word(cues: tuple[str, ...], line: str) -> bool:
+    """A token's prefix counts only there. Most texts have no such word, and no pattern is compiled."""
+    return any(len(word) >= _SHORTEST_TOKEN and mentions(word, cues) for word in line.lower().split())

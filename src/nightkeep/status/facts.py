@@ -5,7 +5,7 @@ A part that cannot be checked is named, and the rest is still checked.
 
 import shlex
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -17,14 +17,15 @@ from nightkeep.agents.profile import Profile
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import read_record, write_record
 from nightkeep.git.repository import Repo, uncommitted_paths
-from nightkeep.git.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code
 from nightkeep.hooks.install.scripts import hook_health
-from nightkeep.lint.files import lint_files
+from nightkeep.lint.files import FileCache, credentials_on_disk
 from nightkeep.lint.notes import line_count, repeated_templates
 from nightkeep.loss.history import dropped_by_resets
 from nightkeep.markdown.document import Document
 from nightkeep.notify import failing_channels
+from nightkeep.progress import with_progress
 from nightkeep.repair.backup import gap_concern, open_concerns
 from nightkeep.repair.concerns import Concern, last_failure
 from nightkeep.review.queue import Queue
@@ -93,6 +94,7 @@ def gather(repo: Repo, folders: Sequence[str], project: Path | None = None) -> S
     """
     survey = _Survey(repo, folders)
     workspaces = list(map(survey.health, survey.chosen.values()))
+    survey.note_cache.save(has_seen_all=not folders)
     survey.check_waiting(workspaces)
     concerns = survey.attempt(survey.check_concerns) or []
     survey.attempt(survey.check_secrets)
@@ -127,6 +129,7 @@ class _Survey:
         self.layout, self.head_layout = Layout(self.disk, config), Layout(self.head, config)
         self.urgency: dict[Advice, int] = {}  # 0 is the most urgent
         self.unchecked: dict[str, str] = {}  # why a part could not be checked, and the remedy
+        self.note_cache = FileCache(repo, "prose")
         self.hooks = hook_health(repo)
         self.gaps = [gap._replace(message=mask_secrets(gap.message)) for gap in gaps(repo)]
         self.changed_paths = uncommitted_paths(repo)
@@ -191,7 +194,7 @@ class _Survey:
     def check_secrets(self) -> None:
         """Report the credentials in the chosen workspaces, old ones included."""
         with suppress(NoWorkspace):
-            findings = lint_files(self.disk, (), ("secret",)).findings  # one for each credential
+            findings = credentials_on_disk(self.repo)
             findings = [f for f in findings if any(map(self.is_chosen, [f.path, *dict(f.also)]))]
             if findings:
                 first, *others = findings
@@ -299,7 +302,7 @@ class _Survey:
             for path, day in days.items()
             if (today - day).days <= settings.dream.days and not path.endswith(OUTSIDE_NOTE)
         ]
-        recent = self.attempt(lambda: _recent_notes(self.disk, days, today, settings.profile))
+        recent = self.attempt(lambda: self.recent_notes(notes, today))
         note_lines, templates = recent or ({}, [])
         diary = self.attempt(lambda: self.disk.read(workspace.diary_path(self.disk)))
         nights = [item.night for item in self.pending or () if item.workspace == root]
@@ -373,35 +376,44 @@ class _Survey:
         unseen = (load.unseen[0], load.unseen[-1]) if load.unseen else None
         return MemorySize(file.path, load.length, load.cap.size, unseen, round(load.share, 3))
 
+    def recent_notes(
+        self, notes: Sequence[MemoryFile], today: date
+    ) -> tuple[dict[date, int], list[Template]]:
+        """Return the length of each day's longest note, and the lines that keep coming back.
 
-def _recent_notes(
-    snapshot: Snapshot, days: Mapping[str, date], today: date, profile: Profile
-) -> tuple[dict[date, int], list[Template]]:
-    """Return the length of each day's longest note, and the lines that keep coming back.
+        It covers the weeks up to the latest note. Transcripts are left out, since nobody chose their words.
+        """
+        dated = [(day, note) for note in notes if (day := note.day) and day <= today + timedelta(1)]
+        dated.sort(key=lambda pair: (pair[0], pair[1].path))
+        recent = [(day, note) for day, note in dated if (dated[-1][0] - day).days < 7 * WEEKS]
+        lengths: dict[date, int] = {}
+        prose: list[tuple[date, str]] = []
+        for day, note in with_progress(recent, "Reading notes"):
+            profile = note.workspace.settings.profile
+            if (document := self.disk.document(note.path)) and not profile.is_transcript(document):
+                lengths[day] = max(lengths.get(day, 0), line_count(document))
+                known = self.note_cache.entry(note, document)
+                if not known:
+                    known["prose"] = _prose_of(censored(document, profile))
+                prose += [(day, line) for line in known["prose"]]
+        return lengths, _most_repeated(prose, profile) if prose else []
 
-    It covers the weeks up to the latest note. Transcripts are left out, since nobody chose their words.
-    """
-    last = max((day for day in days.values() if day <= today + timedelta(1)), default=date.min)
-    recent = sorted((day, path) for path, day in days.items() if 0 <= (last - day).days < 7 * WEEKS)
-    lengths: dict[date, int] = {}
-    prose = []
-    for day, path in recent:
-        if (document := snapshot.document(path)) and not profile.is_transcript(document):
-            lengths[day] = max(lengths.get(day, 0), line_count(document))
-            document = censored(document, profile)
-            for block in document.blocks:
-                if block.kind == "text":
-                    prose += [(day, line.strip()) for line in document.lines[block.line - 1 : block.end]]
+
+def _prose_of(note: Document) -> list[str]:
+    blocks = (block for block in note.blocks if block.kind == "text")
+    return [line.strip() for block in blocks for line in note.lines[block.line - 1 : block.end]]
+
+
+def _most_repeated(prose: Sequence[tuple[date, str]], profile: Profile) -> list[Template]:
     # The notes are taken as one text, so that a line which a timer writes once a day counts too.
     together = Document(encode("".join(f"{line}\n" for _, line in prose)))
     repeats = sorted(repeated_templates(together, profile).values(), key=len, reverse=True)
     templates = []
     for line_numbers in repeats[:_TEMPLATES_SHOWN]:
         written_on, lines = zip(*(prose[number - 1] for number in line_numbers), strict=True)
-        templates.append(
-            Template(shorten(without_list_marker(lines[-1]), 200), len(lines), len(set(written_on)))
-        )
-    return lengths, templates
+        example = shorten(without_list_marker(lines[-1]), 200)
+        templates.append(Template(example, len(lines), len(set(written_on))))
+    return templates
 
 
 def _days_waiting(head: GitSnapshot, paths: Sequence[str]) -> dict[str, int]:

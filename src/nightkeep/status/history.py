@@ -7,7 +7,6 @@ from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.history import LastHolder, files_lost_lately, unrecorded_losses
-from nightkeep.secrets.scan import mask_secrets
 from nightkeep.status.results import MissingEntry, Upstream
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout, Workspace
@@ -18,7 +17,7 @@ def missing_entries(repo: Repo, workspace: Workspace, *, is_hooked: bool) -> lis
     repo.require_history()
     lost = unrecorded_losses(repo, workspace)
     earlier = _commits_before_set_up(repo, is_hooked) if lost else set()
-    return [MissingEntry(e.path, mask_secrets(e.text), e.commit, e.commit in earlier) for e in lost]
+    return [MissingEntry(*entry, before_set_up=entry.commit in earlier) for entry in lost]
 
 
 def recent_wipes(repo: Repo) -> list[LastHolder]:

@@ -11,9 +11,8 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.local import is_on, setting
 from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.installation import start_in_background
-from nightkeep.lint.files import lint_files
+from nightkeep.lint.files import credentials_on_disk
 from nightkeep.notify import Digest, OpenConcerns, failing_channels, tell_owner
 from nightkeep.repair.backup import Backup, back_up
 from nightkeep.repair.concerns import Concern, first_today, last_failure, remember_failure
@@ -83,7 +82,7 @@ def _without_repeats(repo: Repo, concerns: Sequence[Concern]) -> OpenConcerns:
     credentials: dict[str, Concern] = {}
     covered = {("trust", concern.path) for concern in concerns if concern.kind == "wipe"}
     with suppress(NightkeepError):  # a file that cannot be read is a concern already
-        for finding in lint_files(WorkingSnapshot(repo), (), ("secret",)).findings:
+        for finding in credentials_on_disk(repo):
             if finding.severity == "error":
                 covered |= {("secret", path) for path in (finding.path, *dict(finding.also))}
                 concern = Concern(finding.path, f"line {finding.line} {finding.message}", _REVOKE, "secret")

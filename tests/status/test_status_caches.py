@@ -1,0 +1,39 @@
+"""What `status` remembers between runs changes no result, and holds no credential."""
+
+from datetime import date
+
+from nightkeep.git.local import forget_stored_text
+from support import FACTS, TOKEN, bullets
+
+NOTE = f"memory/{date.today()}.md"
+BEAT = "- 08:00 Heartbeat: the inbox has 3 unread messages\n"
+
+
+def checked_status(repo):
+    """Return the status, having seen that it is the same with old caches, fresh ones and none."""
+    answers = [repo.nightkeep("status", "--format", "json").json for _ in range(2)]
+    assert not any(TOKEN in file.read_text() for file in (repo.path / ".git/nightkeep/caches").iterdir())
+    forget_stored_text(repo.open())
+    assert answers == [repo.nightkeep("status", "--format", "json").json] * 2
+    return answers[0]
+
+
+def lost(repo):
+    return [entry["text"] for entry in checked_status(repo)["workspaces"][0]["lost"]]
+
+
+def test_a_loss_is_listed_only_while_the_entry_is_missing(repo):
+    repo.commit({"MEMORY.md": bullets([*FACTS[:5], f"Deploy with {TOKEN}"])})
+    repo.commit({"MEMORY.md": bullets(FACTS[1:5])})
+    assert lost(repo) == [FACTS[0], "Deploy with [secret]"]
+    repo.commit({"MEMORY.md": bullets(FACTS[:5])})
+    assert lost(repo) == ["Deploy with [secret]"]
+
+
+def test_credentials_and_repeats_follow_the_notes(repo):
+    repo.commit({"MEMORY.md": bullets(FACTS), NOTE: f"- {TOKEN}\n{BEAT * 4}"})
+    for line, times in ((1, 4), (2, 5)):
+        status = checked_status(repo)
+        assert status["workspaces"][0]["templates"][0]["times"] == times
+        assert any(f"take out, at {NOTE}:{line}" in problem["message"] for problem in status["problems"])
+        repo.commit({NOTE: BEAT + repo.read(NOTE)})
