@@ -1,13 +1,15 @@
 """A report as text, JSON, GitHub annotations or SARIF."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from nightkeep.lint.rule import Finding, Report, rule_module
+from nightkeep.loss.change import as_argument
 from nightkeep.text.strings import encode, log_safe, plural, printable, shorten
 
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
+_FIX = "nightkeep lint --fix"
 _SCREEN_LINES = 22
 _PATHS_NAMED = 3
 _COPIES_NAMED = 10
@@ -28,7 +30,7 @@ def summary(report: Report) -> str:
 def _finding_text(finding: Finding) -> str:
     commit = f" (commit {finding.commit[:10]})" if finding.commit else ""
     lines = [
-        f"{finding.path}:{finding.line}: {finding.severity}[{finding.rule}] {finding.message}{commit}",
+        f"{_place(finding)}: {finding.severity}[{finding.rule}] {finding.message}{commit}",
         *(f"  | {line}" for line in finding.excerpt),
         *(f"  = {line}" for line in _other_places(finding)),
         f"  = help: {finding.remedy}",
@@ -72,10 +74,37 @@ def _condensed(report: Report, excerpt_lines: int) -> list[str]:
         is_brief = first.severity == "warning" and (report.exit_code or not excerpt_lines)
         lines += shown[:1] if is_brief else shown
         if others:
-            places = [f"{other.path}:{other.line}" for other in others]
+            places = list(map(_place, others))
             named = places if len(places) <= _PATHS_NAMED else [*places[: _PATHS_NAMED - 1], "…", places[-1]]
             lines.append(log_safe(shorten(f"  = and {len(others):,} more like it: {', '.join(named)}", 200)))
     return lines
+
+
+def by_rule(report: Report, paths: Sequence[str], *, has_fixed: bool) -> str:
+    """Return a row for each rule, the most urgent first, and what to run next on the same `paths`."""
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for finding in report.findings:
+        groups.setdefault((finding.rule, finding.severity), []).append(finding)
+    rows = sorted(groups.values(), key=lambda group: (group[0].severity, group[0].is_fixable, -len(group)))
+    row = "{:<21}  {:<7}  {:>8}  {:>5}  {}".format
+    lines = [summary(report), "", row("Rule", "Level", "Findings", "Files", "The first is at")]
+    for group in rows:
+        first, files = group[0], len({finding.path for finding in group})
+        lines.append(row(first.rule, first.severity, f"{len(group):,}", f"{files:,}", _place(first)))
+    lines.append("")
+    where = "".join(f" {as_argument(path)}" for path in paths)
+    commands = {"nightkeep rewrite --tidy": "", "nightkeep trim": ""} | ({} if has_fixed else {_FIX: where})
+    cleared = {
+        command: sum(f"`{command}`" in each.remedy for each in report.findings) for command in commands
+    }
+    if cleared[best := max(cleared, key=cleared.__getitem__)]:
+        lines.append(f"`{best}{commands[best]}` is the remedy for {cleared[best]:,} of them.")
+    lines.append(f"`nightkeep lint --rule {rows[0][0].rule}{where}` shows one rule's findings in full.")
+    return "\n".join(map(log_safe, lines))
+
+
+def _place(finding: Finding) -> str:
+    return f"{finding.path}:{finding.line}"
 
 
 def _is_unstaged_commit() -> bool:

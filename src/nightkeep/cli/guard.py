@@ -3,6 +3,7 @@
 import os
 import sys
 from functools import partial
+from shutil import get_terminal_size
 
 import click
 
@@ -15,8 +16,8 @@ from nightkeep.hooks.write import check_write
 from nightkeep.lint.files import lint_working_files
 from nightkeep.lint.fix import Fix, fix_files
 from nightkeep.lint.manual import manuals, rules_page
-from nightkeep.lint.output import FORMATS, json_fields, on_one_screen, summary
-from nightkeep.search.progress import with_progress
+from nightkeep.lint.output import FORMATS, as_text, by_rule, json_fields, on_one_screen, summary
+from nightkeep.progress import with_progress
 from nightkeep.text.strings import decode, plural, printable
 from nightkeep.workspace.config import rule_names
 
@@ -119,9 +120,13 @@ def lint(
     --fix strips dream residue from notes, and moves the older entries of a long note to memory/overflow/.
     It never edits MEMORY.md, and commits nothing. A note that was staged is staged again.
 
+    On a terminal, a result that is longer than the screen is summed up by rule. --rule shows a rule's
+    findings in full, and piped output is always whole.
+
     \b
     Examples:
       nightkeep lint memory/
+      nightkeep lint --rule secret
       nightkeep lint --diff
       nightkeep lint --fix
     """
@@ -138,8 +143,14 @@ def lint(
     report = lint_working_files(repo, inside, rules)
     if is_fixing and output_format == "json":
         say_json({**json_fields(report), "fixes": [fields_of(each, *Fix._fields) for each in fixes]})
+    elif output_format != "text":
+        click.echo(FORMATS[output_format](report))
+    elif diff:
+        click.echo(summary(report))
     else:
-        click.echo(summary(report) if diff and output_format == "text" else FORMATS[output_format](report))
+        text = as_text(report)
+        is_too_long = sys.stdout.isatty() and text.count("\n") >= get_terminal_size().lines
+        click.echo(by_rule(report, paths, has_fixed=fix) if is_too_long and not rules else text)
     return 1 if any(each.state == "handed-over" for each in fixes) else report.exit_code
 
 
