@@ -29,8 +29,9 @@ test-openclaw: $(VENV)/.installed
 coverage:
 	$(MAKE) test PYTEST_ARGS="--cov --cov-fail-under=95"
 
+# WORKSPACES="DIR DIR" times copies of real repositories, and ROW_SECONDS is how long each row is repeated for.
 bench: $(VENV)/.installed
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/speed.py $(ROW_SECONDS:%=--seconds %) $(if $(WORKSPACES),--workspaces $(WORKSPACES))
 
 # Refits dream's ranker. benchmarks/dream_train.py describes the LABELS file and the MIRRORS folder.
 model: $(VENV)/.installed

@@ -15,24 +15,7 @@ BACKUPS_A_DAY = 12
 MEMORY_LINES_A_YEAR = 300
 IDENTITY = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0")
 
-_SYLLABLES = [
-    "ka",
-    "lo",
-    "mir",
-    "ten",
-    "sa",
-    "vu",
-    "dor",
-    "ni",
-    "pel",
-    "ra",
-    "zu",
-    "fen",
-    "ob",
-    "lix",
-    "tha",
-    "wem",
-]
+_SYLLABLES = "ka lo mir ten sa vu dor ni pel ra zu fen ob lix tha wem".split()  # noqa: SIM905
 _EVENTS = (
     "Looked into the {0} queue and found {n} stale {1} jobs waiting on {2}.",
     "Sent the {0} summary to the {1} channel, with {n} items about {2}.",
@@ -88,8 +71,7 @@ def commit_all(folder: Path) -> None:
     if not (folder / ".git").exists():
         git(folder, "init", "-q", "-b", "main")
     git(folder, "add", "-A")
-    git(folder, "commit", "-q", "--no-verify", "-m", "Write the workspace")
-    git(folder, "gc", "-q")
+    git(folder, "commit", "-q", "--no-verify", "--allow-empty", "-m", "Write the workspace")
 
 
 def adopt(folder: Path, nightkeep: str) -> None:
@@ -97,13 +79,16 @@ def adopt(folder: Path, nightkeep: str) -> None:
     git(folder, "config", "core.hooksPath", ".git/hooks")
     git(folder, "config", "user.name", "Benchmark")
     git(folder, "config", "user.email", "benchmark@example.com")
-    subprocess.run([nightkeep, "init"], cwd=folder, stdout=subprocess.DEVNULL, check=True)
+    done = subprocess.run([nightkeep, "init"], cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode > 1:  # 1 names something that is left unguarded, as a real workspace may have
+        raise SystemExit(done.stderr)
     commit_all(folder)
 
 
 def build(folder: Path, years: int) -> None:
     write_workspace(folder, 365 * years, MEMORY_LINES_A_YEAR * years)
     commit_all(folder)
+    git(folder, "gc", "-q")
 
 
 def build_history(folder: Path, years: int) -> None:
