@@ -13,8 +13,7 @@ from nightkeep.hooks.events import stashed_paths
 from nightkeep.hooks.staged import check_staged, memory_paths, staged_change
 from nightkeep.lint.fix import FixPlan, plan_fix
 from nightkeep.lint.rule import WAIVABLE_RULES, Finding, Report
-from nightkeep.lint.runner import check_change, needs_a_person, records_that_fix
-from nightkeep.lint.waivers import let_staged_versions_pass
+from nightkeep.lint.runner import check_change, let_staged_versions_pass, needs_a_person, records_that_fix
 from nightkeep.loss.change import Change, working_contents
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines

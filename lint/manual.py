@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError
-from nightkeep.lint.rule import MARKDOWN, Rule, load_rules, rule_module
+from nightkeep.lint.rule import Rule, load_rules, markdown_roles, rule_module
 from nightkeep.workspace.config import Level, rule_names
 
 _EXAMPLE_FENCE = re.compile(r"^( ?`{3,}[\w-]+) (\S+)( before)?$", re.MULTILINE)
@@ -29,16 +29,19 @@ _INTRODUCTION = """\
 
 <!-- Generated from lint/rules/ by `nightkeep rules --format markdown > docs/rules.md`. -->
 
-`nightkeep check` reports what a change introduces, and `nightkeep lint` reports everything in the working
-files. An error makes either exit 1; a warning does not. The terminal has the text below, with a bad and a
-good example of each rule:
+`nightkeep check` reports the problems that a change introduces, and `nightkeep lint` reports every problem in
+the working files. Both exit with code 1 if they find an error, but not if they find only warnings. You can
+also read this page in the terminal, where each rule comes with a bad and a good example:
 
 ```sh
 nightkeep rules
 nightkeep rules dream-residue
 ```
 
-Set a rule to `error`, `warning` or `off` in `.nightkeep.yaml`:
+On a terminal, `nightkeep lint` sums up a result that is longer than the screen, with one row for each rule.
+Run `nightkeep lint --rule NAME` to see one rule's findings in full. Piped output is always complete.
+
+You can set any rule to `error`, `warning` or `off` in `.nightkeep.yaml`:
 
 ```yaml
 rules:
@@ -74,7 +77,7 @@ def rules_page(rules: list[RuleManual]) -> str:
 
 
 def _manual_of(rule: Rule) -> RuleManual:
-    left_out = [_ROLE_NAMES[role] for role in MARKDOWN if role not in rule.roles]
+    left_out = [_ROLE_NAMES[role] for role in markdown_roles() if role not in rule.roles]
     if len(left_out) >= 3:
         files = ", ".join(_ROLE_NAMES[role] for role in rule.roles)
     else:

@@ -1,7 +1,8 @@
 """A report as text, JSON, GitHub annotations or SARIF."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from urllib.parse import quote
 
 from nightkeep.lint.rule import Finding, Report, rule_module
 from nightkeep.loss.change import as_argument
@@ -28,14 +29,17 @@ def summary(report: Report) -> str:
 
 
 def _finding_text(finding: Finding) -> str:
-    commit = f" (commit {finding.commit[:10]})" if finding.commit else ""
     lines = [
-        f"{_place(finding)}: {finding.severity}[{finding.rule}] {finding.message}{commit}",
+        f"{_place(finding)}: {finding.severity}[{finding.rule}] {_headline(finding)}",
         *(f"  | {line}" for line in finding.excerpt),
         *(f"  = {line}" for line in _other_places(finding)),
         f"  = help: {finding.remedy}",
     ]
     return "".join(log_safe(line) + "\n" for line in lines)
+
+
+def _headline(finding: Finding) -> str:
+    return finding.message + (f" (commit {finding.commit[:10]})" if finding.commit else "")
 
 
 def _other_places(finding: Finding) -> list[str]:
@@ -112,12 +116,6 @@ def _is_unstaged_commit() -> bool:
     return os.environ.get("GIT_INDEX_FILE", "").endswith(".lock")
 
 
-def as_json(report: Report) -> str:
-    import json
-
-    return json.dumps(json_fields(report), indent=2)
-
-
 def json_fields(report: Report) -> dict[str, object]:
     fixes = {"fixes": report.fixes} if report.fixes else {}
     return {"findings": list(map(_finding_fields, report.findings)), "checked": report.checked, **fixes}
@@ -147,15 +145,12 @@ def _annotation(finding: Finding) -> str:
 
 
 def _message_lines(finding: Finding) -> list[str]:
-    commit = f" (commit {finding.commit[:10]})" if finding.commit else ""
     excerpt = [f"| {line}" for line in finding.excerpt]
-    return [finding.message + commit, *excerpt, *_other_places(finding), finding.remedy]
+    return [_headline(finding), *excerpt, *_other_places(finding), finding.remedy]
 
 
-def as_sarif(report: Report) -> str:
-    import json
-    from importlib.metadata import version
-    from urllib.parse import quote
+def sarif_fields(report: Report) -> dict[str, object]:
+    from importlib.metadata import version  # slow to import, and the commit hook loads this module
 
     manuals = {name: rule_module(name).__doc__ or "" for name in sorted({f.rule for f in report.findings})}
     rules = [
@@ -190,12 +185,4 @@ def as_sarif(report: Report) -> str:
     ]
     driver = {"name": "nightkeep", "version": version("nightkeep"), "rules": rules}
     runs = [{"tool": {"driver": driver}, "results": results}]
-    return json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": runs}, indent=2)
-
-
-FORMATS: dict[str, Callable[[Report], str]] = {
-    "text": as_text,
-    "json": as_json,
-    "github": as_github,
-    "sarif": as_sarif,
-}
+    return {"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": runs}

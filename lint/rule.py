@@ -21,7 +21,11 @@ if TYPE_CHECKING:
     from nightkeep.loss.file_delta import FileDelta
 
 WAIVABLE_RULES = ("note-too-long", "dream-residue")
-MARKDOWN: tuple[Role, ...] = tuple(role for role in get_args(Role) if role != "state")
+
+
+def markdown_roles(*left_out: Role) -> tuple[Role, ...]:
+    """Return the role of every Markdown file, but for those that are left out."""
+    return tuple(role for role in get_args(Role) if role not in ("state", *left_out))
 
 
 class Subject(NamedTuple):
@@ -63,6 +67,7 @@ class Rule(NamedTuple):
     is_pinned: bool = False  # a change cannot relax it for itself
     can_be_fixed_later: bool = True  # a later commit of the range can turn it into a warning
     reads_only_its_file: bool = False  # its bytes, role and settings, so `lint` may cache a pass
+    skips_generated_text: bool = False  # the transcripts and the dream residue that the agent writes itself
 
 
 class Finding(NamedTuple):

@@ -1,23 +1,28 @@
-"""Running the rules on a change, and turning their problems into findings."""
+"""Running the rules on a change, and turning their problems into findings.
+
+A long note or residue may be committed as it is, with a waiver: a ledger record that makes the error a
+warning. A note gets one however often it grows, and it covers every later version in a range of commits. A
+staged version needs `check --fix` as well, so that the hook goes on refusing what nobody has looked at.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from nightkeep.errors import LimitError
-from nightkeep.git.snapshot import File, Snapshot
+from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import File, GitSnapshot, Snapshot
 from nightkeep.lint.rule import WAIVABLE_RULES, Finding, Problem, Rule, Subject, load_rules
-from nightkeep.lint.waivers import is_waived, waivers_for
 from nightkeep.loss.change import Change, Step
 from nightkeep.markdown.document import Document
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.config import Level, Settings
 from nightkeep.workspace.discovery import Layout, MemoryFile, Role
-from nightkeep.workspace.ledger import Removal, Waiver
+from nightkeep.workspace.ledger import Removal, Waiver, content_hash
 
 if TYPE_CHECKING:
     from nightkeep.loss.file_delta import FileDelta
@@ -27,6 +32,7 @@ LOSS_RULES = ("memory-append-only", "file-wiped", "note-overwritten", "topic-ove
 _Departed = dict[tuple[File | None, Role], str]  # the old path of each file that is gone, by content and role
 
 _EXCERPT_LINES = 6
+_REMEMBERED = 200  # staged versions that `check --fix` has let pass
 
 
 def among(names: tuple[str, ...], asked_for: tuple[str, ...]) -> tuple[str, ...]:
@@ -58,7 +64,7 @@ def records_that_fix(change: Change, findings: list[Finding]) -> list[Removal | 
     edits = [
         finding.delta.automatic_record() for finding in findings if finding.delta and finding.is_small_edit
     ]
-    return [*edits, *waivers_for(findings, change)]
+    return [*edits, *_waivers_for(findings, change)]
 
 
 def _deltas_of(change: Change, rules: Sequence[Rule]) -> Sequence[FileDelta]:
@@ -127,11 +133,45 @@ def _problems(
 
 
 def _waived(finding: Finding, change: Change) -> Finding:
-    if finding.severity == "error" and finding.rule in WAIVABLE_RULES and is_waived(finding, change):
+    if finding.severity == "error" and finding.rule in WAIVABLE_RULES and _is_waived(finding, change):
         return finding._replace(
             severity="warning", message=f"{finding.message}; the ledger waives it", is_waived=True
         )
     return finding
+
+
+def _is_waived(finding: Finding, change: Change) -> bool:
+    """Return whether a ledger record makes this error a warning."""
+    ledger, data = change.ledger, change.new.read(finding.path) or b""
+    if ledger.waives(finding.rule, finding.path, data):
+        return True
+    return ledger.waives_onward(finding.rule, finding.path) and (
+        not change.is_uncommitted or change.is_merge or content_hash(data) in _fixed_versions(change.new.repo)
+    )
+
+
+def _waivers_for(findings: Iterable[Finding], change: Change) -> list[Waiver]:
+    """Return the records that these findings need, and that the ledger lacks."""
+    ledger, layout = change.ledger, Layout(change.new, change.old_config)
+    waivers = {}
+    for finding in findings:
+        rule, path = finding.rule, finding.path
+        if finding.severity == "error" and rule in WAIVABLE_RULES and not ledger.waives_onward(rule, path):
+            file, content = layout.locate(path), content_hash(change.new.read(path) or b"")
+            is_note = file is not None and not file.is_append_only
+            waivers[path] = Waiver(path, content, WAIVABLE_RULES if is_note else (rule,), onward=is_note)
+    return list(waivers.values())
+
+
+def let_staged_versions_pass(staged: GitSnapshot, paths: Iterable[str]) -> None:
+    hashes = [*_fixed_versions(staged.repo), *(content_hash(staged.read(path) or b"") for path in paths)]
+    (staged.repo.private_dir("fix") / "waived").write_text("\n".join(hashes[-_REMEMBERED:]))
+
+
+def _fixed_versions(repo: Repo) -> list[str]:
+    with suppress(OSError, ValueError):
+        return repo.private_path("fix", "waived").read_text().split()
+    return []
 
 
 def level_of(rule: Rule, settings: Settings) -> Level:
@@ -140,9 +180,14 @@ def level_of(rule: Rule, settings: Settings) -> Level:
 
 def problems_in(rule: Rule, subject: Subject) -> list[Problem]:
     """Return the rule's problems. The keys and the excerpt default to the text of the problem's line."""
+    document, profile = subject.document, subject.settings.profile
+    if rule.skips_generated_text and profile.is_transcript(document):
+        return []
     problems = []
     for problem in rule.check(subject):
-        line = subject.document.source(problem.line, problem.line)
+        if rule.skips_generated_text and problem.line in profile.residue_lines(document):
+            continue
+        line = document.source(problem.line, problem.line)
         excerpt = (line,) if problem.excerpt is None else problem.excerpt
         problems.append(problem._replace(keys=problem.keys or (line.strip(),), excerpt=excerpt))
     return problems

@@ -1,12 +1,13 @@
 """A topic file's front matter cannot be read, or is read only in part.
 
 Claude Code keeps a memory's name, description and type as YAML between two `---` lines at the top of its
-file. The rule reports such a block if it is not closed, not valid, or not at the top. A file with none
-passes. The rule is for agents whose MEMORY.md is an index.
+file. The rule reports such a block if it is not closed, is not valid YAML, or does not start on the first
+line. A file with no front matter is fine. The rule applies only to agents whose MEMORY.md is an index of
+other files.
 
-It also reports an unquoted value that YAML cuts short: `Fix for ticket #412` is read as `Fix for ticket`,
-and a first word that starts with `&` is dropped. A comment passes if a space follows its `#`. After a name,
-title, summary or description, it also needs two spaces before it.
+It also reports an unquoted value that YAML cuts short. For example, `Fix for ticket #412` is read as
+`Fix for ticket`, and a first word that starts with `&` is dropped. A real comment is not reported if a space
+follows its `#`. After a name, title, summary or description, a comment also needs two spaces before it.
 
 Bad:
 

@@ -1,7 +1,7 @@
 """A file holds the markers of an unfinished merge.
 
-A sync job that runs `git add -A` in the middle of a merge commits them, and every host then loads both sides.
-Inside a code block they may be an example, so there they only warn.
+A sync job that runs `git add -A` in the middle of a merge commits the markers, and the agent on every machine
+then loads both sides. Markers inside a code block may be an example, so there the rule gives only a warning.
 
 Bad:
 
@@ -23,7 +23,7 @@ Good:
 
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
+from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
 from nightkeep.markdown.document import Document, is_example
 
 
@@ -50,4 +50,4 @@ def check(subject: Subject) -> Iterator[Problem]:
         is_open = opens
 
 
-RULE = Rule("conflict-marker", "error", MARKDOWN, check, reads_only_its_file=True)
+RULE = Rule("conflict-marker", "error", markdown_roles(), check, reads_only_its_file=True)

@@ -1,11 +1,12 @@
 """MEMORY.md names a memory file that is not there.
 
-The agent is sent to notes that it cannot find. Links and `[[name]]` count, and so does a plain path into the
-memory folder. A bare name in lower case counts after words such as "see" or "notes in", and in an index also
-where it opens a line or has a `-` or `_`, unless some file in the repository has that name.
+A dead link sends the agent to look for notes that it cannot find. The rule checks Markdown links, `[[name]]`
+links and plain paths into the memory folder. It also checks a bare file name in lower case when words such as
+"see" or "notes in" come before it. In a MEMORY.md that is an index, a bare name is checked too if it opens a
+line or contains `-` or `_`. A bare name is not reported if some file in the repository has that name.
 
-Patterns such as `memory/YYYY-MM-DD.md`, examples, code blocks, the source in a promotion's marker, other
-paths, and files that are ignored by git or outside the repository pass.
+The rule ignores patterns such as `memory/YYYY-MM-DD.md`, examples, code blocks, the source in a promotion's
+marker, paths outside the memory folder, and files that git ignores or that are outside the repository.
 
 Bad:
 

@@ -1,10 +1,13 @@
 """A proposal that was rejected, undone or reverted has come back, or is half declined.
 
-No stays no. An older copy of `nightkeep/dreams`, such as an open pull request, still holds the proposal, and
-merging it would make the change unseen. Run `nightkeep dream`, which rebuilds the branch without it, and
-merge that. If the change is wanted after all, `nightkeep reject --lift ID` takes the no back.
+Once you have declined a proposal, it should not reach memory by another way. An older copy of the branch
+`nightkeep/dreams`, such as an open pull request, still holds the proposal, and merging that copy would make
+the change without anyone noticing. Run `nightkeep dream`, which rebuilds the branch without the proposal, and
+merge the new branch. If you want the change after all, run `nightkeep reject --lift ID` first.
 
-Deleting the line of a `replace` or a `merge` in a pull request is a no only once the old entries are back.
+A `replace` or `merge` proposal both adds a line and takes old entries out. If you delete only its new line in
+a pull request, memory is left with neither, and the rule reports that too. To decline such a proposal, put
+the old entries back as well.
 
 Bad:
 
@@ -38,7 +41,10 @@ from nightkeep.workspace.markers import PROMOTION_TRAILER, PromotionHistory, has
 from nightkeep.workspace.under_review import under_review
 
 _WRITING_KINDS = ("Replace:", "Merge:")  # how the reason of such a record starts
-_REBUILD = "`nightkeep dream` rebuilds the branch without it."
+_REMEDY = (
+    "Abort the merge or {}. `nightkeep dream` rebuilds the branch without it. "
+    "If it is already committed, run `nightkeep undo {}`."
+)
 
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:
@@ -58,10 +64,7 @@ def _lines_that_came(change: Change) -> Iterator[tuple[str, Problem]]:
         arrived = set(ids_in(new.text)) - set(ids_in(step.old.text(path)))
         for name in sorted(_declined(change, path, arrived) if arrived else ()):
             line = new.text.count("\n", 0, new.text.index(f"<!-- nightkeep:{name}")) + 1
-            remedy = (
-                f"Abort the merge or take the line out. {_REBUILD} "
-                f"If it is already committed, run `nightkeep undo {name}`."
-            )
+            remedy = _REMEDY.format("take the line out", name)
             yield (
                 path,
                 Problem(line, f"promotion {name} was declined", remedy, (name,), (new.lines[line - 1],)),
@@ -74,10 +77,7 @@ def _entries_that_left(change: Change) -> Iterator[tuple[str, Problem]]:
         name, new = record.proposal, change.new.document_or_empty(record.path)
         is_named_already = is_memory_md(record.path) and name in ids_in(new.text)
         if not is_named_already and _declined(change, record.path, {name}):
-            remedy = (
-                f"Abort the merge or put the entries back. {_REBUILD} "
-                f"If it is already committed, run `nightkeep undo {name}`."
-            )
+            remedy = _REMEDY.format("put the entries back", name)
             yield record.path, Problem(1, f"proposal {name} was declined", remedy, (name,), (name,))
 
 

@@ -1,11 +1,12 @@
 """The workings of OpenClaw's dreaming have leaked into a daily note or MEMORY.md.
 
 With `storage.mode: inline`, and by default in some older releases, OpenClaw writes hundreds of lines of Light
-and REM output into the day's note, and reads them back the next night as memories. They are known by their
-shape, with or without their markers. A sleep log, a job candidate and an example in a code block pass.
+and REM output into the day's note. The next night, it reads them back as if they were memories. The rule
+recognises these lines by their shape, whether or not OpenClaw's markers surround them. It does not report a
+log of someone's sleep, a note about a job candidate, or an example in a code block.
 
-`--fix` strips them from notes, and keeps any other text, even inside a record. For MEMORY.md, use
-`nightkeep rewrite --tidy`.
+`nightkeep lint --fix` strips the residue from notes and keeps all other text, even text inside one of
+OpenClaw's records. To strip it from MEMORY.md, run `nightkeep rewrite --tidy`.
 
 Bad:
 

@@ -1,9 +1,10 @@
 """OpenClaw's dreaming state, `memory/.dreams/`, is in git.
 
-The folder holds excerpts of chats, and changes every night. `nightkeep init` adds it to `.gitignore`.
+The folder holds excerpts of your chats and changes every night, so it does not belong in git.
+`nightkeep init` adds it to `.gitignore`.
 
-Adding a file there is an error. A change to one that is already tracked is a warning, and so is a folder
-that `lint` finds untracked but not ignored.
+Adding a file from that folder to git is an error. Changing a file that git already tracks is a warning.
+`lint` also warns if the folder is neither tracked nor ignored, because the next `git add -A` would commit it.
 
 Bad:
 

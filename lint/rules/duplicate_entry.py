@@ -1,9 +1,12 @@
 """An entry of MEMORY.md repeats an earlier one.
 
-Each copy uses up room, and a later correction tends to reach only one. Letter case, wrapping, bold and a
-promotion's scores are ignored. Entries that take their meaning from their heading, such as `Status: active`
-or `Is allergic to walnuts`, count only within one section. Within a section, `lint` also finds the same words
-in another order or form. It knows no synonyms.
+Each copy uses up room, and a later correction tends to reach only one of them. When it compares entries, the
+rule ignores letter case, line wrapping, bold and a promotion's scores. Some entries take their meaning from
+their heading, such as `Status: active` or `Is allergic to walnuts`, so those are compared only within one
+section.
+
+Within a section, `lint` also finds entries that have the same words in another order or form. It does not
+recognise synonyms.
 
 Bad:
 

@@ -52,7 +52,7 @@ def check(subject: Subject) -> Iterator[Problem]:
     lines = document.lines
     # Most notes have no run that could be too long, and need not be parsed.
     starts = {n for n, line in enumerate(lines[:-limit], 1) if _may_be_long(line, lines[n : n + limit])}
-    if not starts or profile.is_transcript(document):
+    if not starts:
         return
     for node in document.nodes:
         start = node.block.line
@@ -96,4 +96,6 @@ def _is_log(body: list[str]) -> bool:
     return sum(1 for line in body if _TIME().match(line.lstrip("-*[ "))) * 3 > len(body)
 
 
-RULE = Rule("entry-too-long", "warning", ("note",), check, reads_only_its_file=True)
+RULE = Rule(
+    "entry-too-long", "warning", ("note",), check, reads_only_its_file=True, skips_generated_text=True
+)

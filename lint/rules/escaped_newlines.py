@@ -1,7 +1,7 @@
 r"""Lines were written with a literal `\n` in place of line breaks.
 
 `echo` without `-e` turns a section into one long line, whose items `search` and `dream` cannot tell apart.
-A `\n` in code, in quotes or in a Windows path passes.
+A `\n` in code, in quotes or in a Windows path is not reported.
 
 Bad:
 
@@ -27,12 +27,10 @@ _BREAK = lazy(r"(?<!\\)\\n(?:\\n(?=\S)|#{1,6} | {0,8}(?:[-*]|\d{1,3}\.) \S|\*\*\
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    document, profile = subject.document, subject.settings.profile
-    if profile.is_transcript(document):
-        return
+    document = subject.document
     for number, line in enumerate(document.lines, 1):
         is_escaped = "\\n" in line and _BREAK().search(_QUOTED().sub("''", line.rstrip()))
-        if is_escaped and number not in profile.residue_lines(document) and not is_example(document, number):
+        if is_escaped and not is_example(document, number):
             yield Problem(
                 number,
                 r"has a literal \n where a line break belongs",
@@ -46,4 +44,5 @@ RULE = Rule(
     ("memory", "note", "topic", "loaded", "linked"),
     check,
     reads_only_its_file=True,
+    skips_generated_text=True,
 )

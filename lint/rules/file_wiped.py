@@ -1,10 +1,11 @@
 """A file that the agent loads, or that MEMORY.md links to, was wiped, damaged or deleted.
 
 USER.md, SOUL.md, AGENTS.md, TOOLS.md, CLAUDE.md and linked files may be edited freely, and `backup` records
-what leaves them. A [wipe or damage](recovery.md#small-edits-damage-and-wipes) is an error. HEARTBEAT.md and
-BOOTSTRAP.md are meant to be emptied, and pass.
+what an edit removes from them. Only a [wipe or damage](recovery.md#small-edits-damage-and-wipes) is an error.
+HEARTBEAT.md and BOOTSTRAP.md are meant to be emptied, so they are not checked.
 
-`nightkeep restore` brings the text back. If it should go, `nightkeep rewrite` records that.
+To bring the text back, run `nightkeep restore`. If you meant to remove it, run `nightkeep rewrite`, which
+records that.
 
 Bad:
 

@@ -1,9 +1,11 @@
 """A change leaves a memory file in place, but less guarded than before.
 
-nightkeep tells from the files what is memory. If a change could alter that, say by removing the link that is
-`memory/` or by making the workspace look like another agent's, the next one could wipe the file unseen.
+nightkeep works out which files are memory from the layout of the repository, so a change to that layout can
+take a file out of its care. For example, a commit might remove the link that serves as `memory/`, or make the
+workspace look like another agent's. The next commit could then wipe the file, and nothing would report it.
 
-If the change is meant, first commit a config that says so: `agent`, `workspaces`, `protect` or `exclude`.
+If you mean to make such a change, first commit a config that says how to treat the files, using `agent`,
+`workspaces`, `protect` or `exclude`.
 
 Bad:
 

@@ -1,8 +1,8 @@
 """A line holds invisible characters.
 
-The model reads them and you do not. They can spell a hidden instruction, show a line in another order, or
-keep a word out of every search. Those that emoji, flags, Persian, Hebrew and other scripts need are fine.
-Here, `<U+200B>` stands for the character itself.
+The model reads these characters, but you cannot see them. They can spell out a hidden instruction, make a
+line appear in a different order, or keep a word out of every search. The rule allows the ones that emoji,
+flags, Persian, Hebrew and other scripts need. In the examples, `<U+200B>` stands for the character itself.
 
 Bad:
 
@@ -20,7 +20,7 @@ Good:
 import unicodedata
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject, added_lines
+from nightkeep.lint.rule import Problem, Rule, Subject, added_lines, markdown_roles
 from nightkeep.text.strings import lazy, plural, shared_length, with_line_feeds
 
 _FLAG = lazy("\U0001f3f4[\U000e0030-\U000e007a]{4,6}\U000e007f")
@@ -63,5 +63,5 @@ def _hidden_in(line: str) -> list[str]:
     return hidden
 
 
-_ROLES = tuple(role for role in MARKDOWN if role not in ("diary", "report"))  # these only quote the notes
+_ROLES = markdown_roles("diary", "report")  # these only quote the notes
 RULE = Rule("hidden-text", "warning", _ROLES, check, reads_only_its_file=True)

@@ -1,7 +1,8 @@
 """A record in the ledger was removed, edited or damaged.
 
-`.nightkeep/ledger.jsonl` says which removals were meant and which proposals were refused, so its past must
-stand. Records may be added, and a merge may interleave them. A line that is cut off may be deleted.
+`.nightkeep/ledger.jsonl` records which removals were meant and which proposals were refused. The other rules
+rely on it, so its existing records must not change. You may add records, and a merge may interleave the
+records of both sides. You may also delete a line that was cut off.
 
 Bad:
 

@@ -29,12 +29,10 @@ from nightkeep.lint.rule import Problem, Rule, Subject
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    document, limit, profile = subject.document, subject.settings.max_line_chars, subject.settings.profile
-    if profile.is_transcript(document):
-        return
-    for number, line in enumerate(document.lines, 1):
+    limit = subject.settings.max_line_chars
+    for number, line in enumerate(subject.document.lines, 1):
         length = len(normalize("NFC", line.rstrip()))
-        if length > limit and number not in profile.residue_lines(document):
+        if length > limit:
             yield Problem(
                 number,
                 f"this line has {length:,} characters, over the limit of {limit:,}",
@@ -42,4 +40,6 @@ def check(subject: Subject) -> Iterator[Problem]:
             )
 
 
-RULE = Rule("line-too-long", "warning", ("memory", "note"), check, reads_only_its_file=True)
+RULE = Rule(
+    "line-too-long", "warning", ("memory", "note"), check, reads_only_its_file=True, skips_generated_text=True
+)

@@ -1,7 +1,7 @@
 """An entry of MEMORY.md was removed, edited, moved or switched off, and the ledger does not record it.
 
-Agents often mean to append, and replace the file instead. So every entry and heading must survive with the
-same words, in the same order, unless a record lets it go.
+Agents often mean to append to the file, and replace it instead. To catch that, the rule requires every entry
+and heading to stay, with the same words and in the same order, unless the ledger records its removal.
 
 | Change | Result |
 |---|---|
@@ -15,12 +15,13 @@ same words, in the same order, unless a record lets it go.
 | **damage**: text cut off, garbled, stripped, or replaced by a placeholder or an old copy | error |
 | **wipe**: over a quarter of the information gone, at once or in seven days; or the file emptied | error |
 
-`nightkeep check --fix` and `nightkeep backup` record a small edit. A
-[wipe or damage](recovery.md#small-edits-damage-and-wipes) needs you: `nightkeep restore` undoes it, and
-`nightkeep rewrite` lets it stand. An entry inside a new comment or fence is gone.
+`nightkeep check --fix` and `nightkeep backup` record a small edit by themselves. After a
+[wipe or damage](recovery.md#small-edits-damage-and-wipes), you have to decide: `nightkeep restore` undoes
+the change, and `nightkeep rewrite` records that you meant it. An entry that has been wrapped in a comment or
+a code fence counts as removed.
 
-The rule takes its settings from before the change, so a change cannot unlock itself. A merge may not drop
-what either side added.
+The rule uses the settings from before the change, so a commit cannot relax the rule for itself. A merge may
+not drop an entry that either side added.
 
 Settings: `edits`, `mutable_sections`, `position`, `protect`.
 

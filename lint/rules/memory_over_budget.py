@@ -1,10 +1,12 @@
 """MEMORY.md or USER.md is, or soon will be, longer than the agent's cap.
 
-OpenClaw drops the middle of a longer file, and Claude Code its end, so the entries there are on disk and
-never seen. The finding names them. Hermes loads the file whole, but can save nothing more. Length is counted
-as each agent counts it; docs/agents.md has the caps.
+OpenClaw drops the middle of a file that is over its cap, and Claude Code drops the end. The entries in that
+part are still on disk, but the agent never sees them, so the finding shows which they are. Hermes loads the
+whole file, but cannot save anything more to it. nightkeep counts length the way each agent does, and
+[Agents](agents.md) lists the caps.
 
-There is an early warning at 80% of MEMORY.md's cap. In `check`, the rule speaks only when the file grows.
+The rule gives an early warning when MEMORY.md reaches 80% of its cap. `check` reports a file only when the
+change makes it longer.
 
 Settings: `load_cap`, `load_head`, `load_tail`, `load_total`, `load_lines`, `user_cap`.
 

@@ -1,8 +1,8 @@
 """A file is not UTF-8 text.
 
-Other bytes reach the model as nonsense, and a NUL byte makes git hide the file's diffs. The usual causes are
-Windows PowerShell, whose `>` and `>>` write UTF-16, an old code page such as GBK, and a write that was cut
-off. A UTF-8 byte-order mark is fine.
+Text in any other encoding reaches the model as nonsense, and a NUL byte makes git hide the file's diffs.
+There are three usual causes: Windows PowerShell, whose `>` and `>>` write UTF-16; an old code page such as
+GBK; and a write that was cut off. A UTF-8 byte-order mark is fine.
 
 Bad:
 
@@ -22,7 +22,7 @@ from codecs import BOM_UTF16_LE
 from collections.abc import Iterator
 from shlex import quote
 
-from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
+from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
 from nightkeep.text.strings import is_utf16, plural
 
 
@@ -83,5 +83,5 @@ def _is_text(data: bytes) -> bool:
     return b"\0" not in data
 
 
-_ROLES = tuple(role for role in MARKDOWN if role != "protected")  # `protect:` may name a binary file
+_ROLES = markdown_roles("protected")  # `protect:` may name a binary file
 RULE = Rule("not-utf8", "warning", _ROLES, check, reads_only_its_file=True)

@@ -1,10 +1,11 @@
 """A daily note's name has an impossible, misspelt or far-off date.
 
-OpenClaw finds a note by `YYYY-MM-DD` at the start of its name. Under any other spelling, or under the wrong
-year, the agent does not load it the next day. A suffix, as in `2026-03-02-trip.md`, is fine.
+OpenClaw finds a note by the `YYYY-MM-DD` at the start of its name. If the date is spelt another way or has
+the wrong year, the agent does not load the note the next day. A suffix, as in `2026-03-02-trip.md`, is fine.
 
-A date is far off when it is more than a day ahead, or when a commit adds the note more than 90 days late.
-A first commit, and one that adds three or more old notes, is an import and passes.
+A date is far off if it is more than a day in the future, or if a commit adds the note more than 90 days after
+that date. Importing old notes is allowed, so the rule does not report late notes in a first commit, or in a
+commit that adds three or more of them.
 
 Bad:
 

@@ -1,11 +1,14 @@
 """A daily note was overwritten, damaged or deleted.
 
-Notes may be edited freely, but an agent that means to append sometimes writes the whole file. A
-[wipe or damage](recovery.md#small-edits-damage-and-wipes) is an error. Corrections, ticked boxes, dream
-residue, and text that the same change moved to another Markdown file are no loss. A note that was written
-afresh, or a saved chat, is still refused before a write, but afterwards only warns.
+Notes may be edited freely, but an agent that means to append sometimes writes the whole file instead. Only a
+[wipe or damage](recovery.md#small-edits-damage-and-wipes) is an error. The rule does not count corrections,
+ticked boxes, stripped dream residue, or text that the same change moved to another Markdown file.
 
-`nightkeep restore` brings the text back. If it should go, `nightkeep rewrite` records that.
+Some notes are rewritten from scratch on purpose, and so are saved chats. An agent's hook still refuses such a
+write, but once the write has happened, the rule gives only a warning.
+
+To bring the text back, run `nightkeep restore`. If you meant to remove it, run `nightkeep rewrite`, which
+records that.
 
 Bad:
 

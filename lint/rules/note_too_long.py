@@ -1,9 +1,11 @@
 """A daily note is over its line limit.
 
-A good note is 10 to 30 lines. An agent loads only the start of one, and bulk buries the few lines worth
-keeping. Lines are counted as `wc -l` counts them. A commit is refused only if it makes the note longer and
-leaves it over the limit, so an old long note can still be edited or shortened. Transcripts that OpenClaw
-writes itself (`# Session: ...`) have a limit of their own, which is off by default.
+A good note is 10 to 30 lines long. An agent loads only the start of a note, and a long one buries the few
+lines that are worth keeping. Lines are counted as `wc -l` counts them.
+
+A commit is refused only if it makes the note longer and leaves it over the limit, so you can still edit or
+shorten an old long note. Transcripts that OpenClaw writes itself (`# Session: ...`) have a limit of their
+own, which is off by default.
 
 Settings: `max_note_lines`, `max_transcript_lines`.
 

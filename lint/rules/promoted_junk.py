@@ -1,8 +1,8 @@
 """OpenClaw's dreaming promoted something into MEMORY.md that is not a fact.
 
-It ranks text by how often it turns up, so it promotes its own records, turns of a chat, heartbeat replies,
-bare headings and commands. They are then loaded into every conversation. Only entries with OpenClaw's
-promotion marker or `[score=...]` are checked.
+OpenClaw ranks text by how often it turns up, so it promotes its own records, turns of a chat, heartbeat
+replies, bare headings and commands. Those are then loaded into every conversation. The rule checks only
+entries that have OpenClaw's promotion marker or its `[score=...]`.
 
 Bad:
 

@@ -1,7 +1,8 @@
 """What a read tool displayed was saved as the file's text.
 
-An agent that reads a file and writes it back can copy the tool's line numbers or its paging notice. A notice
-also means that the agent saw only a part, so the rest may be lost. An example in a fenced block passes.
+An agent that reads a file and writes it back can copy the read tool's line numbers or its paging notice into
+the file. A paging notice also means that the agent saw only part of the file, so the rest may have been lost.
+An example in a fenced code block is not reported.
 
 Bad:
 
@@ -23,7 +24,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
+from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
 from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import lazy, plural
 
@@ -37,8 +38,6 @@ _NOTICE = lazy(
 
 def check(subject: Subject) -> Iterator[Problem]:
     document = subject.document
-    if subject.settings.profile.is_transcript(document):
-        return
     for run in _numbered_runs(document.lines):
         if not _is_fenced(document, run[0]):
             yield Problem(
@@ -80,5 +79,5 @@ def _is_fenced(document: Document, number: int) -> bool:
     return bool(block and block.fenced and is_example(document, number))
 
 
-_ROLES = tuple(role for role in MARKDOWN if role != "report")
-RULE = Rule("read-tool-output", "warning", _ROLES, check, reads_only_its_file=True)
+_ROLES = markdown_roles("report")
+RULE = Rule("read-tool-output", "warning", _ROLES, check, reads_only_its_file=True, skips_generated_text=True)

@@ -1,8 +1,8 @@
 """Notes repeat one line again and again, with only times and counts changed.
 
-A job that logs its whole status each time buries the one line that mattered. The warning comes at the fourth
-such line in one note, or on the fourth day among the ten latest notes. Short "no changes" lines are fine, and
-headings, tables, code and transcripts are not counted.
+A job that logs its whole status every time buries the one line that mattered. The rule warns when such a line
+appears four times in one note, or on four different days among the ten latest notes. Short lines such as "no
+changes" are fine. Headings, tables, code and transcripts are not counted.
 
 Bad:
 

@@ -1,19 +1,22 @@
 """A memory file holds a credential.
 
-Memory is loaded into conversations, sent to model providers and pushed to remotes, and git keeps it for
-good. The rule knows private keys, the token formats of common services, passwords in URLs and commands,
-logins ("log in as name / password"), wifi keys and recovery phrases. Any other key or password needs a
-label ("password", "密码", `api_key`): in its sentence, at the head of its table column or row, on the line
-above, or in its parent item or heading. A nearer label such as "id" or "hash" overrules a farther one. The
-rule reads UTF-16 too. Placeholders, variable names, paths and values cut short with an ellipsis pass. An
-unquoted password that is a plain word cannot be told from prose, and passes too.
+Memory is loaded into conversations, sent to model providers and pushed to remotes, and git keeps every
+version of it. The rule recognises private keys, the token formats of common services, passwords in URLs and
+commands, logins such as "log in as name / password", wifi keys and recovery phrases. It also reads text in
+UTF-16.
 
-nightkeep masks more than this rule refuses: all that may be a credential, in all that it prints. A secret
-stays an error even when a later commit removes it: revoke it, and purge it with `nightkeep rewrite
---redact`.
+Any other key or password is found only if it has a label, such as "password", "密码" or `api_key`. The label
+may be in the same sentence, at the head of the table's column or row, on the line above, or in the parent
+item or heading. A harmless label such as "id" or "hash" overrules one that is farther from the value. The
+rule does not report placeholders, variable names, paths, or values that are cut short with an ellipsis. It
+also misses an unquoted password that is a plain word, because that cannot be told from prose.
+
+nightkeep masks more than this rule refuses: in everything that it prints, it hides anything that may be a
+credential. A secret is still an error after a later commit removes it, because the earlier commit holds it.
+Revoke it, and then remove it with `nightkeep rewrite --redact`.
 
 To waive a false alarm, put `<!-- nightkeep:allow secret -->` on its line. `gitleaks:allow` and
-`pragma: allowlist secret` work as well. The value is still masked, and `dream` still passes over it.
+`pragma: allowlist secret` work as well. A waived value is still masked, and `dream` still never proposes it.
 
 Bad:
 
@@ -32,7 +35,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject
+from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
 from nightkeep.secrets.scan import Secret, find_secrets, mask_secrets, unwaived_secrets, with_line_numbers
@@ -111,5 +114,11 @@ def added_with_context(old: Document, new: Document) -> str:
 
 
 RULE = Rule(
-    "secret", "error", MARKDOWN, check, is_pinned=True, can_be_fixed_later=False, reads_only_its_file=True
+    "secret",
+    "error",
+    markdown_roles(),
+    check,
+    is_pinned=True,
+    can_be_fixed_later=False,
+    reads_only_its_file=True,
 )

@@ -1,7 +1,8 @@
 """A status section of MEMORY.md has grown too long.
 
-Values under a heading in `mutable_sections` may change freely. When that section is the last in the file,
-every new fact lands in it and is less well guarded. It ends at the next heading of any level.
+Values under a heading that `mutable_sections` names may change freely, so they are less well guarded than the
+rest of the file. When such a section is the last in the file, every fact that the agent appends lands in it.
+A section ends at the next heading of any level.
 
 Settings: `max_status_lines`, `mutable_sections`.
 

@@ -1,7 +1,8 @@
 """The closing tags of a tool call were saved as the file's text.
 
-A model that garbles a call writes its end, such as `</content>` or `</invoke>`, into the file. Every later
-session reads it, and may copy it. A tag passes in code, inside a sentence, or where it closes ordinary XML.
+When a model garbles a tool call, it can write the end of the call, such as `</content>` or `</invoke>`, into
+the file. Every later session reads the tags, and may copy them. A tag is not reported if it is in code, is
+part of a sentence, or closes an ordinary XML element.
 
 Bad:
 
@@ -19,7 +20,7 @@ Good:
 
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import MARKDOWN, Problem, Rule, Subject, added_text
+from nightkeep.lint.rule import Problem, Rule, Subject, added_text, markdown_roles
 from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import lazy, mentions
 
@@ -35,12 +36,11 @@ _LONGEST_TAG = 50
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    document, profile = subject.document, subject.settings.profile
-    if not mentions(added_text(subject), _SIGNS) or profile.is_transcript(document):
+    if not mentions(added_text(subject), _SIGNS):
         return
     previous = -1
-    for number in _lines_with_tags(document):
-        if number > previous + 1 and number not in profile.residue_lines(document):
+    for number in _lines_with_tags(subject.document):
+        if number > previous + 1:
             yield Problem(
                 number,
                 "has the closing tags of a tool call",
@@ -73,5 +73,5 @@ def _first_opening(document: Document, name: str) -> int:
     return next((number for number, line in lines if mentions(line.replace("`<", ""), openings)), 0)
 
 
-_ROLES = tuple(role for role in MARKDOWN if role != "report")
-RULE = Rule("tool-call-tags", "warning", _ROLES, check, reads_only_its_file=True)
+_ROLES = markdown_roles("report")
+RULE = Rule("tool-call-tags", "warning", _ROLES, check, reads_only_its_file=True, skips_generated_text=True)

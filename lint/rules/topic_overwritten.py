@@ -1,10 +1,12 @@
 """A topic file or DREAMS.md was wiped, damaged or deleted.
 
-Topic files may be edited freely, and `backup` records what leaves them. A
-[wipe or damage](recovery.md#small-edits-damage-and-wipes) is an error. It only warns for DREAMS.md, dream
-reports, and a topic file that was written afresh, since jobs regenerate those.
+Topic files may be edited freely, and `backup` records what an edit removes from them. Only a
+[wipe or damage](recovery.md#small-edits-damage-and-wipes) is an error. Jobs regenerate some files, so the
+rule gives only a warning for DREAMS.md, for dream reports, and for a topic file that was rewritten from
+scratch.
 
-`nightkeep restore` brings the text back. If it should go, `nightkeep rewrite` records that.
+To bring the text back, run `nightkeep restore`. If you meant to remove it, run `nightkeep rewrite`, which
+records that.
 
 Bad:
 

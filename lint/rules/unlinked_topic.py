@@ -1,7 +1,7 @@
 """Nothing links to a topic file.
 
-Claude Code loads only MEMORY.md at its start, so it may never open a file that the index does not lead to.
-A link from another topic file counts. The rule is for agents whose MEMORY.md is an index.
+Claude Code loads only MEMORY.md when it starts, so it may never open a file that nothing leads to. A link
+from another topic file is enough. The rule applies only to agents whose MEMORY.md is an index of other files.
 
 Bad:
 

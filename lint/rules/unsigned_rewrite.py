@@ -1,10 +1,12 @@
 """A commit records a removal or changes the config, and no allowed signer signed it.
 
-A local hook stops accidents, not an agent with a shell: it could skip the hook, or run `nightkeep rewrite`
-itself. List the operator's SSH public keys under `signers:`, keep the private keys away from the agent, and
-CI and the server accept removals, and changes to the config, only in commits that one of those keys signed.
-The list comes from the old side. Without a list the rule does nothing. A staged change has no signature
-yet, so only commits are checked.
+A local hook stops accidents, but it cannot stop an agent that has a shell, because the agent could skip the
+hook or run `nightkeep rewrite` itself. To prevent that, list your SSH public keys under `signers:`, and keep
+the private keys away from the agent. CI and the server then accept a removal, or a change to the config, only
+in a commit that one of those keys has signed.
+
+The list of signers is read from before the change, so a commit cannot add its own key. Without a list, the
+rule does nothing. A staged change has no signature yet, so only commits are checked.
 """
 
 from collections.abc import Iterator, Sequence

@@ -119,7 +119,7 @@ def test_markdown_too_long_for_one_entry_keeps_its_own_beside_delimited_ones():
 PLAIN_LINES = (
     ";;- a;- b ;* c;  - d;    - e;   - f;1. g;2. h;10. i;   1. j;  2. k;text;**bold**  ;  more;   more;"
     "    code;## h ;#  ;# h #;---;- - -;***;-;- 1. a;1) a;+ a;a | b;-|-;:-;-\xa0a;-  a;- a\t;`a`;[a]: b;"
-    "07:00 a;a\r"
+    "07:00 a;a\r;```;```;```;```sh;````; ```;\t```"
 )
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from functools import partial
 from shutil import get_terminal_size
 
@@ -16,7 +17,16 @@ from nightkeep.hooks.write import check_write
 from nightkeep.lint.files import lint_working_files
 from nightkeep.lint.fix import Fix, fix_files
 from nightkeep.lint.manual import manuals, rules_page
-from nightkeep.lint.output import FORMATS, as_text, by_rule, json_fields, on_one_screen, summary
+from nightkeep.lint.output import (
+    as_github,
+    as_text,
+    by_rule,
+    json_fields,
+    on_one_screen,
+    sarif_fields,
+    summary,
+)
+from nightkeep.lint.rule import Report
 from nightkeep.progress import with_progress
 from nightkeep.text.strings import decode, plural, printable
 from nightkeep.workspace.config import rule_names
@@ -70,9 +80,15 @@ def check(
         report, is_staged = check_for_framework(repo, rules), "GIT_INDEX_FILE" in os.environ
     else:
         report, is_staged = fix_staged(repo, rules) if fix else check_staged(repo, rules), True
-    render = on_one_screen if is_staged and output_format == "text" else FORMATS[output_format]
-    click.echo(render(report))
+    _say_report(report, output_format, on_one_screen if is_staged else as_text)
     return report.exit_code
+
+
+def _say_report(report: Report, output_format: str, in_words: Callable[[Report], str]) -> None:
+    if output_format in ("json", "sarif"):
+        say_json(json_fields(report) if output_format == "json" else sarif_fields(report))
+    else:
+        click.echo(as_github(report) if output_format == "github" else in_words(report))
 
 
 @click.command(hidden=True)
@@ -143,15 +159,15 @@ def lint(
     report = lint_working_files(repo, inside, rules)
     if is_fixing and output_format == "json":
         say_json({**json_fields(report), "fixes": [fields_of(each, *Fix._fields) for each in fixes]})
-    elif output_format != "text":
-        click.echo(FORMATS[output_format](report))
-    elif diff:
-        click.echo(summary(report))
+    elif not (diff or rules) and _overflows_terminal(report):
+        _say_report(report, output_format, partial(by_rule, paths=paths, has_fixed=fix))
     else:
-        text = as_text(report)
-        is_too_long = sys.stdout.isatty() and text.count("\n") >= get_terminal_size().lines
-        click.echo(by_rule(report, paths, has_fixed=fix) if is_too_long and not rules else text)
+        _say_report(report, output_format, summary if diff else as_text)
     return 1 if any(each.state == "handed-over" for each in fixes) else report.exit_code
+
+
+def _overflows_terminal(report: Report) -> bool:
+    return sys.stdout.isatty() and as_text(report).count("\n") >= get_terminal_size().lines
 
 
 def _say_fixes(fixes: list[Fix], *, err: bool) -> None:

@@ -29,13 +29,14 @@ _HEADING, _BULLET = r"#{1,6}[ \t\n]", r"[-*] [^\S\n]*\S"
 _PIECE = re.compile(rf".*\n(?:(?!{_HEADING}).*\n){{0,15}}+(?:(?!{_HEADING}|{_BULLET}).*\n)*+")
 _MAY_STAY_OPEN = re.compile(r"^ {0,3}(?:```|~~~|<(?!!--.*-->))", re.MULTILINE)
 _HIDDEN_HTML = ("<script", "<style", "<template", "<?", "<![cdata[")
-_PROBE = "# probe"
+_PROBE = "# probe\n"
 
 # A line of prose: no other block starts this way, and it is no rule or underline.
 _PROSE = r"(?![\s#>|<=~_]|```|(?:[-+*]|\d+[.)])\s|[-*:|\t ]+\n).+"
 _PLAIN_BLOCK = lazy(
     r"(?P<hashes>#{1,6}) (?P<title>[^#\n]+)\n"
     rf"|(?P<indent> *+)(?P<marker>[-*] |[1-9]\d?\. )?(?P<text>{_PROSE}(?:\n{_PROSE})*+)\n"
+    r"|```[^`\n]*\n(?P<code>(?:(?![ \t]*```)[^\xa0\n]*\n)++)```\n"
     r"|(?P<rule>\n---\n)|\n"
 )
 
@@ -140,9 +141,9 @@ def _parse(text: str, may_have_front_matter: bool) -> list[Block]:
 
 
 def _plain_blocks(text: str) -> list[Block] | None:
-    """Return the blocks of a text that has only headings, paragraphs and tidy lists, or else None.
+    """Return the blocks of a text that has only headings, paragraphs, fences and tidy lists, or else None.
 
-    Most pieces are like that, and this gives the parser's answer in a tenth of its time.
+    Most pieces are like that, and this gives the parser's answer several times sooner.
     """
     blocks: list[Block] = []
     margins = [0]  # the column at which the text of each open list item starts
@@ -153,6 +154,8 @@ def _plain_blocks(text: str) -> list[Block] | None:
         following, position = line + match[0].count("\n"), match.end()
         if match["title"]:
             blocks.append(Block("heading", line, line, match["title"].strip(), level=len(match["hashes"])))
+        elif match["code"]:
+            blocks.append(Block("code", line, following - 1, match["code"][:-1], fenced=True))
         indent, marker = len(match["indent"] or ""), match["marker"] or ""
         if indent not in margins or len(margins) >= MAX_NESTING:
             return None

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from nightkeep.secrets.labelled import WEAK_CUES, labelled_values, lowered
+from nightkeep.secrets.labels import WEAK_CUES, labelled_values, lowered
 from nightkeep.secrets.shapes import CERTAIN, LIKELY, SURE, Shape, shaped_values
 from nightkeep.text.cues import Cues
 from nightkeep.text.strings import decode, encode, mentions

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from nightkeep.secrets.labels import IS, QUALIFIER, cues_of, word_pattern
+from nightkeep.secrets.labels import IS, PASSWORD_CUES, QUALIFIER, word_pattern
 from nightkeep.secrets.values import (
     SAMPLE,
     are_arbitrary,
@@ -51,7 +51,6 @@ _ASIDE = r"(?: ?[(（][^()（）\n]{1,40}[)）])?"
 _GAP = r"""[ \t\xa0\u3000*`"'“”‘’「」【】\\]{0,8}"""
 _WORD = r"[!#-&(-_a-{}~]"  # printable ASCII but for quotes and the bar of a table
 _PASSWORD = rf"(?:{word_pattern('password')}|_pass)"
-PASSWORD_CUES = (*cues_of("password"), "_pass")
 
 _PHRASE_CUES = (
     *("phrase", "seed", "mnemoni", "mnemón", "mnemôn", "words", "wörter", "frase", "palabras", "palavras"),

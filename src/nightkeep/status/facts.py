@@ -4,7 +4,6 @@ A part that cannot be checked is named, and the rest is still checked.
 """
 
 import shlex
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -15,7 +14,6 @@ from nightkeep.agents import trust_of, untrusted_paths
 from nightkeep.agents.hermes.install import plugin_faults
 from nightkeep.agents.profile import Profile
 from nightkeep.errors import NightkeepError
-from nightkeep.git.local import read_record, write_record
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code
@@ -31,7 +29,7 @@ from nightkeep.repair.concerns import Concern, last_failure
 from nightkeep.review.queue import Queue
 from nightkeep.search.censor import censored
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.status.history import missing_entries, recent_wipes, upstream_of
+from nightkeep.status.history import days_waiting, missing_entries, recent_wipes, upstream_of
 from nightkeep.status.results import (
     UNKNOWN_AGENT,
     Advice,
@@ -208,7 +206,7 @@ class _Survey:
     def check_overdue(self, concerns: Sequence[Concern]) -> None:
         """Report the files that have waited a day or more to be committed, unless they have a concern."""
         paths = {file.path for file in self.changed} - {concern.path for concern in concerns}
-        waiting = _days_waiting(self.head, sorted(paths))
+        waiting = days_waiting(self.head, sorted(paths))
         if overdue := [path for path, days in waiting.items() if days and self.is_chosen(path)]:
             oldest = max(overdue, key=waiting.__getitem__)
             others = f" (and {plural(len(overdue) - 1, 'other file')})" if len(overdue) > 1 else ""
@@ -414,22 +412,3 @@ def _most_repeated(prose: Sequence[tuple[date, str]], profile: Profile) -> list[
         example = shorten(without_list_marker(lines[-1]), 200)
         templates.append(Template(example, len(lines), len(set(written_on))))
     return templates
-
-
-def _days_waiting(head: GitSnapshot, paths: Sequence[str]) -> dict[str, int]:
-    """Return for how many whole days, at least, each of these files has differed from HEAD.
-
-    A file's own time tells only of its last write. So that a file that is written every day or was deleted
-    is caught too, the time at which it was first seen to differ from its committed version is remembered.
-    """
-    repo, now = head.repo, time.time()
-    seen, since, days = read_record(repo, "uncommitted"), {}, {}
-    for path in paths:
-        file = head.file(path)
-        key = f"{file.id if file else head.commit_id} {path}"
-        earliest = seen[key] if isinstance(seen.get(key), float) else now
-        with suppress(OSError):
-            earliest = min(earliest, (repo.root / path).lstat().st_mtime)
-        since[key], days[path] = earliest, int(now - earliest) // 86_400
-    write_record(repo, "uncommitted", since)
-    return days

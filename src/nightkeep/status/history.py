@@ -1,8 +1,11 @@
-"""What `status` reads from history: entries that were lost, and commits that are not pushed."""
+"""What `status` reads from history: what was lost, and what is not committed or pushed yet."""
 
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 
 from nightkeep.git.history import commit_ids
+from nightkeep.git.local import read_record, write_record
 from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
@@ -50,3 +53,22 @@ def upstream_of(head: Layout) -> Upstream | None:
     return Upstream(
         upstream.shorthand, len(ours), len(theirs), list(filter(head.locate, changed)), max(days, 0)
     )
+
+
+def days_waiting(head: GitSnapshot, paths: Sequence[str]) -> dict[str, int]:
+    """Return for how many whole days, at least, each of these files has differed from HEAD.
+
+    A file's own time tells only of its last write. So that a file that is written every day or was deleted
+    is caught too, the time at which it was first seen to differ from its committed version is remembered.
+    """
+    repo, now = head.repo, time.time()
+    seen, since, days = read_record(repo, "uncommitted"), {}, {}
+    for path in paths:
+        file = head.file(path)
+        key = f"{file.id if file else head.commit_id} {path}"
+        earliest = seen[key] if isinstance(seen.get(key), float) else now
+        with suppress(OSError):
+            earliest = min(earliest, (repo.root / path).lstat().st_mtime)
+        since[key], days[path] = earliest, int(now - earliest) // 86_400
+    write_record(repo, "uncommitted", since)
+    return days
