@@ -1,11 +1,11 @@
 """Checking files as they stand, old problems included."""
 
-from collections.abc import Sequence
-from hashlib import blake2b
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
 
 from nightkeep.errors import NightkeepError
-from nightkeep.git.local import read_cache, write_cache
+from nightkeep.git.memo import Memo
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, WorkingSnapshot, is_within
 from nightkeep.lint.rule import Finding, Report, by_credential, load_rules
@@ -27,30 +27,16 @@ from nightkeep.text.strings import plural
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace
 
+_Result = TypeVar("_Result")
+
 
 class NothingToLint(NightkeepError):
     pass
 
 
-class FileCache:
-    """What was worked out from each file on disk, kept under a hash of its bytes, role and settings."""
-
-    def __init__(self, repo: Repo, name: str) -> None:
-        self._repo, self._name = repo, name
-        self._stored, self._seen = read_cache(repo, name), dict[str, Any]()
-
-    def entry(self, file: MemoryFile, document: Document) -> dict[str, Any]:
-        """Return what is known of this content. Whatever the caller adds to it is saved too."""
-        context = ascii((file.role, file.workspace.settings)).encode()
-        key = blake2b(context + document.data, digest_size=16).hexdigest()
-        entry: dict[str, Any] = self._seen.setdefault(key, dict(self._stored.get(key, {})))
-        return entry
-
-    def save(self, *, has_seen_all: bool = True) -> None:
-        """Store the entries. A run over all files drops the content that it did not see."""
-        entries = self._seen if has_seen_all else self._stored | self._seen
-        if entries != self._stored:
-            write_cache(self._repo, self._name, entries)
+def remembered(memo: Memo, file: MemoryFile, document: Document, work: Callable[[], _Result]) -> _Result:
+    """Return the result of work that depends only on a file's bytes, role and settings."""
+    return memo.get((file.role, file.workspace.settings), work, document.data)
 
 
 def select_files(snapshot: Snapshot, paths: Sequence[str] = ()) -> list[MemoryFile]:
@@ -68,20 +54,20 @@ def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[
     """Return every finding of the named rules, or of all, in the files at or below `paths`."""
     files = select_files(snapshot, paths)
     rules = load_rules(rule_names)
-    cache = FileCache(snapshot.repo, "lint")  # which rules found nothing; it holds no text
+    cache = Memo(snapshot.repo, "lint")  # which rules found nothing; it holds no text
     # Some rules say more of the files on disk than of a commit's, so only the files on disk use it.
     is_cached = isinstance(snapshot, WorkingSnapshot)
     findings: list[Finding] = []
     for file in with_progress(files, "Checking"):
         subject = subject_for(file, snapshot)
-        passed = cache.entry(file, subject.document) if is_cached else {}
+        passed = remembered(cache, file, subject.document, list[str]) if is_cached else []
         for rule in rules:
             level = level_of(rule, subject.settings)
             if file.role in rule.roles and rule.name not in passed and level != "off":
                 problems = problems_in(rule, subject)
                 findings += (as_finding(rule, level, file.path, problem) for problem in problems)
                 if not problems and rule.reads_only_its_file:
-                    passed[rule.name] = []
+                    passed.append(rule.name)
     cache.save(has_seen_all=is_cached and not paths)
     findings.sort(key=lambda finding: (finding.path, finding.line))
     workspaces = {file.workspace.root for file in files}
@@ -92,19 +78,21 @@ def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[
 
 def credentials_on_disk(repo: Repo) -> list[Finding]:
     """Return what `lint --rule secret` finds, without excerpts. Only a file that has changed is scanned."""
-    snapshot, cache = WorkingSnapshot(repo), FileCache(repo, "credentials")  # where they are, and no text
+    snapshot, cache = WorkingSnapshot(repo), Memo(repo, "credentials")  # where they are, and no text
     findings = []
     for file in with_progress(select_files(snapshot), "Looking for credentials"):
         level = level_of(secret.RULE, file.workspace.settings)
         if level != "off" and file.role in secret.RULE.roles:
             document = snapshot.document_or_empty(file.path)
-            known = cache.entry(file, document)
-            if not known:
-                known["places"] = [list(found.secret) for found in unwaived_secrets(document.text)]
-            for problem in secret.problems_at(document, map(Secret._make, known["places"])):
+            places = remembered(cache, file, document, partial(_secrets_in, document))
+            for problem in secret.problems_at(document, map(Secret._make, places)):
                 findings.append(as_finding(secret.RULE, level, file.path, problem))
     cache.save()
     return by_credential(sorted(findings, key=lambda finding: finding.path))
+
+
+def _secrets_in(document: Document) -> list[Secret]:
+    return [found.secret for found in unwaived_secrets(document.text)]
 
 
 def lint_working_files(repo: Repo, paths: Sequence[str] = (), rule_names: tuple[str, ...] = ()) -> Report:

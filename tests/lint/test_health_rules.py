@@ -7,6 +7,7 @@ import pytest
 from nightkeep.agents.openclaw import PROFILE
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Subject, rule_module
+from nightkeep.lint.runner import problems_in
 from nightkeep.markdown.document import Document
 from nightkeep.text.templates import template_of
 from nightkeep.workspace.config import Settings
@@ -143,7 +144,7 @@ def test_lines_reported(name, text, lines, saved, snapshot):
     file = MemoryFile(NOTE, rule.roles[0], Workspace(".", Settings()))
     for earlier in (None, (Document(b""),), (Document(b"An older line.\n"),)):
         subject = Subject(file, Document(saved(text).encode()), snapshot, earlier)
-        assert [problem.line for problem in rule.check(subject)] == lines
+        assert [problem.line for problem in problems_in(rule, subject)] == lines
 
 
 def found(repo, rule, command="lint"):

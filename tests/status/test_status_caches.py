@@ -37,3 +37,12 @@ def test_credentials_and_repeats_follow_the_notes(repo):
         assert status["workspaces"][0]["templates"][0]["times"] == times
         assert any(f"take out, at {NOTE}:{line}" in problem["message"] for problem in status["problems"])
         repo.commit({NOTE: BEAT + repo.read(NOTE)})
+
+
+def test_a_recent_wipe_is_named_until_the_file_is_back_on_disk(repo):
+    repo.commit({".nightkeep.yaml": "", "MEMORY.md": bullets(FACTS[:3]), "USER.md": bullets(FACTS[3:])})
+    repo.commit({"USER.md": "# User\n"})
+    for is_named in (True, False):
+        messages = [problem["message"] for problem in checked_status(repo)["problems"]]
+        assert any("went round the hook lost 17 entries of USER.md" in each for each in messages) == is_named
+        repo.write({"USER.md": bullets(FACTS[3:])})

@@ -6,8 +6,9 @@ from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from nightkeep.delta.statements import Words, statements
-from nightkeep.git.history import commit_ids
+from nightkeep.git.history import before, commit_ids
 from nightkeep.git.local import read_cache, write_cache
+from nightkeep.git.memo import Memo
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, merge_base, working_change
@@ -16,13 +17,15 @@ from nightkeep.loss.removal_records import allowed_by
 from nightkeep.loss.week import EROSION_DAYS
 from nightkeep.progress import with_progress
 from nightkeep.secrets.scan import mask_secrets
+from nightkeep.text.strings import encode
+from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.ledger import LEDGER_PATH, read_ledger
+from nightkeep.workspace.ledger import LEDGER_PATH, content_hash, read_ledger
 
 RESET_DAYS = 30  # git's own reflog keeps a dropped commit about this long
 _MOST_RESETS = 10
 _KEEPS_HISTORY = ("commit", "nightkeep:", "merge ", "cherry-pick", "revert", "clone", "am:")
-_CACHE, _RESULTS = "losses", "lost-entries"
+_CACHE = "losses"
 
 _Loss = tuple[str, str, list[int]]  # a commit, its parent, and the first line there of each lost fact
 
@@ -56,13 +59,12 @@ def unrecorded_losses(repo: Repo, workspace: Workspace) -> list[LostEntry]:
     """Return the entries of MEMORY.md that went with no record and no new wording, newest first."""
     head = GitSnapshot.head(repo)
     path = workspace.memory_path(head)
-    losses, cached = _losses_of(head, path), read_cache(repo, _RESULTS)
+    losses, memo = _losses_of(head, path), Memo(repo, f"lost-from-{content_hash(encode(path))}")
     # Most commits change none of this, and the old versions then need not be read again.
-    basis = ascii((losses, head.file(path), head.file(LEDGER_PATH), workspace.settings.mutable_sections))
-    if cached.get(path, [None])[0] != basis:
-        cached[path] = basis, _still_missing(head, workspace, losses)
-        write_cache(repo, _RESULTS, cached)
-    return list(map(LostEntry._make, cached[path][1]))
+    basis = (losses, head.file(path), head.file(LEDGER_PATH), workspace.settings.mutable_sections)
+    lost = memo.get(basis, partial(_still_missing, head, workspace, losses))
+    memo.save()
+    return list(map(LostEntry._make, lost))
 
 
 def _still_missing(head: GitSnapshot, workspace: Workspace, losses: list[_Loss]) -> list[LostEntry]:
@@ -107,28 +109,42 @@ def _losses_of(head: GitSnapshot, path: str) -> list[_Loss]:
     return losses
 
 
-def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[LastHolder]:
+def files_lost_lately(repo: Repo, *, past_the_guard: bool = False) -> Iterator[LastHolder]:
     """Yield the commit before each wipe of the last week that is not made good, newest first.
 
-    MEMORY.md is left to `unrecorded_losses`. With `wipes_only`, files that a job wrote afresh do not count.
+    MEMORY.md is left to `unrecorded_losses`. With `past_the_guard`, only a wipe that the hook would have
+    refused counts: not one from before it was set up, nor a file that a job wrote afresh.
     """
     if repo.head is None:
         return
-    start, seen = datetime.now(UTC) - timedelta(EROSION_DAYS), set[str]()
-    now = cache(lambda: working_change(repo))
-    for change in history(repo, commit_ids(repo, "HEAD", "--no-merges", since=start)):
-        deltas = (
-            delta
-            for delta in file_deltas(change)
-            if delta.file.role != "memory" and delta.file.is_searched and delta.file.path not in seen
-        )
-        wiped = (delta for delta in deltas if delta.is_wipe and not (wipes_only and delta.is_regenerated))
-        if paths := frozenset(delta.file.path for delta in wiped):
-            seen |= paths
-            old = change.steps[0].old
-            since = file_deltas(Change.between([old], now().new)._replace(only=paths))
-            if entries := _entry_counts(delta for delta in since if delta.weighing.is_wipe):
+    commits = commit_ids(repo, "HEAD", "--no-merges", since=datetime.now(UTC) - timedelta(EROSION_DAYS))
+    now, seen = cache(lambda: working_change(repo).new), set[str]()
+    memo = Memo(repo, "refused-wipes" if past_the_guard else "wipes")  # of paths and counts, and no text
+    for commit in with_progress(commits, "Reading this week's commits"):
+        if paths := memo.get((commit, sorted(seen)), partial(_wiped_by, repo, commit, seen, past_the_guard)):
+            seen.update(paths)
+            old = before(GitSnapshot.at(repo, commit))
+            basis = (commit, paths, now().commit_id, sorted(now().edits.items()))
+            if entries := memo.get(basis, partial(_still_wiped, old, now(), paths)):
                 yield LastHolder(old.commit_id, entries)
+    memo.save()
+
+
+def _wiped_by(repo: Repo, commit: str, left_out: set[str], past_the_guard: bool) -> list[str]:
+    change = next(history(repo, [commit]))
+    if past_the_guard and not change.steps[0].old.file(CONFIG_PATH):
+        return []
+    return [
+        delta.file.path
+        for delta in file_deltas(change)
+        if delta.file.role != "memory" and delta.file.is_searched and delta.file.path not in left_out
+        if not (past_the_guard and delta.is_regenerated) and delta.is_wipe
+    ]
+
+
+def _still_wiped(old: GitSnapshot, now: GitSnapshot, paths: list[str]) -> dict[str, int]:
+    since = file_deltas(Change.between([old], now)._replace(only=frozenset(paths)))
+    return _entry_counts(delta for delta in since if delta.weighing.is_wipe)
 
 
 def dropped_by_resets(repo: Repo) -> list[LastHolder]:

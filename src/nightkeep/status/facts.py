@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
@@ -14,13 +15,14 @@ from nightkeep.agents import trust_of, untrusted_paths
 from nightkeep.agents.hermes.install import plugin_faults
 from nightkeep.agents.profile import Profile
 from nightkeep.errors import NightkeepError
+from nightkeep.git.memo import Memo
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code
 from nightkeep.hooks.install.scripts import hook_health
-from nightkeep.lint.files import FileCache, credentials_on_disk
+from nightkeep.lint.files import credentials_on_disk, remembered
 from nightkeep.lint.notes import line_count, repeated_templates
-from nightkeep.loss.history import dropped_by_resets
+from nightkeep.loss.history import dropped_by_resets, files_lost_lately
 from nightkeep.markdown.document import Document
 from nightkeep.notify import failing_channels
 from nightkeep.progress import with_progress
@@ -29,7 +31,7 @@ from nightkeep.repair.concerns import Concern, last_failure
 from nightkeep.review.queue import Queue
 from nightkeep.search.censor import censored
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.status.history import days_waiting, missing_entries, recent_wipes, upstream_of
+from nightkeep.status.history import days_waiting, missing_entries, upstream_of
 from nightkeep.status.results import (
     UNKNOWN_AGENT,
     Advice,
@@ -127,7 +129,7 @@ class _Survey:
         self.layout, self.head_layout = Layout(self.disk, config), Layout(self.head, config)
         self.urgency: dict[Advice, int] = {}  # 0 is the most urgent
         self.unchecked: dict[str, str] = {}  # why a part could not be checked, and the remedy
-        self.note_cache = FileCache(repo, "prose")
+        self.note_cache = Memo(repo, "prose")  # of recent notes, masked
         self.hooks = hook_health(repo)
         self.gaps = [gap._replace(message=mask_secrets(gap.message)) for gap in gaps(repo)]
         self.changed_paths = uncommitted_paths(repo)
@@ -218,9 +220,10 @@ class _Survey:
 
     def check_history(self) -> None:
         """Report what a reset or a commit has lost lately, with the commit to restore it from."""
+        wipes = files_lost_lately(self.repo, past_the_guard=True)
         losses = {
             "a reset or rebase dropped": self.attempt(lambda: dropped_by_resets(self.repo)),
-            "a commit that went round the hook lost": self.attempt(lambda: recent_wipes(self.repo)),
+            "a commit that went round the hook lost": self.attempt(lambda: list(wipes)),
         }
         for cause, holders in losses.items():
             for commit, entries in holders or ():
@@ -390,14 +393,13 @@ class _Survey:
             profile = note.workspace.settings.profile
             if (document := self.disk.document(note.path)) and not profile.is_transcript(document):
                 lengths[day] = max(lengths.get(day, 0), line_count(document))
-                known = self.note_cache.entry(note, document)
-                if not known:
-                    known["prose"] = _prose_of(censored(document, profile))
-                prose += [(day, line) for line in known["prose"]]
+                lines = remembered(self.note_cache, note, document, partial(_prose_of, document, profile))
+                prose += [(day, line) for line in lines]
         return lengths, _most_repeated(prose, profile) if prose else []
 
 
-def _prose_of(note: Document) -> list[str]:
+def _prose_of(document: Document, profile: Profile) -> list[str]:
+    note = censored(document, profile)
     blocks = (block for block in note.blocks if block.kind == "text")
     return [line.strip() for block in blocks for line in note.lines[block.line - 1 : block.end]]
 

@@ -9,7 +9,7 @@ from nightkeep.git.local import read_record, write_record
 from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.loss.history import LastHolder, files_lost_lately, unrecorded_losses
+from nightkeep.loss.history import unrecorded_losses
 from nightkeep.status.results import MissingEntry, Upstream
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout, Workspace
@@ -21,12 +21,6 @@ def missing_entries(repo: Repo, workspace: Workspace, *, is_hooked: bool) -> lis
     lost = unrecorded_losses(repo, workspace)
     earlier = _commits_before_set_up(repo, is_hooked) if lost else set()
     return [MissingEntry(*entry, before_set_up=entry.commit in earlier) for entry in lost]
-
-
-def recent_wipes(repo: Repo) -> list[LastHolder]:
-    """Return where to find the other files that were wiped, with no record, since the guard was set up."""
-    wipes = list(files_lost_lately(repo, wipes_only=True))
-    return [wipe for wipe in wipes if GitSnapshot.at(repo, wipe.commit).file(CONFIG_PATH)]
 
 
 def _commits_before_set_up(repo: Repo, is_hooked: bool) -> set[str]:
