@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
+from nightkeep.delta.diff import diff
 from nightkeep.delta.statements import Words, statements
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.local import read_cache, write_cache
@@ -18,7 +19,7 @@ from nightkeep.loss.week import EROSION_DAYS
 from nightkeep.progress import with_progress
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode
-from nightkeep.workspace.config import CONFIG_PATH
+from nightkeep.workspace.config import CONFIG_PATH, usable_config
 from nightkeep.workspace.discovery import Layout, Workspace
 from nightkeep.workspace.ledger import LEDGER_PATH, content_hash, read_ledger
 
@@ -59,7 +60,10 @@ def unrecorded_losses(repo: Repo, workspace: Workspace) -> list[LostEntry]:
     """Return the entries of MEMORY.md that went with no record and no new wording, newest first."""
     head = GitSnapshot.head(repo)
     path = workspace.memory_path(head)
-    losses, memo = _losses_of(head, path), Memo(repo, f"lost-from-{content_hash(encode(path))}")
+    losses, memo = (
+        _losses_of(head, path, workspace.root),
+        Memo(repo, f"lost-from-{content_hash(encode(path))}"),
+    )
     # Most commits change none of this, and the old versions then need not be read again.
     basis = (losses, head.file(path), head.file(LEDGER_PATH), workspace.settings.mutable_sections)
     lost = memo.get(basis, partial(_still_missing, head, workspace, losses))
@@ -83,7 +87,7 @@ def _still_missing(head: GitSnapshot, workspace: Workspace, losses: list[_Loss])
     return list(lost.values())
 
 
-def _losses_of(head: GitSnapshot, path: str) -> list[_Loss]:
+def _losses_of(head: GitSnapshot, path: str, root: str) -> list[_Loss]:
     """Return what each commit lost of a file's facts, newest first.
 
     The cache has that for the last run's tip, so only later commits are read. It holds no text.
@@ -97,9 +101,12 @@ def _losses_of(head: GitSnapshot, path: str) -> list[_Loss]:
         return earlier
     is_behind = tip and tip in repo.objects and repo.objects.descendant_of(head.commit.id, tip)
     commits = commit_ids(repo, f"{tip}..HEAD" if is_behind else "HEAD", paths=[path], every_side=True)
+    suspects = (
+        name for name in with_progress(commits, "Reading history") if _drops_text(repo, name, path, root)
+    )
     losses = [
         (change.new.commit_id, delta.step.old.commit_id, lines)
-        for change in history(repo, with_progress(commits, "Reading history"))
+        for change in history(repo, suspects)
         for delta in file_deltas(change._replace(only=frozenset([path])))
         if delta.file.path == path
         if (lines := [item.block.line for item in delta.gone if item.is_entry and not item.is_mutable])
@@ -107,6 +114,19 @@ def _losses_of(head: GitSnapshot, path: str) -> list[_Loss]:
     losses += earlier if is_behind else []
     write_cache(repo, _CACHE, cached | {path: [head.commit_id, losses]})
     return losses
+
+
+def _drops_text(repo: Repo, commit: str, path: str, root: str) -> bool:
+    """Return whether a commit may have lost something, judging by that file alone.
+
+    The commit's ledger and its other changes take longer to read with every year.
+    """
+    new = GitSnapshot.at(repo, commit)
+    old = before(new)
+    settings = usable_config(old).settings_for(root)
+    earlier, later = (side.document_or_empty(path) for side in (old, new))
+    delta = diff(earlier, later, settings.mutable_sections, settings.position == "end")
+    return len(repo.commit(commit).parent_ids) > 1 or bool(delta.losses and delta.gone(delta.missing))
 
 
 def files_lost_lately(repo: Repo, *, past_the_guard: bool = False) -> Iterator[LastHolder]:
