@@ -77,7 +77,7 @@ def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[
 
 
 def credentials_on_disk(repo: Repo) -> list[Finding]:
-    """Return what `lint --rule secret` finds, without excerpts. Only a file that has changed is scanned."""
+    """Return what `lint --rule secret` finds, less excerpts and remedies. Only changed files are scanned."""
     snapshot, cache = WorkingSnapshot(repo), Memo(repo, "credentials")  # where they are, and no text
     findings = []
     for file in with_progress(select_files(snapshot), "Looking for credentials"):
@@ -85,8 +85,10 @@ def credentials_on_disk(repo: Repo) -> list[Finding]:
         if level != "off" and file.role in secret.RULE.roles:
             document = snapshot.document_or_empty(file.path)
             places = remembered(cache, file, document, partial(_secrets_in, document))
-            for problem in secret.problems_at(document, map(Secret._make, places)):
-                findings.append(as_finding(secret.RULE, level, file.path, problem))
+            findings += [
+                Finding("secret", level, file.path, problem.line, problem.message, "", keys=problem.keys)
+                for problem in secret.problems_at(document, map(Secret._make, places))
+            ]
     cache.save()
     return by_credential(sorted(findings, key=lambda finding: finding.path))
 
