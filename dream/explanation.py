@@ -16,9 +16,9 @@ from nightkeep.dream.selection import queued_in
 from nightkeep.dream.statements import Gate
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
+from nightkeep.progress import with_progress
 from nightkeep.review.proposal import Source, proposal_id
 from nightkeep.review.queue import Queue
-from nightkeep.search.progress import with_progress
 from nightkeep.secrets.scan import MASK, mask_secrets
 from nightkeep.text.prose import plain
 from nightkeep.text.similarity import coverage

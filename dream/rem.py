@@ -18,10 +18,10 @@ from nightkeep.dream.endings import ANNOUNCING, supersedes
 from nightkeep.dream.statements import Gate, Statement, read_title
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
+from nightkeep.progress import with_progress
 from nightkeep.review.evidence import MAX_BLOCK_CHARS
 from nightkeep.review.proposal import Proposal
 from nightkeep.search.embeddings import Embedder
-from nightkeep.search.progress import with_progress
 from nightkeep.text.prose import plain, sentences
 from nightkeep.text.similarity import REPEATS, Likeness, overlap, relate, size_in_words
 from nightkeep.text.words import exact_stems, terms_of, wording

@@ -1,26 +1,42 @@
 """Checking files as they stand, old problems included."""
 
-from collections.abc import Sequence
-from hashlib import blake2b
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
 
 from nightkeep.errors import NightkeepError
-from nightkeep.git.local import read_cache, write_cache
+from nightkeep.git.memo import Memo
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, WorkingSnapshot, is_within
-from nightkeep.lint.credentials import by_credential
-from nightkeep.lint.rule import Finding, Report, Subject, load_rules
-from nightkeep.lint.runner import LOSS_RULES, among, as_finding, check_change, level_of, problems_in
+from nightkeep.lint.rule import Finding, Report, by_credential, load_rules
+from nightkeep.lint.rules import secret
+from nightkeep.lint.runner import (
+    LOSS_RULES,
+    among,
+    as_finding,
+    check_change,
+    level_of,
+    problems_in,
+    subject_for,
+)
 from nightkeep.loss.change import working_change
 from nightkeep.markdown.document import Document
+from nightkeep.progress import with_progress
+from nightkeep.secrets.scan import Secret, unwaived_secrets
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace
 
-_CACHE = "lint"
+_Result = TypeVar("_Result")
 
 
 class NothingToLint(NightkeepError):
     pass
+
+
+def remembered(memo: Memo, file: MemoryFile, document: Document, work: Callable[[], _Result]) -> _Result:
+    """Return the result of work that depends only on a file's bytes, role and settings."""
+    return memo.get((file.role, file.workspace.settings), work, document.data)
 
 
 def select_files(snapshot: Snapshot, paths: Sequence[str] = ()) -> list[MemoryFile]:
@@ -38,32 +54,47 @@ def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[
     """Return every finding of the named rules, or of all, in the files at or below `paths`."""
     files = select_files(snapshot, paths)
     rules = load_rules(rule_names)
-    # The cache says which rules found nothing in which content. It holds hashes and rule names, and no text.
+    cache = Memo(snapshot.repo, "lint")  # which rules found nothing; it holds no text
     # Some rules say more of the files on disk than of a commit's, so only the files on disk use it.
     is_cached = isinstance(snapshot, WorkingSnapshot)
-    cached = read_cache(snapshot.repo, _CACHE) if is_cached else {}
-    passed = dict(cached) if paths else {}  # a run over all files drops the content that it did not see
     findings: list[Finding] = []
-    for file in files:
-        # An agent's working state is checked by its path alone, and can be large.
-        document = (None if file.role == "state" else snapshot.document(file.path)) or Document(b"")
-        settings = file.workspace.settings
-        key = blake2b(ascii((file.role, settings)).encode() + document.data, digest_size=16).hexdigest()
-        clean = set(cached.get(key, "").split())
+    for file in with_progress(files, "Checking"):
+        subject = subject_for(file, snapshot)
+        passed = remembered(cache, file, subject.document, list[str]) if is_cached else []
         for rule in rules:
-            if file.role in rule.roles and rule.name not in clean and level_of(rule, settings) != "off":
-                problems = problems_in(rule, Subject(file, document, snapshot))
-                findings += (as_finding(rule, level_of(rule, settings), file.path, each) for each in problems)
+            level = level_of(rule, subject.settings)
+            if file.role in rule.roles and rule.name not in passed and level != "off":
+                problems = problems_in(rule, subject)
+                findings += (as_finding(rule, level, file.path, problem) for problem in problems)
                 if not problems and rule.reads_only_its_file:
-                    clean.add(rule.name)
-        passed[key] = " ".join(sorted(clean))
-    if is_cached and passed != cached:
-        write_cache(snapshot.repo, _CACHE, passed)
+                    passed.append(rule.name)
+    cache.save(has_seen_all=is_cached and not paths)
     findings.sort(key=lambda finding: (finding.path, finding.line))
     workspaces = {file.workspace.root for file in files}
     return Report(
         by_credential(findings), f"{plural(len(files), 'file')} in {plural(len(workspaces), 'workspace')}"
     )
+
+
+def credentials_on_disk(repo: Repo) -> list[Finding]:
+    """Return what `lint --rule secret` finds, less excerpts and remedies. Only changed files are scanned."""
+    snapshot, cache = WorkingSnapshot(repo), Memo(repo, "credentials")  # where they are, and no text
+    findings = []
+    for file in with_progress(select_files(snapshot), "Looking for credentials"):
+        level = level_of(secret.RULE, file.workspace.settings)
+        if level != "off" and file.role in secret.RULE.roles:
+            document = snapshot.document_or_empty(file.path)
+            places = remembered(cache, file, document, partial(_secrets_in, document))
+            findings += [
+                Finding("secret", level, file.path, problem.line, problem.message, "", keys=problem.keys)
+                for problem in secret.problems_at(document, map(Secret._make, places))
+            ]
+    cache.save()
+    return by_credential(sorted(findings, key=lambda finding: finding.path))
+
+
+def _secrets_in(document: Document) -> list[Secret]:
+    return [found.secret for found in unwaived_secrets(document.text)]
 
 
 def lint_working_files(repo: Repo, paths: Sequence[str] = (), rule_names: tuple[str, ...] = ()) -> Report:

@@ -1,13 +1,15 @@
-"""What `status` reads from history: entries that were lost, and commits that are not pushed."""
+"""What `status` reads from history: what was lost, and what is not committed or pushed yet."""
 
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 
 from nightkeep.git.history import commit_ids
+from nightkeep.git.local import read_record, write_record
 from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.loss.history import LastHolder, files_lost_lately, unrecorded_losses
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.loss.history import unrecorded_losses
 from nightkeep.status.results import MissingEntry, Upstream
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout, Workspace
@@ -18,13 +20,7 @@ def missing_entries(repo: Repo, workspace: Workspace, *, is_hooked: bool) -> lis
     repo.require_history()
     lost = unrecorded_losses(repo, workspace)
     earlier = _commits_before_set_up(repo, is_hooked) if lost else set()
-    return [MissingEntry(e.path, mask_secrets(e.text), e.commit, e.commit in earlier) for e in lost]
-
-
-def recent_wipes(repo: Repo) -> list[LastHolder]:
-    """Return where to find the other files that were wiped, with no record, since the guard was set up."""
-    wipes = list(files_lost_lately(repo, wipes_only=True))
-    return [wipe for wipe in wipes if GitSnapshot.at(repo, wipe.commit).file(CONFIG_PATH)]
+    return [MissingEntry(*entry, before_set_up=entry.commit in earlier) for entry in lost]
 
 
 def _commits_before_set_up(repo: Repo, is_hooked: bool) -> set[str]:
@@ -51,3 +47,22 @@ def upstream_of(head: Layout) -> Upstream | None:
     return Upstream(
         upstream.shorthand, len(ours), len(theirs), list(filter(head.locate, changed)), max(days, 0)
     )
+
+
+def days_waiting(head: GitSnapshot, paths: Sequence[str]) -> dict[str, int]:
+    """Return for how many whole days, at least, each of these files has differed from HEAD.
+
+    A file's own time tells only of its last write. So that a file that is written every day or was deleted
+    is caught too, the time at which it was first seen to differ from its committed version is remembered.
+    """
+    repo, now = head.repo, time.time()
+    seen, since, days = read_record(repo, "uncommitted"), {}, {}
+    for path in paths:
+        file = head.file(path)
+        key = f"{file.id if file else head.commit_id} {path}"
+        earliest = seen[key] if isinstance(seen.get(key), float) else now
+        with suppress(OSError):
+            earliest = min(earliest, (repo.root / path).lstat().st_mtime)
+        since[key], days[path] = earliest, int(now - earliest) // 86_400
+    write_record(repo, "uncommitted", since)
+    return days
