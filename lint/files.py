@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from nightkeep.errors import NightkeepError
-from nightkeep.git.memo import Memo
+from nightkeep.git.local import Memo
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, WorkingSnapshot, is_within
 from nightkeep.lint.rule import Finding, Report, by_credential, load_rules

@@ -33,7 +33,7 @@ from typing import NamedTuple
 
 from nightkeep.lint.rule import Problem, Rule, Subject, added_text, markdown_roles
 from nightkeep.markdown.document import Document, Node, is_example
-from nightkeep.text.cues import Cues
+from nightkeep.text.cues import CueFinder
 from nightkeep.text.strings import lazy, squash
 
 # A phrase is a pattern for lower-case text. Each «a|b» in it is a choice of plain words, one of which must be
@@ -315,9 +315,9 @@ def _words_in(text: str) -> set[str]:
 
 
 @cache
-def _all_words() -> Cues:
+def _all_words() -> CueFinder:
     phrases = (phrase for order in _ORDERS for phrase in (order.cues, *order.phrases))
-    return Cues(word for phrase in phrases for choice in _choices(phrase) for word in choice)
+    return CueFinder(word for phrase in phrases for choice in _choices(phrase) for word in choice)
 
 
 @cache

@@ -23,9 +23,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
-from hashlib import sha256
+from hashlib import blake2b, sha256
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 from urllib.parse import quote
 
 from nightkeep.git.repository import Repo
@@ -128,6 +128,27 @@ def write_cache(repo: Repo, name: str, cache: Mapping[str, object]) -> None:
 
 def _checksum(body: bytes) -> bytes:
     return sha256(code_stamp().encode() + body).hexdigest().encode()
+
+
+class Memo:
+    """A cache of many results, each kept under a hash of all that it was worked out from."""
+
+    def __init__(self, repo: Repo, name: str) -> None:
+        self._repo, self._name = repo, name
+        self._stored, self._used = read_cache(repo, name), dict[str, Any]()
+
+    def get(self, basis: object, work: Callable[[], _Result], content: bytes = b"") -> _Result:
+        """Return what `work` gave for this basis and content. It is kept as JSON, so tuples become lists."""
+        key = blake2b(ascii(basis).encode() + content, digest_size=16).hexdigest()
+        if key not in self._used:
+            self._used[key] = self._stored[key] if key in self._stored else work()
+        return cast(_Result, self._used[key])
+
+    def save(self, *, has_seen_all: bool = True) -> None:
+        """Store the results. A run that has seen all there is drops those that it did not use."""
+        results = self._used if has_seen_all else self._stored | self._used
+        if results != read_cache(self._repo, self._name):
+            write_cache(self._repo, self._name, results)
 
 
 class StaleDatabase(sqlite3.DatabaseError):

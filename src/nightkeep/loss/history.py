@@ -8,8 +8,7 @@ from typing import NamedTuple
 from nightkeep.delta.diff import diff
 from nightkeep.delta.statements import Words, statements
 from nightkeep.git.history import before, commit_ids
-from nightkeep.git.local import read_cache, write_cache
-from nightkeep.git.memo import Memo
+from nightkeep.git.local import Memo, read_cache, write_cache
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, merge_base, working_change
@@ -125,7 +124,9 @@ def _drops_text(repo: Repo, commit: str, path: str, root: str) -> bool:
     settings = usable_config(old).settings_for(root)
     earlier, later = (side.document_or_empty(path) for side in (old, new))
     delta = diff(earlier, later, settings.mutable_sections, settings.position == "end")
-    return len(repo.commit(commit).parent_ids) > 1 or bool(delta.losses and delta.gone(delta.missing))
+    return len(repo.commit(commit).parent_ids) > 1 or bool(
+        delta.vanished and delta.vanished.difference(delta.alike)
+    )
 
 
 def files_lost_lately(repo: Repo, *, past_the_guard: bool = False) -> Iterator[LastHolder]:

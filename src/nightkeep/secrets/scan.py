@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from nightkeep.secrets.labels import WEAK_CUES, labelled_values, lowered
 from nightkeep.secrets.shapes import CERTAIN, LIKELY, SURE, Shape, shaped_values
-from nightkeep.text.cues import Cues
+from nightkeep.text.cues import CueFinder
 from nightkeep.text.strings import decode, encode, mentions
 
 MASK = "[secret]"
@@ -134,5 +134,5 @@ def _find_in_reading(text: str, shapes: tuple[Shape, ...]) -> Iterator[Secret]:
 
 
 @cache
-def _cues() -> Cues:
-    return Cues(WEAK_CUES.union(*(shape.cues for shape in _SURE_OR_LIKELY)))
+def _cues() -> CueFinder:
+    return CueFinder(WEAK_CUES.union(*(shape.cues for shape in _SURE_OR_LIKELY)))

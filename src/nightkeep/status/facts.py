@@ -15,7 +15,7 @@ from nightkeep.agents import trust_of, untrusted_paths
 from nightkeep.agents.hermes.install import plugin_faults
 from nightkeep.agents.profile import Profile
 from nightkeep.errors import NightkeepError
-from nightkeep.git.memo import Memo
+from nightkeep.git.local import Memo
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code

@@ -8,7 +8,7 @@ Span = tuple[int, int]
 CueLines = dict[str, list[Span]]  # the start and end of each line that a cue is on
 
 
-class Cues:
+class CueFinder:
     def __init__(self, cues: Iterable[str]) -> None:
         self._automaton = Automaton()
         for cue in cues:
