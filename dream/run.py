@@ -21,12 +21,12 @@ from nightkeep.errors import Refusal
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import WorkingSnapshot
+from nightkeep.progress import with_progress
 from nightkeep.review import intake
 from nightkeep.review.deciding import Decided, decide_all
 from nightkeep.review.listing import ListedProposal, listed
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue
-from nightkeep.search.progress import with_progress
 from nightkeep.text.dates import day_of
 from nightkeep.workspace.discovery import Layout, NoWorkspace
 from nightkeep.workspace.trusted import witness_trusted

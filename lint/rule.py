@@ -21,7 +21,11 @@ if TYPE_CHECKING:
     from nightkeep.loss.file_delta import FileDelta
 
 WAIVABLE_RULES = ("note-too-long", "dream-residue")
-MARKDOWN: tuple[Role, ...] = tuple(role for role in get_args(Role) if role != "state")
+
+
+def markdown_roles(*left_out: Role) -> tuple[Role, ...]:
+    """Return the role of every Markdown file, but for those that are left out."""
+    return tuple(role for role in get_args(Role) if role not in ("state", *left_out))
 
 
 class Subject(NamedTuple):
@@ -63,6 +67,7 @@ class Rule(NamedTuple):
     is_pinned: bool = False  # a change cannot relax it for itself
     can_be_fixed_later: bool = True  # a later commit of the range can turn it into a warning
     reads_only_its_file: bool = False  # its bytes, role and settings, so `lint` may cache a pass
+    skips_generated_text: bool = False  # the transcripts and the dream residue that the agent writes itself
 
 
 class Finding(NamedTuple):
@@ -98,6 +103,27 @@ class Report(NamedTuple):
     @property
     def exit_code(self) -> int:
         return 1 if any(finding.severity == "error" for finding in self.findings) else 0
+
+
+def by_credential(findings: Iterable[Finding]) -> list[Finding]:
+    """Return the findings, with each repeat of a credential moved into the `also` of its first finding.
+
+    Each credential is revoked once, so it is reported once.
+    """
+    kept: list[Finding] = []
+    first_with: dict[Hashable, int] = {}  # for each credential, the index in `kept` of its first finding
+    for finding in findings:
+        keys = [(finding.severity, key) for key in finding.keys] if finding.rule == "secret" else []
+        place = (finding.path, finding.line)
+        for index in {first_with[key] for key in keys if key in first_with}:
+            first = kept[index]
+            if place not in ((first.path, first.line), *first.also):
+                kept[index] = first._replace(also=(*first.also, place))
+        new_keys = [key for key in keys if key not in first_with]
+        first_with |= dict.fromkeys(new_keys, len(kept))
+        if new_keys or not keys:
+            kept.append(finding)
+    return kept
 
 
 def wiped_files_rule(name: str, roles: tuple[Role, ...]) -> Rule:

@@ -34,7 +34,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.history import LineDay, days_of_lines
 from nightkeep.git.local import read_replies, write_replies
 from nightkeep.git.repository import Repo
-from nightkeep.search.progress import announce
+from nightkeep.progress import announce
 from nightkeep.secrets.scan import may_hold_secret
 from nightkeep.text.strings import encode, shorten
 from nightkeep.text.words import terms_of

@@ -14,8 +14,8 @@ from nightkeep.errors import LimitError
 from nightkeep.markdown.document import Entry
 from nightkeep.markdown.inline import links_in
 from nightkeep.markdown.promotions import PROMOTION_MARKER
+from nightkeep.progress import with_progress
 from nightkeep.review.proposal import Proposal
-from nightkeep.search.progress import with_progress
 from nightkeep.text.strings import lazy
 from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace
 

@@ -5,26 +5,33 @@ from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
+from nightkeep.delta.diff import diff
 from nightkeep.delta.statements import Words, statements
-from nightkeep.git.history import commit_ids
-from nightkeep.git.local import read_cache, write_cache
+from nightkeep.git.history import before, commit_ids
+from nightkeep.git.local import Memo, read_cache, write_cache
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, merge_base, working_change
 from nightkeep.loss.file_delta import EROSION_DAYS, FileDelta, file_deltas
 from nightkeep.loss.removal_records import allowed_by
+from nightkeep.progress import with_progress
+from nightkeep.secrets.scan import mask_secrets
+from nightkeep.text.strings import encode
+from nightkeep.workspace.config import CONFIG_PATH, usable_config
 from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.ledger import read_ledger
+from nightkeep.workspace.ledger import LEDGER_PATH, content_hash, read_ledger
 
 RESET_DAYS = 30  # git's own reflog keeps a dropped commit about this long
 _MOST_RESETS = 10
 _KEEPS_HISTORY = ("commit", "nightkeep:", "merge ", "cherry-pick", "revert", "clone", "am:")
 _CACHE = "losses"
 
+_Loss = tuple[str, str, list[int]]  # a commit, its parent, and the first line there of each lost fact
+
 
 class LostEntry(NamedTuple):
     path: str
-    text: str
+    text: str  # masked
     commit: str  # the one that lost it
 
 
@@ -51,60 +58,113 @@ def unrecorded_losses(repo: Repo, workspace: Workspace) -> list[LostEntry]:
     """Return the entries of MEMORY.md that went with no record and no new wording, newest first."""
     head = GitSnapshot.head(repo)
     path = workspace.memory_path(head)
+    losses, memo = (
+        _losses_of(head, path, workspace.root),
+        Memo(repo, f"lost-from-{content_hash(encode(path))}"),
+    )
+    # Most commits change none of this, and the old versions then need not be read again.
+    basis = (losses, head.file(path), head.file(LEDGER_PATH), workspace.settings.mutable_sections)
+    lost = memo.get(basis, partial(_still_missing, head, workspace, losses))
+    memo.save()
+    return list(map(LostEntry._make, lost))
+
+
+def _still_missing(head: GitSnapshot, workspace: Workspace, losses: list[_Loss]) -> list[LostEntry]:
+    path = workspace.memory_path(head)
     current = head.document_or_empty(path)
-    present = {
-        line for item in statements(current, workspace.settings.mutable_sections) for line in item.lines
-    }
+    items = statements(current, workspace.settings.mutable_sections) if losses else []
+    present = {line for item in items for line in item.lines}
     records = read_ledger(head, skip_damaged=True).removals_of(path)
     is_recorded = allowed_by([record for record in records if not record.automatic], current)
-    cached, lost = read_cache(repo, _CACHE), dict[Words, LostEntry]()
-    for change in history(repo, _commits_to_read(head, path, cached.get(path, ()))):
-        for delta in file_deltas(change._replace(only=frozenset([path]))):
-            for item in delta.gone if delta.file.path == path else ():
-                is_fact = item.is_entry and not item.is_mutable
-                if is_fact and not present.issuperset(item.lines) and not is_recorded(item):
-                    lost.setdefault(item.key, LostEntry(path, item.block.text, change.new.commit_id))
-    losing = dict.fromkeys(entry.commit for entry in lost.values())
-    write_cache(repo, _CACHE, cached | {path: [head.commit_id, *losing]})
+    lost: dict[Words, LostEntry] = {}
+    for commit, parent, lines in losses:
+        old = GitSnapshot.at(head.repo, parent).document_or_empty(path)
+        for item in statements(old, blocks=list(filter(None, map(old.block_at, lines)))):
+            if item.key not in lost and not present.issuperset(item.lines) and not is_recorded(item):
+                lost[item.key] = LostEntry(path, mask_secrets(item.block.text), commit)
     return list(lost.values())
 
 
-def _commits_to_read(head: GitSnapshot, path: str, cached: Iterable[str]) -> list[str]:
-    """Return the commits that changed a file. `cached` has the last run's tip and its faulty ones."""
+def _losses_of(head: GitSnapshot, path: str, root: str) -> list[_Loss]:
+    """Return what each commit lost of a file's facts, newest first.
+
+    The cache has that for the last run's tip, so only later commits are read. It holds no text.
+    """
     if head.commit is None:
         return []
-    repo, (tip, *losing) = head.repo, cached or [""]
-    if (
-        tip
-        and tip in repo.objects
-        and (tip == head.commit_id or repo.objects.descendant_of(head.commit.id, tip))
-    ):
-        return [*commit_ids(repo, "HEAD", f"^{tip}", paths=[path], every_side=True), *losing]
-    return commit_ids(repo, "HEAD", paths=[path], every_side=True)
+    repo, cached = head.repo, read_cache(head.repo, _CACHE)
+    tip, stored = cached.get(path, (None, []))
+    earlier = [(commit, parent, lines) for commit, parent, lines in stored]
+    if tip == head.commit_id:
+        return earlier
+    is_behind = tip and tip in repo.objects and repo.objects.descendant_of(head.commit.id, tip)
+    commits = commit_ids(repo, f"{tip}..HEAD" if is_behind else "HEAD", paths=[path], every_side=True)
+    suspects = (
+        name for name in with_progress(commits, "Reading history") if _drops_text(repo, name, path, root)
+    )
+    losses = [
+        (change.new.commit_id, delta.step.old.commit_id, lines)
+        for change in history(repo, suspects)
+        for delta in file_deltas(change._replace(only=frozenset([path])))
+        if delta.file.path == path
+        if (lines := [item.block.line for item in delta.gone if item.is_entry and not item.is_mutable])
+    ]
+    losses += earlier if is_behind else []
+    write_cache(repo, _CACHE, cached | {path: [head.commit_id, losses]})
+    return losses
 
 
-def files_lost_lately(repo: Repo, *, wipes_only: bool = False) -> Iterator[LastHolder]:
+def _drops_text(repo: Repo, commit: str, path: str, root: str) -> bool:
+    """Return whether a commit may have lost something, judging by that file alone.
+
+    The commit's ledger and its other changes take longer to read with every year.
+    """
+    new = GitSnapshot.at(repo, commit)
+    old = before(new)
+    settings = usable_config(old).settings_for(root)
+    earlier, later = (side.document_or_empty(path) for side in (old, new))
+    delta = diff(earlier, later, settings.mutable_sections, settings.position == "end")
+    return len(repo.commit(commit).parent_ids) > 1 or bool(
+        delta.vanished and delta.vanished.difference(delta.alike)
+    )
+
+
+def files_lost_lately(repo: Repo, *, past_the_guard: bool = False) -> Iterator[LastHolder]:
     """Yield the commit before each wipe of the last week that is not made good, newest first.
 
-    MEMORY.md is left to `unrecorded_losses`. With `wipes_only`, files that a job wrote afresh do not count.
+    MEMORY.md is left to `unrecorded_losses`. With `past_the_guard`, only a wipe that the hook would have
+    refused counts: not one from before it was set up, nor a file that a job wrote afresh.
     """
     if repo.head is None:
         return
-    start, seen = datetime.now(UTC) - timedelta(EROSION_DAYS), set[str]()
-    now = cache(lambda: working_change(repo))
-    for change in history(repo, commit_ids(repo, "HEAD", "--no-merges", since=start)):
-        deltas = (
-            delta
-            for delta in file_deltas(change)
-            if delta.file.role != "memory" and delta.file.is_searched and delta.file.path not in seen
-        )
-        wiped = (delta for delta in deltas if delta.is_wipe and not (wipes_only and delta.is_regenerated))
-        if paths := frozenset(delta.file.path for delta in wiped):
-            seen |= paths
-            old = change.steps[0].old
-            since = file_deltas(Change.between([old], now().new)._replace(only=paths))
-            if entries := _entry_counts(delta for delta in since if delta.weighing.is_wipe):
+    commits = commit_ids(repo, "HEAD", "--no-merges", since=datetime.now(UTC) - timedelta(EROSION_DAYS))
+    now, seen = cache(lambda: working_change(repo).new), set[str]()
+    memo = Memo(repo, "refused-wipes" if past_the_guard else "wipes")  # of paths and counts, and no text
+    for commit in with_progress(commits, "Reading this week's commits"):
+        if paths := memo.get((commit, sorted(seen)), partial(_wiped_by, repo, commit, seen, past_the_guard)):
+            seen.update(paths)
+            old = before(GitSnapshot.at(repo, commit))
+            basis = (commit, paths, now().commit_id, sorted(now().edits.items()))
+            if entries := memo.get(basis, partial(_still_wiped, old, now(), paths)):
                 yield LastHolder(old.commit_id, entries)
+    memo.save()
+
+
+def _wiped_by(repo: Repo, commit: str, left_out: set[str], past_the_guard: bool) -> list[str]:
+    change = next(history(repo, [commit]))
+    if past_the_guard and not change.steps[0].old.file(CONFIG_PATH):
+        return []
+    return [
+        delta.file.path
+        for delta in file_deltas(change)
+        if delta.file.role != "memory" and delta.file.is_searched and delta.file.path not in left_out
+        if not (past_the_guard and delta.is_regenerated) and delta.is_wipe
+    ]
+
+
+def _still_wiped(old: GitSnapshot, now: GitSnapshot, paths: list[str]) -> dict[str, int]:
+    since = file_deltas(Change.between([old], now)._replace(only=frozenset(paths)))
+    return _entry_counts(delta for delta in since if delta.weighing.is_wipe)
 
 
 def dropped_by_resets(repo: Repo) -> list[LastHolder]:

@@ -28,7 +28,7 @@ _HEADING, _BULLET = r"#{1,6}[ \t\n]", r"[-*] [^\S\n]*\S"
 _PIECE = re.compile(rf".*\n(?:(?!{_HEADING}).*\n){{0,15}}+(?:(?!{_HEADING}|{_BULLET}).*\n)*+")
 _MAY_STAY_OPEN = re.compile(r"^ {0,3}(?:```|~~~|<(?!!--.*-->))", re.MULTILINE)
 _HIDDEN_HTML = ("<script", "<style", "<template", "<?", "<![cdata[")
-_PROBE = "# probe"
+_PROBE = "# probe\n"
 
 
 class Block(NamedTuple):
@@ -54,7 +54,7 @@ class Piece(NamedTuple):
         """Return its blocks, with the line numbers that they have in the file."""
         blocks = [
             Block(block.kind, block.line + self.offset, block.end + self.offset, *block[3:])
-            for block in _parse(self.text, self.offset == 0)
+            for block in _parse(self.text, self.offset == 0 and self.text.startswith("---"))
         ]
         if self.is_one_entry:
             blocks[1:] = [block._replace(opens_entry=False) for block in blocks[1:]]
@@ -95,7 +95,9 @@ def split_pieces(lines: list[str]) -> list[Piece]:
 
 def _stays_open(text: str) -> bool:
     """Return whether a text ends inside a fence or an HTML block, which would swallow a heading after it."""
-    return bool(_MAY_STAY_OPEN.search(text)) and _parse(text + _PROBE, False)[-1].kind != "heading"
+    blocks = _parse(text, False) if _MAY_STAY_OPEN.search(text) else []
+    reaches_end = bool(blocks) and blocks[-1].end == text.count("\n")
+    return reaches_end and _parse(text + _PROBE, False)[-1].kind != "heading"
 
 
 def _front_matter_length(lines: list[str]) -> int:
@@ -120,10 +122,9 @@ def _parser() -> MarkdownIt:
 
 
 @lru_cache(maxsize=4096)
-def _parse(text: str, starts_file: bool) -> list[Block]:
+def _parse(text: str, may_have_front_matter: bool) -> list[Block]:
     blocks = []
-    lines = text.split("\n")
-    if starts_file and (length := _front_matter_length(lines)):
+    if may_have_front_matter and (length := _front_matter_length(lines := text.split("\n"))):
         blocks.append(Block("front-matter", 1, length, "\n".join(lines[1 : length - 1]), fenced=True))
         text = "\n" * length + "\n".join(lines[length:])
 
