@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
-from hashlib import sha256
+from functools import lru_cache, partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from nightkeep.git.history import commit_ids, time_of
-from nightkeep.git.local import read_cache, write_cache
+from nightkeep.git.local import Memo
 from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.loss.change import Change
 from nightkeep.loss.file_delta import FileDelta
@@ -20,8 +19,8 @@ from nightkeep.loss.history import history
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import PROMOTION_MARKER, ids_in
+from nightkeep.progress import with_progress
 from nightkeep.search.censor import REDACTED, Redactions, masked_lines
-from nightkeep.search.progress import with_progress
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import strip_comments
 from nightkeep.workspace.budget import Load, cap_of, measure
@@ -29,7 +28,6 @@ from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.markers import PromotionHistory
 
-_CACHE = "report-wipes"
 _MARKER_AND_TEXT = re.compile(r"(?s)\s*(?:(#+|[-*+]|\d+[.)]) +)?(.*)")
 
 
@@ -86,18 +84,16 @@ class Timeline:
         self._stories = {key: Story(self.versions[0]) for key in self._copies}
         self._follow(self._present)
 
-        # Weighing a loss is most of the work, so each commit's verdict is kept while the settings last.
-        cache, basis = read_cache(head.repo, _CACHE), sha256(ascii(file).encode()).hexdigest()
-        wipes = cache[file.path][1] if cache.get(file.path, [""])[0] == basis else {}
+        wipes = Memo(head.repo, "report-wipes")  # weighing a loss is most of the work
         commits = commit_ids(head.repo, "--date-order", "HEAD", paths=[file.path]) if head.commit else []
         for change in history(head.repo, with_progress(commits, f"Reading {file.cap_name}"), disk):
             with attempt():
                 delta = FileDelta(change, change.steps[0], file)
-                if (step := f"{delta.step.old.commit_id}..{change.new.commit_id}") not in wipes:
-                    wipes[step] = delta.is_wipe
-                self.versions.append(self._version(delta, wipes[step]))
+                basis = (file, delta.step.old.commit_id, change.new.commit_id)
+                is_wipe = wipes.get(basis, partial(getattr, delta, "is_wipe"))
+                self.versions.append(self._version(delta, is_wipe))
                 self._follow(delta)
-        write_cache(head.repo, _CACHE, cache | {file.path: [basis, wipes]})
+        wipes.save(has_seen_all=False)
         self.rows = list(self._rows())
 
     def _rows(self) -> Iterator[Row]:
