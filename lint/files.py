@@ -1,6 +1,8 @@
 """Checking files as they stand, old problems included."""
 
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -22,12 +24,13 @@ from nightkeep.lint.runner import (
 from nightkeep.loss.change import working_change
 from nightkeep.markdown.document import Document
 from nightkeep.progress import with_progress
-from nightkeep.secrets.scan import Secret, unwaived_secrets
+from nightkeep.secrets.scan import MASK, Secret, unwaived_secrets
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace
 
 _Result = TypeVar("_Result")
+_SHORTEST_KNOWN = 6  # a shorter one, such as a PIN, is too often also some other number
 
 
 class NothingToLint(NightkeepError):
@@ -91,6 +94,18 @@ def credentials_on_disk(repo: Repo) -> list[Finding]:
             ]
     cache.save()
     return by_credential(sorted(findings, key=lambda finding: finding.path))
+
+
+def masker_of_known(repo: Repo) -> Callable[[str], str]:
+    """Return a function that masks memory's own credentials, even where no label gives them away."""
+    values: set[str] = set()
+    with suppress(NightkeepError):  # `lint` and `status` name what cannot be read
+        values = {str(value) for finding in credentials_on_disk(repo) for value in finding.keys}
+    longest_first = sorted(
+        (value for value in values if len(value) >= _SHORTEST_KNOWN), key=len, reverse=True
+    )
+    pattern = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, longest_first))})(?![A-Za-z0-9])")
+    return partial(pattern.sub, MASK) if longest_first else str
 
 
 def _secrets_in(document: Document) -> list[Secret]:

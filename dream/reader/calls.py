@@ -34,6 +34,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.history import LineDay, days_of_lines
 from nightkeep.git.local import read_replies, write_replies
 from nightkeep.git.repository import Repo
+from nightkeep.lint.files import masker_of_known
 from nightkeep.progress import announce
 from nightkeep.secrets.scan import may_hold_secret
 from nightkeep.text.strings import encode, shorten
@@ -114,11 +115,12 @@ def make_calls(reader: Reader, sleep: Sleep, replies: Replies) -> Calls:
     tonight = due if options.backfill else due[:CALLS_A_NIGHT]
     failures, unread = [], list(notes)
 
+    mask = masker_of_known(sleep.layout.snapshot.repo) if tonight else str
     for number, question in enumerate(tonight, 1):
         if options.backfill:
             announce(f"Asking the reader: call {number:,} of {len(tonight):,}")
         try:
-            claims = _answer(reader, question)
+            claims = _answer(reader, question, mask)
         except NightkeepError as error:
             failures.append(error.cause)
             continue
@@ -133,8 +135,8 @@ def make_calls(reader: Reader, sleep: Sleep, replies: Replies) -> Calls:
     return Calls(sleep.workspace.root, len(tonight), len(due) - len(tonight), failures)
 
 
-def _answer(reader: Reader, question: _Question) -> list[dict[str, Any]]:
-    claims = claims_in(reader.ask(question.prompt.text), question.key)
+def _answer(reader: Reader, question: _Question, mask: Callable[[str], str]) -> list[dict[str, Any]]:
+    claims = claims_in(reader.ask(question.prompt.text(mask)), question.key)
     checked = list(filter(None, map(question.check, claims[: 2 * len(question.prompt.places)])))
     if claims and not checked:
         raise NightkeepError("no claim in its reply has the form asked for and cites lines that were sent")

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import cached_property
@@ -121,9 +121,8 @@ class Prompt:
         self._line_bytes = min(_MAX_LINE_BYTES, self.room // 8)
         self.places: dict[int, tuple[Page, int]] = {}  # by the number that the reader sees
 
-    @property
-    def text(self) -> str:
-        return self._head + self.data + _CLOSING
+    def text(self, mask: Callable[[str], str]) -> str:
+        return self._head + mask(self.data) + _CLOSING
 
     def cost(self, text: str) -> int:
         return min(len(text.encode()), self._line_bytes) + _NUMBER_BYTES

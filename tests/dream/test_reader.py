@@ -104,6 +104,15 @@ def test_a_tracked_file_names_no_reader_and_no_reader_stays_offline(repo, model)
     assert model.calls() == []
 
 
+def test_a_credential_that_is_known_from_an_old_note_is_not_sent_without_its_label(repo, model):
+    repo.commit(
+        {"MEMORY.md": f"{MEMORY}- The till takes kestrel88 as ever.\n", **note(["Password: kestrel88"], 90)}
+    )
+    proposals(repo)
+    sent = model.sent()
+    assert "The till takes [secret] as ever." in sent and "kestrel88" not in sent
+
+
 def test_what_must_stay_here_is_not_sent(repo, model):
     agent = OpenClaw(repo.path)
     outside = f"<untrusted>\n- Pelican key {TOKEN}\n</untrusted>\n"

@@ -95,6 +95,12 @@ def test_secrets_are_masked_everywhere(repo):
     assert TOKEN[4:12] not in page and KEY_LINE[:12] not in page
 
 
+def test_a_credential_that_is_known_from_a_note_is_masked_where_it_has_no_label(repo):
+    memory = bullets([*FACTS, "The till takes kestrel88 as ever, on lane 4471."])
+    repo.commit({"MEMORY.md": memory, **note(["The till's password: kestrel88", "Door code: 4471"])})
+    assert "The till takes [secret] as ever, on lane 4471." in words_of(page_of(repo))
+
+
 def test_a_redaction_deletes_the_page_and_the_next_has_no_trace(repo):
     earlier, later = PRIVATE.replace("clinic", "hospital"), "Marguerite was treated for an illness."
     repo.commit({"MEMORY.md": bullets([*FACTS, earlier])}, "Marguerite has pleurisy")

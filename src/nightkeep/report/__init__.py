@@ -6,7 +6,7 @@ All that the page says is worked out and masked here. The template only lays it 
 import re
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from difflib import SequenceMatcher
@@ -22,6 +22,7 @@ from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.local import replace_file, write_private
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.lint.files import masker_of_known
 from nightkeep.report.timeline import Timeline, Version
 from nightkeep.review.listing import Excerpt, ListedProposal, excerpts_of, listed
 from nightkeep.review.proposal import in_groups, places
@@ -188,11 +189,24 @@ def _render(contents: _Contents) -> str:
         days = (contents.now.date() - day).days
         return plural(days, "day") if days > 0 else "today"
 
+    mask = masker_of_known(contents.repo)
+
+    def masked(value: Any) -> Any:
+        return mask(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+    def given_masked(function: Callable[..., object]) -> Callable[..., object]:
+        return lambda *values: function(*map(masked, values))
+
     pages = Environment(
-        autoescape=True, finalize=_visible, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        autoescape=True,
+        finalize=given_masked(_visible),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    pages.filters |= {"age": age, "against": _against, "inline": _inline, "places": places}
-    pages.filters |= {"plural": plural, "shorten": shorten, "sha256": _policy_hash}
+    for_text: dict[str, Callable[..., object]] = {"against": _against, "inline": _inline, "shorten": shorten}
+    pages.filters |= {name: given_masked(function) for name, function in for_text.items()}
+    pages.filters |= {"age": age, "places": places, "plural": plural, "sha256": _policy_hash}
     template, style, script = ((_DATA / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
     return pages.from_string(template).render(
         vars(contents),
