@@ -28,7 +28,6 @@ _LIKING = lazy("偏好|偏爱|喜爱|更喜欢")
 # These only look like negations, or like the function words that they are spelt with.
 _STOCK_PHRASE = lazy("现在|特别|分别|区别|级别|识别|类别|别名|非常|未来|无论|不过|不同")
 _LONGEST_WORD = 40
-_ENDS_NO_SUFFIX = "abfhjkopquvwxz"
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -172,9 +171,7 @@ def stem(word: str, language: str = "english") -> str:
     """Return the stem of a token. Cyrillic is stemmed as Russian; numbers and identifiers stay whole."""
     if not 2 < len(word) <= _LONGEST_WORD or not word.replace("'", "").isalpha():
         return word
-    if language == "english" and word[-1] in _ENDS_NO_SUFFIX and word.isascii():
-        return word  # the stemmer is slow
-    import snowballstemmer  # type: ignore[import-untyped]  # slow: it loads every language
+    import snowballstemmer  # type: ignore[import-untyped]  # the commit hook mostly does without
 
     # A stemmer keeps the word in its fields, so threads cannot share one.
     return str(snowballstemmer.stemmer("russian" if "а" <= word[0] <= "ё" else language).stemWord(word))
