@@ -40,6 +40,10 @@ class Handler(BaseHTTPRequestHandler):
         code, answer = self.server.answer or (200, json.dumps({"data": rows[::-1]}))
         if len(rows) > self.server.limit[0]:
             code, answer = self.server.limit[1], '{"error": "too many"}'
+        if max(map(len, body["input"])) > self.server.longest[0]:
+            code, answer = self.server.longest[1], '{"error": "too long"}'
+        if "nightkeep" not in self.headers["User-Agent"]:
+            code, answer = 403, "error code: 1010"
         self.send_response(429 if self.server.waits else code)
         if self.server.waits and (wait := self.server.waits.pop(0)):
             self.send_header("Retry-After", wait)
@@ -59,6 +63,7 @@ class Server(HTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1/embeddings"
         self.requests, self.synonyms, self.answer, self.size = [], {}, None, 256
         self.limit, self.omits_zero, self.waits = (1000, 400), False, []
+        self.longest = (MAX_TEXT_CHARS, 400)
 
     def vector(self, text):
         seed = zlib.crc32(self.synonyms.get(text, text).encode())
@@ -248,6 +253,18 @@ def test_a_servers_batch_limit_is_found_once_and_kept(repo, server, limit):
     expected = np.array([server.vector(text) for text in texts])
     assert np.allclose(rows, expected / np.linalg.norm(expected, axis=1)[:, None], atol=1e-3)
     assert sum(len(body["input"]) > limit[0] for _, _, body in server.requests) <= 2
+
+
+@pytest.mark.parametrize("longest", [(600, 500), (300, 413), (130, 400)])
+def test_a_text_that_is_too_long_for_a_server_is_cut(repo, server, longest):
+    server.longest, model = longest, embedder(repo, url=server.url, model="mini")
+    assert model.embed(["kiln", "batch 40871200, " * 90, "clay"]).any(axis=1).all()
+    server.requests.clear()
+    model.embed([f"glaze {n}" for n in range(30)])
+    assert len(server.requests) == 1
+    server.answer = (longest[1], "broken")
+    with pytest.raises(NightkeepError, match="broken"):
+        model.embed(["shelf " * 150])
 
 
 def test_an_index_of_zero_may_be_left_out(repo, server):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from fastembed import TextEmbedding
@@ -86,4 +86,10 @@ class LocalModel:
                 ModelSource(hf=self._name),
             )
             TextEmbedding.add_custom_model(name, pooling, True, source, dim=0, model_file=self._file)
-        return TextEmbedding(name, cache_dir=str(self._folder), specific_model_path=str(self._folder))
+        return _loaded(name, str(self._folder), self.identity)
+
+
+@lru_cache(maxsize=1)
+def _loaded(name: str, folder: str, identity: str) -> TextEmbedding:
+    """A program that searches again and again loads the model once, until its `identity` changes."""
+    return TextEmbedding(name, cache_dir=folder, specific_model_path=folder)
