@@ -1,4 +1,5 @@
 import shlex
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import strategies as st
 from profiles import LAYOUTS
 
 import nightkeep
+from nightkeep.cli.entry import run
+from nightkeep.git.local import forget_stored_text
 from nightkeep.git.snapshot import MAX_FILE_BYTES
 from support import RESIDUE, Sandbox
 
@@ -145,6 +148,47 @@ def test_what_a_job_redoes_again_and_again_is_counted(repo):
         and f"  {TOPIC}  in 3 commits: 3 removed, 3 overwritten" in page
     )
     assert repo.nightkeep("log", "glazes.md").out.count("overwritten") == 6
+
+
+def test_on_a_terminal_a_long_log_is_summed_up(repo, monkeypatch, capsys):
+    facts = [f"Customer {number} takes loaf {number * 7}." for number in range(40)]
+    repo.commit({"MEMORY.md": memory(*facts)})
+    monkeypatch.chdir(repo.path)
+    monkeypatch.setenv("LINES", "24")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert run(["log"]) == 0
+    assert capsys.readouterr().out == repo.nightkeep("log").out
+    repo.commit({"MEMORY.md": memory(VAN)})
+    for arguments in (["--since", "7d"], ["takes", "loaf"]):
+        monkeypatch.setattr(sys, "argv", ["nightkeep", "log", *arguments])
+        assert run(sys.argv[1:]) == 0
+        lines = capsys.readouterr().out.splitlines()
+        assert len(lines) < 24 and lines[0].startswith("2 commits, from ")
+        assert "MEMORY.md lost something in 1 commit" in lines and f"    - {facts[0]}" in lines
+        assert lines[-1].endswith(f"`nightkeep log {' '.join(arguments)} | less` shows them all.")
+
+
+def test_what_is_stored_changes_no_answer(repo):
+    text, asked = "", [["kiln"], [], ["--since", "HEAD~1", "kiln"], ["--since", "HEAD~1"]]
+    repo.commit({"MEMORY.md": memory(VAN)})
+    for more in (
+        "The kiln is hot\n",
+        "and the kiln is full.\n",
+        "\n## Passwords\n- Kiln: Amber7Falcon\n",
+        f"- {KILN}\n",
+    ):
+        repo.commit({NOTE: (text := text + more)})
+        warm = [events(repo, *arguments) for arguments in asked]
+    forget_stored_text(repo.open())
+    assert [events(repo, *arguments) for arguments in asked] == warm
+    assert [event["new"] for event in warm[0]] == [
+        KILN,
+        "Kiln: [secret]",
+        "The kiln is hot\nand the kiln is full.",
+        "The kiln is hot",
+    ]
+    repo.git("reset", "-q", "--hard", "HEAD~1")
+    assert len(events(repo, "kiln")) == 3
 
 
 def test_a_long_rewording_is_shown_where_it_differs(repo):

@@ -210,9 +210,9 @@ def test_the_api_returns_masked_results_and_prints_nothing(repo, capsys):
 def test_an_upgrade_rebuilds_the_index(repo, monkeypatch):
     repo.write({"MEMORY.md": bullets("The van is green.")})
     with monkeypatch.context() as older_rules:
-        older_rules.setattr(pipeline, "censored", lambda document, *_: type(document)(b""))
+        older_rules.setattr(pipeline, "passages_of", lambda *_: [])
         assert texts(repo, "van") == []
-    monkeypatch.setattr(pipeline, "code_stamp", lambda: "a later release")
+    monkeypatch.setattr("nightkeep.search.index.code_stamp", lambda: "a later release")
     assert texts(repo, "van") == ["The van is green."]
 
 
@@ -226,6 +226,57 @@ def test_newer_notes_lead_but_a_better_match_outlives_them(repo):
     repo.write({"MEMORY.md": bullets("The van is small.")})
     assert texts(repo, "van")[:2] == ["The van is small.", "The van is green."]
     assert texts(repo, "van insurance")[0] == "The van insurance renews in May."
+
+
+def test_a_neighbour_lends_a_missing_word_but_never_makes_a_match(repo):
+    asked, answer, apart = (
+        "Asked Noor about the glaze.",
+        "The recipe needs more silica.",
+        "The recipe is for soup.",
+    )
+    repo.write({note(): f"## Studio\n{bullets(asked, answer, 'Swept up.')}## Home\n{bullets(apart)}"})
+    assert texts(repo, "Noor glaze recipe")[:2] == [asked, answer]
+    assert texts(repo, "Noor glaze") == [asked]
+
+
+@pytest.mark.parametrize("when", ["on 2 March", "March 2nd, 2025", "in March", "02.03.2025", "3月2日"])
+def test_a_date_in_the_query_favours_the_notes_of_that_time(repo, when):
+    repo.write(
+        {
+            "memory/2025-03-03.md": bullets("The van is blue."),
+            "memory/2025-06-01.md": bullets("The van is red."),
+        }
+    )
+    repo.write({"MEMORY.md": bullets(*(f"Shelf {letter} is full." for letter in "ABCDEF"))})
+    assert texts(repo, "van") == ["The van is red.", "The van is blue."]
+    assert texts(repo, f"van {when}") == ["The van is blue.", "The van is red."]
+
+
+def test_among_thousands_of_matches_the_fresh_one_is_still_found(repo):
+    old = (f"Fired the kiln{' again' * (n % 7)}{' slowly' * (n // 7 % 9)}, load {n}." for n in range(900))
+    repo.write({note(400): bullets(*old), note(): bullets("Fired the kiln for Noor's plates.")})
+    assert texts(repo, "fired the kiln")[0] == "Fired the kiln for Noor's plates."
+
+
+@pytest.mark.parametrize("task", ["t7Kq2mZp9Lw4Rt8Vb3Nc6Hy1Js5xQd0E", "7Kq2mZp9Lw4Rt8Vb3Nc6Hy1Js5xQd0Ez"])
+def test_an_id_that_is_masked_is_found_by_its_whole_value(repo, task):
+    other, shown = task[::-1], "Finished the import: [secret]."
+    text = bullets(f"Finished the import: {other}.", f"Finished the import: {task}.")
+    first = repo.commit({note(): f"{text}## Job {task.replace('K', 'M')}\n- It ran twice.\n"})
+    assert [(r["line"], r["text"]) for r in results(repo, task)] == [(2, shown)]
+    assert texts(repo, f"what became of `{task}`?") == texts(repo, "--at", first, task) == [shown]
+    assert texts(repo, task.replace("K", "M")) == ["It ran twice."]
+    assert texts(repo, task[:-1]) == []
+    repo.commit({note(): "- Gone.\n"})
+    assert texts(repo, "--lost", task) == [shown]
+    assert shown in repo.nightkeep("log", task).out
+    assert task.lower().encode() not in stored_bytes(repo)
+
+
+def test_a_labelled_key_is_not_found_even_by_its_whole_value(repo):
+    key = "t7Kq2mZp9Lw4" + "Rt8Vb3Nc6Hy1Js5xQd0E"
+    repo.commit({note(): f"| Service | API key |\n|---|---|\n| till | {key} |\n"})
+    assert texts(repo, key) == repo.nightkeep("log", "--format", "json", key).json["events"] == []
 
 
 def test_heartbeats_do_not_crowd_out_the_one_real_entry(repo):
@@ -368,7 +419,7 @@ def test_searches_at_once_agree(repo):
 
 
 def test_a_warm_search_imports_nothing_heavy(repo):
-    repo.write({"MEMORY.md": bullets("The kiln is electric.")})
+    repo.write({"MEMORY.md": "> The kiln is electric.\n"})
     command = (sys.executable, "-X", "importtime", "-m", "nightkeep.cli", "search", "kiln")
     assert "markdown_it" in repo.run(*command).err
     imported = repo.run(*command).err

@@ -1,7 +1,9 @@
 """The commands that read memory and its history: `search`, `get` and `log`."""
 
 import re
+import shlex
 import shutil
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby
@@ -29,6 +31,8 @@ from nightkeep.text.strings import plural, shared_length, shorten
 
 _MOST_LISTED = {"added": 5, "reordered": 1}  # of one file in one commit, on a brief page
 _MOST_REPEATS = 3
+_MOST_FILES_NAMED = 3
+_SMALLEST_SCREEN = 20  # lines
 _LEAD_CHARS = 24
 _MARKER = re.compile(r"<!-- \S+:\S+ -->")  # says where a promotion came from
 _KINDS = ("added", "reworded", "moved", "removed", "created", "renamed", "overwritten", "deleted")
@@ -139,6 +143,9 @@ def log(words: tuple[str, ...], since: str | None, workspaces: tuple[str, ...], 
     marked AUTOMATIC, with the command that undoes it. With a QUERY, it is the history of one fact, in every
     wording that it has had.
 
+    On a terminal, a log that is longer than the screen is summed up, above its latest commits. Piped output
+    is always whole.
+
     \b
     Examples:
       nightkeep log --since 7d
@@ -149,13 +156,36 @@ def log(words: tuple[str, ...], since: str | None, workspaces: tuple[str, ...], 
         say_json(found)
     elif found.events:
         events = [event for event in found.events if not _MARKER.fullmatch(event.old or "")]
-        say_paragraphs(_LogPage(is_brief=not words).paragraphs(events))
+        page = list(_LogPage(is_brief=not words).paragraphs(events))
+        say_paragraphs(_on_one_screen(page, events) if sys.stdout.isatty() else page)
     elif words:
         say("No entry in these commits has those words.")
     else:
         say("Memory did not change in these commits.")
     if found.skipped:
         raise NightkeepError(f"not read: {'; '.join(found.skipped)}", "The log leaves that out.")
+
+
+def _on_one_screen(page: list[list[str]], events: list[Event]) -> list[list[str]]:
+    """Return the page if it fits. Else a summary, as much of its start as fits, and how to see the rest."""
+    room, counts = max(shutil.get_terminal_size().lines, _SMALLEST_SCREEN), _summary(events)
+    lines = [line for paragraph in page if paragraph != counts for line in ("", *paragraph)]
+    if len(counts) + len(lines) < room:
+        return page
+    commits, days = {event.commit for event in events}, [event.time.date() for event in events]
+    summary = [f"{plural(len(commits), 'commit')}, from {min(days)} to {max(days)}", *counts]
+    losses = Counter(path for _, path in dict.fromkeys((e.commit, e.path) for e in events if e.is_loss))
+    for path, count in losses.most_common(_MOST_FILES_NAMED):
+        summary.append(f"{path} lost something in {plural(count, 'commit')}")
+    shown = lines[: room - len(summary) - 3]
+    command = shlex.join(["nightkeep", *sys.argv[1:]])
+    return [
+        [
+            *summary,
+            *shown,
+            f"… and {len(lines) - len(shown):,} more lines. `{command} | less` shows them all.",
+        ]
+    ]
 
 
 class _LogPage:

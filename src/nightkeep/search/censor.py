@@ -1,5 +1,6 @@
 """What `search`, `get` and `log` may not show or store: secrets, dream residue, and redacted entries."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from nightkeep.agents.profile import Profile
@@ -7,7 +8,8 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.search.terms import id_tags
+from nightkeep.secrets.scan import MASK, mask_secrets
 from nightkeep.text.strings import encode, strip_comments
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.ledger import entry_hash, read_ledger, recorded_blocks
@@ -62,6 +64,28 @@ def shown_lines(document: Document, redactions: Redactions | None = None) -> lis
     return [REDACTED if n in hidden else line for n, line in enumerate(masked_lines(document), 1)]
 
 
-def masked_lines(document: Document) -> list[str]:
+def masked_lines(document: Document, *, only_sure: bool = False) -> list[str]:
     """Return the lines with secrets masked. A line of a private key is known only by those around it."""
-    return mask_secrets("\n".join(document.lines)).split("\n") if document.lines else []
+    return mask_secrets("\n".join(document.lines), only_sure=only_sure).split("\n") if document.lines else []
+
+
+class MaskedIds:
+    """The ids that are masked only because they look random, such as a task's.
+
+    Whoever knows one whole may find its entry, by a tag. A sure credential gets no tag, and nor does a value
+    that could be guessed.
+    """
+
+    def __init__(self, document: Document, masked: list[str]) -> None:
+        self._document, self._masked = document, masked
+
+    def tags(self, lines: Iterable[int]) -> set[str]:
+        tags = set()
+        for row in (line - 1 for line in lines if MASK in self._masked[line - 1]):
+            if hidden := id_tags(self._document.lines[row]) - id_tags(self._masked[row]):
+                tags |= hidden & id_tags(self._without_credentials[row])
+        return tags
+
+    @cached_property
+    def _without_credentials(self) -> list[str]:
+        return masked_lines(self._document, only_sure=True)

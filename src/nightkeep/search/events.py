@@ -1,20 +1,22 @@
 """What one commit did to memory, entry by entry, in words that may be shown."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from nightkeep.delta.diff import is_over_a_quarter
-from nightkeep.delta.statements import Statement
+from nightkeep.agents.profile import Profile
+from nightkeep.delta.diff import EntryChange, is_over_a_quarter
+from nightkeep.delta.statements import Statement, only_appended, statements
 from nightkeep.errors import LimitError
 from nightkeep.git.history import time_of
 from nightkeep.loss.change import Change, as_argument
 from nightkeep.loss.file_delta import FileDelta
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
-from nightkeep.search.censor import REDACTED, Redactions, masked_lines
+from nightkeep.search.censor import REDACTED, MaskedIds, Redactions, masked_lines
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import valid_unicode
 from nightkeep.text.templates import without_list_marker
@@ -55,20 +57,55 @@ def undo_command(commit: str, paths: list[str], parent: int = 0) -> str:
     return f"nightkeep restore --from {commit[:10]}{before} --to {commit[:10]} {named}"
 
 
+class _Version:
+    """One version of a file, with all that takes a reading of the whole."""
+
+    def __init__(self, document: Document, profile: Profile) -> None:
+        self.document, self._profile = document, profile
+
+    @cached_property
+    def masked(self) -> list[str]:
+        return masked_lines(self.document)
+
+    @cached_property
+    def ids(self) -> MaskedIds:
+        return MaskedIds(self.document, self.masked)
+
+    @cached_property
+    def residue(self) -> frozenset[int]:
+        return self._profile.residue_lines(self.document)
+
+    def blocks_between(self, above: int, last: int) -> list[Block]:
+        """Return the blocks that have a line after `above`, up to `last`."""
+        blocks = self.document.blocks
+        start = bisect_right(blocks, above, key=lambda block: block.end)
+        return blocks[start : bisect_right(blocks, last, key=lambda block: block.line)]
+
+    def starts_with(self, earlier: Document) -> bool:
+        """Return whether it is an earlier version with further blocks below."""
+        if not (earlier.data.endswith(b"\n") and self.document.data.startswith(earlier.data)):
+            return False
+        end = len(earlier.lines)
+        return not self.blocks_between(end, end)
+
+
 class EventReader:
-    """Turns the changes of a history into events. `skipped` names each version that is past a limit."""
+    """Turns the changes of a history, newest first, into events.
 
-    def __init__(self, redactions: Redactions, may_match: Callable[[str], bool] | None) -> None:
-        """`may_match` is given in a search: of notes and topic files, it picks the changes worth reading.
+    What is added to notes and topic files is most of any history, and is left out unless `tells_all`.
+    """
 
-        Without it, what is added to those files is left out, since that is most of any history.
-        """
-        self._redactions, self._may_match = redactions, may_match
-        self._masked_lines = lru_cache(maxsize=16)(masked_lines)
-        self.skipped: list[str] = []
+    def __init__(self, redactions: Redactions, tells_all: bool) -> None:
+        self._redactions, self.tells_all = redactions, tells_all
+        self._version = lru_cache(maxsize=16)(_Version)  # one commit's old version is the next one's new
+        self._longest: dict[str, _Version] = {}  # of each file that is being appended to
+        self.id_tags: dict[str | None, set[str]] = defaultdict(set)  # for each text, those of its masked ids
+        self.skipped: list[str] = []  # why each version of the last change that is past a limit was not read
 
     def events_of(self, change: Change) -> list[Event]:
         """Return the events of guarded files first, and those of one file in its order."""
+        self.id_tags.clear()
+        self.skipped = []
         events: list[Event] = []
         for parent in range(len(change.steps)):
             known = {event._replace(undo=None) for event in events}  # a merge may differ from each parent
@@ -117,66 +154,87 @@ class EventReader:
         created = [event._replace(undo=None)] if is_new and file.is_searched and not is_merge else []
         if not (event.guarded or file.is_searched):  # the diary and reports, which a job rewrites each night
             return [event._replace(kind="deleted")] if is_deleted and not is_merge else []
-        if not (event.guarded or is_deleted or self._is_worth_reading(delta)):
+        old = delta.old.data
+        is_appended = is_new or (not is_deleted and delta.new.data.startswith(old))
+        if is_appended and not (event.guarded or self.tells_all):
             return created
-        if is_deleted or not delta.new.data.startswith(delta.old.data):
-            event = self._with_record(event, delta, content_hash(delta.old.data))
-        events = list(self._of_entries(delta, event))
+        if (
+            is_appended
+            and not is_merge
+            and (is_new or (old.endswith(b"\n") and only_appended(old, delta.new.data)))
+        ):
+            return [*created, *self._of_appended(delta, event)]
+        if not is_appended:
+            event = self._with_record(event, delta, content_hash(old))
+        new = self._version(delta.diff.new, file.workspace.settings.profile)
+        events = list(self._of_entries(delta.changes, delta, new, event))
         if is_deleted and (events or not is_merge):
             return [event._replace(kind="deleted"), *events]
         # A wipe that the operator has signed off is no fault, but the log still tells of it.
-        removed = sum(1 for told in events if told.kind == "removed")
-        has_lost = not file.is_append_only and any(told.old and not told.to for told in events)
-        is_much = is_over_a_quarter(removed, len(delta.diff.old.blocks)) or removed == len(delta.diff.before)
-        if has_lost and (is_much or delta.weighing.is_wipe):
-            return [event._replace(kind="overwritten"), *events]
+        if not file.is_append_only and any(told.old and not told.to for told in events):
+            removed, diff = sum(told.kind == "removed" for told in events), delta.diff
+            is_much = is_over_a_quarter(removed, len(diff.old.blocks)) or removed == len(diff.before)
+            if is_much or delta.weighing.is_wipe:
+                return [event._replace(kind="overwritten"), *events]
         return [*created, *events]
 
-    def _is_worth_reading(self, delta: FileDelta) -> bool:
-        if self._may_match is None:
-            return bool(delta.old.data) and not delta.new.data.startswith(delta.old.data)
-        ours, theirs = Counter(delta.old.lines), Counter(delta.new.lines)
-        return self._may_match("\n".join([delta.path, *(ours - theirs), *(theirs - ours)]))
+    def _of_appended(self, delta: FileDelta, event: Event) -> Iterator[Event]:
+        """A file that only grows is parsed and masked in its longest version, and not at each commit."""
+        longest = self._longest.pop(delta.path, None)
+        if not (longest and longest.starts_with(delta.new)):
+            longest = self._version(delta.new, delta.file.workspace.settings.profile)
+        blocks = longest.blocks_between(len(delta.old.lines), len(delta.new.lines))
+        if delta.old.data:
+            self._longest[delta.path] = longest
+        added = [EntryChange("added", None, item) for item in statements(longest.document, blocks=blocks)]
+        return self._of_entries(added, delta, longest, event)
 
-    def _of_entries(self, delta: FileDelta, event: Event) -> Iterator[Event]:
-        changes, old, new = delta.changes, delta.diff.old, delta.diff.new
+    def _of_entries(
+        self, changes: list[EntryChange], delta: FileDelta, new: _Version, event: Event
+    ) -> Iterator[Event]:
         places = delta.destinations([each.old for each in changes if each.old and each.kind == "removed"])
-        residue = frozenset() if event.guarded else delta.file.workspace.settings.profile.residue_lines(new)
         for kind, before, after in changes:
-            is_told = event.guarded or self._may_match
-            if not before and not (is_told and after and after.is_entry and after.block.line not in residue):
-                continue
-            told = event._replace(
-                kind=kind,
-                heading=self._heading(after, new) if after else self._heading(before, old),
-                old=self._shown(before.block, old) if before else None,
-                new=self._shown(after.block, new) if after else None,
-            )
-            if before is None:
-                yield told._replace(reason=None, undo=None)
-                continue
-            told = self._with_record(told, delta, entry_hash(before.block))
-            if REDACTED in (told.old, told.new):  # an earlier wording tells as much
-                yield told._replace(old=REDACTED, undo=None)
-            elif before in places:
-                yield told._replace(kind="moved", new=told.old, to=places[before])
-            else:
-                yield told
+            if before:
+                old = self._version(delta.diff.old, delta.file.workspace.settings.profile)
+                told = self._with_record(event, delta, entry_hash(before.block))._replace(
+                    kind=kind,
+                    heading=self._heading(after, new) if after else self._heading(before, old),
+                    old=self._shown(before.block, old),
+                    new=self._shown(after.block, new) if after else None,
+                )
+                if REDACTED in (told.old, told.new):  # an earlier wording tells as much
+                    yield told._replace(old=REDACTED, undo=None)
+                elif before in places:
+                    yield told._replace(kind="moved", new=told.old, to=places[before])
+                else:
+                    yield told
+            elif (
+                after
+                and after.is_entry
+                and (event.guarded or (self.tells_all and after.block.line not in new.residue))
+            ):
+                heading, text = self._heading(after, new), self._shown(after.block, new)
+                yield event._replace(kind=kind, heading=heading, new=text, reason=None, undo=None)
 
-    def _heading(self, item: Statement | None, document: Document) -> str:
-        node = item and document.node_at(item.block.line)
+    def _heading(self, item: Statement, version: _Version) -> str:
+        node = version.document.node_at(item.block.line)
         above = [other.block for other in (node.ancestors if node else ()) if other.block.kind == "heading"]
-        return self._shown(above[-1], document).lstrip("# ") if above else ""
+        return self._shown(above[-1], version).lstrip("# ") if above else ""
 
-    def _shown(self, block: Block, document: Document) -> str:
+    def _shown(self, block: Block, version: _Version) -> str:
         if self._redactions.hides(block):
             return REDACTED
-        lines = self._masked_lines(document)[block.line - 1 : block.end]
-        if lines != document.lines[block.line - 1 : block.end]:
-            text = without_list_marker("\n".join(line.strip() for line in lines))
-        else:
-            text = f"{'#' * block.level} {block.text}" if block.kind == "heading" else block.text
-        return valid_unicode(text)
+        lines = version.masked[block.line - 1 : block.end]
+        if lines == version.document.lines[block.line - 1 : block.end]:
+            return valid_unicode(
+                f"{'#' * block.level} {block.text}" if block.kind == "heading" else block.text
+            )
+        text = valid_unicode(without_list_marker("\n".join(line.strip() for line in lines)))
+        if self.tells_all:
+            self.id_tags[text.lstrip("# ") if block.kind == "heading" else text] |= version.ids.tags(
+                range(block.line, block.end + 1)
+            )
+        return text
 
     def _with_record(self, event: Event, delta: FileDelta, wanted_hash: str) -> Event:
         """A person's record may be older than the edit. An automatic one counts only in its own commit."""

@@ -1,118 +1,168 @@
-"""The keyword index: SQLite FTS5, brought in step with the files' content before every query."""
+"""The keyword index: SQLite FTS5, brought in step with the files or the commits before every query."""
 
 import json
 import math
 import zlib
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property, lru_cache
+from itertools import groupby
 from sqlite3 import Connection
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from nightkeep.errors import LimitError
-from nightkeep.git.local import StaleDatabase
+from nightkeep.git.local import StaleDatabase, with_database
+from nightkeep.git.repository import Repo
+from nightkeep.installation import code_stamp
 from nightkeep.progress import with_progress
-from nightkeep.search.passages import Extract, Passage
-from nightkeep.search.ranking import Match
+from nightkeep.search.censor import Redactions
 from nightkeep.search.terms import Term, holds_exactly, searchable, stemmed
+from nightkeep.workspace.discovery import Layout
 
-# The first two columns are searched by word. `body` is searched for the query as it was typed.
-_PASSAGES = """
-    CREATE VIRTUAL TABLE passages USING fts5(
-        stems, context_stems, body UNINDEXED, key UNINDEXED,
-        line UNINDEXED, last_line UNINDEXED, text UNINDEXED, context UNINDEXED
-    )
-"""
-_K1 = 1.2  # FTS5's own
+# `body` is searched for the query as it was typed, and `words` for its terms.
+_TABLES = (
+    "CREATE TABLE extracts (key TEXT PRIMARY KEY, skipped TEXT, summary TEXT)",
+    "CREATE TABLE items (id INTEGER PRIMARY KEY, key TEXT, body TEXT, fields BLOB)",
+    "CREATE INDEX items_by_key ON items (key)",
+    "CREATE VIRTUAL TABLE words USING fts5(stems, context_stems)",
+)
+_LISTED = "IN (SELECT value FROM json_each(?))"
+_AS_JSON = json.JSONEncoder(ensure_ascii=False, default=str).encode
 _CONTEXT_WEIGHT = 0.5
-_EXACT_SHARE = 0.3
+# The items of a section have consecutive ids, from a multiple of this. So an id tells what stands beside it.
+SECTION_IDS = 1 << 24
+
+_Answer = TypeVar("_Answer")
+
+
+class Item(NamedTuple):
+    text: str
+    context: str  # its words count for less
+    fields: Sequence[object]  # what a query gets back, through JSON
+    tags: Sequence[str] = ()  # further words by which it is found
+    section: object = None  # equal for neighbours that belong together
+
+
+class Extract(NamedTuple):
+    """All that is indexed of one version of a file, or of one commit."""
+
+    items: list[Item]
+    skipped: list[str]  # why each part that is past a limit was left out
+    summary: list[str]  # what can be asked without reading its items
+
+
+class Source(NamedTuple):
+    """What an index is to hold."""
+
+    name: str
+    version: object  # changes with any setting by which extracts are made
+    keys: Collection[str]  # one for each extract, which changes with its content
+    load: Callable[[list[str]], Iterable[Extract]]  # is given the keys that the index lacks
+    spared: Collection[str] = ()  # further keys, which are not loaded, but stay if the index has them
+
+
+def with_index(repo: Repo, source: Source, ask: Callable[["Index"], _Answer], skipped: list[str]) -> _Answer:
+    """Update an index, and return what `ask` finds in it. What it leaves out is added to `skipped`."""
+
+    def job(database: Connection) -> tuple[_Answer, list[str]]:
+        index = Index(database, source)
+        return ask(index), sorted(index.of_extracts("skipped"))
+
+    answer, causes = with_database(repo, source.name, job)
+    skipped += causes
+    return answer
+
+
+def history_version(today: Layout, redactions: Redactions) -> object:
+    """Return all that the extract of a commit depends on, besides that commit."""
+    return today.config, today.workspaces(), sorted(redactions.hashes), today.snapshot.repo.objects.is_shallow
 
 
 class Index:
-    """It holds the passages of `extracts` and no others, so no score depends on what was searched before.
+    """It holds the extracts of its source and no others, so no score depends on what was searched before."""
 
-    An extract's key must change with its content, and `version` with the way that passages are made.
-    """
-
-    def __init__(self, database: Connection, version: str, extracts: Mapping[str, Extract]) -> None:
-        self._database, self._extracts = database, extracts
-        self.skipped: list[str] = []  # why each extract that is past a limit was left out
-        stamp = zlib.crc32(version.encode()) >> 1 or 1
+    def __init__(self, database: Connection, source: Source) -> None:
+        _, version, keys, load, spared = source
+        self._database = database
+        stamp = zlib.crc32(ascii((code_stamp(), version)).encode()) >> 1 or 1
         [(found,)] = database.execute("PRAGMA user_version")
         if not found:
-            for statement in (
-                _PASSAGES,
-                "CREATE TABLE extracts (key TEXT)",
-                f"PRAGMA user_version = {stamp}",
-            ):
+            for statement in (*_TABLES, f"PRAGMA user_version = {stamp}"):
                 database.execute(statement)
         elif found != stamp:
             raise StaleDatabase
-        indexed = {key for (key,) in database.execute("SELECT key FROM extracts")}
-        if gone := indexed - extracts.keys():
-            for table in ("passages", "extracts"):
-                statement = f"DELETE FROM {table} WHERE key IN (SELECT value FROM json_each(?))"
-                database.execute(statement, [json.dumps(list(gone))])
-        for key in with_progress([key for key in extracts if key not in indexed], "Indexing"):
-            try:
-                self._add(key)
-            except LimitError as error:
-                self.skipped.append(error.cause)
+        held = {key for (key,) in database.execute("SELECT key FROM extracts")}
+        gone = [json.dumps(list(held.difference(keys, spared)))]
+        database.execute(f"DELETE FROM words WHERE rowid IN (SELECT id FROM items WHERE key {_LISTED})", gone)
+        for table in ("items", "extracts"):
+            database.execute(f"DELETE FROM {table} WHERE key {_LISTED}", gone)
+        missing = [key for key in keys if key not in held]
+        for key, extract in zip(with_progress(missing, "Indexing"), load(missing), strict=True):
+            self._add(key, extract)
+        self._keys = json.dumps(list(keys))
 
-    def matches(self, terms: Sequence[Term], phrase: str, least_share: float | None) -> list[Match]:
-        """Return the passages that score at least this share of the best one. With None, return all."""
-        scores = self._scores(terms, phrase)
-        query = "SELECT rowid, key, line, last_line, text, context FROM passages"
-        if least_share is not None:
-            least = max(scores.values(), default=0) * least_share
-            query += f" WHERE rowid IN ({','.join(str(row) for row in scores if scores[row] >= least)})"
-        return [
-            Match(self._extracts[key], Passage(*fields), scores[row])
-            for row, key, *fields in self._database.execute(query)
-        ]
+    def of_extracts(self, field: Literal["skipped", "summary"]) -> set[str]:
+        """Return the distinct values that the extracts have in one of their lists."""
+        lists = self._database.execute(
+            f"SELECT DISTINCT {field} FROM extracts WHERE key {_LISTED}", [self._keys]
+        )
+        return {value for (values,) in lists for value in json.loads(values)}
 
-    def _scores(self, terms: Sequence[Term], phrase: str) -> dict[int, float]:
-        """Return 0 to 1 for each passage that matches: BM25+, and a share for holding `phrase` as typed.
+    @cached_property
+    def size(self) -> int:
+        [(count,)] = self._database.execute("SELECT count(*) FROM items")
+        return int(count)
 
-        FTS5 gives no weight to a term that half the rows have, which is most terms in a young workspace,
-        and its sums differ in scale between workspaces. So each term is asked for alone and weighed here.
-        """
-        [(total,)] = self._database.execute("SELECT count(*) FROM passages")
-        scores: dict[int, float] = defaultdict(float)
-        best_possible = 0.0
-        for term in terms:
-            strengths = dict(self._strengths(term, total))
-            weight = term.weight * math.log1p(min(_odds(len(strengths), total), total))
-            best_possible += weight * (_K1 + 2)
-            for row, strength in strengths.items():
-                scores[row] += weight * (strength + 1)
-        for row, score in scores.items():
-            scores[row] = (1 - _EXACT_SHARE) * score / best_possible
-        for row, body in self._database.execute(
-            "SELECT rowid, body FROM passages WHERE instr(body, ?)", [phrase]
-        ):
-            if holds_exactly(body, phrase):
-                scores[row] += _EXACT_SHARE
-        return scores
+    def fields(self, ids: Iterable[int] | None) -> dict[int, Any]:
+        """Return the fields of some items, or of all, by id. Those of spared extracts are left out."""
+        return {number: json.loads(fields) for number, fields in self._select("fields", ids)}
 
-    def _strengths(self, term: Term, total: int) -> Iterator[tuple[int, float]]:
-        """Yield the BM25 of each passage that has the term, without FTS5's own weight for its rarity."""
-        query = f"SELECT rowid, -bm25(passages, 1, {_CONTEXT_WEIGHT}) FROM passages WHERE passages MATCH ?"
-        for stems in term.spellings:
-            # Inside quotes, nothing is an operator.
-            rows = self._database.execute(
-                query, [f'"{stems}"*' if term.is_prefix else f'"{stems}"']
-            ).fetchall()
-            odds = _odds(len(rows), total)
+    def having(self, lookups: Iterable[str]) -> set[int]:
+        """Return the items that have any of these tags, or of a term's `lookups`."""
+        select = "SELECT rowid FROM words(?)"
+        return {number for lookup in lookups for (number,) in self._database.execute(select, [lookup])}
+
+    def holding_phrase(self, phrase: str, by_term: Iterable[Iterable[int]]) -> set[int]:
+        """Return the items that hold a query as it was typed. Only those that have each term are read."""
+        having = list(map(set, by_term))
+        rows = self._select("body", set.intersection(*having) if having else None, phrase)
+        return {number for number, body in rows if holds_exactly(body, phrase)}
+
+    def strengths(self, term: Term) -> dict[int, float]:
+        """Return the BM25 of each item that has the term, without FTS5's own weight for its rarity."""
+        select = f"SELECT rowid, -bm25(words, 1, {_CONTEXT_WEIGHT}) FROM words(?)"
+        strengths: dict[int, float] = {}
+        for lookup in term.lookups:
+            rows = self._database.execute(select, [lookup]).fetchall()
+            odds = self.odds_against(len(rows))
             their_weight = math.log(odds) if odds > 1 else 1e-6
-            yield from ((row, score / their_weight) for row, score in rows)
+            strengths |= {number: score / their_weight for number, score in rows}
+        return strengths
 
-    def _add(self, key: str) -> None:
-        rows = [
-            (stemmed(passage.text), stemmed(passage.context), searchable(passage.text), key, *passage)
-            for passage in self._extracts[key].load()
-        ]
-        self._database.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
-        self._database.execute("INSERT INTO extracts VALUES (?)", [key])
+    def odds_against(self, count: int) -> float:
+        """Return BM25's measure of how rare a term is that so many items have."""
+        return (self.size - count + 0.5) / (count + 0.5)
+
+    def _select(self, column: str, ids: Iterable[int] | None, phrase: str = "") -> Iterable[tuple[int, str]]:
+        select = f"SELECT id, {column} FROM items WHERE instr(body, ?) AND "
+        if ids is None:
+            return self._database.execute(f"{select} key {_LISTED}", [phrase, self._keys])
+        # The plus keeps SQLite from going through the items by key.
+        select += f"+key {_LISTED} AND id {_LISTED}"
+        return self._database.execute(select, [phrase, self._keys, json.dumps(list(ids))])
+
+    def _add(self, key: str, extract: Extract) -> None:
+        items, lists = extract.items, (extract.skipped, extract.summary)
+        self._database.execute("INSERT INTO extracts VALUES (?, ?, ?)", [key, *map(json.dumps, lists)])
+        [(last,)] = self._database.execute("SELECT coalesce(max(id), 0) FROM items")
+        rows, words = [], []
+        for section, (_, group) in enumerate(groupby(items, lambda item: item.section), last // SECTION_IDS):
+            for number, item in enumerate(group, (section + 1) * SECTION_IDS):
+                body = searchable(item.text)
+                rows.append((number, key, body, _AS_JSON(item.fields).encode(errors="surrogatepass")))
+                words.append((number, " ".join([stemmed(body), *item.tags]), _context_stems(item.context)))
+        self._database.executemany("INSERT INTO items VALUES (?, ?, ?, ?)", rows)
+        self._database.executemany("INSERT INTO words (rowid, stems, context_stems) VALUES (?, ?, ?)", words)
 
 
-def _odds(having: int, total: int) -> float:
-    return (total - having + 0.5) / (having + 0.5)
+@lru_cache(maxsize=64)
+def _context_stems(context: str) -> str:
+    return stemmed(searchable(context))

@@ -1,19 +1,21 @@
 """The history of memory: all that happened since some time, or all that happened to one fact."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import commit_ids
 from nightkeep.git.repository import Repo
+from nightkeep.loss.change import Change
 from nightkeep.loss.history import history
-from nightkeep.progress import with_progress
 from nightkeep.search.censor import REDACTED, Redactions
 from nightkeep.search.events import Event, EventReader
-from nightkeep.search.terms import holds_exactly, query_terms, searchable, stemmed
+from nightkeep.search.index import Extract, Index, Item, Source, history_version, with_index
+from nightkeep.search.terms import Query, searchable, tag_of
 from nightkeep.text.strings import shorten, squash
 from nightkeep.workspace.config import now
 from nightkeep.workspace.scope import chosen_roots, layout_at
@@ -30,20 +32,33 @@ class Log(NamedTuple):
 
 def read_log(repo: Repo, query: str | None, since: str | None, folders: Sequence[str]) -> Log:
     """Return the events of this branch's commits. With a query, those of the entries that have its words."""
-    fact = None if query is None else _FactQuery(query)
+    fact = None if query is None else Query(query)
     layout = layout_at(repo, "HEAD" if repo.objects.is_bare else None)
     start = None if since is None else _last_commit_before(repo, since, now(layout.config.defaults))
     if start is None:
         repo.require_history()
+    every_commit = commit_ids(repo, "--date-order", "HEAD") if repo.head else []
     # A range, not a date: work from another machine counts from when it was merged, however old it is.
-    commits = commit_ids(repo, "--date-order", "HEAD", *([f"^{start}"] if start else [])) if repo.head else []
-    reader = EventReader(Redactions(repo), fact.may_be_in if fact else None)
-    changes = history(repo, with_progress(commits, "Reading history"), layout)
-    log = Log([event for change in changes for event in reader.events_of(change)], reader.skipped)
-    roots = {*(event.workspace for event in log.events), *(found.root for found in layout.workspaces())}
-    chosen = chosen_roots(repo, roots, folders)
-    events = [event for event in log.events if event.workspace in chosen]
-    return log._replace(events=fact.history(events) if fact else events)
+    commits = commit_ids(repo, "--date-order", "HEAD", f"^{start}") if start and repo.head else every_commit
+    redactions, order = Redactions(repo), {commit: rank for rank, commit in enumerate(commits)}
+
+    def load(missing: list[str]) -> Iterator[Extract]:
+        reader = EventReader(redactions, tells_all=bool(fact))
+        return (_extract(change, reader) for change in history(repo, missing, layout))
+
+    def ask(index: Index) -> tuple[set[str], dict[int, Event]]:
+        return index.of_extracts("summary"), _history_of(fact, index) if fact else _events(index, None)
+
+    skipped: list[str] = []
+    source = Source(
+        "facts" if fact else "log", history_version(layout, redactions), commits, load, every_commit
+    )
+    roots, found = with_index(repo, source, ask, skipped)
+    chosen = chosen_roots(repo, {*roots, *(workspace.root for workspace in layout.workspaces())}, folders)
+    events = [
+        found[number] for number in sorted(found, key=lambda number: (order[found[number].commit], number))
+    ]
+    return Log([event for event in events if event.workspace in chosen], skipped)
 
 
 def _last_commit_before(repo: Repo, since: str, present: datetime) -> str | None:
@@ -71,55 +86,56 @@ def _moment(when: str, present: datetime) -> datetime | None:
     return None
 
 
-class _FactQuery:
-    """What a query asks about. It is matched against masked text, so no query can confirm a secret."""
-
-    def __init__(self, query: str) -> None:
-        terms = query_terms(query)
-        self._phrase = searchable(query)
-        if not self._phrase:
-            raise NightkeepError("the query is empty", 'Give some words of the fact: nightkeep log "flour".')
-        # Every whole term must be there, in one of its spellings. Parts of words and of ids need not.
-        self._terms = [
-            [f" {stems}" if term.is_prefix else f" {stems} " for stems in term.spellings]
-            for term in terms
-            if term.weight == 1
-        ]
-
-    def may_be_in(self, lines: str) -> bool:
-        """Its other words may be in a heading above these lines."""
-        return self._phrase in searchable(lines) or any(self._found_terms(lines))
-
-    def history(self, events: list[Event]) -> list[Event]:
-        """Return the events of the entries that match, and of all their earlier and later wordings."""
-        wordings: dict[tuple[str, str], list[int]] = {}
-        for number, event in enumerate(events):
-            for key in _wordings(event):
-                wordings.setdefault(key, []).append(number)
-        found = {number for number, event in enumerate(events) if self._matches(event)}
-        unfollowed = list(found)
-        while unfollowed:
-            linked = {n for key in _wordings(events[unfollowed.pop()]) for n in wordings.pop(key, ())} - found
-            found |= linked
-            unfollowed += linked
-        return [events[number] for number in sorted(found)]
-
-    def _matches(self, event: Event) -> bool:
-        texts = [text for text in (event.old, event.new) if text and text != REDACTED]
-        return f"/{searchable(event.path)}".endswith(f"/{self._phrase}") or any(
-            holds_exactly(searchable(text), self._phrase)
-            or (self._terms and all(self._found_terms(f"{event.heading}\n{text}")))
-            for text in texts
-        )
-
-    def _found_terms(self, text: str) -> list[bool]:
-        stems = f" {stemmed(text)} "
-        return [any(spelling in stems for spelling in spellings) for spellings in self._terms]
+def _extract(change: Change, reader: EventReader) -> Extract:
+    """Only masked text is indexed, so no query can confirm a secret."""
+    events, items = reader.events_of(change), []
+    for event in events:
+        if reader.tells_all:
+            ids = reader.id_tags[event.old] | reader.id_tags[event.new] | reader.id_tags[event.heading]
+            tags = [*ids, *_wording_tags(event), *_path_tags(event.path)]
+            items.append(Item("\n".join(_texts(event)), event.heading, event, tags))
+        else:
+            items.append(Item("", "", event))
+    return Extract(items, reader.skipped, sorted({event.workspace for event in events}))
 
 
-def _wordings(event: Event) -> list[tuple[str, str]]:
+def _history_of(fact: Query, index: Index) -> dict[int, Event]:
+    """Return the events of the entries that match, and of all their earlier and later wordings."""
+    # Every whole term must be there. Parts of words and of ids need not.
+    having = [index.having(term.lookups) for term in fact.terms if term.weight == 1]
+    matching = set.intersection(*having) if having else set()
+    matching |= index.holding_phrase(fact.phrase, having) | index.having([tag_of(fact.phrase)])
+    found: dict[int, Event] = {}
+    followed: set[str] = set()
+    while arrived := _events(index, matching - found.keys()):
+        found |= arrived
+        tags = {tag for event in arrived.values() for tag in _wording_tags(event)} - followed
+        followed |= tags
+        matching = index.having(tags)
+    return found
+
+
+def _events(index: Index, ids: set[int] | None) -> dict[int, Event]:
+    return {
+        number: Event(kind, commit, datetime.fromisoformat(moment), *rest)
+        for number, (kind, commit, moment, *rest) in index.fields(ids).items()
+    }
+
+
+def _texts(event: Event) -> list[str]:
+    return [text for text in dict.fromkeys([event.old, event.new]) if text and text != REDACTED]
+
+
+def _wording_tags(event: Event) -> list[str]:
     """A short line such as "Status: done" is the same fact only under the same heading."""
-    texts = [squash(text) for text in (event.old, event.new) if text and text != REDACTED]
     return [
-        (event.path if len(text) > _SHORT_CHARS else f"{event.path} {event.heading}", text) for text in texts
+        tag_of(f"{event.path}\n{event.heading if len(text) <= _SHORT_CHARS else ''}\n{text}")
+        for text in map(squash, _texts(event))
     ]
+
+
+@lru_cache(maxsize=16)
+def _path_tags(path: str) -> list[str]:
+    """A query may leave out the folders at the start of a path."""
+    parts = path.split("/")
+    return [tag_of(searchable("/".join(parts[start:]))) for start in range(len(parts))]

@@ -1,41 +1,45 @@
 """What a search can return: an entry, or a part of a long one, with what stands above it."""
 
-from collections.abc import Callable, Iterator, Set
+import re
+import unicodedata
+from collections.abc import Iterator, Set
 from datetime import date
-from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document, Entry
-from nightkeep.text.strings import encode, squash, strip_comments, valid_unicode
-from nightkeep.workspace.discovery import MemoryFile
+from nightkeep.search.censor import MaskedIds, Redactions, censored
+from nightkeep.search.index import Item
+from nightkeep.search.terms import tag_of
+from nightkeep.secrets.scan import MASK
+from nightkeep.text.strings import strip_comments, valid_unicode
+from nightkeep.workspace.discovery import MemoryFile, Role
 
 MAX_PASSAGE_CHARS = 800
 _MAX_CONTEXT_CHARS = 200
-_NO_EMPHASIS = str.maketrans("", "", "*_\\")
-_TICKED = ("[ ] ", "[x] ", "[X] ")
 
 
 class Passage(NamedTuple):
+    workspace: str
+    path: str
     line: int
     end: int
     text: str  # a line for each paragraph, row or line of code
     context: str  # its headings, and its table's header or its parent item
+    role: Role
+    commit: str | None = None  # that removed it, unless the removal is not committed yet
+    held_by: str | None = None  # the last commit that had it, if it is lost
+    day: date | None = None  # that its file is named for or, if it is lost, on which it was removed
+
+    @classmethod
+    def from_fields(cls, fields: list[Any]) -> Self:
+        *rest, day = fields
+        return cls._make([*rest, day and date.fromisoformat(day)])
 
     @property
-    def keys(self) -> tuple[str, ...]:
-        """Equal for two passages that say the same."""
-        return tuple(map(_statement_key, self.text.split("\n")))
-
-
-class Extract(NamedTuple):
-    """The passages of one version of a file, or those that one change took out of it."""
-
-    file: MemoryFile
-    load: Callable[[], list[Passage]]
-    commit: str | None = None  # that removed them, unless the removal is not committed yet
-    held_by: str | None = None  # the last commit that had them
-    removed_on: date | None = None
+    def heading(self) -> str:
+        """The nearest title above it."""
+        return self.context.rpartition(" > ")[2]
 
 
 class _Part(NamedTuple):
@@ -44,14 +48,20 @@ class _Part(NamedTuple):
     text: str
 
 
-def extract_key(file: MemoryFile, content: bytes) -> str:
-    """Return a key that changes whenever the extract's passages would."""
-    return sha256(encode(f"{file.path}\0{file.workspace.settings.agent}\0") + content).hexdigest()[:32]
+def passages_of(
+    original: Document,
+    file: MemoryFile,
+    redactions: Redactions | None,
+    only_lines: Set[int] | None = None,
+    **removal: object,
+) -> list[Item]:
+    """Return each distinct passage once, censored and in order, for the index.
 
-
-def passages_of(document: Document, *, only_lines: Set[int] | None = None) -> list[Passage]:
-    """Return each distinct passage once. With `only_lines`, only the parts that have one of those lines."""
-    found: dict[tuple[str, str], Passage] = {}
+    With `only_lines`, only the parts that have one of those lines. `removal` has the fields of lost ones.
+    """
+    document = censored(original, file.workspace.settings.profile, redactions)
+    ids, found = MaskedIds(original, document.lines), dict[object, Item]()
+    blank = Passage(file.workspace.root, file.path, 0, 0, "", "", file.role, day=file.day)._asdict() | removal
     for entry, above in _entries(document):
         parts = [part for block in entry.blocks for part in _parts(block)]
         wanted = [
@@ -62,16 +72,22 @@ def passages_of(document: Document, *, only_lines: Set[int] | None = None) -> li
         for group in _groups(wanted):
             has_parent = group[0] is not parts[0] and len(entry.blocks) > 1
             titles = [*above, parts[0].text] if has_parent else above
-            context = " > ".join(title[:_MAX_CONTEXT_CHARS] for title in titles if title)
-            text = "\n".join(part.text for part in group)
-            passage = Passage(group[0].line, group[-1].end, valid_unicode(text), valid_unicode(context))
-            found.setdefault((text, context), passage)
-    return sorted(found.values())
+            context = valid_unicode(" > ".join(title[:_MAX_CONTEXT_CHARS] for title in titles if title))
+            text = valid_unicode("\n".join(part.text for part in group))
+            line, end = group[0].line, group[-1].end
+            lines = [*range(line, end + 1), *(node.block.line for node in entry.nodes[0].ancestors)]
+            tags = sorted(ids.tags(lines)) if MASK in text or MASK in context else []
+            fields = blank | {"line": line, "end": end, "text": text, "context": context}
+            item = Item(text, context, [*fields.values()], tags, section=(file.path, context))
+            found.setdefault((text, context, *tags), item)
+    return list(found.values())
 
 
-def _statement_key(line: str) -> str:
-    """Equal for two lines of a passage that say the same, whatever their emphasis and their box's tick."""
-    return squash(valid_unicode(line[4:] if line.startswith(_TICKED) else line).translate(_NO_EMPHASIS))
+def statement_keys(text: str) -> list[str]:
+    """Return a key for each line of passages, which ignores its spacing, its emphasis and its box's tick."""
+    for mark in "*_\\ \t\xa0\u3000":  # far quicker than `translate` on megabytes of Chinese
+        text = text.replace(mark, "")
+    return list(map(tag_of, re.split(r"\n(?:\[[xX]?\])?", unicodedata.normalize("NFC", f"\n{text}"))[1:]))
 
 
 def _entries(document: Document) -> Iterator[tuple[Entry, tuple[str, ...]]]:

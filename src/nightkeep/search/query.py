@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
-from functools import cached_property, partial
+from functools import partial
 from hashlib import sha256
-from sqlite3 import Connection
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from nightkeep.errors import LimitError, NightkeepError
-from nightkeep.git.local import with_database
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, remembered
-from nightkeep.installation import code_stamp
 from nightkeep.markdown.document import Document
-from nightkeep.search.censor import Redactions, censored, shown_lines
-from nightkeep.search.index import Index
-from nightkeep.search.lost import removal_extracts, still_lost
-from nightkeep.search.passages import MAX_PASSAGE_CHARS, Extract, Passage, extract_key, passages_of
-from nightkeep.search.ranking import LEAST_RELEVANCE_SHOWN, Match, best_of, with_meaning
+from nightkeep.search.censor import Redactions, shown_lines
+from nightkeep.search.index import Extract, Index, Source, with_index
+from nightkeep.search.lost import Removals
+from nightkeep.search.passages import MAX_PASSAGE_CHARS, passages_of, statement_keys
+from nightkeep.search.ranking import Match, best_of, by_words, with_meaning
 from nightkeep.search.record import record_search
-from nightkeep.search.terms import query_terms, searchable, words_of
+from nightkeep.search.terms import Query, tag_of, words_of
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.strings import encode, plural
+from nightkeep.text.strings import plural
 from nightkeep.workspace.approval import NotApproved
 from nightkeep.workspace.config import EmbeddingSettings, now
 from nightkeep.workspace.discovery import Layout, MemoryFile
@@ -33,9 +30,7 @@ from nightkeep.workspace.scope import chosen_roots, layout_at, spellings
 if TYPE_CHECKING:
     from nightkeep.search.embeddings import Embedder
 
-# Each view has an index of its own, so that searching the past does not discard the index of the present.
-_View = Literal["now", "then", "lost"]
-_Extracts = Mapping[str, Extract]
+_Answer = TypeVar("_Answer")
 _LEAD_CHARS = 100
 _TARGET = re.compile(r"(?P<path>.*?)(?::(?P<first>\d{1,9})(?P<dash>-(?P<last>\d{1,9})?)?)?", re.DOTALL)
 
@@ -80,7 +75,7 @@ def search(repo: Repo, query: str, options: SearchOptions) -> SearchResults:
     today, snapshot = now(asking.config.defaults).date(), asking.layout.snapshot
     if isinstance(snapshot, GitSnapshot) and snapshot.commit:
         today = date.fromtimestamp(snapshot.commit.commit_time)
-    best = best_of(matches, today, options.limit)
+    best = best_of(matches, asking.query, today, options.limit)
     if options.record and not options.lost and options.at is None:
         record_search(repo, query, best, today)
     skipped = [mask_secrets(cause) for cause in dict.fromkeys(asking.skipped)]
@@ -89,11 +84,7 @@ def search(repo: Repo, query: str, options: SearchOptions) -> SearchResults:
 
 class _Search:
     def __init__(self, repo: Repo, query: str, options: SearchOptions) -> None:
-        self._repo, self._query, self._options = repo, query, options
-        self._terms = query_terms(query)
-        self._phrase = searchable(query).strip("\"'“” ") or searchable(query)
-        if not self._phrase:
-            raise NightkeepError("the query is empty", 'Give the words to find: nightkeep search "backup".')
+        self._repo, self.query, self._options = repo, Query(query), options
         self.layout = layout_at(repo, options.at)
         # Today's settings say where text may be sent; an old commit's do not.
         is_today = options.at is None or repo.objects.is_bare
@@ -103,61 +94,69 @@ class _Search:
 
     def held(self) -> tuple[list[str], list[Match]]:
         """Return the repository's workspaces, and the matches in those chosen."""
-        view: _View = "now" if self._options.at is None else "then"
-        matches = []
-        for root in chosen_roots(self._repo, self._workspaces, self._options.workspaces):
-            matches += self._matches(view, root, self._file_extracts(view, root), LEAST_RELEVANCE_SHOWN)
-        return sorted(self._workspaces), matches
+        roots = chosen_roots(self._repo, self._workspaces, self._options.workspaces)
+        return sorted(self._workspaces), [match for root in roots for match in self._held_in(root)]
 
     def lost(self) -> tuple[list[str], list[Match]]:
         """Return the workspaces that there are or were, and the matches among what those chosen have lost."""
-        removals = removal_extracts(self._repo, self.config, self._redactions)
-        roots, matches = sorted({*self._workspaces, *removals}), []
-        for root in chosen_roots(self._repo, roots, self._options.workspaces):
-            # Weak matches are fetched too, since the best ones may turn out to be back in memory.
-            if removed := self._matches("lost", root, removals[root], least_share=0):
-                matches += still_lost(removed, removals[root], self._present_in(root))
+        removals = Removals(self._repo, self.config)
+
+        def ask(index: Index) -> tuple[list[str], list[str], list[Match]]:
+            roots = sorted({*self._workspaces, *index.of_extracts("summary")})
+            chosen = chosen_roots(self._repo, roots, self._options.workspaces)
+            for_meaning = any(map(self._embedder_of, chosen))
+            # There is no limit, since the best matches may turn out to be back in memory.
+            return roots, chosen, by_words(index, self.query, None, for_meaning=for_meaning)
+
+        roots, chosen, removed = with_index(self._repo, removals.source, ask, self.skipped)
+        matches: list[Match] = []
+        for root in chosen:
+            own = [match for match in removed if match.passage.workspace == root]
+            matches += removals.still_lost(self._with_meaning(own, root), self._keys_in)
         return roots, matches
 
+    def _held_in(self, root: str) -> list[Match]:
+        ask = partial(
+            by_words, query=self.query, limit=self._options.limit, for_meaning=bool(self._embedder_of(root))
+        )
+        return self._with_meaning(self._ask_files(root, ask), root)
+
+    def _with_meaning(self, matches: list[Match], root: str) -> list[Match]:
+        if embedder := self._embedder_of(root):
+            return with_meaning(matches, self.query.text, embedder)
+        return [match for match in matches if match.relevance]
+
     @remembered
-    def _present_in(self, root: str) -> set[str]:
+    def _keys_in(self, root: str) -> set[str]:
         if root not in self._workspaces:  # it may have moved, to any of the others
-            return set().union(*map(self._present_in, self._workspaces))
-        everything = self._by_words("now", root, self._file_extracts("now", root), None)
-        return {key for match in everything for key in match.passage.keys}
+            return set().union(*map(self._keys_in, self._workspaces))
+        return self._ask_files(root, lambda index: index.of_extracts("summary"))
 
-    @cached_property
-    def _redactions(self) -> Redactions:
-        return Redactions(self._repo)
+    def _ask_files(self, root: str, ask: Callable[[Index], _Answer]) -> _Answer:
+        """The past has an index of its own, so that searching it does not discard that of the present."""
+        redactions = None if self._options.at is None else Redactions(self._repo)
+        files = {
+            tag_of(f"{file.inner_path} {file.path} {file.role} {sha256(data).hexdigest()}"): (file, data)
+            for file, data in self._contents(root)
+        }
+        source = Source(
+            f"{'then' if redactions else 'now'}-{tag_of(root)}",
+            (self._workspaces[root].settings.agent, redactions and sorted(redactions.hashes)),
+            files,
+            lambda keys: (_extract(*files[key], redactions) for key in keys),
+        )
+        return with_index(self._repo, source, ask, self.skipped)
 
-    def _matches(self, view: _View, root: str, extracts: _Extracts, least_share: float) -> list[Match]:
-        if embedder := self._embedder(self.config.settings_for(root).embeddings):
-            return with_meaning(self._by_words(view, root, extracts, None), self._query, embedder)
-        return self._by_words(view, root, extracts, least_share)
-
-    def _by_words(
-        self, view: _View, root: str, extracts: _Extracts, least_share: float | None
-    ) -> list[Match]:
-        hidden = () if view == "now" else sorted(self._redactions.hashes)
-
-        def job(database: Connection) -> list[Match]:
-            index = Index(database, f"{code_stamp()} {hidden}", extracts)
-            self.skipped += index.skipped
-            return index.matches(self._terms, self._phrase, least_share)
-
-        return with_database(self._repo, f"{view}-{sha256(encode(root)).hexdigest()[:16]}", job)
-
-    def _file_extracts(self, view: _View, root: str) -> _Extracts:
-        redactions = None if view == "now" else self._redactions
-        extracts = {}
+    def _contents(self, root: str) -> Iterator[tuple[MemoryFile, bytes]]:
         for file in self.layout.files(self._workspaces[root]):
             try:
                 if file.is_searched and (data := self.layout.snapshot.read(file.path)):
-                    load = partial(_passages, data, file, redactions)
-                    extracts[extract_key(file, data)] = Extract(file, load)
+                    yield file, data
             except LimitError as error:
                 self.skipped.append(error.cause)
-        return extracts
+
+    def _embedder_of(self, root: str) -> Embedder | None:
+        return self._embedder(self.config.settings_for(root).embeddings)
 
     @remembered
     def _embedder(self, settings: EmbeddingSettings) -> Embedder | None:
@@ -172,17 +171,19 @@ class _Search:
             return None
 
 
-def _passages(data: bytes, file: MemoryFile, redactions: Redactions | None) -> list[Passage]:
-    return passages_of(censored(Document(data, file.path), file.workspace.settings.profile, redactions))
+def _extract(file: MemoryFile, data: bytes, redactions: Redactions | None) -> Extract:
+    """Its summary has the keys of its statements, by which a lost one is known to be back."""
+    try:
+        items = passages_of(Document(data, file.path), file, redactions)
+    except LimitError as error:
+        return Extract([], [error.cause], [])
+    return Extract(items, [], statement_keys("\n".join(item.text for item in items)))
 
 
 def _result(match: Match, query: str) -> SearchResult:
-    extract, (line, end, text, context) = match.extract, match.passage
-    place = (extract.file.workspace.root, extract.file.path, line, end)
-    removal = (extract.commit, extract.removed_on, extract.held_by)
-    return SearchResult(
-        *place, _excerpt(text, query), context, round(match.score, 3), match.trimmed, *removal
-    )
+    workspace, path, line, end, text, context, _, commit, held_by, day = match.passage
+    shown = (_excerpt(text, query), context, round(match.score, 3), match.trimmed)
+    return SearchResult(workspace, path, line, end, *shown, commit, day if commit else None, held_by)
 
 
 def _excerpt(text: str, query: str) -> str:

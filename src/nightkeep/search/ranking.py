@@ -1,13 +1,17 @@
-"""From matches to results: meaning blended in, old notes faded, and repeats kept from crowding the rest."""
+"""How well each passage answers a query, and which to show: old notes fade, and repeats give way."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from datetime import date
+import math
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
-from nightkeep.search.passages import MAX_PASSAGE_CHARS, Extract, Passage
-from nightkeep.search.terms import words_of
+from nightkeep.search.index import SECTION_IDS, Index
+from nightkeep.search.passages import MAX_PASSAGE_CHARS, Passage
+from nightkeep.search.terms import Query, Term, words_of
+from nightkeep.text.dates import Period
 from nightkeep.text.similarity import coverage, relate
 from nightkeep.text.strings import mentions
 from nightkeep.text.words import terms_of, tokens, word_set
@@ -16,15 +20,24 @@ from nightkeep.workspace.budget import NO_LONGER_TRUE, trim_reason
 if TYPE_CHECKING:
     from nightkeep.search.embeddings import Embedder
 
+_MOST_STRENGTH = 3.2  # of one term in BM25+, with FTS5's k1 of 1.2
+# What a passage takes from the one so many places away. An answer tends to follow its subject.
+_NEIGHBOUR_SHARES = {-2: 0.5, -1: 0.7, 1: 0.5, 2: 0.3}
+_SECTION_SHARE = 0.25
+_LEAD_SHARE = 0.15
+_LEAD_STEEPNESS = 8
+_EXACT_SHARE = 0.3
+_MOST_MEANING_SHARE = 0.55
+_LEAST_MEANING_SHARE = 0.3
+_LEAST_MEANING = 0.2
+
 HALF_LIFE_DAYS = 30
 _LEAST_FRESHNESS = 0.75  # a good match from last year still beats a poor one from today
-_LEAST_SHARE_OF_BEST = 0.3
+_OTHER_DAYS_SHARE = 0.65
+_DAYS_TO_WRITE_UP = 3
 _TRIMMED_SHARE = 0.6
-# As a share of the best match's: below this, nothing is shown, however the best one fades.
-LEAST_RELEVANCE_SHOWN = _LEAST_SHARE_OF_BEST * _TRIMMED_SHARE
-_LEAST_RELEVANCE = 0.04
-_MEANING_SHARE = 0.5
-_LEAST_MEANING = 0.2
+_LEAST_SHARE_OF_BEST = 0.3
+_LEAST_SCORE = 0.04
 _MMR_RELEVANCE_SHARE = 0.7
 _POOL = 300
 _MOST_CORRECTED = 20
@@ -33,54 +46,136 @@ _CORRECTING = word_set("""
     исправление теперь
 """)
 
+_Scores = dict[int, float]  # by the id of a passage
+
 
 class Match(NamedTuple):
-    extract: Extract
+    id: int  # in its index
     passage: Passage
-    relevance: float  # from 0 to 1, whatever its age
-    score: float = 0
+    relevance: float  # from 0 to 1, by its own text alone
+    score: float  # the same with its neighbours and, after `best_of`, its age
+    is_alike: bool = False  # in meaning, and so worth showing beside a far better match by words
     trimmed: str | None = None  # why it left MEMORY.md
+
+
+def by_words(index: Index, query: Query, limit: int | None, *, for_meaning: bool) -> list[Match]:
+    """Return the passages that match or, `for_meaning`, all. With a limit, only what `best_of` needs."""
+    found = {term: index.strengths(term) for term in query.terms}
+    relevances, scores = _by_terms(index, found)
+    for number in index.holding_phrase(query.phrase, found.values()):
+        relevances[number] += _EXACT_SHARE
+        scores[number] += _EXACT_SHARE
+    least = _least_score(scores, query, limit) if limit and scores else 0
+    ids = None if for_meaning else (number for number, score in scores.items() if score >= least)
+    return [
+        Match(number, Passage.from_fields(fields), relevances[number], scores[number])
+        for number, fields in index.fields(ids).items()
+    ]
+
+
+def _least_score(scores: _Scores, query: Query, limit: int) -> float:
+    """Return the score below which a match is too far down to be shown, however much the better ones fade."""
+    ranked, pool = sorted(set(scores.values()), reverse=True), max(_POOL, limit)  # copies score alike
+    least = ranked[0] * _LEAST_SHARE_OF_BEST * _TRIMMED_SHARE
+    if len(ranked) > pool:
+        least = max(least, ranked[pool] * _LEAST_FRESHNESS)
+    return least * (_OTHER_DAYS_SHARE if query.period else 1)
+
+
+def _by_terms(index: Index, found: Mapping[Term, _Scores]) -> tuple[_Scores, _Scores]:
+    """Return the BM25+ of each passage that has a term: by itself, and with what stands around it.
+
+    FTS5 gives no weight to a term that half the rows have, which is most terms in a young workspace, and its
+    sums differ in scale between workspaces. So each term is asked for alone and weighed here.
+    """
+    weights = {
+        term: term.weight * math.log1p(min(index.odds_against(len(found[term])), index.size))
+        for term in found
+    }
+    matching = set[int]().union(*found.values())
+    relevances, scores = defaultdict[int, float](float), defaultdict[int, float](float)
+    for term in found if matching else ():
+        scale = (1 - _EXACT_SHARE) * weights[term] / sum(weights.values()) / _MOST_STRENGTH
+        own = {number: (strength + 1) * scale for number, strength in found[term].items()}
+        for number, strength in _with_neighbours(own, matching).items():
+            relevances[number] += own.get(number, 0)
+            scores[number] += strength
+    return relevances, defaultdict(float, _with_section(scores))
+
+
+def _with_section(scores: _Scores) -> _Scores:
+    """Move each score a part of the way to the best one under the same heading."""
+    best = {number // SECTION_IDS: scores[number] for number in sorted(scores, key=scores.__getitem__)}
+    return {
+        number: own + _SECTION_SHARE * (best[number // SECTION_IDS] - own) for number, own in scores.items()
+    }
+
+
+def _with_neighbours(strengths: _Scores, matching: Container[int]) -> _Scores:
+    """Let each passage that matches in some way take a share of a stronger neighbour's strength.
+
+    An entry often leaves out a word that the one above it has. One that matches nothing takes nothing.
+    """
+    lifted = dict(strengths)
+    for distance, share in _NEIGHBOUR_SHARES.items():
+        for number, strength in strengths.items():
+            if (taker := number - distance) in matching and strength * share > lifted.get(taker, 0):
+                lifted[taker] = strength * share
+    return lifted
 
 
 def with_meaning(matches: Sequence[Match], query: str, embedder: Embedder) -> list[Match]:
     """Blend likeness in meaning into each relevance, except where the model cannot read the text."""
     asked = embedder.embed([query])[0]
-    if not asked.any():
-        return list(matches)
+    if not (asked.any() and matches):
+        return [match for match in matches if match.relevance]
     vectors = embedder.embed([_with_heading(match.passage) for match in matches])
     chance = min(embedder.chance_likeness, 0.99)
-    meanings = ((vectors @ asked - chance) / (1 - chance)).tolist()
-    return [
-        match._replace(relevance=match.relevance + _MEANING_SHARE * (max(meaning, 0) - match.relevance))
-        if is_read
-        else match
-        for match, meaning, is_read in zip(matches, meanings, abs(vectors).sum(axis=1), strict=True)
-        if match.relevance or meaning >= _LEAST_MEANING
-    ]
+    likenesses = ((vectors @ asked - chance) / (1 - chance)).clip(0).tolist()
+    rows = zip(matches, likenesses, abs(vectors).sum(axis=1), strict=True)
+    own = {match.id: likeness for match, likeness, is_read in rows if is_read}
+    lifted = _with_section(_with_neighbours(own, own))
+    # Words are the better guide where some passage has most of them.
+    share = max(_MOST_MEANING_SHARE - max(match.score for match in matches), _LEAST_MEANING_SHARE)
+    blended = [match for match in matches if match.relevance and match.id not in own]
+    for match in matches:
+        is_alike = own.get(match.id, 0) >= _LEAST_MEANING
+        if is_alike or (match.relevance and match.id in own):
+            relevance = match.relevance + share * (own[match.id] - match.relevance)
+            score = match.score + share * (lifted[match.id] - match.score)
+            blended.append(Match(match.id, match.passage, relevance, score, is_alike))
+    return blended
 
 
 def _with_heading(passage: Passage) -> str:
     """Return its text after its nearest heading. A date is left out, or each day's copy would be distinct."""
-    heading = passage.context.rpartition(" > ")[2]
-    return f"{heading}: {passage.text}" if any(map(str.isalpha, heading)) else passage.text
+    return f"{passage.heading}: {passage.text}" if any(map(str.isalpha, passage.heading)) else passage.text
 
 
-def best_of(matches: Sequence[Match], today: date, limit: int) -> list[Match]:
+def best_of(matches: Sequence[Match], query: Query, today: date, limit: int) -> list[Match]:
     """Return the matches to show, in order, with their scores."""
+    best = max((match.relevance for match in matches), default=0)
     scored = [
-        match._replace(score=match.relevance * _weight(match, today))
-        for match in _with_trimmed([match for match in matches if match.relevance >= _LEAST_RELEVANCE])
+        match._replace(score=_with_lead(match, best) * _weight(match, today, query.period))
+        for match in _with_trimmed([match for match in matches if match.score >= _LEAST_SCORE])
     ]
     scored.sort(key=_standing)
     distinct: dict[tuple[str, str, str], Match] = {}
     for match in scored:
-        if match.score < scored[0].score * _LEAST_SHARE_OF_BEST or len(distinct) == max(_POOL, limit):
+        if len(distinct) == max(_POOL, limit):
             break
-        # "Port: 8080" under two headings is two facts, but under two dates it is one.
-        subject = "".join(filter(str.isalpha, match.passage.context.rpartition(" > ")[2]))
-        distinct.setdefault((match.extract.file.workspace.root, subject, match.passage.text), match)
+        if match.is_alike or match.score >= scored[0].score * _LEAST_SHARE_OF_BEST:
+            # "Port: 8080" under two headings is two facts, but under two dates it is one.
+            subject = "".join(filter(str.isalpha, match.passage.heading))
+            distinct.setdefault((match.passage.workspace, subject, match.passage.text), match)
     pool = list(distinct.values())
     return _corrections_first(_varied(pool, limit), pool)[:limit]
+
+
+def _with_lead(match: Match, best_relevance: float) -> float:
+    """Give the passages that match best by themselves a lead on those that owe much to a neighbour."""
+    lead = match.relevance * (match.relevance / best_relevance) ** _LEAD_STEEPNESS
+    return match.score + _LEAD_SHARE * (lead - match.score)
 
 
 def _corrections_first(picks: list[Match], pool: list[Match]) -> list[Match]:
@@ -88,11 +183,13 @@ def _corrections_first(picks: list[Match], pool: list[Match]) -> list[Match]:
 
     This changes only the order, so a word such as "correction" is enough where `relate` is unsure.
     """
-    entries = [match for match in pool if match.extract.file.role == "memory" and not match.extract.held_by]
+    entries = [match for match in pool if match.passage.role == "memory" and not match.passage.held_by]
     ordered: list[Match] = []
     for pick in picks[:_MOST_CORRECTED]:
         later = (
-            e for e in entries[:_MOST_CORRECTED] if e.extract is pick.extract and e.passage > pick.passage
+            e
+            for e in entries[:_MOST_CORRECTED]
+            if e.passage.path == pick.passage.path and e.passage.line > pick.passage.line
         )
         corrections = [entry for entry in later if _corrects(entry.passage.text, pick.passage.text)]
         ordered += [*sorted(corrections, key=lambda entry: -entry.passage.line), pick]
@@ -107,33 +204,38 @@ def _corrects(later: str, earlier: str) -> bool:
 
 
 def _standing(match: Match) -> tuple[float, int, str, int]:
-    day = match.extract.removed_on or match.extract.file.day or date.max
-    return -match.score, -day.toordinal(), match.extract.file.path, match.passage.line
+    day = match.passage.day or date.max
+    return -match.score, -day.toordinal(), match.passage.path, match.passage.line
 
 
 def _with_trimmed(matches: list[Match]) -> list[Match]:
     """Mark what is in the archive, and the notes that a fact since found wrong or expired was copied from."""
+    archived = (match.passage for match in matches if match.passage.role == "archive")
+    reasons = {passage: trim_reason(passage.context) for passage in archived}
+    dead = {(old.workspace, words_of(old.text)): why for old, why in reasons.items() if why in NO_LONGER_TRUE}
 
-    def reason_of(match: Match) -> str | None:
-        return trim_reason(match.passage.context) if match.extract.file.role == "archive" else None
+    def reason_of(passage: Passage) -> str | None:
+        if dead and passage.role in ("note", "overflow"):
+            return dead.get((passage.workspace, words_of(passage.text)))
+        return reasons.get(passage)
 
-    def fact_of(match: Match) -> object:
-        return match.extract.file.workspace.root, words_of(match.passage.text)
-
-    dead = {fact_of(match): reason_of(match) for match in matches if reason_of(match) in NO_LONGER_TRUE}
-    marked = []
-    for match in matches:
-        is_note = dead and match.extract.file.role in ("note", "overflow")
-        marked.append(match._replace(trimmed=dead.get(fact_of(match)) if is_note else reason_of(match)))
-    return marked
+    return [match._replace(trimmed=reason_of(match.passage)) for match in matches] if reasons else matches
 
 
-def _weight(match: Match, today: date) -> float:
+def _weight(match: Match, today: date, period: Period | None) -> float:
+    """A note fades with age, unless it is of the day or the month that the query names, or just after."""
+    day = None if match.passage.held_by else match.passage.day
+    share = _OTHER_DAYS_SHARE if period else 1
     if match.trimmed:
-        return _TRIMMED_SHARE
-    day = None if match.extract.held_by else match.extract.file.day
+        return share * _TRIMMED_SHARE
+    if (
+        period
+        and day
+        and any(period.holds(day - timedelta(n)) for n in range(min(_DAYS_TO_WRITE_UP + 1, day.toordinal())))
+    ):
+        return 1
     age = max((today - day).days, 0) if day else 0
-    return _LEAST_FRESHNESS + (1 - _LEAST_FRESHNESS) * float(0.5 ** (age / HALF_LIFE_DAYS))
+    return share * (_LEAST_FRESHNESS + (1 - _LEAST_FRESHNESS) * float(0.5 ** (age / HALF_LIFE_DAYS)))
 
 
 def _varied(pool: list[Match], limit: int) -> list[Match]:

@@ -32,15 +32,18 @@ def record_search(repo: Repo, query: str, matches: Sequence[Match], today: date)
     # The query is kept as OpenClaw's hash of it, so one that was put to both counts once.
     asked = sha1(encode(" ".join(query.lower().split())), usedforsecurity=False).hexdigest()[:12]
     least = max([_LEAST_RELEVANCE, *(match.relevance * _LEAST_SHARE_OF_BEST for match in matches)])
+    used = [
+        match.passage for match in matches[:_MOST_RESULTS] if match.relevance >= least and not match.trimmed
+    ]
     rows = [
         (
             str(today),
-            *map(encode, (extract.file.workspace.root, extract.file.path, found.text[:_SNIPPET_CHARS])),
+            *map(encode, (found.workspace, found.path, found.text[:_SNIPPET_CHARS])),
             asked,
-            *found[:2],
+            found.line,
+            found.end,
         )
-        for extract, found, relevance, _, trimmed in matches[:_MOST_RESULTS]
-        if relevance >= least and not trimmed
+        for found in used
     ]
 
     def add(database: Connection) -> None:

@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from hashlib import sha256
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from nightkeep.errors import LimitError
-from nightkeep.text.strings import valid_unicode
+from nightkeep.errors import LimitError, NightkeepError
+from nightkeep.text.dates import period_in
+from nightkeep.text.strings import encode, lazy, valid_unicode
 from nightkeep.text.words import FUNCTION_WORDS, is_unspaced, language_of, stem, tokens, word_set
 
 MAX_QUERY_CHARS = 2000
@@ -26,6 +29,10 @@ _STOP_WORDS = (
 _CHINESE_QUESTION = re.compile("什么时候|为什么|什么|怎么|如何|哪里|哪个|多少|是否")
 _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{6,}")
 _RUN = re.compile(r"[^\W_]+")
+# Chinese, Thai, emoji and the like. The class is negated, since one of those scripts is slow to compile.
+_WIDE = lazy(r"[^\x00-\u0dff\u0f00-\u22ff]+")
+# Too random for anyone to guess: a long run of letters and digits, or one with three numbers in it.
+_RANDOM = lazy(r"[a-z\d]{20}|(?=.{16})(?:\D*+\d++){3}")
 _PART_OF_A_WORD = 0.3
 # Both keep a repetitive query on a repetitive line from costing the product of their lengths.
 _LONGEST_PHRASE_WORDS = 8
@@ -36,53 +43,73 @@ class Term(NamedTuple):
     words: tuple[str, ...]  # one, or several that must stand together
     weight: float = 1
     is_prefix: bool = False
+    tags: tuple[str, ...] = ()  # any of these stands in for the words
 
     @property
-    def spellings(self) -> list[str]:
-        """Its stems in each language, since a query is too short to tell which one it is in."""
-        return sorted({" ".join(_stem(word, language) for word in self.words) for language in _LANGUAGES})
+    def lookups(self) -> list[str]:
+        """Its stems in each language, since a query is too short to tell which one it is in.
+
+        Each is in quotes, inside which FTS5 takes nothing for an operator.
+        """
+        stems = {" ".join(map(_stemmer(language), self.words)) for language in _LANGUAGES}
+        return [f'"{words}"{"*" * self.is_prefix}' for words in (*sorted(stems), *self.tags)]
+
+
+class Query:
+    def __init__(self, text: str) -> None:
+        if len(text) > MAX_QUERY_CHARS:
+            raise LimitError(f"the query is over the limit of {MAX_QUERY_CHARS:,} characters", "Shorten it.")
+        typed = searchable(text)
+        if not typed:
+            raise NightkeepError("the query is empty", 'Give the words to find, such as "flour supplier".')
+        self.text, self.period = text, period_in(text)
+        self.phrase = typed.strip("\"'“” ") or typed
+        asked = _terms(searchable(_CHINESE_QUESTION.sub("?", text)).split())
+        telling = [term for term in asked if " ".join(term.words) not in _STOP_WORDS]
+        self.terms = list(dict.fromkeys(telling or _terms(typed.split())))
 
 
 def searchable(text: str) -> str:
     """Return it in lower case, without emphasis marks, and with each character of Chinese as a word."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", valid_unicode(text)).casefold()
-        spaced = {ord(char): f" {char} " for char in set(text) if _is_wide(char)}
-        text = text.translate(spaced).replace("ё", "е")
+        text = unicodedata.normalize("NFKC", valid_unicode(text)).casefold().replace("ё", "е")
+        text = _WIDE().sub(lambda run: f" {' '.join(run[0])} ", text)
     return " ".join(text.lower().replace("**", "").replace("`", "").replace("\0", " ").split())
 
 
-def _is_wide(char: str) -> bool:
-    return is_unspaced(char) or unicodedata.east_asian_width(char) == "W"
-
-
-def stemmed(text: str) -> str:
+def stemmed(searchable_text: str) -> str:
     """Return the stems that it is indexed under, in order."""
-    words = tokens(searchable(text))
-    language = language_of(words)
-    return " ".join([_stem(word, language) for word in words])
+    words = tokens(searchable_text)
+    return " ".join(map(_stemmer(language_of(words)), words))
 
 
-@lru_cache(maxsize=1 << 16)
-def _stem(word: str, language: str) -> str:
+@cache
+def _stemmer(language: str) -> Callable[[str], str]:
+    return lru_cache(maxsize=1 << 16)(partial(_stem, language))
+
+
+def _stem(language: str, word: str) -> str:
     """Accents are removed before stemming, since people leave them out of queries."""
     if not word.isascii() and word < "\u0370":
         word = "".join(char for char in unicodedata.normalize("NFD", word) if not unicodedata.combining(char))
     return stem(word, language)
 
 
+def tag_of(text: str) -> str:
+    """Return a word that stands for a text in the index, and from which the text cannot be read back."""
+    return f"x{sha256(encode(text)).hexdigest()[:20]}"  # the x keeps the start of a hash from matching it
+
+
+def id_tags(text: str) -> set[str]:
+    """Return a tag for each id in a text, and for each part of one, that nobody could guess."""
+    ids = re.findall(r"(?a)[\w-]{16,}", text.lower())
+    words = {word for whole in ids for word in (whole.strip("_-"), *_RUN.findall(whole))}
+    return {tag_of(word) for word in words if _RANDOM().match(word)}
+
+
 def words_of(text: str) -> frozenset[str]:
     """Return the words that tell it from another text, unstemmed, which is quicker."""
     return frozenset(tokens(searchable(text))) - _STOP_WORDS
-
-
-def query_terms(query: str) -> list[Term]:
-    """Return what to look up: its telling words, or all of them if none tells."""
-    if len(query) > MAX_QUERY_CHARS:
-        raise LimitError(f"the query is over the limit of {MAX_QUERY_CHARS:,} characters", "Shorten it.")
-    telling = _terms(searchable(_CHINESE_QUESTION.sub("?", query)).split())
-    telling = [term for term in telling if " ".join(term.words) not in _STOP_WORDS]
-    return list(dict.fromkeys(telling or _terms(searchable(query).split())))
 
 
 def _terms(chunks: list[str]) -> list[Term]:
@@ -103,10 +130,11 @@ def _chunk_terms(chunk: str) -> list[Term]:
     """An id such as `ERR_CONN_RESET` or `10.0.4.12` counts whole, and its words for a little."""
     chunk = chunk.replace("'s", "").replace("’s", "")
     words = tokens(chunk) if chunk.count(".") < _LONGEST_PHRASE_WORDS else _RUN.findall(chunk)
+    tags = tuple(sorted(id_tags(chunk)))
     if _HASH.fullmatch("".join(_RUN.findall(chunk))):
-        return [Term(tuple(words[:_LONGEST_PHRASE_WORDS]), is_prefix=True)]
+        return [Term(tuple(words[:_LONGEST_PHRASE_WORDS]), is_prefix=True, tags=tags)]
     parts = [Term((word,), 1 / len(words)) for word in words if len(words) > 1 and not word[0].isdigit()]
-    return [Term(tuple(words[-_LONGEST_PHRASE_WORDS:])), *parts] if words else []
+    return [Term(tuple(words[-_LONGEST_PHRASE_WORDS:]), tags=tags), *parts] if words else []
 
 
 def holds_exactly(text: str, phrase: str) -> bool:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
+from typing import NamedTuple
 
 from nightkeep.text.strings import lazy, mentions
 
@@ -44,6 +45,10 @@ NUMERIC_DATE = lazy(
 _SPELT_DATE = lazy(
     r"\b(?:(?P<day>\d\d?)(?:st|nd|rd|th|\.)? (?:de |of )?)?(?P<month>[^\W\d]{3,9})\.?"
     r"(?: (?P<late_day>\d\d?)(?:st|nd|rd|th)?)?,? (?:de )?(?P<year>\d{4})\b"
+)
+_DAY_AND_MONTH = lazy(
+    rf"(?i)\b(?:(\d\d?)(?:st|nd|rd|th|\.)? (?:de |of )?)?({_MONTH})\b\.?(?: (\d\d?)(?:st|nd|rd|th)?\b)?"
+    r"|(?<!\d)(\d\d?) ?月(?: ?(\d\d?))?"
 )
 
 # In a file's name.
@@ -95,6 +100,30 @@ _PART_OF_A_DATE = lazy(
 )
 _WORD = lazy(r"[^\W\d_]+")
 _TIME_ZONE = lazy(r"\b(?:africa|america|asia|australia|europe)/\w+")
+
+
+class Period(NamedTuple):
+    """A day or a month. A part that was not given is 0."""
+
+    year: int
+    month: int
+    day: int
+
+    def holds(self, day: date) -> bool:
+        return self.month == day.month and self.year in (0, day.year) and self.day in (0, day.day)
+
+
+def period_in(query: str) -> Period | None:
+    """Return the first day or month that a query names: 2026-03-02, "2 March", "in March 2026", 3月2日."""
+    if day := has_year(query) and next(filter(None, map(date_of, NUMERIC_DATE().finditer(query))), None):
+        return Period(day.year, day.month, day.day)
+    year = int(named[0]) if (named := re.search(YEAR, query)) else 0
+    for found in _DAY_AND_MONTH().finditer(query):
+        number, name = int(found[1] or found[3] or found[5] or 0), found[2]
+        # "May I set it?" names no month.
+        if not name or number or year or len(name) > len("march") or (name.istitle() and found.start()):
+            return Period(year, month_number(name) or 0 if name else int(found[4]), number)
+    return None
 
 
 def month_number(word: str) -> int | None:

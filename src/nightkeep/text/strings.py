@@ -90,6 +90,8 @@ def utf16_length(text: str) -> int:
 
 def printable(text: str) -> str:
     """Return one line with its control characters spelt out, so that no terminal takes it for a command."""
+    if text.isprintable():
+        return text
     return "".join(
         ascii(char)[1:-1] if unicodedata.category(char) in _UNPRINTABLE and char not in _JOINERS else char
         for char in text.replace("\t", " ")
