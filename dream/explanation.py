@@ -20,10 +20,9 @@ from nightkeep.progress import with_progress
 from nightkeep.review.proposal import Source, proposal_id
 from nightkeep.review.queue import Queue
 from nightkeep.secrets.scan import MASK, mask_secrets
-from nightkeep.text.prose import plain
+from nightkeep.text.prose import plain, without_list_marker
 from nightkeep.text.similarity import coverage
 from nightkeep.text.strings import plural, shorten, squash
-from nightkeep.text.templates import without_list_marker
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.discovery import Workspace
 

@@ -13,8 +13,7 @@ from itertools import combinations, pairwise, zip_longest
 
 from nightkeep.dream.cues import TITLE_KINDS, Reading, shipped_cues
 from nightkeep.text.dates import CLOCK_TIME, ISO_DATE
-from nightkeep.text.prose import plain, sentences, word_count
-from nightkeep.text.templates import without_list_marker
+from nightkeep.text.prose import plain, sentences, without_list_marker, word_count
 from nightkeep.text.words import (
     FRAMING,
     FUNCTION_WORDS,

@@ -27,8 +27,8 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Source
+from nightkeep.text.prose import find_templates, without_list_marker
 from nightkeep.text.strings import encode
-from nightkeep.text.templates import find_templates, without_list_marker
 from nightkeep.workspace.discovery import Workspace
 
 _ENTRY_SHARE = 0.4  # of a sentence's log-odds

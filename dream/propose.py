@@ -40,9 +40,8 @@ from nightkeep.review.proposal import DREAM, READER, Proposal, Source, proposal_
 from nightkeep.review.queue import Queue
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.fingerprint import fingerprint
-from nightkeep.text.prose import plain, sentences, word_count
+from nightkeep.text.prose import plain, sentences, without_list_marker, word_count
 from nightkeep.text.similarity import coverage, overlap
-from nightkeep.text.templates import without_list_marker
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace, role_by_name

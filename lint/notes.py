@@ -6,8 +6,8 @@ from nightkeep.agents.profile import Profile
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Subject
 from nightkeep.markdown.document import Document, is_example
+from nightkeep.text.prose import find_templates, rough_lines, without_list_marker
 from nightkeep.text.strings import lazy, with_line_feeds
-from nightkeep.text.templates import find_templates, rough_lines, without_list_marker
 from nightkeep.workspace.config import Settings
 
 MIN_REPEATS = 4

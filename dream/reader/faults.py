@@ -21,10 +21,9 @@ from nightkeep.review.proposal import READER, Kind, Proposal, Source
 from nightkeep.review.targets import entries_within, one_line, tidy_proposal
 from nightkeep.secrets.scan import MASK
 from nightkeep.text.dates import NUMERIC_DATE, has_year
-from nightkeep.text.prose import plain
+from nightkeep.text.prose import plain, without_list_marker
 from nightkeep.text.similarity import coverage, exchanged_words
 from nightkeep.text.strings import squash
-from nightkeep.text.templates import without_list_marker
 from nightkeep.text.words import NEGATIONS, names_in, terms_of, tokens, values_in, wording
 
 _REPEATED_SHARE = 0.2  # of a repeat's terms, those that the copy which stays must have

@@ -18,9 +18,8 @@ from nightkeep.markdown.document import Entry
 from nightkeep.markdown.inline import Link, links_in
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.targets import one_line
-from nightkeep.text.prose import sentences, word_count
+from nightkeep.text.prose import find_templates, sentences, word_count
 from nightkeep.text.similarity import REPEATS, relate, size_in_words
-from nightkeep.text.templates import find_templates
 from nightkeep.text.words import exact_stems, terms_of
 
 _LEAST_WORDS = 3  # telling ones; fewer are a name or a caption, which many entries may open with

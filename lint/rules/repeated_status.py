@@ -32,8 +32,8 @@ from nightkeep.git.snapshot import Snapshot, join, parent_of
 from nightkeep.lint.notes import MIN_REPEATS, repeated_templates, status_templates
 from nightkeep.lint.rule import Problem, Rule, Subject, added_text
 from nightkeep.markdown.document import Document
+from nightkeep.text.prose import rough_lines
 from nightkeep.text.strings import encode
-from nightkeep.text.templates import rough_lines
 
 _LATEST_NOTES = 10
 _REMEDY = "Log only what changed since the last entry. When nothing did, write `no changes`, or nothing."

@@ -9,7 +9,7 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.lint.rule import Subject, rule_module
 from nightkeep.lint.runner import problems_in
 from nightkeep.markdown.document import Document
-from nightkeep.text.templates import template_of
+from nightkeep.text.prose import template_of
 from nightkeep.workspace.config import Settings
 from nightkeep.workspace.discovery import MemoryFile, Workspace
 from support import Sandbox

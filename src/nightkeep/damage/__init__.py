@@ -23,7 +23,7 @@ from nightkeep.delta.statements import Statement
 from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, line_numbers, spliced
-from nightkeep.text.alignment import is_subsequence
+from nightkeep.text.similarity import is_subsequence
 from nightkeep.text.strings import is_utf16, lazy
 
 Kind = Literal["garbled", "cut-off", "values-stripped", "placeholder", "front-matter-lost", "stale-copy"]

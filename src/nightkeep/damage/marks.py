@@ -16,11 +16,10 @@ from nightkeep.markdown.document import Document
 from nightkeep.markdown.inline import links_in, without_markup
 from nightkeep.markdown.splice import line_numbers
 from nightkeep.secrets.scan import find_secrets
-from nightkeep.text.alignment import align, is_subsequence, unmatched_runs
 from nightkeep.text.dates import ISO_DATE
-from nightkeep.text.similarity import coverage, size_in_words
+from nightkeep.text.prose import without_list_marker
+from nightkeep.text.similarity import align, coverage, is_subsequence, size_in_words, unmatched_runs
 from nightkeep.text.strings import lazy, squash
-from nightkeep.text.templates import without_list_marker
 from nightkeep.text.words import (
     FUNCTION_WORDS,
     NEGATIONS,

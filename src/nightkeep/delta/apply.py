@@ -15,8 +15,8 @@ from nightkeep.delta.statements import bare_words
 from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.promotions import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in
 from nightkeep.markdown.splice import Splice, last_line, spliced
-from nightkeep.text.alignment import align, unmatched_runs
 from nightkeep.text.dates import is_stamp
+from nightkeep.text.similarity import align, unmatched_runs
 from nightkeep.text.strings import line_end_of, squash
 
 _ENTRY_RANK = 7  # headings rank by their level

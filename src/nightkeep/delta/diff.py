@@ -23,8 +23,7 @@ from nightkeep.delta.statements import (
 )
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
-from nightkeep.text.alignment import align
-from nightkeep.text.similarity import coverage, letter_runs, overlap
+from nightkeep.text.similarity import align, coverage, letter_runs, overlap
 
 WIPE_SHARE = 0.25
 

@@ -28,8 +28,8 @@ from nightkeep.loss.removal_records import allowed_by
 from nightkeep.loss.weighing import Weighing, states_facts
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.inline import links_in
+from nightkeep.text.prose import template_of
 from nightkeep.text.similarity import coverage
-from nightkeep.text.templates import template_of
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import Hold, Removal, copies_in, entry_hash, read_ledger

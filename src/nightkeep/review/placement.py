@@ -8,9 +8,9 @@ from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.promotions import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in, promotion_marker
 from nightkeep.markdown.splice import Splice, closing_lines, spliced
 from nightkeep.review.proposal import Proposal
-from nightkeep.text.alignment import align
 from nightkeep.text.dates import ISO_DATE, has_year
 from nightkeep.text.prose import plain
+from nightkeep.text.similarity import align
 from nightkeep.text.strings import is_utf16, line_end_of, shorten
 from nightkeep.text.words import exact_stems, tokens
 from nightkeep.workspace.config import Settings

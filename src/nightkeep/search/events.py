@@ -18,8 +18,8 @@ from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
 from nightkeep.search.censor import REDACTED, MaskedIds, Redactions, masked_lines
 from nightkeep.secrets.scan import mask_secrets
+from nightkeep.text.prose import without_list_marker
 from nightkeep.text.strings import valid_unicode
-from nightkeep.text.templates import without_list_marker
 from nightkeep.workspace.ledger import NoteRemoval, Removal, content_hash, entry_hash
 
 EntryKind = Literal["added", "reworded", "moved", "removed"]

@@ -43,8 +43,8 @@ from nightkeep.status.results import (
     Template,
     Upstream,
 )
+from nightkeep.text.prose import without_list_marker
 from nightkeep.text.strings import encode, plural, shorten
-from nightkeep.text.templates import without_list_marker
 from nightkeep.workspace.approval import NotApproved, unapproved_endpoints
 from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.config import CONFIG_PATH, now, usable_config

@@ -20,7 +20,7 @@ from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.alignment import align, is_subsequence, unmatched_runs
+from nightkeep.text.similarity import align, is_subsequence, unmatched_runs
 from nightkeep.text.strings import encode, lazy, log_safe, markdown_text, split_lines, valid_unicode
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout

@@ -10,8 +10,8 @@ from itertools import pairwise
 
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
+from nightkeep.text.prose import without_list_marker
 from nightkeep.text.strings import lazy, squash, strip_comments, utf16_length
-from nightkeep.text.templates import without_list_marker
 
 MARKER_START = "<!-- openclaw-memory-"
 HEADINGS = ("promoted from short-term memory", "consolidated memory")
