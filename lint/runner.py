@@ -194,7 +194,7 @@ def problems_in(rule: Rule, subject: Subject) -> list[Problem]:
 
 
 def introduced_problems(rule: Rule, subject: Subject) -> list[Problem]:
-    """Those that no earlier version had, so that an old mess never blocks a new commit."""
+    """Those that no earlier version had, so that existing problems never block a commit."""
     problems = problems_in(rule, subject)
     if not problems:
         return []

@@ -1,17 +1,15 @@
 """The Python API: a method for each command.
 
-Importing this module loads all of nightkeep. The commands call the same functions directly, so that each
-loads only what it needs.
+`dream` and `report` are slow to import, so the methods that need them import them.
 """
+
+from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from nightkeep.dream.explanation import Explanation, explain
-from nightkeep.dream.night import DreamOptions
-from nightkeep.dream.propose import Proposed, propose
-from nightkeep.dream.run import Dreamt, run_dream
 from nightkeep.git.repository import Repo
 from nightkeep.hooks.check_commits import Progress
 from nightkeep.hooks.events import check_range
@@ -26,8 +24,6 @@ from nightkeep.lint.rule import Report
 from nightkeep.repair.backup import Backup
 from nightkeep.repair.restore import Restored, RestoreOptions, restore
 from nightkeep.repair.rewrite import RewriteOptions, Rewritten, rewrite
-from nightkeep.repair.trim import Trim, trim
-from nightkeep.report import Page, write_report
 from nightkeep.review.applying import WaitingHandOver, hand_overs_here
 from nightkeep.review.deciding import Choice, Decided, decide, decide_all
 from nightkeep.review.listing import DeclinedFact, QueueListing, list_declined, list_queue
@@ -37,6 +33,14 @@ from nightkeep.search.query import Lines, SearchOptions, SearchResults, get_line
 from nightkeep.status.facts import gather, memory_files
 from nightkeep.status.results import ListedFile, Status
 from nightkeep.status.watch import back_up_and_tell
+
+if TYPE_CHECKING:
+    from nightkeep.dream.explanation import Explanation
+    from nightkeep.dream.night import DreamOptions
+    from nightkeep.dream.propose import Proposed
+    from nightkeep.dream.run import Dreamt
+    from nightkeep.repair.trim import Trim
+    from nightkeep.report import Page
 
 
 class Memory:
@@ -104,6 +108,8 @@ class Memory:
 
     def report(self, output: str | Path | None = None, *, workspaces: Sequence[str] = ()) -> Page:
         """Write memory's page, under .git unless `output` names a file. Return its `path`."""
+        from nightkeep.report import write_report
+
         return write_report(self._repo, workspaces, output)
 
     def files(self, *, workspaces: Sequence[str] = ()) -> list[ListedFile]:
@@ -138,6 +144,8 @@ class Memory:
         self, *, workspaces: Sequence[str] = (), ids: Collection[str] | None = None, dry_run: bool = False
     ) -> Trim:
         """Return the entries least worth loading, after archiving those with these `ids`, or just enough."""
+        from nightkeep.repair.trim import trim
+
         return trim(self._repo, workspaces, ids, dry_run=dry_run)
 
     def dream(self, options: DreamOptions | None = None) -> Dreamt:
@@ -145,11 +153,15 @@ class Memory:
 
         A reader that fails raises nothing: see the `failures` of each of `calls`.
         """
-        return run_dream(self._repo, options or DreamOptions())
+        from nightkeep.dream import night, run
+
+        return run.run_dream(self._repo, options or night.DreamOptions())
 
     def explain(self, query: str, options: DreamOptions | None = None) -> list[Explanation]:
         """Return why each statement that has these words, or this id, was or was not proposed."""
-        return explain(self._repo, query, options or DreamOptions())
+        from nightkeep.dream import explanation, night
+
+        return explanation.explain(self._repo, query, options or night.DreamOptions())
 
     def review(self) -> QueueListing:
         """Return the pending `proposals`, those accepted and `waiting`, and the `hand_overs`."""
@@ -182,6 +194,8 @@ class Memory:
         self, path: str, line: int, end: int | None = None, *, text: str | None = None, by: str = "agent"
     ) -> Proposed:
         """Queue lines of a note, or `text` as their wording. Return the `proposal`, unless it repeats one."""
+        from nightkeep.dream.propose import propose
+
         return propose(self._repo, Source(self._repo.relative(path), line, end or line), text=text, by=by)
 
     def handover(self, *, cancel: bool = False) -> list[WaitingHandOver]:

@@ -57,7 +57,7 @@ def check(
 ) -> int:
     """Check the staged change, or a range of commits.
 
-    Only what a change introduces is reported, so an old mess never blocks a new commit. --fix stages what it
+    Only what a change introduces is reported, so existing problems never block a commit. --fix stages what it
     fixes, and never clears a wipe, a secret or a conflict marker.
 
     \b
