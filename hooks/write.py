@@ -59,7 +59,8 @@ def check_write(repo: Repo, typed_path: str, data: bytes, *, entries_taken: int 
     # What makes the file memory may itself be uncommitted, and so may a record or the other half of a move.
     context = {name: working.read(name) for name in (file.workspace.memory_path(working), LEDGER_PATH)}
     is_append = only_appended(on_disk or b"", data) or not on_disk
-    others = {} if is_append else working_contents(repo)
+    adds_a_link = data.count(b".md") > (on_disk or b"").count(b".md")  # maybe to a file of this very turn
+    others = {} if is_append and not adds_a_link else working_contents(repo)
     old, new = Draft(head, {**context, path: on_disk}), Draft(head, {**others, **context, path: data})
     change = Change((Step(old, new.paths_changed_from(old)),), new, config, config, only=frozenset([path]))
     findings = check_change(change)

@@ -27,7 +27,7 @@ _Place = tuple[Page, Source]
 
 def read_night(queue: Queue, sleep: Sleep, replies: Replies, limit: int, queued: Sequence[Proposal]) -> Night:
     """Return up to `limit` of the picks: the newest first."""
-    night = sleep.empty_night()._replace(why_nothing="the reader found nothing that is new and holds")
+    night = sleep.empty_night()._replace(why_nothing="the reader gave no new fact that passed the checks")
     stored = [fact for fact in replies.said.get("facts", ()) if _day(fact) <= sleep.day]
     if not stored or sleep.options.only == "tidy":
         return night

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nightkeep.agents import all_profiles, profile_named, repository_folder
-from nightkeep.auto_memory import checkout_of, claude_home, memory_of, real, usual_memory_around
+from nightkeep.auto_memory import checkout_of, claude_home, memory_of, real, served_mark, usual_memory_around
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot
@@ -120,6 +120,8 @@ def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
             try_channel(repo, Channel(url.strip()), done, gaps)
         agents = {place.agent for place in places}
         done += [reader.notice(roster.reader)] if roster.reader else reader.suggestion(repo, agents)
+    if options.sync and (alone := sum(not len(repo.objects.remotes) for repo in repos)):
+        done.append(f"Sync is off in {alone} of them, for lack of a remote. Run this again when you add one.")
     if options.cron:
         done += cron.install_for_all()
     yield Done(None, done, tuple(gaps))
@@ -135,6 +137,7 @@ def take_down_all() -> Iterator[Done]:
         try:
             if place.is_guarded:
                 yield Done(place, take_down(place.open()))
+                served_mark(place.folder).unlink(missing_ok=True)  # no hook is left to keep away
         except (NightkeepError, OSError) as error:
             has_failed = True
             yield _failed(place, "is still set up", error)

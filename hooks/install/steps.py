@@ -17,7 +17,7 @@ from nightkeep.git.local import add_setting, remove_setting
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code, cron, files, framework, ignoring, reader, scripts
-from nightkeep.hooks.install.roster import set_left_out
+from nightkeep.hooks.install.roster import Roster, set_left_out
 from nightkeep.hooks.staged import memory_paths
 from nightkeep.lint.files import credentials_on_disk
 from nightkeep.lint.runner import check_change
@@ -154,8 +154,14 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
         if secrets := credentials_on_disk(repo):
             count, command = plural(len(secrets), "credential"), "nightkeep lint --rule secret"
             done.append(f"Memory holds {count} to revoke and take out. `{command}` shows where.")
+    roster = Roster.read()
+    is_scheduled = roster.has_cron and any(place.folder == real(repo.root) for place in roster.places())
     if options.cron:
-        done += cron.install(repo)
+        done += (
+            ["The line that `init --all` put in your crontab covers it."]
+            if is_scheduled
+            else cron.install(repo)
+        )
     for url in options.notify:
         try_channel(repo, Channel(url.strip()), done, unguarded)
 
@@ -172,7 +178,7 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
         agent_rules="\n".join(rules),
         rules_file=" or ".join(sorted({agent.rules_file for agent in agents})),
         commit=_commit_commands(repo),
-        cron="" if cron.is_installed(repo) else "\n".join(cron.lines_for(repo, jobs)),
+        cron="" if is_scheduled or cron.is_installed(repo) else "\n".join(cron.lines_for(repo, jobs)),
         last_30_days=trial,
         gaps=tuple(unguarded),
     )

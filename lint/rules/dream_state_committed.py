@@ -1,4 +1,4 @@
-"""OpenClaw's dreaming state, `memory/.dreams/`, is in git.
+"""OpenClaw's dreaming state, `memory/.dreams/`, has been added to git.
 
 The folder holds excerpts of your chats and changes every night, so it does not belong in git.
 `nightkeep init` adds it to `.gitignore`.

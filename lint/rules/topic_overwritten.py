@@ -1,9 +1,9 @@
 """A topic file or DREAMS.md was wiped, damaged or deleted.
 
 Topic files may be edited freely, and `backup` records what an edit removes from them. Only a
-[wipe or damage](recovery.md#small-edits-damage-and-wipes) is an error. Jobs regenerate some files, so the
-rule gives only a warning for DREAMS.md, for dream reports, and for a topic file that was rewritten from
-scratch.
+[wipe or damage](recovery.md#small-edits-damage-and-wipes) is an error. Scheduled jobs rewrite some files on
+purpose, so the rule gives only a warning for DREAMS.md, for dream reports, and for a topic file that was
+rewritten from scratch.
 
 To bring the text back, run `nightkeep restore`. If you meant to remove it, run `nightkeep rewrite`, which
 records that.

@@ -87,12 +87,15 @@ def test_one_command_guards_them_all_and_a_later_project(user, table, home):
     assert not (home / ".claude/settings.json").exists()
     assert not [*home.rglob(".nightkeep.yaml"), *home.rglob("hooks/pre-commit"), *home.rglob("all.json")]
     assert user.read(".openclaw/workspace/MEMORY.md") == MEMORY
+    assert ["not guarded" in error for error in states(user).values()] == [True] * 7
 
 
 def test_one_line_of_cron_backs_up_each_hour_and_dreams_each_night(user, table, home):
     user.nightkeep("init", "--all", "--yes", "--cron")
     (line,) = table.read_text().splitlines()
     workspace = Sandbox(home / ".openclaw/workspace")
+    assert "schedule this" not in workspace.nightkeep("init").out + workspace.nightkeep("init", "--cron").out
+    assert table.read_text() == f"{line}\n"
     user.append("cook/MEMORY.md", "- The van is blue.\n")
     assert run_as_cron(workspace, line) == (0, "", "")
     assert "van is blue" in Sandbox(home / "cook").git("show", "HEAD:MEMORY.md")

@@ -81,3 +81,13 @@ def test_as_a_process_from_another_folder(repo):
     repo.commit({"MEMORY.md": MEMORY, NOTE: DAY})
     outcome = repo.run("sh", "-c", f"cd memory && {NIGHTKEEP} check --stdin-filename ../MEMORY.md", stdin="x")
     assert (outcome.code, "Nothing was written. Read MEMORY.md again" in outcome.out) == (1, True)
+
+
+@pytest.mark.parametrize(("name", "expected"), [("ovens.md", []), ("vans.md", [("dead-link", "warning")])])
+def test_a_link_may_lead_to_a_file_that_is_not_committed_yet(repo, name, expected):
+    repo.commit({"MEMORY.md": MEMORY, ".nightkeep.yaml": "agent: claude-code\n"})
+    repo.write({"ovens.md": "The deck oven needs an hour to heat.\n"})
+    outcome = repo.nightkeep(
+        "check", "--stdin-filename", "MEMORY.md", "--format", "json", stdin=f"{MEMORY}- [More]({name})\n"
+    )
+    assert [(each["rule"], each["severity"]) for each in outcome.json["findings"]] == expected

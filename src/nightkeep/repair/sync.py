@@ -31,7 +31,7 @@ from nightkeep.repair.merge import NotMerged, merge_commits, merge_versions
 from nightkeep.review.branch import added_records
 from nightkeep.review.intake import forget_redacted
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.strings import decode, shorten
+from nightkeep.text.strings import decode, plural, shorten
 from nightkeep.workspace.config import CONFIG_PATH, usable_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import HandOver
@@ -97,6 +97,8 @@ def _sync(repo: Repo, join: bool, only_memory: bool) -> Synced:
                     _refuse_separate_history(merged, theirs, branch)
                 merged = merge_commits(merged, theirs, branch.name, notices)
             concerns = [concern.masked() for concern in _check_out(ours, merged)]
+            if not concerns and (changed := merged.paths_changed_from(ours)):
+                notices.append(f"Brought in the remote's changes to {plural(len(changed), 'file')}.")
         behind = [branch for branch in destinations if tips[branch] != merged.commit_id]
         secrets = [each for branch in behind for each in _secrets(merged, branch, refs[branch])]
         if behind and not secrets:
