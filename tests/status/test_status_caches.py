@@ -46,3 +46,12 @@ def test_a_recent_wipe_is_named_until_the_file_is_back_on_disk(repo):
         messages = [problem["message"] for problem in checked_status(repo)["problems"]]
         assert any("went round the hook lost 17 entries of USER.md" in each for each in messages) == is_named
         repo.write({"USER.md": bullets(FACTS[3:])})
+
+
+def test_a_wipe_at_the_end_of_a_shallow_clone_is_named_once_the_rest_is_fetched(repo, tmp_path):
+    repo.commit({".nightkeep.yaml": "", "MEMORY.md": bullets(FACTS[:3]), "USER.md": bullets(FACTS[3:])})
+    repo.commit({"USER.md": "# User\n"})
+    clone = repo.clone(tmp_path / "clone", "--depth", "1")
+    assert clone.nightkeep("status").gave(2, "shallow")
+    clone.git("fetch", "-q", "--unshallow")
+    assert any("lost 17 entries of USER.md" in each["message"] for each in checked_status(clone)["problems"])

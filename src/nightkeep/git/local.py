@@ -5,7 +5,7 @@ None of it is tracked, so the agent's commits and the remote cannot change it, a
 | Store | Holds | Lasts |
 |---|---|---|
 | record | JSON that a later run needs | until it is written again |
-| cache | JSON that can be computed again | until nightkeep's code changes |
+| cache | JSON that can be computed again | until nightkeep's code or the clone's depth changes |
 | database | a search index, vectors, or the record of searches | until its user finds it unfit |
 | replies | what a reader has said, which would cost calls to get again | until a redaction |
 | copy | the bytes that a write replaced | `COPY_DAYS` |
@@ -114,7 +114,7 @@ def read_cache(repo: Repo, name: str) -> dict[str, Any]:
     """Return what `write_cache` kept. It is empty if it is missing or damaged, or other code wrote it."""
     with suppress(OSError):
         checksum, _, body = repo.private_path(_CACHES, name).read_bytes().partition(b"\n")
-        if checksum == _checksum(body):
+        if checksum == _checksum(repo, body):
             return dict(json.loads(body))
     return {}
 
@@ -123,11 +123,14 @@ def write_cache(repo: Repo, name: str, cache: Mapping[str, object]) -> None:
     """Keep JSON that saves a later run some work. If it cannot be written, that costs only time."""
     body = json.dumps(cache).encode()
     with suppress(OSError):
-        write_private(repo, _CACHES, name, _checksum(body) + b"\n" + body)
+        write_private(repo, _CACHES, name, _checksum(repo, body) + b"\n" + body)
 
 
-def _checksum(body: bytes) -> bytes:
-    return sha256(code_stamp().encode() + body).hexdigest().encode()
+def _checksum(repo: Repo, body: bytes) -> bytes:
+    """It covers where a shallow clone ends, since a commit there has other parents once more is fetched."""
+    shallow = repo.common_dir / "shallow"
+    ends = shallow.read_bytes() if shallow.exists() else b""
+    return sha256(code_stamp().encode() + ends + body).hexdigest().encode()
 
 
 class Memo:
