@@ -22,7 +22,7 @@ from nightkeep.dream.ranker import (
 )
 from nightkeep.dream.screening import SECRET, TEMPLATE, Note, barred_lines, flaw_of, holds_secret, noise_in
 from nightkeep.dream.statements import Gate, Statement, Title, sections_of
-from nightkeep.git.local import read_cache, write_cache
+from nightkeep.git.local import Memo
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
@@ -50,12 +50,11 @@ class Rater(NamedTuple):
         """Return the JSON that `rate` makes of a file. It runs only if that or the `given` has changed."""
         if not self.repo:
             return rate()
-        name += f"-{sha256(encode(file.path)).hexdigest()[:24]}"
+        memo = Memo(self.repo, f"{name}-{sha256(encode(file.path)).hexdigest()[:24]}")
         rated_with = given, self.profile.name, self.cues.stamp, self.model.bias, len(self.model.idf)
-        key = sha256(ascii(rated_with).encode() + file.data).hexdigest()
-        if key not in (stored := read_cache(self.repo, name)):
-            write_cache(self.repo, name, stored := {key: rate()})
-        return stored[key]
+        rated = memo.get(rated_with, rate, file.data)
+        memo.save()
+        return rated
 
 
 def rater_of(snapshot: Snapshot, workspace: Workspace) -> Rater:

@@ -21,6 +21,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from copy import copy
 from datetime import UTC, datetime
 from functools import partial
 from hashlib import blake2b, sha256
@@ -144,13 +145,14 @@ class Memo:
         """Return what `work` gave for this basis and content. It is kept as JSON, so tuples become lists."""
         key = blake2b(ascii(basis).encode() + content, digest_size=16).hexdigest()
         if key not in self._used:
-            self._used[key] = self._stored[key] if key in self._stored else work()
+            # A copy, so that `save` can tell if the caller has added to it.
+            self._used[key] = copy(self._stored[key]) if key in self._stored else work()
         return cast(_Result, self._used[key])
 
     def save(self, *, has_seen_all: bool = True) -> None:
         """Store the results. A run that has seen all there is drops those that it did not use."""
         results = self._used if has_seen_all else self._stored | self._used
-        if results != read_cache(self._repo, self._name):
+        if results != self._stored:
             write_cache(self._repo, self._name, results)
 
 
@@ -195,18 +197,18 @@ def keep_copy(repo: Repo, path: str, data: bytes) -> Path:
     for earlier in folder.iterdir():
         if earlier.stat().st_mtime < time.time() - COPY_DAYS * 86_400:
             earlier.unlink()
-    copy = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{_copy_name(path)}"
-    with copy.open("wb") as file:
+    kept = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{_copy_name(path)}"
+    with kept.open("wb") as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    return copy
+    return kept
 
 
 def copies_of(repo: Repo, path: str) -> list[Path]:
     """Return the kept copies of a file, newest first."""
     copies, name = repo.private_dir(_COPIES).iterdir(), _copy_name(path)
-    return sorted((copy for copy in copies if copy.name.partition("-")[2] == name), reverse=True)
+    return sorted((kept for kept in copies if kept.name.partition("-")[2] == name), reverse=True)
 
 
 def _copy_name(path: str) -> str:
