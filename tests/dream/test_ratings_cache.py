@@ -68,3 +68,19 @@ def test_a_statement_with_a_secret_is_still_explained(repo):
     explained = repo.nightkeep("explain", "wifi", f"--as-of={TODAY}")
     assert "dropped as noise: secret" in explained.out
     assert "marmalade7" not in explained.out
+
+
+def test_a_redaction_that_git_pulled_clears_the_ratings_at_the_next_backup_and_only_then(repo, tmp_path):
+    repo.commit({"MEMORY.md": bullets(OTHER, RULE), note(): bullets(OTHER, RULE)})
+    clone = repo.clone(tmp_path / "clone")
+    clone.nightkeep("backup")
+    plan(clone)
+    repo.write({"MEMORY.md": bullets(OTHER), note(): bullets(OTHER)})
+    assert repo.nightkeep("rewrite", "--redact", "--allow-large", "--yes", "-m", "Private").code == 0
+    clone.git("pull", "-q")
+    assert RULE.encode() in cached_bytes(clone)
+    assert clone.nightkeep("backup").code == 0
+    assert not list(clone.path.glob(".git/nightkeep/caches/statements-*"))
+    plan(clone)
+    clone.nightkeep("backup")
+    assert OTHER.encode() in cached_bytes(clone)

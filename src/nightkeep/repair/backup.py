@@ -15,6 +15,7 @@ from nightkeep.repair.backup_plan import BackupPlan, unanswered_holds
 from nightkeep.repair.concerns import Concern, last_failure, marked_if_new, remember_failure
 from nightkeep.repair.sync import sync
 from nightkeep.review.applying import commit_applied
+from nightkeep.review.intake import forget_pulled_redactions
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, now, read_config, usable_config
@@ -42,6 +43,7 @@ class Backup(NamedTuple):
 def back_up(repo: Repo, *, push: bool = False, join: bool = False, only_memory: bool = False) -> Backup:
     """Return what was committed, and what needs a person. Without `push`, no agent's file is written."""
     with exclusive(repo):
+        forget_pulled_redactions(repo)
         promotions = commit_applied(repo)
         for attempts_left in reversed(range(_ATTEMPTS)):
             pending = _Pending(repo)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from nightkeep.errors import Refusal
 from nightkeep.git.commits import move_ref
-from nightkeep.git.local import exclusive, forget_stored_text
+from nightkeep.git.local import exclusive, forget_stored_text, read_record, write_record
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import Draft, GitSnapshot, is_within
 from nightkeep.review.branch import (
@@ -42,7 +42,7 @@ from nightkeep.text.strings import decode, encode, plural, squash
 from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Workspace
 from nightkeep.workspace.hand_over import forget_edits
-from nightkeep.workspace.ledger import LEDGER_PATH, with_records
+from nightkeep.workspace.ledger import LEDGER_PATH, read_ledger, with_records
 from nightkeep.workspace.markers import DREAMS_BRANCH
 from nightkeep.workspace.transaction import Transaction
 from nightkeep.workspace.writer import needs_hand_over
@@ -296,6 +296,7 @@ def forget_redacted(repo: Repo, texts: Iterable[str]) -> None:
         return encode(without_proposals(text, redacted_in(text)))
 
     with exclusive(repo), ExitStack() as afterwards:
+        afterwards.callback(_note_redactions, repo)
         # Last, since clearing the diary keeps a copy of it, and even if the queue cannot be cleared.
         afterwards.callback(forget_stored_text, repo)
         # Only a hand-over that would write the text is called off. One that takes it out goes on waiting.
@@ -322,6 +323,22 @@ def forget_redacted(repo: Repo, texts: Iterable[str]) -> None:
             )
         if queue.branch.items:
             submit(queue, [], dropped)
+
+
+def forget_pulled_redactions(repo: Repo) -> None:
+    """Clear the copies and caches if git has brought in another clone's redaction."""
+    if _note_redactions(repo):
+        forget_stored_text(repo)
+
+
+def _note_redactions(repo: Repo) -> bool:
+    """Remember HEAD's redacted entries, and return whether any has come since an earlier call."""
+    removals = read_ledger(GitSnapshot.head(repo), skip_damaged=True).removals
+    redacted = {key for record in removals if record.redacted for key in record.entries}
+    noted = read_record(repo, "redactions")
+    earlier = set(noted.get("entries", ()))
+    write_record(repo, "redactions", {"entries": sorted(earlier | redacted)})
+    return bool(noted and redacted - earlier)
 
 
 def _words(text: str) -> str:
