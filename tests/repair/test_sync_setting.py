@@ -99,3 +99,25 @@ def test_a_push_that_failed_unseen_is_told_after_the_next_turn_once(product, rem
     monkeypatch.setattr("nightkeep.status.watch.start_in_background", lambda *_: None)
     told = [[each.is_new for each in back_up_after_turn(product.open()).concerns] for _ in range(2)]
     assert (told, is_level(product, remote)) == ([[True], [False]], False)
+
+
+def test_a_local_branch_is_published_only_by_a_person(product, remote):
+    product.git("checkout", "-qb", "private")
+    assert product.nightkeep("backup").gave(0, "there is no origin/private")
+    with time_machine.travel(time.time() + 4 * 86_400):
+        assert product.nightkeep("backup").gave(1, "git push -u")
+    assert remote.git("branch") == "* main"
+    product.git("push", "-qu")
+    product.append(BRIEF, "- Tea is at four.\n")
+    assert product.nightkeep("backup").code == 0
+    assert remote.git("rev-parse", "private") == product.git("rev-parse", "HEAD")
+
+
+@pytest.mark.parametrize(("config", "is_pushed"), [("", False), ("agent: openclaw\n", True)])
+def test_a_readme_is_memory_only_in_an_agents_own_folder(repo, remote, config, is_pushed):
+    repo.commit({".nightkeep.yaml": config, "MEMORY.md": bullets(FACTS), "README.md": "A till.\n"})
+    repo.git("remote", "add", "origin", str(remote.path))
+    repo.git("push", "-qu", "origin", "main")
+    repo.git("config", "nightkeep.sync", "true")
+    repo.append("README.md", "Not announced yet.\n")
+    assert (repo.nightkeep("backup").code, is_level(repo, remote)) == (0, is_pushed)

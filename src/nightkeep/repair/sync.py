@@ -60,7 +60,7 @@ def sync(repo: Repo, *, join: bool, only_memory: bool) -> Synced:
         refuse_mid_operation(repo)
         return _sync(repo, join, only_memory)
     except NightkeepError as error:
-        if isinstance(error, _NotOnlyMemory) and not error.is_overdue:
+        if isinstance(error, _Paused) and not error.is_overdue:
             return Synced(None, [], [f"Not synced: {mask_secrets(error.cause)}."])
         path = error.path if isinstance(error, NotMerged) else "."
         return Synced(None, [Concern(path, f"not pushed: {error.cause}", error.remedy, "sync").masked()], [])
@@ -89,7 +89,9 @@ def _sync(repo: Repo, join: bool, only_memory: bool) -> Synced:
             ours = merged = GitSnapshot.head(repo)
             if only_memory:
                 for branch in destinations:
-                    _require_only_memory(ours, [tip] if (tip := tips[branch]) else refs[branch].values())
+                    if not (tip := tips[branch]):
+                        _require_first_branch(ours, branch, refs[branch])
+                    _require_only_memory(ours, [tip] if tip else refs[branch].values())
                 for theirs in fetched.values():
                     _require_only_memory(theirs, [ours.commit_id])
             for branch, theirs in fetched.items():
@@ -162,15 +164,29 @@ def _secrets(tip: GitSnapshot, branch: RemoteBranch, refs: dict[str, str]) -> It
 # The limit on a sync that nobody asked for just now: memory may share its repository with a product
 
 
-class _NotOnlyMemory(NightkeepError):
-    """A commit that would be published or brought in changes some other file."""
+class _Paused(NightkeepError):
+    """Sync leaves this step to a person. `oldest` is the commit that has waited longest for it, if any."""
 
-    def __init__(self, commit: GitSnapshot, path: str) -> None:
-        super().__init__(
-            f"commit {commit.commit_id[:10]} changes {path}, and sync moves nothing but memory",
-            "Pull and push that commit yourself, or run `nightkeep backup --push`, which moves all commits.",
+    def __init__(self, cause: str, remedy: str, oldest: GitSnapshot | None) -> None:
+        super().__init__(cause, remedy)
+        self.is_overdue = oldest is not None and datetime.now(UTC) - time_of(oldest) > _PATIENCE
+
+
+def _commits_after(tip: GitSnapshot, known: Iterable[str]) -> Iterator[GitSnapshot]:
+    """Yield the commits that lead to `tip` and are not among `known`'s, oldest first."""
+    repo = tip.repo
+    names = commit_ids(repo, tip.commit_id, *(f"^{name}" for name in known if name in repo.objects))
+    return (GitSnapshot.at(repo, name) for name in reversed(names))
+
+
+def _require_first_branch(ours: GitSnapshot, new: RemoteBranch, refs: dict[str, str]) -> None:
+    """Raise if the remote has other branches: this one may be private, or was deleted there on purpose."""
+    if any(ref.startswith("refs/heads/") for ref in refs):
+        raise _Paused(
+            f"there is no {new.name}, and sync starts no branch beside others",
+            "To publish this branch, run `git push -u` once.",
+            next(_commits_after(ours, refs.values()), None),
         )
-        self.is_overdue = datetime.now(UTC) - time_of(commit) > _PATIENCE
 
 
 def _require_only_memory(tip: GitSnapshot, known: Iterable[str]) -> None:
@@ -178,18 +194,22 @@ def _require_only_memory(tip: GitSnapshot, known: Iterable[str]) -> None:
     repo = tip.repo
     config = usable_config(GitSnapshot.head(repo))
     last = Layout(tip, config)
-    for name in reversed(
-        commit_ids(repo, tip.commit_id, *(f"^{name}" for name in known if name in repo.objects))
-    ):
-        new = GitSnapshot.at(repo, name)
-        parents = [GitSnapshot(repo, parent) for parent in repo.commit(name).parents] or [before(new)]
+    for new in _commits_after(tip, known):
+        parents = [GitSnapshot(repo, parent) for parent in repo.commit(new.commit_id).parents] or [
+            before(new)
+        ]
         written = set.intersection(*(set(new.paths_changed_from(parent)) for parent in parents))
         set_up = {CONFIG_PATH, ".gitignore"} if CONFIG_PATH in written else set()
         layouts = [last, *(Layout(side, config) for side in (new, *parents))]
         for path in sorted(written - set_up - {LEDGER_PATH}):
             file = next(filter(None, (layout.locate(path) for layout in layouts)), None)
-            if not file or file.role == "state":
-                raise _NotOnlyMemory(new, path)
+            if not file or file.role == "state" or file.may_be_a_products_page:
+                raise _Paused(
+                    f"commit {new.commit_id[:10]} changes {path}, and sync moves nothing but memory",
+                    "Pull and push that commit yourself, or run `nightkeep backup --push`, "
+                    "which moves all commits.",
+                    new,
+                )
 
 
 # Moving the branch and the working files on to a merged commit, beside an agent that may be writing

@@ -138,6 +138,13 @@ class MemoryFile(NamedTuple):
         return always or matches(self.inner_path, self.workspace.settings.protect)
 
     @property
+    def may_be_a_products_page(self) -> bool:
+        """Whether it is a README or the like, in a folder that is not known to be an agent's own."""
+        is_page = posixpath.basename(self.path).lower() in _NEVER_TOPICS and not self.is_append_only
+        is_in_memory = self.inner_path.startswith(("memory/", f"{self.workspace.home}/"))
+        return is_page and not is_in_memory and not self.workspace.is_recognised
+
+    @property
     def is_searched(self) -> bool:
         return self.role not in ("diary", "report", "state", "scratch")
 
