@@ -99,7 +99,7 @@ def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
                 fix=profile_named(place.agent).commits_by_itself or options.fix,
                 strict=options.strict,
                 back_up=True,
-                sync=options.sync if len(repo.objects.remotes) else None,
+                sync=None if options.sync and not len(repo.objects.remotes) else options.sync,
                 no_reader=options.no_reader,
                 no_notify=options.no_notify,
                 is_one_of_many=True,

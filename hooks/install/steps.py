@@ -13,7 +13,7 @@ from nightkeep.agents import DEFAULT_AGENT, agent_names, all_profiles, profile_n
 from nightkeep.auto_memory import real
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids, versions_of
-from nightkeep.git.local import add_setting, remove_setting
+from nightkeep.git.local import add_setting, is_on, remove_setting
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code, cron, files, framework, ignoring, reader, scripts
@@ -24,6 +24,7 @@ from nightkeep.lint.runner import check_change
 from nightkeep.loss.history import history
 from nightkeep.notify import Channel, send_test
 from nightkeep.repair.backup import back_up
+from nightkeep.repair.concerns import remember_failure
 from nightkeep.text.strings import plural
 from nightkeep.workspace.approval import Endpoint, approve, unapproved_endpoints
 from nightkeep.workspace.config import CONFIG_PATH, Config, read_config
@@ -131,6 +132,8 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
     if not options.is_one_of_many and not options.no_reader:
         done += reader.suggestion(repo, {workspace.settings.profile.name for workspace in workspaces})
     if options.sync is not None:
+        if is_on(repo, "sync") and not options.sync:  # no later push would clear it
+            remember_failure(repo, "push", [])
         repo.git("config", "nightkeep.sync", str(options.sync).lower())
         done.append(_SYNC_IS_ON if options.sync else "Sync is off.")
     if options.github or options.nightly:

@@ -179,3 +179,13 @@ def test_a_damaged_roster_is_an_error_and_the_file_is_private(user, home):
     assert (roster.stat().st_mode & 0o077, len(json.loads(roster.read_text())["agents"])) == (0, 6)
     roster.write_text("{")
     assert user.nightkeep("status", "--all").gave(2, "is damaged")
+
+
+def test_sync_is_turned_off_even_where_the_remote_is_gone(user, home, tmp_path):
+    cook = Sandbox.create(home / "cook")
+    cook.git("remote", "add", "origin", str(Sandbox.create(tmp_path / "remote.git", "--bare").path))
+    user.nightkeep("init", "--all", "--yes", "--sync")
+    cook.git("remote", "remove", "origin")
+    assert user.nightkeep("backup", "--all").gave(1, "no remote")
+    user.nightkeep("init", "--all", "--yes", "--no-sync")
+    assert (cook.nightkeep("backup").code, cook.nightkeep("status", "--strict").code) == (0, 0)
