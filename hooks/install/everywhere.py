@@ -9,13 +9,13 @@ from nightkeep.agents import all_profiles, profile_named, repository_folder
 from nightkeep.auto_memory import checkout_of, claude_home, memory_of, real, usual_memory_around
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import WorkingSnapshot
+from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import adoption, claude_code, cron, reader
 from nightkeep.hooks.install.roster import Place, Roster, roster_file
-from nightkeep.hooks.install.steps import InitOptions, require_usable, set_up, take_down, try_channel
+from nightkeep.hooks.install.steps import InitOptions, Setup, require_usable, set_up, take_down, try_channel
 from nightkeep.installation import data_folder
 from nightkeep.notify import Channel
-from nightkeep.workspace.config import usable_config
+from nightkeep.workspace.config import CONFIG_PATH, usable_config
 from nightkeep.workspace.coverage import Gap
 from nightkeep.workspace.discovery import Layout
 
@@ -110,7 +110,7 @@ def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
             if place.agent == claude_code.AGENT:
                 claude_code.keep_history(repo, [memory_of(Path.home())])
             repos.append(repo)
-            yield Done(place, setup.done, setup.gaps)
+            yield _with_commit(place, repo, setup, options)
         except (NightkeepError, OSError) as error:
             yield _failed(place, "was not set up", error)
 
@@ -143,6 +143,17 @@ def take_down_all() -> Iterator[Done]:
     if data_folder().joinpath("history").exists():
         done.append(f"Kept the copies of Claude Code's histories, in {data_folder()}.")
     yield Done(None, done)
+
+
+def _with_commit(place: Place, repo: Repo, setup: Setup, options: InitOptions) -> Done:
+    """Add what is left to commit. Only a person commits a changed config, and until then it has no effect."""
+    if not setup.commit:
+        return Done(place, setup.done, setup.gaps)
+    run = f"`{' && '.join(setup.commit.splitlines())}`"
+    if options.strict and usable_config(GitSnapshot.head(repo)).defaults.edits != "refuse":
+        gap = Gap(CONFIG_PATH, "is not committed, so --strict is not in force", f"Run {run}.")
+        return Done(place, setup.done, (*setup.gaps, gap))
+    return Done(place, [*setup.done, f"To commit the set-up, run {run}."], setup.gaps)
 
 
 def _failed(place: Place, state: str, error: Exception) -> Done:

@@ -189,3 +189,17 @@ def test_sync_is_turned_off_even_where_the_remote_is_gone(user, home, tmp_path):
     assert user.nightkeep("backup", "--all").gave(1, "no remote")
     user.nightkeep("init", "--all", "--yes", "--no-sync")
     assert (cook.nightkeep("backup").code, cook.nightkeep("status", "--strict").code) == (0, 0)
+
+
+def test_strict_is_no_success_until_it_is_committed(user, home):
+    cook = Sandbox(home / "cook")
+    cook.nightkeep("init", "--git-init")
+    outcome = user.nightkeep("init", "--all", "--yes", "--strict", "--format", "json")
+    (gap,) = outcome.json["gaps"]
+    assert (outcome.code, user.run("sh", "-c", gap["remedy"].split("`")[1]).code) == (1, 0)
+    assert user.nightkeep("init", "--all", "--yes", "--strict").code == 0
+
+
+def test_what_is_left_to_commit_is_named(user, home):
+    Sandbox.create(home / ".openclaw/workspace").commit()
+    assert user.nightkeep("init", "--all", "--yes").gave(0, "commit -m 'Set up nightkeep' .gitignore")
