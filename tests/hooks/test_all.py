@@ -182,3 +182,27 @@ def test_a_damaged_roster_is_an_error_and_the_file_is_private(user, home):
     assert (roster.stat().st_mode & 0o077, len(json.loads(roster.read_text())["agents"])) == (0, 6)
     roster.write_text("{")
     assert user.nightkeep("status", "--all").gave(2, "is damaged")
+
+
+def test_sync_is_turned_off_even_where_the_remote_is_gone(user, home, tmp_path):
+    cook = Sandbox.create(home / "cook")
+    cook.git("remote", "add", "origin", str(Sandbox.create(tmp_path / "remote.git", "--bare").path))
+    user.nightkeep("init", "--all", "--yes", "--sync")
+    cook.git("remote", "remove", "origin")
+    assert user.nightkeep("backup", "--all").gave(1, "no remote")
+    user.nightkeep("init", "--all", "--yes", "--no-sync")
+    assert (cook.nightkeep("backup").code, cook.nightkeep("status", "--strict").code) == (0, 0)
+
+
+def test_strict_is_no_success_until_it_is_committed(user, home):
+    cook = Sandbox(home / "cook")
+    cook.nightkeep("init", "--git-init")
+    outcome = user.nightkeep("init", "--all", "--yes", "--strict", "--format", "json")
+    (gap,) = outcome.json["gaps"]
+    assert (outcome.code, user.run("sh", "-c", gap["remedy"].split("`")[1]).code) == (1, 0)
+    assert user.nightkeep("init", "--all", "--yes", "--strict").code == 0
+
+
+def test_what_is_left_to_commit_is_named(user, home):
+    Sandbox.create(home / ".openclaw/workspace").commit()
+    assert user.nightkeep("init", "--all", "--yes").gave(0, "commit -m 'Set up nightkeep' .gitignore")
