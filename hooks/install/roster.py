@@ -19,7 +19,7 @@ from nightkeep.auto_memory import (
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import add_setting, replace_file
 from nightkeep.git.repository import Repo
-from nightkeep.hooks.install import claude_code, history_copy, reader
+from nightkeep.hooks.install import claude_code, history_copy
 from nightkeep.installation import data_folder
 
 _SIGNS_OF_MEMORY = ("MEMORY.md", "SOUL.md", "memor*/*.md", "profiles/*/memories/*.md", CONFIG_PATH)
@@ -83,6 +83,8 @@ class Roster:
         for url in self.notify:
             add_setting(repo, "notify", url)
         if self.reader:
+            from nightkeep.hooks.install import reader  # it loads `dream`, which would slow `status`
+
             reader.choose(repo, self.reader, self.reader_path)
 
     def places(self, *, with_left_out: bool = False) -> list[Place]:

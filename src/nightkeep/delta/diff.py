@@ -16,6 +16,7 @@ from nightkeep.delta.statements import (
     Owners,
     Statement,
     Words,
+    all_statements,
     bare_words,
     only_appended,
     owners_of,
@@ -102,11 +103,11 @@ class Delta:
 
     @cached_property
     def before(self) -> list[Statement]:
-        return statements(self.old, self.mutable_sections)
+        return all_statements(self.old, self.mutable_sections)
 
     @cached_property
     def after(self) -> list[Statement]:
-        return statements(self.new, self.mutable_sections)
+        return all_statements(self.new, self.mutable_sections)
 
     @cached_property
     def owners(self) -> tuple[Owners, Owners]:
@@ -143,7 +144,7 @@ class Delta:
     @cached_property
     def vanished(self) -> set[Statement]:
         """The missing statements of which the new version has no other copy."""
-        keys = {item.key for item in self.after}
+        keys = {item.key for item in self.after} if self.missing else ()  # an append is not parsed
         return {item for item in self.missing if item.key not in keys}
 
     @cached_property
@@ -152,9 +153,14 @@ class Delta:
         old_lines = {line for item in self.before for line in item.lines}
         unseen = [item for item in without(self.after, self.before) if not old_lines.issuperset(item.lines)]
         # A list number can be a fact, as in "14. März", so an item with another one is new as well.
-        renumbered = {item.key for item in self.missing if item.numbers}
-        known = {(item.key, item.numbers) for item in self.before}
-        numbered = (item for item in self.after if item.numbers and (item.key, item.numbers) not in known)
+        known = {(item.key, item.numbers) for item in self.before if item.numbers}
+        keys = {key for key, _ in known}
+        numbered = [
+            item
+            for item in self.after
+            if item.numbers and item.key in keys and (item.key, item.numbers) not in known
+        ]
+        renumbered = {item.key for item in self.missing if item.numbers} if numbered else set()
         return [*unseen, *(item for item in numbered if item.key in renumbered)]
 
     @cached_property
@@ -435,7 +441,9 @@ def _may_succeed(old: Statement, new: Statement, is_beside: bool) -> bool:
     return not is_cut_down and not is_blanked and (is_beside or stands_alone)
 
 
+@lru_cache(maxsize=1 << 12)
 def _shared_letters(old: str, new: str) -> float:
     if max(len(old), len(new)) > _CLOSELY_COMPARED_CHARS:
         return 0
-    return SequenceMatcher(None, old.casefold(), new.casefold(), autojunk=False).ratio()
+    matcher = SequenceMatcher(None, old.casefold(), new.casefold(), autojunk=False)
+    return matcher.ratio() if matcher.quick_ratio() >= _ALIKE else 0  # less would not count

@@ -163,7 +163,8 @@ def terms_in(text: str) -> Terms:
 
 def new_entries(delta: Delta) -> Iterator[Terms]:
     """Yield the terms of what a change wrote. Entries that it put in a fence are only switched off."""
-    was_live = {words for item in delta.missing for form, words in item.lines if form == "live"}
+    missing = delta.missing if any(item.form == "code" for item in delta.arrived) else []  # it is slow
+    was_live = {words for item in missing for form, words in item.lines if form == "live"}
     in_force = (
         item
         for item in delta.arrived

@@ -100,6 +100,10 @@ def statements(
     return found
 
 
+# In a history, each version is one change's new side and the next one's old side.
+all_statements = lru_cache(maxsize=8)(statements)
+
+
 def only_appended(old: bytes, new: bytes) -> bool:
     """Return whether whole lines were added at the end, and close no comment. They change nothing above."""
     ends_a_line = old.endswith(b"\n") or new.startswith((b"\n", b"\r\n"), len(old))
@@ -170,11 +174,12 @@ def _key(block: Block, lines: tuple[Words, ...]) -> Words:
         return "heading", lines[0][1].removeprefix("#").strip()
     if len(lines) == 1 and (block.kind != "text" or block.line == block.end):  # a wrap can look like a stamp
         return lines[0]
-    return form, squash(
-        without_markup(block.text.replace("\\\n", "\n"))
-        if block.kind == "text"
-        else " ".join(words for _, words in lines)
-    )
+    return form, _unwrapped(block.text) if block.kind == "text" else squash(" ".join(w for _, w in lines))
+
+
+@lru_cache(maxsize=1 << 14)
+def _unwrapped(paragraph: str) -> str:
+    return squash(without_markup(paragraph.replace("\\\n", "\n")))
 
 
 def _commented_lines(document: Document, blocks: list[Block]) -> Iterator[int]:

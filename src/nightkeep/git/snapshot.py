@@ -324,6 +324,7 @@ class GitSnapshot(Snapshot):
         file = self.file(path)
         return _load(self.repo, file.id, pygit2.Blob, path).data if file else b""
 
+    @lru_cache(maxsize=4)  # noqa: B019  several parts of a check ask this
     def paths_changed_from(self, old: GitSnapshot) -> list[str]:
         candidates = {*self.edits, *old.edits, *self._committed_changes(old, ".")}
         return sorted(path for path in candidates if self.file(path) != old.file(path))
@@ -333,9 +334,10 @@ class GitSnapshot(Snapshot):
         ours, theirs = self._tree(folder), old._tree(folder)
         if ours.id != theirs.id:
             rows = set(_TREE_ROW.findall(_raw(ours))).symmetric_difference(_TREE_ROW.findall(_raw(theirs)))
-            for name in {os.fsdecode(row[:-21].partition(b" ")[2]) for row in rows}:
-                yield join(folder, name)
-                yield from self._committed_changes(old, join(folder, name))
+            for mode, _, name in {row[:-21].partition(b" ") for row in rows}:
+                yield (path := join(folder, os.fsdecode(name)))
+                if mode.lstrip(b"0").startswith(b"4"):  # a folder
+                    yield from self._committed_changes(old, path)
 
     def _item(self, path: str) -> pygit2.Object | None:
         tree, name = self._tree(parent_of(path)), path.rpartition("/")[2]

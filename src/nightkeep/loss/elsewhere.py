@@ -15,7 +15,7 @@ from nightkeep.delta.statements import Statement, bare_words
 from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import GitSnapshot, Snapshot, remembered
 from nightkeep.loss.change import FREE_TO_GO, NOTES
-from nightkeep.text.strings import lazy, squash
+from nightkeep.text.strings import lazy, shared_length, squash
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile
 
@@ -68,8 +68,9 @@ class Written:
         found = defaultdict(list)
         for path in self._roles:
             with suppress(LimitError):
-                old, new = (Counter(side.document_or_empty(path).lines) for side in (self._old, self._new))
-                for line in new - old:
+                old, new = (side.document_or_empty(path).lines for side in (self._old, self._new))
+                start = shared_length(old, new)
+                for line in Counter(new[start:]) - Counter(old[start:]):
                     found[_letters(bare_words(line) if "&" in line else line)].append((line, path))
         return found
 

@@ -14,7 +14,7 @@ from typing import Self
 from nightkeep.agents.profile import Undo
 from nightkeep.delta.diff import Delta, EntryChange, Loss, diff, diff_of
 from nightkeep.delta.information import is_blank
-from nightkeep.delta.statements import Statement, Words, bare_words, statements
+from nightkeep.delta.statements import Statement, Words, all_statements, bare_words
 from nightkeep.git.history import before, commits_saying, versions_of
 from nightkeep.git.snapshot import Draft, GitSnapshot, is_within, join
 from nightkeep.loss.change import LOADED, Change, Step
@@ -362,7 +362,7 @@ class FileLosses:
 
 @lru_cache(maxsize=8)
 def _keys(document: Document, mutable_sections: tuple[str, ...]) -> set[Words]:
-    return {item.key for item in statements(document, mutable_sections)}
+    return {item.key for item in all_statements(document, mutable_sections)}
 
 
 def _possible_undos(

@@ -1,12 +1,14 @@
 """`history`: the changes of earlier commits as one stream, and what they lost that is still missing."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from nightkeep.delta.diff import diff
 from nightkeep.delta.statements import Words, statements
+from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.local import Memo, read_cache, write_cache
 from nightkeep.git.repository import Repo
@@ -25,6 +27,7 @@ RESET_DAYS = 30  # git's own reflog keeps a dropped commit about this long
 _MOST_RESETS = 10
 _KEEPS_HISTORY = ("commit", "nightkeep:", "merge ", "cherry-pick", "revert", "clone", "am:")
 _CACHE = "losses"
+_snapshot = lru_cache(maxsize=4)(GitSnapshot.at)
 
 _Loss = tuple[str, str, list[int]]  # a commit, its parent, and the first line there of each lost fact
 
@@ -47,10 +50,9 @@ def history(repo: Repo, commits: Iterable[str], today: Layout | None = None) -> 
 
     `today` makes a long history quicker to read; see `Change.today`.
     """
-    snapshot = lru_cache(maxsize=4)(partial(GitSnapshot.at, repo))
-    for name in commits:
-        parents = [snapshot(str(parent)) for parent in repo.commit(name).parent_ids]
-        change = Change.between(parents or [GitSnapshot(repo, None)], snapshot(name), merge_base(parents))
+    for commit in map(repo.commit, commits):
+        new, *parents = (_snapshot(repo, str(name)) for name in (commit.id, *commit.parent_ids))
+        change = Change.between(parents or [GitSnapshot(repo, None)], new, merge_base(parents))
         yield change._replace(today=today)
 
 
@@ -99,19 +101,33 @@ def _losses_of(head: GitSnapshot, path: str, root: str) -> list[_Loss]:
         return earlier
     is_behind = tip and tip in repo.objects and repo.objects.descendant_of(head.commit.id, tip)
     commits = commit_ids(repo, f"{tip}..HEAD" if is_behind else "HEAD", paths=[path], every_side=True)
-    suspects = (
-        name for name in with_progress(commits, "Reading history") if _drops_text(repo, name, path, root)
-    )
     losses = [
-        (change.new.commit_id, delta.step.old.commit_id, lines)
-        for change in history(repo, suspects)
-        for delta in file_deltas(change._replace(only=frozenset([path])))
-        if delta.file.path == path
-        if (lines := [item.block.line for item in delta.gone if item.is_entry and not item.is_mutable])
+        loss
+        for name in with_progress(commits, "Reading history")
+        for loss in _lost_by(repo, name, path, root)
     ]
     losses += earlier if is_behind else []
     write_cache(repo, _CACHE, cached | {path: [head.commit_id, losses]})
     return losses
+
+
+def read_ahead(repo: Repo, commit: str, path: str, root: str) -> None:
+    """Do a commit's part of the first `unrecorded_losses` now, while the caller has its diff at hand."""
+    if path not in read_cache(repo, _CACHE):
+        with suppress(NightkeepError):  # `unrecorded_losses` raises it again
+            _lost_by(repo, commit, path, root)
+
+
+@lru_cache(maxsize=1 << 14)
+def _lost_by(repo: Repo, commit: str, path: str, root: str) -> list[_Loss]:
+    if not _drops_text(repo, commit, path, root):
+        return []
+    return [
+        (commit, delta.step.old.commit_id, lines)
+        for delta in file_deltas(next(history(repo, [commit]))._replace(only=frozenset([path])))
+        if delta.file.path == path
+        if (lines := [item.block.line for item in delta.gone if item.is_entry and not item.is_mutable])
+    ]
 
 
 def _drops_text(repo: Repo, commit: str, path: str, root: str) -> bool:
@@ -119,7 +135,7 @@ def _drops_text(repo: Repo, commit: str, path: str, root: str) -> bool:
 
     The commit's ledger and its other changes take longer to read with every year.
     """
-    new = GitSnapshot.at(repo, commit)
+    new = _snapshot(repo, commit)
     old = before(new)
     settings = usable_config(old).settings_for(root)
     earlier, later = (side.document_or_empty(path) for side in (old, new))

@@ -100,12 +100,17 @@ class Weighing:
 
     @cached_property
     def is_wipe(self) -> bool:
-        if not self._losses.vanished or self._is_plainly_little() or not self._lost_in_the_file:
+        if not self._losses.vanished or self._is_plainly_little():
             return False
         if self._losses.is_emptied:
             return bool(self.lost_facts) and not self._forgets_one_memory()
-        is_much = self._extent_of(self._lost_in_the_file).is_wipe and self.extent.is_wipe
-        return is_much and not self._corrects_one_entry()
+        # Each search for the facts is slower than the one before, and can only leave less.
+        return (
+            self._extent_of(self._information.facts_in(self._losses.vanished)).is_wipe
+            and self._extent_of(self._lost_in_the_file).is_wipe
+            and self.extent.is_wipe
+            and not self._corrects_one_entry()
+        )
 
     def _extent_of(self, lost: list[LostFact]) -> Extent:
         words, facts = sum(each.words for each in lost), sum(each.share for each in lost)

@@ -121,7 +121,7 @@ def _parser() -> MarkdownIt:
     return parser.enable("table").disable(["normalize", "reference", "inline", "text_join"])
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 15)  # all the pieces of the largest file, or its next version would find none
 def _parse(text: str, may_have_front_matter: bool) -> list[Block]:
     blocks = []
     if may_have_front_matter and (length := _front_matter_length(lines := text.split("\n"))):

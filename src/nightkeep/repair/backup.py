@@ -54,7 +54,7 @@ def back_up(repo: Repo, *, push: bool = False, join: bool = False, only_memory: 
     if promotions:
         notice = f"Committed {plural(len(promotions), 'review decision')} that the agent had applied."
         result = result._replace(commit=result.commit or promotions[-1], notices=[notice, *result.notices])
-    concerns = pending.all_concerns()
+    concerns = pending.all_concerns(gaps(repo))
     if push and not branch_gaps(repo):
         synced = sync(repo, join=join, only_memory=only_memory)
         remember_failure(repo, "push", synced.concerns)
@@ -66,12 +66,12 @@ def back_up(repo: Repo, *, push: bool = False, join: bool = False, only_memory: 
     return result._replace(concerns=marked_if_new(repo, concerns, today))
 
 
-def open_concerns(repo: Repo) -> list[Concern]:
+def open_concerns(repo: Repo, open_gaps: list[Gap]) -> list[Concern]:
     """Return all that `backup` would need a person for, without committing or reaching a remote."""
     pending = _Pending(repo)
     if pending.on_disk:
         pending.concerns += last_failure(repo, "commit")
-    return [*pending.all_concerns(), *last_failure(repo, "push")]
+    return [*pending.all_concerns(open_gaps), *last_failure(repo, "push")]
 
 
 class _Pending:
@@ -127,11 +127,11 @@ class _Pending:
                 )
         return Backup(transaction.commits[0], sorted(plan.files), [], plan.notices)
 
-    def all_concerns(self) -> list[Concern]:
+    def all_concerns(self, open_gaps: list[Gap]) -> list[Concern]:
         """Return the concerns, masked, with those that hold whether or not anything has changed."""
         found = [*self.concerns, *filter(None, map(self._trust_concern, self._workspaces))]
         named = {concern.path for concern in found}
-        found += (gap_concern(gap) for gap in gaps(self._repo) if gap.path not in named)
+        found += (gap_concern(gap) for gap in open_gaps if gap.path not in named)
         return [concern.masked() for concern in found]
 
     def _read(self, path: str) -> None:

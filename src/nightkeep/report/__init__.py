@@ -21,7 +21,7 @@ from markupsafe import Markup, escape
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.local import replace_file, write_private
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
+from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.lint.files import masker_of_known
 from nightkeep.report.timeline import Timeline, Version
 from nightkeep.review.listing import Excerpt, ListedProposal, excerpts_of, listed
@@ -31,11 +31,11 @@ from nightkeep.search.censor import REDACTED, Redactions
 from nightkeep.search.events import Event
 from nightkeep.search.log import read_log
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.status.facts import WEEKS, gather
+from nightkeep.status.facts import WEEKS, Survey
 from nightkeep.status.results import Health
 from nightkeep.text.strings import plural, printable, shorten
 from nightkeep.workspace.config import now, usable_config
-from nightkeep.workspace.discovery import Layout, MemoryFile
+from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace
 
 _STORE = ("caches", "report.html")  # a redaction empties that folder
 _DATA = Path(__file__).with_name("data")
@@ -98,16 +98,18 @@ class _Contents:
     """All that the template shows. A part that could not be read is None."""
 
     def __init__(self, repo: Repo, folders: Sequence[str], project: Path | None) -> None:
-        self.repo, self.status = repo, gather(repo, folders, project)
-        self.unchecked = list(self.status.unchecked)
-        self._redactions, disk = Redactions(repo), WorkingSnapshot(repo)
-        self._layout = Layout(disk, usable_config(disk))
-        self.now = now(self._layout.config.defaults)
-        self.workspaces = [(health, [*self._timelines(health)]) for health in self.status.workspaces]
+        self.repo, survey = repo, Survey(repo, folders)
+        self.unchecked: list[str] = []
+        self._redactions, self.now = Redactions(repo), now(survey.layout.config.defaults)
+        # These come first, since they read MEMORY.md's history for the status too.
+        timelines = [[*self._timelines(survey, workspace)] for workspace in survey.chosen.values()]
+        self.status = survey.status(project)
+        self.unchecked = [*dict.fromkeys(self.status.unchecked + self.unchecked)]
+        self.workspaces = list(zip(self.status.workspaces, timelines, strict=True))
 
         self.proposals: list[tuple[ListedProposal, list[Excerpt]]] | None = None
         with self._attempt():
-            self.proposals = [*self._proposals(Queue(repo))]
+            self.proposals = [*self._proposals(survey.queue)] if survey.queue else None
 
         self.week: list[list[Event]] | None = None  # what each commit did to each file that matters
         self.routine = Counter[str]()  # what it did to the others, by kind
@@ -123,15 +125,18 @@ class _Contents:
             if (cause := mask_secrets(error.cause)) not in self.unchecked:
                 self.unchecked.append(cause)
 
-    def _timelines(self, health: Health) -> Iterator[Timeline]:
+    def _timelines(self, survey: Survey, chosen: Workspace) -> Iterator[Timeline]:
         """Yield that of MEMORY.md or, for an agent that has none, those of the files that it does load."""
-        layout, workspace = self._layout, self._layout.workspace(health.workspace)
-        files = [MemoryFile(health.memory_path, "memory", workspace)]
-        if not (health.memory or workspace.settings.profile.has_memory_md):
+        layout, path = survey.layout, chosen.memory_path(survey.disk)
+        workspace = layout.workspace(chosen.root)
+        files, has_one = [MemoryFile(path, "memory", workspace)], workspace.settings.profile.has_memory_md
+        with self._attempt():
+            has_one = has_one or bool(layout.locate(path) and survey.disk.document(path))
+        if not has_one:
             files = [file for file in layout.files(workspace) if file.role == "loaded"]
         for file in files:
             with self._attempt():
-                yield Timeline(file, GitSnapshot.head(self.repo), layout, self._redactions, self._attempt)
+                yield Timeline(file, survey.head, layout, self._redactions, self._attempt)
 
     def _proposals(self, queue: Queue) -> Iterator[tuple[ListedProposal, list[Excerpt]]]:
         roots = {health.workspace for health in self.status.workspaces}

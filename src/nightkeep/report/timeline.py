@@ -15,7 +15,7 @@ from nightkeep.git.local import Memo
 from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.loss.change import Change
 from nightkeep.loss.file_delta import FileDelta
-from nightkeep.loss.history import history
+from nightkeep.loss.history import history, read_ahead
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import PROMOTION_MARKER, ids_in
@@ -87,6 +87,8 @@ class Timeline:
         wipes = Memo(head.repo, "report-wipes")  # weighing a loss is most of the work
         commits = commit_ids(head.repo, "--date-order", "HEAD", paths=[file.path]) if head.commit else []
         for change in history(head.repo, with_progress(commits, f"Reading {file.cap_name}"), disk):
+            if file.role == "memory":
+                read_ahead(head.repo, change.new.commit_id, file.path, file.workspace.root)
             with attempt():
                 delta = FileDelta(change, change.steps[0], file)
                 basis = (file, delta.step.old.commit_id, change.new.commit_id)

@@ -5,6 +5,7 @@ A part that cannot be checked is named, and the rest is still checked.
 
 import shlex
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import partial
@@ -19,7 +20,7 @@ from nightkeep.git.local import Memo
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code
-from nightkeep.hooks.install.scripts import hook_health
+from nightkeep.hooks.install.scripts import HookHealth, hook_health
 from nightkeep.lint.files import credentials_on_disk, remembered
 from nightkeep.lint.notes import line_count, repeated_templates
 from nightkeep.loss.history import dropped_by_resets, files_lost_lately
@@ -92,50 +93,26 @@ def gather(repo: Repo, folders: Sequence[str], project: Path | None = None) -> S
 
     `project` is where the agent runs, if that is not in the repository.
     """
-    survey = _Survey(repo, folders)
-    workspaces = list(map(survey.health, survey.chosen.values()))
-    survey.note_cache.save(has_seen_all=not folders)
-    survey.check_waiting(workspaces)
-    concerns = survey.attempt(survey.check_concerns) or []
-    survey.attempt(survey.check_secrets)
-    survey.check_overdue(concerns)
-    survey.check_history()
-    survey.check_set_up()
-    survey.attempt(lambda: survey.check_claude_code(project or repo.folder))
-    upstream = survey.attempt(survey.check_upstream)
-    survey.advise("idle", "routine", "see what changed this week", "nightkeep log --since 7d")
-
-    advice = sorted(survey.urgency, key=survey.urgency.__getitem__)
-    command, reason = next((each.command, each.message) for each in advice if each.command)
-    return Status(
-        workspaces,
-        survey.hooks,
-        upstream,
-        survey.gaps,
-        problems=[each for each in advice if each.severity != "routine"],
-        unchecked=list(survey.unchecked),
-        unchecked_remedy=next(iter(survey.unchecked.values()), None),
-        next=command,
-        next_reason=reason,
-    )
+    return Survey(repo, folders).status(project)
 
 
-class _Survey:
+class Survey:
     """One look at a repository. Each `check_` method gives advice on one part of it."""
 
     def __init__(self, repo: Repo, folders: Sequence[str]) -> None:
         self.repo, self.disk, self.head = repo, WorkingSnapshot(repo), GitSnapshot.head(repo)
-        config = usable_config(self.disk)
+        self.folders, config = folders, usable_config(self.disk)
         self.layout, self.head_layout = Layout(self.disk, config), Layout(self.head, config)
         self.urgency: dict[Advice, int] = {}  # 0 is the most urgent
         self.unchecked: dict[str, str] = {}  # why a part could not be checked, and the remedy
         self.note_cache = Memo(repo, "prose")  # of recent notes, masked
-        self.hooks = hook_health(repo)
+        self.probes = ThreadPoolExecutor()  # trying a hook starts another Python, which can run meanwhile
+        self.git_hooks = self.probes.submit(hook_health, repo)
         self.gaps = [gap._replace(message=mask_secrets(gap.message)) for gap in gaps(repo)]
         self.changed_paths = uncommitted_paths(repo)
         changed = map(self.layout.locate, self.changed_paths)
         self.changed = [file for file in changed if file and file.role != "state"]
-        queue = self.attempt(lambda: Queue(repo))
+        self.queue = queue = self.attempt(lambda: Queue(repo))
         self.pending = self.attempt(lambda: queue.having("pending")) if queue else None
         self.accepted = queue.having("waiting") if queue and self.pending is not None else []
 
@@ -147,6 +124,34 @@ class _Survey:
         if not known and not self.gaps:
             raise NoWorkspace
         self.chosen = {root: known[root] for root in chosen_roots(repo, known, folders)} if known else {}
+
+    def status(self, project: Path | None) -> Status:
+        claude_hooks = self.probes.submit(claude_code.hook_health, self.repo, project or self.repo.folder)
+        workspaces = list(map(self.health, self.chosen.values()))
+        self.note_cache.save(has_seen_all=not self.folders)
+        self.check_waiting(workspaces)
+        concerns = self.attempt(self.check_concerns) or []
+        self.attempt(self.check_secrets)
+        self.check_overdue(concerns)
+        self.check_history()
+        self.check_set_up()
+        hooks = self.attempt(lambda: self.check_claude_code(claude_hooks.result())) or []
+        upstream = self.attempt(self.check_upstream)
+        self.advise("idle", "routine", "see what changed this week", "nightkeep log --since 7d")
+
+        advice = sorted(self.urgency, key=self.urgency.__getitem__)
+        command, reason = next((each.command, each.message) for each in advice if each.command)
+        return Status(
+            workspaces,
+            self.git_hooks.result() + hooks,
+            upstream,
+            self.gaps,
+            problems=[each for each in advice if each.severity != "routine"],
+            unchecked=list(self.unchecked),
+            unchecked_remedy=next(iter(self.unchecked.values()), None),
+            next=command,
+            next_reason=reason,
+        )
 
     def attempt(self, find: Callable[[], _Fact]) -> _Fact | None:
         """Return what `find` does. If it fails, note why and return None."""
@@ -170,13 +175,16 @@ class _Survey:
         file = self.head_layout.locate(path) or self.layout.locate(path)
         return file.workspace.root if file else None
 
+    def is_hooked(self) -> bool:
+        return any(hook.firing for hook in self.git_hooks.result())
+
     def is_chosen(self, path: str) -> bool:
         """Return whether a path is in a chosen workspace, or in none."""
         return self.root_of(path) in (None, *self.chosen)
 
     def check_concerns(self) -> Sequence[Concern]:
         """Report and return all that makes `backup` exit 1."""
-        concerns, unpushed = open_concerns(self.repo), last_failure(self.repo, "push")
+        concerns, unpushed = open_concerns(self.repo, self.gaps), last_failure(self.repo, "push")
         # `check_set_up` reports the gaps, since they may hide the only workspace.
         of_gaps = {gap_concern(gap).masked() for gap in self.gaps}
         for concern in concerns:
@@ -254,7 +262,7 @@ class _Survey:
         for gap in self.gaps:
             self.advise("unsaved", "error", f"{gap.path} {gap.message}. {gap.remedy}")
         # A commit is where most is caught, and the pre-commit framework has no use for every hook.
-        silent = [hook.name for hook in self.hooks if not hook.firing]
+        silent = [hook.name for hook in self.git_hooks.result() if not hook.firing]
         if "pre-commit" in silent:
             self.advise("unsaved", "error", "no hook guards commits", "nightkeep init")
         elif silent:
@@ -262,15 +270,14 @@ class _Survey:
         for message, command in plugin_faults(self.repo):  # a cron job may do the backups instead
             self.advise("set-up", "warning", message, command)
 
-    def check_claude_code(self, project: Path) -> None:
-        """Try Claude Code's hooks if they serve this repository, and report memory that a rename stranded."""
-        hooks = claude_code.hook_health(self.repo, project)
-        self.hooks += hooks
+    def check_claude_code(self, hooks: list[HookHealth]) -> list[HookHealth]:
+        """Report those of Claude Code's hooks that are silent, and memory that a rename stranded."""
         if silent := [hook.name for hook in hooks if not hook.firing]:
             message = f"Claude Code's hooks are not firing: {', '.join(silent)}"
             self.advise("unsaved", "error", message, claude_code.INIT_COMMAND)
         if hooks and (notice := claude_code.stranded_notice()):
             self.advise("set-up", "warning", notice)
+        return hooks
 
     def check_upstream(self) -> Upstream | None:
         """Report memory that is not pushed, and return the state of the branch."""
@@ -307,7 +314,6 @@ class _Survey:
         note_lines, templates = recent or ({}, [])
         diary = self.attempt(lambda: self.disk.read(workspace.diary_path(self.disk)))
         nights = [item.night for item in self.pending or () if item.workspace == root]
-        is_hooked = any(hook.firing for hook in self.hooks)
         sizes = {file.role: self.size(file) for file in files if file.role in ("memory", "loaded")}
         health = Health(
             root,
@@ -325,7 +331,7 @@ class _Survey:
             pending=None if self.pending is None else len(nights),
             oldest_pending_days=max((today - min(nights)).days, 0) if nights else None,
             unapplied=sum(item.workspace == root for item in self.accepted),
-            lost=self.attempt(lambda: missing_entries(self.repo, workspace, is_hooked=is_hooked)),
+            lost=self.attempt(lambda: missing_entries(self.repo, workspace, is_hooked=self.is_hooked)),
             uncommitted=sum(file.workspace.root == root for file in self.changed),
             trust=self.attempt(lambda: trust_of(self.repo, root, memory_path)),
         )

@@ -1,7 +1,7 @@
 """What `status` reads from history: what was lost, and what is not committed or pushed yet."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from nightkeep.git.history import commit_ids
@@ -15,7 +15,7 @@ from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import Layout, Workspace
 
 
-def missing_entries(repo: Repo, workspace: Workspace, *, is_hooked: bool) -> list[MissingEntry]:
+def missing_entries(repo: Repo, workspace: Workspace, *, is_hooked: Callable[[], bool]) -> list[MissingEntry]:
     """Return the entries that MEMORY.md lost with no record, newest first."""
     repo.require_history()
     lost = unrecorded_losses(repo, workspace)
@@ -23,11 +23,11 @@ def missing_entries(repo: Repo, workspace: Workspace, *, is_hooked: bool) -> lis
     return [MissingEntry(*entry, before_set_up=entry.commit in earlier) for entry in lost]
 
 
-def _commits_before_set_up(repo: Repo, is_hooked: bool) -> set[str]:
+def _commits_before_set_up(repo: Repo, is_hooked: Callable[[], bool]) -> set[str]:
     """Most histories are full of edits from before the guard, and those need nobody's attention."""
     if touching := commit_ids(repo, "HEAD", paths=[CONFIG_PATH]):
         return set(commit_ids(repo, f"{touching[-1]}^@"))
-    if is_hooked and not (repo.root / CONFIG_PATH).exists():  # such a guard has left no sign of when it came
+    if not (repo.root / CONFIG_PATH).exists() and is_hooked():  # such a guard left no sign of when it came
         return set()
     return set(commit_ids(repo, "HEAD"))
 
