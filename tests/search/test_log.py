@@ -68,6 +68,14 @@ def test_markup_residue_and_growing_notes_are_no_news(repo):
     assert repo.nightkeep("log", "--since", "HEAD~1").out == "Memory did not change in these commits.\n"
 
 
+def test_a_rule_that_is_added_under_an_entry_leaves_it_as_it_was_written(repo):
+    long = f"{FLOUR} The order goes in the day before."
+    for note in (f"{long}\n", f"{long}\n---\nKiln\n", f"{long}\n---\nKiln\n---\n{VAN}\n"):
+        repo.commit({NOTE: note})
+    assert told(repo, "Millbrook")[-1] == ("added", None, long)
+    assert ("added", None, "Kiln") in told(repo, "kiln")  # it became a heading only later
+
+
 def test_an_automatic_record_stands_out_and_its_command_undoes_it(repo):
     repo.commit({"MEMORY.md": memory(VAN, version(1), *OTHERS)})
     repo.write({"MEMORY.md": memory(version(2), *OTHERS)})

@@ -76,17 +76,18 @@ class _Version:
         return self._profile.residue_lines(self.document)
 
     def blocks_between(self, above: int, last: int) -> list[Block]:
-        """Return the blocks that have a line after `above`, up to `last`."""
+        """Return the blocks that have a line after `above`, cut off at `last`."""
         blocks = self.document.blocks
         start = bisect_right(blocks, above, key=lambda block: block.end)
-        return blocks[start : bisect_right(blocks, last, key=lambda block: block.line)]
+        stop = bisect_right(blocks, last, key=lambda block: block.line)
+        return [block if block.end <= last else block._replace(end=last) for block in blocks[start:stop]]
 
     def starts_with(self, earlier: Document) -> bool:
         """Return whether it is an earlier version with further blocks below."""
         if not (earlier.data.endswith(b"\n") and self.document.data.startswith(earlier.data)):
             return False
-        end = len(earlier.lines)
-        return not self.blocks_between(end, end)
+        end = len(earlier.lines)  # a --- that is added under a paragraph only underlines it
+        return all(block == earlier.block_at(end) for block in self.blocks_between(end, end))
 
 
 class EventReader:
