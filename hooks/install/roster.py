@@ -1,10 +1,13 @@
 """All of this user's agents and projects, and what `init --all` chose for them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+
+import pygit2
 
 from nightkeep.agents import all_profiles, profile_named
 from nightkeep.auto_memory import (
@@ -90,11 +93,11 @@ class Roster:
     def places(self, *, with_left_out: bool = False) -> list[Place]:
         """Return each repository that guards memory once, and each folder of memory that has none."""
         kept = [Place(agent, Path(folder)) for folder, agent in self.agents.items() if agent]
+        left_out = [] if with_left_out else [Path(name) for name, agent in self.agents.items() if not agent]
         places: dict[Path, Place] = {}
         for agent, folder in [*_found(), *kept]:
-            folder = _guard_around(real(folder))
-            is_left_out = self.agents.get(str(folder)) == "" or choice_for(folder) == "off"
-            if with_left_out or not is_left_out:
+            folder = _guard_around(real(folder), left_out)
+            if with_left_out or not (folder in left_out or choice_for(folder) == "off"):
                 places.setdefault(folder, Place(agent, folder))
         return list(places.values())
 
@@ -125,12 +128,17 @@ def _found() -> Iterator[Place]:
 
 
 def _is_set_up(checkout: Path) -> bool:
-    return (checkout / CONFIG_PATH).exists() or choice_for(checkout) == "on"
+    """A wipe may take the config too. The merge driver stays until `uninstall`."""
+    if (checkout / CONFIG_PATH).exists() or choice_for(checkout) == "on":
+        return True
+    with suppress(NightkeepError, pygit2.GitError):
+        return Repo(checkout).run("config", "--local", "merge.nightkeep.driver").returncode == 0
+    return False
 
 
-def _guard_around(folder: Path) -> Path:
-    """Return the checkout around a folder, if nightkeep is set up there and git sees the folder."""
+def _guard_around(folder: Path, left_out: Collection[Path]) -> Path:
+    """Return the checkout around a folder, if nightkeep is or was set up there and git sees the folder."""
     checkout = checkout_of(folder)
-    if checkout is None or checkout == folder or not _is_set_up(checkout):
+    if checkout is None or checkout == folder or not (checkout in left_out or _is_set_up(checkout)):
         return folder
     return folder if Repo(checkout).is_ignored(f"{folder.relative_to(checkout)}/MEMORY.md") else checkout

@@ -206,3 +206,18 @@ def test_strict_is_no_success_until_it_is_committed(user, home):
 def test_what_is_left_to_commit_is_named(user, home):
     Sandbox.create(home / ".openclaw/workspace").commit()
     assert user.nightkeep("init", "--all", "--yes").gave(0, "commit -m 'Set up nightkeep' .gitignore")
+
+
+def test_a_wipe_that_takes_the_config_too_is_still_told(user, home):
+    user.nightkeep("init", "--all", "--yes")
+    user.write({"cook/.nightkeep.yaml": None, "cook/MEMORY.md": ""})
+    assert user.nightkeep("backup", "--all").gave(1, "git keeps it all")
+    assert user.nightkeep("uninstall", "--all").code == 0
+    assert not (home / "cook/.git/hooks/pre-commit").exists()
+
+
+def test_uninstall_in_the_repository_around_a_workspace_leaves_it_out(user, home):
+    outer = Sandbox.create(home / ".openclaw")
+    user.nightkeep("init", "--all", "--yes")
+    outer.nightkeep("uninstall")
+    assert list(states(user).values()) == [None] * 5

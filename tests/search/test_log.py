@@ -299,3 +299,11 @@ def test_every_entry_that_left_is_told(tmp_path_factory, layout, versions):
         before = entries
     found = nightkeep.open(repo.path).log().events
     assert left == {(event.commit, event.old) for event in found if event.kind in ("removed", "reworded")}
+
+
+def test_a_new_link_to_old_notes_shows_with_an_old_index_too(repo):
+    repo.commit({"MEMORY.md": "- Tea is at four.\n", "old/2026-03-01.md": "- Flour comes on Tuesdays.\n"})
+    repo.commit({"old/2026-03-01.md": "- Nothing happened.\n", "memory/2026-03-02.md": "- Rain.\n"})
+    assert "old/2026-03-01.md" not in repo.nightkeep("log", "flour").out
+    (repo.path / "memory/daily").symlink_to("../old")
+    assert "old/2026-03-01.md" in repo.nightkeep("log", "flour").out

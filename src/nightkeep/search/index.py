@@ -73,7 +73,9 @@ def with_index(repo: Repo, source: Source, ask: Callable[["Index"], _Answer], sk
 
 def history_version(today: Layout, redactions: Redactions) -> object:
     """Return all that the extract of a commit depends on, besides that commit."""
-    return today.config, today.workspaces(), sorted(redactions.hashes), today.snapshot.repo.objects.is_shallow
+    links = [(link, today.snapshot.resolve(link)) for link in today.links]  # one can make old files notes
+    is_shallow = today.snapshot.repo.objects.is_shallow
+    return today.config, today.workspaces(), links, sorted(redactions.hashes), is_shallow
 
 
 class Index:
