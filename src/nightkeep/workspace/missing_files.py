@@ -38,14 +38,13 @@ def missing_memory_files(snapshot: Snapshot, workspace: Workspace, memory: Docum
             glued = _GLUED().match(link.target)
             before += glued[0] if glued else ""
             link = link._replace(target=_GLUED().sub("", link.target))
-            block = memory.block_at(link.line)
-            if not block or block.kind in ("code", "comment") or _EXAMPLE().search(before):
-                continue
             if before.endswith(("source=", "evidence: ")) or "<!--" in before.rpartition("-->")[2]:
                 continue  # a promotion's source: the fact is meant to outlive its note
             if not named or (after[:1] == "." and after[1:2].isalnum()):  # [[a]] in code, or a.md.bak
                 continue
             if not _is_memory(link.target, before, workspace) or layout.target_of(link, workspace):
+                continue
+            if _EXAMPLE().search(before) or not _is_in_prose(memory, link.line):  # last, since it parses
                 continue
         folder = workspace.root if link.target.startswith("memory/") else join(workspace.root, workspace.home)
         path = posixpath.normpath(f"{folder}/{link.target}")
@@ -56,6 +55,11 @@ def missing_memory_files(snapshot: Snapshot, workspace: Workspace, memory: Docum
         if (place := (link.line, posixpath.basename(path))) not in seen:  # [a.md](a.md) names it twice
             seen.add(place)
             yield link
+
+
+def _is_in_prose(memory: Document, line: int) -> bool:
+    block = memory.block_at(line)
+    return block is not None and block.kind not in ("code", "comment")
 
 
 def _is_memory(target: str, before: str, workspace: Workspace) -> bool:
