@@ -1,73 +1,28 @@
-"""A night's calls to the reader, and keeping what it said. The write lock is not held here.
+"""A night's calls to the reader, and keeping what it said. The write lock is not held here."""
 
-It is asked which unread lines of the notes are lasting facts, and which entries of memory are untrue,
-expired, repeated or mere logs.
-"""
-
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import date, timedelta
-from functools import cached_property, partial
 from hashlib import sha256
-from itertools import groupby, zip_longest
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from nightkeep.dream.night import Sleep
-from nightkeep.dream.propose import MAX_LINES
+from nightkeep.dream.reader.ask_memory import memory_questions
+from nightkeep.dream.reader.ask_notes import note_questions
 from nightkeep.dream.reader.command import Reader
 from nightkeep.dream.reader.prompt import (
-    Claim,
-    Page,
-    Prompt,
+    Question,
     claims_in,
-    memory_pages,
-    numbers_in,
-    pages_of,
-    role_of,
-    text_in,
 )
-from nightkeep.dream.rem import tfidf
-from nightkeep.dream.screening import made_inert
 from nightkeep.errors import NightkeepError
-from nightkeep.git.history import LineDay, days_of_lines
 from nightkeep.git.local import read_replies, write_replies
 from nightkeep.git.repository import Repo
 from nightkeep.lint.files import masker_of_known
 from nightkeep.progress import announce
-from nightkeep.secrets.scan import may_hold_secret
-from nightkeep.text.strings import encode, shorten
-from nightkeep.text.words import terms_of
+from nightkeep.text.strings import encode
 
 CALLS_A_NIGHT = 3
 _FORMAT = 1  # of the stored replies; those of another are not read
-
-# Asking about notes.
-_NOTES_SHARE = 0.6  # of a prompt. With more, a model skims, and its reply may be cut off
-_MEMORY_SHARE = 0.35
-_TITLE_BYTES = 50
-_LEAD_LINES = 3  # of those read before, that are shown above a new one
-_KINDS = ("preference", "rule", "decision", "lesson")
-
-# Asking about memory.
-UNTRUE = ("outdated", "conflict")
-REASONS = (*UNTRUE, "expired", "repeated", "log")
-_JUDGED_SHARE = 0.55  # of a prompt
-_BESIDE_SHARE = 0.15
-_EVIDENCE_SHARE = 0.4
-_EVIDENCE_CHARS = 500
-_MAX_EVIDENCE = 3
-_REMARK_BYTES = 40
-_COMMIT_LAG = timedelta(1)  # a line may be committed on the day after it was written
-
-# Finding evidence for that.
-MAX_NOTE_BYTES = 2_000_000  # of the newest notes, so that years of them cost no more
-_SHORTLIST = 8
-_LEAST_LIKENESS = 0.08
-_SAME = 0.98
-_LEAST_TERMS = 3
-_COMPARED_CHARS = 600
 
 
 class Calls(NamedTuple):
@@ -77,15 +32,6 @@ class Calls(NamedTuple):
     made: int
     waiting: int  # for a later night
     failures: list[str]  # the cause of each that failed
-
-
-class _Question(NamedTuple):
-    """One call that is due."""
-
-    prompt: Prompt
-    key: str  # of the list in the reply
-    check: Callable[[Claim], dict[str, Any] | None]  # gives a claim as it is kept, if its citations hold
-    keep: Callable[[dict[str, Any], list[dict[str, Any]]], None]  # puts those into the stored replies
 
 
 class Replies:
@@ -109,8 +55,8 @@ class Replies:
 def make_calls(reader: Reader, sleep: Sleep, replies: Replies) -> Calls:
     """Ask what is due. A call that fails is due again on the next run, and stops no other."""
     options, size = sleep.options, reader.prompt_bytes
-    notes = [] if options.only == "tidy" else _note_questions(sleep, replies.said, size)
-    memory = [] if options.only == "new" else _memory_questions(sleep, replies.said, size)
+    notes = [] if options.only == "tidy" else note_questions(sleep, replies.said, size)
+    memory = [] if options.only == "new" else memory_questions(sleep, replies.said, size)
     due = [question for pair in zip_longest(notes, memory) for question in pair if question]
     tonight = due if options.backfill else due[:CALLS_A_NIGHT]
     failures, unread = [], list(notes)
@@ -135,309 +81,9 @@ def make_calls(reader: Reader, sleep: Sleep, replies: Replies) -> Calls:
     return Calls(sleep.workspace.root, len(tonight), len(due) - len(tonight), failures)
 
 
-def _answer(reader: Reader, question: _Question, mask: Callable[[str], str]) -> list[dict[str, Any]]:
+def _answer(reader: Reader, question: Question, mask: Callable[[str], str]) -> list[dict[str, Any]]:
     claims = claims_in(reader.ask(question.prompt.text(mask)), question.key)
     checked = list(filter(None, map(question.check, claims[: 2 * len(question.prompt.places)])))
     if claims and not checked:
         raise NightkeepError("no claim in its reply has the form asked for and cites lines that were sent")
     return checked
-
-
-def _note_questions(sleep: Sleep, replies: dict[str, Any], size: int) -> list[_Question]:
-    """Return the calls for all unread lines, newest notes first. A day stays `owed` until it is read."""
-    days, owed = sleep.notes_since(), replies.get("owed", ())
-    due = [path for path, day in days.items() if path in sleep.notes or str(day) in owed]
-    days = {path: days[path] for path in sorted(due, key=lambda path: (-days[path].toordinal(), path))}
-    memory_path = sleep.workspace.memory_path(sleep.layout.snapshot)
-    prompts = _Prompts(next(pages_of(sleep, {memory_path: sleep.day}), None), size)
-    for page in pages_of(sleep, days):
-        # By day and not by path, so that lines which move to an overflow file are not read again.
-        read = set(replies.get("read", {}).get(str(page.note.day), "").split())
-        prompts.add(page, [number for number, mark in page.marks.items() if mark not in read])
-    return [
-        _Question(one, "facts", partial(_checked_fact, one), partial(_keep_facts, one))
-        for one in prompts.made
-    ]
-
-
-class _Prompts:
-    """Packs notes into prompts. A note is split only if it is too long for one."""
-
-    def __init__(self, memory: Page | None, size: int) -> None:
-        self.made: list[Prompt] = []
-        self._memory, self._size = memory, size
-        self._empty = Prompt("notes", size)
-        self._share = int(self._empty.room * _NOTES_SHARE)
-        self._floor = 0  # the room that the last prompt must keep
-
-    def add(self, page: Page, numbers: list[int]) -> None:
-        lines = {number: text for number in numbers if (text := page.shown(number))}
-        if all(text.startswith("#") and len(text.split()) < 4 for text in lines.values()):
-            return
-        title = f"NOTE of {page.note.day}"
-        whole = _TITLE_BYTES + sum(map(self._empty.cost, lines.values()))
-        if not self.made or (whole <= self._share and not self._has_room(whole)):
-            self._start()
-        last = 0
-        for number, text in lines.items():
-            context = list(self._context(page, number, last))
-            if not self._has_room(_TITLE_BYTES + sum(map(self._empty.cost, [*context, text]))):
-                self._start()
-                last, context = 0, list(self._context(page, number, 0))
-            if not last:
-                self.made[-1].add_title(title)
-            for line in context:
-                self.made[-1].add_context(line)
-            self.made[-1].add_line(page, number, text)
-            last = number
-
-    @staticmethod
-    def _context(page: Page, number: int, last: int) -> Iterator[str]:
-        """Yield what leads up to a line and is not in the prompt yet."""
-        lead = range(max(1, number - _LEAD_LINES), number)
-        wanted = sorted(line for line in {*page.above(number), *lead} if line > last and line in page.lines)
-        return (page.shown(line)[:100] for line in wanted[-2 * _LEAD_LINES :])
-
-    def _has_room(self, cost: int) -> bool:
-        return self.made[-1].room - cost >= self._floor
-
-    def _start(self) -> None:
-        prompt = Prompt("notes", self._size)
-        floor = prompt.room * (1 - _MEMORY_SHARE) + _TITLE_BYTES
-        prompt.add_title("LONG-TERM MEMORY, which needs no repeat")
-        for text in map(self._memory.shown, self._memory.lines) if self._memory else ():
-            if prompt.room - prompt.cost(text) > floor:
-                prompt.add_context(text)
-        self._floor = prompt.room - self._share
-        self.made.append(prompt)
-
-
-def _checked_fact(prompt: Prompt, claim: Claim) -> dict[str, Any] | None:
-    if not (span := prompt.span(numbers_in(claim, "lines"))) or span[2] - span[1] >= MAX_LINES:
-        return None
-    others = filter(None, (prompt.span([number]) for number in numbers_in(claim, "again")[:20]))
-    text, kind = text_in(claim, "text"), text_in(claim, "kind").lower()
-    return {
-        "places": [[str(page.note.day), page.marks_of(first, last)] for page, first, last in (span, *others)],
-        "text": "" if may_hold_secret(text) else text,
-        "kind": kind if kind in _KINDS else "fact",
-        "vital": claim.get("vital") is not False,
-    }
-
-
-def _keep_facts(prompt: Prompt, replies: dict[str, Any], facts: list[dict[str, Any]]) -> None:
-    read = replies.setdefault("read", {})
-    for page, number in prompt.places.values():
-        day = str(page.note.day)
-        read[day] = f"{read.get(day, '')} {page.marks[number]}"
-    # Asking which picks are minor, and dropping those, halves the queue and keeps what matters.
-    replies.setdefault("facts", []).extend(fact for fact in facts if fact["vital"])
-
-
-class _Line(NamedTuple):
-    page: Page
-    number: int
-    text: str
-    written: LineDay
-
-    @property
-    def since(self) -> date:
-        """The first day whose notes may be later than it."""
-        is_unknown = self.written.or_earlier or self.written.day == date.min
-        return date.min if is_unknown else self.written.day - _COMMIT_LAG
-
-
-class _NoteIndex:
-    """Finds the lines of later notes that may show an entry to be untrue. It is built on first use."""
-
-    def __init__(self, newest_first: Iterable[Page]) -> None:
-        self._pages = newest_first
-
-    def evidence(self, entries: Sequence[tuple[str, date]]) -> list[tuple[Page, int]]:
-        """Return lines for each text from its day on: the nearest few, led by the nearest and the latest.
-
-        Each entry's best line comes before any entry's second, so the list can be cut anywhere.
-        """
-        if not entries or not self._lines:
-            return []
-        vectorizer, matrix = self._space
-        places = list(self._lines.values())
-        days = np.array([page.note.day.toordinal() for page, _ in places])
-        chosen = []
-        for text, since in entries:
-            likeness = (
-                (vectorizer.transform([terms_of(text[:_COMPARED_CHARS])]) @ matrix).toarray()[0].round(6)
-            )
-            # A line that is the entry itself shows nothing.
-            near = np.flatnonzero(
-                (days >= since.toordinal()) & (likeness >= _LEAST_LIKENESS) & (likeness < _SAME)
-            )
-            top = near[np.argsort(-likeness[near], kind="stable")[:_SHORTLIST]].tolist()
-            latest = sorted(top, key=lambda row: -days[row])
-            rows = dict.fromkeys([*top[:1], *latest[:1], *top[1:2], *latest[1:2], *top])
-            chosen.append([(-likeness[row], row) for row in rows])
-        ranked = (row for turn in zip_longest(*chosen) for _, row in sorted(filter(None, turn)))
-        return [places[row] for row in dict.fromkeys(ranked)]
-
-    @cached_property
-    def _lines(self) -> dict[frozenset[str], tuple[Page, int]]:
-        """The terms of each distinct line, with where it was last written."""
-        lines: dict[frozenset[str], tuple[Page, int]] = {}
-        size = 0
-        for page in self._pages:
-            for number, text in page.lines.items():
-                if len(terms := terms_of(text[:_COMPARED_CHARS])) >= _LEAST_TERMS:
-                    lines.setdefault(terms, (page, number))
-            if (size := size + len(page.document.data)) > MAX_NOTE_BYTES:
-                break
-        return lines
-
-    @cached_property
-    def _space(self) -> tuple[Any, Any]:
-        vectorizer = tfidf()
-        return vectorizer, vectorizer.fit_transform(self._lines).T.tocsr()
-
-
-def _memory_questions(sleep: Sleep, replies: dict[str, Any], size: int) -> list[_Question]:
-    """Return a call for each part of memory that changed or has new evidence, the longest unread first."""
-    lines = [line for page in memory_pages(sleep) for line in _lines_of(page, sleep.layout.snapshot.repo)]
-    days = sleep.notes_since()
-    newest_first = dict(sorted(days.items(), key=lambda item: (item[1], item[0]), reverse=True))
-    index = _NoteIndex(pages_of(sleep, newest_first))
-    # The clock would make each night's prompt a new one.
-    today = min(sleep.day, max([date.min, *days.values(), *(line.written.day for line in lines)]))
-    # What a linked file or a later part may disagree with.
-    beside = [line for line in lines if role_of(line.page, sleep) != "linked"]
-    beside.sort(key=lambda line: line.page.path.rpartition("/")[2] != "USER.md")
-
-    parts, due = replies.setdefault("parts", {}), []
-    cut = list(_parts(lines, Prompt("memory", size)))
-    for name in parts.keys() - set(map(str, range(len(cut)))):
-        del parts[name]
-    for number, part in enumerate(cut):
-        prompt = _prompt(part, beside, index, today, size)
-        # Without its first line, which is the day.
-        state = sha256(prompt.data.partition("\n")[2].encode()).hexdigest()
-        known = parts.get(str(number), {})
-        if known.get("state") != state:
-            judged = {(line.page, line.number): line for line in part}
-            check, keep = (
-                partial(_checked_problem, prompt, judged, days),
-                partial(_keep_problems, str(number), state),
-            )
-            turn = known.get("turn", 0) if number else -1  # MEMORY.md does not queue behind linked files
-            due.append((turn, _Question(prompt, "problems", check, keep)))
-    return [question for _, question in sorted(due, key=lambda item: item[0])]
-
-
-def _lines_of(page: Page, repo: Repo) -> Iterator[_Line]:
-    if not page.document.entries:
-        return
-    days = days_of_lines(repo, page.path)
-    for number in page.lines:
-        if text := page.shown(number):
-            yield _Line(page, number, text, days.get(number, LineDay(date.min, True)))
-
-
-def _parts(lines: Sequence[_Line], empty: Prompt) -> Iterator[list[_Line]]:
-    """Yield runs of lines that fit one prompt. A cut is made before a heading, if one is near."""
-    part: list[_Line] = []
-    used, most = 0, empty.room * _JUDGED_SHARE
-    for line in lines:
-        is_new_file = not part or part[-1].page is not line.page
-        cost = empty.cost(line.text) + (len(line.page.path.encode()) + _REMARK_BYTES) * is_new_file
-        cost += _REMARK_BYTES * (is_new_file or part[-1].written != line.written)
-        is_break = is_new_file or line.text.startswith("#")
-        if part and used + cost > most * (0.85 if is_break else 1):
-            yield part
-            part, used = [], 0
-        part.append(line)
-        used += cost
-    if part:
-        yield part
-
-
-def _prompt(part: list[_Line], beside: list[_Line], index: _NoteIndex, today: date, size: int) -> Prompt:
-    prompt = Prompt("memory", size)
-    whole = prompt.room
-    prompt.add_remark(f"Take today to be {today}.")
-    _add_lines(prompt, "TO JUDGE", part, 0)
-    floor = max(prompt.room - whole * _BESIDE_SHARE, prompt.room * 0.6)
-    judged = set(part)
-    _add_lines(prompt, "ONLY AS EVIDENCE", [line for line in beside if line not in judged], floor)
-
-    entries = [
-        (
-            f"{' '.join(line.page.lines.get(n, '') for n in line.page.above(line.number)[-1:])} {line.text}",
-            line.since,
-        )
-        for line in part
-        if not line.text.startswith("#")
-    ]
-    room, found = min(prompt.room, whole * _EVIDENCE_SHARE), dict[Page, dict[int, str]]()
-    for page, number in index.evidence(entries):
-        if room < _REMARK_BYTES:
-            break
-        known = found.get(page, {})
-        wanted = [*page.above(number)[-1:], number]
-        new = {n: text for n in wanted if n not in known and (text := _excerpt(page.shown(n)))}
-        cost = sum(map(prompt.cost, new.values())) + _REMARK_BYTES * (not known)
-        if number in new and cost <= room:
-            found[page], room = known | new, room - cost
-    for page in sorted(found, key=lambda page: (page.note.day, page.path)):
-        prompt.add_title(f"FROM THE NOTE of {page.note.day}")
-        for number, text in sorted(found[page].items()):
-            prompt.add_line(page, number, text)
-    return prompt
-
-
-def _excerpt(text: str) -> str:
-    return text if len(text) <= _EVIDENCE_CHARS else f"{text[:_EVIDENCE_CHARS]}…"
-
-
-def _add_lines(prompt: Prompt, title: str, lines: Sequence[_Line], floor: float) -> None:
-    """Add lines under their files' names and their days, while the prompt has more room than `floor`."""
-    for page, group in groupby(lines, key=lambda line: line.page):
-        written = None
-        for line in group:
-            if prompt.room - prompt.cost(line.text) - 2 * _REMARK_BYTES < floor:
-                return
-            if written is None:
-                prompt.add_title(f"{title}: {page.path}")
-                for number in page.above(line.number)[-2:]:
-                    prompt.add_context(page.shown(number)[:100])
-            if line.written != written:
-                written = line.written
-                prompt.add_remark(f"(written {written.day}{' or earlier' * written.or_earlier})")
-            prompt.add_line(page, line.number, line.text)
-
-
-def _checked_problem(
-    prompt: Prompt, judged: dict[tuple[Page, int], _Line], notes: dict[str, date], claim: Claim
-) -> dict[str, Any] | None:
-    kind = text_in(claim, "kind").lower()
-    reason, span = "repeated" if kind == "repeat" else kind, prompt.span(numbers_in(claim, "lines"))
-    if reason not in REASONS or not span or span[:2] not in judged:
-        return None
-    page, first, last = span
-    cited = [prompt.places[n] for n in dict.fromkeys(numbers_in(claim, "evidence")) if n in prompt.places]
-    evidence = [
-        [other.path, other.marks_of(number, number)]
-        for other, number in cited
-        if not (other is page and first <= number <= last)
-        if notes.get(other.path, date.max) >= judged[page, first].since  # an older note proves nothing
-    ]
-    text = text_in(claim, "text")
-    return {
-        "place": [page.path, page.marks_of(first, last)],
-        "reason": reason,
-        "evidence": evidence[:_MAX_EVIDENCE],
-        "text": "" if may_hold_secret(text) else text,
-        "why": shorten(made_inert(text_in(claim, "why")), 160),
-    }
-
-
-def _keep_problems(name: str, state: str, replies: dict[str, Any], problems: list[dict[str, Any]]) -> None:
-    parts = replies.setdefault("parts", {})
-    turn = 1 + max((part["turn"] for part in parts.values()), default=0)
-    parts[name] = {"state": state, "turn": turn, "problems": problems}

@@ -11,7 +11,8 @@ from nightkeep.dream.endings import end_of
 from nightkeep.dream.grounding import ungrounded
 from nightkeep.dream.night import Sleep
 from nightkeep.dream.propose import MAX_CHARS
-from nightkeep.dream.reader.calls import UNTRUE, Replies
+from nightkeep.dream.reader.ask_memory import UNTRUE
+from nightkeep.dream.reader.calls import Replies
 from nightkeep.dream.reader.prompt import Page, memory_pages, pages_of, role_of
 from nightkeep.dream.screening import INJECTION, OUTSIDE, holds_secret, is_inert, noise_in
 from nightkeep.dream.statements import LASTING, statement_of

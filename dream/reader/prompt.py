@@ -10,6 +10,7 @@ from functools import cached_property
 from hashlib import sha256
 from importlib.resources import files
 from itertools import islice
+from typing import Any, NamedTuple
 
 from nightkeep.agents.profile import Profile
 from nightkeep.dream.cues import Cues
@@ -156,6 +157,15 @@ class Prompt:
             if len(data) <= self._line_bytes
             else data[: self._line_bytes - 3].decode(errors="ignore") + "…"
         )
+
+
+class Question(NamedTuple):
+    """One call that is due."""
+
+    prompt: Prompt
+    key: str  # of the list in the reply
+    check: Callable[[Claim], dict[str, Any] | None]  # gives a claim as it is kept, if its citations hold
+    keep: Callable[[dict[str, Any], list[dict[str, Any]]], None]  # puts those into the stored replies
 
 
 def claims_in(reply: str, key: str) -> list[Claim]:
