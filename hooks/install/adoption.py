@@ -9,7 +9,7 @@ import pygit2
 from nightkeep.auto_memory import checkout_of, choice_for, guard_of, usual_memory_around
 from nightkeep.git.repository import Repo
 from nightkeep.hooks.install import claude_code, files, history_copy
-from nightkeep.hooks.install.roster import Roster
+from nightkeep.hooks.install.roster import Roster, is_ignored_by
 from nightkeep.hooks.install.steps import InitOptions, set_up
 
 
@@ -35,7 +35,7 @@ def may_make_repository(memory: Path) -> bool:
         return True
     if checkout == memory or choice_for(checkout) or guard_of(memory):
         return False
-    return Repo(checkout).is_ignored(f"{memory.relative_to(checkout)}/MEMORY.md")
+    return is_ignored_by(checkout, memory)
 
 
 def _is_only_memory(memory: Path) -> bool:

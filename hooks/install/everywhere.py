@@ -11,7 +11,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import adoption, claude_code, cron, reader
-from nightkeep.hooks.install.roster import Place, Roster, roster_file
+from nightkeep.hooks.install.roster import Place, Roster, is_ignored_by, roster_file
 from nightkeep.hooks.install.steps import InitOptions, Setup, require_usable, set_up, take_down, try_channel
 from nightkeep.installation import data_folder
 from nightkeep.notify import Channel
@@ -89,9 +89,8 @@ def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
     for number, place in enumerate(places):
         is_first = all(other.agent != place.agent for other in places[:number])
         try:
-            shared = (
-                given if place.is_guarded else roster
-            )  # what the user has since turned off there stays off
+            # What the user has since turned off in a guarded place stays off.
+            shared = given if place.is_guarded else roster
             repo = _repository_for(place)
             is_usual = place.agent == claude_code.AGENT or place.folder in usual
             own = InitOptions(
@@ -171,7 +170,7 @@ def _repository_for(place: Place) -> Repo:
     folder, checkout = repository_folder(place.folder), checkout_of(place.folder)
     if checkout == folder:
         return Repo(folder)
-    is_free = checkout is None or Repo(checkout).is_ignored(f"{folder.relative_to(checkout)}/MEMORY.md")
+    is_free = checkout is None or is_ignored_by(checkout, folder)
     if adoption.may_make_repository(folder) if place.agent == claude_code.AGENT else is_free:
         return adoption.make_repository(folder)
     home = profile_named(place.agent).home_folder()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pygit2
 
-from nightkeep.auto_memory import project_name, real
+from nightkeep.auto_memory import has_notes, project_name, real
 from nightkeep.git.local import has_redacted
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
@@ -29,6 +29,11 @@ def newest_commit(memory: Path) -> str | None:
         with suppress(KeyError):
             return str(Repo(place_for(memory)).objects.references[_BRANCH].target)
     return None
+
+
+def is_or_was_in_use(memory: Path) -> bool:
+    """Return whether an auto memory has notes or a repository, or had a history before it was deleted."""
+    return has_notes(memory) or os.path.exists(memory / ".git") or bool(newest_commit(memory))
 
 
 def update(repo: Repo) -> None:

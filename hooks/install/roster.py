@@ -14,7 +14,6 @@ from nightkeep.auto_memory import (
     CONFIG_PATH,
     checkout_of,
     choice_for,
-    has_notes,
     memory_of,
     real,
     usual_memories,
@@ -90,6 +89,10 @@ class Roster:
 
             reader.choose(repo, self.reader, self.reader_path)
 
+    def schedules(self, repo: Repo) -> bool:
+        """Return whether the one line in the crontab covers a repository."""
+        return self.has_cron and real(repo.root) in (place.folder for place in self.places())
+
     def places(self, *, with_left_out: bool = False) -> list[Place]:
         """Return each repository that guards memory once, and each folder of memory that has none."""
         kept = [Place(agent, Path(folder)) for folder, agent in self.agents.items() if agent]
@@ -117,13 +120,18 @@ def set_left_out(repo: Repo, is_left_out: bool) -> None:
         roster.write()
 
 
+def is_ignored_by(checkout: Path, folder: Path) -> bool:
+    """Return whether a checkout ignores the memory in one of its folders, and so cannot guard it."""
+    return Repo(checkout).is_ignored(f"{folder.relative_to(checkout)}/MEMORY.md")
+
+
 def _found() -> Iterator[Place]:
     for profile in all_profiles():
         for folder in profile.usual_folders():
             if any(any(folder.glob(sign)) for sign in _SIGNS_OF_MEMORY):
                 yield Place(profile.name, folder)
     for memory in [*usual_memories(), memory_of(Path.home()), *claude_code.listed_checkouts()]:
-        if has_notes(memory) or (memory / ".git").exists() or history_copy.newest_commit(memory):
+        if history_copy.is_or_was_in_use(memory):
             yield Place(claude_code.AGENT, memory)
 
 
@@ -141,4 +149,4 @@ def _guard_around(folder: Path, left_out: Collection[Path]) -> Path:
     checkout = checkout_of(folder)
     if checkout is None or checkout == folder or not (checkout in left_out or _is_set_up(checkout)):
         return folder
-    return folder if Repo(checkout).is_ignored(f"{folder.relative_to(checkout)}/MEMORY.md") else checkout
+    return folder if is_ignored_by(checkout, folder) else checkout

@@ -157,8 +157,8 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
         if secrets := credentials_on_disk(repo):
             count, command = plural(len(secrets), "credential"), "nightkeep lint --rule secret"
             done.append(f"Memory holds {count} to revoke and take out. `{command}` shows where.")
-    roster = Roster.read()
-    is_scheduled = roster.has_cron and any(place.folder == real(repo.root) for place in roster.places())
+    # `init --all` sees to the schedule itself, and need not list every place again for each one.
+    is_scheduled = options.is_one_of_many or Roster.read().schedules(repo)
     if options.cron:
         done += (
             ["The line that `init --all` put in your crontab covers it."]

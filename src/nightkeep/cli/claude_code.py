@@ -21,7 +21,6 @@ from nightkeep.auto_memory import (
     checkout_of,
     choice_for,
     guard_of,
-    has_notes,
     memory_of,
     real,
     usual_memory_around,
@@ -109,13 +108,11 @@ def _may_be_memory(path: Path, checkout: Path) -> bool:
 def _folders_to_back_up(event: dict[str, Any]) -> list[Path]:
     """Return this project's auto memory and checkout, and the checkouts that any project may write to."""
     from nightkeep.hooks.install.claude_code import listed_checkouts
-    from nightkeep.hooks.install.history_copy import newest_commit
+    from nightkeep.hooks.install.history_copy import is_or_was_in_use
 
     cwd = real(Path(event["cwd"]))
     memories = filter(None, [*_auto_memories(event), usual_memory_around(cwd)])
-    folders = [
-        each for each in memories if has_notes(each) or checkout_of(each) == each or newest_commit(each)
-    ]
+    folders = list(filter(is_or_was_in_use, memories))
     if (checkout := checkout_of(cwd)) and choice_for(checkout) == "on":
         folders.append(checkout)
     return list(dict.fromkeys(guard_of(folder) or folder for folder in [*folders, *listed_checkouts()]))

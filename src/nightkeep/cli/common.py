@@ -16,7 +16,7 @@ from nightkeep.auto_memory import checkout_of, guard_of, has_notes, memory_of
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
-from nightkeep.hooks.install.history_copy import newest_commit
+from nightkeep.hooks.install.history_copy import is_or_was_in_use
 from nightkeep.text.strings import log_safe
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
@@ -90,10 +90,9 @@ def auto_memory_meant() -> Path | None:
     if os.environ.keys() & {"GIT_DIR", "GIT_INDEX_FILE", "PRE_COMMIT"}:  # a hook, which means its repository
         return None
     memory = memory_of(folder)
-    checkout = checkout_of(memory)
-    if not (has_notes(memory) or checkout == memory or newest_commit(memory)):
+    if not is_or_was_in_use(memory):
         return None
-    if checkout and checkout == checkout_of(folder):
+    if (checkout := checkout_of(memory)) and checkout == checkout_of(folder):
         return None
     if _has_own_memory(folder):
         if guard_of(memory) and (sys.stderr.isatty() or "CLAUDECODE" in os.environ):

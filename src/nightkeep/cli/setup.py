@@ -33,6 +33,7 @@ from nightkeep.hooks.install.roster import Roster
 from nightkeep.hooks.install.steps import TRIAL_DAYS, InitOptions, Setup, Trial, set_up, take_down
 from nightkeep.text.strings import decode, plural
 from nightkeep.workspace.config import CONFIG_PATH
+from nightkeep.workspace.coverage import Gap
 
 _FITS = {
     "plain": "The defaults fit: these commits needed neither --fix nor --strict.",
@@ -143,10 +144,9 @@ def _say_done(results: list[Done], output_format: str, verb: str) -> int:
         return int(bool(gaps))
     counted = [each for each in results if each.is_routine]
     for place, lines, own_gaps in (each for each in results if each not in counted):
-        left = (line for gap in own_gaps for line in (f"{gap.path} {gap.message}", f"  = help: {gap.remedy}"))
         if not place and counted:
             lines = [f"{verb} the auto memory of {plural(len(counted), 'Claude Code project')}.", *lines]
-        if shown := [*lines, *left]:
+        if shown := [*lines, *_gap_lines(own_gaps)]:
             say_lines(["", *(under_its_name(place, shown) if place else shown)])
     return int(bool(gaps))
 
@@ -171,8 +171,11 @@ def _say_setup(setup: Setup) -> None:
         say(setup.cron)
     if setup.gaps:
         say("\nLeft for you:")
-    for gap in setup.gaps:
-        say_lines([f"{gap.path} {gap.message}", f"  = help: {gap.remedy}"])
+    say_lines(_gap_lines(setup.gaps))
+
+
+def _gap_lines(gaps: tuple[Gap, ...]) -> list[str]:
+    return [line for gap in gaps for line in (f"{gap.path} {gap.message}", f"  = help: {gap.remedy}")]
 
 
 def _say_trial(trial: Trial) -> None:
