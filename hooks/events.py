@@ -10,9 +10,10 @@ from nightkeep.git.history import commit_ids
 from nightkeep.git.remotes import remote_refs
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
-from nightkeep.hooks.check_commits import Progress, check_span
-from nightkeep.hooks.select_commits import (
+from nightkeep.hooks.commits import (
     KnownBranches,
+    Progress,
+    check_span,
     ci_span,
     is_null,
     pushed_span,

@@ -24,7 +24,7 @@ def check_staged(repo: Repo, rule_names: tuple[str, ...] = ()) -> Report:
 
     findings = check_change(change, rule_names)
     if change.is_merge:
-        from nightkeep.hooks.check_commits import incoming_losses
+        from nightkeep.hooks.commits import incoming_losses
 
         findings += incoming_losses(change, rule_names)
     files = plural(len(paths - {LEDGER_PATH} or paths), "memory file")

@@ -1,11 +1,13 @@
 """Checking a write before it lands, against the file on disk, so that uncommitted entries count."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from nightkeep.delta.statements import only_appended
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot, refuse_if_large, relative_to
 from nightkeep.lint.losses import describe
+from nightkeep.lint.output import as_text
 from nightkeep.lint.rule import Finding, Report
 from nightkeep.lint.runner import LOSS_RULES, check_change
 from nightkeep.loss.change import Change, Step, working_contents
@@ -42,6 +44,25 @@ _MAKE_ROOM = (
     "Nothing was written. To make room, shorten entries and keep their facts, or replace or remove just the "
     "one entry that matters least. Only your operator may take out more, or empty the file."
 )
+
+
+class Verdict(NamedTuple):
+    """What an agent is told about a call of its tools. With neither, the call goes ahead in silence."""
+
+    refusal: str = ""
+    advice: str = ""
+
+
+def rule_on_write(repo: Repo, texts: Mapping[str, str], *, entries_taken: int | None = None) -> Verdict:
+    """Return the verdict on a call that would leave these texts at these paths."""
+    # Like the agents' tools, this replaces what UTF-8 cannot hold, such as half an emoji.
+    reports = [
+        check_write(repo, path, text.encode(errors="replace"), entries_taken=entries_taken)
+        for path, text in texts.items()
+    ]
+    if refusals := [as_text(report) for report in reports if report.exit_code]:
+        return Verdict("\n".join(refusals))
+    return Verdict(advice="\n".join(as_text(report) for report in reports if report.findings))
 
 
 def check_write(repo: Repo, typed_path: str, data: bytes, *, entries_taken: int | None = None) -> Report:
@@ -83,16 +104,13 @@ def _for_a_small_store(findings: list[Finding], file: MemoryFile, *, is_one_entr
 
 def _before_it_lands(findings: list[Finding], file: MemoryFile, archive: str) -> Iterator[Finding]:
     """Yield the findings as they apply to a write that has not happened: there is nothing to restore."""
+    levels = file.workspace.settings.rules
     for finding in findings:
         if finding.is_small_edit or (finding.path != file.path and finding.rule in LOSS_RULES):
             continue
-        if (
-            finding.rule == "note-overwritten"
-            and file.workspace.settings.rules.get(finding.rule) != "warning"
-        ):
-            finding = finding._replace(
-                severity="error"
-            )  # even one that is written afresh, as that costs nothing here
+        # Even a note that a job writes afresh is refused, as that costs nothing here.
+        if finding.rule == "note-overwritten" and levels.get(finding.rule) != "warning":
+            finding = finding._replace(severity="error")
         if remedy := _remedy(finding, file):
             finding = finding._replace(remedy=remedy.format(path=file.inner_path, archive=archive))
         if finding.delta:

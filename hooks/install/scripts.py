@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.installation import own_command
+from nightkeep.installation import PROBE_ANSWER, own_command
 
 MAIN_HOOKS = ("pre-commit", "pre-merge-commit", "pre-push", "post-rewrite")
 HOOKS = (*MAIN_HOOKS, "pre-applypatch", "post-checkout")
 SERVER_HOOK = "pre-receive"
 READS_INPUT = ("pre-push", "post-rewrite", "pre-receive")
 _PROBE_VARIABLE = "NIGHTKEEP_PROBE"
-PROBE_ANSWER = "nightkeep is listening"
 FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
 _KEPT_SUFFIX = ".before-nightkeep"
 

@@ -27,7 +27,7 @@ Good:
 
 from collections.abc import Iterator
 
-from nightkeep.agents.openclaw.residue import may_hold_residue, residue_lines, text_inside
+from nightkeep.agents.openclaw.dreaming import may_hold_residue, residue_lines, text_inside
 from nightkeep.lint.notes import fix_command, is_staged
 from nightkeep.lint.rule import Problem, Rule, Subject, added_text
 from nightkeep.markdown.document import Document

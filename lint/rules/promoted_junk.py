@@ -20,8 +20,13 @@ Good:
 import re
 from collections.abc import Iterator
 
-from nightkeep.agents.openclaw.promotions import HEADINGS, MARKER_START, promoted_lines, promoted_text
-from nightkeep.agents.openclaw.residue import residue_lines
+from nightkeep.agents.openclaw.dreaming import (
+    HEADINGS,
+    MARKER_START,
+    promoted_lines,
+    promoted_text,
+    residue_lines,
+)
 from nightkeep.lint.rule import Problem, Rule, Subject, added_text
 from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import mentions

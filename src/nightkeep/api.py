@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nightkeep.git.repository import Repo
-from nightkeep.hooks.check_commits import Progress
+from nightkeep.hooks.commits import Progress
 from nightkeep.hooks.events import check_range
 from nightkeep.hooks.fixing import fix_staged
 from nightkeep.hooks.install.steps import InitOptions, Setup, set_up, take_down

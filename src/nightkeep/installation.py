@@ -1,5 +1,6 @@
 """This installed copy of nightkeep: how to start it, and whether it has changed."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -8,6 +9,9 @@ from functools import cache
 from pathlib import Path
 
 PACKAGE_FOLDER = os.path.dirname(__file__)
+PROBE_ANSWER = (
+    "nightkeep is listening"  # what `hook probe` prints, to show that a git hook can start this copy
+)
 
 
 @cache
@@ -33,6 +37,11 @@ def own_command() -> str:
     It uses a full path, since cron has a bare PATH. -P keeps Python from importing a workspace's files.
     """
     return f"{shlex.quote(sys.executable)} -P -m nightkeep.cli"
+
+
+def own_command_as_json() -> str:
+    """Return that command as a list of arguments, for a plugin. An agent's gateway has its own PATH."""
+    return json.dumps(shlex.split(own_command()))
 
 
 def start_in_background(*arguments: str) -> None:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nightkeep.agents.openclaw.residue import residue_lines
+from nightkeep.agents.openclaw.dreaming import residue_lines
 from nightkeep.lint.rules.dream_residue import without_residue
 from nightkeep.markdown.document import Document
 

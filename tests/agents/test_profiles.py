@@ -144,6 +144,7 @@ def test_an_agents_keys_and_chats_stay_out_of_git(repo, memory, private):
     ("config", "caps"),
     [
         ("memory:\n  memory_char_limit: 8000\n  user_char_limit: 900\n", [8_000, 900]),
+        ("memory:\n  memory_char_limit: 22000\n  user_char_limit: 1375\n", [22_000, 1_375]),
         ("a: &a {memory_char_limit: 8000}\nmemory: *a\n", [8_000, 1_375]),
         ("other:\n  memory_char_limit: 8000\n", [2_200, 1_375]),
         ("memory: {memory_char_limit: true, user_char_limit: -1}\n", [2_200, 1_375]),

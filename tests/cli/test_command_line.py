@@ -78,6 +78,17 @@ def test_the_fixing_hook_does_without_click_when_there_is_nothing_to_fix(repo):
     assert (code, modules & {"click", *HEAVY}) == (0, set())
 
 
+def test_openclaws_write_and_the_probe_do_without_click(refused):
+    path = "a,b: 50%/MEMORY.md"
+    request = {"protocol": 1, "folder": str(refused.path), "event": "write", "tool": "write", "origin": {}}
+    request |= {"params": {"content": ""}, "paths": {path: path}}
+    code, modules = imports_of(refused, "openclaw", stdin=json.dumps(request))
+    assert (code, modules & {"click", *HEAVY}) == (0, set())
+    assert refused.nightkeep("openclaw", stdin="[1]").gave(2, "not a JSON object")
+    code, modules = imports_of(refused, "hook", "probe")
+    assert (code, modules & {"click", *HEAVY}) == (2, set())
+
+
 def test_claude_codes_hook_loads_git_only_for_a_write_to_its_folder(refused):
     def write(path):
         event = {"hook_event_name": "PreToolUse", "tool_name": "Write"}

@@ -24,7 +24,7 @@ const LINES = [
 const PREDICT = `
 import json, sys
 from nightkeep.errors import Refusal
-from nightkeep.agents.openclaw.plugin.file_tools import edited, patched
+from nightkeep.cli.openclaw.file_tools import edited, patched
 def predict(text, params):
     try:
         if "edits" in params:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nightkeep.agents.openclaw.plugin.file_tools import appended, edited, patched
+from nightkeep.cli.openclaw.file_tools import appended, edited, patched
 from nightkeep.errors import Refusal
 
 TEXT = "# Shop\n- rye\n- It’s 9–5\n- rye flour\n"

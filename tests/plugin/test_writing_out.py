@@ -4,12 +4,12 @@ import re
 import yaml
 
 from nightkeep.agents import SKILL_NAME, skill_text
-from nightkeep.agents.openclaw.install import remove_plugin, write_plugin
+from nightkeep.agents.openclaw import PROFILE
 
 
 def test_the_plugin_is_written_outside_the_working_files_and_removed_again(repo, home):
-    assert remove_plugin(repo.open()) == []
-    said = "\n".join(write_plugin(repo.open()))
+    assert PROFILE.remove_plugin(repo.open()) == []
+    said = "\n".join(PROFILE.write_plugin(repo.open()))
     folder = repo.path / ".git/nightkeep/openclaw-plugin"
     assert f"openclaw plugins install {folder} " in said
     assert (folder / "index.js").is_file()
@@ -18,7 +18,7 @@ def test_the_plugin_is_written_outside_the_working_files_and_removed_again(repo,
     assert "nightkeep" in repo.run(*command, "--version", env={"PATH": ""}).out
     assert repo.git("status", "--porcelain") == ""
     assert not (home / ".openclaw").exists()
-    assert "plugins uninstall" in remove_plugin(repo.open())[-1]
+    assert "plugins uninstall" in PROFILE.remove_plugin(repo.open())[-1]
     assert not folder.exists()
 
 

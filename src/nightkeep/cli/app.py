@@ -46,7 +46,6 @@ JOBS = {
 }
 _FOR_PROGRAMS = {
     "hook": "guard",
-    "openclaw": "openclaw",
 }
 COMMANDS = ChainMap(_FOR_PROGRAMS, *JOBS.values())
 

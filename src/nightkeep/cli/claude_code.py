@@ -13,8 +13,9 @@ import os
 import re
 import sys
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from nightkeep.auto_memory import (
     CONFIG_PATH,
@@ -26,22 +27,15 @@ from nightkeep.auto_memory import (
     usual_memory_around,
 )
 from nightkeep.errors import NightkeepError
+from nightkeep.text.strings import decode
 
 _BLOCK = 2
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
-class _Write(NamedTuple):
-    """What a tool call would make of a file."""
-
-    path: str  # with links followed
-    old: str
-    new: str
-
-
 def run_hook(arguments: list[str]) -> int:
     """Answer the event that is on standard input, and return the exit code."""
-    write = None
+    job, may_lose_memory = "run", False
     try:
         named = real(Path(arguments[0])) if arguments else None
         event = json.loads(sys.stdin.buffer.read())
@@ -56,13 +50,15 @@ def run_hook(arguments: list[str]) -> int:
             return 0
         if "nightkeep_probe" in event:
             return _answer_probe([folder])
-        write = _pending_write(event, path)
-        checkout = named or _guarded(folder)
-        return _check(checkout, write) if checkout else 0
-    except Exception as error:
-        _say_failure("check this write" if write else "run", error)
+        old = decode(path.read_bytes() if path.is_file() else b"").replace("\r\n", "\n")
+        new = _text_after(event["tool_name"], event["tool_input"], old)
         # Without the check, only an addition to a Markdown file is sure to lose no memory.
-        if write and write.path.lower().endswith(".md") and not write.new.startswith(write.old):
+        job, may_lose_memory = "check this write", path.suffix.lower() == ".md" and not new.startswith(old)
+        checkout = named or _guarded(folder)
+        return _check(checkout, path, new) if checkout else 0
+    except Exception as error:
+        _say_failure(job, error)
+        if may_lose_memory:
             print("Until your operator has put that right, only add to the end of the file.", file=sys.stderr)
             return _BLOCK
         return 1
@@ -158,33 +154,26 @@ def _back_up(event: dict[str, Any], folders: list[Path], named: Path | None) -> 
     return code
 
 
-def _check(checkout: Path, write: _Write) -> int:
+def _check(checkout: Path, path: Path, text: str) -> int:
     """The JSON that it prints only passes on a message. To answer "allow" would skip the user's prompt."""
-    from nightkeep.cli.dispatch import check_draft
     from nightkeep.git.repository import Repo
+    from nightkeep.hooks.write import rule_on_write
 
-    # Like the tool, this replaces what UTF-8 cannot hold, such as half an emoji.
-    report, text = check_draft(Repo(checkout), write.path, write.new.encode(errors="replace"))
-    if report.exit_code:
-        print(text, file=sys.stderr)
+    refusal, advice = rule_on_write(Repo(checkout), {str(path): text})
+    if refusal:
+        print(refusal, file=sys.stderr)
         return _BLOCK
-    if report.findings:
-        print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", "additionalContext": text}}))
+    if advice:
+        output = {"hookEventName": "PreToolUse", "additionalContext": advice}
+        print(json.dumps({"hookSpecificOutput": output}))
     return 0
 
 
-def _pending_write(event: dict[str, Any], path: Path) -> _Write:
-    """Return what a PreToolUse call would make of a file."""
-    from nightkeep.text.strings import decode
-
-    tool, given = event["tool_name"], event["tool_input"]
-    old = new = decode(path.read_bytes() if path.is_file() else b"").replace("\r\n", "\n")
+def _text_after(tool: str, given: dict[str, Any], text: str) -> str:
+    """Return what a call of a file tool would make of the text."""
     if tool == "Write":
-        new = given["content"]
-    else:
-        for edit in given["edits"] if tool == "MultiEdit" else [given]:
-            new = _edited(new, edit)
-    return _Write(str(path), old, new)
+        return str(given["content"])
+    return reduce(_edited, given["edits"] if tool == "MultiEdit" else [given], text)
 
 
 def _edited(text: str, edit: dict[str, Any]) -> str:

@@ -1,6 +1,6 @@
 """Running one command, and turning whatever stops it into a message and an exit code.
 
-The commit hook and the check before a write are run from here, since importing click would be a large part of
+The commit hook and the agents' plugins are answered from here, since importing click would be a large part of
 their wait. Every other command line goes to click, in app.py.
 """
 
@@ -12,8 +12,8 @@ import pygit2
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.hooks.staged import check_staged
+from nightkeep.installation import PROBE_ANSWER
 from nightkeep.lint.output import as_text, on_one_screen
-from nightkeep.lint.rule import Report
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import log_safe
 
@@ -21,15 +21,7 @@ from nightkeep.text.strings import log_safe
 def run_command(arguments: list[str]) -> int:
     """Return the exit code of a command line. An error is printed, and never raised."""
     try:
-        if arguments == ["hook", "hermes"]:
-            from nightkeep.cli.hermes import run_hook
-
-            return run_hook()
-        if report := _run_without_click(arguments):
-            return report.exit_code
-        from nightkeep.cli.app import run_with_click
-
-        return run_with_click(arguments)
+        return _run(arguments)
     except NightkeepError as error:
         failure = error
     except BrokenPipeError:
@@ -53,34 +45,41 @@ def run_command(arguments: list[str]) -> int:
     return failure.exit_code
 
 
-def _run_without_click(arguments: list[str]) -> Report | None:
-    """Print and return the report of a check that someone waits for. Return None for any other command."""
+def _run(arguments: list[str]) -> int:
     match arguments:
         case ["hook", "pre-commit"] | ["hook", "pre-commit", "--fix"]:
             repo = Repo(as_git_would=True)
             repo.is_committing = True
             report = check_staged(repo)
-            if "--fix" in arguments and any(each.is_fixable or each.is_waived for each in report.findings):
-                return None  # fixing takes the full command
-            if report.findings:  # otherwise it says nothing, since cron mails any output
-                print(on_one_screen(report), file=sys.stderr)
+            # Fixing takes the full command.
+            if "--fix" not in arguments or not any(f.is_fixable or f.is_waived for f in report.findings):
+                if report.findings:  # otherwise it says nothing, since cron mails any output
+                    print(on_one_screen(report), file=sys.stderr)
+                return report.exit_code
         case ["check"] if _means_staged_change():
             report = check_staged(Repo(as_git_would=True))
             print(on_one_screen(report), flush=True)
+            return report.exit_code
         case ["check", "--stdin-filename", path]:
-            report, text = check_draft(Repo(as_git_would=True), path, sys.stdin.buffer.read())
-            print(text, flush=True)
-        case _:
-            return None
-    return report
+            from nightkeep.hooks.write import check_write  # it loads the rules, which many commits do without
 
+            report = check_write(Repo(as_git_would=True), path, sys.stdin.buffer.read())
+            print(as_text(report), flush=True)
+            return report.exit_code
+        case ["hook", "probe"]:
+            print(PROBE_ANSWER)
+            return 2  # so that a probe is no way past the hook
+        case ["hook", "hermes"]:
+            from nightkeep.cli import hermes
 
-def check_draft(repo: Repo, path: str, data: bytes) -> tuple[Report, str]:
-    """Return the report on a write that has not landed yet, and that report as text."""
-    from nightkeep.hooks.write import check_write  # it loads the rules, which many commits do without
+            return hermes.run_hook()
+        case ["openclaw"]:
+            from nightkeep.cli.openclaw import requests
 
-    report = check_write(repo, path, data)
-    return report, as_text(report)
+            return requests.run_hook()
+    from nightkeep.cli.app import run_with_click
+
+    return run_with_click(arguments)
 
 
 def _means_staged_change() -> bool:

@@ -15,7 +15,7 @@ def main() -> None:
     # Imports and parsed files live until the process ends, and collecting among them is slow.
     gc.set_threshold(200_000)
     code = run(sys.argv[1:])
-    if sys.argv[1:2] not in (["hook"], ["check"]):
+    if sys.argv[1:2] not in (["hook"], ["check"], ["openclaw"]):
         gc.freeze()  # or Python's shutdown collects among them once more
         sys.exit(code)
     # git or an agent is waiting. Every file is closed, and Python's own shutdown takes a tenth of the run.

@@ -11,7 +11,7 @@ import click
 from nightkeep.cli.common import fields_of, flag, format_option, open_own_repo, open_repo, say, say_json
 from nightkeep.hooks.events import check_event, check_for_framework, check_range, is_committing
 from nightkeep.hooks.fixing import fix_staged
-from nightkeep.hooks.install.scripts import HOOKS, PROBE_ANSWER, READS_INPUT, SERVER_HOOK
+from nightkeep.hooks.install.scripts import HOOKS, READS_INPUT, SERVER_HOOK
 from nightkeep.hooks.staged import check_staged
 from nightkeep.hooks.write import check_write
 from nightkeep.lint.files import lint_working_files
@@ -92,7 +92,7 @@ def _say_report(report: Report, output_format: str, in_words: Callable[[Report],
 
 
 @click.command(hidden=True)
-@click.argument("name", type=click.Choice([*HOOKS, SERVER_HOOK, "probe"]))
+@click.argument("name", type=click.Choice([*HOOKS, SERVER_HOOK]))
 @click.argument("arguments", nargs=-1)
 @flag("--fix", "For pre-commit: first fix what needs no person.")
 def hook(name: str, arguments: tuple[str, ...], fix: bool) -> int:
@@ -104,9 +104,6 @@ def hook(name: str, arguments: tuple[str, ...], fix: bool) -> int:
     """
     repo = open_own_repo()
     repo.is_committing = name == "pre-commit"
-    if name == "probe":
-        click.echo(PROBE_ANSWER)
-        return 2  # so that a probe is no way past the hook
     if name in ("pre-push", "post-rewrite") and not arguments:
         raise click.UsageError(f"{name} needs the arguments that git gives it")
     if fix and name == "pre-commit":

@@ -12,8 +12,7 @@ from typing import Any
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.hooks.write import check_write
-from nightkeep.lint.output import as_text
+from nightkeep.hooks.write import rule_on_write
 from nightkeep.markdown.blocks import DELIMITER
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import NoWorkspace
@@ -66,8 +65,7 @@ def _refusal(repo: Repo, tool: str, args: dict[str, Any], path: Path) -> str:
         new = old.replace(args["old_string"], args["new_string"])  # without replace_all, it allows one match
     else:  # Hermes would match it loosely
         return _UNCLEAR.format(path.name)
-    report = check_write(repo, str(path), new.encode(errors="replace"), entries_taken=taken)
-    return as_text(report) if report.exit_code else ""
+    return rule_on_write(repo, {str(path): new}, entries_taken=taken).refusal
 
 
 def _entries_after(before: list[str], args: dict[str, Any]) -> list[str] | None:

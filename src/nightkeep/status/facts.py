@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
 from nightkeep.agents import trust_of, untrusted_paths
-from nightkeep.agents.hermes.install import plugin_faults
+from nightkeep.agents.hermes import plugin_faults
 from nightkeep.agents.profile import Profile
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import Memo

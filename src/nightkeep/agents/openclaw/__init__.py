@@ -1,17 +1,21 @@
 """OpenClaw's profile.
 
-The commit hook loads every profile, so `state` and `install`, which need SQLite and JSON, are imported on
-first use. The profile never imports `plugin`.
+The commit hook loads every profile, so `state`, which needs SQLite, is imported on first use. The plugin's
+JavaScript is in data/plugin, and cli/openclaw/ answers it.
 """
 
+import shlex
+import shutil
 from collections.abc import Collection
 from pathlib import Path
 from types import MappingProxyType
 
-from nightkeep.agents.openclaw import promotions, residue
+from nightkeep.agents import SKILL_NAME, skill_text
+from nightkeep.agents.openclaw import dreaming
 from nightkeep.agents.profile import Cap, Fit, Profile, Recall, Site, TrustRecord
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import join
+from nightkeep.installation import own_command_as_json
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import lazy, markdown_text
 
@@ -19,6 +23,8 @@ _NOTICE = (
     "\n\n[...truncated, read {name} for full content...]\n"
     "…(truncated {name}: kept {{}}+{{}} chars of {{}})…\n\n"
 )
+_PLUGIN_SOURCE = Path(__file__).parent / "data" / "plugin"
+_PLUGIN_FOLDER = "openclaw-plugin"
 _HEADER_BYTES = 600
 _SESSION_HEADER = lazy(
     r"(?is)\s*(?:<!--[^\n]*-->\s*)*#\s+session:\s*(?:\d{4}-\d\d-\d\d\s+\d\d:\d\d|.*\bsession\s+(?:key|id)\b)"
@@ -65,9 +71,9 @@ class OpenClaw(Profile):
         header = markdown_text(document.data[:_HEADER_BYTES])
         return "session:" in header.lower() and bool(_SESSION_HEADER().match(header))
 
-    residue_lines = staticmethod(residue.residue_lines)
-    without_provenance = staticmethod(promotions.without_provenance)
-    pruned_lines = staticmethod(promotions.pruned_lines)
+    residue_lines = staticmethod(dreaming.residue_lines)
+    without_provenance = staticmethod(dreaming.without_provenance)
+    pruned_lines = staticmethod(dreaming.pruned_lines)
 
     def trust_records(self, repo: Repo, root: str, paths: Collection[str]) -> dict[str, TrustRecord]:
         from nightkeep.agents.openclaw.state import trust_records
@@ -85,14 +91,34 @@ class OpenClaw(Profile):
         return workspace_folders()
 
     def write_plugin(self, repo: Repo) -> list[str]:
-        from nightkeep.agents.openclaw.install import write_plugin
-
-        return write_plugin(repo)
+        """Write the plugin under .git, and return how to install it and what that allows."""
+        folder = repo.private_dir(_PLUGIN_FOLDER)
+        skill = folder / "skills" / SKILL_NAME / "SKILL.md"
+        skill.parent.mkdir(parents=True, exist_ok=True)
+        skill.write_text(skill_text(), encoding="utf-8")
+        # Without modes: OpenClaw refuses a plugin that others may write, and a package may be read-only.
+        for source in _PLUGIN_SOURCE.iterdir():
+            shutil.copyfile(source, folder / source.name)
+        (folder / "command.json").write_text(own_command_as_json())
+        return [
+            "The OpenClaw plugin stops a wipe before it lands, backs up after each turn, "
+            "and adds /nightkeep.",
+            "To install it, run these two commands and restart the gateway. The first lets it run inside the",
+            "gateway and block tool calls; the second lets it see each turn and add to the prompt.",
+            f"  openclaw plugins install {shlex.quote(str(folder))} --force --accept-capabilities",
+            "  openclaw config set plugins.entries.nightkeep.hooks.allowConversationAccess true",
+        ]
 
     def remove_plugin(self, repo: Repo) -> list[str]:
-        from nightkeep.agents.openclaw.install import remove_plugin
-
-        return remove_plugin(repo)
+        """Remove what `write_plugin` wrote, and return how to remove OpenClaw's own copy."""
+        folder = repo.private_path(_PLUGIN_FOLDER)
+        if not folder.exists():
+            return []
+        shutil.rmtree(folder)
+        return [
+            "If you installed the OpenClaw plugin, and no other agent needs it, run:",
+            "  openclaw plugins uninstall nightkeep",
+        ]
 
 
 PROFILE = OpenClaw()

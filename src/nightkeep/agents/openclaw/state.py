@@ -31,11 +31,8 @@ from nightkeep.git.snapshot import WorkingSnapshot, folders_above, join, parent_
 from nightkeep.text.strings import decode, printable
 
 MAX_JSON_STORE_BYTES = 32 * 1024 * 1024
-LAST_KNOWN_RELEASE = (
-    2026,
-    9,
-    6,
-)  # raise it only after reading src/memory/memory-artifact-provenance.ts there
+# Raise it only after reading src/memory/memory-artifact-provenance.ts in the new release.
+LAST_KNOWN_RELEASE = (2026, 9, 6)
 _RETRIES = 4
 _WORKSPACE_KEY = re.compile(r"""(?m)(?:^|[{,])\s*["']?workspace["']?\s*:\s*["']([^"'\n]+)""")
 _RELEASE = "SELECT app_version FROM schema_meta WHERE meta_key = 'primary'"  # the last to open the database
@@ -73,10 +70,8 @@ def trust_records(repo: Repo, workspace_root: str, paths: Collection[str]) -> di
                     "originClass": str(origin),
                     "observedAt": int(written_at),
                 }:
-                    path, overflow = (
-                        join(root, name),
-                        join(root, name.replace("memory/", "memory/overflow/", 1)),
-                    )
+                    path = join(root, name)
+                    overflow = join(root, name.replace("memory/", "memory/overflow/", 1))
                     vouches_for = partial(_vouches_for, origin, file_hash)
                     record = TrustRecord(origin == "agent", vouches_for, overflow, knows_trust_rule(release))
                     found.append((written_at, working.resolve(path) or path, record))

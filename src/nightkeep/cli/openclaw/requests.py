@@ -1,21 +1,26 @@
-"""Whether one call of the agent's file tools may go ahead."""
+"""`nightkeep openclaw`, which answers one request of the plugin. Most ask whether a write may go ahead."""
 
+import json
+import posixpath
+import sys
+from fnmatch import fnmatch
 from itertools import count
 from typing import Any, NamedTuple
 
 from nightkeep.agents import trust_of
-from nightkeep.agents.openclaw.plugin import Home, is_loaded_if_trusted
-from nightkeep.agents.openclaw.plugin.file_tools import texts_after
 from nightkeep.agents.openclaw.state import knows_trust_rule
-from nightkeep.errors import Refusal
+from nightkeep.cli.openclaw import Home, is_loaded_if_trusted
+from nightkeep.cli.openclaw.file_tools import texts_after
+from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.local import keep_copy
-from nightkeep.hooks.write import check_write
-from nightkeep.lint.output import as_text
+from nightkeep.hooks.write import Verdict, rule_on_write
 from nightkeep.text.strings import printable
 from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import OUTSIDE_NOTE, MemoryFile
 
 _REFUSED = "nightkeep refused this write, and nothing was changed."
+
+PROTOCOL = 1  # as in the plugin's nightkeep.js
 
 
 class Origin(NamedTuple):
@@ -38,10 +43,48 @@ class Origin(NamedTuple):
         return None
 
 
-def rule_on(
-    home: Home, tool: str, params: dict[str, Any], paths: dict[str, str], origin: Origin
-) -> dict[str, str | None]:
-    """Return the `refusal` of a call that must not run, or else any `advice` for the agent to hear later.
+def run_hook() -> int:
+    """Read the request as JSON from standard input, and print the answer as JSON."""
+    try:
+        request = dict(json.load(sys.stdin.buffer))
+    except (TypeError, ValueError):
+        raise NightkeepError("standard input is not a JSON object") from None
+    print(json.dumps(_answer(request)), flush=True)
+    return 0
+
+
+def _answer(request: dict[str, Any]) -> dict[str, Any]:
+    if request.get("protocol") != PROTOCOL:
+        raise NightkeepError(
+            "the installed plugin is from another release",
+            "Run `nightkeep init --agent openclaw`, and install the plugin again as it says.",
+        )
+    home, event = Home(request["folder"]), request["event"]
+    if event == "write":
+        origin = Origin(**request["origin"])
+        refusal, advice = _rule_on(home, request["tool"], request["params"], request["paths"], origin)
+        return {"refusal": refusal or None, "advice": advice or None}
+    if event == "files":
+        return {"files": _files(home)}
+    from nightkeep.cli.openclaw import chat  # it loads most of nightkeep, and a write must not wait
+
+    if event == "command":
+        return chat.run_command(home, request["words"])._asdict()
+    return {"notice": chat.end_turn(home, request["owner"], request["had_hand_over"]), "files": _files(home)}
+
+
+def _files(home: Home) -> dict[str, bool]:
+    """Return the memory files that the plugin cannot know by name, and whether each is guarded."""
+    files = {posixpath.relpath(file.path, home.root): file for file in home.layout.files(home.workspace)}
+    return {
+        inner_path: file.role != "scratch"
+        for inner_path, file in files.items()
+        if file.role != "state" and not fnmatch(inner_path, "memory/*.md")
+    }
+
+
+def _rule_on(home: Home, tool: str, params: dict[str, Any], paths: dict[str, str], origin: Origin) -> Verdict:
+    """Return the verdict on one call of the agent's file tools.
 
     `paths` has each typed path that is memory, with that file's path in the workspace.
     """
@@ -52,17 +95,15 @@ def rule_on(
             for inner_path in paths.values():
                 _require_trust_kept(home, inner_path, origin)
         texts = texts_after(tool, params, paths, lambda name: home.disk.text(home.path_of(name)), is_flush)
-    except Refusal as refusal:
-        return {"refusal": f"{_REFUSED} {refusal.cause}.\n{refusal.remedy}", "advice": None}
-    results = {inner_path: text.encode(errors="replace") for inner_path, text in texts.items()}
-    reports = [check_write(home.repo, inner_path, data) for inner_path, data in results.items()]
-    if refused := [as_text(report) for report in reports if report.exit_code]:
-        return {"refusal": "\n".join([_REFUSED, *refused]), "advice": None}
-    for inner_path, data in results.items():
+    except Refusal as error:
+        return Verdict(f"{_REFUSED} {error.cause}.\n{error.remedy}")
+    refusal, advice = rule_on_write(home.repo, texts)
+    if refusal:
+        return Verdict(f"{_REFUSED}\n{refusal}")
+    for inner_path, text in texts.items():
         if _relies_on_trust(home.file(inner_path)):  # a wipe in this very turn would leave no other copy
-            keep_copy(home.repo, home.path_of(inner_path), data)
-    advice = "\n".join(as_text(report) for report in reports if report.findings)
-    return {"refusal": None, "advice": f"About your last write to memory:\n{advice}" if advice else None}
+            keep_copy(home.repo, home.path_of(inner_path), text.encode(errors="replace"))
+    return Verdict(advice=advice and f"About your last write to memory:\n{advice}")
 
 
 def _relies_on_trust(file: MemoryFile) -> bool:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from nightkeep.agents import trust_of
-from nightkeep.agents.openclaw.plugin import Home, is_loaded_if_trusted
+from nightkeep.cli.openclaw import Home, is_loaded_if_trusted
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import exclusive, read_record, write_record
 from nightkeep.markdown.promotions import ids_in

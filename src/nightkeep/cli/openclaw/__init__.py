@@ -1,8 +1,4 @@
-"""The answers to OpenClaw's plugin, whose JavaScript is in ../data/plugin and runs `nightkeep openclaw`.
-
-This is a front end like the command line. Unlike the rest of agents/, it may import any part of nightkeep,
-and only the command line imports it.
-"""
+"""The answers to OpenClaw's plugin, whose JavaScript is in agents/openclaw/data/plugin."""
 
 import posixpath
 from pathlib import Path
