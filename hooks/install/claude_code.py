@@ -8,13 +8,11 @@ import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 from nightkeep.agents import SKILL_NAME, skill_text
@@ -33,6 +31,7 @@ from nightkeep.auto_memory import (
     usual_memory_around,
 )
 from nightkeep.errors import NightkeepError
+from nightkeep.git.local import replace_file
 from nightkeep.git.repository import Repo
 from nightkeep.hooks.install import history_copy
 from nightkeep.hooks.install.scripts import HookHealth
@@ -295,8 +294,6 @@ def _write(path: Path, settings: dict[str, Any]) -> None:
         return
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=target.parent, delete=False) as draft:
-        draft.write(encode(json.dumps(settings, indent=2, ensure_ascii=False) + "\n"))
-    if target.exists():
-        shutil.copymode(target, draft.name)
-    os.replace(draft.name, target)
+    mode = target.stat().st_mode if target.exists() else 0o600
+    replace_file(target, encode(json.dumps(settings, indent=2, ensure_ascii=False) + "\n"))
+    target.chmod(mode)

@@ -9,7 +9,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
-from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,7 +16,6 @@ from nightkeep.delta.statements import is_mutable_heading, section_name
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot, WorkingSnapshot, join, parent_of
-from nightkeep.hooks.install.scripts import FRAMEWORK_CONFIG
 from nightkeep.installation import own_command
 from nightkeep.text.strings import BOM, decode, encode, line_end_of, split_lines
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config
@@ -25,6 +23,7 @@ from nightkeep.workspace.discovery import ARCHIVE_NAME, Layout, Workspace
 from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.writer import write_file
 
+FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
 CHECK_WORKFLOW = ".github/workflows/nightkeep.yml"
 DREAM_WORKFLOW = ".github/workflows/nightkeep-dream.yml"
 SET_UP_FILES = (CONFIG_PATH, ".gitignore", FRAMEWORK_CONFIG, CHECK_WORKFLOW, DREAM_WORKFLOW)
@@ -154,6 +153,8 @@ def _create(repo: Repo, path: str, text: str) -> str:
 
 def _own_source() -> str | None:
     """Return the https URL and commit that this copy was installed from (PEP 610), without any password."""
+    from importlib.metadata import distribution  # slow to import, and `status` and `check` load this module
+
     origin = json.loads(distribution("nightkeep").read_text("direct_url.json") or "{}")
     url = urlsplit(origin.get("url", ""))
     if "vcs_info" not in origin or url.scheme != "https":

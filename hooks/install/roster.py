@@ -1,8 +1,10 @@
 """All of this user's agents and projects, and what `init --all` chose for them."""
 
+import fcntl
 import json
+import os
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +21,7 @@ from nightkeep.auto_memory import (
     usual_memories,
 )
 from nightkeep.errors import NightkeepError
-from nightkeep.git.local import add_setting, replace_file
+from nightkeep.git.local import replace_file
 from nightkeep.git.repository import Repo
 from nightkeep.hooks.install import claude_code, history_copy
 from nightkeep.installation import data_folder
@@ -76,19 +78,6 @@ class Roster:
                 f"{roster_file()} is damaged", "Delete it, and run `nightkeep init --all` with your options."
             ) from None
 
-    def write(self) -> None:
-        data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        replace_file(roster_file(), json.dumps(asdict(self), indent=2).encode())
-
-    def share_with(self, repo: Repo) -> None:
-        """Give a repository the addresses for alerts, and the reader."""
-        for url in self.notify:
-            add_setting(repo, "notify", url)
-        if self.reader:
-            from nightkeep.hooks.install import reader  # it loads `dream`, which would slow `status`
-
-            reader.choose(repo, self.reader, self.reader_path)
-
     def schedules(self, repo: Repo) -> bool:
         """Return whether the one line in the crontab covers a repository."""
         return self.has_cron and real(repo.root) in (place.folder for place in self.places())
@@ -109,15 +98,36 @@ def roster_file() -> Path:
     return data_folder() / "all.json"
 
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Wait for the other nightkeep processes that work on a folder, where there is no repository to lock."""
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(lock)
+
+
+@contextmanager
+def editing_roster() -> Iterator[Roster]:
+    """Give the roster, and store it afterwards."""
+    data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    with locked(data_folder()):
+        roster = Roster.read()
+        yield roster
+        replace_file(roster_file(), json.dumps(asdict(roster), indent=2).encode())
+
+
 def set_left_out(repo: Repo, is_left_out: bool) -> None:
     """Have `--all` pass a repository by after `uninstall` there, and take it back after `init`."""
-    roster, root = Roster.read(), str(real(repo.root))
-    if is_left_out and roster_file().exists():
-        roster.agents[root] = ""
-        roster.write()
-    elif roster.agents.get(root) == "":
-        del roster.agents[root]
-        roster.write()
+    root = str(real(repo.root))
+    if roster_file().exists() and is_left_out != (Roster.read().agents.get(root) == ""):
+        with editing_roster() as roster:
+            if is_left_out:
+                roster.agents[root] = ""
+            else:
+                roster.agents.pop(root, None)
 
 
 def is_ignored_by(checkout: Path, folder: Path) -> bool:

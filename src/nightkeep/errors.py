@@ -20,3 +20,8 @@ class Refusal(NightkeepError):
     """The job could be done, but would do harm."""
 
     exit_code = 1
+
+
+def remedy_of(error: Exception) -> str:
+    """Return what to do about any error. Only nightkeep's own come with a remedy."""
+    return error.remedy if isinstance(error, NightkeepError) else ""

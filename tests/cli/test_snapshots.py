@@ -20,8 +20,8 @@ NOW = "2026-03-31T12:00:00+00:00"
 START = f"""
 import time_machine
 time_machine.travel({datetime.fromisoformat(NOW).timestamp()}, tick=False).start()
-from nightkeep.hooks.install import reader
-reader.suggestion = lambda *_: ()  # it depends on what is installed
+from nightkeep.hooks.install import settings
+settings.suggest_reader = lambda *_: ()  # it depends on what is installed
 from nightkeep.cli.entry import main
 main()
 """

@@ -119,6 +119,17 @@ def test_the_workspaces_own_python_files_are_not_run(workspace):
     assert wipe_is_refused(workspace)
 
 
+def test_a_new_repository_follows_the_users_template_and_keeps_its_hooks_to_itself(home):
+    user = Sandbox(home)
+    user.write({"template/info/exclude": "*.swp\n", "new/MEMORY.md": "- Rye sells best.\n"})
+    user.append(".gitconfig", f"[init]\ntemplateDir = {home}/template\ndefaultBranch = trunk\n")
+    user.append(".gitconfig", f"[core]\nhooksPath = {home}/shared\n")
+    new = Sandbox(home / "new")
+    assert [new.nightkeep("init", "--git-init").code for _ in range(2)] == [0, 0]
+    assert (new.git("branch", "--show-current"), new.read(".git/info/exclude")) == ("trunk", "*.swp\n")
+    assert ((new.path / ".git/hooks/pre-commit").exists(), (home / "shared").exists()) == (True, False)
+
+
 def test_a_probe_is_no_way_past_the_hook(workspace):
     workspace.nightkeep("init")
     workspace.write({"MEMORY.md": ""})

@@ -45,7 +45,7 @@ def backup(quiet: bool, push: bool, join: bool, everywhere: bool, dream: bool, o
     if join and not push:
         raise click.UsageError("--join goes with --push")
     if everywhere:
-        from nightkeep.cli.backup_all import back_up_all  # it loads `dream`
+        from nightkeep.cli.everywhere import back_up_all  # it loads the set-up
 
         refuse_with_all(push=push)
         return back_up_all(lambda result: _lines(result, quiet), quiet, dream, output_format == "json")

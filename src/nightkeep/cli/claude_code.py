@@ -118,7 +118,7 @@ def _guarded(folder: Path) -> Path | None:
     """Return the checkout that guards a folder. Auto memory that has none is set up first."""
     if checkout := guard_of(folder):
         return checkout
-    from nightkeep.hooks.install.adoption import adopt
+    from nightkeep.hooks.install.everywhere import adopt
 
     return adopt(folder)
 

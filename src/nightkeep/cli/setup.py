@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -27,11 +26,19 @@ from nightkeep.cli.common import (
 from nightkeep.cli.everywhere import under_its_name
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.hooks.install import adoption, claude_code, cron, history_copy
-from nightkeep.hooks.install.everywhere import Done, plan, plan_lines, set_up_all, take_down_all
+from nightkeep.hooks.install import claude_code, cron
+from nightkeep.hooks.install.everywhere import (
+    Done,
+    make_repository,
+    may_make_repository,
+    plan,
+    plan_lines,
+    set_up_all,
+    take_down_all,
+)
 from nightkeep.hooks.install.roster import Roster
 from nightkeep.hooks.install.steps import TRIAL_DAYS, InitOptions, Setup, Trial, set_up, take_down
-from nightkeep.text.strings import decode, plural
+from nightkeep.text.strings import plural
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.coverage import Gap
 
@@ -76,8 +83,7 @@ def init(git_init: bool, everywhere: bool, yes: bool, output_format: str, **opti
         return _init_all(InitOptions(**options), yes, output_format)
     folder = start_folder().resolve()
     memory = _auto_memory_to_set_up() if options["agent"] == claude_code.AGENT and not git_init else None
-    if memory and adoption.may_make_repository(memory):
-        memory.mkdir(parents=True, exist_ok=True)
+    if memory and may_make_repository(memory):
         folder, git_init = memory, True
     elif memory and (guard_of(memory) or checkout_of(memory) == memory):
         folder = memory
@@ -95,16 +101,9 @@ def init(git_init: bool, everywhere: bool, yes: bool, output_format: str, **opti
             raise NightkeepError(
                 cause, "If the agent's memory is here, run `git init` first, or add --git-init."
             )
-    if git_init:
-        # git follows the user's templates and defaults, and leaves an existing repository as it is.
-        result = subprocess.run(
-            ["git", "init", "--quiet"], cwd=repository_folder(folder), capture_output=True
-        )
-        if result.returncode:
-            raise NightkeepError(f"git init failed: {decode(result.stderr).strip()}")
+    if git_init and "GIT_DIR" not in os.environ:
+        say_lines(make_repository(repository_folder(folder)), err=True)
     repo = Repo(folder) if memory else open_own_repo()
-    if git_init and not repo.objects.is_bare and history_copy.bring_back(repo):
-        say(f"Brought back this folder's history from {history_copy.place_for(folder)}.", err=True)
     setup = set_up(repo, InitOptions(**options, back_up=git_init))
     if memory:
         claude_code.keep_history(repo, [memory])

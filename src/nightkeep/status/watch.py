@@ -7,7 +7,7 @@ from functools import partial
 
 import pygit2
 
-from nightkeep.errors import NightkeepError
+from nightkeep.errors import NightkeepError, remedy_of
 from nightkeep.git.local import is_on, setting
 from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
@@ -46,8 +46,7 @@ def back_up_and_tell(repo: Repo, *, push: bool = False, join: bool = False, may_
     except NoWorkspace:  # a new agent, with no memory yet
         raise
     except (NightkeepError, OSError, pygit2.GitError) as error:
-        remedy = error.remedy if isinstance(error, NightkeepError) else ""
-        failure = Concern(".", f"the backup could not run: {error}", remedy, "unsaved").masked()
+        failure = Concern(".", f"the backup could not run: {error}", remedy_of(error), "unsaved").masked()
         remember_failure(repo, "commit", [failure])
         _tell(repo, [failure], None)
         raise
