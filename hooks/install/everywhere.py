@@ -28,7 +28,15 @@ from nightkeep.git.local import add_setting
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code, cron, history_copy, settings
-from nightkeep.hooks.install.roster import Place, Roster, editing_roster, is_ignored_by, locked, roster_file
+from nightkeep.hooks.install.roster import (
+    Place,
+    Roster,
+    editing_roster,
+    is_ignored_by,
+    locked,
+    roster_file,
+    tell_of_lost_places,
+)
 from nightkeep.hooks.install.steps import (
     InitOptions,
     agent_to_set,
@@ -97,6 +105,7 @@ def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
     """Yield what is done in each place. One that fails is a gap, and stops no other."""
     with editing_roster() as roster:
         roster.agents = {str(place.folder): place.agent for place in places}
+        roster.guarded, roster.told = {}, {}  # what is gone by now is forgotten
         earlier = () if options.no_notify else roster.notify
         roster.notify = list(dict.fromkeys([*earlier, *map(str.strip, options.notify)]))
         if options.reader:
@@ -117,6 +126,7 @@ def set_up_all(places: list[Place], options: InitOptions) -> Iterator[Done]:
         except (NightkeepError, OSError) as error:
             yield _failed(place, "was not set up", error)
 
+    tell_of_lost_places()  # none is lost yet, but one may be before the first hourly run
     unsent: list[Gap] = []
     if first := next(iter(repos.values()), None):
         agents = {place.agent for place in places}

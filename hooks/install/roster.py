@@ -3,6 +3,8 @@
 import fcntl
 import json
 import os
+import platform
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -22,11 +24,17 @@ from nightkeep.auto_memory import (
 )
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import replace_file
+from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.hooks.install import claude_code, history_copy
 from nightkeep.installation import data_folder
+from nightkeep.notify import Channel, Message
+from nightkeep.secrets.scan import mask_secrets
+from nightkeep.text.strings import printable
 
 _SIGNS_OF_MEMORY = ("MEMORY.md", "SOUL.md", "memor*/*.md", "profiles/*/memories/*.md", CONFIG_PATH)
+_LOGIN = re.compile(r"(?<=://)(?!git@).*@|\?.*")  # before the host, or in a query
+_PLACES_NAMED = 5
 
 
 class Place(NamedTuple):
@@ -66,6 +74,9 @@ class Roster:
     reader_path: list[str] = field(default_factory=list)
     has_cron: bool = False
     last_night: str = ""  # the day of the last nightly run
+    # While alerts are on: each folder that was seen guarded, with the remote that it is pushed to, if any.
+    guarded: dict[str, str] = field(default_factory=dict)
+    told: dict[str, list[str]] = field(default_factory=dict)  # by channel: the lost folders it has heard of
 
     @classmethod
     def read(cls) -> "Roster":
@@ -111,12 +122,14 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def editing_roster() -> Iterator[Roster]:
-    """Give the roster, and store it afterwards."""
+    """Give the roster, and store any change. An hourly run makes none, so a full disk does not stop it."""
     data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     with locked(data_folder()):
         roster = Roster.read()
+        before = asdict(roster)
         yield roster
-        replace_file(roster_file(), json.dumps(asdict(roster), indent=2).encode())
+        if asdict(roster) != before:
+            replace_file(roster_file(), json.dumps(asdict(roster), indent=2).encode())
 
 
 def set_left_out(repo: Repo, is_left_out: bool) -> None:
@@ -130,9 +143,62 @@ def set_left_out(repo: Repo, is_left_out: bool) -> None:
                 roster.agents.pop(root, None)
 
 
+def tell_of_lost_places() -> None:
+    """Note what is guarded now, and tell the owner once of each repository that is no longer there.
+
+    Its own addresses for alerts went with it, so those of the roster are used. As with any alert, nothing
+    counts as told until the service has taken it.
+    """
+    if not Roster.read().notify:
+        return
+    with editing_roster() as roster:
+        for place in roster.places():
+            with suppress(NightkeepError, pygit2.GitError):  # it is not guarded, or `backup` names the damage
+                roster.guarded[str(place.folder)] = _remote_of(place.open())
+                roster.agents[str(place.folder)] = place.agent  # or a deleted one would not even be listed
+        seen = {
+            name: Place(agent, Path(name)) for name in roster.guarded if (agent := roster.agents.get(name))
+        }
+        lost = [name for name, place in seen.items() if not place.is_guarded]
+        for channel in map(Channel, roster.notify):
+            news = [name for name in lost if name not in roster.told.get(channel.id, ())]
+            is_sent = news and channel.send(_alert({seen[name]: roster.guarded[name] for name in news}))
+            roster.told[channel.id] = [name for name in lost if is_sent or name not in news]
+
+
 def is_ignored_by(checkout: Path, folder: Path) -> bool:
     """Return whether a checkout ignores the memory in one of its folders, and so cannot guard it."""
     return Repo(checkout).is_ignored(f"{folder.relative_to(checkout)}/MEMORY.md")
+
+
+def _remote_of(repo: Repo) -> str:
+    """Return the address that has a copy of the current branch, without any login in it."""
+    for remote in repo.objects.remotes:
+        if (pushed := last_pushed(repo)) and pushed.name.startswith(f"refs/remotes/{remote.name}/"):
+            return _LOGIN.sub("", remote.push_url or remote.url or "")
+    return ""
+
+
+def _alert(remotes: dict[Place, str]) -> Message:
+    """Return the one message about these lost places, each of which has its remote, if it had one."""
+    lines = []
+    for place, remote in list(remotes.items())[:_PLACES_NAMED]:
+        fate = "has lost its repository" if place.folder.is_dir() else "was deleted or moved"
+        copies = [f"Its last push went to {remote}, so clone it from there."] if remote else []
+        if history_copy.newest_commit(place.folder):
+            copies.append(
+                f"A copy of its history is in {history_copy.place_for(place.folder)}. To bring it back, run "
+                f"`{claude_code.INIT_COMMAND}` in its project, and then `nightkeep restore`."
+            )
+        lines.append(f"{place.shown} ({place.title}) {fate}. {' '.join(copies) or 'No copy of it is known.'}")
+    if len(remotes) > _PLACES_NAMED:
+        lines.append(f"`nightkeep status --all` names the other {len(remotes) - _PLACES_NAMED:,}.")
+    lines.append(
+        f"This is on {platform.node()}. Once the memory is back, or if this was meant, run "
+        "`nightkeep init --all` there."
+    )
+    paragraphs = [printable(mask_secrets(line, only_sure=True)) for line in lines]
+    return Message("a folder of memory is gone", paragraphs, "warning")
 
 
 def _found() -> Iterator[Place]:

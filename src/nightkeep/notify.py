@@ -78,6 +78,12 @@ class Channel(NamedTuple):
                 "Write it like ntfys://HOST/TOPIC or tgram://BOT_TOKEN/CHAT_ID; see docs/alerts.md.",
             )
 
+    def send(self, message: Message) -> bool:
+        """Return whether the service took the message."""
+        body, title = valid_unicode("\n\n".join(message.paragraphs)), f"nightkeep: {message.subject}"
+        # Told that it is plain text, Apprise escapes it for the services that read HTML or Markdown.
+        return bool(self.service().notify(body, title, notify_type=message.kind, body_format="text"))
+
     def service(self) -> Any:
         """Return an `Apprise` object for the URL. It is empty if Apprise cannot use the URL."""
         from apprise import Apprise, OverflowMode  # slow to import, and most backups send nothing
@@ -131,13 +137,9 @@ def _deliver(repo: Repo, channel: Channel, told: _Told, message: Message) -> boo
     """Return whether the service took the message, and keep the time of the first failure in a row."""
     root = printable(shlex.quote(str(repo.root)))  # an owner may have several
     where = f"Run the commands in {root} on {platform.node()}. `nightkeep status` shows more."
-    body = valid_unicode("\n\n".join([*message.paragraphs, where]))
-    # Told that it is plain text, Apprise escapes it for the services that read HTML or Markdown.
-    is_sent = channel.service().notify(
-        body, f"nightkeep: {message.subject}", notify_type=message.kind, body_format="text"
-    )
+    is_sent = channel.send(message._replace(paragraphs=[*message.paragraphs, where]))
     told.failing_since = None if is_sent else told.failing_since or time.time()
-    return bool(is_sent)
+    return is_sent
 
 
 def _due(told: _Told, concerns: OpenConcerns, digest: Digest | None) -> Iterator[Message]:

@@ -1,6 +1,8 @@
 """Alerts and the digest, as a server on loopback receives them through Apprise."""
 
 import json
+import re
+import shutil
 import sys
 import threading
 from datetime import UTC, date, datetime, timedelta
@@ -8,8 +10,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import time_machine
+from hook_support import fire
 from openclaw_fixture import OpenClaw
 
+from nightkeep.auto_memory import memory_of
+from nightkeep.hooks.install.history_copy import place_for
 from support import FACTS, TOKEN, Sandbox, bullets
 
 MEMORY = bullets(FACTS)
@@ -215,3 +220,82 @@ def test_a_damaged_record_costs_at_most_a_repeat(repo, phone):
     for record in repo.path.glob(".git/nightkeep/records/*"):
         record.write_bytes(b"[1, \xff")
     assert (backup(repo).code, phone.titles()) == (1, ["memory was wiped"] * 2)
+
+
+@pytest.fixture
+def user(home):
+    """A home with two agents."""
+    user = Sandbox(home)
+    user.write({".openclaw/workspace/MEMORY.md": MEMORY, ".hermes/memories/MEMORY.md": "The van is blue."})
+    return user
+
+
+def guard_all(user, *phones):
+    assert user.nightkeep("init", "--all", "--yes", *(f"--notify={each.url}" for each in phones)).code == 0
+    assert [each.titles() for each in phones] == [["alerts are set up"]] * len(phones)
+
+
+def test_a_deleted_folder_is_told_once_to_each_address(user, new_phone):
+    phone, tablet = new_phone(), new_phone()
+    guard_all(user, phone, tablet)
+    shutil.rmtree(user.path / ".openclaw")
+    tablet.is_up = False
+    assert user.nightkeep("backup", "--all").gave(2, "it is gone")
+    (alert,) = phone.take()
+    assert "~/.openclaw/workspace (OpenClaw) was deleted or moved. No copy of it is known." in alert
+    tablet.is_up = True
+    for days in (1, 2):
+        with time_machine.travel(datetime.now(UTC) + timedelta(days)):
+            user.nightkeep("backup", "--all", "--quiet")
+    assert (phone.take(), tablet.take()) == ([], [alert])
+
+
+def test_a_folder_that_the_agent_starts_afresh_is_told_with_its_remote(user, new_phone, tmp_path):
+    phone, folder = new_phone(), user.path / ".openclaw/workspace"
+    guard_all(user, phone)
+    workspace = Sandbox(folder)
+    workspace.git("remote", "add", "origin", str(Sandbox.create(tmp_path / "remote.git", "--bare").path))
+    assert workspace.nightkeep("backup", "--push").code == 0
+    workspace.git("remote", "set-url", "origin", "https://odile:s3/cret@git.invalid/memory.git?key=s3cret")
+    for _ in range(2):  # one that came back is news again
+        assert (user.nightkeep("backup", "--all").code, phone.take()) == (0, [])
+        folder.rename(tmp_path / "aside")
+        Sandbox.create(folder).write({"SOUL.md": "# Soul\n"})
+        user.nightkeep("backup", "--all")
+        (alert,) = phone.take()
+        assert "has lost its repository. Its last push went to https://git.invalid/memory.git, so" in alert
+        assert "cret" not in alert + user.read(".local/share/nightkeep/all.json")
+        shutil.rmtree(folder)
+        (tmp_path / "aside").rename(folder)
+
+
+def test_later_projects_of_claude_code_make_one_alert_whose_advice_works(user, new_phone):
+    phone = new_phone()
+    (user.path / ".claude").mkdir()
+    guard_all(user, phone)
+    projects = [Sandbox.create(user.path / name) for name in ("api", "web")]
+    for project in projects:
+        Sandbox(memory_of(project.path)).write({"MEMORY.md": MEMORY})
+        assert fire(project, "Stop").code == 0
+    user.nightkeep("backup", "--all")
+    shutil.rmtree(user.path / ".claude/projects")
+    user.nightkeep("backup", "--all")
+    (alert,) = phone.take()
+    assert all(str(place_for(memory_of(project.path))) in alert for project in projects)
+    for command in re.findall("`nightkeep ([^`]*)`", alert)[:2]:
+        projects[0].nightkeep(*command.split())
+    assert (memory_of(projects[0].path) / "MEMORY.md").read_text() == MEMORY
+
+
+def test_a_folder_that_was_uninstalled_forgotten_or_never_guarded_is_not_told(user, new_phone):
+    phone = new_phone()
+    guard_all(user, phone)
+    shutil.rmtree(user.path / ".openclaw")
+    user.nightkeep("init", "--all", "--yes")
+    Sandbox(user.path / ".hermes").nightkeep("uninstall")
+    user.write({".openclaw/workspace/MEMORY.md": MEMORY, ".codex/memories/MEMORY.md": MEMORY})
+    user.nightkeep("backup", "--all")
+    for name in (".hermes", ".openclaw"):
+        shutil.rmtree(user.path / name)
+    assert user.nightkeep("backup", "--all").gave(2, "not guarded")
+    assert phone.take() == []

@@ -1,6 +1,7 @@
 """What the commands do with --all: the same job for each of this user's agents and projects."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Generic, NamedTuple, TypeVar
 
@@ -10,7 +11,7 @@ from nightkeep.cli.common import say_json, say_lines
 from nightkeep.errors import NightkeepError, remedy_of
 from nightkeep.git.repository import Repo
 from nightkeep.hooks.install import claude_code, cron
-from nightkeep.hooks.install.roster import Place, Roster, editing_roster
+from nightkeep.hooks.install.roster import Place, Roster, editing_roster, tell_of_lost_places
 from nightkeep.repair.backup import Backup
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.status.watch import back_up_and_tell
@@ -58,6 +59,8 @@ def back_up_all(lines_of: Callable[[Backup], Iterable[str]], quiet: bool, dream:
     """Return the worst exit code. With `quiet`, the nightly run alone names a place that keeps failing."""
     is_nightly = dream and _is_first_run_tonight()
     outcomes = for_each(_back_up)
+    with suppress(OSError):  # as on a full disk, which the backups report
+        tell_of_lost_places()
     if is_nightly:  # after all the backups, since a reader may take long
         dreams = {each.place: each.failure for each in for_each(_dream)}
         outcomes = [each._replace(failure=each.failure or dreams.get(each.place)) for each in outcomes]
