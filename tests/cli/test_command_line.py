@@ -107,6 +107,20 @@ def test_a_frequent_command_loads_only_its_own_part(repo, command):
     assert (code, modules & {"nightkeep.dream", *HEAVY}) == (0, set())
 
 
+@pytest.mark.parametrize("variables", [{}, {"SSL_CERT_FILE": "/my/ca.pem", "SSL_CERT_DIR": "/my/certs"}])
+def test_only_libgit2_does_without_the_certificates(repo, monkeypatch, variables):
+    for name in [name for name in os.environ if name.startswith("SSL_CERT_")]:
+        monkeypatch.delenv(name)
+    code = """
+import json, os, sys
+from nightkeep.cli.entry import run
+run(["hook", "probe"])
+variables = {name: value for name, value in os.environ.items() if name.startswith("SSL_CERT_")}
+print(json.dumps([sys.modules["pygit2"].settings.ssl_cert_file, variables]), file=sys.stderr)
+"""
+    assert json.loads(repo.run(sys.executable, "-c", code, env=variables).err) == [None, variables]
+
+
 def test_help_does_not_load_scikit_learn(repo):
     code, modules = imports_of(repo, "--help")
     assert (code, "sklearn" in modules) == (0, False)

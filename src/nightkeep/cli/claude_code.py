@@ -26,6 +26,7 @@ from nightkeep.auto_memory import (
     real,
     usual_memory_around,
 )
+from nightkeep.cli import import_pygit2
 from nightkeep.errors import NightkeepError
 from nightkeep.text.strings import decode
 
@@ -40,6 +41,7 @@ def run_hook(arguments: list[str]) -> int:
         named = real(Path(arguments[0])) if arguments else None
         event = json.loads(sys.stdin.buffer.read())
         if event["hook_event_name"] == "Stop":
+            import_pygit2()
             folders = [named] if named else _folders_to_back_up(event)
             return _answer_probe(folders) if "nightkeep_probe" in event else _back_up(event, folders, named)
         if event["tool_name"] not in ("Write", "Edit", "MultiEdit"):
@@ -54,6 +56,7 @@ def run_hook(arguments: list[str]) -> int:
         new = _text_after(event["tool_name"], event["tool_input"], old)
         # Without the check, only an addition to a Markdown file is sure to lose no memory.
         job, may_lose_memory = "check this write", path.suffix.lower() == ".md" and not new.startswith(old)
+        import_pygit2()
         checkout = named or _guarded(folder)
         return _check(checkout, path, new) if checkout else 0
     except Exception as error:

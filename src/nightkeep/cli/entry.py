@@ -1,10 +1,12 @@
-"""The process's entry point. It imports nothing of nightkeep until it knows what was asked."""
+"""The process's entry point. It imports almost nothing until it knows what was asked."""
 
 import gc
 import os
 import sys
 from contextlib import suppress
 from io import TextIOWrapper
+
+from nightkeep.cli import import_pygit2
 
 
 def main() -> None:
@@ -32,6 +34,7 @@ def run(arguments: list[str]) -> int:
         from nightkeep.cli.claude_code import run_hook
 
         return run_hook(arguments[2:])
+    import_pygit2()
     from nightkeep.cli.dispatch import run_command
 
     return run_command(arguments)
