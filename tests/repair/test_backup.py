@@ -1,3 +1,4 @@
+import os
 from datetime import date, timedelta
 
 import pytest
@@ -219,6 +220,19 @@ def test_mid_merge_the_new_text_is_kept_aside(repo, start):
     assert [path.read_text() for path in (repo.path / ".git/nightkeep/copies").iterdir()] == [
         "- Only here.\n"
     ]
+
+
+def test_a_file_that_waits_is_kept_aside_once_for_each_version(repo, start):
+    repo.write({".git/MERGE_HEAD": start})
+    for text in ("- First.\n", "- First.\n", "- Second.\n", "- Second.\n"):
+        repo.write({NOTE: text})
+        repo.nightkeep("backup")
+    copies = sorted((repo.path / ".git/nightkeep/copies").iterdir())
+    assert [path.read_text() for path in copies] == ["- First.\n", "- Second.\n"]
+
+    os.utime(copies[1], (0, 0))
+    repo.nightkeep("backup")
+    assert copies[1].stat().st_mtime > 0  # it does not expire while it is the only place for that text
 
 
 def test_no_workspace_is_exit_2(repo):
