@@ -17,7 +17,7 @@ from nightkeep.cli.common import (
     say_lines,
     workspace_option,
 )
-from nightkeep.cli.review import say_hand_over
+from nightkeep.cli.review import force_option, say_hand_over
 from nightkeep.errors import Refusal
 from nightkeep.repair.restore import Restored, RestoreOptions, restore
 from nightkeep.repair.rewrite import Departure, RewriteOptions, rewrite
@@ -25,8 +25,6 @@ from nightkeep.repair.trim import Trim, TrimEntry, trim
 from nightkeep.text.strings import plural, printable, shorten
 
 _MORE_TO_CHOOSE_FROM = 10
-
-force_option = flag("--force", "Write even where the agent would stop trusting the file.")
 
 
 @click.command()

@@ -29,7 +29,7 @@ _source_option = click.option(
     "--source", "sources", multiple=True, metavar="PATH", help="Every one from this file or folder."
 )
 _reason_option = click.option("-m", "--reason", default="", help="Why, for the ledger.")
-_force_option = flag("--force", "Write a file even if the agent will then stop loading it.")
+force_option = flag("--force", "Write a file even if the agent will then stop loading it.")
 
 
 @click.command()
@@ -37,7 +37,7 @@ _force_option = flag("--force", "Write a file even if the agent will then stop l
 @flag("--declined", "List what was rejected, undone or reverted.")
 @flag("--message", "Print only the message that is waiting to go to the agent.")
 @flag("--rebuild", "Put the queue on the current commit, and propose nothing.")
-@_force_option
+@force_option
 @format_option("markdown")
 def review(
     only_list: bool, declined: bool, message: bool, rebuild: bool, force: bool, output_format: str
@@ -87,7 +87,7 @@ def review(
 @click.option("--all", "everything", is_flag=True, help="Accept every pending proposal.")
 @_kind_option
 @_source_option
-@_force_option
+@force_option
 @format_option()
 def accept(**given: Any) -> int:
     """Carry out proposals, each as its own commit.
@@ -131,7 +131,7 @@ def reject(lift: bool, **given: Any) -> int:
 @click.command()
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @_reason_option
-@_force_option
+@force_option
 @format_option()
 def undo(**given: Any) -> int:
     """Take an accepted proposal back for good.

@@ -26,6 +26,8 @@ def commit_ids(
     With `paths`, only those that change one of them; `every_side` then also follows the side of a merge
     whose version was not kept. With `mentioning`, only those whose message holds that text.
     """
+    if "HEAD" in revisions and repo.objects.head_is_unborn:
+        return []
     options = [
         mentioning and f"--grep={mentioning}",
         since and f"--since=@{since.timestamp():.0f} +0000",
@@ -72,8 +74,7 @@ def days_of_lines(repo: Repo, path: str) -> dict[int, LineDay]:
 
 def before(snapshot: GitSnapshot) -> GitSnapshot:
     """Return a commit's first parent, which is empty for the first commit of all."""
-    commit = snapshot.commit
-    return GitSnapshot(snapshot.repo, commit.parents[0] if commit and commit.parents else None)
+    return snapshot.parents[0]
 
 
 def time_of(snapshot: GitSnapshot) -> datetime:

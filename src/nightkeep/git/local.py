@@ -29,6 +29,8 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 from urllib.parse import quote
 
+import pygit2
+
 from nightkeep.git.repository import Repo
 from nightkeep.installation import code_stamp
 
@@ -65,7 +67,9 @@ def setting(repo: Repo, name: Setting) -> list[str]:
 
 
 def is_on(repo: Repo, name: Setting) -> bool:
-    return any(value.lower() in ("true", "yes", "on", "1") for value in setting(repo, name)[-1:])
+    with suppress(KeyError, pygit2.GitError):  # it is not set, or is no boolean
+        return bool(repo.objects.config.get_bool(f"nightkeep.{name}"))
+    return False
 
 
 def add_setting(repo: Repo, name: Setting, value: str) -> None:

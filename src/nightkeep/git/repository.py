@@ -110,6 +110,11 @@ class Repo:
         """Return whether this clone can run a git filter in one direction: "clean" or "smudge"."""
         return any(f"filter.{driver}.{key}" in self.objects.config for key in (direction, "process"))
 
+    def smudged(self, path: str, driver: str, blob_id: object) -> bytes:
+        """Return a blob as a checkout would write it. If the file's filter fails, so does this."""
+        required = ("-c", f"filter.{driver}.required=true")
+        return self.git(*required, "cat-file", "--filters", f"--path={path}", str(blob_id))
+
     def is_ignored(self, path: str) -> bool:
         return self.objects.path_is_ignored(path.encode(errors="replace").decode())  # pygit2 takes only UTF-8
 

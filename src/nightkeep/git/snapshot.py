@@ -272,6 +272,12 @@ class GitSnapshot(Snapshot):
     def message(self) -> str:
         return decode(self.commit.raw_message) if self.commit else ""
 
+    @property
+    def parents(self) -> list[GitSnapshot]:
+        """The commits that it was made on. The first commit of all was made on an empty one."""
+        commits = self.commit.parents if self.commit else []
+        return [GitSnapshot(self.repo, commit) for commit in commits] or [GitSnapshot(self.repo, None)]
+
     @remembered
     def file(self, path: str) -> File | None:
         if path in self.edits:
@@ -371,8 +377,7 @@ class GitSnapshot(Snapshot):
                 f"{path} is stored through the git filter '{driver}', which cannot be undone here",
                 "Check it in a clone where that filter is set up (for git-crypt: `git-crypt unlock`).",
             )
-        required = ("-c", f"filter.{driver}.required=true")
-        data = self.repo.git(*required, "cat-file", "--filters", f"--path={path}", file.id)
+        data = self.repo.smudged(path, driver, file.id)
         refuse_if_large(path, len(data))
         return data
 

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 from nightkeep.git.local import exclusive, read_record, write_record
 from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
+from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode, plural
 
@@ -115,4 +116,4 @@ def _tip(repo: Repo, step: Step) -> str:
     """Return the commit at the ref that a step moves."""
     if step == "push":
         return str(ref.target) if (ref := last_pushed(repo)) else ""
-    return str(repo.head.id) if repo.head else ""
+    return GitSnapshot.head(repo).commit_id

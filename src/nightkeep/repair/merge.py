@@ -24,7 +24,7 @@ from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.repair.backup_plan import holds_for_merge
 from nightkeep.text.strings import is_utf16, line_end_of, shared_length, shorten
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
-from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.discovery import Layout, locate_in
 from nightkeep.workspace.ledger import LEDGER_PATH, with_records
 
 # Jobs rewrite these on every machine, so waiting for a person at each conflict would stall the sync for good.
@@ -38,7 +38,7 @@ def merge_files(repo: Repo, base: Path, ours: Path, theirs: Path, path: str) -> 
     # git hands over a filtered file as stored, which may be encrypted, and takes it back the same way.
     store = ObjectStore(repo)
     if driver := store.filter_of(path):
-        versions = [_smudged(repo, path, driver, version) for version in versions]
+        versions = [data and repo.smudged(path, driver, repo.objects.create_blob(data)) for data in versions]
     merged, is_clean = merge_versions(repo, path, *versions)
     ours.write_bytes(repo.git("cat-file", "blob", store.blob(path, merged).id) if driver else merged)
     return is_clean
@@ -120,13 +120,6 @@ def merge_by_lines(
         return Path(folder, "ours").read_bytes(), result.returncode == 0
 
 
-def _smudged(repo: Repo, path: str, driver: str, stored: bytes) -> bytes:
-    if not stored:
-        return stored
-    blob = str(repo.objects.create_blob(stored))
-    return repo.git("-c", f"filter.{driver}.required=true", "cat-file", "--filters", f"--path={path}", blob)
-
-
 # Merging another machine's commits with ours, from objects alone
 
 
@@ -191,7 +184,7 @@ def _three_way(base: GitSnapshot, ours: GitSnapshot, theirs: GitSnapshot, notice
     index = repo.objects.merge_commits(parents[0], parents[1])
     unsettled = {entry.path for entries in index.conflicts or () for entry in entries if entry}
     for path in sorted(set(ours.paths_changed_from(base)).intersection(theirs.paths_changed_from(base))):
-        role = next((file.role for layout in layouts if (file := layout.locate(path))), None)
+        role = file.role if (file := locate_in(layouts, path)) else None
         is_memory = path == LEDGER_PATH or (role and path.lower().endswith(".md"))
         is_from_init = path in _WRITTEN_BY_INIT and not base.file(path)
         if ours.file(path) == theirs.file(path) or not (is_memory or is_from_init):

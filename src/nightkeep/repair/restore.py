@@ -210,8 +210,7 @@ def _versions(repo: Repo, path: str, outside: bytes) -> Iterator[bytes]:
     yield from (copy.read_bytes() for copy in copies_of(repo, path)[:_TRIES])
     ends = list(accumulate(map(len, outside.splitlines(keepends=True))))
     yield from (outside[:end] for end in reversed(ends[-_TRIES:]))  # most outside edits only add lines
-    if repo.head:
-        yield from (commit.read(path) or b"" for commit in islice(versions_of(repo, path, "HEAD"), _TRIES))
+    yield from (commit.read(path) or b"" for commit in islice(versions_of(repo, path, "HEAD"), _TRIES))
 
 
 def _with_new_entries(own: bytes, outside: bytes) -> bytes:

@@ -274,7 +274,7 @@ def _prepared(repo: Repo, paths: list[str], options: RewriteOptions) -> Iterator
 def _amended_parent(head: GitSnapshot) -> GitSnapshot:
     if head.repo.git_text("for-each-ref", "--contains", "HEAD", "--count=1", "refs/remotes/"):
         raise Refusal("HEAD has been pushed, so it cannot be amended", "Run this again without --amend.")
-    if len(head.repo.commit("HEAD").parents) > 1:
+    if len(head.parents) > 1:
         raise Refusal("HEAD is a merge, which `rewrite` does not amend", "Run this again without --amend.")
     return before(head)
 

@@ -19,7 +19,7 @@ from typing import NamedTuple
 from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git import remotes
 from nightkeep.git.commits import move_ref, refuse_mid_operation, stage_files
-from nightkeep.git.history import before, commit_ids, time_of
+from nightkeep.git.history import commit_ids, time_of
 from nightkeep.git.local import exclusive
 from nightkeep.git.remotes import RemoteBranch
 from nightkeep.git.repository import Repo
@@ -33,7 +33,7 @@ from nightkeep.review.intake import forget_redacted
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import decode, plural, shorten
 from nightkeep.workspace.config import CONFIG_PATH, usable_config
-from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.discovery import Layout, locate_in
 from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.ledger import LEDGER_PATH, Removal, read_ledger, recorded_blocks
 from nightkeep.workspace.writer import needs_hand_over, write_file
@@ -193,18 +193,14 @@ def _require_first_branch(ours: GitSnapshot, new: RemoteBranch, refs: dict[str, 
 
 def _require_only_memory(tip: GitSnapshot, known: Iterable[str]) -> None:
     """Raise for the oldest commit that leads to `tip`, is not among `known`'s, and is more than memory."""
-    repo = tip.repo
-    config = usable_config(GitSnapshot.head(repo))
+    config = usable_config(GitSnapshot.head(tip.repo))
     last = Layout(tip, config)
     for new in _commits_after(tip, known):
-        parents = [GitSnapshot(repo, parent) for parent in repo.commit(new.commit_id).parents] or [
-            before(new)
-        ]
-        written = set.intersection(*(set(new.paths_changed_from(parent)) for parent in parents))
+        written = set.intersection(*(set(new.paths_changed_from(parent)) for parent in new.parents))
         set_up = {CONFIG_PATH, ".gitignore"} if CONFIG_PATH in written else set()
-        layouts = [last, *(Layout(side, config) for side in (new, *parents))]
+        layouts = [last, *(Layout(side, config) for side in (new, *new.parents))]
         for path in sorted(written - set_up - {LEDGER_PATH}):
-            file = next(filter(None, (layout.locate(path) for layout in layouts)), None)
+            file = locate_in(layouts, path)
             if not file or file.role == "state" or file.may_be_a_products_page:
                 raise _Paused(
                     f"commit {new.commit_id[:10]} changes {path}, and sync moves nothing but memory",
@@ -223,7 +219,7 @@ def _check_out(ours: GitSnapshot, merged: GitSnapshot) -> Iterator[Concern]:
         return
     repo, paths = ours.repo, merged.paths_changed_from(ours)
     layouts = [Layout(side, usable_config(ours)) for side in (merged, ours)]
-    located = (layouts[0].locate(path) or layouts[1].locate(path) for path in paths)
+    located = (locate_in(layouts, path) for path in paths)
     roots = {file.path: file.workspace.root for file in located if file}
     # Deletions are left to git, and so is a new file that is empty, which `write_file` would not make.
     written = [path for path in roots if merged.read(path) or (merged.file(path) and ours.file(path))]

@@ -222,9 +222,9 @@ def file_of(proposal: Proposal, layout: Layout, version: Snapshot) -> str:
 
 def moves_lines(commit: GitSnapshot) -> bool:
     """Return whether a commit changes the order of lines. In a merge, that is the other side's doing."""
-    parent, is_merge = before(commit), commit.commit and len(commit.commit.parent_ids) > 1
+    parent, *merged = commit.parents
     paths = (path for path in commit.paths_changed_from(parent) if path.lower().endswith(".md"))
-    return not is_merge and any(_is_reordered(parent, commit, path) for path in paths)
+    return not merged and any(_is_reordered(parent, commit, path) for path in paths)
 
 
 def _is_reordered(old: GitSnapshot, new: GitSnapshot, path: str) -> bool:

@@ -59,18 +59,34 @@ def decide(repo: Repo, choices: Sequence[Choice], *, reason: str = "", force: bo
     With no choice, this only finishes earlier ones.
     """
     with exclusive(repo):
+        return _carry_out(ready_queue(repo), choices, reason, force)
+
+
+def decide_all(
+    repo: Repo, action: Action, *, reason: str = "", force: bool = False, wanted: Wanted = EVERY_GROUP
+) -> Decided:
+    """Accept or reject every pending proposal that is wanted. Accepting also takes up what is not written."""
+    with exclusive(repo):
         queue = ready_queue(repo)
-        plan = Plan(queue, mask_secrets(reason, only_sure=True))
-        by_id = {queue.resolve(choice.id): choice for choice in choices}
-        # What takes entries out comes first, since it makes room for the rest.
-        in_order = sorted(by_id, key=queue.is_tidying, reverse=True)
-        weighed = {name: plan.weigh(by_id[name]._replace(id=name)) for name in in_order}
-        outcomes = {name: weighed[name] for name in by_id}
-        # A reviewer's no on the branch goes along, or it would keep the branch open by itself.
-        struck = [strike.record for strike in queue.strikes()] if plan.records else []
-        queue.history.decisions |= {record.id: record for record in struck}
-        commits = apply_decisions(queue, [*struck, *plan.records], plan.to_write, force=force)
-        hand_overs = waiting_hand_overs(queue)
+        proposals = queue.having(*OPEN) if action == "accept" else queue.having("pending")
+        choices = [Choice(action, proposal.id) for proposal in proposals if wanted.has(proposal)]
+        if wanted.sources and not choices:  # the path may be mistyped
+            raise Refusal("no such proposal is pending", Remedy("`{list}` shows each group's source."))
+        return _carry_out(queue, choices, reason, force)
+
+
+def _carry_out(queue: Queue, choices: Sequence[Choice], reason: str, force: bool) -> Decided:
+    plan = Plan(queue, mask_secrets(reason, only_sure=True))
+    by_id = {queue.resolve(choice.id): choice for choice in choices}
+    # What takes entries out comes first, since it makes room for the rest.
+    in_order = sorted(by_id, key=queue.is_tidying, reverse=True)
+    weighed = {name: plan.weigh(by_id[name]._replace(id=name)) for name in in_order}
+    outcomes = {name: weighed[name] for name in by_id}
+    # A reviewer's no on the branch goes along, or it would keep the branch open by itself.
+    struck = [strike.record for strike in queue.strikes()] if plan.records else []
+    queue.history.decisions |= {record.id: record for record in struck}
+    commits = apply_decisions(queue, [*struck, *plan.records], plan.to_write, force=force)
+    hand_overs = waiting_hand_overs(queue)
 
     for item in hand_overs:
         for name in {*item.additions, *item.removals}.intersection(plan.to_write):
@@ -81,21 +97,10 @@ def decide(repo: Repo, choices: Sequence[Choice], *, reason: str = "", force: bo
         known = outcomes.get(name) or _outcome(queue.find(name), result)
         outcomes[name] = Outcome(name, known.workspace, known.text, result, commit=commit)
         written[known.workspace] = queue.memory_path(known.workspace)
-    untrusted = [path for root, path in sorted(written.items()) if trust_of(repo, root, path) == "untrusted"]
+    untrusted = [
+        path for root, path in sorted(written.items()) if trust_of(queue.repo, root, path) == "untrusted"
+    ]
     return Decided(list(outcomes.values()), hand_overs, untrusted)
-
-
-def decide_all(
-    repo: Repo, action: Action, *, reason: str = "", force: bool = False, wanted: Wanted = EVERY_GROUP
-) -> Decided:
-    """Accept or reject every pending proposal that is wanted. Accepting also takes up what is not written."""
-    with exclusive(repo):
-        queue = Queue(repo)
-        proposals = queue.having(*OPEN) if action == "accept" else queue.having("pending")
-        choices = [Choice(action, proposal.id) for proposal in proposals if wanted.has(proposal)]
-        if wanted.sources and not choices:  # the path may be mistyped
-            raise Refusal("no such proposal is pending", Remedy("`{list}` shows each group's source."))
-        return decide(repo, choices, reason=reason, force=force)
 
 
 def ready_queue(repo: Repo) -> Queue:

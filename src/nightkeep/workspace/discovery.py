@@ -5,7 +5,7 @@ A file reached through a symbolic link is listed under its real path, with the r
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 from functools import cache, cached_property
@@ -368,6 +368,11 @@ class Layout:
         yield folder
         for path in self.folders.inside(folder):
             yield from self._subfolders(path)
+
+
+def locate_in(layouts: Iterable[Layout], path: str) -> MemoryFile | None:
+    """Return what a path is in the first layout that has a use for it: a change may add or delete it."""
+    return next(filter(None, (layout.locate(path) for layout in layouts)), None)
 
 
 @cache

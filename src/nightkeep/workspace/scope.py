@@ -38,7 +38,7 @@ def _commit(repo: Repo, revision: str) -> str:
         until = datetime.fromisoformat(f"{revision} 23:59:59").astimezone()
     except (ValueError, OverflowError):
         raise NightkeepError(f"{revision} is not a date", "Write it as YYYY-MM-DD.") from None
-    if repo.head and (commits := commit_ids(repo, "HEAD", until=until, first_parent=True, limit=1)):
+    if commits := commit_ids(repo, "HEAD", until=until, first_parent=True, limit=1):
         return commits[0]
     raise NightkeepError(f"this branch has no commit on or before {revision}")
 
