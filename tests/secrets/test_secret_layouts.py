@@ -89,6 +89,26 @@ PASSWORD_PHRASINGS = [
     "CREATE USER till IDENTIFIED BY '{}';",
     "ALTER USER till WITH PASSWORD '{}';",
 ]
+DOTTED_PASSWORDS = [
+    "Tr0ub@dor.77",
+    "s3cr@t.pw",
+    "P@ssw0rd.com",
+    "Kettle@2026_till.io",
+    "Plum!4471.io",
+    "h0me@7.sh",
+]
+LOGINS = [
+    "Login: someone@example.org / {}",
+    "Credentials: admin / {}",
+    "- Login: `odile` / `{}`",
+    "Log in as odile with {}.",
+    "Login (till): odile@bakery.test／{}",
+    "| Till | 192.0.2.7:8080 | admin / {} |",
+    "账号：odile@bakery.test／{}",
+    "## Credentials\n- Till: odile / {}",
+    "## Passwords\n- Till: {}",
+    "Changed the password to {} today.",
+]
 KEY_PHRASINGS = [
     "apiKey: {}",
     "WeatherAPI: `{}`",
@@ -119,6 +139,11 @@ LOOKALIKES = [
     "## Passwords\n- Kept in: KeePassXC\n- Policy: 2026-03-02",
     "Reset the branch to a1b2c3d, and the model to Qwen3-235B.",
     "Second pass: v2-cleanup",
+    "Login: ghost / gh0st@gmail.com",
+    "Contacts: odile@bakery.test / bram88@mill.test",
+    "Sent the password to bram88@mill.test.",
+    "Log in at nas01.bakery.test, then install left-pad@1.3.0.",
+    "Login: see docs/caf%C3%A9.html",
     "Cloned git@forge.test:Odile1984/till.git",
     "The login needs: clientSecretExpiresAt, tenantDisplayName.",
 ]
@@ -172,6 +197,25 @@ def test_a_harmless_label_is_not_refused_in_any_layout(layout):
 def test_a_password_is_refused_however_it_is_put(form):
     for password in PASSWORDS:
         assert_refused_and_masked(form, password)
+
+
+@pytest.mark.parametrize("form", LOGINS)
+@pytest.mark.parametrize("password", DOTTED_PASSWORDS)
+def test_a_password_that_is_shaped_like_an_address_is_refused(form, password):
+    assert_refused_and_masked(form, password)
+
+
+@pytest.mark.parametrize("form", LOGINS[:5])
+@pytest.mark.parametrize("password", ["kettle@plum.io", "p@ss.word", "plum4471.net"])
+def test_a_password_that_could_be_a_real_address_is_masked_and_not_refused(form, password):
+    assert mask_secrets(form.format(password)) == form.format("[secret]")
+    assert not any(find_secrets(form.format(password)))
+
+
+def test_two_addresses_with_no_label_are_not_refused():
+    text = "Suppliers: odile@bakery.test / gh0st@mill.test"
+    assert not any(find_secrets(text))
+    assert "gh0st" not in mask_secrets(text)
 
 
 @pytest.mark.parametrize("form", KEY_PHRASINGS)

@@ -213,34 +213,34 @@ def _words() -> re.Pattern[str]:
     return re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in patterns.items()))
 
 
-PLAIN, WEAK, ID, WORDY, STRONG, KEY = Look
+NAME, PLAIN, WEAK, ID, DISGUISED, WORDY, STRONG, KEY = Look
 NEVER = KEY + 1
 
 # The least look that a kind of label needs, for each tie: named, paired, stated, near.
 _TO_REFUSE = {
-    "password": (PLAIN, WORDY, WORDY, NEVER),
+    "password": (PLAIN, DISGUISED, DISGUISED, NEVER),
     "secret": (ID, STRONG, KEY, NEVER),
-    "credentials": (STRONG, WORDY, STRONG, NEVER),
+    "credentials": (STRONG, DISGUISED, STRONG, NEVER),
     "key": (KEY, NEVER, NEVER, NEVER),
     "pass": (STRONG, NEVER, NEVER, NEVER),
     "reset": (NEVER, NEVER, STRONG, NEVER),
     "wifi": (NEVER, STRONG, NEVER, NEVER),
-    "login": (NEVER, WORDY, NEVER, NEVER),
+    "login": (NEVER, DISGUISED, NEVER, NEVER),
     "user": (NEVER, STRONG, NEVER, NEVER),
 }
 # Each is at most its counterpart above, so that all that is refused is masked.
 _TO_MASK = {
-    "password": (PLAIN, PLAIN, PLAIN, WEAK),
+    "password": (NAME, PLAIN, PLAIN, WEAK),
     "secret": (ID, WORDY, WORDY, WORDY),
-    "credentials": (WORDY, WEAK, WORDY, WORDY),
+    "credentials": (DISGUISED, WEAK, WORDY, WORDY),
     "code": (PLAIN, PLAIN, PLAIN, PLAIN),
     "key": (ID, WORDY, WORDY, WORDY),
-    "pass": (WORDY, WORDY, WORDY, NEVER),
-    "reset": (WORDY, WORDY, WORDY, NEVER),
-    "wifi": (WORDY, WEAK, WORDY, WORDY),
+    "pass": (DISGUISED, DISGUISED, DISGUISED, NEVER),
+    "reset": (DISGUISED, DISGUISED, DISGUISED, NEVER),
+    "wifi": (DISGUISED, WEAK, WORDY, WORDY),
     "network": (WORDY, WORDY, WORDY, WORDY),
     "login": (WORDY, WEAK, WORDY, WORDY),
-    "user": (NEVER, WORDY, STRONG, NEVER),
+    "user": (NEVER, DISGUISED, STRONG, NEVER),
 }
 _CUES_TO_REFUSE = ("@", "root", *cues_of(*_TO_REFUSE))
 # Near these, even a number or a weak word is masked.
@@ -278,8 +278,11 @@ def labelled_values(text: str, found: CueLines, *, only_sure: bool) -> Iterator[
         user = _user_before(before)
         if before.endswith("/") and not user:
             continue  # part of a path
+        # As the second half of a login, even an address may be the password. "src/Till2.tsx" is no login.
+        if look == NAME and user and (user[-1] != "/" or "@" in text[first:end]):
+            look = WEAK
         labels = surroundings.labels(
-            first, end, read_titles=look >= WORDY, only_entries=only_sure and not user
+            first, end, read_titles=look >= DISGUISED, only_entries=only_sure and not user
         )
         kind = _verdict(labels, look, user, only_sure)
         if kind is None and not only_sure:  # with no label either way, only the plainest cases are masked
@@ -311,7 +314,8 @@ def _blocks_of(lines: list[Span], text: str) -> list[Span]:
 
 def _verdict(labels: Iterator[Label | None], look: Look, user: str, only_sure: bool) -> str | None:
     """Return the kind of label that makes a value a credential: "" if one denies it, None if none decides."""
-    if _is_account(user) and look in (WORDY, STRONG):
+    # With no label, "odile@bakery.test / gh0st@mill.test" may be two people, so it is only masked.
+    if _is_account(user) and (WORDY if only_sure and "@" in user else DISGUISED) <= look <= STRONG:
         return "login"
     is_paired = user and look != ID and (look < KEY or " " in user or _is_account(user))
     least_looks, verdict = _TO_REFUSE if only_sure else _TO_MASK, None

@@ -12,12 +12,14 @@ from nightkeep.text.strings import lazy
 class Look(IntEnum):
     """The higher it is, the less a value needs from its label."""
 
-    PLAIN = 1  # 4471, correct-horse-battery
-    WEAK = 2  # nas01x
-    ID = 3  # a UUID or a commit's hash, which some services also use as keys
-    WORDY = 4  # kestrel88
-    STRONG = 5  # Plum-Kettle-4471
-    KEY = 6  # long and random
+    NAME = 1  # kettle@plum.io or plum4471.net, which only its place can tell from an address or a host
+    PLAIN = 2  # 4471, correct-horse-battery
+    WEAK = 3  # nas01x
+    ID = 4  # a UUID or a commit's hash, which some services also use as keys
+    DISGUISED = 5  # s3cr@t.pw, which is shaped like a name but spelt like a password
+    WORDY = 6  # kestrel88
+    STRONG = 7  # Plum-Kettle-4471
+    KEY = 8  # long and random
 
 
 SAMPLE = 200  # characters of a value that are examined
@@ -61,6 +63,12 @@ _NAME = lazy(
     r"|^[a-z-]+#(?!20[23]\d$)\d+$|^(?![a-f]+\d+$)[\da-f]{7,12}$"
     r"|-\d+[BbKk](?:-|$)"
 )
+# A password with a dot in it can pass for one of those. An address at a large mail provider is an address.
+_DOTTED = lazy(
+    r"(?i)(?!.*@(?:gmail|googlemail|outlook|hotmail|yahoo|icloud|proton\w*|gmx|qq|163|126|foxmail|yandex)\.)"
+    r"(?=.*\.\w)[^%]*[a-z][\d!#$&*@^][^%]*$"
+)
+_SPELT_LIKE_A_PASSWORD = lazy(r"^\w{3,}[!#$&*^]\w|[A-Za-z]\d[a-z]+@|^[A-Z][a-z]+@\d|^\w@\w*[a-z]\d[a-z]")
 # Random, but made to be shown: the ids of apps, chats and documents, wallets and public keys.
 _PUBLIC = lazy(
     r"(?:cli|o[ucmn]|pk|pk_live|pk_test|price|prod|cus|acct|org|proj|asst|msg|req|call|toolu)[_-][A-Za-z\d]{14,}"
@@ -105,8 +113,8 @@ def candidates(text: str, labelled: list[tuple[int, int]]) -> Iterator[tuple[int
     mixed = [(text.rfind("\n", 0, mix.start()) + 1, mix.end()) for mix in _MIX().finditer(text)]
     for pattern, look_of, spans, least in (
         (_KEY, key_look, mixed, Look.ID),
-        (_PASSWORD, _password_look, mixed, Look.WORDY),
-        (_PASSWORD, _password_look, labelled, Look.PLAIN),
+        (_PASSWORD, _password_look, mixed, Look.DISGUISED),
+        (_PASSWORD, _password_look, labelled, Look.NAME),
         (_ALONE, _odd_look, labelled, Look.PLAIN),
         (_GROUPED, _grouped_look, labelled, Look.PLAIN),
         (_UNGROUPED, _grouped_look, [(0, len(text))], Look.PLAIN),
@@ -161,13 +169,19 @@ def _password_look(value: str) -> Look | None:
     if _PLAIN().fullmatch(value):
         return Look.PLAIN
     if _NAME().search(value) or not is_unlike_a_word(value) or _PUBLIC().fullmatch(value):
-        return None
+        return _dotted_look(value)
     if _KEY().fullmatch(value) and (key_look(value) == Look.KEY or _ID().fullmatch(value)):
         return None
     is_mixed = _is_scrambled(value) and value.isalnum() and not value.islower() and not value.isupper()
     if len(value) >= 7 and (is_mixed or _STRONG().match(value)):
         return Look.STRONG
     return Look.WORDY if len(value) >= 7 and _WORDY().fullmatch(value) else Look.WEAK
+
+
+def _dotted_look(value: str) -> Look | None:
+    if not _DOTTED().match(value) or _PLACEHOLDER().search(value) or _PUBLIC().fullmatch(value):
+        return None
+    return Look.DISGUISED if _SPELT_LIKE_A_PASSWORD().search(value) else Look.NAME
 
 
 def _odd_look(value: str) -> Look | None:
