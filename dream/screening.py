@@ -18,7 +18,7 @@ from nightkeep.dream.statements import LASTING, MAX_TOKENS, Statement, Title
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
 from nightkeep.progress import with_progress
-from nightkeep.secrets.scan import find_likely_secrets, mask_secrets, may_hold_secret, with_line_numbers
+from nightkeep.secrets.scan import find_likely_secrets, mask_secrets, may_hold_secret
 from nightkeep.text.prose import CODE_SPAN, is_balanced, token_count, word_count
 from nightkeep.text.strings import mentions, printable, shared_length, shorten
 from nightkeep.text.words import wording
@@ -95,7 +95,7 @@ def barred_lines(note: Note, profile: Profile, cues: Cues) -> dict[int, str]:
             barred[number] = OUTSIDE
         if wrappers:
             is_inside = not any(wrappers[-1])  # only a closing wrapper fills a group
-    for _, lines in with_line_numbers(document.text, find_likely_secrets(document.text)):
+    for *_, lines in find_likely_secrets(document.text):
         barred.update(dict.fromkeys(lines, SECRET))
     barred |= dict.fromkeys(profile.residue_lines(document), RESIDUE)
     return barred | dict.fromkeys(note.untrusted, untrusted_reason(profile))

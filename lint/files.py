@@ -10,21 +10,20 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.local import Memo
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, WorkingSnapshot, is_within
-from nightkeep.lint.rule import Finding, Report, by_credential, load_rules
+from nightkeep.lint.rule import Finding, Report, by_credential, in_order, load_rules
 from nightkeep.lint.rules import secret
 from nightkeep.lint.runner import (
     LOSS_RULES,
     among,
     as_finding,
     check_change,
-    level_of,
     problems_in,
     subject_for,
 )
 from nightkeep.loss.change import working_change
 from nightkeep.markdown.document import Document
 from nightkeep.progress import with_progress
-from nightkeep.secrets.scan import MASK, Secret, unwaived_secrets
+from nightkeep.secrets.scan import MASK, Place, secrets_at, unwaived_secrets
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace
@@ -65,17 +64,17 @@ def lint_files(snapshot: Snapshot, paths: Sequence[str] = (), rule_names: tuple[
         subject = subject_for(file, snapshot)
         passed = remembered(cache, file, subject.document, list[str]) if is_cached else []
         for rule in rules:
-            level = level_of(rule, subject.settings)
+            level = rule.level_under(subject.settings)
             if file.role in rule.roles and rule.name not in passed and level != "off":
                 problems = problems_in(rule, subject)
                 findings += (as_finding(rule, level, file.path, problem) for problem in problems)
                 if not problems and rule.reads_only_its_file:
                     passed.append(rule.name)
     cache.save(has_seen_all=is_cached and not paths)
-    findings.sort(key=lambda finding: (finding.path, finding.line))
     workspaces = {file.workspace.root for file in files}
     return Report(
-        by_credential(findings), f"{plural(len(files), 'file')} in {plural(len(workspaces), 'workspace')}"
+        by_credential(in_order(findings)),
+        f"{plural(len(files), 'file')} in {plural(len(workspaces), 'workspace')}",
     )
 
 
@@ -84,16 +83,16 @@ def credentials_on_disk(repo: Repo) -> list[Finding]:
     snapshot, cache = WorkingSnapshot(repo), Memo(repo, "credentials")  # where they are, and no text
     findings = []
     for file in with_progress(select_files(snapshot), "Looking for credentials"):
-        level = level_of(secret.RULE, file.workspace.settings)
+        level = secret.RULE.level_under(file.workspace.settings)
         if level != "off" and file.role in secret.RULE.roles:
             document = snapshot.document_or_empty(file.path)
-            places = remembered(cache, file, document, partial(_secrets_in, document))
+            places = remembered(cache, file, document, partial(_places_of_secrets, document))
             findings += [
                 Finding("secret", level, file.path, problem.line, problem.message, "", keys=problem.keys)
-                for problem in secret.problems_at(document, map(Secret._make, places))
+                for problem in secret.problems_about(secrets_at(document.text, places))
             ]
     cache.save()
-    return by_credential(sorted(findings, key=lambda finding: finding.path))
+    return by_credential(in_order(findings))
 
 
 def masker_of_known(repo: Repo) -> Callable[[str], str]:
@@ -108,8 +107,8 @@ def masker_of_known(repo: Repo) -> Callable[[str], str]:
     return partial(pattern.sub, MASK) if longest_first else str
 
 
-def _secrets_in(document: Document) -> list[Secret]:
-    return [found.secret for found in unwaived_secrets(document.text)]
+def _places_of_secrets(document: Document) -> list[Place]:
+    return [(found.kind, found.start, found.end) for found in unwaived_secrets(document.text)]
 
 
 def lint_working_files(repo: Repo, paths: Sequence[str] = (), rule_names: tuple[str, ...] = ()) -> Report:
@@ -121,7 +120,7 @@ def lint_working_files(repo: Repo, paths: Sequence[str] = (), rule_names: tuple[
         if not losses:
             raise
         report = Report([], "the working files against HEAD")
-    findings = sorted([*losses, *report.findings], key=lambda finding: (finding.path, finding.line))
+    findings = in_order([*losses, *report.findings])
     return report._replace(findings=[finding._replace(keys=()) for finding in findings])
 
 

@@ -14,9 +14,9 @@ from nightkeep.git.commits import ObjectStore, stage_files
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, Snapshot, WorkingSnapshot
 from nightkeep.lint.files import select_files
-from nightkeep.lint.notes import line_count, line_limit
 from nightkeep.lint.rules.conflict_marker import marker_lines
 from nightkeep.lint.rules.dream_residue import without_residue
+from nightkeep.lint.rules.note_too_long import line_count, line_limit
 from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.splice import Splice, spliced, without_lines
 from nightkeep.secrets.scan import unwaived_secrets

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from nightkeep.delta.statements import Statement, entry_count
+from nightkeep.lint.rule import Problem, Rule
 from nightkeep.loss.change import LOADED, NOTES, as_argument
 from nightkeep.secrets.scan import find_secrets
 from nightkeep.text.strings import plural
+from nightkeep.workspace.discovery import Role
 
 if TYPE_CHECKING:
     from nightkeep.loss.file_delta import FileDelta
@@ -29,71 +33,80 @@ _DAMAGE = {
     "front-matter-lost": "its front matter lost",
     "stale-copy": "an old copy written back, without the newest {entries}",
 }
-_ADVICE = {
-    "record": "Run `nightkeep check --fix`, which records this edit, then commit again.",
-    "redact": "The operator can take a secret out: `nightkeep rewrite{source} --redact -m REASON`.",
-    "sign-off": "If the edit is meant, the operator can record it: `nightkeep rewrite{source} -m REASON`.",
-    "append": "Add new entries at the end of the file.",
-    "restore": "Run `{restore}`, which puts the entries back and keeps what is new, then commit.",
-    "stage-overflow": "If `lint --fix` moved the text, `git add` memory/overflow/ too.",
-    "add-to-note": "Add to the end of a note.",
-}
-Action = Literal["record", "redact", "sign-off", "append", "restore", "stage-overflow", "add-to-note"]
+_RECORD = "Run `nightkeep check --fix`, which records this edit, then commit again."
+_REDACT = "The operator can take a secret out: `{rewrite} --redact -m REASON`."
+_SIGN_OFF = "If the edit is meant, the operator can record it: `{rewrite} -m REASON`."
+_RESTORE = "Run `{restore}`, which puts the entries back and keeps what is new, then commit."
+_STAGE_OVERFLOW = "If `lint --fix` moved the text, `git add` memory/overflow/ too. "
+_EITHER = (
+    "To bring it back, run `{restore}`. To confirm that it was meant, run "
+    "`{rewrite} --allow-large --yes -m Meant`, which moves it to the archive."
+)
 
 
 class Remedy(NamedTuple):
     """What can be done about a loss."""
 
-    actions: tuple[Action, ...]
     path: str
-    source: str = ""  # the commit that still has it all, unless that is HEAD
+    source: str  # the commit that still has it all, or "" for HEAD
+    advice: str = _RESTORE
     old_wording: bool = False  # it has to come back beside the new
 
     def for_a_commit(self) -> str:
         """Return it in words, for someone whose files have changed already."""
-        return " ".join(
-            _ADVICE[action].format(source=self._from, restore=self._restore) for action in self.actions
-        )
+        return self._with_commands(self.advice)
 
     def for_an_alert(self) -> str:
         """Return the two answers that the owner can give. nightkeep cannot know which is right."""
-        return (
-            f"To bring it back, run `{self._restore}`. To confirm that it was meant, run "
-            f"`nightkeep rewrite{self._from} --allow-large --yes -m Meant`, which moves it to the archive."
-        )
+        return self._with_commands(_EITHER)
 
-    @property
-    def _from(self) -> str:
-        return f" --from {self.source[:10]}" if self.source else ""
+    def _with_commands(self, advice: str) -> str:
+        restore, rewrite = "nightkeep restore", "nightkeep rewrite"
+        if self.old_wording:
+            restore += " --old-wording"
+        if self.source:
+            rewrite += f" --from {self.source[:10]}"
+            # With --from, `restore` brings back all that was lost since, so the command names the file.
+            restore += f" --from {self.source[:10]} {as_argument(self.path)}"
+        return advice.format(restore=restore, rewrite=rewrite)
 
-    @property
-    def _restore(self) -> str:
-        # With --from, `restore` brings back all that was lost since, so the command names the file.
-        what = f"{self._from} {as_argument(self.path)}" if self.source else ""
-        return f"nightkeep restore{' --old-wording' if self.old_wording else ''}{what}"
+
+def wiped_files_rule(name: str, roles: tuple[Role, ...]) -> Rule:
+    """Return the rule against wiping or damaging the freely edited files of these roles."""
+
+    def weigh(deltas: Sequence[FileDelta]) -> Iterator[tuple[str, Problem]]:
+        wanted = (delta for delta in deltas if delta.file.role in roles and not delta.file.is_append_only)
+        for delta in {delta.path: delta for delta in wanted if delta.is_accident}.values():  # once in a merge
+            keys = (
+                tuple(loss.statement.key for loss in delta.unexplained) if delta.is_guarded else (delta.path,)
+            )
+            is_mild = delta.is_regenerated and not delta.erosion
+            remedy = remedy_for(delta).for_a_commit()
+            yield delta.path, Problem(1, describe(delta), remedy, keys, lost_facts(delta), is_mild, delta)
+
+    return Rule(name, "error", roles, weigh=weigh, is_pinned=True)
 
 
 def remedy_for(delta: FileDelta) -> Remedy:
     """Return what to do about a file's faults."""
     source = delta.change.source_of(delta.step)
-    restore = Remedy(("restore",), delta.path, source)
-    week = None if delta.weighing.is_wipe or delta.damage else delta.erosion
-    if week and week.path == delta.path:
-        return restore._replace(source=week.step.old.commit_id)
-    if delta.file.role in NOTES and not delta.file.is_append_only:
-        first: tuple[Action, ...] = ("stage-overflow",) if b"overflow/" in delta.new.data else ()
-        return restore._replace(actions=(*first, "restore", "add-to-note"))
+    remedy = partial(Remedy, delta.path, source)
+    if (week := _slow_wipe(delta)) and week.path == delta.path and not delta.damage:
+        return Remedy(delta.path, week.step.old.commit_id)
     if not delta.file.is_append_only:
-        return restore
-    are_secrets = all(any(find_secrets(loss.statement.block.text)) for loss in delta.faults)
+        first = _STAGE_OVERFLOW if b"overflow/" in delta.new.data else ""
+        return remedy(
+            f"{first}{_RESTORE} Add to the end of a note." if delta.file.role in NOTES else _RESTORE
+        )
+    are_secrets = all(_has_secret(loss.statement) for loss in delta.faults)
     if delta.is_small_edit and delta.change.is_uncommitted and not source:
-        return restore._replace(actions=("record", "redact") if are_secrets else ("record",))
+        return remedy(f"{_RECORD} {_REDACT}" if are_secrets else _RECORD)
     if delta.faults[0].cause == "inserted":
-        return restore._replace(actions=("append",))
+        return remedy("Add new entries at the end of the file.")
     if are_secrets or (source and not delta.gone):
-        return restore._replace(actions=("redact" if are_secrets else "sign-off",))
+        return remedy(_REDACT if are_secrets else _SIGN_OFF)
     is_wording_kept = bool(source) or delta.file.workspace.settings.edits == "refuse"
-    return restore._replace(old_wording=is_wording_kept and bool(delta.diff.successors))
+    return remedy(old_wording=is_wording_kept and bool(delta.diff.successors))
 
 
 def describe(delta: FileDelta, *, has_happened: bool = True) -> str:
@@ -124,7 +137,7 @@ def _by_cause(delta: FileDelta) -> str:
 def _why_a_wipe(delta: FileDelta) -> str:
     if not delta.is_wipe:
         return "a file that it linked to was wiped"
-    week = None if delta.weighing.is_wipe else delta.erosion
+    week = _slow_wipe(delta)
     weighed = week or delta
     if not (extent := weighed.weighing.extent).is_wipe:
         return "a wipe"
@@ -133,15 +146,23 @@ def _why_a_wipe(delta: FileDelta) -> str:
     return f"a wipe, with {amount} of {whose} information gone{' within a week' if week else ''}"
 
 
-def lost_facts(delta: FileDelta) -> list[str]:
+def _slow_wipe(delta: FileDelta) -> FileDelta | None:
+    """Return the week's losses, if they are a wipe and this change by itself is none."""
+    return None if delta.weighing.is_wipe else delta.erosion
+
+
+def lost_facts(delta: FileDelta) -> tuple[str, ...]:
     """Return the facts that nothing states any more, those that are wholly gone first."""
-    lost = sorted(delta.weighing.lost_facts, key=lambda each: each.share < 1)
-    facts = [each.fact for each in lost]
+    facts = [each.fact for each in sorted(delta.weighing.lost_facts, key=lambda each: each.share < 1)]
     # A secret is known by its label, which may be in another part of the entry.
-    has_secret = {item: any(find_secrets(item.block.text)) for item in {fact.statement for fact in facts}}
-    texts = [fact.statement.block.text if has_secret[fact.statement] else fact.text for fact in facts]
+    with_secret = set(filter(_has_secret, {fact.statement for fact in facts}))
+    texts = [fact.statement.block.text if fact.statement in with_secret else fact.text for fact in facts]
     harmed = delta.damage.harmed if delta.damage else [loss.statement for loss in delta.faults]
-    return list(dict.fromkeys(texts or (item.block.text for item in harmed)))
+    return tuple(dict.fromkeys(texts or (item.block.text for item in harmed)))
+
+
+def _has_secret(statement: Statement) -> bool:
+    return any(find_secrets(statement.block.text))
 
 
 def counted(items: list[Statement]) -> str:

@@ -19,7 +19,7 @@ from nightkeep.git.snapshot import GitSnapshot, parent_of
 from nightkeep.lint.rule import Finding, by_credential
 from nightkeep.lint.rules.secret import added_with_context
 from nightkeep.markdown.document import Document
-from nightkeep.secrets.scan import Credential, find_secrets, mask_secrets, unwaived_secrets
+from nightkeep.secrets.scan import Secret, find_secrets, mask_secrets, unwaived_secrets
 from nightkeep.text.strings import decode, markdown_text
 from nightkeep.workspace.config import CONFIG_PATH, Config, usable_config
 from nightkeep.workspace.discovery import Layout
@@ -64,7 +64,7 @@ def tag_secrets(repo: Repo, name: str) -> list[Finding]:
     message = decode(tag.raw_message) if isinstance(tag, pygit2.Tag) else ""
     remedy = "Make the tag again without it. For a false alarm, add `nightkeep:allow secret` to that line."
     return [
-        Finding("secret", "error", "(tag message)", found.lines.start, found.secret.description, remedy)
+        Finding("secret", "error", "(tag message)", found.lines.start, found.description, remedy)
         for found in unwaived_secrets(message, only_certain=True)
     ]
 
@@ -89,10 +89,10 @@ class _Scan:
             if (level := settings.rules.get("secret", "error")) != "off":
                 place = (mask_secrets(path, only_sure=True), found.lines.start)
                 yield Finding(
-                    "secret", level, *place, found.secret.description, "", (), new.commit_id, (found.value,)
+                    "secret", level, *place, found.description, "", (), new.commit_id, (found.value,)
                 )
 
-    def _added_by(self, commit: pygit2.Commit, new: GitSnapshot) -> list[tuple[str, Credential]]:
+    def _added_by(self, commit: pygit2.Commit, new: GitSnapshot) -> list[tuple[str, Secret]]:
         """Return each new credential with its path. Those that a parent has were published or found there."""
         parents = [GitSnapshot(new.repo, parent) for parent in commit.parents] or [before(new)]
         changed = {parent: new.paths_changed_from(parent) for parent in parents}
@@ -128,7 +128,7 @@ class _Scan:
         places = (_place_of(self._layout(snapshot), path), _place_of(self._tip, path))
         return min(places, key=get_args(Place).index)
 
-    def _in_file(self, snapshot: GitSnapshot, path: str) -> Iterator[Credential]:
+    def _in_file(self, snapshot: GitSnapshot, path: str) -> Iterator[Secret]:
         """Yield the credentials in a file's text, and in its name."""
         place = self._place(snapshot, path)
         if place == "elsewhere" and not self._whole_tree:
@@ -184,6 +184,6 @@ def _without_false_alarms(findings: list[Finding], tip: GitSnapshot) -> list[Fin
     allowed = {key for finding in findings if str(finding.commit).startswith(cleared) for key in finding.keys}
     for path in filter(tip.file, {finding.path for finding in findings}):
         text = decode(_content(tip, path, is_memory=False))
-        values = {secret.value_in(text) for secret in find_secrets(text)}
+        values = {found.value for found in find_secrets(text)}
         allowed |= values - {found.value for found in unwaived_secrets(text)}
     return [finding for finding in findings if not allowed.issuperset(finding.keys)]

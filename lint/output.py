@@ -1,16 +1,16 @@
 """A report as text, JSON, GitHub annotations or SARIF."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from nightkeep.lint.rule import Finding, Report, rule_module
+from nightkeep.lint.rule import LINT_FIX, Finding, Report, rule_module
 from nightkeep.loss.change import as_argument
 from nightkeep.text.strings import encode, log_safe, plural, printable, shorten
 
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
-_FIX = "nightkeep lint --fix"
 _SCREEN_LINES = 22
 _PATHS_NAMED = 3
 _COPIES_NAMED = 10
@@ -22,9 +22,8 @@ def as_text(report: Report) -> str:
 
 
 def summary(report: Report) -> str:
-    errors = sum(1 for finding in report.findings if finding.severity == "error")
-    counts = [(errors, "error"), (len(report.findings) - errors, "warning")]
-    verdict = ", ".join(plural(*count) for count in counts if count[0]) or "no findings"
+    counts = Counter(finding.severity for finding in report.findings)
+    verdict = ", ".join(plural(counts[severity], severity) for severity in sorted(counts)) or "no findings"
     return printable(f"nightkeep checked {report.checked}: {verdict}.")
 
 
@@ -51,14 +50,11 @@ def _other_places(finding: Finding) -> list[str]:
 
 def on_one_screen(report: Report) -> str:
     """Return the staged check's report as text, cut to fit one screen. The JSON has it all."""
-    lines = [*map(log_safe, report.fixes), *as_text(report).split("\n")]
+    fixes = list(map(log_safe, report.fixes))
+    lines = fixes + as_text(report).split("\n")
     for excerpt_lines in (6, 2, 0):
         if len(lines) > _SCREEN_LINES:
-            lines = [
-                *map(log_safe, report.fixes[:_PATHS_NAMED]),
-                *_condensed(report, excerpt_lines),
-                summary(report),
-            ]
+            lines = [*fixes[:_PATHS_NAMED], *_condensed(report, excerpt_lines), summary(report)]
     if report.exit_code and _is_unstaged_commit() and any(finding.is_fixable for finding in report.findings):
         lines.append(
             "git has staged nothing, so run `git add -u && nightkeep check --fix`. "
@@ -97,12 +93,13 @@ def by_rule(report: Report, paths: Sequence[str], *, has_fixed: bool) -> str:
         lines.append(row(first.rule, first.severity, f"{len(group):,}", f"{files:,}", _place(first)))
     lines.append("")
     where = "".join(f" {as_argument(path)}" for path in paths)
-    commands = {"nightkeep rewrite --tidy": "", "nightkeep trim": ""} | ({} if has_fixed else {_FIX: where})
-    cleared = {
-        command: sum(f"`{command}`" in each.remedy for each in report.findings) for command in commands
-    }
-    if cleared[best := max(cleared, key=cleared.__getitem__)]:
-        lines.append(f"`{best}{commands[best]}` is the remedy for {cleared[best]:,} of them.")
+    commands = Counter(each.command for each in report.findings if each.command)
+    if has_fixed:
+        del commands[LINT_FIX]  # what is left, it could not fix
+    for command, count in commands.most_common(1):
+        lines.append(
+            f"`{command}{where if command == LINT_FIX else ''}` is the remedy for {count:,} of them."
+        )
     lines.append(f"`nightkeep lint --rule {rows[0][0].rule}{where}` shows one rule's findings in full.")
     return "\n".join(map(log_safe, lines))
 
@@ -122,9 +119,7 @@ def json_fields(report: Report) -> dict[str, object]:
 
 
 def _finding_fields(finding: Finding) -> dict[str, object]:
-    fields = {
-        key: value for key, value in finding._asdict().items() if key in _JSON_KEYS and value is not None
-    }
+    fields = {key: value for key in _JSON_KEYS if (value := getattr(finding, key)) is not None}
     if finding.also:
         fields["also"] = [{"path": path, "line": line} for path, line in finding.also]
     return fields
@@ -140,7 +135,7 @@ def _annotation(finding: Finding) -> str:
 
     path = escaped(finding.path).replace(":", "%3A").replace(",", "%2C")
     # GitHub shows ten annotations a level. The rest are only in the log, which leaves out the properties.
-    body = f"{escaped(finding.path)}:{finding.line}: " + "%0A".join(map(escaped, _message_lines(finding)))
+    body = f"{escaped(_place(finding))}: " + "%0A".join(map(escaped, _message_lines(finding)))
     return f"::{finding.severity} file={path},line={finding.line},title={finding.rule}::{body}"
 
 

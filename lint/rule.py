@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache, lru_cache
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
-from nightkeep.git.snapshot import Snapshot
-from nightkeep.lint.losses import Remedy, describe, lost_facts, remedy_for
+from nightkeep.git.snapshot import GitSnapshot, Snapshot
 from nightkeep.loss.change import Change
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import markdown_text, shared_ends, split_lines
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from nightkeep.loss.file_delta import FileDelta
 
 WAIVABLE_RULES = ("note-too-long", "dream-residue")
+LINT_FIX, TIDY = "nightkeep lint --fix", "nightkeep rewrite --tidy"
 
 
 def markdown_roles(*left_out: Role) -> tuple[Role, ...]:
@@ -41,17 +41,40 @@ class Subject(NamedTuple):
     def settings(self) -> Settings:
         return self.file.workspace.settings
 
+    @property
+    def is_staged(self) -> bool:
+        """Whether it is about to be committed, rather than on disk or in a commit."""
+        return isinstance(self.snapshot, GitSnapshot) and bool(self.snapshot.edits)
+
+    @property
+    def fix_command(self) -> str:
+        """The command that strips and shortens this version of a note."""
+        return "nightkeep check --fix" if self.is_staged else LINT_FIX
+
+    @property
+    def added_lines(self) -> list[str]:
+        """The lines that the first parent lacks, or holds fewer times. Under `lint`, all of them.
+
+        A rule that finds something here must go on to check the whole file: problems are compared by count.
+        """
+        return _added(self.earlier[0], self.document) if self.earlier else self.document.lines
+
+    @property
+    def added_text(self) -> str:
+        return "\n".join(self.added_lines) if self.earlier else self.document.text
+
 
 class Problem(NamedTuple):
     line: int
     message: str
-    remedy: str | Remedy
+    remedy: str
     # What makes it the same problem in another version of the file; by default, the text of its line.
     keys: tuple[Hashable, ...] = ()
     # Whole lines or entries to show in place of that line. They are masked first and shortened after.
     excerpt: tuple[str, ...] | None = None
     is_mild: bool = False  # a warning, even where the rule is an error
     delta: FileDelta | None = None  # of a loss
+    command: str = ""  # the one in the remedy, if it clears many such problems in one run
 
 
 class Rule(NamedTuple):
@@ -69,6 +92,9 @@ class Rule(NamedTuple):
     reads_only_its_file: bool = False  # its bytes, role and settings, so `lint` may cache a pass
     skips_generated_text: bool = False  # the transcripts and the dream residue that the agent writes itself
 
+    def level_under(self, settings: Settings) -> Level:
+        return settings.rules.get(self.name, self.level)
+
 
 class Finding(NamedTuple):
     rule: str
@@ -83,6 +109,11 @@ class Finding(NamedTuple):
     delta: FileDelta | None = None  # what the file lost, while its change is being checked; never shown
     is_waived: bool = False
     also: tuple[tuple[str, int], ...] = ()  # the path and line of each other copy of the same credential
+    command: str = ""  # the one in the remedy, if it clears many such findings in one run
+
+    @property
+    def place(self) -> tuple[str, int]:
+        return self.path, self.line
 
     @property
     def is_small_edit(self) -> bool:
@@ -90,9 +121,14 @@ class Finding(NamedTuple):
         return self.delta is not None and bool(self.delta.faults) and self.delta.is_small_edit
 
     @property
+    def is_waivable(self) -> bool:
+        """Whether a ledger record can make this error a warning."""
+        return self.severity == "error" and self.rule in WAIVABLE_RULES
+
+    @property
     def is_fixable(self) -> bool:
         """Whether it can be recorded or fixed with no person."""
-        return self.is_small_edit or (self.severity == "error" and self.rule in WAIVABLE_RULES)
+        return self.is_small_edit or self.is_waivable
 
 
 class Report(NamedTuple):
@@ -105,6 +141,10 @@ class Report(NamedTuple):
         return 1 if any(finding.severity == "error" for finding in self.findings) else 0
 
 
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: finding.place)
+
+
 def by_credential(findings: Iterable[Finding]) -> list[Finding]:
     """Return the findings, with each repeat of a credential moved into the `also` of its first finding.
 
@@ -114,32 +154,15 @@ def by_credential(findings: Iterable[Finding]) -> list[Finding]:
     first_with: dict[Hashable, int] = {}  # for each credential, the index in `kept` of its first finding
     for finding in findings:
         keys = [(finding.severity, key) for key in finding.keys] if finding.rule == "secret" else []
-        place = (finding.path, finding.line)
         for index in {first_with[key] for key in keys if key in first_with}:
             first = kept[index]
-            if place not in ((first.path, first.line), *first.also):
-                kept[index] = first._replace(also=(*first.also, place))
+            if finding.place not in (first.place, *first.also):
+                kept[index] = first._replace(also=(*first.also, finding.place))
         new_keys = [key for key in keys if key not in first_with]
         first_with |= dict.fromkeys(new_keys, len(kept))
         if new_keys or not keys:
             kept.append(finding)
     return kept
-
-
-def wiped_files_rule(name: str, roles: tuple[Role, ...]) -> Rule:
-    """Return the rule against wiping or damaging the freely edited files of these roles."""
-
-    def weigh(deltas: Sequence[FileDelta]) -> Iterator[tuple[str, Problem]]:
-        wanted = (delta for delta in deltas if delta.file.role in roles and not delta.file.is_append_only)
-        for delta in {delta.path: delta for delta in wanted if delta.is_accident}.values():  # once in a merge
-            keys = (
-                tuple(loss.statement.key for loss in delta.unexplained) if delta.is_guarded else (delta.path,)
-            )
-            is_mild = delta.is_regenerated and not delta.erosion
-            facts = tuple(lost_facts(delta))
-            yield delta.path, Problem(1, describe(delta), remedy_for(delta), keys, facts, is_mild, delta)
-
-    return Rule(name, "error", roles, weigh=weigh, is_pinned=True)
 
 
 def rule_module(name: str) -> ModuleType:
@@ -150,18 +173,6 @@ def rule_module(name: str) -> ModuleType:
 def load_rules(names: tuple[str, ...] = ()) -> tuple[Rule, ...]:
     """Return the named rules, or all of them. They are found by file name, so adding one changes no list."""
     return tuple(rule_module(name).RULE for name in names or rule_names())
-
-
-def added_lines(subject: Subject) -> list[str]:
-    """The lines that the first parent lacks, or holds fewer times. Under `lint`, all of them.
-
-    A rule that finds something here must go on to check the whole file: problems are compared by count.
-    """
-    return _added(subject.earlier[0], subject.document) if subject.earlier else subject.document.lines
-
-
-def added_text(subject: Subject) -> str:
-    return "\n".join(added_lines(subject)) if subject.earlier else subject.document.text
 
 
 @lru_cache(maxsize=8)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from nightkeep.errors import LimitError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import File, GitSnapshot, Snapshot
-from nightkeep.lint.rule import WAIVABLE_RULES, Finding, Problem, Rule, Subject, load_rules
+from nightkeep.lint.rule import WAIVABLE_RULES, Finding, Problem, Rule, Subject, in_order, load_rules
 from nightkeep.loss.change import Change, Step
 from nightkeep.markdown.document import Document
 from nightkeep.secrets.scan import mask_secrets
@@ -48,10 +48,9 @@ def check_change(change: Change, rule_names: tuple[str, ...] = ()) -> list[Findi
         as_finding(rule, level, path, problem)
         for rule in rules
         for path, settings, problem in _problems(rule, change, subjects, deltas)
-        if (level := level_of(rule, settings)) != "off"
+        if (level := rule.level_under(settings)) != "off"
     ]
-    findings.sort(key=lambda finding: (finding.path, finding.line))
-    return [_waived(finding, change) for finding in findings]
+    return [_waived(finding, change) for finding in in_order(findings)]
 
 
 def needs_a_person(finding: Finding) -> bool:
@@ -127,27 +126,27 @@ def _problems(
         return
     for subject in subjects:
         settings = config.settings_for(subject.file.workspace.root)
-        if subject.file.role in rule.roles and level_of(rule, settings) != "off":
+        if subject.file.role in rule.roles and rule.level_under(settings) != "off":
             for problem in introduced_problems(rule, subject):
                 yield subject.file.path, settings, problem
 
 
 def _waived(finding: Finding, change: Change) -> Finding:
-    if finding.severity == "error" and finding.rule in WAIVABLE_RULES and _is_waived(finding, change):
-        return finding._replace(
-            severity="warning", message=f"{finding.message}; the ledger waives it", is_waived=True
-        )
-    return finding
-
-
-def _is_waived(finding: Finding, change: Change) -> bool:
-    """Return whether a ledger record makes this error a warning."""
+    """Return it as a warning if a ledger record says so, and else as it is."""
+    if not finding.is_waivable:
+        return finding
     ledger, data = change.ledger, change.new.read(finding.path) or b""
-    if ledger.waives(finding.rule, finding.path, data):
-        return True
-    return ledger.waives_onward(finding.rule, finding.path) and (
-        not change.is_uncommitted or change.is_merge or content_hash(data) in _fixed_versions(change.new.repo)
-    )
+    if ledger.waives(finding.rule, finding.path, data) or (
+        ledger.waives_onward(finding.rule, finding.path)
+        and (
+            not change.is_uncommitted
+            or change.is_merge
+            or content_hash(data) in _fixed_versions(change.new.repo)
+        )
+    ):
+        message = f"{finding.message}; the ledger waives it"
+        return finding._replace(severity="warning", message=message, is_waived=True)
+    return finding
 
 
 def _waivers_for(findings: Iterable[Finding], change: Change) -> list[Waiver]:
@@ -156,7 +155,7 @@ def _waivers_for(findings: Iterable[Finding], change: Change) -> list[Waiver]:
     waivers = {}
     for finding in findings:
         rule, path = finding.rule, finding.path
-        if finding.severity == "error" and rule in WAIVABLE_RULES and not ledger.waives_onward(rule, path):
+        if finding.is_waivable and not ledger.waives_onward(rule, path):
             file, content = layout.locate(path), content_hash(change.new.read(path) or b"")
             is_note = file is not None and not file.is_append_only
             waivers[path] = Waiver(path, content, WAIVABLE_RULES if is_note else (rule,), onward=is_note)
@@ -172,10 +171,6 @@ def _fixed_versions(repo: Repo) -> list[str]:
     with suppress(OSError, ValueError):
         return repo.private_path("fix", "waived").read_text().split()
     return []
-
-
-def level_of(rule: Rule, settings: Settings) -> Level:
-    return settings.rules.get(rule.name, rule.level)
 
 
 def problems_in(rule: Rule, subject: Subject) -> list[Problem]:
@@ -218,10 +213,11 @@ def as_finding(rule: Rule, level: Level, path: str, problem: Problem) -> Finding
         path=path,
         line=problem.line,
         message=mask_secrets(problem.message),
-        remedy=problem.remedy if isinstance(problem.remedy, str) else problem.remedy.for_a_commit(),
+        remedy=problem.remedy,
         excerpt=excerpt_of(problem.excerpt or ()),
         keys=problem.keys,
         delta=problem.delta,
+        command=problem.command,
     )
 
 

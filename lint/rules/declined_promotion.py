@@ -47,49 +47,33 @@ _REMEDY = (
 
 
 def compare(change: Change) -> Iterator[tuple[str, Problem]]:
+    records = _carried_out(change)
     yield from _lines_that_came(change)
-    yield from _entries_that_left(change)
-    yield from _half_declined(change)
+    # The proposal's entries have left, and no line names it, as for a `retire`.
+    for record in records:
+        name, path = record.proposal, record.path
+        is_named_already = is_memory_md(path) and name in _ids(change.new, path)
+        if not is_named_already and _declined(change, path, {name}):
+            remedy = _REMEDY.format("put the entries back", name)
+            yield path, Problem(1, f"proposal {name} was declined", remedy, (name,), (name,))
+    if not change.is_merge:  # the commits that it brings are checked themselves
+        yield from _half_declined(change, [*records, *_struck_in_review(change)])
 
 
 def _lines_that_came(change: Change) -> Iterator[tuple[str, Problem]]:
-    step, layout = change.steps[0], Layout(change.new, change.old_config)
-    for path in filter(is_memory_md, step.paths):
-        if not (file := layout.locate(path)) or file.role != "memory":
-            continue
-        new = change.new.document_or_empty(path)
-        if b"<!-- nightkeep:" not in new.data:  # the old version may be past a limit, and is then not read
-            continue
-        arrived = set(ids_in(new.text)) - set(ids_in(step.old.text(path)))
-        for name in sorted(_declined(change, path, arrived) if arrived else ()):
-            line = new.text.count("\n", 0, new.text.index(f"<!-- nightkeep:{name}")) + 1
-            remedy = _REMEDY.format("take the line out", name)
-            yield (
-                path,
-                Problem(line, f"promotion {name} was declined", remedy, (name,), (new.lines[line - 1],)),
-            )
+    (old, paths), layout = change.steps[0], Layout(change.new, change.old_config)
+    for path in filter(is_memory_md, paths):
+        file, arrived = layout.locate(path), _ids(change.new, path) - _ids(old, path)
+        if arrived and file and file.role == "memory":
+            new = change.new.document_or_empty(path)
+            for name in sorted(_declined(change, path, arrived)):
+                line = new.text.count("\n", 0, new.text.index(f"<!-- nightkeep:{name}")) + 1
+                message, remedy = f"promotion {name} was declined", _REMEDY.format("take the line out", name)
+                yield path, Problem(line, message, remedy, (name,), (new.lines[line - 1],))
 
 
-def _entries_that_left(change: Change) -> Iterator[tuple[str, Problem]]:
-    """Yield each declined proposal whose record has just arrived and taken its entries out."""
-    for record in _carried_out(change):
-        name, new = record.proposal, change.new.document_or_empty(record.path)
-        is_named_already = is_memory_md(record.path) and name in ids_in(new.text)
-        if not is_named_already and _declined(change, record.path, {name}):
-            remedy = _REMEDY.format("put the entries back", name)
-            yield record.path, Problem(1, f"proposal {name} was declined", remedy, (name,), (name,))
-
-
-def _half_declined(change: Change) -> Iterator[tuple[str, Problem]]:
+def _half_declined(change: Change, records: list[Removal]) -> Iterator[tuple[str, Problem]]:
     """Yield each `replace` or `merge` that lost its line in review, or that a squash brings without it."""
-    old = change.steps[0].old
-    if change.is_merge:  # the commits that it brings are checked themselves
-        return
-    records = _carried_out(change)
-    for name, record in _proposed_removals(change).items():
-        if name in ids_in(old.text(record.path)) and name not in ids_in(change.new.text(record.path)):
-            queue = under_review(old, change.arriving)
-            records += [record] if any(name in commit.message for commit in queue) else []
     for record in records:
         name, new = record.proposal, change.new.document_or_empty(record.path)
         is_accepted = name in change.ledger.decisions
@@ -104,19 +88,26 @@ def _half_declined(change: Change) -> Iterator[tuple[str, Problem]]:
             yield record.path, Problem(1, message, remedy, (name,), (name,))
 
 
-def _proposed_removals(change: Change) -> dict[str, Removal]:
-    """Return the records of proposals for the files that have lost a marker."""
-    old, changed = change.steps[0]
-    marked = (path for path in changed if path.lower().endswith(".md") and _markers(old, path))
-    paths = {path for path in marked if _markers(change.new, path) < _markers(old, path)}
-    records = change.ledger.proposed_removals if paths else {}
-    return {name: record for name, record in records.items() if record.path in paths}
+def _struck_in_review(change: Change) -> Iterator[Removal]:
+    """Yield the record of each proposal under review whose line the change deletes."""
+    old, paths = change.steps[0]
+    for path in (path for path in paths if path.lower().endswith(".md")):
+        marked = _ids(old, path)  # few files have any, and the others need not be read again
+        for name in sorted(marked and marked - _ids(change.new, path)):
+            record = change.ledger.proposed_removals.get(name)
+            if (
+                record
+                and record.path == path
+                and any(name in commit.message for commit in under_review(old, change.arriving))
+            ):
+                yield record
 
 
-def _markers(version: GitSnapshot, path: str) -> int:
+def _ids(version: GitSnapshot, path: str) -> set[str]:
+    """Return the ids of the promotions that a file's markers name."""
     with suppress(LimitError):  # other rules name an outsize file
-        return (version.read(path) or b"").count(b"<!-- nightkeep:")
-    return 0
+        return set(ids_in(version.text(path)))
+    return set()
 
 
 def _carried_out(change: Change) -> list[Removal]:

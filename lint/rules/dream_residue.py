@@ -28,8 +28,7 @@ Good:
 from collections.abc import Iterator
 
 from nightkeep.agents.openclaw.residue import may_hold_residue, residue_lines, text_inside
-from nightkeep.lint.notes import fix_command, is_staged
-from nightkeep.lint.rule import Problem, Rule, Subject, added_text
+from nightkeep.lint.rule import TIDY, Problem, Rule, Subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.text.strings import plural
@@ -38,7 +37,7 @@ from nightkeep.text.strings import plural
 def check(subject: Subject) -> Iterator[Problem]:
     document = subject.document
     is_append = bool(subject.earlier and document.data.startswith(subject.earlier[0].data))
-    if is_append and not may_hold_residue(added_text(subject)):
+    if is_append and not may_hold_residue(subject.added_text):
         return  # the commit hook need not compile the patterns for what was there before
     # One problem for each run of residue. Blank lines do not end a run.
     runs: list[list[int]] = []
@@ -47,23 +46,26 @@ def check(subject: Subject) -> Iterator[Problem]:
             runs[-1].append(number)
         else:
             runs.append([number])
+    remedy, command = _remedy(subject)
     for run in runs:
         lines = tuple(document.lines[number - 1] for number in run)
         yield Problem(
             run[0],
             f"{plural(len(run), 'line')} of staged dream output",
-            _remedy(subject),
+            remedy,
             keys=tuple(" ".join(line.split()).lstrip("-*+ ") for line in lines),
             excerpt=lines,
+            command=command,
         )
 
 
-def _remedy(subject: Subject) -> str:
-    if is_staged(subject) or not subject.file.is_append_only:
-        return f"Run `{fix_command(subject)}`."
+def _remedy(subject: Subject) -> tuple[str, str]:
+    """Return what to do, and the command that does all of it."""
+    if subject.is_staged or not subject.file.is_append_only:
+        return f"Run `{subject.fix_command}`.", subject.fix_command
     if subject.file.role == "memory":
-        return "The operator can drop these lines with `nightkeep rewrite --tidy`."
-    return "The operator can delete these lines, and record that with `nightkeep rewrite`."
+        return f"The operator can drop these lines with `{TIDY}`.", TIDY
+    return "The operator can delete these lines, and record that with `nightkeep rewrite`.", ""
 
 
 def strippable_lines(document: Document) -> set[int]:

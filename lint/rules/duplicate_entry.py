@@ -29,7 +29,7 @@ from typing import NamedTuple
 
 from nightkeep.delta.statements import is_mutable_heading
 from nightkeep.git.snapshot import WorkingSnapshot
-from nightkeep.lint.rule import Problem, Rule, Subject, added_lines
+from nightkeep.lint.rule import TIDY, Problem, Rule, Subject
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.text.similarity import relate
 from nightkeep.text.strings import lazy, squash, strip_comments
@@ -37,7 +37,7 @@ from nightkeep.text.words import exact_stems, tokens
 from nightkeep.workspace.config import Settings
 
 _MOST_SEARCHES = 50
-_TIDY = "The operator can drop the copies with `nightkeep rewrite --tidy`."
+_BY_COMMAND = f"The operator can drop the copies with `{TIDY}`."
 _BY_HAND = "If both say the same, delete one. If they are about different things, name the subject in each."
 _SHORTEST_FACT = 4  # words; anything shorter takes its meaning from its heading
 _SHORTEST_UNSPACED_FACT = 7
@@ -133,13 +133,14 @@ def check(subject: Subject) -> Iterator[Problem]:
     for (first, words), group in copies.items():
         count = f", which now has {len(group):,} copies" if len(group) > 1 else ""
         can_be_tidied = subject.earlier is None and all(copy.is_needless for copy in group)
-        remedy = _TIDY if can_be_tidied else _BY_HAND
-        yield Problem(group[-1].entry.line, f"repeats line {first}{count}", remedy, (words,) * len(group))
+        remedy, command = (_BY_COMMAND, TIDY) if can_be_tidied else (_BY_HAND, "")
+        message, keys = f"repeats line {first}{count}", (words,) * len(group)
+        yield Problem(group[-1].entry.line, message, remedy, keys, command=command)
 
 
 def _may_add_copy(subject: Subject) -> bool:
     """Search the text for each new line. This spares an ordinary append the parsing of the whole file."""
-    added = [line for line in added_lines(subject) if not line.startswith("#")]
+    added = [line for line in subject.added_lines if not line.startswith("#")]
     if len(added) > _MOST_SEARCHES:
         return True
     text = _folded(subject.document.text)

@@ -28,7 +28,7 @@ Good:
 ```
 """
 
-from nightkeep.lint.rule import wiped_files_rule
+from nightkeep.lint.losses import wiped_files_rule
 from nightkeep.loss.change import LOADED
 
 RULE = wiped_files_rule("file-wiped", LOADED)

@@ -20,7 +20,7 @@ Good:
 import unicodedata
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import Problem, Rule, Subject, added_lines, markdown_roles
+from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
 from nightkeep.text.strings import lazy, plural, shared_length, with_line_feeds
 
 _FLAG = lazy("\U0001f3f4[\U000e0030-\U000e007a]{4,6}\U000e007f")
@@ -40,7 +40,7 @@ def check(subject: Subject) -> Iterator[Problem]:
         number = fed.count(b"\n", 0, shared_length(data, fed)) + 1
         message = "has a bare CR for a line end, so `git diff` prints one line over another"
         yield Problem(number, message, "Save the file with LF or CRLF line ends.", ("CR",), ())
-    if "".join(added_lines(subject)).replace("\t", "").isprintable() and _SELECTOR_PLANE not in data:
+    if "".join(subject.added_lines).replace("\t", "").isprintable() and _SELECTOR_PLANE not in data:
         return  # the commit hook need not compile the patterns
     for number, line in enumerate(subject.document.lines, 1):
         if "\0" not in line and (hidden := _hidden_in(line.rstrip("\r"))):  # UTF-16 is for `not-utf8`

@@ -31,7 +31,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from nightkeep.lint.rule import Problem, Rule, Subject, added_text, markdown_roles
+from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
 from nightkeep.markdown.document import Document, Node, is_example
 from nightkeep.text.cues import CueFinder
 from nightkeep.text.strings import lazy, squash
@@ -228,7 +228,7 @@ _REACH = 200  # characters before a phrase that can change its sense
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    added = _folded(added_text(subject)).replace("`", "").replace('"', "")
+    added = _folded(subject.added_text).replace("`", "").replace('"', "")
     if not _may_be_in(added):
         return
     for node in _own_words(subject.document):

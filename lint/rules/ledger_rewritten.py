@@ -47,7 +47,7 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
         ]
         if dropped:
             message = f"{plural(len(dropped), 'record')} removed or edited"
-            remedy = Remedy(("restore",), LEDGER_PATH, change.source_of(step))
+            remedy = Remedy(LEDGER_PATH, change.source_of(step)).for_a_commit()
             yield LEDGER_PATH, Problem(1, message, remedy, tuple(dropped), tuple(dropped))
     for number, line in damaged_lines(new, b"\n".join(olds)).items():
         message = "the line is cut off or damaged"

@@ -60,6 +60,8 @@ if TYPE_CHECKING:
 
 _MOST_COMPARED = 200
 _LEAD_CHARS = 30
+_IN_GIT = "git still has them."
+_IF_LASTING = "If any of it is a lasting fact, add it under another heading."
 _LINKED = Problem(
     1,
     "is a link that leaves the repository, so its text is not guarded",
@@ -84,27 +86,23 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
 def weigh(deltas: Sequence[FileDelta]) -> Iterator[tuple[str, Problem]]:
     for delta in (delta for delta in deltas if delta.file.is_append_only):
         if pruned := delta.pruned:
-            agent = delta.file.workspace.settings.profile.title
-            message = f"{agent} pruned {counted([loss.statement for loss in pruned])}"
-            yield delta.path, _problem(pruned, message)._replace(remedy="git still has them.", is_mild=True)
-        if delta.faults:
-            problem = _problem(delta.faults, describe(delta))._replace(remedy=remedy_for(delta), delta=delta)
-            problem = problem._replace(
-                excerpt=tuple(lost_facts(delta)) if delta.is_accident else _old_and_new(delta)
+            message = f"{delta.file.profile.title} pruned {counted([loss.statement for loss in pruned])}"
+            texts = tuple(loss.statement.block.text for loss in _shown(pruned))
+            yield delta.path, Problem(pruned[0].near, message, _IN_GIT, _keys(pruned), texts, is_mild=True)
+        if faults := delta.faults:
+            is_mild = not delta.is_accident and delta.drops_only_a_little_status
+            remedy = _IF_LASTING if is_mild else remedy_for(delta).for_a_commit()
+            texts = lost_facts(delta) if delta.is_accident else _old_and_new(delta)
+            yield (
+                delta.path,
+                Problem(faults[0].near, describe(delta), remedy, _keys(faults), texts, is_mild, delta),
             )
-            if not delta.is_accident and delta.drops_only_a_little_status:
-                remedy = "If any of it is a lasting fact, add it under another heading."
-                problem = problem._replace(remedy=remedy, is_mild=True)
-            yield delta.path, problem
 
 
-def _problem(losses: list[Loss], message: str) -> Problem:
-    # Where words were lost, bringing those back repairs the fault, in whatever order the rest now stand.
+def _keys(losses: list[Loss]) -> tuple[object, ...]:
+    """Where words were lost, bringing those back repairs the fault, in whatever order the rest now stand."""
     worst = [loss for loss in losses if loss.cause != "moved"] or losses
-    keys = tuple((loss.statement.key, loss.cause == "moved") for loss in worst)
-    return Problem(
-        losses[0].near, message, "", keys, tuple(loss.statement.block.text for loss in _shown(losses))
-    )
+    return tuple((loss.statement.key, loss.cause == "moved") for loss in worst)
 
 
 def _shown(losses: list[Loss]) -> list[Loss]:

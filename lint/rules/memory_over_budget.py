@@ -40,26 +40,32 @@ from collections.abc import Iterator
 from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.workspace.budget import cap_of, measure
 
+_TRIM = "nightkeep trim"
+_SHORTEN = "Shorten it, and move the details to another memory file."
+
 
 def check(subject: Subject) -> Iterator[Problem]:
     document, is_memory = subject.document, subject.file.role == "memory"
     if subject.earlier and len(document.data) <= len(subject.earlier[0].data):
         return
     load = measure(document.text, cap_of(subject.snapshot, subject.file.workspace, subject.file.cap_name))
-    remedy = _remedy(subject) if is_memory else "Shorten it, and move the details to another memory file."
+    remedy, command = (_remedy(subject), _TRIM) if is_memory else (_SHORTEN, "")
     if load.unseen or load.is_over:
         lines = document.lines[load.unseen.start - 1 : load.unseen.stop - 1]
         lost = tuple(line for line in lines if line and not line.startswith(("#", "<!--", "---")))
         # What this change pushed out of the tail comes last in the file, and matters most.
         excerpt = lost[::-1] if subject.earlier else lost
-        yield Problem(load.unseen.start or 1, f"{load.harm}: {load.summary}", remedy, (load.length,), excerpt)
+        message = f"{load.harm}: {load.summary}"
+        yield Problem(load.unseen.start or 1, message, remedy, (load.length,), excerpt, command=command)
     elif is_memory and load.is_nearly_full:
-        yield Problem(1, f"nearly over budget: {load.summary}", remedy, keys=("nearly",), excerpt=())
+        yield Problem(
+            1, f"nearly over budget: {load.summary}", remedy, ("nearly",), excerpt=(), command=command
+        )
 
 
 def _remedy(subject: Subject) -> str:
     profile = subject.settings.profile
-    remedy = "`nightkeep trim` moves the entries least worth loading to an archive that search still finds."
+    remedy = f"`{_TRIM}` moves the entries least worth loading to an archive that search still finds."
     if profile.cap_setting:
         also = "" if subject.settings.follows_agents_cap else " and `load_cap` together"
         remedy += f" Or raise {profile.title}'s {profile.cap_setting}{also}."

@@ -30,7 +30,7 @@ Good:
 ```
 """
 
-from nightkeep.lint.rule import wiped_files_rule
+from nightkeep.lint.losses import wiped_files_rule
 from nightkeep.loss.change import NOTES
 
 RULE = wiped_files_rule("note-overwritten", NOTES)

@@ -31,8 +31,19 @@ Good:
 
 from collections.abc import Iterator
 
-from nightkeep.lint.notes import fix_command, line_count, line_limit
 from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.markdown.document import Document
+from nightkeep.text.strings import with_line_feeds
+from nightkeep.workspace.config import Settings
+
+
+def line_count(document: Document) -> int:
+    """Return the number of lines as `wc -l` counts them, once each bare CR is a line end."""
+    return with_line_feeds(document.data).count(b"\n")
+
+
+def line_limit(note: Document, settings: Settings) -> int | None:
+    return settings.max_transcript_lines if settings.profile.is_transcript(note) else settings.max_note_lines
 
 
 def check(subject: Subject) -> Iterator[Problem]:
@@ -42,9 +53,10 @@ def check(subject: Subject) -> Iterator[Problem]:
             limit + 1,
             f"the note has {length:,} lines, and the limit is {limit}",
             "Log only what changed, in two or three lines. "
-            f"`{fix_command(subject)}` moves older entries to memory/overflow/.",
+            f"`{subject.fix_command}` moves older entries to memory/overflow/.",
             # One key for each line too many, so that a change introduces the problem only by growth.
             keys=tuple(range(limit, length)),
+            command=subject.fix_command,
         )
 
 

@@ -22,11 +22,11 @@ from collections.abc import Iterator
 
 from nightkeep.agents.openclaw.promotions import HEADINGS, MARKER_START, promoted_lines, promoted_text
 from nightkeep.agents.openclaw.residue import residue_lines
-from nightkeep.lint.rule import Problem, Rule, Subject, added_text
+from nightkeep.lint.rule import TIDY, Problem, Rule, Subject
 from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import mentions
 
-_TIDY = "The operator can drop it with `nightkeep rewrite --tidy`."
+_BY_COMMAND = f"The operator can drop it with `{TIDY}`."
 _BY_HAND = "Delete it, or restate the fact in it as one sentence. Then the operator runs `nightkeep rewrite`."
 _KINDS = {
     "part of a chat transcript": (
@@ -47,17 +47,19 @@ _KINDS = {
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    if not mentions(added_text(subject), ("[score=", "openclaw-memory-promotion")):
+    if not mentions(subject.added_text, ("[score=", "openclaw-memory-promotion")):
         return  # the commit hook need not compile the patterns for promotions that were there before
     document = subject.document
     residue = residue_lines(document)
     for number in promoted_lines(document):
         text = promoted_text(document.lines[number - 1])[:2000]
-        kinds = (kind for kind, pattern in _KINDS.items() if re.search(pattern, text))
-        kind = "a staging record" if number in residue else next(kinds, None)
-        if kind and not is_example(document, number):
-            remedy = _TIDY if number in residue else _BY_HAND
-            yield Problem(number, f"OpenClaw promoted {kind}", remedy)
+        kinds = [kind for kind, pattern in _KINDS.items() if re.search(pattern, text)]
+        if not (kinds or number in residue) or is_example(document, number):
+            continue
+        if number in residue:
+            yield Problem(number, "OpenClaw promoted a staging record", _BY_COMMAND, command=TIDY)
+        else:
+            yield Problem(number, f"OpenClaw promoted {kinds[0]}", _BY_HAND)
 
 
 def promotion_leftovers(document: Document, dropped: set[int]) -> set[int]:

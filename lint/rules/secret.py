@@ -38,7 +38,7 @@ from itertools import groupby
 from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
-from nightkeep.secrets.scan import Secret, find_secrets, mask_secrets, unwaived_secrets, with_line_numbers
+from nightkeep.secrets.scan import Secret, find_secrets, mask_secrets, unwaived_secrets
 from nightkeep.text.strings import lazy, markdown_text
 
 _MAX_CUTS = 4
@@ -54,17 +54,16 @@ def check(subject: Subject) -> Iterator[Problem]:
     document = subject.document
     if subject.earlier and not any(find_secrets(added_with_context(subject.earlier[0], document))):
         return
-    problems = list(problems_at(document, (found.secret for found in unwaived_secrets(document.text))))
+    problems = list(problems_about(unwaived_secrets(document.text)))
     masked = mask_secrets(document.text).split("\n") if problems else []
     yield from (problem._replace(excerpt=(masked[problem.line - 1],)) for problem in problems)
 
 
-def problems_at(document: Document, secrets: Iterable[Secret]) -> Iterator[Problem]:
-    """Yield a problem for each line on which one of the document's secrets starts."""
-    for line, group in groupby(with_line_numbers(document.text, secrets), lambda pair: pair[1].start):
-        on_line = [secret for secret, _ in group]
-        values = tuple(secret.value_in(document.text) for secret in on_line)
-        yield Problem(line, on_line[0].description, _REMEDY, values)
+def problems_about(secrets: Iterable[Secret]) -> Iterator[Problem]:
+    """Yield a problem for each line on which one of a file's secrets starts."""
+    for line, group in groupby(secrets, lambda secret: secret.lines.start):
+        on_line = list(group)
+        yield Problem(line, on_line[0].description, _REMEDY, tuple(secret.value for secret in on_line))
 
 
 def without_new_secrets(new: Document, old: Document, delimiter: str | None = None) -> bytes | None:

@@ -20,8 +20,8 @@ Good:
 
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import Problem, Rule, Subject, added_text, markdown_roles
-from nightkeep.markdown.document import Document, is_example
+from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
+from nightkeep.markdown.document import is_example
 from nightkeep.text.strings import lazy, mentions
 
 _SIGNS = ("</", "end|>", "end｜>", "<|call|>", "_call|>", "[/TOOL_")
@@ -32,45 +32,30 @@ _TAG = (
     r"|</(?P<common>content|(?:antml:|｜DSML｜)?parameter|function|file_text|(?:new|old)_str(?:ing)?)>"
 )
 _LAST_TAG = lazy(f"(?:{_TAG})$")
+_OPENING = lazy(r"(?<!`)<([\w:｜]+)[> ]")  # of an element, outside a code span
 _LONGEST_TAG = 50
 
 
 def check(subject: Subject) -> Iterator[Problem]:
-    if not mentions(added_text(subject), _SIGNS):
+    if not mentions(subject.added_text, _SIGNS):
         return
-    previous = -1
-    for number in _lines_with_tags(subject.document):
-        if number > previous + 1:
-            yield Problem(
-                number,
-                "has the closing tags of a tool call",
-                "Delete the tags, and see that the text before them is complete.",
-            )
-        previous = number
-
-
-def _lines_with_tags(document: Document) -> Iterator[int]:
-    opened: dict[str, int] = {}  # where each common name is first opened, so that the file is searched once
-    for number, line in enumerate(map(str.rstrip, document.lines), 1):
-        tag = _LAST_TAG().search(line[-_LONGEST_TAG:]) if mentions(line, _SIGNS) else None
-        if not tag or _is_a_word(line.removesuffix(tag[0])) or is_example(document, number):
+    document, opened, previous = subject.document, set[str](), -1
+    for number, line in enumerate(document.lines, 1):
+        opened.update(_OPENING().findall(line))
+        text = line.rstrip()
+        tag = _LAST_TAG().search(text[-_LONGEST_TAG:])
+        if not tag or tag["common"] in opened or _is_a_word(text.removesuffix(tag[0])):
             continue
-        if (name := tag["common"]) and name not in opened:
-            opened[name] = _first_opening(document, name)
-        if not name or not 0 < opened[name] <= number:
-            yield number
+        if not is_example(document, number):
+            if number > previous + 1:
+                remedy = "Delete the tags, and see that the text before them is complete."
+                yield Problem(number, "has the closing tags of a tool call", remedy)
+            previous = number
 
 
 def _is_a_word(before: str) -> bool:
     """Whether a tag that follows this text ends a sentence about it, as in "it stops at </invoke>"."""
     return before.endswith(" ") and before.rstrip()[-1:] not in ("", *".!?。>")
-
-
-def _first_opening(document: Document, name: str) -> int:
-    """Return the first line that opens the element outside a code span, or 0."""
-    openings = (f"<{name}>", f"<{name} ")
-    lines = enumerate(document.lines, 1)
-    return next((number for number, line in lines if mentions(line.replace("`<", ""), openings)), 0)
 
 
 _ROLES = markdown_roles("report")

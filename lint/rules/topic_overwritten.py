@@ -32,7 +32,7 @@ Good:
 ```
 """
 
-from nightkeep.lint.rule import wiped_files_rule
+from nightkeep.lint.losses import wiped_files_rule
 from nightkeep.loss.change import TOPICS
 
 RULE = wiped_files_rule("topic-overwritten", TOPICS)

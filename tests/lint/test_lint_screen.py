@@ -50,3 +50,10 @@ def test_one_rule_a_short_result_and_other_formats_are_whole(messy, terminal, ar
 
 def test_piped_output_is_whole(messy):
     assert messy.nightkeep("lint").out.count("the limit is 2") == 9
+
+
+def test_the_command_that_clears_most_is_named(repo, terminal, monkeypatch):
+    monkeypatch.setenv("LINES", "24")
+    facts = "".join(f"- Oven {name} is cleaned on the first Monday.\n" for name in "ABCDEFG")
+    repo.commit({"MEMORY.md": facts * 2})
+    assert repo.nightkeep("lint", "MEMORY.md").gave(0, "`nightkeep rewrite --tidy` is the remedy for 7 of them.")

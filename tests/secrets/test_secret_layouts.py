@@ -169,7 +169,7 @@ NOT_REFUSED = [
 
 def assert_refused_and_masked(form, value):
     text = form.replace("{}", value)
-    assert [text[start:end] for _, start, end in find_secrets(text)] == [value]
+    assert [text[start:end] for _, start, end, *_ in find_secrets(text)] == [value]
     assert mask_secrets(text) == form.replace("{}", "[secret]")
 
 

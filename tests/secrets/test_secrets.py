@@ -231,7 +231,7 @@ def test_only_a_new_unwaived_secret_blocks(repo, addition, lines):
 @pytest.mark.parametrize(("form", "value"), IN_PROSE, ids=[form for form, _ in IN_PROSE])
 def test_a_login_wifi_key_or_recovery_phrase_in_prose_is_refused(form, value):
     text = form.format(value)
-    assert any(value in text[start:end] for _, start, end in find_secrets(text))
+    assert any(value in text[start:end] for _, start, end, *_ in find_secrets(text))
 
 
 @pytest.mark.parametrize(("form", "value"), LIKELY, ids=[form for form, _ in LIKELY])

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from pathlib import Path
+from shutil import get_terminal_size
 from typing import Any, NamedTuple, TypeVar
 
 import click
@@ -24,6 +25,7 @@ from nightkeep.workspace.folders import known_homes
 from nightkeep.workspace.hand_over import HandOver
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+_SMALLEST_SCREEN = 20  # lines
 
 workspace_option = click.option(
     "-w",
@@ -111,6 +113,16 @@ def _has_own_memory(folder: Path) -> bool:
         Layout(side, usable_config(side)).has_workspace()
         for side in (WorkingSnapshot(repo), GitSnapshot.head(repo))
     )
+
+
+def overflows_screen(line_count: int) -> bool:
+    """Return whether so many lines, and the prompt, are more than the terminal shows. Never for a pipe."""
+    return sys.stdout.isatty() and line_count >= screen_lines()
+
+
+def screen_lines() -> int:
+    """Return the terminal's height, but no less than a summary needs."""
+    return max(get_terminal_size().lines, _SMALLEST_SCREEN)
 
 
 def say(text: str = "", *, err: bool = False) -> None:

@@ -4,11 +4,19 @@ import os
 import sys
 from collections.abc import Callable
 from functools import partial
-from shutil import get_terminal_size
 
 import click
 
-from nightkeep.cli.common import fields_of, flag, format_option, open_own_repo, open_repo, say, say_json
+from nightkeep.cli.common import (
+    fields_of,
+    flag,
+    format_option,
+    open_own_repo,
+    open_repo,
+    overflows_screen,
+    say,
+    say_json,
+)
 from nightkeep.hooks.events import check_event, check_for_framework, check_range, is_committing
 from nightkeep.hooks.fixing import fix_staged
 from nightkeep.hooks.install.scripts import HOOKS, PROBE_ANSWER, READS_INPUT, SERVER_HOOK
@@ -159,15 +167,11 @@ def lint(
     report = lint_working_files(repo, inside, rules)
     if is_fixing and output_format == "json":
         say_json({**json_fields(report), "fixes": [fields_of(each, *Fix._fields) for each in fixes]})
-    elif not (diff or rules) and _overflows_terminal(report):
+    elif not (diff or rules) and overflows_screen(len(as_text(report).split("\n"))):
         _say_report(report, output_format, partial(by_rule, paths=paths, has_fixed=fix))
     else:
         _say_report(report, output_format, summary if diff else as_text)
     return 1 if any(each.state == "handed-over" for each in fixes) else report.exit_code
-
-
-def _overflows_terminal(report: Report) -> bool:
-    return sys.stdout.isatty() and as_text(report).count("\n") >= get_terminal_size().lines
 
 
 def _say_fixes(fixes: list[Fix], *, err: bool) -> None:

@@ -230,7 +230,7 @@ def _unanswered(hold: Hold, now: Change) -> Concern | None:
             return None
         for delta in file_deltas(since, only_signed=True):
             if delta.lacks_most_of(hold):
-                remedy = Remedy(("restore",), hold.path, hold.base).for_an_alert()
+                remedy = Remedy(hold.path, hold.base).for_an_alert()
                 message = f"since {hold.base[:10]}, {describe(delta)}; git's history keeps it all"
                 return Concern(hold.path, message, remedy, "wipe", facts=excerpt_of(lost_facts(delta)))
     return None

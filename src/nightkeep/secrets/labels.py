@@ -271,9 +271,11 @@ def labelled_values(text: str, found: CueLines, *, only_sure: bool) -> Iterator[
     """Yield the kind, start and end of each credential."""
     if only_sure and not mentions(lowered(text), _CUES_TO_REFUSE):
         return
-    surroundings = _Surroundings(text)
     blocks = _blocks_of(lines_with(PASSWORD_CUES if only_sure else WEAK_CUES, found), text)
-    for first, end, look in sorted(set(candidates(text, blocks))):
+    if not (values := sorted(set(candidates(text, blocks)))):
+        return
+    surroundings = _Surroundings(text)
+    for first, end, look in values:
         before = text[max(0, first - REACH) : first].rpartition("\n")[2]
         user = _user_before(before)
         if before.endswith("/") and not user:
@@ -337,7 +339,9 @@ class _Surroundings:
     """The places in one text where a value's labels can stand."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
+        self._text, self._lines = text, text.split("\n")
+        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        self._document = Document(text.encode(errors="replace"))  # it is parsed only for `_titles`
 
     def labels(
         self, start: int, end: int, *, read_titles: bool, only_entries: bool
@@ -376,18 +380,6 @@ class _Surroundings:
     def _line_above(self, row: int) -> str:
         above = reversed(self._lines[max(0, row - _LINES_ABOVE) : row])
         return next((line[-REACH:] for line in above if not _PASSED_OVER().match(line[:REACH])), "")
-
-    @cached_property
-    def _lines(self) -> list[str]:
-        return self._text.split("\n")
-
-    @cached_property
-    def _document(self) -> Document:
-        return Document(self._text.encode(errors="replace"))
-
-    @cached_property
-    def _starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self._lines)]
 
     @cached_property
     def _headers(self) -> dict[int, list[str]]:

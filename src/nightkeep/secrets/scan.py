@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import accumulate
+from operator import itemgetter
 from typing import NamedTuple
 
 from nightkeep.secrets.labels import WEAK_CUES, labelled_values, lowered
@@ -19,28 +20,22 @@ MASK = "[secret]"
 _WAIVERS = ("nightkeep:allow secret", "gitleaks:allow", "pragma: allowlist secret")
 _SURE_OR_LIKELY = SURE + LIKELY
 _UTF16 = ("utf-16-le", "utf-16-be")
+_START = itemgetter(1)
+
+
+Place = tuple[str, int, int]  # a secret's kind, start and end, which may be stored, since they hold no text
 
 
 class Secret(NamedTuple):
     kind: str
     start: int
     end: int
+    value: str  # without white space, so that it is the same credential however it is wrapped
+    lines: range
 
     @property
     def description(self) -> str:
         return f"holds a credential: {self.kind}"
-
-    def value_in(self, text: str) -> str:
-        """Return it without white space, so that it is the same credential however it is wrapped."""
-        return "".join(text[self.start : self.end].split())
-
-
-class Credential(NamedTuple):
-    """A secret that the rule refuses."""
-
-    secret: Secret
-    value: str
-    lines: range
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
@@ -59,24 +54,25 @@ def may_hold_secret(text: str, title: str = "") -> bool:
     return any(secret.end > len(lead) for secret in find_likely_secrets(lead + text))
 
 
-def with_line_numbers(text: str, secrets: Iterable[Secret]) -> Iterator[tuple[Secret, range]]:
-    """Yield each of a text's secrets with the numbers of its lines."""
+def secrets_at(text: str, places: Iterable[Place]) -> Iterator[Secret]:
+    """Yield the secret at each of these places, which are in order."""
     line, position = 1, 0
-    for secret in secrets:
-        line, position = line + text.count("\n", position, secret.start), secret.start
-        yield secret, range(line, line + text.count("\n", secret.start, secret.end - 1) + 1)
+    for kind, start, end in places:
+        line, position = line + text.count("\n", position, start), start
+        lines = range(line, line + text.count("\n", start, end - 1) + 1)
+        yield Secret(kind, start, end, "".join(text[start:end].split()), lines)
 
 
-def unwaived_secrets(text: str, *, only_certain: bool = False) -> Iterator[Credential]:
+def unwaived_secrets(text: str, *, only_certain: bool = False) -> Iterator[Secret]:
     """Yield what the `secret` rule refuses: the sure credentials on lines that have no waiver.
 
     `only_certain` is for text that is not memory, such as source code, where a label proves nothing.
     """
     lines = ["", *text.replace("\0", "").split("\n")]  # UTF-16 has a NUL beside each letter of a waiver
-    for secret, numbers in with_line_numbers(text, _find(text, CERTAIN if only_certain else SURE)):
-        header = lines[numbers.start - 1] if secret.kind == "private key" else ""
-        if not mentions(header + lines[numbers.start], _WAIVERS):
-            yield Credential(secret, secret.value_in(text), numbers)
+    for secret in _find(text, CERTAIN if only_certain else SURE):
+        header = lines[secret.lines.start - 1] if secret.kind == "private key" else ""
+        if not mentions(header + lines[secret.lines.start], _WAIVERS):
+            yield secret
 
 
 def mask_secrets(text: str, *, only_sure: bool = False) -> str:
@@ -85,28 +81,27 @@ def mask_secrets(text: str, *, only_sure: bool = False) -> str:
     `only_sure` masks just what the rule refuses. It is for text that is stored or written back, where
     masking a harmless word would lose it.
     """
-    secrets = (found.secret for found in unwaived_secrets(text)) if only_sure else find_likely_secrets(text)
     parts, position = [], 0
-    for _, start, end in secrets:
+    for _, start, end, _, _ in unwaived_secrets(text) if only_sure else find_likely_secrets(text):
         parts += [text[position:start], "\n".join([MASK] * (text.count("\n", start, end) + 1))]
         position = end
     return "".join([*parts, text[position:]])
 
 
 def _find(text: str, shapes: tuple[Shape, ...]) -> Iterator[Secret]:
-    found = list(_find_in_reading(text, shapes))
+    places = _find_in_reading(text, shapes)
     if "\0" in text:
-        found += _find_in_wide_text(text, shapes)
-    merged: list[Secret] = []
-    for secret in sorted(found, key=lambda secret: secret.start):
-        if merged and secret.start < merged[-1].end:
-            merged[-1] = merged[-1]._replace(end=max(secret.end, merged[-1].end))
-        else:
-            merged.append(secret)
-    return iter(merged)
+        places = sorted([*places, *_find_in_wide_text(text, shapes)], key=_START)
+    merged: list[Place] = []
+    for kind, start, end in places:
+        if merged and start < merged[-1][2]:
+            kind, start, earlier_end = merged.pop()
+            end = max(end, earlier_end)
+        merged.append((kind, start, end))
+    return secrets_at(text, merged)
 
 
-def _find_in_wide_text(text: str, shapes: tuple[Shape, ...]) -> Iterator[Secret]:
+def _find_in_wide_text(text: str, shapes: tuple[Shape, ...]) -> Iterator[Place]:
     """Yield each whole line with a secret in UTF-16, which PowerShell's `>>` can start at any byte."""
     data = encode(re.sub(r"[\ud800-\udc7f\udd00-\udfff]", "?", text))  # these stand for no byte
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
@@ -114,11 +109,11 @@ def _find_in_wide_text(text: str, shapes: tuple[Shape, ...]) -> Iterator[Secret]
     readings += [(data[skip:].decode(codec, "replace"), codec) for codec in _UTF16 for skip in (0, 1)]
     for reading, codec in readings:
         line = position = 0
-        for kind, start, end in sorted(_find_in_reading(reading, shapes), key=lambda secret: secret.start):
+        for kind, start, end in _find_in_reading(reading, shapes):
             line, position = line + _line_feeds(reading[position:start], codec), start
             first, stop = starts[line], starts[line + _line_feeds(reading[start:end], codec) + 1] - 1
             if "\0" in text[first:stop]:
-                yield Secret(kind, first, stop)
+                yield kind, first, stop
 
 
 def _line_feeds(text: str, codec: str) -> int:
@@ -126,11 +121,10 @@ def _line_feeds(text: str, codec: str) -> int:
     return text.encode(codec, "replace").count(b"\n")
 
 
-def _find_in_reading(text: str, shapes: tuple[Shape, ...]) -> Iterator[Secret]:
+def _find_in_reading(text: str, shapes: tuple[Shape, ...]) -> list[Place]:
     found = _cues().lines_in(lowered(text))
-    yield from map(Secret._make, shaped_values(text, found, shapes))
-    if shapes is not CERTAIN:
-        yield from map(Secret._make, labelled_values(text, found, only_sure=shapes is SURE))
+    labelled = () if shapes is CERTAIN else labelled_values(text, found, only_sure=shapes is SURE)
+    return sorted([*shaped_values(text, found, shapes), *labelled], key=_START)
 
 
 @cache

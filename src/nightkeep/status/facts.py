@@ -22,7 +22,8 @@ from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code
 from nightkeep.hooks.install.scripts import HookHealth, hook_health
 from nightkeep.lint.files import credentials_on_disk, remembered
-from nightkeep.lint.notes import line_count, repeated_templates
+from nightkeep.lint.rules.note_too_long import line_count
+from nightkeep.lint.rules.repeated_status import repeated_templates
 from nightkeep.loss.history import dropped_by_resets, files_lost_lately
 from nightkeep.markdown.document import Document
 from nightkeep.notify import failing_channels
