@@ -30,8 +30,8 @@ from nightkeep.review.listing import DeclinedFact, QueueListing, list_declined, 
 from nightkeep.review.proposal import Source
 from nightkeep.search.log import Log, read_log
 from nightkeep.search.query import Lines, SearchOptions, SearchResults, get_lines, search
-from nightkeep.status.facts import gather, memory_files
-from nightkeep.status.results import ListedFile, Status
+from nightkeep.status.facts import ListedFile, Status, memory_files
+from nightkeep.status.survey import gather
 from nightkeep.status.watch import back_up_and_tell
 
 if TYPE_CHECKING:

@@ -56,4 +56,6 @@ def test_the_command_that_clears_most_is_named(repo, terminal, monkeypatch):
     monkeypatch.setenv("LINES", "24")
     facts = "".join(f"- Oven {name} is cleaned on the first Monday.\n" for name in "ABCDEFG")
     repo.commit({"MEMORY.md": facts * 2})
-    assert repo.nightkeep("lint", "MEMORY.md").gave(0, "`nightkeep rewrite --tidy` is the remedy for 7 of them.")
+    assert repo.nightkeep("lint", "MEMORY.md").gave(
+        0, "`nightkeep rewrite --tidy` is the remedy for 7 of them."
+    )

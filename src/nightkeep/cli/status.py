@@ -29,8 +29,8 @@ from nightkeep.cli.common import (
 from nightkeep.cli.everywhere import Outcome, for_each, under_its_name
 from nightkeep.errors import NightkeepError
 from nightkeep.hooks.install.claude_code import stranded_notice
-from nightkeep.status.facts import WEEKS, gather, memory_files
-from nightkeep.status.results import Health, MemorySize, Status
+from nightkeep.status.facts import WEEKS, Health, MemorySize, Status, memory_files
+from nightkeep.status.survey import gather
 from nightkeep.text.strings import log_safe, plural, shorten
 from nightkeep.workspace.budget import NEARLY_FULL
 

@@ -31,8 +31,8 @@ from nightkeep.search.censor import REDACTED, Redactions
 from nightkeep.search.events import Event
 from nightkeep.search.log import read_log
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.status.facts import WEEKS, Survey
-from nightkeep.status.results import Health
+from nightkeep.status.facts import WEEKS, Health
+from nightkeep.status.survey import Survey
 from nightkeep.text.strings import plural, printable, shorten
 from nightkeep.workspace.config import now, usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace

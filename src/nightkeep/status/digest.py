@@ -12,7 +12,7 @@ from nightkeep.review.listing import ListedProposal, list_queue
 from nightkeep.review.proposal import in_groups, places
 from nightkeep.search.log import read_log
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.status.facts import gather
+from nightkeep.status.survey import gather
 from nightkeep.text.strings import plural, shorten
 
 _MOST_HOURS = 9999  # that `log --since` takes
