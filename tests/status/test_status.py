@@ -45,6 +45,16 @@ def guarded(repo):
     return repo
 
 
+def test_it_says_which_extras_are_on_and_shows_none_of_their_settings(guarded):
+    assert "Extras  sync off, notifications off, reader off" in screen(guarded)
+    guarded.git("config", "nightkeep.notify", "json://127.0.0.1/quince-topic")
+    assert facts(guarded)["extras"] == {"sync": False, "notifications": True, "reader": False}
+    guarded.git("config", "nightkeep.sync", "true")
+    guarded.git("config", "nightkeep.reader", "ask-model --key quince-key")
+    assert "Extras  sync on, notifications on, reader on" in screen(guarded)
+    assert "quince" not in screen(guarded) + json.dumps(facts(guarded))
+
+
 def test_a_healthy_workspace(guarded):
     guarded.commit({note(3): "- a\n" * 50, note(1): "- b\n" * 51, note(): "- c\n", "DREAMS.md": "x" * 2500})
     status = facts(guarded, "--strict")

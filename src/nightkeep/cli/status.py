@@ -260,6 +260,9 @@ def _set_up(status: Status) -> _Rows:
     else:
         yield ["Remote", "this branch has no upstream"]
 
+    extras = (f"{name} {'on' if is_on else 'off'}" for name, is_on in status.extras._asdict().items())
+    yield ["Extras", ", ".join(extras)]
+
 
 def _problems(status: Status) -> _Rows:
     for problem in status.problems:

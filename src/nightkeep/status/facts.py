@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from nightkeep.agents import profile_named
 from nightkeep.agents.profile import Profile, Trust
 from nightkeep.git.history import commit_ids
-from nightkeep.git.local import Memo, read_record, write_record
+from nightkeep.git.local import Memo, is_on, read_record, setting, write_record
 from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, Snapshot
@@ -102,6 +102,14 @@ class Upstream(NamedTuple):
     unpushed_days: int  # the age of the oldest commit that is not pushed
 
 
+class Extras(NamedTuple):
+    """Which of the optional parts this clone has turned on. Their settings may hold keys, so none is here."""
+
+    sync: bool
+    notifications: bool
+    reader: bool
+
+
 class Advice(NamedTuple):
     """Something to do. A routine one is no problem, and is shown only as the next step."""
 
@@ -121,6 +129,7 @@ class Status(NamedTuple):
     unchecked_remedy: str | None
     next: str  # the command to run
     next_reason: str
+    extras: Extras
 
     @property
     def errors(self) -> list[str]:
@@ -134,6 +143,11 @@ def memory_files(repo: Repo, folders: Sequence[str]) -> list[ListedFile]:
     roots = chosen_roots(repo, list(layout.folders.roots()), folders)
     files = (file for root in roots for file in layout.files(layout.workspace(root)))
     return [ListedFile(file.path, file.role, file.workspace.root) for file in files if file.role != "state"]
+
+
+def extras_of(repo: Repo) -> Extras:
+    has_reader = any(map(str.strip, setting(repo, "reader")[-1:]))
+    return Extras(is_on(repo, "sync"), bool(setting(repo, "notify")), has_reader)
 
 
 def recent_notes(

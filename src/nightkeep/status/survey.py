@@ -35,6 +35,7 @@ from nightkeep.status.facts import (
     Status,
     Upstream,
     days_waiting,
+    extras_of,
     missing_entries,
     recent_notes,
     upstream_of,
@@ -135,6 +136,7 @@ class Survey:
             unchecked_remedy=next(iter(self.unchecked.values()), None),
             next=command,
             next_reason=reason,
+            extras=extras_of(self.repo),
         )
 
     def attempt(self, find: Callable[[], _Fact]) -> _Fact | None:
