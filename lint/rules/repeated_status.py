@@ -112,9 +112,6 @@ def _note(snapshot: Snapshot, path: str) -> Document:
 
 def repeated_templates(document: Document, profile: Profile) -> dict[str, list[int]]:
     """Return each template that the note restates, with its lines."""
-    rough = rough_lines(document.data)
-    if len(rough) - len(set(rough)) < MIN_REPEATS - 1:  # most notes repeat nothing, and `lint` reads them all
-        return {}
     found = _status_templates([document], profile)
     numbers = {template: [number for _, number in places] for template, places in found.items()}
     return {template: lines for template, lines in numbers.items() if _is_log(document, lines)}

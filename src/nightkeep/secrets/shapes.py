@@ -21,7 +21,6 @@ from nightkeep.secrets.values import (
     whole_value,
 )
 from nightkeep.text.cues import CueLines, lines_with
-from nightkeep.text.strings import mentions
 
 
 class Shape(NamedTuple):
@@ -253,7 +252,6 @@ LIKELY = (
 )
 
 
-_SHORTEST_TOKEN = 16
 _compiled = cache(re.compile)
 
 
@@ -265,14 +263,7 @@ def shaped_values(text: str, found: CueLines, shapes: Iterable[Shape]) -> Iterat
         lines = lines_with(cues, found) if cues else [(0, len(text))]
         # Of the spans that reach the same end, the first holds the others.
         for end, start in {min(end + reach, len(text)): start for start, end in reversed(lines)}.items():
-            if is_credible is is_token and not _is_in_long_word(cues, text[start:end]):
-                continue
             for match in _compiled(pattern).finditer(text, start, end):
                 value = match[1] if is_credible is bool else whole_value(match)
                 if value and is_credible(value[:SAMPLE]):
                     yield kind, match.start(1), match.start(1) + len(value)
-
-
-def _is_in_long_word(cues: tuple[str, ...], line: str) -> bool:
-    """A token's prefix counts only there. Most texts have no such word, and no pattern is compiled."""
-    return any(len(word) >= _SHORTEST_TOKEN and mentions(word, cues) for word in line.lower().split())
