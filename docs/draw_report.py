@@ -4,6 +4,7 @@
 """
 
 import os
+import shutil
 import subprocess
 import sys
 from datetime import date
@@ -50,6 +51,9 @@ def play_the_month() -> None:
         if number == 26:
             memory.write_text(memory.read_text().replace("over 200 euros", "over 250 euros"))
             run("nightkeep", "rewrite", "--yes", "-m", "Odile raised the limit")
+    shutil.rmtree(".git/nightkeep/copies")  # they bear today's time, and would look like wipes of today
+    memory.write_text("".join(lines[:3]))
+    run("nightkeep", "restore")
     run("nightkeep", "dream")
     # With a lower cap, and a loader that keeps only the start, the cut-off is in the picture.
     Path(".nightkeep.yaml").write_text("agent: openclaw\nload_cap: 640\nload_head: 1\nload_tail: 0\n")

@@ -136,7 +136,92 @@ def test_an_entry_keeps_its_age_through_rewordings_and_a_wipe(repo, monkeypatch)
         page,
     )
     assert re.search(r"Yeast is kept cold\.today First seen [^,]*, not committed yet", page)
-    assert "1 wipe" in page and "Wiped on 5 Mar 2026" in page
+    assert "1 wipe" in page and re.search(r"Wiped on 5 Mar 2026, in \w+; restored on 5 Apr 2026, in ", page)
+
+
+@pytest.fixture
+def saved(repo, monkeypatch):
+    """A memory that was committed some time ago."""
+    with monkeypatch.context() as earlier:
+        earlier.setenv("GIT_COMMITTER_DATE", "2026-01-05T12:00:00")
+        repo.commit({"MEMORY.md": bullets(FACTS)})
+    return repo
+
+
+def marks_of(repo):
+    """What the list below the chart says of each wipe, without its day."""
+    lines = re.findall(r'<p class="aside"><b [^>]*>.</b> (.*?)</p>', page_of(repo), re.DOTALL)
+    return [re.sub(r" on \d+ \w+ \d+|, in <code>\w+</code>", "", line).strip() for line in lines]
+
+
+HELD = "Caught a wipe of 18 entries. Git keeps them until you restore or confirm it."
+RESTORED = "Caught a wipe of 18 entries. It was restored."
+WIPES = {"in the ledger": bullets([*FACTS[:2], "Yeast is kept cold."]), "in a copy": bullets(FACTS[:2])}
+each_trace = pytest.mark.parametrize("wiped", WIPES.values(), ids=WIPES)
+
+
+@each_trace
+def test_a_wipe_that_backup_holds_is_marked_once_until_and_after_it_is_restored(saved, wiped):
+    saved.write({"MEMORY.md": wiped})
+    assert marks_of(saved) == ["Wiped, not committed yet"]
+    assert [saved.nightkeep("backup").code for _ in range(2)] == [1, 1]
+    assert marks_of(saved) == [HELD]
+    succeed(saved, "restore")
+    assert marks_of(saved) == [RESTORED]
+    saved.append("MEMORY.md", "- The van needs new tyres.\n")
+    succeed(saved, "backup")
+    assert marks_of(saved) == [RESTORED]
+    assert "0 wipes &ensp; ◆ 1 caught" in words_of(page_of(saved))
+
+
+def test_a_wipe_that_the_agent_writes_on_after_is_one_wipe_and_shows_in_every_clone(saved, tmp_path):
+    for wiped in reversed(WIPES.values()):
+        saved.write({"MEMORY.md": wiped})
+        assert saved.nightkeep("backup").code == 1
+    succeed(saved, "restore")
+    succeed(saved, "backup")
+    assert marks_of(saved) == marks_of(saved.clone(tmp_path / "laptop")) == [RESTORED]
+
+
+@pytest.mark.parametrize("wiped", ["", None], ids=["emptied", "deleted"])
+def test_a_wipe_that_was_restored_before_any_backup_is_marked(saved, wiped):
+    saved.write({"MEMORY.md": wiped})
+    succeed(saved, "restore")
+    assert marks_of(saved) == [RESTORED.replace("18", "20")]
+
+
+@each_trace
+def test_a_held_wipe_that_the_operator_confirms_loses_its_mark(saved, wiped):
+    saved.write({"MEMORY.md": wiped})
+    assert saved.nightkeep("backup").code == 1
+    succeed(saved, "rewrite", "--yes", "--allow-large", "-m", "Meant")
+    assert marks_of(saved) == []
+    succeed(saved, "backup")
+    assert marks_of(saved) == []
+
+
+def test_a_wipe_that_is_committed_after_all_is_not_called_caught(saved):
+    saved.write({"MEMORY.md": bullets(FACTS[:2])})
+    assert saved.nightkeep("backup").code == 1
+    saved.commit()
+    assert marks_of(saved) == ["Wiped"]
+
+
+def test_the_copy_of_a_file_that_has_grown_since_is_no_wipe(repo, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setenv("GIT_COMMITTER_DATE", "2026-01-05T12:00:00")
+        dreamt(repo, 3, "# Memory\n")
+    succeed(repo, "accept", "--all")
+    repo.append("MEMORY.md", bullets(FACTS))
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-01-06T12:00:00")  # as if another clone had made it
+    repo.commit()
+    assert marks_of(repo) == []
+
+
+def test_a_hold_with_no_time_is_left_out(saved):
+    record = '{"v": 1, "kind": "hold", "path": "MEMORY.md", "hashes": ["0"]}\n'
+    saved.commit({".nightkeep/ledger.jsonl": record})
+    assert marks_of(saved) == []
 
 
 def test_an_edit_that_the_operator_signed_is_no_wipe(repo):

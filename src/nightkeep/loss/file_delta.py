@@ -21,7 +21,7 @@ from nightkeep.delta.statements import FEW, Statement, entry_count
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids, time_of
 from nightkeep.git.repository import Repo
-from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.loss.change import FREE_TO_GO, NOTES, Change
 from nightkeep.loss.file_losses import FileLosses
 from nightkeep.loss.removal_records import allowed_by
@@ -31,7 +31,7 @@ from nightkeep.markdown.inline import links_in
 from nightkeep.text.prose import template_of
 from nightkeep.text.similarity import coverage
 from nightkeep.workspace.config import CONFIG_PATH
-from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.ledger import Hold, Removal, copies_in, entry_hash, read_ledger
 
 EROSION_DAYS = 7
@@ -43,6 +43,12 @@ _Version = tuple[GitSnapshot, datetime]  # with the time at which a commit repla
 
 
 class FileDelta(FileLosses):
+    @classmethod
+    def of_draft(cls, old: GitSnapshot, file: MemoryFile, data: bytes | None) -> FileDelta:
+        """Return what a commit's file loses if it gets these bytes, and nothing else changes."""
+        change = Change.between([old], Draft(old, {file.path: data}))
+        return cls(change, change.steps[0], file)
+
     @cached_property
     def weighing(self) -> Weighing:
         return Weighing(self)
@@ -107,10 +113,14 @@ class FileDelta(FileLosses):
     def _is_held(self) -> bool:
         return self._hold is not None and self.lacks_most_of(self._hold)
 
+    @property
+    def lost_hashes(self) -> set[str]:
+        """The ledger's names for the entries that have lost a fact."""
+        return {entry_hash(each.fact.statement.block) for each in self.weighing.lost_facts}
+
     def lacks_most_of(self, hold: Hold) -> bool:
         """Return whether over half of the entries that a hold names are still gone."""
-        lacking = {entry_hash(each.fact.statement.block) for each in self.weighing.lost_facts}
-        return len(lacking.intersection(hold.hashes)) * 2 > len(hold.hashes)
+        return len(self.lost_hashes.intersection(hold.hashes)) * 2 > len(hold.hashes)
 
     def _unlinks_a_wiped_file(self) -> bool:
         """Return whether a link went along with the file that it led to. The two are then held together."""

@@ -1,4 +1,4 @@
-"""`history`: the changes of earlier commits as one stream, and what they lost that is still missing."""
+"""`history`: earlier commits' changes as one stream, what they lost, and the wipes that reached none."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,18 +10,27 @@ from nightkeep.delta.diff import diff
 from nightkeep.delta.statements import Words, statements
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids
-from nightkeep.git.local import Memo, read_cache, write_cache
+from nightkeep.git.local import Memo, copies_of, read_cache, write_cache
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, merge_base, working_change
 from nightkeep.loss.file_delta import EROSION_DAYS, FileDelta, file_deltas
 from nightkeep.loss.removal_records import allowed_by
+from nightkeep.markdown.document import Document
 from nightkeep.progress import with_progress
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode
 from nightkeep.workspace.config import CONFIG_PATH, usable_config
-from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.ledger import LEDGER_PATH, content_hash, read_ledger
+from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace
+from nightkeep.workspace.ledger import (
+    LEDGER_PATH,
+    Hold,
+    NoteRemoval,
+    Removal,
+    content_hash,
+    copies_in,
+    read_ledger,
+)
 
 RESET_DAYS = 30  # git's own reflog keeps a dropped commit about this long
 _MOST_RESETS = 10
@@ -43,6 +52,14 @@ class LastHolder(NamedTuple):
 
     commit: str
     entries: dict[str, int]  # how many, by path
+
+
+class CaughtWipe(NamedTuple):
+    """A wipe of a working file that git did not follow."""
+
+    time: datetime
+    entries: int
+    is_restored: bool
 
 
 def history(repo: Repo, commits: Iterable[str], today: Layout | None = None) -> Iterator[Change]:
@@ -215,3 +232,66 @@ def _abandoned_tips(repo: Repo) -> Iterator[GitSnapshot]:
             if not any(old == tip or repo.objects.descendant_of(tip, old) for tip in seen):
                 seen.append(old)
                 yield GitSnapshot.at(repo, str(old))
+
+
+# Wipes that reached no commit
+
+
+def caught_wipes(head: GitSnapshot, file: MemoryFile, on_disk: Document) -> Iterator[CaughtWipe]:
+    """Yield the wipes that `backup` held or `restore` undid, but none that the operator then confirmed."""
+    for hold, is_over in [*_holds_in_ledger(head, file.path), *_holds_in_copies(head, file)]:
+        with suppress(ValueError):  # a record need not have a time
+            is_restored = is_over or _has_most(on_disk, hold)
+            yield CaughtWipe(datetime.fromisoformat(hold.at), len(hold.hashes), is_restored)
+
+
+def _has_most(document: Document, hold: Hold) -> bool:
+    return len(copies_in(document).keys() & hold.hashes) * 2 >= len(hold.hashes)
+
+
+def _holds_in_ledger(head: GitSnapshot, path: str) -> Iterator[tuple[Hold, bool]]:
+    """Yield each hold with whether it is over. A second wipe during one is part of the first."""
+    hold = None
+    for record in read_ledger(head, skip_damaged=True).records:
+        if not isinstance(record, Hold | Removal | NoteRemoval) or record.path != path:
+            continue
+        if hold is None:
+            hold = record if isinstance(record, Hold) and record.hashes else None
+        elif isinstance(record, Hold):
+            if not record.hashes:
+                yield hold, True
+                hold = None
+        elif isinstance(record, NoteRemoval) or (
+            record.entries.keys() & hold.hashes and not record.automatic
+        ):
+            hold = None
+    if hold:
+        yield hold, False
+
+
+def _holds_in_copies(head: GitSnapshot, file: MemoryFile) -> Iterator[tuple[Hold, bool]]:
+    """Yield the same for the wipes that left no record, since they gave `backup` nothing new to commit.
+
+    They show in the copies that `backup` and `restore` kept. Commit dates cannot tell what this clone had
+    when a copy was made, so the reflog is asked.
+    """
+    repo, path, copies = head.repo, file.path, []
+    with suppress(OSError):  # a read-only repository has none
+        copies = [(int(copy.stat().st_mtime), copy.read_bytes()) for copy in reversed(copies_of(repo, path))]
+    log = repo.objects.references["HEAD"].log() if copies else ()
+    moves = [move for move in log if move.oid_new in repo.objects][::-1]
+    known = set()
+    for time, data in copies:
+        # A commit of the same second counts as later. If it was not, it shows whether the loss was meant.
+        earlier = next((n for n, move in enumerate(moves) if move.committer.time >= time), len(moves))
+        later = (GitSnapshot.at(repo, str(move.oid_new)) for move in moves[earlier - 1 :])
+        if not earlier or (base := next(later)).file(path) in known:
+            continue
+        if not (delta := FileDelta.of_draft(base, file, data)).weighing.is_wipe:
+            continue
+        known.add(base.file(path))
+        hold = Hold(path, tuple(delta.lost_hashes), at=datetime.fromtimestamp(time, UTC).isoformat())
+        outcome = next((each for each in later if each.file(path) != base.file(path)), base)
+        is_in_ledger = any(path in read_ledger(each, skip_damaged=True).holds for each in (base, outcome))
+        if not is_in_ledger and _has_most(outcome.document_or_empty(path), hold):
+            yield hold, outcome is not base

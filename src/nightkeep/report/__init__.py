@@ -23,6 +23,7 @@ from nightkeep.git.local import replace_file, write_private
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.lint.files import masker_of_known
+from nightkeep.loss.history import CaughtWipe
 from nightkeep.report.timeline import Timeline, Version
 from nightkeep.review.listing import Excerpt, ListedProposal, excerpts_of, listed
 from nightkeep.review.proposal import in_groups, places
@@ -163,14 +164,18 @@ class _Contents:
         self.routine.update(sorted(kind for _, kind in touched))
 
 
-def _size_chart(versions: Sequence[Version]) -> Chart:
-    """Place each version by its time, and by its share of the cap or, with no cap, by its length."""
-    is_capped = versions[0].load.cap.size or versions[0].load.cap.lines
-    newest_first = sorted(versions, key=lambda version: version.time, reverse=True)  # clocks can be wrong
-    points = [
-        (each.time.timestamp(), each.load.share if is_capped else each.load.length, each)
-        for each in reversed(newest_first)
-    ]
+def _size_chart(file: Timeline) -> Chart:
+    """Place each version by its time, and by its share of the cap or, with no cap, by its length.
+
+    A wipe that was caught sits on the line, since it changed nothing in git.
+    """
+    is_capped = file.load.cap.size or file.load.cap.lines
+    events: list[Version | CaughtWipe] = [*file.versions[:0:-1], *file.caught, file.versions[0]]
+    points, size = [], 0.0
+    for event in sorted(events, key=lambda event: event.time):  # clocks can be wrong
+        if isinstance(event, Version):
+            size = event.load.share if is_capped else event.load.length
+        points.append((event.time.timestamp(), size, event))
     return _chart(points, points[0][0], 1)
 
 

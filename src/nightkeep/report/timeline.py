@@ -10,12 +10,12 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from nightkeep.delta.statements import Words
 from nightkeep.git.history import commit_ids, time_of
 from nightkeep.git.local import Memo
-from nightkeep.git.snapshot import Draft, GitSnapshot
-from nightkeep.loss.change import Change
+from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.file_delta import FileDelta
-from nightkeep.loss.history import history, read_ahead
+from nightkeep.loss.history import caught_wipes, history, read_ahead
 from nightkeep.markdown.blocks import Block
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.promotions import PROMOTION_MARKER, ids_in
@@ -38,6 +38,7 @@ class Version(NamedTuple):
     load: Load  # under today's cap
     is_wipe: bool
     promotions: int  # how many it brought
+    restored: "Version | None" = None  # of a wipe: the later one that brought most of it back
 
 
 @dataclass
@@ -76,9 +77,13 @@ class Timeline:
         self._promotions = PromotionHistory(head, [file.path], skip_damaged=True)
         self._masked_lines = lru_cache(maxsize=1)(masked_lines)
 
-        on_disk = Change.between([head], Draft(head, {file.path: disk.snapshot.read(file.path)}))
-        self._present = FileDelta(on_disk, on_disk.steps[0], file)
-        self.versions = [self._version(self._present, self._present.is_wipe)]  # newest first
+        self._present = FileDelta.of_draft(head, file, disk.snapshot.read(file.path))
+        self._arrivals: dict[Words, Version] = {}  # the earliest so far that added each statement
+        moment, caught = now(file.workspace.settings), caught_wipes(head, file, self._present.new)
+        self.caught = sorted(each._replace(time=each.time.astimezone(moment.tzinfo)) for each in caught)
+        # A wipe that is still held is marked where it was caught, and not again here.
+        is_wipe = all(each.is_restored for each in self.caught) and self._present.is_wipe
+        self.versions = [self._version(self._present, is_wipe)]  # newest first
         self.load = self.versions[0].load
         self._copies = Counter(item.key for item in self._present.diff.after)
         self._stories = {key: Story(self.versions[0]) for key in self._copies}
@@ -124,7 +129,14 @@ class Timeline:
         # A promotion's subject is the start of its entry.
         if any(map(self._redactions.hides, added)) or self._redactions.gives_away(subject):
             subject = REDACTED
-        return Version(commit.commit_id, time_of(commit), subject, load, is_wipe, promotions)
+        restored = self._restorer(delta) if is_wipe else None
+        return Version(commit.commit_id, time_of(commit), subject, load, is_wipe, promotions, restored)
+
+    def _restorer(self, delta: FileDelta) -> Version | None:
+        """Return the later version that has over half of a wipe's entries back, if there is one."""
+        gone = [item for item in delta.diff.vanished if item.is_entry]
+        back = Counter(self._arrivals[item.key] for item in gone if item.key in self._arrivals)
+        return next((version for version, count in back.items() if count * 2 > len(gone)), None)
 
     def _follow(self, delta: FileDelta) -> None:
         """Take the stories back by one version. An entry that was lost and restored keeps its age."""
@@ -133,6 +145,8 @@ class Timeline:
             if story := self._stories.get(item.key):
                 story.first = version
         for kind, old, new in delta.changes:
+            if new and kind != "moved":
+                self._arrivals[new.key] = version
             if not (kind == "reworded" and old and new) or self._redactions.hides(old.block):
                 continue
             # Where the file has the same words twice, such as "Status: done", either may be the one.
