@@ -254,6 +254,15 @@ def test_promotions_are_marked_with_their_source(repo):
     assert "Promoted by the agent&#39;s own dreaming" in page and "2 promotions" in page
 
 
+def test_each_workspace_keeps_its_own_history_when_commits_change_several(repo):
+    repo.commit({"a/MEMORY.md": bullets(FACTS[:10]), "b/MEMORY.md": bullets(FACTS[10:15])}, "Both start")
+    repo.commit({"b/MEMORY.md": bullets(FACTS[10:16])}, "Only b grows")
+    repo.commit({"a/MEMORY.md": bullets(FACTS[:1]), "b/MEMORY.md": bullets(FACTS[10:17])}, "Both change")
+    a, _, b = words_of(page_of(repo)).partition("b/MEMORY.md")
+    assert "2 commits" in a and "1 wipe" in a and "3 commits" in b and "0 wipes" in b
+    assert re.findall(r"First seen [^,]*, in \w+ (\w+ \w+)", b)[4:] == ["Both start", "Only b", "Both change"]
+
+
 def test_workspaces_can_be_picked(repo):
     repo.commit({"a/MEMORY.md": bullets(FACTS[:2]), "b/MEMORY.md": bullets(FACTS[2:4])})
     repo.commit(note(LESSONS[:1], folder="b/"))

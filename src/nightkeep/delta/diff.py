@@ -4,11 +4,12 @@ Every feature that asks what changed gets its answer here, so that they all agre
 versions and lists the losses, and `_successors` finds which of those were reworded.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
-from heapq import nlargest
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from nightkeep.delta.statements import (
@@ -24,7 +25,7 @@ from nightkeep.delta.statements import (
 )
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
-from nightkeep.text.similarity import align, coverage, letter_runs, overlap
+from nightkeep.text.similarity import align, letter_runs
 
 WIPE_SHARE = 0.25
 
@@ -409,21 +410,31 @@ def _parents(items: list[Statement], owners: Owners) -> list[Statement]:
 def _scored(
     gone: list[Statement], arrived: list[Statement], sections: Mapping[int, str]
 ) -> Iterator[tuple[float, int, int]]:
-    new_runs = [letter_runs(item.words) for item in arrived]
+    sizes, places_of = [], defaultdict(list)  # for each run of letters, the arrivals that have it
+    for place, new in enumerate(arrived):
+        sizes.append(len(letter_runs(new.words)))
+        for run in letter_runs(new.words):
+            places_of[run].append(place)
     reach = max(10, _MAX_COMPARISONS // (2 * len(gone) + 1))  # keeps a huge rewrite linear
     for index, old in enumerate(gone):
         runs, middle = letter_runs(old.words), index * len(arrived) // len(gone)
-        nearby = range(max(0, middle - reach), min(len(arrived), middle + reach))
-        shares = {
-            place: overlap(runs, new_runs[place]) for place in nearby if old.key[0] == arrived[place].key[0]
+        first, stop = max(0, middle - reach), min(len(arrived), middle + reach)
+        holders: Iterable[list[int]] = filter(None, map(places_of.get, runs))
+        if reach < len(arrived):
+            holders = (places[bisect_left(places, first) : bisect_left(places, stop)] for places in holders)
+        shared, form, size = Counter(chain.from_iterable(holders)), old.form, len(runs)
+        shares = {  # as `overlap` has it
+            place: 2 * shared.get(place, 0) / (size + sizes[place] or 1)
+            for place in range(first, stop)
+            if arrived[place].key[0] == form
         }
         best = max(shares.values(), default=0)
-        for place in nlargest(4, shares, key=shares.__getitem__):
+        for place in sorted(shares, key=shares.__getitem__, reverse=True)[:4]:
             new, score = arrived[place], shares[place]
             is_beside = sections.get(id(old)) == sections.get(id(new))
             if not _may_succeed(old, new, is_beside):
                 continue
-            if runs and coverage(runs, new_runs[place]) >= _HELD_WHOLE and (is_beside or score >= 0.3):
+            if runs and shared[place] / size >= _HELD_WHOLE and (is_beside or score >= 0.3):
                 score = max(score, _ALIKE)
             least = _WORTH_A_CLOSER_LOOK if len(old.words) > _ONE_WORD_CHARS else 2 * _WORTH_A_CLOSER_LOOK
             if max(least, best / 2) <= score < _NEARLY_EQUAL and len(gone) <= _MAX_CLOSE_LOOKS:

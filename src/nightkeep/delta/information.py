@@ -6,14 +6,14 @@ telling words, among which are its numbers, names, code and links.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import fsum
 from typing import NamedTuple
 
 from nightkeep.delta.diff import Delta
-from nightkeep.delta.statements import Owners, Statement, bare_words, owners_of, statements
+from nightkeep.delta.statements import Statement, all_statements, bare_words, owners_of
 from nightkeep.markdown.document import Document
 from nightkeep.text.similarity import coverage, size_in_words
 from nightkeep.text.strings import lazy
@@ -43,6 +43,9 @@ _RAREST_TERMS = 4
 _ENTRIES_FOR_A_TERM = 25  # these two keep the search for a fact constant in time
 
 
+_size_of = lru_cache(maxsize=1 << 14)(size_in_words)
+
+
 class Fact(NamedTuple):
     statement: Statement
     line: str  # the words of the line that it is on, or of all the lines that it is wrapped over
@@ -51,7 +54,7 @@ class Fact(NamedTuple):
 
     @property
     def size(self) -> float:
-        return size_in_words(self.terms)
+        return _size_of(self.terms)
 
     @property
     def numbers(self) -> Terms:
@@ -85,7 +88,7 @@ class Entries:
         """Return the largest share of the fact's weight that one entry holds, and that entry."""
 
         def weight(terms: Terms) -> float:
-            return fsum(weights[term] for term in fact.terms & terms)
+            return fsum(map(weights.__getitem__, fact.terms & terms))
 
         best = max(self._candidates(fact.terms), key=weight, default=Terms())
         return weight(best) / weight(fact.terms), best
@@ -94,10 +97,10 @@ class Entries:
         """Return whether one entry has nearly all of these terms."""
         return any(coverage(terms, entry) >= _REPEATED for entry in self._candidates(terms))
 
-    def _candidates(self, terms: Terms) -> Iterator[Terms]:
-        known = sorted((len(self._by_term[term]), term) for term in terms if term in self._by_term)
-        for _, term in known[:_RAREST_TERMS]:
-            yield from self._by_term[term][:_ENTRIES_FOR_A_TERM]
+    def _candidates(self, terms: Terms) -> Iterable[Terms]:
+        rarest = sorted((len(self._by_term[term]), term) for term in terms if term in self._by_term)
+        holders = (self._by_term[term][:_ENTRIES_FOR_A_TERM] for _, term in rarest[:_RAREST_TERMS])
+        return dict.fromkeys(chain.from_iterable(holders))
 
 
 class Information:
@@ -109,7 +112,7 @@ class Information:
         facts = [fact for some in self._facts.values() for fact in some]
         self.size = sum(fact.size for fact in facts)
         # What tells a fact from the others weighs most: in a list of customers, that is each one's name.
-        uses = Counter(term for fact in facts for term in fact.terms)
+        uses = Counter(chain.from_iterable(fact.terms for fact in facts))
         self._weights = {term: 1 / count for term, count in uses.items()}
 
     def facts_in(self, items: Iterable[Statement]) -> list[LostFact]:
@@ -161,8 +164,8 @@ def terms_in(text: str) -> Terms:
     return Terms(terms)
 
 
-def new_entries(delta: Delta) -> Iterator[Terms]:
-    """Yield the terms of what a change wrote. Entries that it put in a fence are only switched off."""
+def new_entries(delta: Delta) -> list[Terms]:
+    """Return the terms of what a change wrote. Entries that it put in a fence are only switched off."""
     missing = delta.missing if any(item.form == "code" for item in delta.arrived) else []  # it is slow
     was_live = {words for item in missing for form, words in item.lines if form == "live"}
     in_force = (
@@ -170,26 +173,27 @@ def new_entries(delta: Delta) -> Iterator[Terms]:
         for item in delta.arrived
         if item.form != "code" or was_live.isdisjoint(bare_words(words) for _, words in item.lines)
     )
-    return _entries_of(owners_of(delta.new, delta.after), in_force)
+    return _entries_of(delta.new, delta.after, in_force)
 
 
-def all_entries(document: Document) -> Iterator[Terms]:
-    items = statements(document)
-    return _entries_of(owners_of(document, items), (item for item in items if item.form != "code"))
+@lru_cache(maxsize=32)  # a linked file is searched for the losses of one commit after another
+def all_entries(document: Document) -> list[Terms]:
+    items = all_statements(document, ())
+    return _entries_of(document, items, (item for item in items if item.form != "code"))
 
 
-def _entries_of(owners: Owners, wanted: Iterable[Statement]) -> Iterator[Terms]:
-    """Yield the terms of each entry that has `wanted` statements: of those, and of what they stand under.
+def _entries_of(document: Document, items: list[Statement], wanted: Iterable[Statement]) -> list[Terms]:
+    """Return the terms of each entry that has `wanted` statements: of those, and of what they stand under.
 
     A comment states nothing, and neither does front matter.
     """
-    entries = defaultdict(set)
+    owners, entries = owners_of(document, items), defaultdict[Statement, list[Terms]](list)
     for item in wanted:
         if item.form != "hidden" and item.block.kind != "front-matter":
             above = owners.get(item, [])
             top = next((owner for owner in above if owner.is_entry), item)
-            entries[top].update([*above, item])
-    return (Terms().union(*(terms_in(item.words) for item in entry)) for entry in entries.values())
+            entries[top] += [terms_in(each.words) for each in (*above, item)]
+    return [Terms().union(*entry) for entry in entries.values()]
 
 
 def _stem(word: str) -> str:

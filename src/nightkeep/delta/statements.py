@@ -6,11 +6,11 @@ A statement is a heading, a paragraph, a table row, a code block, or a list item
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
-from nightkeep.markdown.blocks import MAX_NESTING, Block
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.blocks import MAX_NESTING, Block, Kind
+from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.inline import without_markup
 from nightkeep.text.dates import is_stamp
 from nightkeep.text.strings import squash
@@ -18,6 +18,7 @@ from nightkeep.text.strings import squash
 # How a reader meets the words: "live" is ordinary text, and "hidden" is inside an HTML comment.
 Form = Literal["heading", "live", "code", "hidden"]
 Words = tuple[Form, str]
+Numbers = tuple[tuple[Words, int], ...]
 
 FEW = 3  # so many entries may go from a file of any size, as long as one stays
 
@@ -26,6 +27,7 @@ _LAYOUT_CHARACTERS = "-=*_|: \t"
 _CONFLICT_MARKERS = ("<<<<<<< ", "||||||| ", ">>>>>>> ")
 _LIST_NUMBER = re.compile(r"[\s>*+-]*+(\d{1,9})[.)]\s")
 _MAX_LABEL_CHARS = 40
+_NONE = frozenset[int]()
 
 
 class Statement(NamedTuple):
@@ -33,10 +35,10 @@ class Statement(NamedTuple):
     key: Words  # the same however the block is wrapped or marked up
     lines: tuple[Words, ...]  # the words of each line, which is the unit that must survive
     is_mutable: bool = False  # it stands in one of the `mutable_sections`
-    numbers: tuple[tuple[Words, int], ...] = ()  # those of its lines that have a list number, with it
+    numbers: Numbers = ()  # those of its lines that have a list number, with it
 
     def __hash__(self) -> int:
-        return hash((self.block.line, self.key))  # not every line, of which a paragraph may have 100,000
+        return self.block.line  # not its words, of which a paragraph may have 100,000 lines
 
     @property
     def words(self) -> str:
@@ -86,22 +88,26 @@ def statements(
     found = []
     in_mutable_section, previous_end = False, 0
     for block in blocks:
-        lines = tuple(_lines(document, block, hidden))
-        if in_mutable_section and document.is_divided(previous_end, block.line):
-            in_mutable_section = False
-        previous_end = block.end
-        if block.kind == "heading":
+        source = tuple(document.lines[block.line - 1 : block.end])
+        commented = frozenset(n for n in range(len(source)) if block.line + n in hidden) if hidden else _NONE
+        key, lines, numbers = _read(block.kind, block.text, source, commented)
+        is_heading = block.kind == "heading"
+        if is_heading:
             in_mutable_section = is_mutable_heading(block.text, mutable_sections)
             if in_mutable_section and lines:  # its date is a value too
-                lines = ((lines[0][0], f"# {section_name(block.text)}"),)
+                form, name = lines[0][0], section_name(block.text)
+                lines = ((form, f"# {name}"),)
+                key = ("heading", name) if form == "live" else lines[0]
+        elif in_mutable_section and document.is_divided(previous_end, block.line):
+            in_mutable_section = False
+        previous_end = block.end
         if lines:
-            is_mutable = in_mutable_section and block.kind != "heading"
-            found.append(Statement(block, _key(block, lines), lines, is_mutable, _numbers(document, block)))
+            found.append(Statement(block, key, lines, in_mutable_section and not is_heading, numbers))
     return found
 
 
 # In a history, each version is one change's new side and the next one's old side.
-all_statements = lru_cache(maxsize=8)(statements)
+all_statements = lru_cache(maxsize=32)(statements)
 
 
 def only_appended(old: bytes, new: bytes) -> bool:
@@ -127,11 +133,15 @@ def entry_count(items: list[Statement]) -> int:
 def owners_of(document: Document, items: list[Statement]) -> Owners:
     """Return the headings and list items that each statement stands under."""
     by_line = {item.block.line: item for item in items}
-    return {
-        by_line[node.block.line]: [by_line[n.block.line] for n in node.ancestors if n.block.line in by_line]
-        for node in document.nodes
-        if node.block.line in by_line
-    }
+    owners: Owners = {}
+    below: dict[Node | None, list[Statement]] = {None: []}  # what each node's children stand under
+    for node in document.nodes:
+        above = below[node.parent]
+        if item := by_line.get(node.block.line):
+            owners[item] = above
+        if node.children:
+            below[node] = [*above, item] if item else above
+    return owners
 
 
 @lru_cache(maxsize=1 << 17)  # a file's next version is read after all the lines of this one
@@ -148,38 +158,31 @@ def bare_words(line: str) -> str:
     return squash(words)
 
 
-def _numbers(document: Document, block: Block) -> tuple[tuple[Words, int], ...]:
-    lines = document.lines[block.line - 1 : block.end] if block.kind == "text" else []
-    return tuple(
-        (("live", bare_words(line)), int(number[1])) for line in lines if (number := _LIST_NUMBER.match(line))
-    )
-
-
-def _lines(document: Document, block: Block, hidden: set[int]) -> Iterator[Words]:
-    if block.kind in ("code", "front-matter", "comment"):
-        form: Form = "hidden" if block.kind == "comment" or block.line in hidden else "code"
-        for line in block.text.split("\n"):
-            is_dated = block.kind != "code" and is_stamp(line, in_front_matter=block.kind == "front-matter")
-            if line.strip() and not is_dated:
-                yield form, squash(line)
+@lru_cache(maxsize=1 << 15)  # a block is the same in the next version, though on other lines
+def _read(
+    kind: Kind, text: str, source: tuple[str, ...], commented: frozenset[int]
+) -> tuple[Words, tuple[Words, ...], Numbers]:
+    """Return a block's key, lines and numbers. `commented` has the indexes of its lines in a comment."""
+    if kind in ("code", "front-matter", "comment"):
+        form: Form = "hidden" if kind == "comment" or 0 in commented else "code"
+        is_stamped = partial(is_stamp, in_front_matter=kind == "front-matter")
+        filled = filter(str.strip, text.split("\n"))
+        lines = tuple((form, squash(line)) for line in filled if kind == "code" or not is_stamped(line))
     else:
-        for number in range(block.line, min(block.end, len(document.lines)) + 1):
-            if words := bare_words(document.lines[number - 1]):
-                yield ("hidden" if number in hidden else "live"), words
-
-
-def _key(block: Block, lines: tuple[Words, ...]) -> Words:
+        worded = enumerate(map(bare_words, source))
+        lines = tuple(("hidden" if n in commented else "live", words) for n, words in worded if words)
+    if not lines:
+        return ("live", ""), (), ()
     form = lines[-1][0]
-    if block.kind == "heading" and form == "live":
-        return "heading", lines[0][1].removeprefix("#").strip()
-    if len(lines) == 1 and (block.kind != "text" or block.line == block.end):  # a wrap can look like a stamp
-        return lines[0]
-    return form, _unwrapped(block.text) if block.kind == "text" else squash(" ".join(w for _, w in lines))
-
-
-@lru_cache(maxsize=1 << 14)
-def _unwrapped(paragraph: str) -> str:
-    return squash(without_markup(paragraph.replace("\\\n", "\n")))
+    if kind == "heading" and form == "live":
+        return ("heading", lines[0][1].removeprefix("#").strip()), lines, ()
+    if kind != "text":
+        return (form, squash(" ".join(words for _, words in lines))), lines, ()
+    numbered = ((line, _LIST_NUMBER.match(line)) for line in source)
+    numbers: Numbers = tuple((("live", bare_words(line)), int(found[1])) for line, found in numbered if found)
+    # A paragraph is read whole, since one of its wrapped lines can look like a stamp.
+    key = (form, squash(without_markup(text.replace("\\\n", "\n")))) if source[1:] else lines[0]
+    return key, lines, numbers
 
 
 def _commented_lines(document: Document, blocks: list[Block]) -> Iterator[int]:

@@ -5,7 +5,7 @@ All the files that one change lost ask the same questions, and there may be hund
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
@@ -48,11 +48,7 @@ class Written:
         return self._entries_in(path for path, role in self._roles.items() if role not in NOTES)
 
     def _entries_in(self, paths: Iterable[str]) -> Entries:
-        entries: list[Terms] = []
-        for path in paths:
-            with suppress(LimitError):
-                entries += new_entries(diff_of(path, self._old, self._new))
-        return Entries(entries)
+        return _gathered(paths, lambda path: new_entries(diff_of(path, self._old, self._new)))
 
     @remembered
     def _by_words(self, letters: str) -> dict[str, set[str]]:
@@ -89,10 +85,14 @@ def kept_entries(layout: Layout, file: MemoryFile) -> Entries:
 
 @lru_cache(maxsize=4)
 def _entries_of(snapshot: Snapshot, paths: tuple[str, ...]) -> Entries:
-    entries: list[Terms] = []
+    return _gathered(paths, lambda path: all_entries(snapshot.document_or_empty(path)))
+
+
+def _gathered(paths: Iterable[str], read: Callable[[str], list[Terms]]) -> Entries:
+    entries = []
     for path in paths:
         with suppress(LimitError):
-            entries += all_entries(snapshot.document_or_empty(path))
+            entries += read(path)
     return Entries(entries)
 
 

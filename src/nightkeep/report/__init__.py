@@ -7,11 +7,12 @@ import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import date, timedelta
 from difflib import SequenceMatcher
+from functools import partial
 from hashlib import sha256
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,14 +25,12 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.lint.files import masker_of_known
 from nightkeep.loss.history import CaughtWipe
-from nightkeep.report.timeline import Timeline, Version
+from nightkeep.report.timeline import Timeline, Version, read_histories
 from nightkeep.review.listing import Excerpt, ListedProposal, excerpts_of, listed
 from nightkeep.review.proposal import in_groups, places
 from nightkeep.review.queue import Queue
 from nightkeep.search.censor import REDACTED, Redactions
-from nightkeep.search.events import Event
 from nightkeep.search.log import read_log
-from nightkeep.secrets.scan import mask_secrets
 from nightkeep.status.facts import WEEKS, Survey
 from nightkeep.status.results import Health
 from nightkeep.text.strings import plural, printable, shorten
@@ -100,44 +99,38 @@ class _Contents:
 
     def __init__(self, repo: Repo, folders: Sequence[str], project: Path | None) -> None:
         self.repo, survey = repo, Survey(repo, folders)
-        self.unchecked: list[str] = []
         self._redactions, self.now = Redactions(repo), now(survey.layout.config.defaults)
         # These come first, since they read MEMORY.md's history for the status too.
-        timelines = [[*self._timelines(survey, workspace)] for workspace in survey.chosen.values()]
+        timelines = [self._timelines(survey, workspace) for workspace in survey.chosen.values()]
+        survey.attempt(lambda: read_histories(repo, [*chain(*timelines)], survey.attempt))
         self.status = survey.status(project)
-        self.unchecked = [*dict.fromkeys(self.status.unchecked + self.unchecked)]
         self.workspaces = list(zip(self.status.workspaces, timelines, strict=True))
 
-        self.proposals: list[tuple[ListedProposal, list[Excerpt]]] | None = None
-        with self._attempt():
-            self.proposals = [*self._proposals(survey.queue)] if survey.queue else None
+        queue = survey.queue
+        self.proposals = survey.attempt(lambda: [*self._proposals(queue)]) if queue else None
 
-        self.week: list[list[Event]] | None = None  # what each commit did to each file that matters
-        self.routine = Counter[str]()  # what it did to the others, by kind
-        with self._attempt():
-            self._read_week(folders)
+        events, skipped = survey.attempt(lambda: read_log(repo, None, "7d", folders)) or (None, [])
+        changes = [[*group] for _, group in groupby(events or (), lambda event: (event.commit, event.path))]
+        # What each commit did to each file that matters, and how many of the others it created or edited.
+        shown = [change for change in changes if change[0].guarded or change[0].is_loss]
+        self.week = None if events is None else shown
+        others = (first for first, *_ in changes if not (first.guarded or first.is_loss))
+        touched = {(first.path, "created" if first.kind == "created" else "edited") for first in others}
+        self.routine = Counter(sorted(kind for _, kind in touched))
+        self.unchecked = [*survey.unchecked, *skipped]
 
-    @contextmanager
-    def _attempt(self) -> Iterator[None]:
-        """Note why a part of the page could not be made, and go on with the rest."""
-        try:
-            yield
-        except NightkeepError as error:
-            if (cause := mask_secrets(error.cause)) not in self.unchecked:
-                self.unchecked.append(cause)
-
-    def _timelines(self, survey: Survey, chosen: Workspace) -> Iterator[Timeline]:
-        """Yield that of MEMORY.md or, for an agent that has none, those of the files that it does load."""
+    def _timelines(self, survey: Survey, chosen: Workspace) -> list[Timeline]:
+        """Return that of MEMORY.md or, for an agent that has none, those of the files that it does load."""
         layout, path = survey.layout, chosen.memory_path(survey.disk)
         workspace = layout.workspace(chosen.root)
-        files, has_one = [MemoryFile(path, "memory", workspace)], workspace.settings.profile.has_memory_md
-        with self._attempt():
-            has_one = has_one or bool(layout.locate(path) and survey.disk.document(path))
-        if not has_one:
+        files = [MemoryFile(path, "memory", workspace)]
+        on_disk = survey.attempt(lambda: survey.disk.document(path)) if layout.locate(path) else None
+        if not (workspace.settings.profile.has_memory_md or on_disk):
             files = [file for file in layout.files(workspace) if file.role == "loaded"]
-        for file in files:
-            with self._attempt():
-                yield Timeline(file, survey.head, layout, self._redactions, self._attempt)
+        made = (
+            survey.attempt(partial(Timeline, file, survey.head, layout, self._redactions)) for file in files
+        )
+        return list(filter(None, made))
 
     def _proposals(self, queue: Queue) -> Iterator[tuple[ListedProposal, list[Excerpt]]]:
         roots = {health.workspace for health in self.status.workspaces}
@@ -153,15 +146,6 @@ class _Contents:
             hidden = self._redactions.lines_in(side.document_or_empty(excerpt.source.path))
             excerpt.lines.update(dict.fromkeys(hidden & excerpt.lines.keys(), REDACTED))
         return excerpt
-
-    def _read_week(self, folders: Sequence[str]) -> None:
-        events, skipped = read_log(self.repo, None, "7d", folders)
-        self.unchecked += skipped
-        changes = [list(group) for _, group in groupby(events, lambda event: (event.commit, event.path))]
-        self.week = [change for change in changes if change[0].guarded or change[0].is_loss]
-        others = (first for first, *_ in changes if not (first.guarded or first.is_loss))
-        touched = {(first.path, "created" if first.kind == "created" else "edited") for first in others}
-        self.routine.update(sorted(kind for _, kind in touched))
 
 
 def _size_chart(file: Timeline) -> Chart:
@@ -211,6 +195,7 @@ def _render(contents: _Contents) -> str:
         autoescape=True,
         finalize=given_masked(_visible),
         undefined=StrictUndefined,
+        optimized=False,  # it is rendered once, and optimising takes longer than it saves
         trim_blocks=True,
         lstrip_blocks=True,
     )

@@ -3,16 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache, partial
+from heapq import merge
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from nightkeep.delta.statements import Words
 from nightkeep.git.history import commit_ids, time_of
 from nightkeep.git.local import Memo
+from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.file_delta import FileDelta
 from nightkeep.loss.history import caught_wipes, history, read_ahead
@@ -61,18 +62,10 @@ class Row(NamedTuple):
 
 
 class Timeline:
-    """The file as it is on disk, followed back through the commits that changed it."""
+    """The file as it is on disk, which `read_histories` follows back through the commits that changed it."""
 
-    def __init__(
-        self,
-        file: MemoryFile,
-        head: GitSnapshot,
-        disk: Layout,
-        redactions: Redactions,
-        attempt: Callable[[], AbstractContextManager[None]],
-    ) -> None:
-        """`attempt` takes note of a version that cannot be read, so that the others still are."""
-        self.path, self._file, self._redactions = file.path, file, redactions
+    def __init__(self, file: MemoryFile, head: GitSnapshot, disk: Layout, redactions: Redactions) -> None:
+        self.path, self._file, self._disk, self._redactions = file.path, file, disk, redactions
         self._cap = cap_of(disk.snapshot, file.workspace, file.cap_name)
         self._promotions = PromotionHistory(head, [file.path], skip_damaged=True)
         self._masked_lines = lru_cache(maxsize=1)(masked_lines)
@@ -88,20 +81,18 @@ class Timeline:
         self._copies = Counter(item.key for item in self._present.diff.after)
         self._stories = {key: Story(self.versions[0]) for key in self._copies}
         self._follow(self._present)
+        self.rows = list(self._rows())  # each has its story, which grows as history is read
 
-        wipes = Memo(head.repo, "report-wipes")  # weighing a loss is most of the work
-        commits = commit_ids(head.repo, "--date-order", "HEAD", paths=[file.path]) if head.commit else []
-        for change in history(head.repo, with_progress(commits, f"Reading {file.cap_name}"), disk):
-            if file.role == "memory":
-                read_ahead(head.repo, change.new.commit_id, file.path, file.workspace.root)
-            with attempt():
-                delta = FileDelta(change, change.steps[0], file)
-                basis = (file, delta.step.old.commit_id, change.new.commit_id)
-                is_wipe = wipes.get(basis, partial(getattr, delta, "is_wipe"))
-                self.versions.append(self._version(delta, is_wipe))
-                self._follow(delta)
-        wipes.save(has_seen_all=False)
-        self.rows = list(self._rows())
+    def go_back(self, commit: str, wipes: Memo) -> None:
+        """Take in the next earlier commit."""
+        repo = self._disk.snapshot.repo
+        change = next(history(repo, [commit], self._disk))
+        delta = FileDelta(change, change.steps[0], self._file)
+        if self._file.role == "memory":
+            read_ahead(repo, commit, self.path, self._file.workspace.root)
+        basis = (self._file, delta.old_side.commit_id, commit)
+        self.versions.append(self._version(delta, wipes.get(basis, lambda: delta.is_wipe)))
+        self._follow(delta)
 
     def _rows(self) -> Iterator[Row]:
         """Yield what the agent's loader reads, in order."""
@@ -162,10 +153,29 @@ class Timeline:
 
     def _is_agents_promotion(self, block: Block) -> bool:
         words = strip_comments(block.text)
-        return self._file.workspace.settings.profile.without_provenance(words) != words
+        return self._file.profile.without_provenance(words) != words
 
     def _origin(self, block: Block) -> str:
         messages = (text for name in ids_in(block.text) for text in self._promotions.messages(name))
         if source := re.search(r"(?m)^Source: (.+)-\d+$", "\n".join(messages)):
             return f"from {mask_secrets(unquote(source[1]))}"
         return "by the agent's own dreaming" if self._is_agents_promotion(block) else ""
+
+
+def read_histories(
+    repo: Repo, timelines: list[Timeline], attempt: Callable[[Callable[[], None]], None]
+) -> None:
+    """`attempt` takes note of a version that cannot be read, so that the others still are.
+
+    The files are followed side by side. One commit often changes several, and they then share its reading.
+    """
+    lists = [
+        [(commit, each) for commit in commit_ids(repo, "--date-order", "HEAD", paths=[each.path])]
+        for each in timelines
+        if repo.head
+    ]
+    steps = [*merge(*lists, key=lambda step: (repo.commit(step[0]).commit_time, step[0]), reverse=True)]
+    wipes = Memo(repo, "report-wipes")  # weighing a loss is most of the work
+    for commit, timeline in with_progress(steps, "Reading history"):
+        attempt(partial(timeline.go_back, commit, wipes))
+    wipes.save(has_seen_all=False)
