@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 import time_machine
 
 import nightkeep
-from nightkeep.loss.removal_records import find_losses
+from nightkeep.loss.file_losses import find_losses
 from nightkeep.markdown.document import Document
 from nightkeep.repair.concerns import Concern
 from nightkeep.repair.rewrite import RewriteOptions

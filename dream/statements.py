@@ -12,8 +12,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from nightkeep.dream.cues import CHANGE_KINDS, TITLE_KINDS, TOKEN, Cues, Reading, fold
-from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document, Node
+from nightkeep.markdown.document import Block, Document, Node
 from nightkeep.review.evidence import MAX_BLOCK_CHARS, without_stamp
 from nightkeep.review.proposal import Source
 from nightkeep.text.dates import CLOCK_TIME

@@ -12,8 +12,7 @@ from nightkeep.dream.tidy.needless import copies, exact_copies, gone_files, near
 from nightkeep.dream.tidy.page import MUST_KEEP, Page
 from nightkeep.errors import LimitError
 from nightkeep.markdown.document import Entry
-from nightkeep.markdown.inline import links_in
-from nightkeep.markdown.promotions import PROMOTION_MARKER
+from nightkeep.markdown.inline import PROMOTION_MARKER, links_in
 from nightkeep.progress import with_progress
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.strings import lazy

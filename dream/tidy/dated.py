@@ -11,7 +11,7 @@ from nightkeep.dream.ranker import STATED
 from nightkeep.dream.statements import Statement
 from nightkeep.dream.tidy.page import Page, Record, days_in, opening_day, row_day
 from nightkeep.markdown.document import Entry
-from nightkeep.markdown.promotions import PROMOTION_MARKER
+from nightkeep.markdown.inline import PROMOTION_MARKER
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.targets import one_line
 from nightkeep.text.dates import has_year, is_stamp

@@ -23,8 +23,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document, Entry
+from nightkeep.markdown.document import Block, Document, Entry
 from nightkeep.review.evidence import MAX_BLOCK_CHARS, with_evidence
 from nightkeep.review.proposal import Kind, Proposal, Source
 from nightkeep.review.targets import one_line, tidy_proposal

@@ -34,7 +34,7 @@ from nightkeep.git.history import commit_ids
 from nightkeep.git.snapshot import GitSnapshot, is_memory_md
 from nightkeep.lint.rule import Problem, Rule
 from nightkeep.loss.change import Change
-from nightkeep.markdown.promotions import ids_in
+from nightkeep.markdown.inline import ids_in
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import LEDGER_PATH, Removal
 from nightkeep.workspace.markers import PROMOTION_TRAILER, PromotionHistory, has_left, under_review

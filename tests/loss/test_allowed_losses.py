@@ -2,9 +2,9 @@
 
 import pytest
 
-from nightkeep.loss.removal_records import removal_record
+from nightkeep.loss.file_losses import removal_record
 from nightkeep.markdown.document import Document
-from nightkeep.markdown.promotions import promotion_marker
+from nightkeep.markdown.inline import promotion_marker
 from nightkeep.workspace.config import Settings
 from nightkeep.workspace.ledger import LEDGER_PATH, with_records
 

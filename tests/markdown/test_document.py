@@ -3,8 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nightkeep.errors import LimitError
-from nightkeep.markdown.blocks import Piece
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import Document, Piece
 from nightkeep.text.strings import strip_comments
 
 SAMPLE = """\

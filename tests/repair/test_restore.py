@@ -8,7 +8,7 @@ from nightkeep.delta.diff import diff
 from nightkeep.delta.put_back import put_back
 from nightkeep.delta.statements import statements
 from nightkeep.markdown.document import Document
-from nightkeep.markdown.promotions import promotion_marker
+from nightkeep.markdown.inline import promotion_marker
 from nightkeep.workspace.config import Settings
 from nightkeep.workspace.ledger import LEDGER_PATH
 from support import FACTS, bullets

@@ -14,7 +14,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.hooks.write import check_write
 from nightkeep.lint.output import as_text
-from nightkeep.markdown.blocks import DELIMITER
+from nightkeep.markdown.document import DELIMITER
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import NoWorkspace
 

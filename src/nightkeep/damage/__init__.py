@@ -20,8 +20,7 @@ from nightkeep.damage.marks import (
 )
 from nightkeep.delta.diff import Delta
 from nightkeep.delta.statements import Statement
-from nightkeep.markdown.blocks import DELIMITER
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import DELIMITER, Document
 from nightkeep.markdown.splice import Splice, line_numbers, spliced
 from nightkeep.text.similarity import is_subsequence
 from nightkeep.text.strings import is_utf16, lazy

@@ -11,8 +11,7 @@ from typing import NamedTuple, Protocol
 from nightkeep.delta.diff import Delta
 from nightkeep.delta.information import is_aside, terms_in
 from nightkeep.delta.statements import FEW, Statement, bare_words, entry_count
-from nightkeep.markdown.blocks import DELIMITER
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import DELIMITER, Document
 from nightkeep.markdown.inline import links_in, without_markup
 from nightkeep.markdown.splice import line_numbers
 from nightkeep.secrets.scan import find_secrets

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from nightkeep.delta.diff import Delta
 from nightkeep.delta.statements import bare_words
 from nightkeep.markdown.document import Document, Node
-from nightkeep.markdown.promotions import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in
+from nightkeep.markdown.inline import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in
 from nightkeep.markdown.splice import Splice, last_line, spliced
 from nightkeep.text.dates import is_stamp
 from nightkeep.text.similarity import align, unmatched_runs

@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 from nightkeep.delta.diff import Delta, diff, without
 from nightkeep.delta.statements import Statement, Words, is_mutable_heading, statements
-from nightkeep.markdown.blocks import DELIMITER
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import DELIMITER, Document
 from nightkeep.markdown.splice import Splice, closing_lines, last_line, line_numbers, spliced
 from nightkeep.text.dates import is_stamp
 from nightkeep.text.strings import line_end_of

@@ -9,8 +9,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
-from nightkeep.markdown.blocks import MAX_NESTING, Block, Kind
-from nightkeep.markdown.document import Document, Node
+from nightkeep.markdown.document import MAX_NESTING, Block, Document, Kind, Node
 from nightkeep.markdown.inline import without_markup
 from nightkeep.text.dates import is_stamp
 from nightkeep.text.strings import squash

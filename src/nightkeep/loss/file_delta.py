@@ -23,8 +23,7 @@ from nightkeep.git.history import before, commit_ids, time_of
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot
 from nightkeep.loss.change import FREE_TO_GO, NOTES, Change
-from nightkeep.loss.file_losses import FileLosses
-from nightkeep.loss.removal_records import allowed_by
+from nightkeep.loss.file_losses import FileLosses, allowed_by
 from nightkeep.loss.weighing import Weighing, states_facts
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.inline import links_in

@@ -1,4 +1,4 @@
-"""Which of a file's losses in one step of a change count.
+"""Which of a file's losses in one step of a change count, and the records that let them pass.
 
 Those do that nothing allows: no ledger record, no undo, and none of the agent's own housekeeping.
 """
@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Self
 
@@ -19,11 +19,11 @@ from nightkeep.git.history import before, commits_saying, versions_of
 from nightkeep.git.snapshot import Draft, GitSnapshot, is_within, join
 from nightkeep.loss.change import LOADED, Change, Step
 from nightkeep.loss.elsewhere import Written, written_by
-from nightkeep.loss.removal_records import allowed_by, rewrite_subject
 from nightkeep.markdown.document import Document
-from nightkeep.markdown.promotions import PROMOTION_MARKER, ids_in
+from nightkeep.markdown.inline import PROMOTION_MARKER, ids_in
 from nightkeep.markdown.splice import without_lines
 from nightkeep.text.strings import decode
+from nightkeep.workspace.config import Settings
 from nightkeep.workspace.discovery import MemoryFile
 from nightkeep.workspace.ledger import Removal, copies_in, entry_hash, read_ledger
 from nightkeep.workspace.markers import (
@@ -358,6 +358,43 @@ class FileLosses:
 
     def _keys_in(self, snapshot: GitSnapshot) -> set[Words]:
         return _keys(snapshot.document_or_empty(self.file.path), self.diff.mutable_sections)
+
+
+def find_losses(old: Document, new: Document, settings: Settings) -> list[Loss]:
+    """Return what the guard would hold against this edit of an append-only file, if no record allowed it."""
+    return diff(old, new, settings.mutable_sections, settings.position == "end").losses
+
+
+def removal_record(
+    path: str, old: Document, new: Document, settings: Settings, reason: str, *, redacted: bool = False
+) -> Removal | None:
+    """Return the ledger record that permits this edit, or None if nothing was removed.
+
+    It stores how many copies of each entry remain, so permitting a move does not permit a deletion.
+    """
+    staying = copies_in(new)
+    hashes = [entry_hash(loss.statement.block) for loss in find_losses(old, new, settings)]
+    if redacted:
+        hashes += copies_in(old) - staying
+    if not hashes:
+        return None
+    return Removal(path, {key: staying[key] for key in hashes}, reason, redacted)
+
+
+def rewrite_subject(reason: str) -> str:
+    return f"Rewrite memory: {reason}"
+
+
+def allowed_by(records: Iterable[Removal], new: Document) -> Callable[[Statement], bool]:
+    """Return a test of whether the records let a statement leave, given the copies that `new` keeps."""
+    staying = {key: count for record in records for key, count in record.entries.items()}
+    copies = copies_in(new if staying else None)
+
+    def may_go(statement: Statement) -> bool:
+        key = entry_hash(statement.block)
+        return key in staying and copies[key] >= staying[key]
+
+    return may_go
 
 
 @lru_cache(maxsize=8)

@@ -15,7 +15,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, merge_base, working_change
 from nightkeep.loss.file_delta import EROSION_DAYS, FileDelta, file_deltas
-from nightkeep.loss.removal_records import allowed_by
+from nightkeep.loss.file_losses import allowed_by
 from nightkeep.markdown.document import Document
 from nightkeep.progress import with_progress
 from nightkeep.secrets.scan import mask_secrets

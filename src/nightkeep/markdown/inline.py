@@ -1,5 +1,6 @@
-"""Inline Markdown: the files that a text links to, and its words without markup."""
+"""Inline Markdown: the files that a text links to, its words without markup, and a promotion's marker."""
 
+import re
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
@@ -22,6 +23,11 @@ _POINTER = lazy(
 
 _MARKUP_SIGNS = ("*", "_", "\\", "<", "&", "``")
 _MAX_CHARS = 5000  # longer text is a paste, and is compared as it is
+
+# Not OpenClaw's heading: it deletes the sections that bear its own.
+PROMOTIONS_HEADING = "Kept from daily notes"
+# A version 1 marker also names the source, which the promotion's commit has anyway.
+PROMOTION_MARKER = re.compile(r"<!-- nightkeep:(?P<id>[0-9a-f]{12})(?: (?P<source>[^\s<>]+))? -->")
 
 
 class Link(NamedTuple):
@@ -71,3 +77,11 @@ def without_markup(text: str) -> str:
         return text
     tokens = _parser().parseInline(text)[0].children
     return "".join(f"`{token.content}`" if token.type == "code_inline" else token.content for token in tokens)
+
+
+def promotion_marker(promotion_id: str) -> str:
+    return f"<!-- nightkeep:{promotion_id} -->"
+
+
+def ids_in(text: str) -> list[str]:
+    return [marker["id"] for marker in PROMOTION_MARKER.finditer(text)]

@@ -7,8 +7,7 @@ from itertools import groupby
 from types import MappingProxyType
 from typing import NamedTuple
 
-from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import Block, Document
 from nightkeep.text.strings import BOM, encode, line_end_of, with_line_feeds
 
 _ITEM = rb"\s*(?:[-*+]|\d+[.)]) "

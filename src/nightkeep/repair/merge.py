@@ -18,8 +18,7 @@ from nightkeep.git.snapshot import MAX_FILE_BYTES, Draft, GitSnapshot
 from nightkeep.lint.rule import WAIVABLE_RULES
 from nightkeep.lint.runner import LOSS_RULES, check_change, needs_a_person, records_that_fix
 from nightkeep.loss.change import Change, merge_base
-from nightkeep.markdown.blocks import DELIMITER
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import DELIMITER, Document
 from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.repair.backup_plan import holds_for_merge
 from nightkeep.text.strings import is_utf16, line_end_of, shared_length, shorten

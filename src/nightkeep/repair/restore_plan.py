@@ -14,7 +14,7 @@ from nightkeep.delta.statements import Statement
 from nightkeep.git.snapshot import GitSnapshot, is_within
 from nightkeep.loss.change import NOTES, Change
 from nightkeep.loss.file_delta import FileDelta, file_deltas
-from nightkeep.loss.removal_records import allowed_by
+from nightkeep.loss.file_losses import allowed_by
 from nightkeep.loss.weighing import lost_numbers
 from nightkeep.markdown.document import Document
 from nightkeep.text.similarity import has_other_subject

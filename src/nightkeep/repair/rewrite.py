@@ -20,7 +20,7 @@ from nightkeep.lint.rules.promoted_junk import promotion_leftovers
 from nightkeep.lint.runner import check_change
 from nightkeep.loss.change import FREE_TO_GO, Change, working_contents
 from nightkeep.loss.file_delta import FileDelta, file_deltas
-from nightkeep.loss.removal_records import removal_record, rewrite_subject
+from nightkeep.loss.file_losses import removal_record, rewrite_subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
 from nightkeep.review.intake import forget_redacted

@@ -10,7 +10,7 @@ from nightkeep.dream.tidy import MAX_ENTRIES, NO_ROOM, retirements
 from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.loss.removal_records import removal_record
+from nightkeep.loss.file_losses import removal_record
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import Queue

@@ -17,9 +17,8 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.file_delta import FileDelta
 from nightkeep.loss.history import caught_wipes, history, read_ahead
-from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document
-from nightkeep.markdown.promotions import PROMOTION_MARKER, ids_in
+from nightkeep.markdown.document import Block, Document
+from nightkeep.markdown.inline import PROMOTION_MARKER, ids_in
 from nightkeep.progress import with_progress
 from nightkeep.search.censor import REDACTED, Redactions, masked_lines
 from nightkeep.secrets.scan import mask_secrets

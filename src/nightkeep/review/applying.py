@@ -16,9 +16,9 @@ from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
-from nightkeep.loss.removal_records import find_losses
+from nightkeep.loss.file_losses import find_losses
 from nightkeep.markdown.document import Document, Node
-from nightkeep.markdown.promotions import ids_in
+from nightkeep.markdown.inline import ids_in
 from nightkeep.review import intake
 from nightkeep.review.branch import DiaryEntry, diary_message, proposals_named, with_entry
 from nightkeep.review.placement import (

@@ -18,8 +18,8 @@ from urllib.parse import quote, unquote
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.snapshot import GitSnapshot, Snapshot, parent_of
-from nightkeep.markdown.blocks import DELIMITER
-from nightkeep.markdown.promotions import ids_in
+from nightkeep.markdown.document import DELIMITER
+from nightkeep.markdown.inline import ids_in
 from nightkeep.review.placement import HEADING_LINE, as_worded_in
 from nightkeep.review.proposal import DREAM, Kind, Proposal, Source
 from nightkeep.review.targets import as_found_in, is_any_in

@@ -9,9 +9,9 @@ from nightkeep.git.commits import refuse_mid_operation
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, WorkingSnapshot
-from nightkeep.loss.removal_records import removal_record
+from nightkeep.loss.file_losses import removal_record
 from nightkeep.markdown.document import Document
-from nightkeep.markdown.promotions import ids_in
+from nightkeep.markdown.inline import ids_in
 from nightkeep.review.applying import WaitingHandOver, apply_decisions, waiting_hand_overs
 from nightkeep.review.branch import file_of
 from nightkeep.review.evidence import is_in_memory, source_stands

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 
 from nightkeep.git.snapshot import Snapshot
-from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document, Entry
+from nightkeep.markdown.document import Block, Document, Entry
 from nightkeep.review.proposal import Proposal, Source
 from nightkeep.text.dates import CLOCK_TIME, ISO_DATE
 from nightkeep.text.prose import plain

@@ -5,7 +5,7 @@ import re
 from nightkeep.delta.statements import is_mutable_heading, section_name
 from nightkeep.errors import Refusal
 from nightkeep.markdown.document import Document, Node
-from nightkeep.markdown.promotions import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in, promotion_marker
+from nightkeep.markdown.inline import PROMOTION_MARKER, PROMOTIONS_HEADING, ids_in, promotion_marker
 from nightkeep.markdown.splice import Splice, closing_lines, spliced
 from nightkeep.review.proposal import Proposal
 from nightkeep.text.dates import ISO_DATE, has_year

@@ -16,7 +16,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.loss.change import merge_base
 from nightkeep.markdown.document import Document
-from nightkeep.markdown.promotions import ids_in
+from nightkeep.markdown.inline import ids_in
 from nightkeep.review.branch import (
     Branch,
     DiaryEntry,

@@ -15,9 +15,9 @@ from nightkeep.delta.diff import diff
 from nightkeep.delta.put_back import edited, put_back
 from nightkeep.git.history import versions_of
 from nightkeep.git.snapshot import GitSnapshot, Snapshot, is_memory_md
-from nightkeep.loss.removal_records import removal_record
+from nightkeep.loss.file_losses import removal_record
 from nightkeep.markdown.document import Document, Entry, Node
-from nightkeep.markdown.promotions import PROMOTION_MARKER, promotion_marker
+from nightkeep.markdown.inline import PROMOTION_MARKER, promotion_marker
 from nightkeep.markdown.splice import Splice, line_numbers, spliced, without_lines
 from nightkeep.review.placement import without_promotion
 from nightkeep.review.proposal import Kind, Proposal, Source, proposal_id

@@ -6,8 +6,7 @@ from functools import cached_property
 from nightkeep.agents.profile import Profile
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
-from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import Block, Document
 from nightkeep.search.terms import id_tags
 from nightkeep.secrets.scan import MASK, mask_secrets
 from nightkeep.text.strings import encode, strip_comments

@@ -14,8 +14,7 @@ from nightkeep.errors import LimitError
 from nightkeep.git.history import time_of
 from nightkeep.loss.change import Change, as_argument
 from nightkeep.loss.file_delta import FileDelta
-from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import Block, Document
 from nightkeep.search.censor import REDACTED, MaskedIds, Redactions, masked_lines
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.prose import without_list_marker

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Set
 from datetime import date
 from typing import Any, NamedTuple, Self
 
-from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document, Entry
+from nightkeep.markdown.document import Block, Document, Entry
 from nightkeep.search.censor import MaskedIds, Redactions, censored
 from nightkeep.search.index import Item
 from nightkeep.search.terms import tag_of

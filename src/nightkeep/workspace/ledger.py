@@ -13,8 +13,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.history import versions_of
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot
-from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import Block, Document
 from nightkeep.text.strings import decode, encode, squash
 
 LEDGER_PATH = ".nightkeep/ledger.jsonl"

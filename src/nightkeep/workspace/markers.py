@@ -15,7 +15,7 @@ from nightkeep.git.history import before, commit_ids, commits_saying, versions_o
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, remembered
 from nightkeep.markdown.document import Document
-from nightkeep.markdown.promotions import ids_in
+from nightkeep.markdown.inline import ids_in
 from nightkeep.text.strings import lazy
 from nightkeep.workspace.ledger import LEDGER_PATH, Record, Removal, copies_in, read_ledger, recorded_blocks
 

@@ -7,7 +7,7 @@ from nightkeep.agents.codex import SUMMARY
 from nightkeep.agents.hermes.config import section_of
 from nightkeep.agents.profile import Cap, Fit, Profile, Site
 from nightkeep.git.repository import Repo
-from nightkeep.markdown.blocks import DELIMITER
+from nightkeep.markdown.document import DELIMITER
 from nightkeep.text.strings import split_lines
 
 _LIMITS = {"MEMORY.md": "memory_char_limit", "USER.md": "user_char_limit"}

@@ -8,8 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import Block, Document
 from nightkeep.text.prose import without_list_marker
 from nightkeep.text.strings import lazy, squash, strip_comments, utf16_length
 

@@ -12,7 +12,7 @@ from nightkeep.agents import trust_of
 from nightkeep.agents.openclaw.plugin import Home, is_loaded_if_trusted
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import exclusive, read_record, write_record
-from nightkeep.markdown.promotions import ids_in
+from nightkeep.markdown.inline import ids_in
 from nightkeep.repair.concerns import first_today
 from nightkeep.repair.restore import RestoreOptions, over_cap, put_back_agents_version, restore
 from nightkeep.review.deciding import Action, Choice, decide
