@@ -218,8 +218,9 @@ def test_the_copy_of_a_file_that_has_grown_since_is_no_wipe(repo, monkeypatch):
     assert marks_of(repo) == []
 
 
-def test_a_hold_with_no_time_is_left_out(saved):
-    record = '{"v": 1, "kind": "hold", "path": "MEMORY.md", "hashes": ["0"]}\n'
+@pytest.mark.parametrize("time", ["", "soon", "0001-01-01T00:00:00+14:00"])
+def test_a_hold_with_no_sound_time_is_left_out(saved, time):
+    record = f'{{"v": 1, "kind": "hold", "at": "{time}", "path": "MEMORY.md", "hashes": ["0"]}}\n'
     saved.commit({".nightkeep/ledger.jsonl": record})
     assert marks_of(saved) == []
 

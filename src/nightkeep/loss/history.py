@@ -20,7 +20,7 @@ from nightkeep.markdown.document import Document
 from nightkeep.progress import with_progress
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode
-from nightkeep.workspace.config import CONFIG_PATH, usable_config
+from nightkeep.workspace.config import CONFIG_PATH, now, usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace
 from nightkeep.workspace.ledger import (
     LEDGER_PATH,
@@ -171,14 +171,14 @@ def files_lost_lately(repo: Repo, *, past_the_guard: bool = False) -> Iterator[L
     if repo.head is None:
         return
     commits = commit_ids(repo, "HEAD", "--no-merges", since=datetime.now(UTC) - timedelta(EROSION_DAYS))
-    now, seen = cache(lambda: working_change(repo).new), set[str]()
+    disk, seen = cache(lambda: working_change(repo).new), set[str]()
     memo = Memo(repo, "refused-wipes" if past_the_guard else "wipes")  # of paths and counts, and no text
     for commit in with_progress(commits, "Reading this week's commits"):
         if paths := memo.get((commit, sorted(seen)), partial(_wiped_by, repo, commit, seen, past_the_guard)):
             seen.update(paths)
             old = before(GitSnapshot.at(repo, commit))
-            basis = (commit, paths, now().commit_id, sorted(now().edits.items()))
-            if entries := memo.get(basis, partial(_still_wiped, old, now(), paths)):
+            basis = (commit, paths, disk().commit_id, sorted(disk().edits.items()))
+            if entries := memo.get(basis, partial(_still_wiped, old, disk(), paths)):
                 yield LastHolder(old.commit_id, entries)
     memo.save()
 
@@ -195,17 +195,17 @@ def _wiped_by(repo: Repo, commit: str, left_out: set[str], past_the_guard: bool)
     ]
 
 
-def _still_wiped(old: GitSnapshot, now: GitSnapshot, paths: list[str]) -> dict[str, int]:
-    since = file_deltas(Change.between([old], now)._replace(only=frozenset(paths)))
+def _still_wiped(old: GitSnapshot, disk: GitSnapshot, paths: list[str]) -> dict[str, int]:
+    since = file_deltas(Change.between([old], disk)._replace(only=frozenset(paths)))
     return _entry_counts(delta for delta in since if delta.weighing.is_wipe)
 
 
 def dropped_by_resets(repo: Repo) -> list[LastHolder]:
     """Return what resets and rebases of the last RESET_DAYS took off the branch, newest first."""
-    now, resets = cache(lambda: working_change(repo)), []
+    working, resets = cache(lambda: working_change(repo)), []
     for tip in list(_abandoned_tips(repo))[:_MOST_RESETS]:
         base = merge_base([tip, GitSnapshot.head(repo)])
-        change = Change.between([tip], now().new, base)._replace(old_config=now().old_config)
+        change = Change.between([tip], working().new, base)._replace(old_config=working().old_config)
         if entries := _entry_counts(delta for delta in file_deltas(change) if delta.file.role != "scratch"):
             resets.append(LastHolder(tip.commit_id, entries))
     return resets
@@ -239,10 +239,11 @@ def _abandoned_tips(repo: Repo) -> Iterator[GitSnapshot]:
 
 def caught_wipes(head: GitSnapshot, file: MemoryFile, on_disk: Document) -> Iterator[CaughtWipe]:
     """Yield the wipes that `backup` held or `restore` undid, but none that the operator then confirmed."""
+    zone = now(file.workspace.settings).tzinfo
     for hold, is_over in [*_holds_in_ledger(head, file.path), *_holds_in_copies(head, file)]:
-        with suppress(ValueError):  # a record need not have a time
-            is_restored = is_over or _has_most(on_disk, hold)
-            yield CaughtWipe(datetime.fromisoformat(hold.at), len(hold.hashes), is_restored)
+        with suppress(ValueError, OverflowError):  # a record need not have a sound time
+            time = datetime.fromisoformat(hold.at).astimezone(zone)
+            yield CaughtWipe(time, len(hold.hashes), is_over or _has_most(on_disk, hold))
 
 
 def _has_most(document: Document, hold: Hold) -> bool:

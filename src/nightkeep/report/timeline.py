@@ -71,8 +71,7 @@ class Timeline:
 
         self._present = FileDelta.of_draft(head, file, disk.snapshot.read(file.path))
         self._arrivals: dict[Words, Version] = {}  # the earliest so far that added each statement
-        moment, caught = now(file.workspace.settings), caught_wipes(head, file, self._present.new)
-        self.caught = sorted(each._replace(time=each.time.astimezone(moment.tzinfo)) for each in caught)
+        self.caught = sorted(caught_wipes(head, file, self._present.new))
         # A wipe that is still held is marked where it was caught, and not again here.
         is_wipe = all(each.is_restored for each in self.caught) and self._present.is_wipe
         self.versions = [self._version(self._present, is_wipe)]  # newest first
