@@ -13,7 +13,7 @@ from typing import Any
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.hooks.write import rule_on_write
-from nightkeep.markdown.blocks import DELIMITER
+from nightkeep.markdown.document import DELIMITER
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.discovery import NoWorkspace
 

@@ -1,4 +1,4 @@
-"""`history`: the changes of earlier commits as one stream, and what they lost that is still missing."""
+"""`history`: earlier commits' changes as one stream, what they lost, and the wipes that reached none."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,18 +10,27 @@ from nightkeep.delta.diff import diff
 from nightkeep.delta.statements import Words, statements
 from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids
-from nightkeep.git.local import Memo, read_cache, write_cache
+from nightkeep.git.local import Memo, copies_of, read_cache, write_cache
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.change import Change, merge_base, working_change
 from nightkeep.loss.file_delta import EROSION_DAYS, FileDelta, file_deltas
-from nightkeep.loss.removal_records import allowed_by
+from nightkeep.loss.file_losses import allowed_by
+from nightkeep.markdown.document import Document
 from nightkeep.progress import with_progress
 from nightkeep.secrets.scan import mask_secrets
 from nightkeep.text.strings import encode
-from nightkeep.workspace.config import CONFIG_PATH, usable_config
-from nightkeep.workspace.discovery import Layout, Workspace
-from nightkeep.workspace.ledger import LEDGER_PATH, content_hash, read_ledger
+from nightkeep.workspace.config import CONFIG_PATH, now, usable_config
+from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace
+from nightkeep.workspace.ledger import (
+    LEDGER_PATH,
+    Hold,
+    NoteRemoval,
+    Removal,
+    content_hash,
+    copies_in,
+    read_ledger,
+)
 
 RESET_DAYS = 30  # git's own reflog keeps a dropped commit about this long
 _MOST_RESETS = 10
@@ -43,6 +52,14 @@ class LastHolder(NamedTuple):
 
     commit: str
     entries: dict[str, int]  # how many, by path
+
+
+class CaughtWipe(NamedTuple):
+    """A wipe of a working file that git did not follow."""
+
+    time: datetime
+    entries: int
+    is_restored: bool
 
 
 def history(repo: Repo, commits: Iterable[str], today: Layout | None = None) -> Iterator[Change]:
@@ -154,14 +171,14 @@ def files_lost_lately(repo: Repo, *, past_the_guard: bool = False) -> Iterator[L
     if repo.head is None:
         return
     commits = commit_ids(repo, "HEAD", "--no-merges", since=datetime.now(UTC) - timedelta(EROSION_DAYS))
-    now, seen = cache(lambda: working_change(repo).new), set[str]()
+    disk, seen = cache(lambda: working_change(repo).new), set[str]()
     memo = Memo(repo, "refused-wipes" if past_the_guard else "wipes")  # of paths and counts, and no text
     for commit in with_progress(commits, "Reading this week's commits"):
         if paths := memo.get((commit, sorted(seen)), partial(_wiped_by, repo, commit, seen, past_the_guard)):
             seen.update(paths)
             old = before(GitSnapshot.at(repo, commit))
-            basis = (commit, paths, now().commit_id, sorted(now().edits.items()))
-            if entries := memo.get(basis, partial(_still_wiped, old, now(), paths)):
+            basis = (commit, paths, disk().commit_id, sorted(disk().edits.items()))
+            if entries := memo.get(basis, partial(_still_wiped, old, disk(), paths)):
                 yield LastHolder(old.commit_id, entries)
     memo.save()
 
@@ -178,17 +195,17 @@ def _wiped_by(repo: Repo, commit: str, left_out: set[str], past_the_guard: bool)
     ]
 
 
-def _still_wiped(old: GitSnapshot, now: GitSnapshot, paths: list[str]) -> dict[str, int]:
-    since = file_deltas(Change.between([old], now)._replace(only=frozenset(paths)))
+def _still_wiped(old: GitSnapshot, disk: GitSnapshot, paths: list[str]) -> dict[str, int]:
+    since = file_deltas(Change.between([old], disk)._replace(only=frozenset(paths)))
     return _entry_counts(delta for delta in since if delta.weighing.is_wipe)
 
 
 def dropped_by_resets(repo: Repo) -> list[LastHolder]:
     """Return what resets and rebases of the last RESET_DAYS took off the branch, newest first."""
-    now, resets = cache(lambda: working_change(repo)), []
+    working, resets = cache(lambda: working_change(repo)), []
     for tip in list(_abandoned_tips(repo))[:_MOST_RESETS]:
         base = merge_base([tip, GitSnapshot.head(repo)])
-        change = Change.between([tip], now().new, base)._replace(old_config=now().old_config)
+        change = Change.between([tip], working().new, base)._replace(old_config=working().old_config)
         if entries := _entry_counts(delta for delta in file_deltas(change) if delta.file.role != "scratch"):
             resets.append(LastHolder(tip.commit_id, entries))
     return resets
@@ -215,3 +232,67 @@ def _abandoned_tips(repo: Repo) -> Iterator[GitSnapshot]:
             if not any(old == tip or repo.objects.descendant_of(tip, old) for tip in seen):
                 seen.append(old)
                 yield GitSnapshot.at(repo, str(old))
+
+
+# Wipes that reached no commit
+
+
+def caught_wipes(head: GitSnapshot, file: MemoryFile, on_disk: Document) -> Iterator[CaughtWipe]:
+    """Yield the wipes that `backup` held or `restore` undid, but none that the operator then confirmed."""
+    zone = now(file.workspace.settings).tzinfo
+    for hold, is_over in [*_holds_in_ledger(head, file.path), *_holds_in_copies(head, file)]:
+        with suppress(ValueError, OverflowError):  # a record need not have a sound time
+            time = datetime.fromisoformat(hold.at).astimezone(zone)
+            yield CaughtWipe(time, len(hold.hashes), is_over or _has_most(on_disk, hold))
+
+
+def _has_most(document: Document, hold: Hold) -> bool:
+    return len(copies_in(document).keys() & hold.hashes) * 2 >= len(hold.hashes)
+
+
+def _holds_in_ledger(head: GitSnapshot, path: str) -> Iterator[tuple[Hold, bool]]:
+    """Yield each hold with whether it is over. A second wipe during one is part of the first."""
+    hold = None
+    for record in read_ledger(head, skip_damaged=True).records:
+        if not isinstance(record, Hold | Removal | NoteRemoval) or record.path != path:
+            continue
+        if hold is None:
+            hold = record if isinstance(record, Hold) and record.hashes else None
+        elif isinstance(record, Hold):
+            if not record.hashes:
+                yield hold, True
+                hold = None
+        elif isinstance(record, NoteRemoval) or (
+            record.entries.keys() & hold.hashes and not record.automatic
+        ):
+            hold = None
+    if hold:
+        yield hold, False
+
+
+def _holds_in_copies(head: GitSnapshot, file: MemoryFile) -> Iterator[tuple[Hold, bool]]:
+    """Yield the same for the wipes that left no record, since they gave `backup` nothing new to commit.
+
+    They show in the copies that `backup` and `restore` kept. Commit dates cannot tell what this clone had
+    when a copy was made, so the reflog is asked.
+    """
+    repo, path, copies = head.repo, file.path, []
+    with suppress(OSError):  # a read-only repository has none
+        copies = [(int(copy.stat().st_mtime), copy.read_bytes()) for copy in reversed(copies_of(repo, path))]
+    log = repo.objects.references["HEAD"].log() if copies else ()
+    moves = [move for move in log if move.oid_new in repo.objects][::-1]
+    known = set()
+    for time, data in copies:
+        # A commit of the same second counts as later. If it was not, it shows whether the loss was meant.
+        earlier = next((n for n, move in enumerate(moves) if move.committer.time >= time), len(moves))
+        later = (GitSnapshot.at(repo, str(move.oid_new)) for move in moves[earlier - 1 :])
+        if not earlier or (base := next(later)).file(path) in known:
+            continue
+        if not (delta := FileDelta.of_draft(base, file, data)).weighing.is_wipe:
+            continue
+        known.add(base.file(path))
+        hold = Hold(path, tuple(delta.lost_hashes), at=datetime.fromtimestamp(time, UTC).isoformat())
+        outcome = next((each for each in later if each.file(path) != base.file(path)), base)
+        is_in_ledger = any(path in read_ledger(each, skip_damaged=True).holds for each in (base, outcome))
+        if not is_in_ledger and _has_most(outcome.document_or_empty(path), hold):
+            yield hold, outcome is not base

@@ -18,7 +18,7 @@ from nightkeep.agents.profile import Cap, Fit, Profile, Site
 from nightkeep.auto_memory import checkout_of, real
 from nightkeep.git.repository import Repo
 from nightkeep.installation import own_command_as_json
-from nightkeep.markdown.blocks import DELIMITER
+from nightkeep.markdown.document import DELIMITER
 from nightkeep.text.strings import decode, split_lines
 
 _LIMITS = {"MEMORY.md": "memory_char_limit", "USER.md": "user_char_limit"}

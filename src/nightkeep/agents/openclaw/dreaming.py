@@ -14,8 +14,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-from nightkeep.markdown.blocks import Block
-from nightkeep.markdown.document import Document, is_example
+from nightkeep.markdown.document import Block, Document, is_example
 from nightkeep.text.prose import without_list_marker
 from nightkeep.text.strings import lazy, mentions, squash, strip_comments, utf16_length
 
