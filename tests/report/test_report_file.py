@@ -333,3 +333,13 @@ def test_an_old_version_past_a_limit_hides_no_other(repo):
     assert re.search(
         r"First seen [^,]*, in \w+ The first save", words_of(Path(outcome.out.strip()).read_text())
     )
+
+
+def test_only_a_loss_since_the_set_up_needs_you(repo):
+    repo.commit({"MEMORY.md": bullets(FACTS)})
+    repo.commit({"MEMORY.md": bullets(FACTS[2:])})
+    assert "without a record" not in page_of(repo)
+    repo.commit({".nightkeep.yaml": "agent: openclaw\n"})
+    repo.commit({"MEMORY.md": bullets(FACTS[3:])})
+    assert "lost 1 entry without a record" in page_of(repo)
+    assert len(repo.nightkeep("status", "--format=json").json["workspaces"][0]["lost"]) == 3

@@ -1,6 +1,6 @@
 """`history`: earlier commits' changes as one stream, what they lost, and the wipes that reached none."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache, partial
@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from nightkeep.delta.diff import diff
 from nightkeep.delta.statements import Words, statements
-from nightkeep.errors import NightkeepError
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.local import Memo, copies_of, read_cache, write_cache
 from nightkeep.git.repository import Repo
@@ -73,14 +72,15 @@ def history(repo: Repo, commits: Iterable[str], today: Layout | None = None) -> 
         yield change._replace(today=today)
 
 
-def unrecorded_losses(repo: Repo, workspace: Workspace) -> list[LostEntry]:
-    """Return the entries of MEMORY.md that went with no record and no new wording, newest first."""
+def unrecorded_losses(repo: Repo, workspace: Workspace, after: Sequence[str] = ()) -> list[LostEntry]:
+    """Return the entries of MEMORY.md that went with no record and no new wording, newest first.
+
+    The commits that the revisions in `after` lead to are not read.
+    """
     head = GitSnapshot.head(repo)
     path = workspace.memory_path(head)
-    losses, memo = (
-        _losses_of(head, path, workspace.root),
-        Memo(repo, f"lost-from-{content_hash(encode(path))}"),
-    )
+    name = f"lost-from-{content_hash(encode(' '.join([path, *after])))}"
+    losses, memo = _losses_of(head, path, workspace.root, after), Memo(repo, name)
     # Most commits change none of this, and the old versions then need not be read again.
     basis = (losses, head.file(path), head.file(LEDGER_PATH), workspace.settings.mutable_sections)
     lost = memo.get(basis, partial(_still_missing, head, workspace, losses))
@@ -104,38 +104,31 @@ def _still_missing(head: GitSnapshot, workspace: Workspace, losses: list[_Loss])
     return list(lost.values())
 
 
-def _losses_of(head: GitSnapshot, path: str, root: str) -> list[_Loss]:
+def _losses_of(head: GitSnapshot, path: str, root: str, after: Sequence[str]) -> list[_Loss]:
     """Return what each commit lost of a file's facts, newest first.
 
     The cache has that for the last run's tip, so only later commits are read. It holds no text.
     """
     if head.commit is None:
         return []
-    repo, cached = head.repo, read_cache(head.repo, _CACHE)
-    tip, stored = cached.get(path, (None, []))
+    repo, cached, key = head.repo, read_cache(head.repo, _CACHE), " ".join([path, *after])
+    tip, stored = cached.get(key, (None, []))
     earlier = [(commit, parent, lines) for commit, parent, lines in stored]
     if tip == head.commit_id:
         return earlier
     is_behind = tip and tip in repo.objects and repo.objects.descendant_of(head.commit.id, tip)
-    commits = commit_ids(repo, f"{tip}..HEAD" if is_behind else "HEAD", paths=[path], every_side=True)
+    unread = f"{tip}..HEAD" if is_behind else "HEAD"
+    commits = commit_ids(repo, unread, "--not", *after, paths=[path], every_side=True)
     losses = [
         loss
         for name in with_progress(commits, "Reading history")
         for loss in _lost_by(repo, name, path, root)
     ]
     losses += earlier if is_behind else []
-    write_cache(repo, _CACHE, cached | {path: [head.commit_id, losses]})
+    write_cache(repo, _CACHE, cached | {key: [head.commit_id, losses]})
     return losses
 
 
-def read_ahead(repo: Repo, commit: str, path: str, root: str) -> None:
-    """Do a commit's part of the first `unrecorded_losses` now, while the caller has its diff at hand."""
-    if path not in read_cache(repo, _CACHE):
-        with suppress(NightkeepError):  # `unrecorded_losses` raises it again
-            _lost_by(repo, commit, path, root)
-
-
-@lru_cache(maxsize=1 << 14)
 def _lost_by(repo: Repo, commit: str, path: str, root: str) -> list[_Loss]:
     if not _drops_text(repo, commit, path, root):
         return []

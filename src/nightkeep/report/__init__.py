@@ -99,9 +99,8 @@ class _Contents:
     """All that the template shows. A part that could not be read is None."""
 
     def __init__(self, repo: Repo, folders: Sequence[str], project: Path | None) -> None:
-        self.repo, survey = repo, Survey(repo, folders)
+        self.repo, survey = repo, Survey(repo, folders, in_full=False)
         self._redactions, self.now = Redactions(repo), now(survey.layout.config.defaults)
-        # These come first, since they read MEMORY.md's history for the status too.
         timelines = [self._timelines(survey, workspace) for workspace in survey.chosen.values()]
         survey.attempt(lambda: read_histories(repo, [*chain(*timelines)], survey.attempt))
         self.status = survey.status(project)

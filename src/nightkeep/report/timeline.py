@@ -16,7 +16,7 @@ from nightkeep.git.local import Memo
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.loss.file_delta import FileDelta
-from nightkeep.loss.history import caught_wipes, history, read_ahead
+from nightkeep.loss.history import caught_wipes, history
 from nightkeep.markdown.document import Block, Document
 from nightkeep.markdown.inline import PROMOTION_MARKER, ids_in
 from nightkeep.progress import with_progress
@@ -83,11 +83,8 @@ class Timeline:
 
     def go_back(self, commit: str, wipes: Memo) -> None:
         """Take in the next earlier commit."""
-        repo = self._disk.snapshot.repo
-        change = next(history(repo, [commit], self._disk))
+        change = next(history(self._disk.snapshot.repo, [commit], self._disk))
         delta = FileDelta(change, change.steps[0], self._file)
-        if self._file.role == "memory":
-            read_ahead(repo, commit, self.path, self._file.workspace.root)
         basis = (self._file, delta.old_side.commit_id, commit)
         self.versions.append(self._version(delta, wipes.get(basis, lambda: delta.is_wipe)))
         self._follow(delta)

@@ -151,11 +151,12 @@ def extras_of(repo: Repo) -> Extras:
 
 
 def recent_notes(
-    disk: Snapshot, notes: Sequence[MemoryFile], today: date, cache: Memo
+    disk: Snapshot, notes: Sequence[MemoryFile], today: date, cache: Memo | None
 ) -> tuple[dict[date, int], list[Template]]:
     """Return the length of each day's longest note, and the lines that keep coming back.
 
     It covers the weeks up to the latest note. Transcripts are left out, since nobody chose their words.
+    With no `cache`, only the lengths are found.
     """
     dated = sorted((day, note) for note in notes if (day := note.day) and day <= today + timedelta(1))
     recent = [(day, note) for day, note in dated if (dated[-1][0] - day).days < 7 * WEEKS]
@@ -164,8 +165,9 @@ def recent_notes(
     for day, note in with_progress(recent, "Reading notes"):
         if (document := disk.document(note.path)) and not note.profile.is_transcript(document):
             lengths[day] = max(lengths.get(day, 0), line_count(document))
-            lines = remembered(cache, note, document, partial(_prose_of, document, note.profile))
-            prose += [(day, line) for line in lines]
+            if cache:
+                lines = remembered(cache, note, document, partial(_prose_of, document, note.profile))
+                prose += [(day, line) for line in lines]
     return lengths, _most_repeated(prose, notes[0].profile) if prose else []
 
 
@@ -187,21 +189,23 @@ def _most_repeated(prose: Sequence[tuple[date, str]], profile: Profile) -> list[
     return templates
 
 
-def missing_entries(repo: Repo, workspace: Workspace, *, is_hooked: Callable[[], bool]) -> list[MissingEntry]:
-    """Return the entries that MEMORY.md lost with no record, newest first."""
+def missing_entries(
+    repo: Repo, workspace: Workspace, is_hooked: Callable[[], bool], *, in_full: bool
+) -> list[MissingEntry]:
+    """Return the entries that MEMORY.md lost with no record, newest first. `in_full` goes past the set-up."""
     repo.require_history()
-    lost = unrecorded_losses(repo, workspace)
-    earlier = _commits_before_set_up(repo, is_hooked) if lost else set()
+    lost = unrecorded_losses(repo, workspace, () if in_full else _before_set_up(repo, is_hooked))
+    tips = _before_set_up(repo, is_hooked) if lost else ()
+    earlier = set(commit_ids(repo, *tips)) if tips else set()
     return [MissingEntry(*entry, before_set_up=entry.commit in earlier) for entry in lost]
 
 
-def _commits_before_set_up(repo: Repo, is_hooked: Callable[[], bool]) -> set[str]:
-    """Most histories are full of edits from before the guard, and those need nobody's attention."""
-    if touching := commit_ids(repo, "HEAD", paths=[CONFIG_PATH]):
-        return set(commit_ids(repo, f"{touching[-1]}^@"))
-    if not (repo.root / CONFIG_PATH).exists() and is_hooked():  # such a guard left no sign of when it came
-        return set()
-    return set(commit_ids(repo, "HEAD"))
+def _before_set_up(repo: Repo, is_hooked: Callable[[], bool]) -> list[str]:
+    """Return the revisions that lead to the commits from before the guard, which need nobody's attention."""
+    if touching := repo.head and commit_ids(repo, "HEAD", paths=[CONFIG_PATH]):
+        return [f"{touching[-1]}^@"]
+    # A guard with no config left no sign of when it came.
+    return [] if not (repo.root / CONFIG_PATH).exists() and is_hooked() else ["HEAD"]
 
 
 def upstream_of(head: Layout) -> Upstream | None:

@@ -84,7 +84,9 @@ def gather(repo: Repo, folders: Sequence[str], project: Path | None = None) -> S
 class Survey:
     """One look at a repository. Each `check_` method gives advice on one part of it."""
 
-    def __init__(self, repo: Repo, folders: Sequence[str]) -> None:
+    def __init__(self, repo: Repo, folders: Sequence[str], *, in_full: bool = True) -> None:
+        """Unless `in_full`, it leaves out two slow facts that need nobody: repeated lines and old losses."""
+        self.in_full = in_full
         self.repo, self.disk, self.head = repo, WorkingSnapshot(repo), GitSnapshot.head(repo)
         self.folders, config = folders, usable_config(self.disk)
         self.layout, self.head_layout = Layout(self.disk, config), Layout(self.head, config)
@@ -113,7 +115,7 @@ class Survey:
     def status(self, project: Path | None) -> Status:
         claude_hooks = self.probes.submit(claude_code.hook_health, self.repo, project or self.repo.folder)
         workspaces = list(map(self.health, self.chosen.values()))
-        self.note_cache.save(has_seen_all=not self.folders)
+        self.note_cache.save(has_seen_all=self.in_full and not self.folders)
         self.check_waiting(workspaces)
         concerns = self.attempt(self.check_concerns) or []
         self.attempt(self.check_secrets)
@@ -293,7 +295,9 @@ class Survey:
             for path, day in days.items()
             if (today - day).days <= settings.dream.days and not path.endswith(OUTSIDE_NOTE)
         ]
-        recent = self.attempt(lambda: recent_notes(self.disk, notes, today, self.note_cache))
+        recent = self.attempt(
+            lambda: recent_notes(self.disk, notes, today, self.note_cache if self.in_full else None)
+        )
         note_lines, templates = recent or ({}, [])
         diary = self.attempt(lambda: self.disk.read(workspace.diary_path(self.disk)))
         nights = [item.night for item in self.pending or () if item.workspace == root]
@@ -314,7 +318,9 @@ class Survey:
             pending=None if self.pending is None else len(nights),
             oldest_pending_days=max((today - min(nights)).days, 0) if nights else None,
             unapplied=sum(item.workspace == root for item in self.accepted),
-            lost=self.attempt(lambda: missing_entries(self.repo, workspace, is_hooked=self.is_hooked)),
+            lost=self.attempt(
+                lambda: missing_entries(self.repo, workspace, self.is_hooked, in_full=self.in_full)
+            ),
             uncommitted=sum(file.workspace.root == root for file in self.changed),
             trust=self.attempt(lambda: trust_of(self.repo, root, memory_path)),
         )
