@@ -232,7 +232,8 @@ def test_a_file_that_waits_is_kept_aside_once_for_each_version(repo, start):
 
     os.utime(copies[1], (0, 0))
     repo.nightkeep("backup")
-    assert copies[1].stat().st_mtime > 0  # it does not expire while it is the only place for that text
+    renewed = max((repo.path / ".git/nightkeep/copies").iterdir())
+    assert (renewed.read_text(), renewed != copies[1]) == ("- Second.\n", True)  # so it never expires
 
 
 def test_no_workspace_is_exit_2(repo):

@@ -209,6 +209,13 @@ def keep_copy(repo: Repo, path: str, data: bytes) -> Path:
     return kept
 
 
+def keep_daily_copy(repo: Repo, path: str, data: bytes) -> None:
+    """Keep a copy, unless the latest is the same and under a day old: a held file is seen at every turn."""
+    recent = (kept for kept in copies_of(repo, path)[:1] if kept.stat().st_mtime > time.time() - 86_400)
+    if data not in map(Path.read_bytes, recent):
+        keep_copy(repo, path, data)
+
+
 def copies_of(repo: Repo, path: str) -> list[Path]:
     """Return the kept copies of a file, newest first."""
     copies, name = repo.private_dir(_COPIES).iterdir(), _copy_name(path)

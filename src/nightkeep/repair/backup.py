@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nightkeep.agents import trust_of
 from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.commits import RefMoved, refuse_mid_operation
-from nightkeep.git.local import copies_of, exclusive, keep_copy
+from nightkeep.git.local import exclusive, keep_daily_copy
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.repair.backup_plan import BackupPlan, unanswered_holds
@@ -186,10 +186,7 @@ def _keep_masked_copy(repo: Repo, path: str, data: bytes) -> None:
     """Of what is in no commit. A copy is scanned as it will be kept, and none is made that holds a secret."""
     text = decode(data)
     masked = mask_secrets(text, only_sure=True)
-    if masked != text and masked != mask_secrets(masked, only_sure=True):
-        return
-    kept, latest = data if masked == text else encode(masked), copies_of(repo, path)[:1]
-    if latest and latest[0].read_bytes() == kept:  # a held file comes here after every turn
-        latest[0].touch()
-    else:
-        keep_copy(repo, path, kept)
+    if masked == text:
+        keep_daily_copy(repo, path, data)
+    elif masked == mask_secrets(masked, only_sure=True):
+        keep_daily_copy(repo, path, encode(masked))

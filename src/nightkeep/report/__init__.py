@@ -31,7 +31,6 @@ from nightkeep.review.proposal import in_groups, places
 from nightkeep.review.queue import Queue
 from nightkeep.search.censor import REDACTED, Redactions
 from nightkeep.search.log import read_log
-from nightkeep.secrets.scan import mask_secrets
 from nightkeep.status.facts import WEEKS, Health
 from nightkeep.status.survey import Survey
 from nightkeep.text.strings import plural, printable, shorten
