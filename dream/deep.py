@@ -89,11 +89,13 @@ def score(
 
 
 def best_first(
-    candidates: Iterable[Candidate], give_score: Callable[[Candidate], None]
+    candidates: Iterable[Candidate],
+    give_score: Callable[[Candidate], None],
+    matters: Callable[[Candidate], bool] = bool,
 ) -> Iterator[Candidate]:
-    """Yield them in order of score. A night needs only a few, so each is scored once it could be next."""
+    """Yield them in order of score. Each is scored only once it could be next, and if it still `matters`."""
     scored: list[tuple[float, str, int, Candidate]] = []
-    for number, candidate in enumerate(sorted(candidates, key=_durability, reverse=True)):
+    for number, candidate in enumerate(filter(matters, sorted(candidates, key=_durability, reverse=True))):
         highest = 1 - WEIGHTS["durability"] * (1 - _durability(candidate)) + _ROUNDING
         while scored and -scored[0][0] > highest:
             yield heappop(scored)[-1]
@@ -143,6 +145,7 @@ class Gates:
     limit: int = 1
     stands: Callable[[Proposal], bool] = lambda proposal: True  # whether the live note still says it
     predates: Callable[[Source, Kept], bool] = lambda source, kept: False  # whether the note is the older
+    is_night_over: bool = False  # no further candidate can be chosen
     _chosen: int = 0
     _seen: list[Candidate] = field(default_factory=list)  # proposed, tonight or before
 
@@ -152,6 +155,7 @@ class Gates:
             candidate.gates = self.check(candidate)
             closed = [gate.name for gate in candidate.gates if not gate.is_open]
             self._chosen += not closed
+            self.is_night_over = self._chosen >= self.limit or candidate.proposal.score < MIN_SCORE
             is_kept_as_it_is = candidate.repeats and candidate.best.claim in candidate.repeats.text
             if not closed or "declined" in closed or is_kept_as_it_is:
                 self._seen.append(candidate)

@@ -6,7 +6,7 @@ Nothing is written here.
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from datetime import date, timedelta
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
@@ -128,9 +128,12 @@ class Sleep:
         limit: int,
         pending: Sequence[Proposal],
         declined: Sequence[str],
-        wanted: Collection[Statement] = (),
+        wanted: Set[Statement] = frozenset(),
     ) -> Iterator[Candidate]:
-        """Yield each candidate with its score and its gates, the best first. `declined` has fingerprints."""
+        """Yield each candidate with its score and its gates, the best first. `declined` has fingerprints.
+
+        If some statements are `wanted`, the candidates that have no bearing on their gates may be left out.
+        """
         snapshot, repo, root = self.layout.snapshot, self.layout.snapshot.repo, self.workspace.root
         embedder, embeddings = None, self.workspace.settings.embeddings
         if self.options.embeddings or embeddings.enabled:
@@ -141,14 +144,22 @@ class Sleep:
             if recall.last_day is None or recall.last_day <= self.day:
                 recalls[posixpath.basename(recall.path)].append(recall)
 
-        kept = kept_of(snapshot, self.workspace, pending)
-        candidates = best_first(
-            rem_sleep(self.light.statements, kept, embedder, wanted),
-            lambda candidate: score(candidate, root, self.day, self.themes, recalls),
-        )
         is_past = isinstance(snapshot, GitSnapshot) and snapshot.commit != repo.head
         stands = partial(source_stands, snapshot=snapshot if is_past else WorkingSnapshot(repo))
-        return Gates(self.light.statements, declined, limit, stands, self._predates).in_order(candidates)
+        gates = Gates(self.light.statements, declined, limit, stands, self._predates)
+        found = list(
+            rem_sleep(self.light.statements, kept_of(snapshot, self.workspace, pending), embedder, wanted)
+        )
+        asked = [one for one in found if not wanted.isdisjoint(one.statements)]
+
+        def matters(other: Candidate) -> bool:
+            """Once the night is over, a candidate can only hold back another that says much the same."""
+            return not (wanted and gates.is_night_over) or any(
+                one is other or one.overlaps(other) for one in asked
+            )
+
+        ranked = best_first(found, lambda one: score(one, root, self.day, self.themes, recalls), matters)
+        return gates.in_order(filter(matters, ranked))
 
     def _predates(self, source: Source, entry: Kept) -> bool:
         """Whether MEMORY.md got the entry after the note was last changed. Then the note is the stale one."""

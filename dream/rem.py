@@ -3,11 +3,15 @@
 TF-IDF, and embeddings if asked for, find the texts that are alike. `relate` then says what they are.
 """
 
+import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 from itertools import groupby
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -192,10 +196,31 @@ def kept_in(memory: Document, settings: Settings) -> Iterator[Kept]:
 
 def tfidf(norm: str | None = "l2") -> Any:
     """Return a vectorizer for sets of terms."""
-    # This takes about a second, which only a night with something to compare should pay.
-    from sklearn.feature_extraction.text import TfidfVectorizer
+    # Only a night with something to compare should pay for this import. scipy.stats would be a third of it.
+    with _put_off("scipy.stats"):
+        from sklearn.feature_extraction.text import TfidfVectorizer
 
     return TfidfVectorizer(analyzer=sorted, norm=norm)
+
+
+@contextmanager
+def _put_off(name: str) -> Iterator[None]:
+    """Give whatever imports a module meanwhile a stand-in, which loads the real one when it is used."""
+
+    def withdraw() -> None:
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+
+    class StandIn(ModuleType):
+        def __getattr__(self, attribute: str) -> Any:
+            withdraw()
+            return getattr(import_module(name), attribute)
+
+    sys.modules.setdefault(name, stand_in := StandIn(name))
+    try:
+        yield
+    finally:
+        withdraw()
 
 
 class _TextSpace:
@@ -242,7 +267,7 @@ def rem_sleep(
     statements: Sequence[Statement],
     kept: Sequence[Kept],
     embedder: Embedder | None = None,
-    wanted: Collection[Statement] = (),
+    wanted: Set[Statement] = frozenset(),
 ) -> Iterator[Candidate]:
     """Yield candidates for the most durable statements, and for those that are `wanted` to be explained."""
     by_wording = defaultdict(list)
@@ -253,7 +278,7 @@ def rem_sleep(
         return
     copies = list(by_wording.values())
     space = _TextSpace([claim for claim, _ in by_wording], kept, embedder)
-    rows = [row for row, own in enumerate(copies) if row < SHORTLIST or any(one in wanted for one in own)]
+    rows = [row for row, own in enumerate(copies) if row < SHORTLIST or not wanted.isdisjoint(own)]
     taken = set()
     for row in with_progress(rows, "Comparing statements"):
         if row in taken:

@@ -1,6 +1,11 @@
 import pytest
 from planning import TODAY, bullets, note
 
+from nightkeep.dream.night import DreamOptions, Sleep
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.workspace.config import read_config
+from nightkeep.workspace.discovery import Layout
+
 RULE = "Always water the ferns before opening the skylight."
 DAY = f"--as-of={TODAY}"
 
@@ -86,3 +91,25 @@ def test_nothing_to_explain(garden, query, message):
     outcome = garden.nightkeep("explain", query, DAY)
     assert outcome.code == 2
     assert message in outcome.err
+
+
+@pytest.mark.parametrize("limit", [3, 10])
+def test_a_statement_alone_has_the_gates_that_the_whole_night_gives_it(repo, limit):
+    short = "Always back up the till database before an upgrade."
+    texts = [
+        RULE,
+        "Tamsin prefers voice notes over long emails.",
+        "Never book a flight without asking Osric first.",
+        short,
+        f"{short[:-1]}, using Restic and the spare disk in the cellar.",
+        "The label printer listens on port 9100.",
+    ]
+    repo.commit({note(): bullets(*texts)})
+    head = GitSnapshot.head(repo.open())
+    layout = Layout(head, read_config(head))
+    sleep = Sleep(layout, layout.workspace("."), DreamOptions(as_of=TODAY))
+    night = list(sleep.candidates(limit, (), ()))
+    assert any(gate.name == "batch" and not gate.is_open for one in night for gate in one.gates)
+    for candidate in night:
+        alone = {one.best: one.gates for one in sleep.candidates(limit, (), (), {candidate.best})}
+        assert alone[candidate.best] == candidate.gates

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from planning import bullets, daily, note, plan, proposed
 
@@ -173,3 +176,17 @@ def test_embeddings_join_paraphrases_and_leave_unread_scripts_apart(repo):
 def test_a_reversal_is_a_correction_and_no_repeat(repo, kept, later):
     [proposal] = plan(repo, {"MEMORY.md": bullets(kept), note(): bullets(later)}).proposals
     assert (proposal.text, proposal.corrects) == (later, kept)
+
+
+def test_putting_off_scipy_stats_leaves_it_usable_for_the_program_that_called():
+    code = """
+from nightkeep.dream.rem import tfidf
+assert tfidf().fit_transform([{"fern"}, {"moss"}]).shape == (2, 2)
+
+from sklearn.preprocessing import PowerTransformer
+assert PowerTransformer("box-cox").fit_transform([[1.0], [2.0], [4.0]]).shape == (3, 1)
+
+import scipy.stats
+assert scipy.stats.__file__ and scipy.stats.norm.cdf(0) == 0.5
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -13,7 +13,7 @@ def main() -> None:
         if isinstance(stream, TextIOWrapper):  # cron's locale may have no Chinese
             stream.reconfigure(errors="backslashreplace")
     # Imports and parsed files live until the process ends, and collecting among them is slow.
-    gc.set_threshold(200_000)
+    gc.set_threshold(500_000)
     code = run(sys.argv[1:])
     if sys.argv[1:2] not in (["hook"], ["check"]):
         gc.freeze()  # or Python's shutdown collects among them once more
