@@ -1,27 +1,28 @@
-"""One run of `dream`: drop what is out of date, plan each workspace's night, and hand it to review."""
+"""One run of `dream`: ask any reader, drop what is out of date, plan each night, and hand it to review."""
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from nightkeep.dream.deep import Gates
 from nightkeep.dream.endings import expiry_gate
 from nightkeep.dream.night import DreamOptions, Night, Sleep, diary_text, plan_night
-from nightkeep.dream.reader.calls import Calls, Replies, make_calls
-from nightkeep.dream.reader.command import reader_of
-from nightkeep.dream.reader.facts import read_night
+from nightkeep.dream.reader import Reader, Replies, reader_of
+from nightkeep.dream.reader.ask_memory import memory_questions
+from nightkeep.dream.reader.facts import note_questions, read_night
 from nightkeep.dream.reader.faults import found_faults
 from nightkeep.dream.rem import Candidate
 from nightkeep.dream.screening import untrusted_reason
 from nightkeep.dream.selection import Selection, queued_in
 from nightkeep.dream.statements import Statement
 from nightkeep.dream.tidy import plain_faults
-from nightkeep.errors import Refusal
+from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import WorkingSnapshot
-from nightkeep.progress import with_progress
+from nightkeep.lint.files import masker_of_known
+from nightkeep.progress import announce, with_progress
 from nightkeep.review import intake
 from nightkeep.review.deciding import Decided, decide_all
 from nightkeep.review.listing import ListedProposal, listed
@@ -30,6 +31,17 @@ from nightkeep.review.queue import Queue
 from nightkeep.text.dates import day_of
 from nightkeep.workspace.discovery import Layout, NoWorkspace
 from nightkeep.workspace.trusted import witness_trusted
+
+CALLS_A_NIGHT = 3
+
+
+class Calls(NamedTuple):
+    """What the reader was asked for one workspace."""
+
+    workspace: str
+    made: int
+    waiting: int  # for a later night
+    failures: list[str]  # the cause of each that failed
 
 
 class Dropped(NamedTuple):
@@ -76,10 +88,38 @@ def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
         queue = Queue(repo)
         replies = {root: Replies(repo, reader, root) for root in queue.workspaces}
         calls = tuple(
-            make_calls(reader, Sleep(queue.layout, workspace, options), replies[root])
+            _make_calls(reader, Sleep(queue.layout, workspace, options), replies[root])
             for root, workspace in queue.workspaces.items()
         )
         return _dream(repo, options, replies)._replace(calls=calls)
+
+
+def _make_calls(reader: Reader, sleep: Sleep, replies: Replies) -> Calls:
+    """Ask what is due. A call that fails is due again on the next run, and stops no other."""
+    options, size = sleep.options, reader.prompt_bytes
+    unread = [] if options.only == "tidy" else note_questions(sleep, replies.said, size)
+    memory = [] if options.only == "new" else memory_questions(sleep, replies.said, size)
+    due = [question for pair in zip_longest(unread, memory) for question in pair if question]
+    tonight, failures = due if options.backfill else due[:CALLS_A_NIGHT], []
+
+    mask = masker_of_known(sleep.layout.snapshot.repo) if tonight else str
+    for number, question in enumerate(tonight, 1):
+        if options.backfill:
+            announce(f"Asking the reader: call {number:,} of {len(tonight):,}")
+        try:
+            claims = question.answer(reader, mask)
+        except NightkeepError as error:
+            failures.append(error.cause)
+            continue
+        unread = [other for other in unread if other is not question]
+        with replies.changing() as said:
+            question.keep(said, claims)
+    with replies.changing() as said:
+        # A night reads what is owed even after it has left the window. A backfill is resumed by hand.
+        if options.only != "tidy" and not options.backfill:
+            days = {str(page.day) for question in unread for page, _ in question.places.values()}
+            said["owed"] = sorted(days.union(day for day in said.get("owed", ()) if day > str(sleep.day)))
+    return Calls(sleep.workspace.root, len(tonight), len(due) - len(tonight), failures)
 
 
 def _dream(repo: Repo, options: DreamOptions, replies: Mapping[str, Replies]) -> Dreamt:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
-from functools import cached_property, partial
+from functools import cached_property
 from hashlib import sha256
 from itertools import groupby, zip_longest
 from typing import Any, NamedTuple
@@ -15,10 +15,10 @@ from nightkeep.dream.reader.prompt import (
     Page,
     Prompt,
     Question,
+    Stored,
     memory_pages,
     numbers_in,
     pages_of,
-    role_of,
     text_in,
 )
 from nightkeep.dream.rem import tfidf
@@ -67,8 +67,8 @@ class _NoteIndex:
     def __init__(self, newest_first: Iterable[Page]) -> None:
         self._pages = newest_first
 
-    def evidence(self, entries: Sequence[tuple[str, date]]) -> list[tuple[Page, int]]:
-        """Return lines for each text from its day on: the nearest few, led by the nearest and the latest.
+    def evidence(self, entries: Sequence[_Line]) -> list[tuple[Page, int]]:
+        """Return lines for each entry from its day on: the nearest few, led by the nearest and the latest.
 
         Each entry's best line comes before any entry's second, so the list can be cut anywhere.
         """
@@ -76,16 +76,15 @@ class _NoteIndex:
             return []
         vectorizer, matrix = self._space
         places = list(self._lines.values())
-        days = np.array([page.note.day.toordinal() for page, _ in places])
+        days = np.array([page.day.toordinal() for page, _ in places])
         chosen = []
-        for text, since in entries:
-            likeness = (
-                (vectorizer.transform([terms_of(text[:_COMPARED_CHARS])]) @ matrix).toarray()[0].round(6)
-            )
+        for entry in entries:
+            heading = "".join(entry.page.lines.get(n, "") for n in entry.page.above(entry.number)[-1:])
+            terms = terms_of(f"{heading} {entry.text}"[:_COMPARED_CHARS])
+            likeness = (vectorizer.transform([terms]) @ matrix).toarray()[0].round(6)
             # A line that is the entry itself shows nothing.
-            near = np.flatnonzero(
-                (days >= since.toordinal()) & (likeness >= _LEAST_LIKENESS) & (likeness < _SAME)
-            )
+            is_near = (likeness >= _LEAST_LIKENESS) & (likeness < _SAME)
+            near = np.flatnonzero(is_near & (days >= entry.since.toordinal()))
             top = near[np.argsort(-likeness[near], kind="stable")[:_SHORTLIST]].tolist()
             latest = sorted(top, key=lambda row: -days[row])
             rows = dict.fromkeys([*top[:1], *latest[:1], *top[1:2], *latest[1:2], *top])
@@ -112,7 +111,7 @@ class _NoteIndex:
         return vectorizer, vectorizer.fit_transform(self._lines).T.tocsr()
 
 
-def memory_questions(sleep: Sleep, replies: dict[str, Any], size: int) -> list[Question]:
+def memory_questions(sleep: Sleep, replies: Stored, size: int) -> list[Question]:
     """Return a call for each part of memory that changed or has new evidence, the longest unread first."""
     lines = [line for page in memory_pages(sleep) for line in _lines_of(page, sleep.layout.snapshot.repo)]
     days = sleep.notes_since()
@@ -121,7 +120,7 @@ def memory_questions(sleep: Sleep, replies: dict[str, Any], size: int) -> list[Q
     # The clock would make each night's prompt a new one.
     today = min(sleep.day, max([date.min, *days.values(), *(line.written.day for line in lines)]))
     # What a linked file or a later part may disagree with.
-    beside = [line for line in lines if role_of(line.page, sleep) != "linked"]
+    beside = [line for line in lines if line.page.role != "linked"]
     beside.sort(key=lambda line: line.page.path.rpartition("/")[2] != "USER.md")
 
     parts, due = replies.setdefault("parts", {}), []
@@ -129,18 +128,11 @@ def memory_questions(sleep: Sleep, replies: dict[str, Any], size: int) -> list[Q
     for name in parts.keys() - set(map(str, range(len(cut)))):
         del parts[name]
     for number, part in enumerate(cut):
-        prompt = _prompt(part, beside, index, today, size)
-        # Without its first line, which is the day.
-        state = sha256(prompt.data.partition("\n")[2].encode()).hexdigest()
-        known = parts.get(str(number), {})
-        if known.get("state") != state:
-            judged = {(line.page, line.number): line for line in part}
-            check, keep = (
-                partial(_checked_problem, prompt, judged, days),
-                partial(_keep_problems, str(number), state),
-            )
+        question, known = _AboutMemory(str(number), part, days, size), parts.get(str(number), {})
+        question.write(beside, index, today)
+        if known.get("state") != question.state:
             turn = known.get("turn", 0) if number else -1  # MEMORY.md does not queue behind linked files
-            due.append((turn, Question(prompt, "problems", check, keep)))
+            due.append((turn, question))
     return [question for _, question in sorted(due, key=lambda item: item[0])]
 
 
@@ -171,87 +163,85 @@ def _parts(lines: Sequence[_Line], empty: Prompt) -> Iterator[list[_Line]]:
         yield part
 
 
-def _prompt(part: list[_Line], beside: list[_Line], index: _NoteIndex, today: date, size: int) -> Prompt:
-    prompt = Prompt("memory", size)
-    whole = prompt.room
-    prompt.add_remark(f"Take today to be {today}.")
-    _add_lines(prompt, "TO JUDGE", part, 0)
-    floor = max(prompt.room - whole * _BESIDE_SHARE, prompt.room * 0.6)
-    judged = set(part)
-    _add_lines(prompt, "ONLY AS EVIDENCE", [line for line in beside if line not in judged], floor)
+class _AboutMemory(Question):
+    key = "problems"
 
-    entries = [
-        (
-            f"{' '.join(line.page.lines.get(n, '') for n in line.page.above(line.number)[-1:])} {line.text}",
-            line.since,
-        )
-        for line in part
-        if not line.text.startswith("#")
-    ]
-    room, found = min(prompt.room, whole * _EVIDENCE_SHARE), dict[Page, dict[int, str]]()
-    for page, number in index.evidence(entries):
-        if room < _REMARK_BYTES:
-            break
-        known = found.get(page, {})
-        wanted = [*page.above(number)[-1:], number]
-        new = {n: text for n in wanted if n not in known and (text := _excerpt(page.shown(n)))}
-        cost = sum(map(prompt.cost, new.values())) + _REMARK_BYTES * (not known)
-        if number in new and cost <= room:
-            found[page], room = known | new, room - cost
-    for page in sorted(found, key=lambda page: (page.note.day, page.path)):
-        prompt.add_title(f"FROM THE NOTE of {page.note.day}")
-        for number, text in sorted(found[page].items()):
-            prompt.add_line(page, number, text)
-    return prompt
+    def __init__(self, name: str, part: list[_Line], notes: dict[str, date], size: int) -> None:
+        super().__init__("memory", size)
+        self._name, self._notes = name, notes
+        self._judged = {(line.page, line.number): line for line in part}
+
+    @property
+    def state(self) -> str:
+        """A hash of its data without the first line, which is the day."""
+        return sha256(self.data.partition("\n")[2].encode()).hexdigest()
+
+    def write(self, beside: list[_Line], index: _NoteIndex, today: date) -> None:
+        whole, part = self.room, self._judged.values()
+        self.add_remark(f"Take today to be {today}.")
+        self._add_lines("TO JUDGE", part, 0)
+        floor = max(self.room - whole * _BESIDE_SHARE, self.room * 0.6)
+        self._add_lines("ONLY AS EVIDENCE", (line for line in beside if line[:2] not in self._judged), floor)
+
+        room, found = min(self.room, whole * _EVIDENCE_SHARE), dict[Page, dict[int, str]]()
+        for page, number in index.evidence([line for line in part if not line.text.startswith("#")]):
+            if room < _REMARK_BYTES:
+                break
+            known = found.get(page, {})
+            wanted = [*page.above(number)[-1:], number]
+            new = {n: text for n in wanted if n not in known and (text := _excerpt(page.shown(n)))}
+            cost = sum(map(self.cost, new.values())) + _REMARK_BYTES * (not known)
+            if number in new and cost <= room:
+                found[page], room = known | new, room - cost
+        for page in sorted(found, key=lambda page: (page.day, page.path)):
+            self.add_title(f"FROM THE NOTE of {page.day}")
+            for number, text in sorted(found[page].items()):
+                self.add_line(page, number, text)
+
+    def _add_lines(self, title: str, lines: Iterable[_Line], floor: float) -> None:
+        """Add lines under their files' names and their days, while there is more room than `floor`."""
+        for page, group in groupby(lines, key=lambda line: line.page):
+            written = None
+            for line in group:
+                if self.room - self.cost(line.text) - 2 * _REMARK_BYTES < floor:
+                    return
+                if written is None:
+                    self.add_title(f"{title}: {page.path}")
+                    for number in page.above(line.number)[-2:]:
+                        self.add_context(page.shown(number)[:100])
+                if line.written != written:
+                    written = line.written
+                    self.add_remark(f"(written {written.day}{' or earlier' * written.or_earlier})")
+                self.add_line(page, line.number, line.text)
+
+    def checked(self, claim: Claim) -> Stored | None:
+        kind = text_in(claim, "kind").lower()
+        reason, span = "repeated" if kind == "repeat" else kind, self.span(numbers_in(claim, "lines"))
+        if reason not in REASONS or not span or span[:2] not in self._judged:
+            return None
+        page, first, last = span
+        cited = filter(None, map(self.places.get, dict.fromkeys(numbers_in(claim, "evidence"))))
+        since = self._judged[page, first].since
+        evidence = [
+            [other.path, other.marks_of(number, number)]
+            for other, number in cited
+            if not (other is page and first <= number <= last)
+            if self._notes.get(other.path, date.max) >= since  # an older note proves nothing
+        ]
+        text = text_in(claim, "text")
+        return {
+            "place": [page.path, page.marks_of(first, last)],
+            "reason": reason,
+            "evidence": evidence[:_MAX_EVIDENCE],
+            "text": "" if may_hold_secret(text) else text,
+            "why": shorten(made_inert(text_in(claim, "why")), 160),
+        }
+
+    def keep(self, replies: Stored, claims: list[Stored]) -> None:
+        parts = replies.setdefault("parts", {})
+        turn = 1 + max((part["turn"] for part in parts.values()), default=0)
+        parts[self._name] = {"state": self.state, "turn": turn, "problems": claims}
 
 
 def _excerpt(text: str) -> str:
     return text if len(text) <= _EVIDENCE_CHARS else f"{text[:_EVIDENCE_CHARS]}…"
-
-
-def _add_lines(prompt: Prompt, title: str, lines: Sequence[_Line], floor: float) -> None:
-    """Add lines under their files' names and their days, while the prompt has more room than `floor`."""
-    for page, group in groupby(lines, key=lambda line: line.page):
-        written = None
-        for line in group:
-            if prompt.room - prompt.cost(line.text) - 2 * _REMARK_BYTES < floor:
-                return
-            if written is None:
-                prompt.add_title(f"{title}: {page.path}")
-                for number in page.above(line.number)[-2:]:
-                    prompt.add_context(page.shown(number)[:100])
-            if line.written != written:
-                written = line.written
-                prompt.add_remark(f"(written {written.day}{' or earlier' * written.or_earlier})")
-            prompt.add_line(page, line.number, line.text)
-
-
-def _checked_problem(
-    prompt: Prompt, judged: dict[tuple[Page, int], _Line], notes: dict[str, date], claim: Claim
-) -> dict[str, Any] | None:
-    kind = text_in(claim, "kind").lower()
-    reason, span = "repeated" if kind == "repeat" else kind, prompt.span(numbers_in(claim, "lines"))
-    if reason not in REASONS or not span or span[:2] not in judged:
-        return None
-    page, first, last = span
-    cited = [prompt.places[n] for n in dict.fromkeys(numbers_in(claim, "evidence")) if n in prompt.places]
-    evidence = [
-        [other.path, other.marks_of(number, number)]
-        for other, number in cited
-        if not (other is page and first <= number <= last)
-        if notes.get(other.path, date.max) >= judged[page, first].since  # an older note proves nothing
-    ]
-    text = text_in(claim, "text")
-    return {
-        "place": [page.path, page.marks_of(first, last)],
-        "reason": reason,
-        "evidence": evidence[:_MAX_EVIDENCE],
-        "text": "" if may_hold_secret(text) else text,
-        "why": shorten(made_inert(text_in(claim, "why")), 160),
-    }
-
-
-def _keep_problems(name: str, state: str, replies: dict[str, Any], problems: list[dict[str, Any]]) -> None:
-    parts = replies.setdefault("parts", {})
-    turn = 1 + max((part["turn"] for part in parts.values()), default=0)
-    parts[name] = {"state": state, "turn": turn, "problems": problems}

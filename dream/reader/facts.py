@@ -1,28 +1,118 @@
-"""The reader's picks as `add` proposals. They pass the screens and gates of `propose`."""
+"""Asking which of the notes' unread lines are lasting facts, and making `add` proposals of the picks.
+
+A pick passes the screens and gates of `propose`.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
-from typing import Any
 
 from nightkeep.dream.night import NEAR_MISSES, NearMiss, Night, Sleep
-from nightkeep.dream.propose import Picks, Vetted, lines_text, own_words
-from nightkeep.dream.reader.calls import Replies
-from nightkeep.dream.reader.prompt import Page, pages_of
+from nightkeep.dream.propose import MAX_LINES, Picks, Vetted, lines_text, own_words
+from nightkeep.dream.reader import Replies
+from nightkeep.dream.reader.prompt import Claim, Page, Question, Stored, numbers_in, pages_of, text_in
 from nightkeep.errors import Refusal
 from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.review.evidence import source_stands, with_evidence
 from nightkeep.review.proposal import READER, Proposal, Source
 from nightkeep.review.queue import Queue
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets.scan import mask_secrets, may_hold_secret
 from nightkeep.text.similarity import REPEATS, coverage, relate
 from nightkeep.text.strings import printable
 from nightkeep.text.words import terms_of
 
+_NOTES_SHARE = 0.6  # of a prompt. With more, a model skims, and its reply may be cut off
+_MEMORY_SHARE = 0.35
+_TITLE_BYTES = 50
+_LEAD_LINES = 3  # of those read before, that are shown above a new one
+_KINDS = ("preference", "rule", "decision", "lesson")
 _SAME_SUBJECT = 0.2  # of a wording's terms, those that its lines must have, or the reader has miscounted
 
 _Place = tuple[Page, Source]
+
+
+def note_questions(sleep: Sleep, replies: Stored, size: int) -> list[Question]:
+    """Return the calls for all unread lines, newest notes first. A day stays `owed` until it is read.
+
+    A note is split only if it is too long for one prompt.
+    """
+    days, owed = sleep.notes_since(), replies.get("owed", ())
+    due = [path for path, day in days.items() if path in sleep.notes or str(day) in owed]
+    days = {path: days[path] for path in sorted(due, key=lambda path: (-days[path].toordinal(), path))}
+    pages = pages_of(sleep, {sleep.workspace.memory_path(sleep.layout.snapshot): sleep.day})
+    memory = [page.shown(number) for page in pages for number in page.lines]
+    questions = [question := _AboutNotes(memory, size)]
+    for page in pages_of(sleep, days):
+        # By day and not by path, so that lines which move to an overflow file are not read again.
+        read = set(replies.get("read", {}).get(str(page.day), "").split())
+        lines = {n: text for n, mark in page.marks.items() if mark not in read and (text := page.shown(n))}
+        if all(text.startswith("#") and len(text.split()) < 4 for text in lines.values()):
+            continue
+        if question.spare < question.cost_of(*lines.values()) <= question.share:
+            questions.append(question := _AboutNotes(memory, size))
+        for number, text in lines.items():
+            if question.spare < question.cost_of(*question.context(page, number), text):
+                questions.append(question := _AboutNotes(memory, size))
+            question.add_from_note(page, number, text)
+    return [one for one in questions if one.places]
+
+
+class _AboutNotes(Question):
+    key = "facts"
+
+    def __init__(self, memory: list[str], size: int) -> None:
+        super().__init__("notes", size)
+        self.share = int(self.room * _NOTES_SHARE)
+        floor = self.room * (1 - _MEMORY_SHARE) + _TITLE_BYTES
+        self.add_title("LONG-TERM MEMORY, which needs no repeat")
+        for text in memory:
+            if self.room - self.cost(text) > floor:
+                self.add_context(text)
+        self._floor = self.room - self.share
+        self._last: dict[Page, int] = {}  # the latest line of each note that it has
+
+    @property
+    def spare(self) -> int:
+        """The bytes that are left for notes."""
+        return self.room - self._floor
+
+    def cost_of(self, *lines: str) -> int:
+        return _TITLE_BYTES + sum(map(self.cost, lines))
+
+    def context(self, page: Page, number: int) -> list[str]:
+        """Return what leads up to a line and is not in the prompt yet."""
+        lead = {*page.above(number), *range(number - _LEAD_LINES, number)}
+        wanted = sorted(line for line in lead if line > self._last.get(page, 0) and line in page.lines)
+        return [page.shown(line)[:100] for line in wanted[-2 * _LEAD_LINES :]]
+
+    def add_from_note(self, page: Page, number: int, text: str) -> None:
+        if page not in self._last:
+            self.add_title(f"NOTE of {page.day}")
+        for line in self.context(page, number):
+            self.add_context(line)
+        self.add_line(page, number, text)
+        self._last[page] = number
+
+    def checked(self, claim: Claim) -> Stored | None:
+        if not (span := self.span(numbers_in(claim, "lines"))) or span[2] - span[1] >= MAX_LINES:
+            return None
+        others = filter(None, (self.span([number]) for number in numbers_in(claim, "again")[:20]))
+        text, kind = text_in(claim, "text"), text_in(claim, "kind").lower()
+        return {
+            "places": [[str(page.day), page.marks_of(first, last)] for page, first, last in (span, *others)],
+            "text": "" if may_hold_secret(text) else text,
+            "kind": kind if kind in _KINDS else "fact",
+            "vital": claim.get("vital") is not False,
+        }
+
+    def keep(self, replies: Stored, claims: list[Stored]) -> None:
+        read = replies.setdefault("read", {})
+        for page, number in self.places.values():
+            day = str(page.day)
+            read[day] = f"{read.get(day, '')} {page.marks[number]}"
+        # Asking which picks are minor, and dropping those, halves the queue and keeps what matters.
+        replies.setdefault("facts", []).extend(fact for fact in claims if fact["vital"])
 
 
 def read_night(queue: Queue, sleep: Sleep, replies: Replies, limit: int, queued: Sequence[Proposal]) -> Night:
@@ -33,7 +123,7 @@ def read_night(queue: Queue, sleep: Sleep, replies: Replies, limit: int, queued:
         return night
     facts = _Facts(queue, sleep, queued, min(map(_day, stored)))
     spent = []
-    for fact in sorted(stored, key=lambda fact: -_day(fact).toordinal()):
+    for fact in sorted(stored, key=_day, reverse=True):
         if len(facts.proposals) >= limit:
             break
         # While its note is in the window, what stopped a pick may yet change.
@@ -45,7 +135,7 @@ def read_night(queue: Queue, sleep: Sleep, replies: Replies, limit: int, queued:
     return night._replace(proposals=tuple(facts.proposals), near_misses=tuple(facts.misses[:NEAR_MISSES]))
 
 
-def _day(fact: dict[str, Any]) -> date:
+def _day(fact: Stored) -> date:
     return date.fromisoformat(fact["places"][0][0])
 
 
@@ -58,10 +148,10 @@ class _Facts:
         days = sleep.notes_since(min(first, sleep.first_day))
         self._pages: dict[str, list[Page]] = defaultdict(list)
         for page in pages_of(sleep, days):
-            self._pages[str(page.note.day)].append(page)
+            self._pages[str(page.day)].append(page)
         self._picks = Picks(queue, sleep.workspace, sleep.read(days), queued)
 
-    def offer(self, fact: dict[str, Any]) -> bool:
+    def offer(self, fact: Stored) -> bool:
         """Return whether it is, or supports, one of the proposals."""
         best, *others = (self._find(*place) for place in fact["places"])
         if not best or not (vetted := self._vetted(best, fact["text"])) or vetted.repeat:

@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.endings import end_of
 from nightkeep.dream.grounding import ungrounded
 from nightkeep.dream.night import Sleep
 from nightkeep.dream.propose import MAX_CHARS
+from nightkeep.dream.reader import Replies
 from nightkeep.dream.reader.ask_memory import UNTRUE
-from nightkeep.dream.reader.calls import Replies
-from nightkeep.dream.reader.prompt import Page, memory_pages, pages_of, role_of
+from nightkeep.dream.reader.prompt import Page, Stored, memory_pages, pages_of
 from nightkeep.dream.screening import INJECTION, OUTSIDE, holds_secret, is_inert, noise_in
 from nightkeep.dream.statements import LASTING, statement_of
+from nightkeep.dream.tidy import TIDIED
 from nightkeep.markdown.document import Entry
 from nightkeep.review.evidence import with_evidence
 from nightkeep.review.proposal import READER, Kind, Proposal, Source
@@ -57,47 +58,47 @@ def found_faults(sleep: Sleep, replies: Replies) -> list[Proposal]:
     problems = [one for part in replies.said.get("parts", {}).values() for one in part["problems"]]
     if not problems or sleep.options.only == "new":
         return []
-    tidied = {page.path: page for page in memory_pages(sleep)}
     cited = {path for problem in problems for path, _ in problem["evidence"]}
     days = {path: day for path, day in sleep.notes_since().items() if path in cited}
-    notes = {page.path: page for page in pages_of(sleep, days)}
+    tidied = {page.path: page for page in memory_pages(sleep)}
+    pages = {page.path: page for page in pages_of(sleep, days)} | tidied
     found: list[Proposal] = []
     for problem in problems:
         path, marks = problem["place"]
         if (page := tidied.get(path)) and (place := page.find(marks)):
-            found += _Finding(sleep, page, place, problem).proposals(tidied, notes)
+            found += _Finding(sleep, page, place, problem).proposals(pages)
     return sorted(found, key=lambda one: (one.reason not in UNTRUE, fmean(map(len, one.old))))
 
 
 class _Finding:
     """One problem that the reader saw at a place in a page."""
 
-    def __init__(self, sleep: Sleep, page: Page, place: Source, problem: dict[str, Any]) -> None:
+    def __init__(self, sleep: Sleep, page: Page, place: Source, problem: Stored) -> None:
         self._sleep, self._page, self._problem, self._text = sleep, page, problem, problem["text"]
         entries = entries_within(page.document, place.line, place.end)
         # Markdown joins a line to the item above it. A finding about that line is not about the item.
         self._entries = [entry for entry in entries if entry.line >= place.line and _was_seen(page, entry)]
 
-    def proposals(self, tidied: dict[str, Page], notes: dict[str, Page]) -> Iterable[Proposal]:
+    def proposals(self, pages: dict[str, Page]) -> Iterable[Proposal]:
         if not self._entries:
             return ()
         if self._problem["reason"] in UNTRUE:
-            found = [self._correction(list(self._evidence(tidied, notes)))]
+            found = [self._correction(list(self._evidence(pages)))]
         elif self._problem["reason"] == "repeated":
-            found = [self._repeat(self._evidence(tidied, notes))]
+            found = [self._repeat(self._evidence(pages))]
         else:
             passing = [entry for entry in self._entries if _may_be_passing(entry, self._sleep)]
             found = [self._proposal("retire", batch) for batch in _batches(self._page, passing)]
         return filter(None, found)
 
-    def _evidence(self, tidied: dict[str, Page], notes: dict[str, Page]) -> Iterator[_Cited]:
+    def _evidence(self, pages: dict[str, Page]) -> Iterator[_Cited]:
         for path, marks in self._problem["evidence"]:
-            if not (page := tidied.get(path) or notes.get(path)) or not (place := page.find(marks)):
+            if not (page := pages.get(path)) or not (place := page.find(marks)):
                 continue
             cited = _Cited(page, place.line)
             is_own = page is self._page and any(one.line <= place.line <= one.end for one in self._entries)
-            noise = noise_in(statement_of(cited.text, self._sleep.cues, page.note.day, cited.titles), {})
-            if not is_own and (path in tidied or noise not in (OUTSIDE, INJECTION)):
+            noise = noise_in(statement_of(cited.text, self._sleep.cues, page.day, cited.titles), {})
+            if not is_own and (page.role in TIDIED or noise not in (OUTSIDE, INJECTION)):
                 yield cited
 
     def _correction(self, evidence: list[_Cited]) -> Proposal | None:
@@ -124,11 +125,7 @@ class _Finding:
     def _repeat(self, evidence: Iterable[_Cited]) -> Proposal | None:
         """Return the `merge`, or else a `retire`. The copy that stays must be as sure to be read."""
         page, entries = self._page, self._entries
-        twins = [
-            one
-            for one in evidence
-            if one.page is page or role_of(one.page, self._sleep) in ("memory", "loaded")
-        ]
+        twins = [one for one in evidence if one.page is page or one.page.role in ("memory", "loaded")]
         staying = {
             (one.page, entry.line): entry
             for one in twins

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections import defaultdict
+from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
@@ -10,11 +11,10 @@ from functools import cached_property
 from hashlib import sha256
 from importlib.resources import files
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
-from nightkeep.agents.profile import Profile
-from nightkeep.dream.cues import Cues
 from nightkeep.dream.night import Sleep
+from nightkeep.dream.reader import Reader
 from nightkeep.dream.screening import SECRET, Note, barred_lines, cited, holds_secret
 from nightkeep.dream.statements import blocks_above, statement_of
 from nightkeep.dream.tidy import tidied_files
@@ -30,6 +30,7 @@ _MAX_LINE_BYTES = 4000
 _NUMBER_BYTES = 8  # what a line's number and its line end take
 
 Claim = Mapping[str, object]
+Stored = dict[str, Any]  # JSON that is kept between nights
 
 _MAX_TRIES = 50
 _MAX_TEXT_CHARS = 2000
@@ -38,9 +39,10 @@ _MAX_TEXT_CHARS = 2000
 class Page:
     """One file, without its secrets, residue, transcripts and untrusted lines."""
 
-    def __init__(self, note: Note, profile: Profile, cues: Cues) -> None:
-        self.note, self.document, self.path = note, note.document, note.document.path
-        self._profile, self._cues = profile, cues
+    def __init__(self, note: Note, sleep: Sleep) -> None:
+        self.note, self.document, self.day, self.path = note, note.document, note.day, note.document.path
+        self.role = file.role if (file := sleep.layout.locate(self.path)) else ""
+        self._profile, self._cues = sleep.rater.profile, sleep.cues
 
     @cached_property
     def lines(self) -> dict[int, str]:
@@ -60,7 +62,7 @@ class Page:
         text = printable(valid_unicode(self.lines.get(number, "").expandtabs(4)))
         kinds = self._cues.kinds_in(text)
         if kinds & {"credential", "login"} and MASK not in text:  # perhaps by a word of the user's own
-            return "" if holds_secret(statement_of(text, self._cues, self.note.day)) else text
+            return "" if holds_secret(statement_of(text, self._cues, self.day)) else text
         return "" if "injection" in kinds else text
 
     def above(self, number: int) -> list[int]:
@@ -72,8 +74,7 @@ class Page:
     @cached_property
     def marks(self) -> dict[int, str]:
         """A hash of each line with its heading, which tells copies under one heading apart by their order."""
-        marks, heading = {}, ""
-        copies: dict[str, int] = defaultdict(int)
+        marks, heading, copies = {}, "", Counter[str]()
         for number, text in self.lines.items():
             heading = text if text.startswith("#") else heading
             key = f"{heading}\n{text}"
@@ -98,7 +99,7 @@ class Page:
 
 def pages_of(sleep: Sleep, days: dict[str, date]) -> Iterator[Page]:
     """Yield a page for each of these files, in their order."""
-    return (Page(note, sleep.rater.profile, sleep.cues) for note in sleep.read(days))
+    return (Page(note, sleep) for note in sleep.read(days))
 
 
 def memory_pages(sleep: Sleep) -> list[Page]:
@@ -106,10 +107,6 @@ def memory_pages(sleep: Sleep) -> list[Page]:
     files = sorted(tidied_files(sleep.layout, sleep.workspace), key=lambda file: file.role == "linked")
     days = {file.path: sleep.day for file in files if not sleep.layout.snapshot.is_link(file.path)}
     return list(pages_of(sleep, days))
-
-
-def role_of(page: Page, sleep: Sleep) -> str:
-    return file.role if (file := sleep.layout.locate(page.path)) else ""
 
 
 class Prompt:
@@ -121,9 +118,6 @@ class Prompt:
         self.room = most_bytes - len(f"{self._head}{_CLOSING}".encode())
         self._line_bytes = min(_MAX_LINE_BYTES, self.room // 8)
         self.places: dict[int, tuple[Page, int]] = {}  # by the number that the reader sees
-
-    def text(self, mask: Callable[[str], str]) -> str:
-        return self._head + mask(self.data) + _CLOSING
 
     def cost(self, text: str) -> int:
         return min(len(text.encode()), self._line_bytes) + _NUMBER_BYTES
@@ -151,24 +145,35 @@ class Prompt:
         return (page, first, last) if page is other else None
 
     def _cut(self, text: str) -> str:
-        data = text.encode()
-        return (
-            text
-            if len(data) <= self._line_bytes
-            else data[: self._line_bytes - 3].decode(errors="ignore") + "…"
-        )
+        data, most = text.encode(), self._line_bytes
+        return text if len(data) <= most else data[: most - 3].decode(errors="ignore") + "…"
 
 
-class Question(NamedTuple):
+class Question(Prompt, ABC):
     """One call that is due."""
 
-    prompt: Prompt
     key: str  # of the list in the reply
-    check: Callable[[Claim], dict[str, Any] | None]  # gives a claim as it is kept, if its citations hold
-    keep: Callable[[dict[str, Any], list[dict[str, Any]]], None]  # puts those into the stored replies
+
+    def answer(self, reader: Reader, mask: Callable[[str], str]) -> list[Stored]:
+        """Ask, and return the claims whose citations hold. Raises NightkeepError if the call fails."""
+        claims = _claims_in(reader.ask(self._head + mask(self.data) + _CLOSING), self.key)
+        checked = list(filter(None, map(self.checked, claims[: 2 * len(self.places)])))
+        if claims and not checked:
+            raise NightkeepError(
+                "no claim in its reply has the form asked for and cites lines that were sent"
+            )
+        return checked
+
+    @abstractmethod
+    def checked(self, claim: Claim) -> Stored | None:
+        """Return a claim as it is kept, if its citations hold."""
+
+    @abstractmethod
+    def keep(self, replies: Stored, claims: list[Stored]) -> None:
+        """Put the checked claims into the stored replies."""
 
 
-def claims_in(reply: str, key: str) -> list[Claim]:
+def _claims_in(reply: str, key: str) -> list[Claim]:
     """Return the last list under `key`, whatever stands around it. Raises NightkeepError if there is none.
 
     A model that thinks aloud gives its drafts first.

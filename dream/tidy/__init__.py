@@ -21,6 +21,7 @@ from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace
 
 Finder = Callable[[Page], Iterator[Proposal]]
 
+TIDIED = ("memory", "loaded", "linked")  # the roles of the files that are tidied
 MAX_ENTRIES = 20_000
 _MOST_OF_A_KIND = 500  # from one file at a time
 
@@ -37,7 +38,7 @@ _SECURITY = lazy(r"(?i)secur|safety|privacy|red line|sicherheit|segur|безоп
 
 def tidied_files(layout: Layout, workspace: Workspace) -> list[MemoryFile]:
     """Return the files that the agent loads or links to, MEMORY.md first."""
-    files = [file for file in layout.files(workspace) if file.role in ("memory", "loaded", "linked")]
+    files = [file for file in layout.files(workspace) if file.role in TIDIED]
     return sorted(files, key=lambda file: file.role != "memory")
 
 

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 
-from nightkeep.dream.reader.command import PRESETS, preset_of
+from nightkeep.dream.reader import PRESETS, preset_of
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import Setting, add_setting, remove_setting, setting
 from nightkeep.git.repository import Repo
