@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -253,23 +253,18 @@ def supersedes(later: Statement, earlier: str, heading: str = "", kinds: Iterabl
     cues, is_near = later.cues, _is_one_value_apart(later.claim, earlier)
     if not is_near and not later.reports_change:
         return False
-    ours, theirs = (partial(wording, text, cues.negations) for text in (later.claim, earlier))  # slow
-    is_over_already = cues.read(earlier).has("withdrawal", "ceasing") and ours().negated == theirs().negated
+    is_over_already = cues.read(earlier).has("withdrawal", "ceasing") and (
+        wording(later.claim, cues.negations).negated == wording(earlier, cues.negations).negated
+    )
     is_addition = _ADDING.intersection(later.reading.tokens) and not later.reading.has(
         "withdrawal", "ceasing"
     )
     if is_over_already or is_addition:
         return False
-    if (
-        is_near
-        and coverage(ours().terms, theirs().terms) >= 0.45
-        and corrects(later, earlier, heading, kinds)
-    ):
+    if is_near and corrects(later, earlier, heading, kinds):
         return True
-    if not later.reports_change:
-        return False
     is_personal = cues.read(earlier).has("preference", "personal")
-    return any(
+    return later.reports_change and any(
         _undoes(report, _rule_in(earlier, cues))
         and not (is_personal and has_other_subject(report.rest, earlier))
         for text in {later.claim, later.text}
@@ -305,7 +300,7 @@ def _undoes(report: _ReportedChange, rule: _RuleStems) -> bool:
     if report.kind in ("switching", "replaced"):
         return _replaces(report, rule)
     if report.kind == "nowadays":
-        return _renames(report, rule)
+        return _renames(report, rule) and _replaces(report, rule)
     if report.kind == "withdrawal":
         target = rule.stems
     elif report.kind == "allowing" or wording(report.rest).negated:
@@ -334,7 +329,7 @@ def _replaces(report: _ReportedChange, rule: _RuleStems) -> bool:
     """Return whether a switch puts something new in the place of what the rule asks for."""
     said, asked = report.stems, rule.asked
     shared, new = said & asked, said - rule.stems
-    if not new or not shared or size_in_words(shared) < _LEAST_OF_RULE * size_in_words(asked):
+    if not new or size_in_words(shared) < _LEAST_OF_RULE * size_in_words(asked):
         return False
     if report.former and report.former <= asked:
         return bool(report.former & rule.values) or size_in_words(shared) >= 2
@@ -343,21 +338,20 @@ def _replaces(report: _ReportedChange, rule: _RuleStems) -> bool:
     old_values, new_values = (asked & rule.values) - said, new & report.values
     if not asked - said or (asked & rule.values and not old_values):
         return False  # it is the change that brought the rule about
-    subject = (report.before | report.inside) - new_values
+    subject, is_telling = (report.before | report.inside) - new_values, bool(old_values and new_values)
     if subject and report.after:  # "switched the rota to paper"
-        is_telling = size_in_words(subject & asked) >= 2 or bool(old_values and new_values)
+        is_telling |= size_in_words(subject & asked) >= 2
     else:  # "from now on, ...": only a name tells what is new
-        subject, is_telling = said - new_values, bool(old_values and new_values)
+        subject = said - new_values
     return is_telling and coverage(subject, asked) >= _MOSTLY and bool(subject & asked - rule.values)
 
 
 def _renames(report: _ReportedChange, rule: _RuleStems) -> bool:
-    """A mere "now" is common, so it must come with the rule's own words and one other name."""
+    """A mere "now" is common, so its one new word must be a name for a name, or a number for a number."""
     new, old = report.stems - rule.stems, (rule.asked & rule.values) - (report.stems - report.former)
     return (
         len(new) == 1
         and new <= report.values
-        and bool(report.stems & rule.asked - old)
         and any(one[0].isdigit() == other[0].isdigit() for one in new for other in old)
         and (bool(report.former) or not wording(report.rest).negated)
     )
