@@ -128,7 +128,7 @@ class _Word:
 
     @property
     def is_negation(self) -> bool:
-        return self.key == "not" or self.spelt.lower() in NEGATIONS
+        return self.spelt.lower() in NEGATIONS
 
     @property
     def is_value(self) -> bool:

@@ -149,6 +149,7 @@ def test_what_the_lines_stand_under_counts():
     assert ungrounded("Marta takes oat milk.", "Takes oat milk.", ("People", "Marta")) is None
     assert ungrounded("Marta takes oat milk.", "Takes oat milk.", ("Marta", "Preferences")) is None
     assert ungrounded("Marta takes oat milk.", "Takes oat milk.", ("Marta", "Sister"))
+    assert ungrounded("Regar los helechos en el patio.", "Regar los helechos en el patio.", ("Nota",)) is None
     assert ungrounded("Never deploy on Fridays.", "Deploy on Fridays", ("Never:",)) is None
     assert "stand under" in ungrounded("Deploy on Fridays.", "Deploy on Fridays", ("Don'ts",))
 
