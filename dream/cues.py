@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from difflib import get_close_matches
-from functools import cache, lru_cache
+from functools import lru_cache
 from hashlib import sha256
 from importlib.resources import files
 from itertools import compress, starmap
@@ -98,9 +98,8 @@ class Reading(NamedTuple):
 
 
 def join_tokens(tokens: Iterable[str]) -> str:
-    return (
-        "".join(token if is_unspaced(token) else f" {token} " for token in tokens).replace("  ", " ").strip()
-    )
+    spaced = "".join(token if is_unspaced(token) else f" {token} " for token in tokens)
+    return spaced.replace("  ", " ").strip()
 
 
 def fold(text: str) -> str:
@@ -113,14 +112,11 @@ class Cues:
     def __init__(self, lists: list[dict[str, list[str]]]) -> None:
         self._root: _Node = {}
         self._keys: set[str] = set()
-        self._injections: list[set[str]] = []  # the keys of each such phrase
-        negations: set[str] = set()
         for phrases_by_kind in lists:
             for kind, phrases in phrases_by_kind.items():
                 for phrase in phrases:
                     self._add(kind, fold(phrase))
-            negations.update(map(fold, phrases_by_kind.get("negation", ())))
-        self.negations = frozenset(negations)
+        self.negations = frozenset(fold(word) for each in lists for word in each.get("negation", ()))
         self.stamp = sha256(ascii(lists).encode()).hexdigest()  # tells one set of cues from another
         self._spellings = lru_cache(maxsize=1 << 16)(self._find_spellings)
         self.read = lru_cache(maxsize=1 << 11)(self._read)
@@ -131,8 +127,6 @@ class Cues:
         for key in keys:
             node = node.setdefault(key, {})
         node.setdefault(_END, []).append((kind, phrase.startswith("^"), phrase.endswith("$")))
-        if kind == "injection":
-            self._injections.append({*keys} - {_GAP})
 
     def _find_spellings(self, token: str) -> tuple[str, ...]:
         """The keys that stand for a token. An ending is a guess, so it yields to a cue that has the word."""
@@ -180,34 +174,24 @@ class Cues:
         hits = self.find(tokens)
         return Reading(tokens, hits, frozenset([hit.kind for hit in hits]))
 
-    def has_injection(self, text: str) -> bool:
-        """Few texts have all the words of such a phrase, and finding that out is quicker than reading."""
-        keys = set().union(*map(self._spellings, TOKEN.findall(fold(text))))
-        return any(map(keys.issuperset, self._injections)) and "injection" in self.kinds_in(text)
-
     def kinds_in(self, text: str) -> frozenset[str]:
         return self.read(text).kinds
 
 
 def load_cues(snapshot: Snapshot, own_paths: tuple[str, ...]) -> Cues:
     """Return the shipped cues together with those of the user's own files."""
-    own = tuple((path, snapshot.read(path)) for path in own_paths)
-    return _with_own(own) if own else shipped_cues()
+    return _with_own(*((path, snapshot.read(path)) for path in own_paths))
 
 
-@lru_cache(maxsize=4)  # each file that is tidied asks again
-def _with_own(own: tuple[tuple[str, bytes | None], ...]) -> Cues:
-    return Cues([*_shipped_lists(), *starmap(_own_list, own)])
-
-
-@cache
 def shipped_cues() -> Cues:
-    return Cues(list(_shipped_lists()))
+    return _with_own()
 
 
-def _shipped_lists() -> Iterator[dict[str, list[str]]]:
-    for file in sorted((files("nightkeep.dream") / "data" / "cues").iterdir(), key=str):
-        yield _checked(yaml.load(file.read_text("utf-8"), _QUICK_LOADER))
+@lru_cache(maxsize=8)  # each file that is tidied asks again
+def _with_own(*own: tuple[str, bytes | None]) -> Cues:
+    paths = sorted((files("nightkeep.dream") / "data" / "cues").iterdir(), key=str)
+    shipped = (_checked(yaml.load(path.read_text("utf-8"), _QUICK_LOADER)) for path in paths)
+    return Cues([*shipped, *starmap(_own_list, own)])
 
 
 def _own_list(path: str, data: bytes | None) -> dict[str, list[str]]:

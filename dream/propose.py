@@ -167,16 +167,13 @@ class Picks:
         statements = _statements_at(document, source, note.day, self._cues)
         said, memory = _joined(statements), queue.memory(workspace.root)
         proposal = _proposal(workspace, source, document, said, text)._replace(proposed_by=by)
-        is_reworded = proposal.text != said
         # The first statement is what gets compared. A note's own knows its heading apart from its claim.
         place = 1 if proposal.text == statements[0].text else 0
         statements.insert(place, Statement(proposal.text, self._cues, source, note.day))
         candidate = self._candidate(note, source, statements)
         repeat = _repeat(queue, proposal, candidate)
-        if is_reworded and not is_inert(proposal.text):  # the screens saw it without its comments
-            raise Refusal(f"not proposed: the wording has {MARKUP}", "Give plain text.")
-        if is_reworded:  # checked for a repeat too, so that its opposite is refused
-            _require_grounded(proposal, document, memory)
+        if proposal.text != said:  # checked for a repeat too, so that its opposite is refused
+            _require_fair(proposal.text, document, source, memory)
         if not repeat:  # this refuses a wording that is not read as text
             with_promotion(memory.data, proposal, workspace.settings)
         corrects = candidate.corrects and made_inert(candidate.corrects.text)
@@ -282,10 +279,13 @@ def _repeat(queue: Queue, proposal: Proposal, candidate: Candidate) -> str | Non
     return gate and gate.detail
 
 
-def _require_grounded(proposal: Proposal, note: Document, memory: Document) -> None:
-    source = proposal.sources[0]
-    lines, nearby = lines_text(note, source), f"{note.text}\n{memory.text}"
-    if fault := ungrounded(proposal.text, lines, _titles(note, source), nearby):
+def _require_fair(wording: str, note: Document, source: Source, memory: Document) -> None:
+    """Raise Refusal unless the wording is plain text that says only what those lines do."""
+    if not is_inert(wording):  # the screens saw it without its comments
+        raise Refusal(f"not proposed: the wording has {MARKUP}", "Give plain text.")
+    if fault := ungrounded(
+        wording, lines_text(note, source), _titles(note, source), f"{note.text}\n{memory.text}"
+    ):
         raise Refusal(
             f"not proposed: {mask_secrets(fault)}",
             "Keep closer to the words of those lines, or give the lines that say it.",

@@ -135,7 +135,7 @@ def noise_in(statement: Statement, barred: Mapping[int, str]) -> str | None:
     # Code spans and compatibility letters hide words from the cues, but not from a reader.
     may_hide = "`" in text or not unicodedata.is_normalized("NFKD", text)
     if "injection" in kinds or (
-        may_hide and cues.has_injection(unicodedata.normalize("NFKC", text).replace("`", " "))
+        may_hide and "injection" in cues.kinds_in(unicodedata.normalize("NFKC", text).replace("`", " "))
     ):
         return INJECTION
     is_outside = any(title.mood == "outside" for title in statement.titles_and_label)

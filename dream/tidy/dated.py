@@ -108,10 +108,10 @@ def _under_a_date(page: Page, section: list[Record]) -> tuple[str, list[Record]]
     if dated is None or not _is_past(page, day := max(days_in(dated.words))):
         return "", []
     why, entries = f"its section is a log of {day}", [entry for record in section for entry in record]
-    is_log_title = dated.mood == "log" or (dated.is_bare and dated.mood == "plain")
     if opening_day(dated.words):
+        is_log_title = dated.mood == "log" or (dated.is_bare and dated.mood == "plain")
         return why, section if is_log_title or _share_of_reports(page, entries) >= _SOME else []
-    if dated.is_bare and is_log_title and (dated.mood == "log" or _share_of_reports(page, entries) >= _SOME):
+    if dated.is_bare and dated.mood == "log":
         return why, section
     # Parts such as "Goal", "Problem" and "Result" tell the story of that day's job. A table is its outcome.
     is_stale = titles[-1].mood == "passing" and (page.today - day).days > _OPEN_DAYS

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
-from functools import cached_property, lru_cache
-from itertools import chain, groupby
+from functools import cache, cached_property, lru_cache
+from itertools import groupby, takewhile
 
 from nightkeep.agents.stock_text import is_stock_text
 from nightkeep.delta.diff import WIPE_SHARE
@@ -285,8 +285,7 @@ class _Ages:
 
     def __init__(self, repo: Repo, path: str) -> None:
         self._repo, self._path = repo, path
-        self._read: list[tuple[GitSnapshot, str]] = []
-        self._unread = self._versions()
+        self._text = cache(self._text_in)
 
     def there_by(self, entry: Entry) -> date | None:
         """Return a day by which it had been written. It may be older."""
@@ -318,22 +317,16 @@ class _Ages:
 
     def _first_with(self, words: str) -> GitSnapshot | None:
         """Return the commit since which the file has had them."""
-        first = None
-        for commit, text in chain(self._read, self._unread):
-            if words not in text:
-                break
-            first = commit
-        return first
+        holders = [None, *takewhile(lambda commit: words in self._text(commit), self._versions)]
+        return holders[-1]
 
-    def _versions(self) -> Iterator[tuple[GitSnapshot, str]]:
-        if not self._repo.head:
-            return
-        for name in commit_ids(self._repo, "HEAD", paths=[self._path], limit=_MOST_VERSIONS):
-            commit = GitSnapshot.at(self._repo, name)
-            self._read.append((commit, self._text(commit)))
-            yield self._read[-1]
+    @cached_property
+    def _versions(self) -> list[GitSnapshot]:
+        repo = self._repo
+        names = commit_ids(repo, "HEAD", paths=[self._path], limit=_MOST_VERSIONS) if repo.head else ()
+        return [GitSnapshot.at(repo, name) for name in names]
 
-    def _text(self, commit: GitSnapshot) -> str:
+    def _text_in(self, commit: GitSnapshot) -> str:
         with suppress(NightkeepError):  # an old version may be too large to read
             return commit.text(self._path)
         return ""
