@@ -22,7 +22,7 @@ from pygit2.enums import AttrCheck, FileMode
 
 from nightkeep.errors import LimitError, NightkeepError, Refusal
 from nightkeep.git.repository import FETCH_REMEDY, Repo
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import Document, shared_document
 from nightkeep.text.strings import decode
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
@@ -147,7 +147,7 @@ class Snapshot(ABC):
 
     def document(self, path: str) -> Document | None:
         data = self.read(path)
-        return None if data is None else _document(data, path)
+        return None if data is None else shared_document(data, path)
 
     def document_or_empty(self, path: str) -> Document:
         return self.document(path) or Document(b"", path)
@@ -163,10 +163,6 @@ class Snapshot(ABC):
                 yield from self.walk(join(folder, name))
             else:
                 yield join(folder, name)
-
-
-# In a range of commits, each version is read twice: as one change's new side and the next one's old side.
-_document = lru_cache(maxsize=32)(Document)
 
 
 def refuse_if_large(path: str, size: int) -> None:

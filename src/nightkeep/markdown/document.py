@@ -246,6 +246,10 @@ class Document:
             raise LimitError(f"{self.path}: {error.cause}", error.remedy) from None
 
 
+# In a row of commits, each version is read twice: as one change's new side and the next one's old side.
+shared_document = lru_cache(maxsize=32)(Document)
+
+
 def is_example(document: Document, line: int) -> bool:
     """Whether a line is in a code block. A fence that is never closed is a slip, and hides nothing."""
     block = document.block_at(line)

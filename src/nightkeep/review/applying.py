@@ -17,7 +17,7 @@ from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.loss.file_losses import find_losses
-from nightkeep.markdown.document import Document, Node
+from nightkeep.markdown.document import Document, Node, shared_document
 from nightkeep.markdown.inline import ids_in
 from nightkeep.review import intake
 from nightkeep.review.branch import DiaryEntry, diary_message, proposals_named, with_entry
@@ -120,7 +120,7 @@ class _Steps:
             return
         queue, tidying = self._queue, self._queue.tidying(proposal)
         archive = tidying.workspace.archive_path(queue.working)
-        source = Document(self._version(tidying.path), tidying.path)
+        source = shared_document(self._version(tidying.path), tidying.path)
         archiving = partial(tidying.archived, source)
         if proposal.id in self._to_write:  # the archive first, so that an entry is never in neither file
             self._transaction.write(proposal.workspace, archive, archiving, force=self._force)

@@ -10,7 +10,7 @@ from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, WorkingSnapshot
 from nightkeep.loss.file_losses import removal_record
-from nightkeep.markdown.document import Document
+from nightkeep.markdown.document import Document, shared_document
 from nightkeep.markdown.inline import ids_in
 from nightkeep.review.applying import WaitingHandOver, apply_decisions, waiting_hand_overs
 from nightkeep.review.branch import file_of
@@ -224,7 +224,7 @@ class Plan:
             queue.require_committable(path)
             queue.store.require_storable(path)
         lapses = "Reject it, or leave it: `dream` drops it once that edit is committed."
-        new = Document(tidying.applied(old.data), old.path)
+        new = shared_document(tidying.applied(old.data), old.path)
         if new.data == old.data or not tidying.is_open_in(queue.head):
             raise Refusal(f"its entry in {old.path} has changed", lapses)
         if not source_stands(proposal, queue.working, new):
@@ -239,7 +239,7 @@ class Plan:
         for side in (queue.working, queue.head):  # the agent may commit either version first
             version = self.planned(proposal, side)
             self._add(tidying.record(version))
-            self._planned[side, old.path] = Document(tidying.applied(version.data), old.path)
+            self._planned[side, old.path] = shared_document(tidying.applied(version.data), old.path)
         self._record(proposal, "accepted")
 
     def _reject(self, proposal: Proposal, state: State) -> Outcome:

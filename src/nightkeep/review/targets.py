@@ -16,7 +16,7 @@ from nightkeep.delta.put_back import edited, put_back
 from nightkeep.git.history import versions_of
 from nightkeep.git.snapshot import GitSnapshot, Snapshot, is_memory_md
 from nightkeep.loss.file_losses import removal_record
-from nightkeep.markdown.document import Document, Entry, Node
+from nightkeep.markdown.document import Document, Entry, Node, shared_document
 from nightkeep.markdown.inline import PROMOTION_MARKER, promotion_marker
 from nightkeep.markdown.splice import Splice, line_numbers, spliced, without_lines
 from nightkeep.review.placement import without_promotion
@@ -155,7 +155,7 @@ class Tidying(NamedTuple):
         return bool(found_in(snapshot.document_or_empty(self.path), self.proposal))
 
     def applied(self, data: bytes) -> bytes:
-        document = Document(data, self.path)
+        document = shared_document(data, self.path)
         if not (entries := found_in(document, self.proposal)):
             return data
         delimiter = _delimiter(self.path, self.workspace)
@@ -175,7 +175,7 @@ class Tidying(NamedTuple):
 
     def record(self, old: Document) -> Removal | None:
         """Return the record that lets it be applied to this version."""
-        proposal, new = self.proposal, Document(self.applied(old.data), self.path)
+        proposal, new = self.proposal, shared_document(self.applied(old.data), self.path)
         # Its targets may be in a mutable section, and the record must name them all the same.
         settings = self.workspace.settings._replace(mutable_sections=())
         record = removal_record(
