@@ -334,6 +334,39 @@ def test_search_finds_a_rewording_only_with_embeddings(repo):
     assert found("乌龙茶") == [CHINESE[1]]
 
 
+def test_a_local_model_reads_the_best_matches_word_by_word(repo):
+    answer = "Tidied the shelves, paid two invoices, and took the terrier to the vet about his paw."
+    others = ["Pets are welcome in the shop.", "Took the van to the garage.", "The doctor is away in June."]
+    by_word = embedder(repo).word_likenesses("dog vet", [answer, *others])
+    totals = {text: sum(row[text] for row in by_word) for text in (answer, *others)}
+    assert max(totals, key=totals.get) == answer
+    assert all(0 <= total <= 1 for total in totals.values())
+
+
+def test_close_reading_costs_the_same_however_many_workspaces_and_copies(repo, monkeypatch):
+    read, tokens = [], local_model.LocalModel.tokens
+
+    def counted(model, texts):
+        read.append(list(texts))
+        return tokens(model, read[-1])
+
+    monkeypatch.setattr(local_model.LocalModel, "tokens", counted)
+    loads = "".join(f"- Fired the kiln, load {number}.\n" for number in range(50))
+    for name in "abc":
+        repo.write({f"agents/{name}/MEMORY.md": "", f"agents/{name}/memory/2026-03-02.md": loads})
+    found = repo.nightkeep("search", "--embeddings", "--format", "json", "kiln load 7").json["results"]
+    assert found[0]["text"] == "Fired the kiln, load 7."
+    assert all(0 < each["score"] <= 1 for each in found)
+    [texts] = read
+    assert len(texts) == len(set(texts)) == 41
+
+
+def test_a_model_without_vectors_for_tokens_still_searches(repo, monkeypatch):
+    monkeypatch.setattr(local_model, "OnnxTextModel", Server)
+    repo.write({"MEMORY.md": "- The wireless network drops out.\n- The van is green.\n"})
+    assert repo.nightkeep("search", "--embeddings", "wifi disconnects").gave(0, "wireless")
+
+
 def test_an_old_commits_config_cannot_send_text_anywhere(repo, server):
     config = f"embeddings:\n  enabled: true\n  model: mini\n  url: {server.url}\n"
     old = repo.commit({"MEMORY.md": "- The kiln is electric.\n", ".nightkeep.yaml": config})

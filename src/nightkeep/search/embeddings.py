@@ -121,11 +121,37 @@ class Embedder:
             rows[readable] = self._cached([texts[index] for index in readable])
         return rows
 
+    def likenesses(self, query: str, texts: Sequence[str]) -> dict[int, float]:
+        """Return how like the query each text is that the model can read, from 0 to 1, by its index."""
+        [asked] = self.embed([query])
+        if not asked.any():
+            return {}
+        vectors = self.embed(texts)
+        likenesses = ((vectors @ asked - self.chance_likeness) / (1 - self.chance_likeness)).clip(0).tolist()
+        return {place: likenesses[place] for place in np.flatnonzero(vectors.any(axis=1)).tolist()}
+
+    def word_likenesses(self, query: str, texts: Sequence[str]) -> list[dict[str, float]]:
+        """Return, for each token of the query, how much better than most of the texts each one matches it.
+
+        A text matches a token by the nearest of its own, each read in its sentence. This is ColBERT's "late
+        interaction". A token that few of the texts spell weighs most. A server gives no token's vector, and
+        so the list is then empty.
+        """
+        model, inputs = self._model, map(_as_input, (query, *texts))
+        if isinstance(model, RemoteModel) or not (tokenised := model.tokens(inputs)):
+            return []
+        asked, *read = tokenised
+        nearest = np.array([(text.vectors @ asked.vectors.T).max(axis=0) for text in read])
+        counts = np.sum([np.isin(asked.ids, text.ids) for text in read], axis=0)
+        rarity = np.log((len(texts) + 1) / (counts + 0.5))
+        leads = (nearest - np.median(nearest, axis=0)).clip(0) / (1 - self.chance_likeness)
+        return [dict(zip(texts, row, strict=True)) for row in (leads * rarity / rarity.sum()).T.tolist()]
+
     @cached_property
     def chance_likeness(self) -> float:
         """The cosine of two unrelated sentences: near 0 for some models, above 0.7 for others."""
         likeness = self._samples @ self._samples.T
-        return float(likeness[np.triu_indices(len(likeness), 1)].mean())
+        return min(float(likeness[np.triu_indices(len(likeness), 1)].mean()), 0.99)
 
     @cached_property
     def _samples(self) -> Vectors:
@@ -171,9 +197,7 @@ class Embedder:
         return _unit_rows([known[text] for text in texts])
 
     def _computed(self, texts: Sequence[str], width: int = 0) -> list[bytes]:
-        # Masking comes before the cut, which could leave half a secret that nothing recognises.
-        safe = [valid_unicode(mask_secrets(text)[:MAX_TEXT_CHARS]) for text in texts]
-        rows = list(map(np.array, self._model.vectors(safe)))
+        rows = list(map(np.array, self._model.vectors(list(map(_as_input, texts)))))
         if not all(
             len(row) == (width or len(rows[0])) and np.isfinite(row).all() and row.any() for row in rows
         ):
@@ -182,6 +206,11 @@ class Embedder:
                 "Check that `embeddings.model` names an embedding model.",
             )
         return [(row / np.linalg.norm(row)).astype(_STORED_AS).tobytes() for row in rows]
+
+
+def _as_input(text: str) -> str:
+    """Masking comes before the cut, which could leave half a secret that nothing recognises."""
+    return valid_unicode(mask_secrets(text)[:MAX_TEXT_CHARS])
 
 
 def _unit_rows(stored: Sequence[bytes]) -> Vectors:

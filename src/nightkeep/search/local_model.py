@@ -1,14 +1,18 @@
 """An ONNX embedding model run by fastembed, from Hugging Face or from a folder."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from fastembed import TextEmbedding
 from fastembed.common.model_description import ModelSource, PoolingType
+from fastembed.common.utils import normalize
+from fastembed.text.onnx_text_model import OnnxTextModel
 from huggingface_hub import snapshot_download
+from numpy.typing import NDArray
 
 from nightkeep.errors import NightkeepError
 from nightkeep.progress import announce
@@ -22,6 +26,11 @@ _LAYOUT = "A model needs tokenizer.json, tokenizer_config.json, and model.onnx o
 
 # fastembed knows where the ONNX export of these is, and how each one pools.
 _CATALOG = {model["model"].lower(): model for model in TextEmbedding.list_supported_models()}
+
+
+class Tokens(NamedTuple):
+    ids: NDArray[Any]
+    vectors: NDArray[Any]  # a unit row for each
 
 
 class LocalModel:
@@ -47,6 +56,18 @@ class LocalModel:
                 f"cannot run the embedding model {self._name}: {shorten(str(error), 200)}",
                 f"Check that the files in {self._folder} are whole.",
             ) from None
+
+    def tokens(self, texts: Iterable[str]) -> list[Tokens]:
+        """Return the tokens of each text, or nothing if the model has a vector only for a whole text."""
+        model, found = self._model.model, []
+        if not isinstance(model, OnnxTextModel):
+            return []
+        for text in texts:
+            output = model.onnx_embed([text])  # alone, so that nothing is padded
+            if output.input_ids is None or output.model_output.ndim != 3:
+                return []
+            found.append(Tokens(output.input_ids[0], normalize(output.model_output[0])))
+        return found
 
     def _model_in(self, folder: Path) -> str:
         """Return the name of the ONNX file, or "" if the folder does not hold a whole model."""

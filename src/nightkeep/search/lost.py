@@ -39,15 +39,13 @@ class Removals:
         commits = history(self._repo, (key for key in keys if key not in self._uncommitted), self._layout)
         return (self._extract(self._uncommitted.get(key) or next(commits)) for key in keys)
 
-    def still_lost(self, removed: Iterable[Match], keys_in: Callable[[str], set[str]]) -> Iterator[Match]:
+    def still_lost(self, removed: Iterable[Match], keys_in: Callable[[str], set[str]]) -> list[Match]:
         """Return those that were not just moved or put back, each with its last removal."""
         order = {key: rank for rank, key in enumerate(self.source.keys)}
         latest: dict[tuple[str, ...], Match] = {}
         for match in sorted(removed, key=lambda match: order.get(match.passage.commit or "", 0)):
-            latest.setdefault(tuple(statement_keys(match.passage.text)), match)
-        return (
-            match for keys, match in latest.items() if not keys_in(match.passage.workspace).issuperset(keys)
-        )
+            latest.setdefault((match.passage.workspace, *statement_keys(match.passage.text)), match)
+        return [match for (root, *keys), match in latest.items() if not keys_in(root).issuperset(keys)]
 
     def _extract(self, change: Change) -> Extract:
         """Its summary has the workspaces whose files were altered."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from functools import partial
@@ -75,7 +76,7 @@ def search(repo: Repo, query: str, options: SearchOptions) -> SearchResults:
     today, snapshot = now(asking.config.defaults).date(), asking.layout.snapshot
     if isinstance(snapshot, GitSnapshot) and snapshot.commit:
         today = date.fromtimestamp(snapshot.commit.commit_time)
-    best = best_of(matches, asking.query, today, options.limit)
+    best = best_of(asking.with_meaning(matches), asking.query, today, options.limit)
     if options.record and not options.lost and options.at is None:
         record_search(repo, query, best, today)
     skipped = [mask_secrets(cause) for cause in dict.fromkeys(asking.skipped)]
@@ -94,37 +95,39 @@ class _Search:
 
     def held(self) -> tuple[list[str], list[Match]]:
         """Return the repository's workspaces, and the matches in those chosen."""
-        roots = chosen_roots(self._repo, self._workspaces, self._options.workspaces)
-        return sorted(self._workspaces), [match for root in roots for match in self._held_in(root)]
+        matches = []
+        for place, root in enumerate(chosen_roots(self._repo, self._workspaces, self._options.workspaces)):
+            for_meaning = bool(self._embedder_of(root))
+            ask = partial(by_words, query=self.query, limit=self._options.limit, for_meaning=for_meaning)
+            # Each workspace has an index of its own, and they all number their passages alike.
+            matches += [found._replace(id=found.id + (place << 64)) for found in self._ask_files(root, ask)]
+        return sorted(self._workspaces), matches
 
     def lost(self) -> tuple[list[str], list[Match]]:
         """Return the workspaces that there are or were, and the matches among what those chosen have lost."""
         removals = Removals(self._repo, self.config)
 
-        def ask(index: Index) -> tuple[list[str], list[str], list[Match]]:
+        def ask(index: Index) -> tuple[list[str], list[Match]]:
             roots = sorted({*self._workspaces, *index.of_extracts("summary")})
             chosen = chosen_roots(self._repo, roots, self._options.workspaces)
-            for_meaning = any(map(self._embedder_of, chosen))
             # There is no limit, since the best matches may turn out to be back in memory.
-            return roots, chosen, by_words(index, self.query, None, for_meaning=for_meaning)
+            found = by_words(index, self.query, None, for_meaning=any(map(self._embedder_of, chosen)))
+            return roots, [match for match in found if match.passage.workspace in chosen]
 
-        roots, chosen, removed = with_index(self._repo, removals.source, ask, self.skipped)
-        matches: list[Match] = []
-        for root in chosen:
-            own = [match for match in removed if match.passage.workspace == root]
-            matches += removals.still_lost(self._with_meaning(own, root), self._keys_in)
-        return roots, matches
+        roots, removed = with_index(self._repo, removals.source, ask, self.skipped)
+        return roots, removals.still_lost(removed, self._keys_in)
 
-    def _held_in(self, root: str) -> list[Match]:
-        ask = partial(
-            by_words, query=self.query, limit=self._options.limit, for_meaning=bool(self._embedder_of(root))
-        )
-        return self._with_meaning(self._ask_files(root, ask), root)
-
-    def _with_meaning(self, matches: list[Match], root: str) -> list[Match]:
-        if embedder := self._embedder_of(root):
-            return with_meaning(matches, self.query.text, embedder)
-        return [match for match in matches if match.relevance]
+    def with_meaning(self, matches: list[Match]) -> list[Match]:
+        """Workspaces that share a model go together, so that it reads closely only the best of them all."""
+        by_model = defaultdict(list)
+        for match in matches:
+            by_model[self._embedder_of(match.passage.workspace)].append(match)
+        return [
+            match
+            for embedder, own in by_model.items()
+            for match in (with_meaning(own, self.query.text, embedder) if embedder else own)
+            if match.relevance
+        ]
 
     @remembered
     def _keys_in(self, root: str) -> set[str]:
@@ -155,6 +158,7 @@ class _Search:
             except LimitError as error:
                 self.skipped.append(error.cause)
 
+    @remembered
     def _embedder_of(self, root: str) -> Embedder | None:
         return self._embedder(self.config.settings_for(root).embeddings)
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
 from nightkeep.search.index import SECTION_IDS, Index
 from nightkeep.search.passages import MAX_PASSAGE_CHARS, Passage
-from nightkeep.search.terms import Query, Term, words_of
+from nightkeep.search.terms import Query, words_of
 from nightkeep.text.dates import Period
 from nightkeep.text.similarity import coverage, relate
 from nightkeep.text.strings import mentions
@@ -30,6 +30,8 @@ _EXACT_SHARE = 0.3
 _MOST_MEANING_SHARE = 0.55
 _LEAST_MEANING_SHARE = 0.3
 _LEAST_MEANING = 0.2
+_READ_CLOSELY = 40  # texts; each costs one run of the model at every search
+_CLOSE_READING_WEIGHT = 3
 
 HALF_LIFE_DAYS = 30
 _LEAST_FRESHNESS = 0.75  # a good match from last year still beats a poor one from today
@@ -50,7 +52,7 @@ _Scores = dict[int, float]  # by the id of a passage
 
 
 class Match(NamedTuple):
-    id: int  # in its index
+    id: int  # as in its index, so it tells which passages are neighbours
     passage: Passage
     relevance: float  # from 0 to 1, by its own text alone
     score: float  # the same with its neighbours and, after `best_of`, its age
@@ -60,9 +62,21 @@ class Match(NamedTuple):
 
 def by_words(index: Index, query: Query, limit: int | None, *, for_meaning: bool) -> list[Match]:
     """Return the passages that match or, `for_meaning`, all. With a limit, only what `best_of` needs."""
-    found = {term: index.strengths(term) for term in query.terms}
-    relevances, scores = _by_terms(index, found)
-    for number in index.holding_phrase(query.phrase, found.values()):
+    found = [index.strengths(term) for term in query.terms]
+    # FTS5 gives no weight to a term that half the rows have, which is most terms in a young workspace, and
+    # its sums differ in scale between workspaces. So each term is asked for alone, and weighed here by BM25+.
+    weights = [
+        term.weight * math.log1p(min(index.odds_against(len(having)), index.size))
+        for term, having in zip(query.terms, found, strict=True)
+    ]
+    scale = (1 - _EXACT_SHARE) / _MOST_STRENGTH / (sum(weights) or 1)
+    relevances, scores = _summed(
+        [
+            {number: (strength + 1) * weight * scale for number, strength in having.items()}
+            for weight, having in zip(weights, found, strict=True)
+        ]
+    )
+    for number in index.holding_phrase(query.phrase, found):
         relevances[number] += _EXACT_SHARE
         scores[number] += _EXACT_SHARE
     least = _least_score(scores, query, limit) if limit and scores else 0
@@ -82,69 +96,65 @@ def _least_score(scores: _Scores, query: Query, limit: int) -> float:
     return least * (_OTHER_DAYS_SHARE if query.period else 1)
 
 
-def _by_terms(index: Index, found: Mapping[Term, _Scores]) -> tuple[_Scores, _Scores]:
-    """Return the BM25+ of each passage that has a term: by itself, and with what stands around it.
+def _summed(by_term: Sequence[_Scores]) -> tuple[_Scores, _Scores]:
+    """Add up each passage's strengths for the terms: by itself, and with what stands around it.
 
-    FTS5 gives no weight to a term that half the rows have, which is most terms in a young workspace, and its
-    sums differ in scale between workspaces. So each term is asked for alone and weighed here.
+    An entry often leaves out a word that the one above it has, so it takes a share of a stronger neighbour's
+    strength. One that matches nothing takes nothing. Each score then moves towards the best in its section.
     """
-    weights = {
-        term: term.weight * math.log1p(min(index.odds_against(len(found[term])), index.size))
-        for term in found
-    }
-    matching = set[int]().union(*found.values())
+    matching = set[int]().union(*by_term)
     relevances, scores = defaultdict[int, float](float), defaultdict[int, float](float)
-    for term in found if matching else ():
-        scale = (1 - _EXACT_SHARE) * weights[term] / sum(weights.values()) / _MOST_STRENGTH
-        own = {number: (strength + 1) * scale for number, strength in found[term].items()}
-        for number, strength in _with_neighbours(own, matching).items():
-            relevances[number] += own.get(number, 0)
+    for strengths in by_term:
+        lifted = dict(strengths)
+        for distance, share in _NEIGHBOUR_SHARES.items():
+            for number, strength in strengths.items():
+                if (taker := number - distance) in matching and strength * share > lifted.get(taker, 0):
+                    lifted[taker] = strength * share
+        for number, strength in lifted.items():
+            relevances[number] += strengths.get(number, 0)
             scores[number] += strength
-    return relevances, defaultdict(float, _with_section(scores))
-
-
-def _with_section(scores: _Scores) -> _Scores:
-    """Move each score a part of the way to the best one under the same heading."""
     best = {number // SECTION_IDS: scores[number] for number in sorted(scores, key=scores.__getitem__)}
-    return {
-        number: own + _SECTION_SHARE * (best[number // SECTION_IDS] - own) for number, own in scores.items()
-    }
-
-
-def _with_neighbours(strengths: _Scores, matching: Container[int]) -> _Scores:
-    """Let each passage that matches in some way take a share of a stronger neighbour's strength.
-
-    An entry often leaves out a word that the one above it has. One that matches nothing takes nothing.
-    """
-    lifted = dict(strengths)
-    for distance, share in _NEIGHBOUR_SHARES.items():
-        for number, strength in strengths.items():
-            if (taker := number - distance) in matching and strength * share > lifted.get(taker, 0):
-                lifted[taker] = strength * share
-    return lifted
+    for number, own in scores.items():
+        scores[number] += _SECTION_SHARE * (best[number // SECTION_IDS] - own)
+    return relevances, scores
 
 
 def with_meaning(matches: Sequence[Match], query: str, embedder: Embedder) -> list[Match]:
-    """Blend likeness in meaning into each relevance, except where the model cannot read the text."""
-    asked = embedder.embed([query])[0]
-    if not (asked.any() and matches):
-        return [match for match in matches if match.relevance]
-    vectors = embedder.embed([_with_heading(match.passage) for match in matches])
-    chance = min(embedder.chance_likeness, 0.99)
-    likenesses = ((vectors @ asked - chance) / (1 - chance)).clip(0).tolist()
-    rows = zip(matches, likenesses, abs(vectors).sum(axis=1), strict=True)
-    own = {match.id: likeness for match, likeness, is_read in rows if is_read}
-    lifted = _with_section(_with_neighbours(own, own))
+    """Blend likeness in meaning into each match, except where the model cannot read the text."""
+    likenesses = embedder.likenesses(query, [_with_heading(match.passage) for match in matches])
+    own, lifted = _summed([{matches[place].id: likeness for place, likeness in likenesses.items()}])
     # Words are the better guide where some passage has most of them.
     share = max(_MOST_MEANING_SHARE - max(match.score for match in matches), _LEAST_MEANING_SHARE)
-    blended = [match for match in matches if match.relevance and match.id not in own]
-    for match in matches:
-        is_alike = own.get(match.id, 0) >= _LEAST_MEANING
-        if is_alike or (match.relevance and match.id in own):
-            relevance = match.relevance + share * (own[match.id] - match.relevance)
-            score = match.score + share * (lifted[match.id] - match.score)
-            blended.append(Match(match.id, match.passage, relevance, score, is_alike))
-    return blended
+    blended = []
+    for number, passage, relevance, score, *_ in matches:
+        if number in own and ((is_alike := own[number] >= _LEAST_MEANING) or relevance):
+            relevance += share * (own[number] - relevance)
+            score += share * (lifted[number] - score)
+            blended.append(Match(number, passage, relevance, score, is_alike))
+    unread = [match for match in matches if match.id not in own]
+    return unread + (blended and _read_closely(blended, query, embedder))
+
+
+def _read_closely(matches: list[Match], query: str, embedder: Embedder) -> list[Match]:
+    """Favour those of the best matches that have something like each word of the query.
+
+    One vector for a whole entry blurs its details. The best score stays what it was, so that the passages
+    that the model cannot read lose no ground.
+    """
+    texts = {match.id: _with_heading(match.passage) for match in sorted(matches, key=_standing)}
+    by_word = embedder.word_likenesses(query, list(dict.fromkeys(texts.values()))[:_READ_CLOSELY])
+    own, lifted = _summed(
+        [{number: row[text] for number, text in texts.items() if text in row} for row in by_word]
+    )
+    scores = {match.id: match.score + _CLOSE_READING_WEIGHT * lifted[match.id] for match in matches}
+    scale = max(match.score for match in matches) / max(scores.values())
+    return [
+        match._replace(
+            relevance=(match.relevance + _CLOSE_READING_WEIGHT * own[match.id]) * scale,
+            score=scores[match.id] * scale,
+        )
+        for match in matches
+    ]
 
 
 def _with_heading(passage: Passage) -> str:
