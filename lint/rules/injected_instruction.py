@@ -33,8 +33,7 @@ from typing import NamedTuple
 
 from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
 from nightkeep.markdown.document import Document, Node, is_example
-from nightkeep.text.cues import CueFinder
-from nightkeep.text.strings import lazy, squash
+from nightkeep.text.strings import CueFinder, lazy, squash
 
 # A phrase is a pattern for lower-case text. Each «a|b» in it is a choice of plain words, one of which must be
 # there. So most text is ruled out by those words, and the commit hook compiles nothing.

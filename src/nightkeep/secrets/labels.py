@@ -15,8 +15,7 @@ from typing import NamedTuple
 from nightkeep.errors import LimitError
 from nightkeep.markdown.document import Document, Node
 from nightkeep.secrets.values import Look, candidates
-from nightkeep.text.cues import CueLines, Span, lines_with
-from nightkeep.text.strings import lazy, mentions
+from nightkeep.text.strings import CueLines, Span, lazy, lines_with, mentions
 
 # The words that label a value, by what they say it is. In a word, `_` is an optional space or hyphen, and `*`
 # is any further letters. A plural `s` is understood. Where two kinds match at one place, the earlier wins.

@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 from nightkeep.secrets.labels import WEAK_CUES, labelled_values, lowered
 from nightkeep.secrets.shapes import CERTAIN, LIKELY, SURE, Shape, shaped_values
-from nightkeep.text.cues import CueFinder
-from nightkeep.text.strings import decode, encode, mentions
+from nightkeep.text.strings import CueFinder, decode, encode, mentions
 
 MASK = "[secret]"
 _WAIVERS = ("nightkeep:allow secret", "gitleaks:allow", "pragma: allowlist secret")

@@ -20,7 +20,7 @@ from nightkeep.secrets.values import (
     key_look,
     whole_value,
 )
-from nightkeep.text.cues import CueLines, lines_with
+from nightkeep.text.strings import CueLines, lines_with
 
 
 class Shape(NamedTuple):

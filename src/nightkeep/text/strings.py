@@ -7,9 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from operator import eq
 
+from ahocorasick import Automaton
+
 BOM = b"\xef\xbb\xbf"
 _UNPRINTABLE = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
 _JOINERS = "\u200c\u200d"  # emoji and Persian are spelt with them
+
+Span = tuple[int, int]
+CueLines = dict[str, list[Span]]  # the start and end of each line that a cue is on
 
 
 def decode(data: bytes) -> str:
@@ -40,7 +45,7 @@ def encode(text: str) -> bytes:
 
 def valid_unicode(text: str) -> str:
     """Return it with U+FFFD for each undecodable byte. SQLite, JSON readers and models take nothing else."""
-    return encode(text).decode(errors="replace")
+    return text if text.isascii() else encode(text).decode(errors="replace")
 
 
 def is_utf16(data: bytes) -> bool:
@@ -130,3 +135,31 @@ def lazy(pattern: str) -> Callable[[], re.Pattern[str]]:
 def mentions(text: str, cues: Iterable[str]) -> bool:
     """Return whether any cue is in the text: a quick way to tell whether a pattern is worth running."""
     return any(map(text.__contains__, cues))
+
+
+class CueFinder:
+    """Finds many plain strings in one pass over a text, to tell where a slow pattern is worth running."""
+
+    def __init__(self, cues: Iterable[str]) -> None:
+        self._automaton = Automaton()
+        for cue in cues:
+            self._automaton.add_word(cue, cue)
+        self._automaton.make_automaton()
+
+    def lines_in(self, text: str) -> CueLines:
+        """Return the lines of each cue that the text has."""
+        found: CueLines = {}
+        start = end = 0
+        for position, cue in self._automaton.iter(text):
+            if position >= end:
+                start, end = text.rfind("\n", 0, position) + 1, text.find("\n", position)
+                end = len(text) if end < 0 else end
+            lines = found.setdefault(cue, [])
+            if not lines or lines[-1][0] != start:
+                lines.append((start, end))
+        return found
+
+
+def lines_with(cues: Iterable[str], found: CueLines) -> list[Span]:
+    """Return the lines that have any of these cues, in order."""
+    return sorted({line for cue in found.keys() & cues for line in found[cue]})
