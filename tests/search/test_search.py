@@ -15,7 +15,7 @@ from nightkeep.git import local
 from nightkeep.git.local import forget_stored_text
 from nightkeep.git.snapshot import MAX_FILE_BYTES
 from nightkeep.search import query as pipeline
-from nightkeep.search.record import searches
+from nightkeep.search.query import searches
 from support import NIGHTKEEP, Sandbox
 
 TODAY = date.today()
@@ -426,6 +426,14 @@ def test_a_warm_search_imports_nothing_heavy(repo):
     assert not [
         name for name in ("markdown_it", "numpy", "rich", "sklearn", "yaml") if f" {name}" in imported
     ]
+
+
+def test_the_api_imports_a_command_only_when_it_is_called(repo):
+    repo.write({"MEMORY.md": "- The kiln is electric.\n"})
+    script = "import sys, nightkeep; nightkeep.open().search('kiln'); print(*sys.modules)"
+    imported = repo.run(sys.executable, "-c", script).out.split()
+    assert "nightkeep.search.query" in imported
+    assert not {f"nightkeep.{name}" for name in ("hooks", "repair", "review", "search.log")} & {*imported}
 
 
 def test_good_matches_are_recorded_as_use(repo):

@@ -1,5 +1,7 @@
 """The commands that read memory and its history: `search`, `get` and `log`."""
 
+from __future__ import annotations
+
 import re
 import shlex
 import shutil
@@ -7,7 +9,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -24,10 +26,11 @@ from nightkeep.cli.common import (
     workspace_option,
 )
 from nightkeep.errors import NightkeepError
-from nightkeep.search.events import Event
-from nightkeep.search.log import read_log
 from nightkeep.search.query import SearchOptions, SearchResult, SearchResults, get_lines, search
 from nightkeep.text.strings import plural, shared_length, shorten
+
+if TYPE_CHECKING:
+    from nightkeep.search.events import Event
 
 _MOST_LISTED = {"added": 5, "reordered": 1}  # of one file in one commit, on a brief page
 _MOST_REPEATS = 3
@@ -151,6 +154,8 @@ def log(words: tuple[str, ...], since: str | None, workspaces: tuple[str, ...], 
       nightkeep log --since 7d
       nightkeep log flour supplier
     """
+    from nightkeep.search.log import read_log  # it loads the diff, which `search` does without
+
     found = read_log(open_repo(), " ".join(words) if words else None, since, workspaces)
     if output_format == "json":
         say_json(found)

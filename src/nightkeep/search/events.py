@@ -166,7 +166,7 @@ class EventReader:
             return [*created, *self._of_appended(delta, event)]
         if not is_appended:
             event = self._with_record(event, delta, content_hash(old))
-        new = self._version(delta.diff.new, file.workspace.settings.profile)
+        new = self._version(delta.diff.new, file.profile)
         events = list(self._of_entries(delta.changes, delta, new, event))
         if is_deleted and (events or not is_merge):
             return [event._replace(kind="deleted"), *events]
@@ -182,7 +182,7 @@ class EventReader:
         """A file that only grows is parsed and masked in its longest version, and not at each commit."""
         longest = self._longest.pop(delta.path, None)
         if not (longest and longest.starts_with(delta.new)):
-            longest = self._version(delta.new, delta.file.workspace.settings.profile)
+            longest = self._version(delta.new, delta.file.profile)
         blocks = longest.blocks_between(len(delta.old.lines), len(delta.new.lines))
         if delta.old.data:
             self._longest[delta.path] = longest
@@ -195,7 +195,7 @@ class EventReader:
         places = delta.destinations([each.old for each in changes if each.old and each.kind == "removed"])
         for kind, before, after in changes:
             if before:
-                old = self._version(delta.diff.old, delta.file.workspace.settings.profile)
+                old = self._version(delta.diff.old, delta.file.profile)
                 told = self._with_record(event, delta, entry_hash(before.block))._replace(
                     kind=kind,
                     heading=self._heading(after, new) if after else self._heading(before, old),

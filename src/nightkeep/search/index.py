@@ -13,9 +13,7 @@ from nightkeep.git.local import StaleDatabase, with_database
 from nightkeep.git.repository import Repo
 from nightkeep.installation import code_stamp
 from nightkeep.progress import with_progress
-from nightkeep.search.censor import Redactions
 from nightkeep.search.terms import Term, holds_exactly, searchable, stemmed
-from nightkeep.workspace.discovery import Layout
 
 # `body` is searched for the query as it was typed, and `words` for its terms.
 _TABLES = (
@@ -69,13 +67,6 @@ def with_index(repo: Repo, source: Source, ask: Callable[["Index"], _Answer], sk
     answer, causes = with_database(repo, source.name, job)
     skipped += causes
     return answer
-
-
-def history_version(today: Layout, redactions: Redactions) -> object:
-    """Return all that the extract of a commit depends on, besides that commit."""
-    links = [(link, today.snapshot.resolve(link)) for link in today.links]  # one can make old files notes
-    is_shallow = today.snapshot.repo.objects.is_shallow
-    return today.config, today.workspaces(), links, sorted(redactions.hashes), is_shallow
 
 
 class Index:

@@ -1,4 +1,4 @@
-"""The history of memory: all that happened since some time, or all that happened to one fact."""
+"""The history of memory: all that happened since some time or to one fact, and what `search --lost` reads."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,17 +7,23 @@ from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from nightkeep.errors import NightkeepError
-from nightkeep.git.history import commit_ids
+from nightkeep.delta.statements import bare_words, statements
+from nightkeep.errors import LimitError, NightkeepError
+from nightkeep.git.history import commit_ids, time_of
 from nightkeep.git.repository import Repo
-from nightkeep.loss.change import Change
+from nightkeep.git.snapshot import GitSnapshot
+from nightkeep.loss.change import Change, working_change
+from nightkeep.loss.file_delta import FileDelta
 from nightkeep.loss.history import history
+from nightkeep.markdown.splice import line_numbers
 from nightkeep.search.censor import REDACTED, Redactions
 from nightkeep.search.events import Event, EventReader
-from nightkeep.search.index import Extract, Index, Item, Source, history_version, with_index
+from nightkeep.search.index import Extract, Index, Item, Source, with_index
+from nightkeep.search.passages import passages_of
 from nightkeep.search.terms import Query, searchable, tag_of
 from nightkeep.text.strings import shorten, squash
-from nightkeep.workspace.config import now
+from nightkeep.workspace.config import Config, now
+from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.scope import chosen_roots, layout_at
 
 _SHORT_CHARS = 30
@@ -50,15 +56,18 @@ def read_log(repo: Repo, query: str | None, since: str | None, folders: Sequence
         return index.of_extracts("summary"), _history_of(fact, index) if fact else _events(index, None)
 
     skipped: list[str] = []
-    source = Source(
-        "facts" if fact else "log", history_version(layout, redactions), commits, load, every_commit
-    )
+    source = Source("facts" if fact else "log", _version(layout, redactions), commits, load, every_commit)
     roots, found = with_index(repo, source, ask, skipped)
     chosen = chosen_roots(repo, {*roots, *(workspace.root for workspace in layout.workspaces())}, folders)
-    events = [
-        found[number] for number in sorted(found, key=lambda number: (order[found[number].commit], number))
-    ]
-    return Log([event for event in events if event.workspace in chosen], skipped)
+    events = [event for _, event in sorted(found.items()) if event.workspace in chosen]
+    return Log(sorted(events, key=lambda event: order[event.commit]), skipped)
+
+
+def _version(today: Layout, redactions: Redactions) -> object:
+    """Return all that the extract of a commit depends on, besides that commit."""
+    links = [(link, today.snapshot.resolve(link)) for link in today.links]  # one can make old files notes
+    is_shallow = today.snapshot.repo.objects.is_shallow
+    return today.config, today.workspaces(), links, sorted(redactions.hashes), is_shallow
 
 
 def _last_commit_before(repo: Repo, since: str, present: datetime) -> str | None:
@@ -139,3 +148,50 @@ def _path_tags(path: str) -> list[str]:
     """A query may leave out the folders at the start of a path."""
     parts = path.split("/")
     return [tag_of(searchable("/".join(parts[start:]))) for start in range(len(parts))]
+
+
+def removals(repo: Repo, config: Config) -> Source:
+    """Return what each change took out: first that of the working files, then each commit from the latest."""
+    repo.require_history()
+    layout, redactions = Layout(GitSnapshot.head(repo), config), Redactions(repo)
+    uncommitted, commits = {}, []
+    if repo.head:
+        working = working_change(repo)
+        uncommitted[tag_of(ascii((working.new.commit_id, working.new.edits)))] = working
+        commits = commit_ids(repo, "--date-order", "HEAD")
+
+    def load(missing: list[str]) -> Iterator[Extract]:
+        changes = history(repo, (key for key in missing if key not in uncommitted), layout)
+        return (_removed_by(uncommitted.get(key) or next(changes), redactions) for key in missing)
+
+    return Source("lost", _version(layout, redactions), [*uncommitted, *commits], load)
+
+
+def _removed_by(change: Change, redactions: Redactions) -> Extract:
+    """Its summary has the workspaces whose files were altered."""
+    extract = Extract([], [], [])
+    commit, day = (
+        (None, None) if change.is_uncommitted else (change.new.commit_id, time_of(change.new).date())
+    )
+    for step in change.steps:
+        removal = {"commit": commit, "day": day, "held_by": step.old.commit_id}
+        for file in (file for file in change.altered_files(step) if file.is_searched):
+            extract.summary.append(file.workspace.root)
+            delta = FileDelta(change, step, file)
+            try:
+                if lines := _lost_lines(delta):
+                    extract.items.extend(passages_of(delta.old, file, redactions, lines, **removal))
+            except LimitError as error:
+                extract.skipped.append(error.cause)
+    return extract
+
+
+def _lost_lines(delta: FileDelta) -> set[int]:
+    """Return the lines that one change took out of a file, or reworded."""
+    if set(delta.old.lines) <= set(delta.new.lines):  # most changes only add, and need no parsing
+        return set()
+    keys = {item.key for item in delta.departed}
+    blocks = (item.block for item in statements(delta.old, delta.diff.mutable_sections) if item.key in keys)
+    # Of a long paragraph or a code block, some lines may still be there.
+    kept = set(map(bare_words, delta.new.lines))
+    return {n for n in line_numbers(blocks) if bare_words(delta.old.source(n, n)) not in kept}

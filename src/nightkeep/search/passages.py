@@ -52,33 +52,33 @@ def passages_of(
     file: MemoryFile,
     redactions: Redactions | None,
     only_lines: Set[int] | None = None,
-    **removal: object,
+    **removal: Any,
 ) -> list[Item]:
     """Return each distinct passage once, censored and in order, for the index.
 
     With `only_lines`, only the parts that have one of those lines. `removal` has the fields of lost ones.
     """
-    document = censored(original, file.workspace.settings.profile, redactions)
+    document = censored(original, file.profile, redactions)
     ids, found = MaskedIds(original, document.lines), dict[object, Item]()
-    blank = Passage(file.workspace.root, file.path, 0, 0, "", "", file.role, day=file.day)._asdict() | removal
+    blank = Passage(file.workspace.root, file.path, 0, 0, "", "", file.role, day=file.day)._replace(**removal)
     for entry, above in _entries(document):
         parts = [part for block in entry.blocks for part in _parts(block)]
         wanted = [
             part
             for part in parts
-            if only_lines is None or not only_lines.isdisjoint(range(part.line, part.end + 1))
+            if not only_lines or not only_lines.isdisjoint(range(part.line, part.end + 1))
         ]
         for group in _groups(wanted):
             has_parent = group[0] is not parts[0] and len(entry.blocks) > 1
             titles = [*above, parts[0].text] if has_parent else above
-            context = valid_unicode(" > ".join(title[:_MAX_CONTEXT_CHARS] for title in titles if title))
-            text = valid_unicode("\n".join(part.text for part in group))
-            line, end = group[0].line, group[-1].end
-            lines = [*range(line, end + 1), *(node.block.line for node in entry.nodes[0].ancestors)]
-            tags = sorted(ids.tags(lines)) if MASK in text or MASK in context else []
-            fields = blank | {"line": line, "end": end, "text": text, "context": context}
-            item = Item(text, context, [*fields.values()], tags, section=(file.path, context))
-            found.setdefault((text, context, *tags), item)
+            context = valid_unicode(" > ".join([title[:_MAX_CONTEXT_CHARS] for title in titles if title]))
+            text = valid_unicode("\n".join([part.text for part in group]))
+            line, end, tags = group[0].line, group[-1].end, []
+            if MASK in text or MASK in context:
+                lines = [*range(line, end + 1), *(node.block.line for node in entry.nodes[0].ancestors)]
+                tags = sorted(ids.tags(lines))
+            fields = blank._replace(line=line, end=end, text=text, context=context)
+            found.setdefault((text, context, *tags), Item(text, context, fields, tags, (file.path, context)))
     return list(found.values())
 
 

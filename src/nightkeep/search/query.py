@@ -1,28 +1,32 @@
-"""The two ways to read memory: `search` for the entries that match a query, and `get` for some lines."""
+"""The two ways to read memory: `search` for the entries that match a query, and `get` for some lines.
+
+What a search finds goes into a record, which tells `dream` what is in real use. It stays in this clone.
+"""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
-from hashlib import sha256
+from hashlib import sha1, sha256
+from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from nightkeep.agents.profile import Recall
 from nightkeep.errors import LimitError, NightkeepError
+from nightkeep.git.local import has_database, with_database
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, remembered
 from nightkeep.markdown.document import Document
 from nightkeep.search.censor import Redactions, shown_lines
 from nightkeep.search.index import Extract, Index, Source, with_index
-from nightkeep.search.lost import Removals
 from nightkeep.search.passages import MAX_PASSAGE_CHARS, passages_of, statement_keys
 from nightkeep.search.ranking import Match, best_of, by_words, with_meaning
-from nightkeep.search.record import record_search
 from nightkeep.search.terms import Query, tag_of, words_of
 from nightkeep.secrets.scan import mask_secrets
-from nightkeep.text.strings import plural
+from nightkeep.text.strings import decode, encode, plural
 from nightkeep.workspace.approval import NotApproved
 from nightkeep.workspace.config import EmbeddingSettings, now
 from nightkeep.workspace.discovery import Layout, MemoryFile
@@ -34,6 +38,22 @@ if TYPE_CHECKING:
 _Answer = TypeVar("_Answer")
 _LEAD_CHARS = 100
 _TARGET = re.compile(r"(?P<path>.*?)(?::(?P<first>\d{1,9})(?P<dash>-(?P<last>\d{1,9})?)?)?", re.DOTALL)
+
+# For the record of searches.
+_KEPT_DAYS = 180
+# Only good matches count as use. A weak one may be there only to fill the list.
+_MOST_RESULTS = 6
+_LEAST_RELEVANCE = 0.15
+_LEAST_SHARE_OF_BEST = 0.6
+_SNIPPET_CHARS = 800
+_RECORD = "searches-1"
+# The same query on the same day is one use, however often a heartbeat repeats it.
+_RECORD_TABLE = """
+    CREATE TABLE IF NOT EXISTS found (
+        day TEXT, workspace BLOB, path BLOB, snippet BLOB, query TEXT, line INTEGER, last_line INTEGER,
+        PRIMARY KEY (day, workspace, path, snippet, query)
+    )
+"""
 
 
 class SearchOptions(NamedTuple):
@@ -78,7 +98,7 @@ def search(repo: Repo, query: str, options: SearchOptions) -> SearchResults:
         today = date.fromtimestamp(snapshot.commit.commit_time)
     best = best_of(asking.with_meaning(matches), asking.query, today, options.limit)
     if options.record and not options.lost and options.at is None:
-        record_search(repo, query, best, today)
+        _record(repo, query, best, today)
     skipped = [mask_secrets(cause) for cause in dict.fromkeys(asking.skipped)]
     return SearchResults([_result(match, query) for match in best], skipped, roots)
 
@@ -105,7 +125,7 @@ class _Search:
 
     def lost(self) -> tuple[list[str], list[Match]]:
         """Return the workspaces that there are or were, and the matches among what those chosen have lost."""
-        removals = Removals(self._repo, self.config)
+        from nightkeep.search.log import removals  # it loads the diff, which other searches do without
 
         def ask(index: Index) -> tuple[list[str], list[Match]]:
             roots = sorted({*self._workspaces, *index.of_extracts("summary")})
@@ -114,8 +134,16 @@ class _Search:
             found = by_words(index, self.query, None, for_meaning=any(map(self._embedder_of, chosen)))
             return roots, [match for match in found if match.passage.workspace in chosen]
 
-        roots, removed = with_index(self._repo, removals.source, ask, self.skipped)
-        return roots, removals.still_lost(removed, self._keys_in)
+        source = removals(self._repo, self.config)
+        roots, removed = with_index(self._repo, source, ask, self.skipped)
+        # An entry counts by its last removal, and not if it was only moved, or has been put back.
+        order = {key: rank for rank, key in enumerate(source.keys)}
+        latest: dict[tuple[str, ...], Match] = {}
+        for match in sorted(removed, key=lambda match: order.get(match.passage.commit or "", 0)):
+            latest.setdefault((match.passage.workspace, *statement_keys(match.passage.text)), match)
+        return roots, [
+            match for (root, *keys), match in latest.items() if not self._keys_in(root).issuperset(keys)
+        ]
 
     def with_meaning(self, matches: list[Match]) -> list[Match]:
         """Workspaces that share a model go together, so that it reads closely only the best of them all."""
@@ -199,6 +227,55 @@ def _excerpt(text: str, query: str) -> str:
     start = max(next((place for place in places if place >= 0), 0) - _LEAD_CHARS, 0)
     stop = start + MAX_PASSAGE_CHARS
     return f"{'…' if start else ''}{text[start:stop]}{'…' if stop < len(text) else ''}"
+
+
+def _record(repo: Repo, query: str, matches: Sequence[Match], today: date) -> None:
+    """Count the best few matches as used today."""
+    # The query is kept as OpenClaw's hash of it, so one that was put to both counts once.
+    asked = sha1(encode(" ".join(query.lower().split())), usedforsecurity=False).hexdigest()[:12]
+    least = max([_LEAST_RELEVANCE, *(match.relevance * _LEAST_SHARE_OF_BEST for match in matches)])
+    used = [
+        match.passage for match in matches[:_MOST_RESULTS] if match.relevance >= least and not match.trimmed
+    ]
+    rows = [
+        (str(today), *map(encode, (workspace, path, text[:_SNIPPET_CHARS])), asked, line, end)
+        for workspace, path, line, end, text, *_ in used
+    ]
+
+    def add(database: Connection) -> None:
+        database.execute(_RECORD_TABLE)
+        database.execute("DELETE FROM found WHERE day < ?", (str(today - timedelta(_KEPT_DAYS)),))
+        database.executemany("INSERT OR IGNORE INTO found VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+    if rows:
+        with_database(repo, _RECORD, add)
+
+
+def searches(repo: Repo, workspace_root: str) -> list[Recall]:
+    """Return each passage that a search has returned, at the place where it was last found."""
+
+    def read(database: Connection) -> list[Recall]:
+        database.execute(_RECORD_TABLE)
+        # SQLite takes the columns that are not aggregated from the row that has the maximum.
+        select = """
+            SELECT path, line, last_line, snippet, count(*), group_concat(query), day, max(rowid)
+            FROM found WHERE workspace = ? GROUP BY path, snippet ORDER BY path, snippet
+        """
+        rows = database.execute(select, [encode(workspace_root)])
+        return [
+            Recall(
+                decode(path),
+                line,
+                end,
+                decode(text),
+                count,
+                frozenset(queries.split(",")),
+                date.fromisoformat(day),
+            )
+            for path, line, end, text, count, queries, day, _ in rows
+        ]
+
+    return with_database(repo, _RECORD, read) if has_database(repo, _RECORD) else []
 
 
 class Lines(NamedTuple):
