@@ -24,7 +24,7 @@ from nightkeep.loss.file_losses import find_losses
 from nightkeep.markdown.document import Document
 from nightkeep.repair.concerns import Concern
 from nightkeep.repair.rewrite import RewriteOptions
-from nightkeep.secrets.scan import find_secrets, mask_secrets
+from nightkeep.secrets import find_secrets, mask_secrets
 from nightkeep.text.strings import decode, encode
 from nightkeep.workspace.config import Settings
 

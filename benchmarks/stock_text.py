@@ -15,7 +15,7 @@ import re
 import sys
 from pathlib import Path
 
-from nightkeep.agents.stock_text import HASHES_PATH, hash_of
+from nightkeep.delta.information import STOCK_HASHES, stock_hash
 from nightkeep.delta.statements import statements
 from nightkeep.markdown.document import Document
 
@@ -44,10 +44,10 @@ def strings(tree):
 
 def hashes(folders):
     texts = {text for folder in folders for text in templates(Path(folder))}
-    return sorted({hash_of(item.words) for text in texts for item in statements(Document(text.encode()))})
+    return sorted({stock_hash(item.words) for text in texts for item in statements(Document(text.encode()))})
 
 
 if __name__ == "__main__":
     found = hashes(sys.argv[1:]) or sys.exit(__doc__)
-    HASHES_PATH.write_text("".join(f"{each}\n" for each in found), encoding="ascii")
+    STOCK_HASHES.write_text("".join(f"{each}\n" for each in found), encoding="ascii")
     print(f"{len(found):,} statements")

@@ -18,7 +18,7 @@ from nightkeep.dream.rem import Candidate, Kept
 from nightkeep.dream.screening import cited, made_inert
 from nightkeep.dream.statements import Gate, Statement
 from nightkeep.review.proposal import Proposal, Source, proposal_id
-from nightkeep.secrets.scan import may_hold_secret
+from nightkeep.secrets import may_hold_secret
 from nightkeep.text.dates import ISO_DATE
 from nightkeep.text.fingerprint import resembles
 from nightkeep.text.prose import token_count, word_count

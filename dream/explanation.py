@@ -19,7 +19,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.progress import with_progress
 from nightkeep.review.proposal import Source, proposal_id
 from nightkeep.review.queue import Queue
-from nightkeep.secrets.scan import MASK, mask_secrets
+from nightkeep.secrets import MASK, mask_secrets
 from nightkeep.text.prose import plain, without_list_marker
 from nightkeep.text.similarity import coverage
 from nightkeep.text.strings import plural, shorten, squash

@@ -24,7 +24,7 @@ from nightkeep.review.evidence import source_stands
 from nightkeep.review.proposal import Proposal, Source
 from nightkeep.search.embeddings import load_embedder
 from nightkeep.search.query import searches
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import plural, printable
 from nightkeep.text.words import FUNCTION_WORDS
 from nightkeep.workspace.config import now

@@ -38,7 +38,7 @@ from nightkeep.review.listing import ListedProposal, listed
 from nightkeep.review.placement import with_promotion
 from nightkeep.review.proposal import DREAM, READER, Proposal, Source, proposal_id
 from nightkeep.review.queue import Queue
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.fingerprint import fingerprint
 from nightkeep.text.prose import plain, sentences, without_list_marker, word_count
 from nightkeep.text.similarity import coverage, overlap

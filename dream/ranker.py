@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from nightkeep.dream.cues import MODEL_KINDS, Cues, Reading, join_tokens
 from nightkeep.dream.statements import Statement, Title
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.prose import word_count
 from nightkeep.text.strings import shorten
 from nightkeep.text.words import NEGATIONS, stem

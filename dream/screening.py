@@ -18,7 +18,7 @@ from nightkeep.dream.statements import LASTING, MAX_TOKENS, Statement, Title
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
 from nightkeep.progress import with_progress
-from nightkeep.secrets.scan import find_likely_secrets, mask_secrets, may_hold_secret
+from nightkeep.secrets import find_likely_secrets, mask_secrets, may_hold_secret
 from nightkeep.text.prose import CODE_SPAN, is_balanced, token_count, word_count
 from nightkeep.text.strings import mentions, printable, shared_length, shorten
 from nightkeep.text.words import wording

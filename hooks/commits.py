@@ -17,7 +17,7 @@ import pygit2
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import FETCH_REMEDY, Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.lint.rule import Finding, Report, by_credential, load_rules
+from nightkeep.lint import Finding, Report, by_credential, load_rules
 from nightkeep.lint.runner import LOSS_RULES, among, check_change
 from nightkeep.loss.change import Change, Step, merge_base
 from nightkeep.loss.history import history

@@ -23,9 +23,9 @@ from nightkeep.hooks.commits import (
     typed_span,
 )
 from nightkeep.hooks.staged import check_staged
+from nightkeep.lint import Finding, Report
 from nightkeep.lint.files import lint_files
 from nightkeep.lint.outgoing import outgoing_secrets, tag_secrets
-from nightkeep.lint.rule import Finding, Report
 from nightkeep.lint.runner import LOSS_RULES, among, check_change
 from nightkeep.loss.change import working_change
 from nightkeep.workspace.config import read_config, rule_names

@@ -11,15 +11,15 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.events import stashed_paths
 from nightkeep.hooks.staged import check_staged, memory_paths, staged_change
+from nightkeep.lint import WAIVABLE_RULES, Finding, Report
 from nightkeep.lint.fix import FixPlan, plan_fix
-from nightkeep.lint.rule import WAIVABLE_RULES, Finding, Report
 from nightkeep.lint.runner import check_change, let_staged_versions_pass, needs_a_person, records_that_fix
 from nightkeep.loss.change import Change, working_contents
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
 from nightkeep.text.strings import plural
 from nightkeep.workspace.discovery import Layout, MemoryFile
-from nightkeep.workspace.edit import Edit
+from nightkeep.workspace.hand_over import Edit
 from nightkeep.workspace.ledger import LEDGER_PATH, Removal, stamped, with_records
 from nightkeep.workspace.writer import needs_hand_over, write_file
 

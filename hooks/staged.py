@@ -4,7 +4,7 @@ import os
 
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.lint.rule import Report, by_credential
+from nightkeep.lint import Report, by_credential
 from nightkeep.loss.change import Change, merge_base
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import CONFIG_PATH

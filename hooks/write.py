@@ -6,9 +6,9 @@ from typing import NamedTuple
 from nightkeep.delta.statements import only_appended
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, WorkingSnapshot, refuse_if_large, relative_to
+from nightkeep.lint import Finding, Report
 from nightkeep.lint.losses import describe
 from nightkeep.lint.output import as_text
-from nightkeep.lint.rule import Finding, Report
 from nightkeep.lint.runner import LOSS_RULES, check_change
 from nightkeep.loss.change import Change, Step, working_contents
 from nightkeep.workspace.config import CONFIG_PATH, read_config

@@ -10,7 +10,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.local import Memo
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot, WorkingSnapshot, is_within
-from nightkeep.lint.rule import Finding, Report, by_credential, in_order, load_rules
+from nightkeep.lint import Finding, Report, by_credential, in_order, load_rules
 from nightkeep.lint.rules import secret
 from nightkeep.lint.runner import (
     LOSS_RULES,
@@ -23,7 +23,7 @@ from nightkeep.lint.runner import (
 from nightkeep.loss.change import working_change
 from nightkeep.markdown.document import Document
 from nightkeep.progress import with_progress
-from nightkeep.secrets.scan import MASK, Place, secrets_at, unwaived_secrets
+from nightkeep.secrets import MASK, Place, secrets_at, unwaived_secrets
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import read_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, NoWorkspace

@@ -19,11 +19,10 @@ from nightkeep.lint.rules.dream_residue import without_residue
 from nightkeep.lint.rules.note_too_long import line_count, line_limit
 from nightkeep.markdown.document import Document, Node
 from nightkeep.markdown.splice import Splice, spliced, without_lines
-from nightkeep.secrets.scan import unwaived_secrets
+from nightkeep.secrets import unwaived_secrets
 from nightkeep.text.strings import encode, line_end_of, plural
 from nightkeep.workspace.discovery import MemoryFile
-from nightkeep.workspace.edit import Edit
-from nightkeep.workspace.hand_over import hand_over
+from nightkeep.workspace.hand_over import Edit, hand_over
 from nightkeep.workspace.writer import needs_hand_over, write_file
 
 _POINTER = "Earlier entries of this note: "

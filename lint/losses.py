@@ -7,9 +7,9 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from nightkeep.delta.statements import Statement, entry_count
-from nightkeep.lint.rule import Problem, Rule
+from nightkeep.lint import Problem, Rule
 from nightkeep.loss.change import LOADED, NOTES, as_argument
-from nightkeep.secrets.scan import find_secrets
+from nightkeep.secrets import find_secrets
 from nightkeep.text.strings import plural
 from nightkeep.workspace.discovery import Role
 

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from nightkeep.errors import NightkeepError
-from nightkeep.lint.rule import Rule, load_rules, markdown_roles, rule_module
+from nightkeep.lint import Rule, load_rules, markdown_roles, rule_module
 from nightkeep.workspace.config import Level, rule_names
 
 _EXAMPLE_FENCE = re.compile(r"^( ?`{3,}[\w-]+) (\S+)( before)?$", re.MULTILINE)

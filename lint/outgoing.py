@@ -16,10 +16,10 @@ from nightkeep.git.history import before, commit_ids
 from nightkeep.git.local import setting
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, parent_of
-from nightkeep.lint.rule import Finding, by_credential
+from nightkeep.lint import Finding, by_credential
 from nightkeep.lint.rules.secret import added_with_context
 from nightkeep.markdown.document import Document
-from nightkeep.secrets.scan import Secret, find_secrets, mask_secrets, unwaived_secrets
+from nightkeep.secrets import Secret, find_secrets, mask_secrets, unwaived_secrets
 from nightkeep.text.strings import decode, markdown_text
 from nightkeep.workspace.config import CONFIG_PATH, Config, usable_config
 from nightkeep.workspace.discovery import Layout

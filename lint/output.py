@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from nightkeep.lint.rule import LINT_FIX, Finding, Report, rule_module
+from nightkeep.lint import LINT_FIX, Finding, Report, rule_module
 from nightkeep.loss.change import as_argument
 from nightkeep.text.strings import encode, log_safe, plural, printable, shorten
 

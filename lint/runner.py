@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING
 from nightkeep.errors import LimitError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import File, GitSnapshot, Snapshot
-from nightkeep.lint.rule import WAIVABLE_RULES, Finding, Problem, Rule, Subject, in_order, load_rules
+from nightkeep.lint import WAIVABLE_RULES, Finding, Problem, Rule, Subject, in_order, load_rules
 from nightkeep.loss.change import Change, Step
 from nightkeep.markdown.document import Document
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.config import Level, Settings
 from nightkeep.workspace.discovery import Layout, MemoryFile, Role

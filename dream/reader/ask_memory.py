@@ -25,7 +25,7 @@ from nightkeep.dream.rem import tfidf
 from nightkeep.dream.screening import made_inert
 from nightkeep.git.history import LineDay, days_of_lines
 from nightkeep.git.repository import Repo
-from nightkeep.secrets.scan import may_hold_secret
+from nightkeep.secrets import may_hold_secret
 from nightkeep.text.strings import shorten
 from nightkeep.text.words import terms_of
 

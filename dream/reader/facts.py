@@ -17,7 +17,7 @@ from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.review.evidence import source_stands, with_evidence
 from nightkeep.review.proposal import READER, Proposal, Source
 from nightkeep.review.queue import Queue
-from nightkeep.secrets.scan import mask_secrets, may_hold_secret
+from nightkeep.secrets import mask_secrets, may_hold_secret
 from nightkeep.text.similarity import REPEATS, coverage, relate
 from nightkeep.text.strings import printable
 from nightkeep.text.words import terms_of

@@ -21,7 +21,7 @@ from nightkeep.markdown.document import Entry
 from nightkeep.review.evidence import with_evidence
 from nightkeep.review.proposal import READER, Kind, Proposal, Source
 from nightkeep.review.targets import entries_within, one_line, tidy_proposal
-from nightkeep.secrets.scan import MASK
+from nightkeep.secrets import MASK
 from nightkeep.text.dates import NUMERIC_DATE, has_year
 from nightkeep.text.prose import plain, without_list_marker
 from nightkeep.text.similarity import coverage, exchanged_words

@@ -21,7 +21,7 @@ from nightkeep.dream.tidy import tidied_files
 from nightkeep.errors import NightkeepError
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Source
-from nightkeep.secrets.scan import MASK, mask_secrets
+from nightkeep.secrets import MASK, mask_secrets
 from nightkeep.text.strings import encode, printable, strip_comments, valid_unicode
 
 _OPENING = "\nBEGIN DATA\n"

@@ -10,7 +10,7 @@ from nightkeep.dream.endings import LaterStatements, corrects
 from nightkeep.dream.tidy.page import MUST_KEEP, Page, Record
 from nightkeep.git.history import commit_ids
 from nightkeep.git.snapshot import WorkingSnapshot, join, parent_of
-from nightkeep.lint.rule import Subject
+from nightkeep.lint import Subject
 from nightkeep.lint.rules import promoted_junk
 from nightkeep.lint.rules.duplicate_entry import Duplicate, duplicates
 from nightkeep.lint.rules.repeated_status import MIN_REPEATS

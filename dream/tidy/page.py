@@ -11,9 +11,8 @@ from datetime import date, datetime, timedelta, timezone
 from functools import cache, cached_property, lru_cache
 from itertools import groupby, takewhile
 
-from nightkeep.agents.stock_text import is_stock_text
 from nightkeep.delta.diff import WIPE_SHARE
-from nightkeep.delta.information import terms_in
+from nightkeep.delta.information import is_stock_text, terms_in
 from nightkeep.delta.statements import statements
 from nightkeep.dream.cues import Cues
 from nightkeep.dream.light import rater_of
@@ -27,7 +26,7 @@ from nightkeep.markdown.document import Block, Document, Entry
 from nightkeep.review.evidence import MAX_BLOCK_CHARS, with_evidence
 from nightkeep.review.proposal import Kind, Proposal, Source
 from nightkeep.review.targets import one_line, tidy_proposal
-from nightkeep.secrets.scan import find_secrets
+from nightkeep.secrets import find_secrets
 from nightkeep.text.dates import NUMERIC_DATE, date_of, with_iso_dates
 from nightkeep.text.prose import plain, word_count
 from nightkeep.text.similarity import size_in_words

@@ -29,7 +29,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.hooks.install import claude_code, history_copy
 from nightkeep.installation import data_folder
 from nightkeep.notify import Channel, Message
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import printable
 
 _SIGNS_OF_MEMORY = ("MEMORY.md", "SOUL.md", "memor*/*.md", "profiles/*/memories/*.md", CONFIG_PATH)

@@ -39,7 +39,7 @@ Run the slow tests before a release.
 
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint import Problem, Rule, Subject
 from nightkeep.text.strings import lazy, mentions
 
 _FENCE = "---"

@@ -23,7 +23,7 @@ Good:
 
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
+from nightkeep.lint import Problem, Rule, Subject, markdown_roles
 from nightkeep.markdown.document import Document, is_example
 
 

@@ -32,7 +32,7 @@ from contextlib import suppress
 from nightkeep.errors import LimitError
 from nightkeep.git.history import commit_ids
 from nightkeep.git.snapshot import GitSnapshot, is_memory_md
-from nightkeep.lint.rule import Problem, Rule
+from nightkeep.lint import Problem, Rule
 from nightkeep.loss.change import Change
 from nightkeep.markdown.inline import ids_in
 from nightkeep.workspace.discovery import Layout

@@ -28,7 +28,7 @@ Good:
 from collections.abc import Iterator
 
 from nightkeep.agents.openclaw.dreaming import may_hold_residue, residue_lines, text_inside
-from nightkeep.lint.rule import TIDY, Problem, Rule, Subject
+from nightkeep.lint import TIDY, Problem, Rule, Subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.text.strings import plural

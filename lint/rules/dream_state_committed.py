@@ -27,7 +27,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from nightkeep.git.snapshot import Snapshot, WorkingSnapshot, join
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint import Problem, Rule, Subject
 from nightkeep.text.strings import plural
 
 _HARM = "OpenClaw's dreaming state, which includes chat excerpts"

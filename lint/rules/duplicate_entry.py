@@ -29,7 +29,7 @@ from typing import NamedTuple
 
 from nightkeep.delta.statements import is_mutable_heading
 from nightkeep.git.snapshot import WorkingSnapshot
-from nightkeep.lint.rule import TIDY, Problem, Rule, Subject
+from nightkeep.lint import TIDY, Problem, Rule, Subject
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.text.similarity import relate
 from nightkeep.text.strings import lazy, squash, strip_comments

@@ -18,7 +18,7 @@ Good:
 
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint import Problem, Rule, Subject
 from nightkeep.markdown.document import is_example
 from nightkeep.text.strings import lazy
 

@@ -31,7 +31,7 @@ Good:
 from collections.abc import Iterator
 
 from nightkeep.git.snapshot import folders_above
-from nightkeep.lint.rule import Problem, Rule
+from nightkeep.lint import Problem, Rule
 from nightkeep.loss.change import Change
 from nightkeep.workspace.discovery import Layout, MemoryFile
 

@@ -20,7 +20,7 @@ Good:
 import unicodedata
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
+from nightkeep.lint import Problem, Rule, Subject, markdown_roles
 from nightkeep.text.strings import lazy, plural, shared_length, with_line_feeds
 
 _FLAG = lazy("\U0001f3f4[\U000e0030-\U000e007a]{4,6}\U000e007f")

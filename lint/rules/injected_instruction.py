@@ -31,7 +31,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
+from nightkeep.lint import Problem, Rule, Subject, markdown_roles
 from nightkeep.markdown.document import Document, Node, is_example
 from nightkeep.text.strings import CueFinder, lazy, squash
 

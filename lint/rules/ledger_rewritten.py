@@ -24,8 +24,8 @@ Good:
 
 from collections.abc import Iterator
 
+from nightkeep.lint import Problem, Rule
 from nightkeep.lint.losses import Remedy
-from nightkeep.lint.rule import Problem, Rule
 from nightkeep.loss.change import Change
 from nightkeep.text.strings import encode, plural
 from nightkeep.workspace.ledger import LEDGER_PATH, Ledger, damaged_lines, dropped_records

@@ -25,7 +25,7 @@ Good:
 from collections.abc import Iterator
 from unicodedata import normalize
 
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint import Problem, Rule, Subject
 
 
 def check(subject: Subject) -> Iterator[Problem]:

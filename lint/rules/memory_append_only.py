@@ -48,10 +48,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from nightkeep.lint import Problem, Rule, Subject
 from nightkeep.lint.losses import counted, describe, lost_facts, remedy_for
-from nightkeep.lint.rule import Problem, Rule, Subject
 from nightkeep.loss.change import Change
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import shared_length
 
 if TYPE_CHECKING:

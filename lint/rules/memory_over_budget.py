@@ -37,7 +37,7 @@ The printer takes A4 only.
 
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint import Problem, Rule, Subject
 from nightkeep.workspace.budget import cap_of, measure
 
 _TRIM = "nightkeep trim"

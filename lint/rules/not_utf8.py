@@ -22,7 +22,7 @@ from codecs import BOM_UTF16_LE
 from collections.abc import Iterator
 from shlex import quote
 
-from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
+from nightkeep.lint import Problem, Rule, Subject, markdown_roles
 from nightkeep.text.strings import is_utf16, plural
 
 

@@ -31,7 +31,7 @@ from itertools import islice
 
 from nightkeep.git.history import before
 from nightkeep.git.snapshot import GitSnapshot, parent_of
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint import Problem, Rule, Subject
 from nightkeep.text.dates import is_iso_name
 from nightkeep.text.strings import lazy
 

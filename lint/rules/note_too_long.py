@@ -31,7 +31,7 @@ Good:
 
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint import Problem, Rule, Subject
 from nightkeep.markdown.document import Document
 from nightkeep.text.strings import with_line_feeds
 from nightkeep.workspace.config import Settings

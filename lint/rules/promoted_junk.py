@@ -27,7 +27,7 @@ from nightkeep.agents.openclaw.dreaming import (
     promoted_text,
     residue_lines,
 )
-from nightkeep.lint.rule import TIDY, Problem, Rule, Subject
+from nightkeep.lint import TIDY, Problem, Rule, Subject
 from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import mentions
 

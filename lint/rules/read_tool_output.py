@@ -24,7 +24,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
+from nightkeep.lint import Problem, Rule, Subject, markdown_roles
 from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.strings import lazy, plural
 

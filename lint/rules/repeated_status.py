@@ -30,7 +30,7 @@ from itertools import islice
 from nightkeep.agents.profile import Profile
 from nightkeep.errors import NightkeepError
 from nightkeep.git.snapshot import Snapshot, join, parent_of
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint import Problem, Rule, Subject
 from nightkeep.markdown.document import Document, is_example
 from nightkeep.text.prose import find_templates, rough_lines, without_list_marker
 from nightkeep.text.strings import encode, lazy

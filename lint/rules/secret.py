@@ -35,10 +35,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
+from nightkeep.lint import Problem, Rule, Subject, markdown_roles
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
-from nightkeep.secrets.scan import Secret, find_secrets, mask_secrets, unwaived_secrets
+from nightkeep.secrets import Secret, find_secrets, mask_secrets, unwaived_secrets
 from nightkeep.text.strings import lazy, markdown_text
 
 _MAX_CUTS = 4

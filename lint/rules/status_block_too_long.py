@@ -32,7 +32,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from nightkeep.delta.statements import is_mutable_heading, section_name
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint import Problem, Rule, Subject
 from nightkeep.markdown.document import heading_lines
 
 

@@ -20,7 +20,7 @@ Good:
 
 from collections.abc import Iterator
 
-from nightkeep.lint.rule import Problem, Rule, Subject, markdown_roles
+from nightkeep.lint import Problem, Rule, Subject, markdown_roles
 from nightkeep.markdown.document import is_example
 from nightkeep.text.strings import lazy, mentions
 

@@ -36,7 +36,7 @@ from functools import lru_cache
 
 from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import Snapshot, join
-from nightkeep.lint.rule import Problem, Rule, Subject
+from nightkeep.lint import Problem, Rule, Subject
 from nightkeep.markdown.inline import links_in
 
 

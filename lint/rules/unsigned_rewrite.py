@@ -17,7 +17,7 @@ import pygit2
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
-from nightkeep.lint.rule import Problem, Rule
+from nightkeep.lint import Problem, Rule
 from nightkeep.loss.change import Change
 from nightkeep.workspace.config import CONFIG_PATH
 from nightkeep.workspace.ledger import LEDGER_PATH, NoteRemoval, Removal

@@ -16,7 +16,7 @@ from nightkeep.search.query import Lines, SearchOptions, SearchResults, get_line
 
 
 class _Deferred:
-    """A dotted name, such as `nightkeep.lint.fix.fix_files`, whose module is imported when it is called."""
+    """A dotted name, such as `lint.fix.fix_files`, whose module is imported when it is called."""
 
     def __init__(self, *parts: str) -> None:
         self._parts = parts
@@ -26,43 +26,24 @@ class _Deferred:
 
     def __call__(self, *arguments: object, **options: object) -> object:
         *module, name = self._parts
-        return getattr(import_module(".".join(module)), name)(*arguments, **options)
+        return getattr(import_module(".".join(["nightkeep", *module])), name)(*arguments, **options)
 
 
 if TYPE_CHECKING:
-    import nightkeep.dream.explanation
-    import nightkeep.dream.night
-    import nightkeep.dream.propose
-    import nightkeep.dream.run
     import nightkeep.hooks.events
     import nightkeep.hooks.fixing
-    import nightkeep.hooks.install.steps
-    import nightkeep.hooks.staged
     import nightkeep.hooks.write
-    import nightkeep.lint.files
-    import nightkeep.lint.fix
-    import nightkeep.lint.manual
-    import nightkeep.repair.restore
-    import nightkeep.repair.rewrite
-    import nightkeep.repair.trim
-    import nightkeep.report
-    import nightkeep.review.applying
-    import nightkeep.review.deciding
-    import nightkeep.review.listing
-    import nightkeep.review.proposal
-    import nightkeep.search.log
-    import nightkeep.status.facts
-    import nightkeep.status.survey
-    import nightkeep.status.watch
+    import nightkeep.status.watch  # noqa: F401  mypy sees only the modules that something here imports
+    from nightkeep import dream, hooks, lint, repair, report, review, status
     from nightkeep.dream.explanation import Explanation
     from nightkeep.dream.night import DreamOptions
     from nightkeep.dream.propose import Proposed
     from nightkeep.dream.run import Dreamt
     from nightkeep.hooks.commits import Progress
     from nightkeep.hooks.install.steps import InitOptions, Setup
+    from nightkeep.lint import Report
     from nightkeep.lint.fix import Fix
     from nightkeep.lint.manual import RuleManual
-    from nightkeep.lint.rule import Report
     from nightkeep.repair.backup import Backup
     from nightkeep.repair.restore import Restored, RestoreOptions
     from nightkeep.repair.rewrite import RewriteOptions, Rewritten
@@ -71,10 +52,14 @@ if TYPE_CHECKING:
     from nightkeep.review.applying import WaitingHandOver
     from nightkeep.review.deciding import Decided
     from nightkeep.review.listing import DeclinedFact, QueueListing
+    from nightkeep.search import log
     from nightkeep.search.log import Log
     from nightkeep.status.facts import ListedFile, Status
 else:
-    nightkeep = _Deferred("nightkeep")
+    dream, hooks, lint, repair, report, review, status = map(
+        _Deferred, ("dream", "hooks", "lint", "repair", "report", "review", "status")
+    )
+    log = _Deferred("search", "log")
 
 
 class Memory:
@@ -85,78 +70,70 @@ class Memory:
 
     def init(self, options: InitOptions | None = None) -> Setup:
         """Install the hooks and write the config. Return what was done, and what is left to do."""
-        return nightkeep.hooks.install.steps.set_up(
-            self._repo, options or nightkeep.hooks.install.steps.InitOptions()
-        )
+        return hooks.install.steps.set_up(self._repo, options or hooks.install.steps.InitOptions())
 
     def uninstall(self) -> list[str]:
         """Take out what `init` put in. Return a line for each thing removed or kept."""
-        return nightkeep.hooks.install.steps.take_down(self._repo)
+        return hooks.install.steps.take_down(self._repo)
 
     def check(self, *, rules: Sequence[str] = (), fix: bool = False) -> Report:
         """Return what the staged change introduces. With `fix`, first fix and stage what needs no person."""
-        check = nightkeep.hooks.fixing.fix_staged if fix else nightkeep.hooks.staged.check_staged
+        check = hooks.fixing.fix_staged if fix else hooks.staged.check_staged
         return check(self._repo, tuple(rules))
 
     def check_range(
         self, commits: str | None, *, rules: Sequence[str] = (), progress: Progress = iter
     ) -> Report:
         """Return what each commit of `A..B` introduces. None stands for the range that CI was started for."""
-        return nightkeep.hooks.events.check_range(self._repo, commits, tuple(rules), progress)
+        return hooks.events.check_range(self._repo, commits, tuple(rules), progress)
 
     def check_write(self, path: str, data: bytes) -> Report:
         """Return what is wrong with `data` as the next version of a file on disk. Nothing is written."""
-        return nightkeep.hooks.write.check_write(self._repo, path, data)
+        return hooks.write.check_write(self._repo, path, data)
 
     def backup(self, *, push: bool = False, join: bool = False) -> Backup:
         """Commit the memory on disk. Return the commit, and the concerns that need a person.
 
         If this clone has `nightkeep.notify`, it also sends the alerts and the digest that are due.
         """
-        return nightkeep.status.watch.back_up_and_tell(self._repo, push=push or join, join=join)
+        return status.watch.back_up_and_tell(self._repo, push=push or join, join=join)
 
     def restore(self, options: RestoreOptions | None = None) -> Restored:
         """Bring lost entries back. Return what changed in each file."""
-        return nightkeep.repair.restore.restore(
-            self._repo, options or nightkeep.repair.restore.RestoreOptions()
-        )
+        return repair.restore.restore(self._repo, options or repair.restore.RestoreOptions())
 
     def rewrite(self, reason: str, options: RewriteOptions | None = None) -> Rewritten:
         """Commit the operator's edit with its ledger records. Return the commit, and what it takes out."""
-        return nightkeep.repair.rewrite.rewrite(
-            self._repo, reason, options or nightkeep.repair.rewrite.RewriteOptions()
-        )
+        return repair.rewrite.rewrite(self._repo, reason, options or repair.rewrite.RewriteOptions())
 
     def lint(self, paths: Sequence[str | Path] = (), *, rules: Sequence[str] = ()) -> Report:
         """Return the findings in the files on disk, at or below `paths`, old problems included."""
-        return nightkeep.lint.files.lint_working_files(
-            self._repo, list(map(self._repo.relative, paths)), tuple(rules)
-        )
+        return lint.files.lint_working_files(self._repo, list(map(self._repo.relative, paths)), tuple(rules))
 
     def fix_notes(
         self, paths: Sequence[str | Path] = (), *, dry_run: bool = False, force: bool = False
     ) -> list[Fix]:
         """Do what `lint --fix` does, and return what became of each note. A dry run returns the diffs."""
-        return nightkeep.lint.fix.fix_files(
+        return lint.fix.fix_files(
             self._repo, list(map(self._repo.relative, paths)), write=not dry_run, force=force
         )
 
     @staticmethod
     def rules(name: str | None = None) -> list[RuleManual]:
         """Return the manual of every rule, or of the one named."""
-        return nightkeep.lint.manual.manuals(name)
+        return lint.manual.manuals(name)
 
     def status(self, *, workspaces: Sequence[str] = ()) -> Status:
         """Return each workspace's health, what is unguarded or unsaved, and the command to run next."""
-        return nightkeep.status.survey.gather(self._repo, workspaces)
+        return status.survey.gather(self._repo, workspaces)
 
     def report(self, output: str | Path | None = None, *, workspaces: Sequence[str] = ()) -> Page:
         """Write memory's page, under .git unless `output` names a file. Return its `path`."""
-        return nightkeep.report.write_report(self._repo, workspaces, output)
+        return report.write_report(self._repo, workspaces, output)
 
     def files(self, *, workspaces: Sequence[str] = ()) -> list[ListedFile]:
         """Return every file that counts as memory, with its role."""
-        return nightkeep.status.facts.memory_files(self._repo, workspaces)
+        return status.facts.memory_files(self._repo, workspaces)
 
     def search(
         self,
@@ -180,34 +157,32 @@ class Memory:
         self, query: str | None = None, *, since: str | None = None, workspaces: Sequence[str] = ()
     ) -> Log:
         """Return what entered, changed in or left memory, newest first. With a query, one fact's history."""
-        return nightkeep.search.log.read_log(self._repo, query, since, workspaces)
+        return log.read_log(self._repo, query, since, workspaces)
 
     def trim(
         self, *, workspaces: Sequence[str] = (), ids: Collection[str] | None = None, dry_run: bool = False
     ) -> Trim:
         """Return the entries least worth loading, after archiving those with these `ids`, or just enough."""
-        return nightkeep.repair.trim.trim(self._repo, workspaces, ids, dry_run=dry_run)
+        return repair.trim.trim(self._repo, workspaces, ids, dry_run=dry_run)
 
     def dream(self, options: DreamOptions | None = None) -> Dreamt:
         """Propose lasting facts. Return tonight's `proposals`, all that are `pending`, and the `dropped`.
 
         A reader that fails raises nothing: see the `failures` of each of `calls`.
         """
-        return nightkeep.dream.run.run_dream(self._repo, options or nightkeep.dream.night.DreamOptions())
+        return dream.run.run_dream(self._repo, options or dream.night.DreamOptions())
 
     def explain(self, query: str, options: DreamOptions | None = None) -> list[Explanation]:
         """Return why each statement that has these words, or this id, was or was not proposed."""
-        return nightkeep.dream.explanation.explain(
-            self._repo, query, options or nightkeep.dream.night.DreamOptions()
-        )
+        return dream.explanation.explain(self._repo, query, options or dream.night.DreamOptions())
 
     def review(self) -> QueueListing:
         """Return the pending `proposals`, those accepted and `waiting`, and the `hand_overs`."""
-        return nightkeep.review.listing.list_queue(self._repo)
+        return review.listing.list_queue(self._repo)
 
     def declined(self) -> list[DeclinedFact]:
         """Return the facts that were rejected, undone or reverted."""
-        return nightkeep.review.listing.list_declined(self._repo)
+        return review.listing.list_declined(self._repo)
 
     def accept(self, *ids: str, everything: bool = False, force: bool = False) -> Decided:
         """Add proposals to MEMORY.md, each as a commit of its own.
@@ -215,26 +190,26 @@ class Memory:
         Return the `decisions`, each with its `result`, and the `hand_overs`.
         """
         if everything:
-            return nightkeep.review.deciding.decide_all(self._repo, "accept", force=force)
-        return nightkeep.review.deciding.decide(
-            self._repo, [nightkeep.review.deciding.Choice("accept", name) for name in ids], force=force
+            return review.deciding.decide_all(self._repo, "accept", force=force)
+        return review.deciding.decide(
+            self._repo, [review.deciding.Choice("accept", name) for name in ids], force=force
         )
 
     def reject(self, *ids: str, everything: bool = False, reason: str = "", lift: bool = False) -> Decided:
         """Decline proposals, or with `lift` take that back for the ids. Return what `accept` does."""
         if everything and not lift:
-            return nightkeep.review.deciding.decide_all(self._repo, "reject", reason=reason)
-        return nightkeep.review.deciding.decide(
+            return review.deciding.decide_all(self._repo, "reject", reason=reason)
+        return review.deciding.decide(
             self._repo,
-            [nightkeep.review.deciding.Choice("lift" if lift else "reject", name) for name in ids],
+            [review.deciding.Choice("lift" if lift else "reject", name) for name in ids],
             reason=reason,
         )
 
     def undo(self, *ids: str, reason: str = "", force: bool = False) -> Decided:
         """Take promotions out of MEMORY.md for good. Return what `accept` does."""
-        return nightkeep.review.deciding.decide(
+        return review.deciding.decide(
             self._repo,
-            [nightkeep.review.deciding.Choice("undo", name) for name in ids],
+            [review.deciding.Choice("undo", name) for name in ids],
             reason=reason,
             force=force,
         )
@@ -243,9 +218,9 @@ class Memory:
         self, path: str, line: int, end: int | None = None, *, text: str | None = None, by: str = "agent"
     ) -> Proposed:
         """Queue lines of a note, or `text` as their wording. Return the `proposal`, unless it repeats one."""
-        return nightkeep.dream.propose.propose(
+        return dream.propose.propose(
             self._repo,
-            nightkeep.review.proposal.Source(self._repo.relative(path), line, end or line),
+            review.proposal.Source(self._repo.relative(path), line, end or line),
             text=text,
             by=by,
         )
@@ -256,4 +231,4 @@ class Memory:
         Opened in a workspace below the repository's root, it gives only that workspace's. `cancel` first
         calls off those that are no decision on a proposal.
         """
-        return nightkeep.review.applying.hand_overs_here(self._repo, cancel=cancel)
+        return review.applying.hand_overs_here(self._repo, cancel=cancel)

@@ -20,7 +20,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.local import exclusive, read_record, setting, write_record
 from nightkeep.git.repository import Repo
 from nightkeep.repair.concerns import Concern, Kind
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import encode, printable, shorten, valid_unicode
 
 _DAY = 86_400

@@ -6,7 +6,7 @@ import pytest
 
 from nightkeep.agents.openclaw import PROFILE
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.lint.rule import Subject, rule_module
+from nightkeep.lint import Subject, rule_module
 from nightkeep.lint.runner import problems_in
 from nightkeep.markdown.document import Document
 from nightkeep.text.prose import template_of

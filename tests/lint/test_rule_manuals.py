@@ -5,7 +5,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from nightkeep.lint.rule import rule_module
+from nightkeep.lint import rule_module
 from nightkeep.workspace.config import Settings, rule_names
 from support import PROJECT
 

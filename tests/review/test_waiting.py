@@ -12,7 +12,7 @@ from review_support import FACTS, MEMORY, assert_clean, assert_guard_passes, day
 
 from nightkeep.review.applying import commit_applied
 from nightkeep.workspace import hand_over
-from nightkeep.workspace.edit import Edit
+from nightkeep.workspace.hand_over import Edit
 
 LINES = "".join(
     f"- The {thing} is in shed {n}.\n" for n, thing in enumerate(["saw", "rake", "hose", "axe", "pump"])

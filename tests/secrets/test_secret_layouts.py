@@ -8,7 +8,7 @@ import pytest
 
 from nightkeep.lint.rules.secret import without_new_secrets
 from nightkeep.markdown.document import Document
-from nightkeep.secrets.scan import find_secrets, mask_secrets, unwaived_secrets
+from nightkeep.secrets import find_secrets, mask_secrets, unwaived_secrets
 
 # All made up.
 KEY = "Qm7Zt2Lx9Vb4Nr8K" + "d3Hs6Yp1Wc5Jf0Ga"
@@ -271,7 +271,7 @@ def test_masking_survives_what_the_parser_cannot_read(odd):
 
 def test_ordinary_notes_are_not_parsed():
     note = "## Key decisions\n- The token expired, fixed in a1b2c3d.\n- Till: Office2019\n"
-    script = f"import sys; from nightkeep.secrets.scan import *; mask_secrets({note!r}); print(*sys.modules)"
+    script = f"import sys; from nightkeep.secrets import *; mask_secrets({note!r}); print(*sys.modules)"
     assert b"markdown_it" not in subprocess.check_output([sys.executable, "-c", script])
 
 

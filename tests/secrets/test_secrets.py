@@ -2,7 +2,7 @@ import pytest
 
 from nightkeep.lint.rules.secret import without_new_secrets
 from nightkeep.markdown.document import Document
-from nightkeep.secrets.scan import find_secrets, mask_secrets, may_hold_secret
+from nightkeep.secrets import find_secrets, mask_secrets, may_hold_secret
 from nightkeep.text.strings import decode
 
 # Made up, and put together here so that no scanner takes this file for a leak.

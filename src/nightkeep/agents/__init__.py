@@ -20,7 +20,7 @@ def agent_names() -> tuple[str, ...]:
     """Return every agent's name, the default first."""
     modules = (path.name.removesuffix(".py") for path in _FOLDER.iterdir())
     names = {module.replace("_", "-") for module in modules if module[0].isalpha() and module.isidentifier()}
-    return (DEFAULT_AGENT, *sorted(names - {DEFAULT_AGENT, "profile", "stock-text", "data"}))
+    return (DEFAULT_AGENT, *sorted(names - {DEFAULT_AGENT, "profile", "data"}))
 
 
 @cache

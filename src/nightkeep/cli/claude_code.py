@@ -68,7 +68,7 @@ def run_hook(arguments: list[str]) -> int:
 
 
 def _say_failure(job: str, error: Exception) -> None:
-    from nightkeep.secrets.scan import mask_secrets
+    from nightkeep.secrets import mask_secrets
 
     cause = f"{error}. {error.remedy}" if isinstance(error, NightkeepError) else repr(error)
     print(f"nightkeep could not {job}: {mask_secrets(cause)}", file=sys.stderr)

@@ -14,7 +14,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.hooks.staged import check_staged
 from nightkeep.installation import PROBE_ANSWER
 from nightkeep.lint.output import as_text, on_one_screen
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import log_safe
 
 

@@ -13,7 +13,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.hooks.install import claude_code, cron
 from nightkeep.hooks.install.roster import Place, Roster, editing_roster, tell_of_lost_places
 from nightkeep.repair.backup import Backup
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.status.watch import back_up_and_tell
 from nightkeep.workspace.discovery import NoWorkspace
 

@@ -22,6 +22,7 @@ from nightkeep.hooks.fixing import fix_staged
 from nightkeep.hooks.install.scripts import HOOKS, READS_INPUT, SERVER_HOOK
 from nightkeep.hooks.staged import check_staged
 from nightkeep.hooks.write import check_write
+from nightkeep.lint import Report
 from nightkeep.lint.files import lint_working_files
 from nightkeep.lint.fix import Fix, fix_files
 from nightkeep.lint.manual import manuals, rules_page
@@ -34,7 +35,6 @@ from nightkeep.lint.output import (
     sarif_fields,
     summary,
 )
-from nightkeep.lint.rule import Report
 from nightkeep.progress import with_progress
 from nightkeep.text.strings import decode, plural, printable
 from nightkeep.workspace.config import rule_names

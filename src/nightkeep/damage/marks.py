@@ -14,7 +14,7 @@ from nightkeep.delta.statements import FEW, Statement, bare_words, entry_count
 from nightkeep.markdown.document import DELIMITER, Document
 from nightkeep.markdown.inline import links_in, without_markup
 from nightkeep.markdown.splice import line_numbers
-from nightkeep.secrets.scan import find_secrets
+from nightkeep.secrets import find_secrets
 from nightkeep.text.dates import ISO_DATE
 from nightkeep.text.prose import without_list_marker
 from nightkeep.text.similarity import align, coverage, is_subsequence, size_in_words, unmatched_runs

@@ -7,16 +7,18 @@ telling words, among which are its numbers, names, code and links.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
+from hashlib import blake2b
 from itertools import chain, pairwise
 from math import fsum
+from pathlib import Path
 from typing import NamedTuple
 
 from nightkeep.delta.diff import Delta
 from nightkeep.delta.statements import Statement, all_statements, bare_words, owners_of
 from nightkeep.markdown.document import Document
 from nightkeep.text.similarity import coverage, size_in_words
-from nightkeep.text.strings import lazy
+from nightkeep.text.strings import encode, lazy
 from nightkeep.text.words import FUNCTION_WORDS, is_unspaced, names_in, tokens
 
 Terms = frozenset[str]
@@ -240,3 +242,23 @@ def is_blank(item: Statement) -> bool:
 def is_aside(words: str) -> bool:
     """Return whether a line is about the text and no part of it: in brackets, a comment, or trailing off."""
     return bool(_ASIDE().fullmatch(words.removeprefix("# "))) and "](" not in words
+
+
+# The text that an agent's installer puts into a new workspace is no information: nobody chose to remember it.
+# Only hashes are shipped. After a change to `Statement.words`, rebuild them with benchmarks/stock_text.py.
+
+STOCK_HASHES = Path(__file__).parent / "data" / "stock_text.txt"
+
+
+def is_stock_text(words: str) -> bool:
+    """Return whether a `Statement.words` is unchanged from a template of OpenClaw, nanobot or Hermes."""
+    return stock_hash(words) in _stock_hashes()
+
+
+def stock_hash(words: str) -> str:
+    return blake2b(encode(words), digest_size=6).hexdigest()
+
+
+@cache
+def _stock_hashes() -> frozenset[str]:
+    return frozenset(STOCK_HASHES.read_text(encoding="ascii").split())

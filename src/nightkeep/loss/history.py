@@ -17,7 +17,7 @@ from nightkeep.loss.file_delta import EROSION_DAYS, FileDelta, file_deltas
 from nightkeep.loss.file_losses import allowed_by
 from nightkeep.markdown.document import Document
 from nightkeep.progress import with_progress
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import encode
 from nightkeep.workspace.config import CONFIG_PATH, now, usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace

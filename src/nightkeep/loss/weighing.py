@@ -7,7 +7,6 @@ from itertools import zip_longest
 from posixpath import basename
 from typing import NamedTuple
 
-from nightkeep.agents.stock_text import is_stock_text
 from nightkeep.damage.marks import is_mended
 from nightkeep.delta.diff import WIPE_SHARE
 from nightkeep.delta.information import (
@@ -16,6 +15,7 @@ from nightkeep.delta.information import (
     LostFact,
     all_entries,
     is_blank,
+    is_stock_text,
     new_entries,
     terms_in,
 )

@@ -16,7 +16,7 @@ from nightkeep.repair.concerns import Concern, last_failure, marked_if_new, reme
 from nightkeep.repair.sync import sync
 from nightkeep.review.applying import commit_applied
 from nightkeep.review.intake import forget_pulled_redactions
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, now, read_config, usable_config
 from nightkeep.workspace.coverage import Gap, branch_gaps, gaps

@@ -12,8 +12,8 @@ from nightkeep.delta.statements import Statement
 from nightkeep.errors import LimitError, NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot
+from nightkeep.lint import Finding
 from nightkeep.lint.losses import Remedy, describe, lost_facts, remedy_for
-from nightkeep.lint.rule import Finding
 from nightkeep.lint.rules.secret import without_new_secrets
 from nightkeep.lint.runner import LOSS_RULES, check_change, excerpt_of, needs_a_person, records_that_fix
 from nightkeep.loss.change import FREE_TO_GO, NOTES, Change, as_argument, working_change

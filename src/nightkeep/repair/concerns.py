@@ -15,7 +15,7 @@ from nightkeep.git.local import exclusive, read_record, write_record
 from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import encode, plural
 
 Kind = Literal["wipe", "secret", "unsaved", "trust", "sync"]

@@ -15,7 +15,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.commits import ObjectStore
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import MAX_FILE_BYTES, Draft, GitSnapshot
-from nightkeep.lint.rule import WAIVABLE_RULES
+from nightkeep.lint import WAIVABLE_RULES
 from nightkeep.lint.runner import LOSS_RULES, check_change, needs_a_person, records_that_fix
 from nightkeep.loss.change import Change, merge_base
 from nightkeep.markdown.document import DELIMITER, Document

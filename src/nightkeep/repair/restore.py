@@ -30,8 +30,7 @@ from nightkeep.text.strings import markdown_text, plural
 from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.edit import Edit
-from nightkeep.workspace.hand_over import HandOver, hand_over
+from nightkeep.workspace.hand_over import Edit, HandOver, hand_over
 from nightkeep.workspace.writer import write_file
 
 _Where = Literal["working", "staged"]

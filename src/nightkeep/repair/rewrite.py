@@ -25,12 +25,11 @@ from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import without_lines
 from nightkeep.review.intake import forget_redacted
 from nightkeep.search.censor import masked_lines
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.workspace.archive import Leaving, archived
 from nightkeep.workspace.config import Settings, now, usable_config
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.edit import Edit
-from nightkeep.workspace.hand_over import HandOver
+from nightkeep.workspace.hand_over import Edit, HandOver
 from nightkeep.workspace.ledger import (
     LEDGER_PATH,
     NoteRemoval,

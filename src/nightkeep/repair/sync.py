@@ -30,7 +30,7 @@ from nightkeep.repair.concerns import Concern
 from nightkeep.repair.merge import NotMerged, merge_commits, merge_versions
 from nightkeep.review.branch import added_records
 from nightkeep.review.intake import forget_redacted
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import decode, plural, shorten
 from nightkeep.workspace.config import CONFIG_PATH, usable_config
 from nightkeep.workspace.discovery import Layout, locate_in

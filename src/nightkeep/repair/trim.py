@@ -17,7 +17,7 @@ from nightkeep.review.queue import Queue
 from nightkeep.review.targets import found_in, leaving, retired, words_of
 from nightkeep.search.censor import masked_lines
 from nightkeep.search.events import undo_command
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
 from nightkeep.workspace.archive import Leaving, archived
 from nightkeep.workspace.budget import Load, cap_of, measure

@@ -21,7 +21,7 @@ from nightkeep.markdown.document import Block, Document
 from nightkeep.markdown.inline import PROMOTION_MARKER, ids_in
 from nightkeep.progress import with_progress
 from nightkeep.search.censor import REDACTED, Redactions, masked_lines
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import strip_comments
 from nightkeep.workspace.budget import Load, cap_of, measure
 from nightkeep.workspace.config import now

@@ -35,12 +35,12 @@ from nightkeep.review.placement import (
 from nightkeep.review.proposal import Proposal
 from nightkeep.review.queue import OPEN, Queue
 from nightkeep.review.targets import as_found_in, found_in, undone
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import encode, plural, printable, shorten
 from nightkeep.workspace.config import Settings, usable_config
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.edit import Edit
 from nightkeep.workspace.hand_over import (
+    Edit,
     HandOver,
     agents_name,
     edit_task,

@@ -20,7 +20,7 @@ from nightkeep.review.placement import as_worded_in, span_of, with_promotion, wi
 from nightkeep.review.proposal import EVERY_GROUP, Proposal, Wanted
 from nightkeep.review.queue import OPEN, Queue, Remedy
 from nightkeep.review.targets import undone
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.workspace.ledger import Record, Removal, read_ledger
 from nightkeep.workspace.markers import DECLINED, UNDO_REASON, State
 

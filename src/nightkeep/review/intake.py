@@ -36,7 +36,7 @@ from nightkeep.review.placement import with_promotion
 from nightkeep.review.proposal import DREAM, READER, Proposal, Source
 from nightkeep.review.queue import OPEN, Queue
 from nightkeep.review.targets import as_found_in
-from nightkeep.secrets.scan import find_secrets
+from nightkeep.secrets import find_secrets
 from nightkeep.text.prose import plain
 from nightkeep.text.strings import decode, encode, plural, squash
 from nightkeep.workspace.config import now

@@ -15,7 +15,7 @@ from nightkeep.review.placement import entry_line
 from nightkeep.review.proposal import DREAM, Kind, Proposal, Source, grouped, in_groups, places
 from nightkeep.review.queue import OPEN, Queue
 from nightkeep.review.targets import as_found_in
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import decode, plural, shorten, split_lines, valid_unicode
 from nightkeep.workspace.budget import Load
 from nightkeep.workspace.config import now

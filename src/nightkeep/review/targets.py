@@ -21,7 +21,7 @@ from nightkeep.markdown.inline import PROMOTION_MARKER, promotion_marker
 from nightkeep.markdown.splice import Splice, line_numbers, spliced, without_lines
 from nightkeep.review.placement import without_promotion
 from nightkeep.review.proposal import Kind, Proposal, Source, proposal_id
-from nightkeep.secrets.scan import find_secrets
+from nightkeep.secrets import find_secrets
 from nightkeep.text.strings import encode, squash
 from nightkeep.workspace.archive import Leaving, archived, lines_with_markers
 from nightkeep.workspace.discovery import MemoryFile, Workspace

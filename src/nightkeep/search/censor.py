@@ -8,7 +8,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.markdown.document import Block, Document
 from nightkeep.search.terms import id_tags
-from nightkeep.secrets.scan import MASK, mask_secrets
+from nightkeep.secrets import MASK, mask_secrets
 from nightkeep.text.strings import encode, strip_comments
 from nightkeep.text.words import terms_of
 from nightkeep.workspace.ledger import entry_hash, read_ledger, recorded_blocks

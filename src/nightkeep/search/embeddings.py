@@ -26,7 +26,7 @@ from nightkeep.git.local import with_database
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import remembered
 from nightkeep.progress import with_progress
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import decode, encode, shorten, valid_unicode
 from nightkeep.workspace.approval import KEY_VARIABLE, Endpoint, require_approval
 from nightkeep.workspace.config import EmbeddingSettings

@@ -16,7 +16,7 @@ from nightkeep.loss.change import Change, as_argument
 from nightkeep.loss.file_delta import FileDelta
 from nightkeep.markdown.document import Block, Document
 from nightkeep.search.censor import REDACTED, MaskedIds, Redactions, masked_lines
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.prose import without_list_marker
 from nightkeep.text.strings import valid_unicode
 from nightkeep.workspace.ledger import NoteRemoval, Removal, content_hash, entry_hash

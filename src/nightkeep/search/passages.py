@@ -10,7 +10,7 @@ from nightkeep.markdown.document import Block, Document, Entry
 from nightkeep.search.censor import MaskedIds, Redactions, censored
 from nightkeep.search.index import Item
 from nightkeep.search.terms import tag_of
-from nightkeep.secrets.scan import MASK
+from nightkeep.secrets import MASK
 from nightkeep.text.strings import strip_comments, valid_unicode
 from nightkeep.workspace.discovery import MemoryFile, Role
 

@@ -25,7 +25,7 @@ from nightkeep.search.index import Extract, Index, Source, with_index
 from nightkeep.search.passages import MAX_PASSAGE_CHARS, passages_of, statement_keys
 from nightkeep.search.ranking import Match, best_of, by_words, with_meaning
 from nightkeep.search.terms import Query, tag_of, words_of
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import decode, encode, plural
 from nightkeep.workspace.approval import NotApproved
 from nightkeep.workspace.config import EmbeddingSettings, now

@@ -11,7 +11,7 @@ from nightkeep.notify import listed
 from nightkeep.review.listing import ListedProposal, list_queue
 from nightkeep.review.proposal import in_groups, places
 from nightkeep.search.log import read_log
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.status.survey import gather
 from nightkeep.text.strings import plural, shorten
 

@@ -25,7 +25,7 @@ from nightkeep.notify import failing_channels
 from nightkeep.repair.backup import gap_concern, open_concerns
 from nightkeep.repair.concerns import Concern, last_failure
 from nightkeep.review.queue import Queue
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.status.facts import (
     UNKNOWN_AGENT,
     Advice,

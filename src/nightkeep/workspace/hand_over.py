@@ -1,4 +1,4 @@
-"""A change that the agent must make itself: the message that asks for it, and keeping it until it is made."""
+"""A planned edit, and handing it to the agent: the message that asks for it, and waiting until it is made."""
 
 import json
 import posixpath
@@ -6,6 +6,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,17 +20,44 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.text.similarity import align, is_subsequence, unmatched_runs
-from nightkeep.text.strings import encode, lazy, log_safe, markdown_text, split_lines, valid_unicode
+from nightkeep.text.strings import (
+    encode,
+    lazy,
+    log_safe,
+    markdown_text,
+    printable,
+    split_lines,
+    valid_unicode,
+)
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
-from nightkeep.workspace.edit import Edit
 
 WAIT_DAYS = 30
 _FOLDER = "hand-overs"
 # What a terminal or a CI log would obey, or could not show. Tabs and soft hyphens are plain text.
 _UNSAFE = lazy(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]|#(?=#\[)")
+
+
+class Edit(NamedTuple):
+    """A planned change to one working file."""
+
+    path: str
+    old: bytes
+    new: bytes
+
+    def applied_to(self, current: bytes) -> bytes:
+        """Keeps what the agent has appended since the edit was planned."""
+        if not current.startswith(self.old):
+            raise Refusal(f"{self.path} was rewritten meanwhile; run this again")
+        return self.new + current[len(self.old) :]
+
+    def diff(self) -> str:
+        """With secrets masked, so it is for reading and not for `git apply`."""
+        old, new = (split_lines(mask_secrets(markdown_text(data))) for data in (self.old, self.new))
+        name = printable(self.path)
+        return "\n".join(unified_diff(old, new, f"a/{name}", f"b/{name}", lineterm=""))
 
 
 class HandOver(Refusal):

@@ -22,8 +22,7 @@ from nightkeep.git.local import exclusive
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import File, GitSnapshot, WorkingSnapshot
 from nightkeep.text.strings import decode, split_lines
-from nightkeep.workspace.edit import Edit
-from nightkeep.workspace.hand_over import HandOver, forget_edits
+from nightkeep.workspace.hand_over import Edit, HandOver, forget_edits
 from nightkeep.workspace.ledger import (
     LEDGER_PATH,
     NoteRemoval,

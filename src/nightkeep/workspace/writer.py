@@ -22,8 +22,7 @@ from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.local import exclusive, keep_copy
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot
-from nightkeep.workspace.edit import Edit
-from nightkeep.workspace.hand_over import hand_over
+from nightkeep.workspace.hand_over import Edit, hand_over
 
 _ATTEMPTS = 20
 _STRICT_ATTEMPTS = 2  # after these, lines appended meanwhile are carried over without a new edit

@@ -20,14 +20,13 @@ from nightkeep.review.listing import ListedProposal, QueueListing, list_queue
 from nightkeep.review.proposal import KINDS, Wanted, grouped, in_groups, places
 from nightkeep.review.queue import Remedy
 from nightkeep.search.log import read_log
-from nightkeep.secrets.scan import mask_secrets
+from nightkeep.secrets import mask_secrets
 from nightkeep.status.watch import back_up_after_turn
 from nightkeep.text.strings import plural, printable, shorten, strip_comments
 from nightkeep.workspace.budget import cap_of, measure
 from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import NoWorkspace
-from nightkeep.workspace.edit import Edit
-from nightkeep.workspace.hand_over import edit_task, waiting_edits
+from nightkeep.workspace.hand_over import Edit, edit_task, waiting_edits
 
 _HELP = """\
 /nightkeep: how memory is, and the proposals by number

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from nightkeep.agents import stock_text
-from nightkeep.agents.stock_text import is_stock_text
+from nightkeep.delta import information
+from nightkeep.delta.information import is_stock_text
 from nightkeep.delta.statements import statements
 from nightkeep.markdown.document import Document
 from support import FACTS, PROJECT
@@ -24,12 +24,12 @@ RELEASES = {
 @pytest.fixture
 def rebuilt(repo, tmp_path, monkeypatch):
     repo.write(RELEASES)
-    monkeypatch.setattr(stock_text, "HASHES_PATH", tmp_path / "hashes.txt")
+    monkeypatch.setattr(information, "STOCK_HASHES", tmp_path / "hashes.txt")
     monkeypatch.setattr(sys, "argv", ["stock_text.py", str(repo.path)])
     runpy.run_path(str(PROJECT / "benchmarks/stock_text.py"), run_name="__main__")
-    stock_text._hashes.cache_clear()
+    information._stock_hashes.cache_clear()
     yield
-    stock_text._hashes.cache_clear()
+    information._stock_hashes.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,6 @@ def test_only_unchanged_words_of_a_template_are_stock(rebuilt, text, is_stock):
 
 
 def test_what_is_shipped_is_hashes_alone():
-    assert re.fullmatch(r"(?:[0-9a-f]{12}\n){1000,}", stock_text.HASHES_PATH.read_text())
+    assert re.fullmatch(r"(?:[0-9a-f]{12}\n){1000,}", information.STOCK_HASHES.read_text())
     assert is_stock_text("Memory")
     assert not any(map(is_stock_text, [*FACTS, "", "caf\udce9"]))
