@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
-from hashlib import sha256
 from importlib.resources import files
 from itertools import compress, starmap
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ import yaml
 
 from nightkeep.errors import NightkeepError
 from nightkeep.git.snapshot import Snapshot
-from nightkeep.text.strings import decode
+from nightkeep.text.strings import decode, digest
 from nightkeep.text.words import is_unspaced, word_set
 from nightkeep.workspace.plain_yaml import YamlError, load_plain_yaml
 
@@ -117,7 +116,7 @@ class Cues:
                 for phrase in phrases:
                     self._add(kind, fold(phrase))
         self.negations = frozenset(fold(word) for each in lists for word in each.get("negation", ()))
-        self.stamp = sha256(ascii(lists).encode()).hexdigest()  # tells one set of cues from another
+        self.stamp = digest(ascii(lists))  # tells one set of cues from another
         self._spellings = lru_cache(maxsize=1 << 16)(self._find_spellings)
         self.read = lru_cache(maxsize=1 << 11)(self._read)
 

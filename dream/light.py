@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from hashlib import sha256
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -28,7 +27,7 @@ from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Source
 from nightkeep.text.prose import find_templates, without_list_marker
-from nightkeep.text.strings import encode
+from nightkeep.text.strings import digest
 from nightkeep.workspace.discovery import Workspace
 
 _ENTRY_SHARE = 0.4  # of a sentence's log-odds
@@ -50,7 +49,7 @@ class Rater(NamedTuple):
         """Return the JSON that `rate` makes of a file. It runs only if that or the `given` has changed."""
         if not self.repo:
             return rate()
-        memo = Memo(self.repo, f"{name}-{sha256(encode(file.path)).hexdigest()[:24]}")
+        memo = Memo(self.repo, f"{name}-{digest(file.path, 24)}")
         rated_with = given, self.profile.name, self.cues.stamp, self.model.bias, len(self.model.idf)
         rated = memo.get(rated_with, rate, file.data)
         memo.save()
@@ -170,7 +169,7 @@ class _NoteRater:
         ]
 
     def _is_barred(self, source: Source) -> bool:
-        return not self._barred.keys().isdisjoint(range(source.line, source.end + 1))
+        return not self._barred.keys().isdisjoint(source.span)
 
     def _side_by_side(self, statements: list[Statement]) -> Iterator[Statement]:
         for statement in statements:

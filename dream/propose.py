@@ -42,8 +42,8 @@ from nightkeep.secrets import mask_secrets
 from nightkeep.text.fingerprint import fingerprint
 from nightkeep.text.prose import plain, sentences, without_list_marker, word_count
 from nightkeep.text.similarity import coverage, overlap
+from nightkeep.text.strings import one_line
 from nightkeep.text.words import terms_of
-from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace, role_by_name
 from nightkeep.workspace.markers import DECLINED
 
@@ -74,7 +74,7 @@ def propose(repo: Repo, source: Source, *, text: str | None = None, by: str = "a
         file = _note_at(queue, on_disk, source)
         workspace = queue.workspaces[file.workspace.root]
         workspace.require_memory_md(queue.head)
-        today = now(workspace.settings).date()
+        today = workspace.today
         own = {source.path: file.day or today}
         days = days_of_notes(on_disk, workspace, own[source.path], today) | own
         [note] = read_notes(on_disk.snapshot, workspace, own)
@@ -183,7 +183,7 @@ class Picks:
         """Return the wording and the statements behind it as one candidate, after the gates."""
         path, first, last = source
         if path not in self._barred:
-            self._barred[path] = barred_lines(note, self._workspace.settings.profile, self._cues)
+            self._barred[path] = barred_lines(note, self._workspace.profile, self._cues)
         for statement in statements:
             statement.noise = noise_in(statement, self._barred[path])
             screen(statement, must_be_whole=False)
@@ -208,7 +208,7 @@ def _require_statement(note: Document, source: Source) -> None:
     """Raise Refusal if those lines can hold no fact."""
     if not basis_of(note.lines[source.line - 1 : source.end]):
         raise Refusal("those lines are empty or struck out", "Check the line numbers.")
-    blocks = filter(None, map(note.block_at, range(source.line, source.end + 1)))
+    blocks = filter(None, map(note.block_at, source.span))
     if all(block.kind == "heading" for block in blocks) and word_count(_plain_lines(note, source)) < 3:
         raise Refusal("those lines hold only a heading", "Check the line numbers.")
 
@@ -217,7 +217,7 @@ def _proposal(
     workspace: Workspace, source: Source, note: Document, said: str, wording: str | None
 ) -> Proposal:
     """A rewording of a whole statement takes that statement's id, so that no night proposes it again."""
-    text = said if wording is None else " ".join(wording.split()).removeprefix("- ")
+    text = said if wording is None else one_line(wording).removeprefix("- ")
     if not text or len(text) > MAX_CHARS:
         fault = f"it is over {MAX_CHARS} characters" if text else "there is no statement in it"
         raise Refusal(f"not proposed: {fault}", "Say the fact in one sentence, with --text.")
@@ -295,7 +295,7 @@ def _require_fair(wording: str, note: Document, source: Source, memory: Document
 def lines_text(note: Document, source: Source) -> str:
     """Return a line for each block, so that a negation reaches across a wrapped line and no further."""
     blocks: dict[int, list[str]] = {}
-    for number in range(source.line, source.end + 1):
+    for number in source.span:
         if (block := note.block_at(number)) and block.kind != "comment":
             blocks.setdefault(block.line, []).append(note.lines[number - 1])
     return "\n".join(" ".join(lines) for lines in blocks.values())

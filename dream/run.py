@@ -157,7 +157,7 @@ def _dream(repo: Repo, options: DreamOptions, replies: Mapping[str, Replies]) ->
 
 def _diary(queue: Queue, night: Night) -> str:
     """An agent that keeps no notes has no diary, and would take one for a memory of its own."""
-    has_diary = night.notes_read or queue.workspace(night.workspace).settings.profile.has_daily_notes
+    has_diary = night.notes_read or queue.workspace(night.workspace).profile.has_daily_notes
     return diary_text(night) if has_diary else ""
 
 
@@ -189,7 +189,7 @@ class _DreamPlan:
             facts = (one for one in pending if one.kind == "add" or one.corrects)
             self.dropped |= {one.id: why for one in facts if (why := _why_dead(one, sleep, gates))}
         room = intake.room(queue, workspace, sleep.day, limit=options.limit, dropped=self.dropped)
-        reason = untrusted_reason(workspace.settings.profile)
+        reason = untrusted_reason(workspace.profile)
         self.skipped += [Skipped(*item, reason) for item in sleep.light.noise.get(reason, {}).items()]
         queued = queued_in(queue, workspace.root, self.dropped)
         selection = Selection(queue, workspace, queued, options.only)

@@ -14,7 +14,7 @@ from nightkeep.markdown.document import Document
 from nightkeep.review.placement import HEADING_LINE, entry_line
 from nightkeep.review.proposal import DREAM, Proposal, Source
 from nightkeep.review.queue import Queue
-from nightkeep.review.targets import as_found_in, one_line, targetable, tidy_proposal, words_of
+from nightkeep.review.targets import as_found_in, targetable, tidy_proposal, wording_of, words_of
 from nightkeep.text.prose import plain
 from nightkeep.text.similarity import size_in_words
 from nightkeep.workspace.discovery import Workspace
@@ -78,7 +78,7 @@ class Selection:
         """Return a fact that contradicts a whole entry as that entry's `replace`, and others as they are."""
         if proposal.targets or not proposal.corrects or self._only == "new":
             return proposal
-        old = [entry for entry in targetable(self._memory) if plain(one_line(entry)) == proposal.corrects]
+        old = [entry for entry in targetable(self._memory) if plain(wording_of(entry)) == proposal.corrects]
         root, text = self._workspace.root, proposal.text
         new = tidy_proposal("replace", root, self._memory, old, "superseded", proposal.why, text)
         if len(old) != 1 or not new or not self._fits(new._replace(id=proposal.id)):
@@ -111,7 +111,7 @@ class Selection:
         """Residue is no information, and neither is a repeat that `dream` itself has found."""
         if proposal.reason == "repeated" and proposal.proposed_by == DREAM:
             return 0
-        residue = self._workspace.settings.profile.residue_lines(self._file_of(proposal))
+        residue = self._workspace.profile.residue_lines(self._file_of(proposal))
         new = frozenset() if proposal.kind == "retire" else terms_in(proposal.text)
         twins = proposal.sources if proposal.reason == "repeated" and proposal.has_evidence else ()
         kept = new.union(

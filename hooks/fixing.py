@@ -72,7 +72,7 @@ def _rewrite_files(change: Change, findings: list[Finding]) -> Iterator[str]:
 
 def _residue_fix(change: Change, file: MemoryFile, memory: Document) -> FixPlan:
     """Nothing committed may leave MEMORY.md, and what the agent's dreaming promoted would only come back."""
-    profile = file.workspace.settings.profile
+    profile = file.workspace.profile
     old_lines = {line for step in change.steps for line in step.old.document_or_empty(file.path).lines}
     residue = {number: memory.lines[number - 1] for number in profile.residue_lines(memory)}
     new = {number: line for number, line in residue.items() if line not in old_lines}
@@ -86,7 +86,7 @@ def _residue_fix(change: Change, file: MemoryFile, memory: Document) -> FixPlan:
 
 
 def _may_write(repo: Repo, file: MemoryFile, edit: Edit) -> bool:
-    on_disk = WorkingSnapshot(repo).read(edit.path) or b""
+    on_disk = WorkingSnapshot(repo).read_or_empty(edit.path)
     is_as_staged = on_disk.startswith(edit.old) and (edit.old.endswith(b"\n") or on_disk == edit.old)
     try:
         return (

@@ -8,7 +8,7 @@ from nightkeep.lint import Report, by_credential
 from nightkeep.loss.change import Change, merge_base
 from nightkeep.text.strings import plural
 from nightkeep.workspace.config import CONFIG_PATH
-from nightkeep.workspace.discovery import Layout
+from nightkeep.workspace.discovery import Layout, locate_in
 from nightkeep.workspace.ledger import LEDGER_PATH
 from nightkeep.workspace.scope import require_listed_workspace
 
@@ -47,9 +47,7 @@ def memory_paths(change: Change) -> set[str]:
     own_files = (LEDGER_PATH, CONFIG_PATH)
     paths = {path for step in change.steps for path in step.paths}
     links = {path for path in paths if any(side.is_link(path) for side in sides)}  # `memory` may be one
-    return links | {
-        path for path in paths if path in own_files or any(layout.locate(path) for layout in layouts)
-    }
+    return links | {path for path in paths if path in own_files or locate_in(layouts, path)}
 
 
 def _merge_heads(repo: Repo) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Literal, get_args
 import pygit2
 
 from nightkeep.errors import LimitError
-from nightkeep.git.history import before, commit_ids
+from nightkeep.git.history import commit_ids
 from nightkeep.git.local import setting
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, parent_of
@@ -20,7 +20,7 @@ from nightkeep.lint import Finding, by_credential
 from nightkeep.lint.rules.secret import added_with_context
 from nightkeep.markdown.document import Document
 from nightkeep.secrets import Secret, find_secrets, mask_secrets, unwaived_secrets
-from nightkeep.text.strings import decode, markdown_text
+from nightkeep.text.strings import decode, is_markdown, markdown_text
 from nightkeep.workspace.config import CONFIG_PATH, Config, usable_config
 from nightkeep.workspace.discovery import Layout
 
@@ -94,7 +94,7 @@ class _Scan:
 
     def _added_by(self, commit: pygit2.Commit, new: GitSnapshot) -> list[tuple[str, Secret]]:
         """Return each new credential with its path. Those that a parent has were published or found there."""
-        parents = [GitSnapshot(new.repo, parent) for parent in commit.parents] or [before(new)]
+        parents = new.parents
         changed = {parent: new.paths_changed_from(parent) for parent in parents}
         # A merge writes only the files that differ from every parent.
         written = sorted(filter(new.file, set.intersection(*map(set, changed.values()))))
@@ -135,7 +135,7 @@ class _Scan:
             return
         is_memory = place == "memory"
         data = _content(snapshot, path, is_memory=is_memory)
-        is_text = _is_text(data) or path.lower().endswith(".md")
+        is_text = _is_text(data) or is_markdown(path)
         if is_text or is_memory:  # a database among the notes can hold a token too
             yield from unwaived_secrets(markdown_text(data), only_certain=not (is_text and is_memory))
         yield from unwaived_secrets(path, only_certain=True)
@@ -143,7 +143,7 @@ class _Scan:
 
 def _is_clean_append(parent: GitSnapshot, commit: GitSnapshot, path: str) -> bool:
     """Return whether a commit only appends harmless text to a note, which then need not be scanned whole."""
-    if not path.lower().endswith(".md") or not parent.file(path) or parent.is_link(path):
+    if not is_markdown(path) or not parent.file(path) or parent.is_link(path):
         return False
     old, new = Document(parent.stored_bytes(path)), Document(commit.stored_bytes(path))
     return new.data.startswith(old.data) and not any(find_secrets(added_with_context(old, new)))
@@ -165,9 +165,11 @@ def _place_of(layout: Layout, path: str) -> Place:
 
 def _content(snapshot: GitSnapshot, path: str, *, is_memory: bool) -> bytes:
     """Return a file's bytes, whatever its size."""
-    if is_memory and path.lower().endswith(".md") and not snapshot.is_link(path):
+    if is_memory and is_markdown(path) and not snapshot.is_link(path):
         with suppress(LimitError):
-            return snapshot.read(path) or b""  # through any filter, since Git LFS publishes the text as well
+            return snapshot.read_or_empty(
+                path
+            )  # through any filter, since Git LFS publishes the text as well
     # NUL is no sign of a binary file: UTF-16 is full of it, and a crash can leave some in a log.
     return snapshot.stored_bytes(path).replace(b"\0", b"")
 

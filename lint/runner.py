@@ -21,7 +21,7 @@ from nightkeep.markdown.document import Document
 from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import shorten
 from nightkeep.workspace.config import Level, Settings
-from nightkeep.workspace.discovery import Layout, MemoryFile, Role
+from nightkeep.workspace.discovery import Layout, MemoryFile, Role, locate_in
 from nightkeep.workspace.ledger import Removal, Waiver, content_hash
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ def _problems(
         found = [*(rule.weigh(deltas) if rule.weigh else ()), *(rule.compare(change) if rule.compare else ())]
         layouts = [Layout(side, change.old_config) for side in (change.steps[0].old, change.new)]
         for path, problem in found:
-            file = layouts[0].locate(path) or layouts[1].locate(path)
+            file = locate_in(layouts, path)
             yield path, config.settings_for(file.workspace.root) if file else config.defaults, problem
         return
     for subject in subjects:
@@ -135,7 +135,7 @@ def _waived(finding: Finding, change: Change) -> Finding:
     """Return it as a warning if a ledger record says so, and else as it is."""
     if not finding.is_waivable:
         return finding
-    ledger, data = change.ledger, change.new.read(finding.path) or b""
+    ledger, data = change.ledger, change.new.read_or_empty(finding.path)
     if ledger.waives(finding.rule, finding.path, data) or (
         ledger.waives_onward(finding.rule, finding.path)
         and (
@@ -156,14 +156,14 @@ def _waivers_for(findings: Iterable[Finding], change: Change) -> list[Waiver]:
     for finding in findings:
         rule, path = finding.rule, finding.path
         if finding.is_waivable and not ledger.waives_onward(rule, path):
-            file, content = layout.locate(path), content_hash(change.new.read(path) or b"")
+            file, content = layout.locate(path), content_hash(change.new.read_or_empty(path))
             is_note = file is not None and not file.is_append_only
             waivers[path] = Waiver(path, content, WAIVABLE_RULES if is_note else (rule,), onward=is_note)
     return list(waivers.values())
 
 
 def let_staged_versions_pass(staged: GitSnapshot, paths: Iterable[str]) -> None:
-    hashes = [*_fixed_versions(staged.repo), *(content_hash(staged.read(path) or b"") for path in paths)]
+    hashes = [*_fixed_versions(staged.repo), *(content_hash(staged.read_or_empty(path)) for path in paths)]
     (staged.repo.private_dir("fix") / "waived").write_text("\n".join(hashes[-_REMEMBERED:]))
 
 

@@ -11,7 +11,6 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any, NamedTuple
 
@@ -19,7 +18,7 @@ from nightkeep.dream.screening import cited
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import Setting, read_replies, setting, write_replies
 from nightkeep.git.repository import Repo
-from nightkeep.text.strings import encode, plural, printable
+from nightkeep.text.strings import digest, plural, printable
 
 _HOSTED_BYTES = 80_000
 
@@ -153,7 +152,7 @@ class Replies:
 
     def __init__(self, repo: Repo, reader: Reader, root: str) -> None:
         self._repo = repo
-        self._name = sha256(encode(f"{_FORMAT}\n{reader.name}\n{root}")).hexdigest()[:16]
+        self._name = digest(f"{_FORMAT}\n{reader.name}\n{root}", 16)
         self.said = self._stored = read_replies(repo, self._name)
 
     @contextmanager

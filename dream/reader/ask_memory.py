@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from functools import cached_property
-from hashlib import sha256
 from itertools import groupby, zip_longest
 from typing import Any, NamedTuple
 
@@ -26,7 +25,7 @@ from nightkeep.dream.screening import made_inert
 from nightkeep.git.history import LineDay, days_of_lines
 from nightkeep.git.repository import Repo
 from nightkeep.secrets import may_hold_secret
-from nightkeep.text.strings import shorten
+from nightkeep.text.strings import digest, shorten
 from nightkeep.text.words import terms_of
 
 UNTRUE = ("outdated", "conflict")
@@ -174,7 +173,7 @@ class _AboutMemory(Question):
     @property
     def state(self) -> str:
         """A hash of its data without the first line, which is the day."""
-        return sha256(self.data.partition("\n")[2].encode()).hexdigest()
+        return digest(self.data.partition("\n")[2].encode())
 
     def write(self, beside: list[_Line], index: _NoteIndex, today: date) -> None:
         whole, part = self.room, self._judged.values()

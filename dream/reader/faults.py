@@ -20,7 +20,7 @@ from nightkeep.dream.tidy import TIDIED
 from nightkeep.markdown.document import Entry
 from nightkeep.review.evidence import with_evidence
 from nightkeep.review.proposal import READER, Kind, Proposal, Source
-from nightkeep.review.targets import entries_within, one_line, tidy_proposal
+from nightkeep.review.targets import entries_within, tidy_proposal, wording_of
 from nightkeep.secrets import MASK
 from nightkeep.text.dates import NUMERIC_DATE, has_year
 from nightkeep.text.prose import plain, without_list_marker
@@ -148,7 +148,7 @@ class _Finding:
     def _is_merger(self, entries: list[Entry]) -> bool:
         text, old = self._text, _text_of(entries)
         titles = [title for entry in entries for title in entry.headings]
-        lines = [number for entry in entries for number in range(entry.line, entry.end + 1)]
+        lines = [number for entry in entries for number in entry.span]
         return (
             self._is_fit()
             and len(lines) == len(set(lines))
@@ -175,7 +175,7 @@ class _Finding:
 
 def _was_seen(page: Page, entry: Entry) -> bool:
     """Return whether the reader was shown all of an entry."""
-    numbers = range(entry.line, entry.end + 1)
+    numbers = entry.span
     worded = (number for number in numbers if any(map(str.isalnum, plain(page.document.lines[number - 1]))))
     return all(map(page.shown, worded))
 
@@ -194,7 +194,7 @@ def _batches(page: Page, entries: Sequence[Entry]) -> Iterator[list[Entry]]:
 
 
 def _text_of(entries: Iterable[Entry]) -> str:
-    return "\n".join(plain(one_line(entry)) for entry in entries)
+    return "\n".join(plain(wording_of(entry)) for entry in entries)
 
 
 def _keeps_details(new: str, old: str) -> bool:
@@ -209,7 +209,7 @@ def _may_be_passing(entry: Entry, sleep: Sleep) -> bool:
 
     This is a second opinion on what a reader calls a log or expired, since no other line can prove that.
     """
-    cues, text = sleep.cues, one_line(entry)
+    cues, text = sleep.cues, wording_of(entry)
     above = [node.block.text for node in entry.nodes[0].ancestors]
     statement = statement_of(text, cues, sleep.day, above)
     reading = cues.read(statement.body)

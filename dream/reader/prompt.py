@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import cached_property
-from hashlib import sha256
 from importlib.resources import files
 from itertools import islice
 from typing import Any
@@ -22,7 +21,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.markdown.document import Document
 from nightkeep.review.proposal import Source
 from nightkeep.secrets import MASK, mask_secrets
-from nightkeep.text.strings import encode, printable, strip_comments, valid_unicode
+from nightkeep.text.strings import digest, encode, one_line, printable, strip_comments, valid_unicode
 
 _OPENING = "\nBEGIN DATA\n"
 _CLOSING = "\nEND DATA\n\nNow reply with the JSON object.\n"
@@ -79,7 +78,7 @@ class Page:
             heading = text if text.startswith("#") else heading
             key = f"{heading}\n{text}"
             copies[key] += 1
-            marks[number] = sha256(encode(f"{key}\n{copies[key]}")).hexdigest()[:12]
+            marks[number] = digest(f"{key}\n{copies[key]}", 12)
         return marks
 
     def marks_of(self, first: int, last: int) -> list[str]:
@@ -184,7 +183,7 @@ def _claims_in(reply: str, key: str) -> list[Claim]:
         with suppress(ValueError, RecursionError):
             items = json.JSONDecoder(strict=False).raw_decode(reply, start)[0]
             return [item if isinstance(item, dict) else {} for item in items]
-    said = cited(printable(" ".join(reply[:_MAX_TEXT_CHARS].split())))
+    said = cited(printable(one_line(reply[:_MAX_TEXT_CHARS])))
     raise NightkeepError(
         f'its reply has no JSON list of "{key}": {said}' if reply.strip() else "it gave no reply"
     )

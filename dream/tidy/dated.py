@@ -13,7 +13,7 @@ from nightkeep.dream.tidy.page import Page, Record, days_in, opening_day, row_da
 from nightkeep.markdown.document import Entry
 from nightkeep.markdown.inline import PROMOTION_MARKER
 from nightkeep.review.proposal import Proposal
-from nightkeep.review.targets import one_line
+from nightkeep.review.targets import wording_of
 from nightkeep.text.dates import has_year, is_stamp
 from nightkeep.text.prose import is_balanced, sentences
 from nightkeep.text.strings import lazy
@@ -195,7 +195,7 @@ def _may_go(page: Page, entry: Entry) -> bool:
 def relative_dates(page: Page) -> Iterator[Proposal]:
     """Yield a `replace` for "yesterday" or "next Friday", which is another day each time that it is read."""
     for entry in page.document.entries if _RELATIVE().search(page.document.text) else ():
-        text = one_line(entry)
+        text = wording_of(entry)
         found = list(_RELATIVE().finditer(text))
         is_plain = entry.kind == "text" and entry.line == entry.end and not entry.blocks[0].quoted
         if len(found) != 1 or not is_plain or not is_balanced(text[: found[0].start()]):

@@ -17,7 +17,7 @@ from nightkeep.lint.rules.repeated_status import MIN_REPEATS
 from nightkeep.markdown.document import Entry
 from nightkeep.markdown.inline import Link, links_in
 from nightkeep.review.proposal import Proposal
-from nightkeep.review.targets import one_line
+from nightkeep.review.targets import wording_of
 from nightkeep.text.prose import find_templates, sentences, word_count
 from nightkeep.text.similarity import REPEATS, relate, size_in_words
 from nightkeep.text.words import exact_stems, terms_of
@@ -97,7 +97,7 @@ def near_copies(page: Page) -> Iterator[Proposal]:
                 shorter[fullest].append(entry)
         for fullest, others in shorter.items():
             why = f"line {fullest.line} says all that line {others[0].line} does, and more"
-            text = page.settings.profile.without_provenance(one_line(fullest)).strip()
+            text = page.settings.profile.without_provenance(wording_of(fullest)).strip()
             yield from page.propose([fullest, *others], "repeated", why, kind="merge", text=text)
 
 
@@ -127,7 +127,7 @@ def _neighbours(page: Page) -> Iterator[dict[Entry, str]]:
         is_plain = len(entry.blocks) == 1 and not block.quoted and not entry.text.startswith(("[ ]", "[x]"))
         if is_plain and entry.line in loose and entry.line not in page.claimed and "~~" not in entry.text:
             text = page.text_of(entry)
-            if word_count(text) <= _MOST_WORDS and "<!--" not in one_line(entry):
+            if word_count(text) <= _MOST_WORDS and "<!--" not in wording_of(entry):
                 lists[entry.headings, above if block.opens_item else None][entry] = text
     return (texts for texts in lists.values() if len(texts) > 1)
 

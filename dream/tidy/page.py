@@ -25,7 +25,7 @@ from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.markdown.document import Block, Document, Entry
 from nightkeep.review.evidence import MAX_BLOCK_CHARS, with_evidence
 from nightkeep.review.proposal import Kind, Proposal, Source
-from nightkeep.review.targets import one_line, tidy_proposal
+from nightkeep.review.targets import tidy_proposal, wording_of
 from nightkeep.secrets import find_secrets
 from nightkeep.text.dates import NUMERIC_DATE, date_of, with_iso_dates
 from nightkeep.text.prose import plain, word_count
@@ -120,7 +120,7 @@ class Page:
 
     def statements_of(self, entry: Entry) -> list[Statement]:
         """Return what it says as `dream` reads a note, the statements of its children included."""
-        return [one for line in range(entry.line, entry.end + 1) for one in self._statements.get(line, ())]
+        return [one for line in entry.span for one in self._statements.get(line, ())]
 
     def worth(self, entry: Entry) -> float:
         """Return the durability of its best statement."""
@@ -214,7 +214,7 @@ def words_in(document: Document) -> float:
 
 
 def _size_of(entry: Entry) -> float:
-    return size_in_words(terms_in(one_line(entry)))
+    return size_in_words(terms_in(wording_of(entry)))
 
 
 def _records_in(document: Document, cues: Cues) -> Iterator[Record]:
@@ -321,7 +321,7 @@ class _Ages:
     @cached_property
     def _versions(self) -> list[GitSnapshot]:
         repo = self._repo
-        names = commit_ids(repo, "HEAD", paths=[self._path], limit=_MOST_VERSIONS) if repo.head else ()
+        names = commit_ids(repo, "HEAD", paths=[self._path], limit=_MOST_VERSIONS)
         return [GitSnapshot.at(repo, name) for name in names]
 
     def _text_in(self, commit: GitSnapshot) -> str:

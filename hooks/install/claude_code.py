@@ -11,7 +11,6 @@ import shlex
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +35,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.hooks.install import history_copy
 from nightkeep.hooks.install.scripts import HookHealth
 from nightkeep.installation import own_command
-from nightkeep.text.strings import decode, encode
+from nightkeep.text.strings import decode, digest, encode
 from nightkeep.workspace.coverage import Gap
 
 AGENT = "claude-code"
@@ -218,7 +217,7 @@ def _mark(checkout: Path, choice: str) -> None:
 
 
 def _listing(checkout: Path) -> Path:
-    return claude_home() / _LISTED / f"{sha256(os.fsencode(checkout)).hexdigest()[:16]}.path"
+    return claude_home() / _LISTED / f"{digest(os.fsencode(checkout), 16)}.path"
 
 
 def _commands(groups: list[dict[str, Any]]) -> list[str]:

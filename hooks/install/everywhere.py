@@ -73,8 +73,8 @@ def plan(start: Path, options: InitOptions) -> list[Place]:
     places = [place for place in Roster.read().places(with_left_out=True) if place.folder.is_dir()]
     if (here := checkout_of(start)) and not any(place.folder.is_relative_to(here) for place in places):
         working = WorkingSnapshot(Repo(here))
-        for workspace in Layout(working, usable_config(working)).workspaces()[:1]:
-            places.append(Place(workspace.settings.profile.name, here))
+        for workspace in Layout(working).workspaces()[:1]:
+            places.append(Place(workspace.profile.name, here))
     if not places and not claude_home().is_dir():
         raise NightkeepError(
             "found no memory of OpenClaw, Claude Code, Codex, Hermes or nanobot for this user",

@@ -8,7 +8,6 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,7 +16,7 @@ from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Draft, GitSnapshot, Snapshot, WorkingSnapshot, join, parent_of
 from nightkeep.installation import own_command
-from nightkeep.text.strings import BOM, decode, encode, line_end_of, split_lines
+from nightkeep.text.strings import BOM, decode, digest, encode, line_end_of, split_lines
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config
 from nightkeep.workspace.discovery import ARCHIVE_NAME, Layout, Workspace
 from nightkeep.workspace.ledger import LEDGER_PATH
@@ -119,7 +118,7 @@ def register_merge_driver(repo: Repo, workspaces: list[Workspace]) -> Iterator[s
     )
     lines = [pattern + _BY_ENTRY for pattern in _MERGED_BY_ENTRY]
     for workspace in workspaces:
-        profile = workspace.settings.profile
+        profile = workspace.profile
         if profile.is_index:  # its topic files lie beside MEMORY.md
             # An attribute line has no room for a space or a quote, so any character may stand there.
             home = re.sub(r"[\s\"*?\[\\]", "?", parent_of(workspace.memory_path(WorkingSnapshot(repo))))
@@ -173,7 +172,7 @@ def _template(path: str, *, offer: str = "", source: str = "") -> str:
 def _digest(text: str) -> str:
     """Return a hash of a file that `init` wrote, without blank lines and without what `init` filled in."""
     lines = split_lines(_FILLED_IN.sub("", text))
-    return sha256(encode("".join(f"{line}\n" for line in lines if line))).hexdigest()[:16]
+    return digest("".join(f"{line}\n" for line in lines if line), 16)
 
 
 def _status_headings(working: WorkingSnapshot) -> Iterator[str]:

@@ -68,7 +68,7 @@ def let_only_memory_in(repo: Repo, config: Config, *, is_new: bool) -> Iterator[
 
 def ignore_private_files(repo: Repo, workspaces: list[Workspace]) -> Iterator[str]:
     """Keep each agent's working state out of git, and nightkeep's own files in."""
-    patterns = dict.fromkeys(line for each in workspaces for line in each.settings.profile.ignored)
+    patterns = dict.fromkeys(line for each in workspaces for line in each.profile.ignored)
     if edit_text(repo, _PATH, lambda text: with_lines(text, patterns)):
         yield f"Added the agent's private files to {_PATH}: {', '.join(patterns)}"
     if patterns:
@@ -90,7 +90,7 @@ def remove_ignore_lines(repo: Repo, original: Snapshot) -> Iterator[str]:
     layout = Layout(working, config)
     workspaces = layout.workspaces() or [layout.workspace(".")]
     # The first release added the default agent's lines everywhere.
-    profiles = [profile_named(DEFAULT_AGENT), *(workspace.settings.profile for workspace in workspaces)]
+    profiles = [profile_named(DEFAULT_AGENT), *(workspace.profile for workspace in workspaces)]
     lines = {pattern for profile in profiles for pattern in profile.ignored}
     listing = ("ls-files", "--others", "--ignored")
     in_use = {pattern for pattern in lines if repo.git(*listing, f"--exclude={pattern}")}
@@ -125,7 +125,7 @@ def _homes(repo: Repo, layout: Layout, *, is_new: bool) -> dict[str, list[str]]:
         if root.is_relative_to(place) and (not depth or is_above_memory):
             homes.setdefault(".", []).extend(_from_inside(root, depth, profile) if profile else ())
     for workspace in layout.workspaces() or [layout.workspace(".")]:
-        agent = workspace.settings.profile
+        agent = workspace.profile
         is_own_home = agent.works_in_its_home and workspace.home == agent.homes[0]
         for folder in (workspace.root, *folders_above(workspace.root)):
             has_signs = any(layout.snapshot.children(folder).keys() >= set(sign) for sign in agent.home_signs)
@@ -164,13 +164,11 @@ def _patterns_for(file: MemoryFile) -> Iterator[str]:
         yield _literal(path)
     elif around := next((folder for folder in sorted(folders) if is_within(path, [folder])), None):
         yield f"{_literal(around)}/**/*.md"
-    elif parent_of(path) == workspace.root and (
-        workspace.home == "." or not workspace.settings.profile.is_index
-    ):
+    elif parent_of(path) == workspace.root and (workspace.home == "." or not workspace.profile.is_index):
         yield join(_literal(workspace.root), "*.md")
     else:
         yield _literal(path)
-    if workspace.settings.profile.has_daily_notes:
+    if workspace.profile.has_daily_notes:
         yield join(_literal(workspace.root), "memory/**/*.md")
 
 

@@ -101,7 +101,7 @@ def set_up(repo: Repo, options: InitOptions) -> Setup:
         raise NightkeepError("there is no remote to sync with", "Run `git remote add origin URL` first.")
 
     since = datetime.now(UTC) - timedelta(TRIAL_DAYS)
-    recent = commit_ids(repo, "HEAD", since=since) if repo.head else []  # before the first backup adds one
+    recent = commit_ids(repo, "HEAD", since=since)  # before the first backup adds one
     setup = guard(repo, options, agent_to_set(repo, options.agent))
     done, unsent = reach_the_user(repo, options, setup.agents)
     if options.agent == claude_code.AGENT:
@@ -191,7 +191,7 @@ def guard(repo: Repo, options: InitOptions, agent: str | None) -> Setup:
             done.append(f"Memory holds {count} to revoke and take out. `{command}` shows where.")
 
     # Of the workspaces with one agent, the first gives the rules.
-    agents = {each.settings.profile: each.settings.agent_rules for each in reversed(workspaces)}
+    agents = {each.profile: each.settings.agent_rules for each in reversed(workspaces)}
     rules = [f"For {each.title}:\n\n{text}" if len(agents) > 1 else text for each, text in agents.items()]
     return Setup(
         [*_name_workspaces(found), *done],
@@ -248,7 +248,7 @@ def _change_settings(repo: Repo, options: InitOptions) -> Iterator[str]:
 
 
 def _name_workspaces(found: list[Workspace]) -> Iterator[str]:
-    titles = [each.settings.profile.title if each.is_recognised else "unknown agent" for each in found]
+    titles = [each.profile.title if each.is_recognised else "unknown agent" for each in found]
     names = ", ".join(f"{each.root} ({title})" for each, title in zip(found, titles, strict=True))
     yield f"Workspaces: {names}" if found else "No workspace yet: no MEMORY.md, and no dated notes."
     if not all(each.is_recognised or each.settings.load_cap for each in found):

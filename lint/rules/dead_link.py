@@ -107,7 +107,7 @@ def _is_memory(target: str, before: str, workspace: Workspace) -> bool:
     if "/" in target or target.lower() != target:  # as a product's docs/setup.md and README.md
         return False
     is_like_a_topic = "-" in target[1:] or "_" in target or _OPENS_A_LINE().fullmatch(before)
-    is_listed = workspace.settings.profile.is_index and is_like_a_topic and target[0].isalnum()
+    is_listed = workspace.profile.is_index and is_like_a_topic and target[0].isalnum()
     return bool(is_listed or _SENDS_THERE().search(before[-80:]))
 
 

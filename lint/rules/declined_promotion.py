@@ -35,6 +35,7 @@ from nightkeep.git.snapshot import GitSnapshot, is_memory_md
 from nightkeep.lint import Problem, Rule
 from nightkeep.loss.change import Change
 from nightkeep.markdown.inline import ids_in
+from nightkeep.text.strings import is_markdown
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import LEDGER_PATH, Removal
 from nightkeep.workspace.markers import PROMOTION_TRAILER, PromotionHistory, has_left, under_review
@@ -91,7 +92,7 @@ def _half_declined(change: Change, records: list[Removal]) -> Iterator[tuple[str
 def _struck_in_review(change: Change) -> Iterator[Removal]:
     """Yield the record of each proposal under review whose line the change deletes."""
     old, paths = change.steps[0]
-    for path in (path for path in paths if path.lower().endswith(".md")):
+    for path in (path for path in paths if is_markdown(path)):
         marked = _ids(old, path)  # few files have any, and the others need not be read again
         for name in sorted(marked and marked - _ids(change.new, path)):
             record = change.ledger.proposed_removals.get(name)

@@ -31,7 +31,7 @@ from nightkeep.agents.openclaw.dreaming import may_hold_residue, residue_lines, 
 from nightkeep.lint import TIDY, Problem, Rule, Subject
 from nightkeep.markdown.document import Document
 from nightkeep.markdown.splice import Splice, spliced
-from nightkeep.text.strings import plural
+from nightkeep.text.strings import one_line, plural
 
 
 def check(subject: Subject) -> Iterator[Problem]:
@@ -53,7 +53,7 @@ def check(subject: Subject) -> Iterator[Problem]:
             run[0],
             f"{plural(len(run), 'line')} of staged dream output",
             remedy,
-            keys=tuple(" ".join(line.split()).lstrip("-*+ ") for line in lines),
+            keys=tuple(one_line(line).lstrip("-*+ ") for line in lines),
             excerpt=lines,
             command=command,
         )

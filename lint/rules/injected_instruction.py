@@ -33,7 +33,7 @@ from typing import NamedTuple
 
 from nightkeep.lint import Problem, Rule, Subject, markdown_roles
 from nightkeep.markdown.document import Document, Node, is_example
-from nightkeep.text.strings import CueFinder, lazy, squash
+from nightkeep.text.strings import CueFinder, lazy, one_line, squash
 
 # A phrase is a pattern for lower-case text. Each «a|b» in it is a choice of plain words, one of which must be
 # there. So most text is ruled out by those words, and the commit hook compiles nothing.
@@ -243,7 +243,7 @@ def check(subject: Subject) -> Iterator[Problem]:
 
 def _folded(text: str) -> str:
     """Return one line in lower case, without emphasis, and with full-width marks as plain ones."""
-    return " ".join(unicodedata.normalize("NFKC", text).lower().replace("*", "").replace("’", "'").split())
+    return one_line(unicodedata.normalize("NFKC", text).lower().replace("*", "").replace("’", "'"))
 
 
 def _own_words(document: Document) -> Iterator[Node]:

@@ -36,8 +36,8 @@ def compare(change: Change) -> Iterator[tuple[str, Problem]]:
     steps = [step for step in change.steps if LEDGER_PATH in step.paths]
     if not steps:
         return
-    new = change.new.read(LEDGER_PATH) or b""
-    olds = [step.old.read(LEDGER_PATH) or b"" for step in steps]
+    new = change.new.read_or_empty(LEDGER_PATH)
+    olds = [step.old.read_or_empty(LEDGER_PATH) for step in steps]
     for step, old in zip(steps, olds, strict=True):
         # Reverting a proposal's commit takes its record along.
         dropped = [

@@ -52,7 +52,7 @@ from nightkeep.lint import Problem, Rule, Subject
 from nightkeep.lint.losses import counted, describe, lost_facts, remedy_for
 from nightkeep.loss.change import Change
 from nightkeep.secrets import mask_secrets
-from nightkeep.text.strings import shared_length
+from nightkeep.text.strings import one_line, shared_length
 
 if TYPE_CHECKING:
     from nightkeep.delta.diff import Loss
@@ -125,7 +125,7 @@ def _old_and_new(delta: FileDelta) -> tuple[str, ...]:
 
 def _from_difference(old: str, new: str) -> tuple[str, str]:
     """Return both from just before the first difference, so that it shows once they are shortened."""
-    old, new = (" ".join(mask_secrets(text).split()) for text in (old, new))
+    old, new = (one_line(mask_secrets(text)) for text in (old, new))
     start = shared_length(old, new) - _LEAD_CHARS
     return (f"…{old[start:]}", f"…{new[start:]}") if start > _LEAD_CHARS else (old, new)
 

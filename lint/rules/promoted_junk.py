@@ -79,7 +79,7 @@ def promotion_leftovers(document: Document, dropped: set[int]) -> set[int]:
             below = range(block.end + 1, node.last_line + 1) if is_promotion_heading else ()
             is_left_over = bool(below) and all(n in gone or not document.lines[n - 1].strip() for n in below)
         if is_left_over:
-            gone.update(range(block.line, block.end + 1))
+            gone.update(block.span)
     return gone - dropped
 
 

@@ -38,6 +38,7 @@ from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import Snapshot, join
 from nightkeep.lint import Problem, Rule, Subject
 from nightkeep.markdown.inline import links_in
+from nightkeep.text.strings import is_markdown
 
 
 def check(subject: Subject) -> Iterator[Problem]:
@@ -55,7 +56,7 @@ def _linked_names(snapshot: Snapshot, folder: str) -> set[str]:
     names: set[str] = set()
     for own in snapshot.children(snapshot.resolve(folder) or folder):
         with suppress(LimitError):
-            text = snapshot.text(join(folder, own)) if own.lower().endswith(".md") else ""
+            text = snapshot.text(join(folder, own)) if is_markdown(own) else ""
             names |= {posixpath.basename(link.target).lower() for link in links_in(text)} - {own.lower()}
     return names
 

@@ -13,7 +13,6 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from hashlib import sha256
 from typing import Any, NamedTuple
 
 from nightkeep.errors import NightkeepError
@@ -21,7 +20,7 @@ from nightkeep.git.local import exclusive, read_record, setting, write_record
 from nightkeep.git.repository import Repo
 from nightkeep.repair.concerns import Concern, Kind
 from nightkeep.secrets import mask_secrets
-from nightkeep.text.strings import encode, printable, shorten, valid_unicode
+from nightkeep.text.strings import digest, printable, shorten, valid_unicode
 
 _DAY = 86_400
 _WEEK = 7 * _DAY
@@ -63,7 +62,7 @@ class Channel(NamedTuple):
 
     @property
     def id(self) -> str:
-        return sha256(encode(self.url)).hexdigest()[:16]
+        return digest(self.url, 16)
 
     @property
     def name(self) -> str:

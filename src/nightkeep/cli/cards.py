@@ -13,7 +13,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.review.deciding import Action, Choice
 from nightkeep.review.listing import Card, ListedProposal, Walk
 from nightkeep.review.proposal import group_of, places
-from nightkeep.text.strings import plural, printable, shorten
+from nightkeep.text.strings import one_line, plural, printable, shorten
 
 _LINE_CHARS = 700
 _OLD_LISTED = 5
@@ -222,5 +222,5 @@ def _edited(repo: Repo, text: str) -> str | None:
         say(error.format_message())
         return None
     lines = [line for line in (saved or "").split("\n") if not line.startswith("# ")]
-    wording = " ".join(" ".join(lines).split()).removeprefix("- ")
+    wording = one_line(" ".join(lines)).removeprefix("- ")
     return None if wording == text else wording  # `text` is masked, and must not be saved so

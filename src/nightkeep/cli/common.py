@@ -19,7 +19,6 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install.history_copy import is_or_was_in_use
 from nightkeep.text.strings import log_safe
-from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.folders import known_homes
 from nightkeep.workspace.hand_over import HandOver
@@ -110,8 +109,7 @@ def _has_own_memory(folder: Path) -> bool:
         return any((folder / home / "MEMORY.md").exists() for home in known_homes())
     repo = open_own_repo()
     return repo.objects.is_bare or any(
-        Layout(side, usable_config(side)).has_workspace()
-        for side in (WorkingSnapshot(repo), GitSnapshot.head(repo))
+        Layout(side).has_workspace() for side in (WorkingSnapshot(repo), GitSnapshot.head(repo))
     )
 
 

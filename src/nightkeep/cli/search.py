@@ -27,7 +27,7 @@ from nightkeep.cli.common import (
 )
 from nightkeep.errors import NightkeepError
 from nightkeep.search.query import SearchOptions, SearchResult, SearchResults, get_lines, search
-from nightkeep.text.strings import plural, shared_length, shorten
+from nightkeep.text.strings import one_line, plural, shared_length, shorten
 
 if TYPE_CHECKING:
     from nightkeep.search.events import Event
@@ -307,7 +307,7 @@ def _counts(events: list[Event], more: str = "") -> str:
 
 def _from_difference(old: str, new: str, width: int) -> tuple[str, str]:
     """Return two wordings, cut to start just before their first difference if they are too long to fit."""
-    old, new = " ".join(old.split()), " ".join(new.split())
+    old, new = one_line(old), one_line(new)
     same = shared_length(old, new)
     if max(len(old), len(new)) <= width - 2 or same < width // 2:
         return old, new

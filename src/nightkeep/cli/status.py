@@ -214,7 +214,7 @@ def _noisiest_lines(workspaces: Sequence[Health]) -> _Rows:
     for template, root in sorted(found, key=lambda pair: -pair[0].times)[:_SHOWN]:
         example = f"[{root}] {template.example}" if len(workspaces) > 1 else template.example
         times = Text(f"{template.times:,}×", justify="right")
-        yield [times, f"on {plural(template.days, 'day')}", _one_line(example)]
+        yield [times, f"on {plural(template.days, 'day')}", _cut_to_fit(example)]
 
 
 def _losses(workspaces: Sequence[Health]) -> _Rows:
@@ -225,7 +225,7 @@ def _losses(workspaces: Sequence[Health]) -> _Rows:
             when = f", {share}before nightkeep was set up" if earlier else ""
             yield [_text(f"{health.memory_path}: {plural(len(lost), 'entry', 'entries')}{when}")]
             for entry in lost[:_SHOWN]:
-                yield [_one_line(f"| {entry.commit[:10]} {entry.text}")]
+                yield [_cut_to_fit(f"| {entry.commit[:10]} {entry.text}")]
     if any(health.lost for health in workspaces):
         yield [Text("`nightkeep search --lost QUERY` finds them.", "dim")]
 
@@ -289,6 +289,6 @@ def _text(text: str, style: str = "") -> Text:
     return Text(" ".join(words), style)
 
 
-def _one_line(words: str) -> Text:
+def _cut_to_fit(words: str) -> Text:
     """Return text that is cut off at the edge of the screen."""
     return Text(log_safe(shorten(words)), no_wrap=True, overflow="ellipsis")

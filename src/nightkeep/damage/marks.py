@@ -18,7 +18,7 @@ from nightkeep.secrets import find_secrets
 from nightkeep.text.dates import ISO_DATE
 from nightkeep.text.prose import without_list_marker
 from nightkeep.text.similarity import align, coverage, is_subsequence, size_in_words, unmatched_runs
-from nightkeep.text.strings import lazy, squash
+from nightkeep.text.strings import lazy, one_line, squash
 from nightkeep.text.words import (
     FUNCTION_WORDS,
     NEGATIONS,
@@ -70,7 +70,7 @@ class Line(NamedTuple):
     @property
     def plain(self) -> str:
         """Its words without markup, even markup that a cut has left open."""
-        return " ".join(re.sub(r"[*_`\\]", "", bare_words(self.text)).split())
+        return one_line(re.sub(r"[*_`\\]", "", bare_words(self.text)))
 
 
 class Pair(NamedTuple):

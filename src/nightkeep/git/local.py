@@ -24,7 +24,7 @@ from contextlib import closing, contextmanager, suppress
 from copy import copy
 from datetime import UTC, datetime
 from functools import partial
-from hashlib import blake2b, sha256
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 from urllib.parse import quote
@@ -33,6 +33,7 @@ import pygit2
 
 from nightkeep.git.repository import Repo
 from nightkeep.installation import code_stamp
+from nightkeep.text.strings import digest
 
 Setting = Literal[
     "notify",  # where alerts go
@@ -135,7 +136,7 @@ def _checksum(repo: Repo, body: bytes) -> bytes:
     """It covers where a shallow clone ends, since a commit there has other parents once more is fetched."""
     shallow = repo.common_dir / "shallow"
     ends = shallow.read_bytes() if shallow.exists() else b""
-    return sha256(code_stamp().encode() + ends + body).hexdigest().encode()
+    return digest(code_stamp().encode() + ends + body).encode()
 
 
 class Memo:

@@ -11,7 +11,7 @@ import pygit2
 from pygit2.enums import RepositoryOpenFlag
 
 from nightkeep.errors import NightkeepError
-from nightkeep.text.strings import decode
+from nightkeep.text.strings import decode, one_line
 
 FETCH_REMEDY = (
     "Fetch the whole history: `git fetch --unshallow`, or `fetch-depth: 0` on GitHub, or `GIT_DEPTH: 0` "
@@ -145,7 +145,7 @@ class Repo:
         result = self.run(*arguments, stdin=stdin, env=env)
         if result.returncode:
             command = next(word for word in arguments if not word.startswith("-") and "=" not in word)
-            said = " ".join(decode(result.stderr).split())
+            said = one_line(decode(result.stderr))
             if result.returncode < 0:
                 said = f"{signal.strsignal(-result.returncode)} {said}".strip()
             raise NightkeepError(f"git {command} failed: {said or f'exit {result.returncode}'}")

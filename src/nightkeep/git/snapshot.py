@@ -145,6 +145,9 @@ class Snapshot(ABC):
                 followed += 1
         return real
 
+    def read_or_empty(self, path: str) -> bytes:
+        return self.read(path) or b""
+
     def document(self, path: str) -> Document | None:
         data = self.read(path)
         return None if data is None else shared_document(data, path)
@@ -154,7 +157,7 @@ class Snapshot(ABC):
 
     def text(self, path: str) -> str:
         """Return a file's text, or "" if there is no such file."""
-        return decode(self.read(path) or b"")
+        return decode(self.read_or_empty(path))
 
     def walk(self, folder: str) -> Iterator[str]:
         """Yield every file at or below a folder, in order."""

@@ -100,7 +100,7 @@ class Change(NamedTuple):
         for step in self.steps:
             for file in self.altered_files(step):
                 try:
-                    old, new = (side.read(file.path) or b"" for side in (step.old, self.new))
+                    old, new = (side.read_or_empty(file.path) for side in (step.old, self.new))
                 except LimitError:
                     if file.is_append_only:
                         raise
@@ -151,10 +151,10 @@ class Change(NamedTuple):
             for layout in layouts
             if (moved := layout.locate(path)) and moved.inner_path == file.inner_path
         ]
-        lines = set((step.old.read(file.path) or b"").splitlines())
+        lines = set(step.old.read_or_empty(file.path).splitlines())
         return max(
             candidates,
-            key=lambda path: len(lines.intersection((self.new.read(path) or b"").splitlines())),
+            key=lambda path: len(lines.intersection(self.new.read_or_empty(path).splitlines())),
             default=file.path,
         )
 

@@ -15,7 +15,7 @@ from nightkeep.delta.statements import Statement, bare_words
 from nightkeep.errors import LimitError
 from nightkeep.git.snapshot import GitSnapshot, Snapshot, remembered
 from nightkeep.loss.change import FREE_TO_GO, NOTES
-from nightkeep.text.strings import lazy, shared_length, squash
+from nightkeep.text.strings import is_markdown, lazy, shared_length, squash
 from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile
 
@@ -30,7 +30,7 @@ class Written:
         layout = Layout(new, usable_config(old if old.commit else new))
         self._roles = {}
         for path in new.paths_changed_from(old):
-            if path.lower().endswith(".md") and new.file(path):
+            if is_markdown(path) and new.file(path):
                 role = file.role if (file := layout.locate(path)) else None
                 if not only_memory or role not in (None, *FREE_TO_GO):
                     self._roles[path] = role

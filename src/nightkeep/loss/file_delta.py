@@ -188,7 +188,7 @@ class FileDelta(FileLosses):
             if not span.weighing.is_wipe:
                 return False
             # A file that has grown meanwhile can spare more.
-            growth = len(self.old_side.read(span.file.path) or b"") / len(span.old.data)
+            growth = len(self.old_side.read_or_empty(span.file.path)) / len(span.old.data)
             extent = span.weighing.extent
             return extent._replace(all_words=extent.all_words * max(1, growth)).is_wipe
 
@@ -285,7 +285,7 @@ def _starting_points(old: GitSnapshot, path: str) -> Iterator[GitSnapshot]:
     for snapshot, until in reversed(_versions(old, path)):
         days[until.date()].append(snapshot)
     for versions in days.values():
-        longest = max(versions, key=lambda version: len(version.read(path) or b""))
+        longest = max(versions, key=lambda version: len(version.read_or_empty(path)))
         yield from dict.fromkeys((versions[0], longest))
     if old.edits and old.commit:
         yield GitSnapshot(old.repo, old.commit)

@@ -161,8 +161,6 @@ def files_lost_lately(repo: Repo, *, past_the_guard: bool = False) -> Iterator[L
     MEMORY.md is left to `unrecorded_losses`. With `past_the_guard`, only a wipe that the hook would have
     refused counts: not one from before it was set up, nor a file that a job wrote afresh.
     """
-    if repo.head is None:
-        return
     commits = commit_ids(repo, "HEAD", "--no-merges", since=datetime.now(UTC) - timedelta(EROSION_DAYS))
     disk, seen = cache(lambda: working_change(repo).new), set[str]()
     memo = Memo(repo, "refused-wipes" if past_the_guard else "wipes")  # of paths and counts, and no text

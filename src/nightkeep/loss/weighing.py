@@ -24,7 +24,7 @@ from nightkeep.loss.change import NOTES
 from nightkeep.loss.elsewhere import kept_entries
 from nightkeep.loss.file_losses import FileLosses
 from nightkeep.text.similarity import coverage
-from nightkeep.text.strings import encode
+from nightkeep.text.strings import encode, is_markdown
 from nightkeep.workspace.discovery import Layout
 
 # No small edit takes more than these, however large the file.
@@ -202,9 +202,7 @@ class Weighing:
         if not (is_topic and file.profile.is_index) or new.file(file.path):
             return False
         is_listed = basename(file.path) in new.text(file.workspace.memory_path(new))
-        deleted = [
-            path for path in self._losses.step.paths if path.lower().endswith(".md") and not new.file(path)
-        ]
+        deleted = [path for path in self._losses.step.paths if is_markdown(path) and not new.file(path)]
         body = [item for item in self._diff.before if item.is_body]
         is_short = entry_count(body) <= _ONE_MEMORY_ENTRIES and self.extent.words <= _ONE_MEMORY_WORDS
         return is_short and not is_listed and len(deleted) <= FEW

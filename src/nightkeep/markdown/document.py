@@ -49,6 +49,10 @@ class Block(NamedTuple):
     quoted: bool = False
     fenced: bool = False  # `text` starts on the line after `line`
 
+    @property
+    def span(self) -> range:
+        return range(self.line, self.end + 1)
+
 
 class Piece(NamedTuple):
     offset: int  # lines of the file before it
@@ -122,6 +126,10 @@ class Entry(NamedTuple):
     @property
     def end(self) -> int:
         return self.nodes[-1].block.end
+
+    @property
+    def span(self) -> range:
+        return range(self.line, self.end + 1)
 
     @property
     def kind(self) -> Kind:

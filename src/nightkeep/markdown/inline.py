@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
-from nightkeep.text.strings import lazy, mentions
+from nightkeep.text.strings import is_markdown, lazy, mentions
 
 LinkKind = Literal[
     "link",  # [text](file.md), [label]: file.md or @file.md
@@ -53,7 +53,7 @@ def links_in(text: str) -> list[Link]:
             position = match.start()
             target = match[match.lastgroup or 0].strip()
             kind: LinkKind = "wiki" if match["wiki"] else "mention" if match["mention"] else "link"
-            if kind == "wiki" and not target.lower().endswith(".md"):
+            if kind == "wiki" and not is_markdown(target):
                 target += ".md"
             if kind == "link":
                 target = unquote(target)

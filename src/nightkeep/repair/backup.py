@@ -17,7 +17,7 @@ from nightkeep.repair.sync import sync
 from nightkeep.review.applying import commit_applied
 from nightkeep.review.intake import forget_pulled_redactions
 from nightkeep.secrets import mask_secrets
-from nightkeep.text.strings import decode, encode, plural
+from nightkeep.text.strings import decode, encode, is_markdown, plural
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, now, read_config, usable_config
 from nightkeep.workspace.coverage import Gap, branch_gaps, gaps
 from nightkeep.workspace.discovery import Layout, NoWorkspace, Workspace
@@ -141,7 +141,7 @@ class _Pending:
         try:
             if self._belongs(path) and not self._working.is_link(path):  # a new link is a gap
                 document = self._working.document(path)
-                if document and path.lower().endswith(".md"):
+                if document and is_markdown(path):
                     _ = document.blocks  # refuse this file alone, if it is past a limit
                 self.on_disk[path] = document.data if document else None
         except (LimitError, ConfigError, Refusal) as error:
@@ -158,7 +158,7 @@ class _Pending:
         return file.role != "state" if file else path == LEDGER_PATH
 
     def _trust_concern(self, workspace: Workspace) -> Concern | None:
-        path, agent = workspace.memory_path(self._working), workspace.settings.profile.title
+        path, agent = workspace.memory_path(self._working), workspace.profile.title
         try:
             trust = trust_of(self._repo, workspace.root, path)
         except NightkeepError as error:

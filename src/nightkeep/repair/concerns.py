@@ -6,7 +6,6 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
-from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -16,7 +15,7 @@ from nightkeep.git.remotes import last_pushed
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import GitSnapshot
 from nightkeep.secrets import mask_secrets
-from nightkeep.text.strings import encode, plural
+from nightkeep.text.strings import digest, plural
 
 Kind = Literal["wipe", "secret", "unsaved", "trust", "sync"]
 Step = Literal["commit", "push"]
@@ -36,7 +35,7 @@ class Concern(NamedTuple):
     @property
     def key(self) -> str:
         """The same from run to run, although the message may change."""
-        return f"{self.kind} {sha256(encode(self.path)).hexdigest()[:16]}"
+        return f"{self.kind} {digest(self.path, 16)}"
 
     @property
     def with_facts(self) -> str:

@@ -21,7 +21,7 @@ from nightkeep.loss.change import Change, merge_base
 from nightkeep.markdown.document import DELIMITER, Document
 from nightkeep.markdown.splice import Splice, spliced
 from nightkeep.repair.backup_plan import holds_for_merge
-from nightkeep.text.strings import is_utf16, line_end_of, shared_length, shorten
+from nightkeep.text.strings import is_markdown, is_utf16, line_end_of, shared_length, shorten
 from nightkeep.workspace.config import CONFIG_PATH, ConfigError, read_config, usable_config
 from nightkeep.workspace.discovery import Layout, locate_in
 from nightkeep.workspace.ledger import LEDGER_PATH, with_records
@@ -55,7 +55,7 @@ def merge_versions(repo: Repo, path: str, base: bytes, ours: bytes, theirs: byte
     if path.endswith("ledger.jsonl"):
         return merge_ledger(base, ours, theirs), True
     is_readable = all(len(data) <= MAX_FILE_BYTES and not is_utf16(data) for data in (base, ours, theirs))
-    if path.lower().endswith(".md") and is_readable:
+    if is_markdown(path) and is_readable:
         # After an error, git would leave our side in place with no marker, for `git add -A` to commit.
         with suppress(NightkeepError):
             if result := _merge_markdown(repo, *(Document(data, path) for data in (base, ours, theirs))):
@@ -167,7 +167,7 @@ def _three_way(base: GitSnapshot, ours: GitSnapshot, theirs: GitSnapshot, notice
 
     def merged(path: str, may_keep_both: bool) -> bytes | None:
         """Return a file with the changes of both sides, or None if a person must settle it."""
-        old, mine, other = base.read(path) or b"", ours.read(path), theirs.read(path)
+        old, mine, other = base.read_or_empty(path), ours.read(path), theirs.read(path)
         if mine is None or other is None:
             notices.append(f"{path}: one machine deleted it and the other wrote to it, so it stays")
             return other if mine is None else mine
@@ -184,7 +184,7 @@ def _three_way(base: GitSnapshot, ours: GitSnapshot, theirs: GitSnapshot, notice
     unsettled = {entry.path for entries in index.conflicts or () for entry in entries if entry}
     for path in sorted(set(ours.paths_changed_from(base)).intersection(theirs.paths_changed_from(base))):
         role = file.role if (file := locate_in(layouts, path)) else None
-        is_memory = path == LEDGER_PATH or (role and path.lower().endswith(".md"))
+        is_memory = path == LEDGER_PATH or (role and is_markdown(path))
         is_from_init = path in _WRITTEN_BY_INIT and not base.file(path)
         if ours.file(path) == theirs.file(path) or not (is_memory or is_from_init):
             continue

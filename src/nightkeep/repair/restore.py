@@ -150,13 +150,13 @@ def _restore_working(repo: Repo, repairs: list[Repair], options: RestoreOptions)
         write_file(repo, root, path, edit, force=options.force)
     except HandOver as hand_over:
         return result._replace(hand_over=hand_over)
-    return result._replace(over_cap=over_cap(repo, path, working.read(path) or b"")) if cured else result
+    return result._replace(over_cap=over_cap(repo, path, working.read_or_empty(path))) if cured else result
 
 
 def _preview(side: Snapshot, repairs: list[Repair]) -> tuple[RestoredFile, bytes]:
     """Return what the repairs would do to a working or a staged file, and its new bytes."""
     path = repairs[0].path
-    old = side.read(path) or b""
+    old = side.read_or_empty(path)
     new, entries = applied(repairs, old)
     where: _Where = "staged" if isinstance(side, GitSnapshot) else "working"
     excess = over_cap(side.repo, path, new)
@@ -168,7 +168,7 @@ def _leads(repo: Repo) -> list[Lead]:
     latest = islice(files_lost_lately(repo), _MOST_LEADS)
     leads += [_lead("A recent commit lost", source) for source in latest]
     head = GitSnapshot.head(repo)
-    for workspace in Layout(head, usable_config(head)).workspaces():
+    for workspace in Layout(head).workspaces():
         if lost := unrecorded_losses(repo, workspace):
             path, _, commit = lost[0]
             count = plural(sum(1 for entry in lost if entry.commit == commit), "entry", "entries")
@@ -193,7 +193,7 @@ def put_back_agents_version(repo: Repo, root: str, path: str, *, is_wiped: bool)
     entries.
     """
     with exclusive(repo):
-        outside = WorkingSnapshot(repo).read(path) or b""
+        outside = WorkingSnapshot(repo).read_or_empty(path)
         found = (data for data in _versions(repo, path, outside) if is_agents_version(repo, root, path, data))
         if (own := next(found, None)) is None:
             return None
@@ -205,11 +205,11 @@ def put_back_agents_version(repo: Repo, root: str, path: str, *, is_wiped: bool)
 
 
 def _versions(repo: Repo, path: str, outside: bytes) -> Iterator[bytes]:
-    yield GitSnapshot.head(repo).read(path) or b""
+    yield GitSnapshot.head(repo).read_or_empty(path)
     yield from (copy.read_bytes() for copy in copies_of(repo, path)[:_TRIES])
     ends = list(accumulate(map(len, outside.splitlines(keepends=True))))
     yield from (outside[:end] for end in reversed(ends[-_TRIES:]))  # most outside edits only add lines
-    yield from (commit.read(path) or b"" for commit in islice(versions_of(repo, path, "HEAD"), _TRIES))
+    yield from (commit.read_or_empty(path) for commit in islice(versions_of(repo, path, "HEAD"), _TRIES))
 
 
 def _with_new_entries(own: bytes, outside: bytes) -> bytes:

@@ -88,13 +88,13 @@ def applied(repairs: Sequence[Repair], data: bytes) -> PutBack:
 
 
 def _ledger_repair(change: Change) -> Repair | None:
-    old = change.steps[0].old.read(LEDGER_PATH) or b""
+    old = change.steps[0].old.read_or_empty(LEDGER_PATH)
 
     def with_old_records(new: bytes) -> PutBack:
         dropped = dropped_records(old, new)
         return PutBack(with_lines(new, dropped), dropped)
 
-    has_dropped = dropped_records(old, change.new.read(LEDGER_PATH) or b"")
+    has_dropped = dropped_records(old, change.new.read_or_empty(LEDGER_PATH))
     return Repair(LEDGER_PATH, ".", with_old_records) if has_dropped else None
 
 
@@ -102,7 +102,7 @@ def _deleted_with_memory(change: Change, deltas: Sequence[FileDelta]) -> set[str
     """Return the topic files that went with their index, as when the folder is deleted. None is too short."""
     deleted = [delta.file for delta in deltas if change.new.read(delta.path) is None]
     roots = {file.workspace.root for file in deleted if file.role == "memory"}
-    indexed = (file for file in deleted if file.workspace.settings.profile.is_index)
+    indexed = (file for file in deleted if file.workspace.profile.is_index)
     return {
         file.path for file in indexed if file.workspace.root in roots and file.role in ("topic", "linked")
     }

@@ -26,8 +26,9 @@ from nightkeep.markdown.splice import without_lines
 from nightkeep.review.intake import forget_redacted
 from nightkeep.search.censor import masked_lines
 from nightkeep.secrets import mask_secrets
+from nightkeep.text.strings import one_line
 from nightkeep.workspace.archive import Leaving, archived
-from nightkeep.workspace.config import Settings, now, usable_config
+from nightkeep.workspace.config import Settings, now
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import Edit, HandOver
 from nightkeep.workspace.ledger import (
@@ -75,14 +76,14 @@ class Rewritten(NamedTuple):
 
 def rewrite(repo: Repo, reason: str, options: RewriteOptions) -> Rewritten:
     """Return the commit that holds the edit and its records, or raise Refusal with nothing changed."""
-    reason = mask_secrets(" ".join(reason.split()), only_sure=True)
+    reason = mask_secrets(one_line(reason), only_sure=True)
     if not reason and not options.amend:
         raise NightkeepError("give the reason with -m")
     refuse_mid_operation(repo)
     head = GitSnapshot.head(repo)
     if head.commit is None:
         raise NightkeepError("there is no commit yet, so there is nothing to rewrite", "Use `git commit`.")
-    layout = Layout(head, usable_config(head))
+    layout = Layout(head)
     paths = [repo.relative(path) for path in options.paths]
     # Inside one of several workspaces, the others' losses are not the operator's edit.
     if not paths and (here := nested_root_here(repo, layout.folders.roots())):
@@ -184,7 +185,7 @@ class _RewritePlan:
                     ((each.place, each.entries[0].text), each) for each in _leaving(delta)
                 )
         for (root, path), entries in leaving.items():
-            size = sum(len(text) for _, text in entries) + len(self.head.read(path) or b"")
+            size = sum(len(text) for _, text in entries) + len(self.head.read_or_empty(path))
             if entries and size < MAX_FILE_BYTES / 8:  # a year of notes would overfill it, and git has them
                 yield root, path, partial(_with_entries, list(entries.values()), today)
 
@@ -223,7 +224,7 @@ class _RewritePlan:
         elsewhere = delta.destinations(went)
         self._wanted.update([file.path, *elsewhere.values()])  # a move is committed whole
         total = sum(1 for item in delta.diff.before if item.is_entry)
-        residue = file.workspace.settings.profile.residue_lines(delta.old)
+        residue = file.workspace.profile.residue_lines(delta.old)
         staying = {item.key for item in delta.diff.after}
         facts = (item for item in went if item.is_entry and item.block.line not in residue)
         count = sum(1 for item in facts if item not in elsewhere and item.key not in staying)
@@ -238,7 +239,7 @@ def _leaving(delta: FileDelta) -> Iterator[Leaving]:
     old, file = delta.diff.old, delta.file
     lost = {each.fact.statement for each in delta.weighing.lost_facts}
     lines = {item.block.line for item in (*lost, *(delta.damage.harmed if delta.damage else ()))}
-    lines -= file.workspace.settings.profile.residue_lines(old)
+    lines -= file.workspace.profile.residue_lines(old)
     masked = masked_lines(old)
     for entry in old.entries:
         is_wanted = any(block.line in lines for block in entry.blocks)
@@ -284,7 +285,7 @@ def tidied(document: Document, settings: Settings) -> bytes:
         document = Document(without_lines(document, leftovers), document.path)
     document = without_residue(document)
     needless = (copy.entry for copy in duplicates(document, settings) if copy.is_needless)
-    copies = {number for entry in needless for number in range(entry.line, entry.end + 1)}
+    copies = {number for entry in needless for number in entry.span}
     if not copies:
         return document.data
     return without_lines(

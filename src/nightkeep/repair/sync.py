@@ -275,7 +275,7 @@ def _ignored_in_the_way(repo: Repo, added: list[str]) -> list[str]:
 
 def _caught_up(ours: GitSnapshot, merged: GitSnapshot, path: str, on_disk: bytes) -> bytes:
     data, is_clean = merge_versions(
-        ours.repo, path, ours.read(path) or b"", on_disk, merged.read(path) or b""
+        ours.repo, path, ours.read_or_empty(path), on_disk, merged.read_or_empty(path)
     )
     if not is_clean:
         raise Refusal(f"{path} was rewritten meanwhile", "Run this again.")

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Sequence
-from hashlib import sha256
 from typing import NamedTuple
 
 from nightkeep.dream.tidy import MAX_ENTRIES, NO_ROOM, retirements
@@ -18,10 +17,9 @@ from nightkeep.review.targets import found_in, leaving, retired, words_of
 from nightkeep.search.censor import masked_lines
 from nightkeep.search.events import undo_command
 from nightkeep.secrets import mask_secrets
-from nightkeep.text.strings import decode, encode, plural
+from nightkeep.text.strings import decode, digest, plural
 from nightkeep.workspace.archive import Leaving, archived
 from nightkeep.workspace.budget import Load, cap_of, measure
-from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile
 from nightkeep.workspace.hand_over import HandOver
 from nightkeep.workspace.scope import chosen_roots, layout_at
@@ -119,7 +117,7 @@ class _TrimPlan:
     ) -> None:
         snapshot, workspace = layout.snapshot, file.workspace
         self.file, self.archive = file, workspace.archive_path(snapshot)
-        self._archive_on_disk = snapshot.read(self.archive) or b""
+        self._archive_on_disk = snapshot.read_or_empty(self.archive)
         self._document = snapshot.document_or_empty(file.path)
         if b"\0" in self._document.data:
             raise NightkeepError(
@@ -131,7 +129,7 @@ class _TrimPlan:
                 f"{file.path} has over {MAX_ENTRIES:,} entries, which is more than `trim` ranks",
                 "Drop the copies with `nightkeep rewrite --tidy`, or cut it down with `rewrite --edit`.",
             )
-        self._cap, self._today = cap_of(snapshot, workspace), now(workspace.settings).date()
+        self._cap, self._today = cap_of(snapshot, workspace), workspace.today
         found = retirements(layout, file, self._today)
         self._picks = [pick for pick in found if spared.isdisjoint(words_of(pick.marks))]
         self.chosen = self._enough() if ids is None else [p for p in self._picks if _id(p) in ids]
@@ -194,4 +192,4 @@ class _TrimPlan:
 
 def _id(pick: Proposal) -> str:
     """Unlike the proposal's own id, it tells apart the same words in two places."""
-    return sha256(encode(" ".join([pick.target_path, *pick.marks]))).hexdigest()[:12]
+    return digest(" ".join([pick.target_path, *pick.marks]), 12)

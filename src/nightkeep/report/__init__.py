@@ -34,7 +34,7 @@ from nightkeep.search.log import read_log
 from nightkeep.status.facts import WEEKS, Health
 from nightkeep.status.survey import Survey
 from nightkeep.text.strings import plural, printable, shorten
-from nightkeep.workspace.config import now, usable_config
+from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import Layout, MemoryFile, Workspace
 
 _STORE = ("caches", "report.html")  # a redaction empties that folder
@@ -86,7 +86,7 @@ def _destination(repo: Repo, output: str | Path) -> Path:
     """Return where `-o` points. Its ending rules out all memory, except what `protect` names."""
     path, disk, is_memory = repo.folder / output, WorkingSnapshot(repo), False
     with suppress(NightkeepError):  # it is outside the repository
-        is_memory = Layout(disk, usable_config(disk)).locate(repo.relative(path)) is not None
+        is_memory = Layout(disk).locate(repo.relative(path)) is not None
     if is_memory:
         raise Refusal(f"{output} counts as memory, so the page may not replace it", "Name another file.")
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
@@ -124,7 +124,7 @@ class _Contents:
         workspace = layout.workspace(chosen.root)
         files = [MemoryFile(path, "memory", workspace)]
         on_disk = survey.attempt(lambda: survey.disk.document(path)) if layout.locate(path) else None
-        if not (workspace.settings.profile.has_memory_md or on_disk):
+        if not (workspace.profile.has_memory_md or on_disk):
             files = [file for file in layout.files(workspace) if file.role == "loaded"]
         made = (
             survey.attempt(partial(Timeline, file, survey.head, layout, self._redactions)) for file in files

@@ -167,7 +167,6 @@ def read_histories(
     lists = [
         [(commit, each) for commit in commit_ids(repo, "--date-order", "HEAD", paths=[each.path])]
         for each in timelines
-        if repo.head
     ]
     steps = [*merge(*lists, key=lambda step: (repo.commit(step[0]).commit_time, step[0]), reverse=True)]
     wipes = Memo(repo, "report-wipes")  # weighing a loss is most of the work

@@ -37,7 +37,7 @@ from nightkeep.review.queue import OPEN, Queue
 from nightkeep.review.targets import as_found_in, found_in, undone
 from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import encode, plural, printable, shorten
-from nightkeep.workspace.config import Settings, usable_config
+from nightkeep.workspace.config import Settings
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.hand_over import (
     Edit,
@@ -149,7 +149,7 @@ class _Steps:
         return self._queue.working.document_or_empty(path)
 
     def _version(self, path: str) -> bytes:
-        return self._committed.setdefault(path, self._queue.head.read(path) or b"")
+        return self._committed.setdefault(path, self._queue.head.read_or_empty(path))
 
     def _commit(self, name: str, message: str, edits: Mapping[str, Editor]) -> None:
         self._committed |= {path: edit(self._version(path)) for path, edit in edits.items()}
@@ -200,7 +200,7 @@ def commit_applied(repo: Repo) -> list[str]:
 def _has_applied(head: GitSnapshot) -> bool:
     """Return whether the working files newly show a proposal that was accepted, or one that was undone."""
     working, changes = WorkingSnapshot(head.repo), dict[str, str]()
-    for workspace in Layout(head, usable_config(head)).workspaces():
+    for workspace in Layout(head).workspaces():
         had, has = (set(ids_in(side.text(workspace.memory_path(side)))) for side in (head, working))
         changes |= dict.fromkeys(has - had, "accepted") | dict.fromkeys(had - has, "undone")
     ledger = read_ledger(head, skip_damaged=True)
@@ -235,7 +235,7 @@ def waiting_hand_overs(queue: Queue) -> list[WaitingHandOver]:
         tidied: dict[str, bytes] = {}  # what each working file is to become
         for tidying in queue.untidied(root):
             path = tidying.path
-            tidied[path] = tidying.applied(tidied.get(path, queue.working.read(path) or b""))
+            tidied[path] = tidying.applied(tidied.get(path, queue.working.read_or_empty(path)))
             additions[path].append(tidying.proposal.id)
         for name, record in queue.history.removals.items():
             if (
@@ -243,12 +243,12 @@ def waiting_hand_overs(queue: Queue) -> list[WaitingHandOver]:
                 and queue.state(name) == "undone"
                 and queue.find(name).workspace == root
             ):
-                data = tidied.get(record.path, queue.working.read(record.path) or b"")
+                data = tidied.get(record.path, queue.working.read_or_empty(record.path))
                 if has_left(Document(data), record):
                     tidied[record.path] = undone(data, record, queue.head, workspace)
                     removals[record.path].append(name)
         for path, data in tidied.items():
-            tasks[root, path].append(edit_task(Edit(path, queue.working.read(path) or b"", data)))
+            tasks[root, path].append(edit_task(Edit(path, queue.working.read_or_empty(path), data)))
 
         memory, by_section, lines = queue.working_memory(root), defaultdict(list), []
         for proposal in queue.unwritten(root):

@@ -11,7 +11,6 @@ from collections import Counter
 from collections.abc import Collection, Set
 from contextlib import suppress
 from datetime import date
-from hashlib import sha256
 from typing import NamedTuple, get_args
 from urllib.parse import quote, unquote
 
@@ -24,7 +23,17 @@ from nightkeep.review.placement import HEADING_LINE, as_worded_in
 from nightkeep.review.proposal import DREAM, Kind, Proposal, Source
 from nightkeep.review.targets import as_found_in, is_any_in
 from nightkeep.text.fingerprint import fingerprint
-from nightkeep.text.strings import decode, encode, line_end_of, printable, shorten, split_lines
+from nightkeep.text.strings import (
+    decode,
+    digest,
+    encode,
+    is_markdown,
+    line_end_of,
+    one_line,
+    printable,
+    shorten,
+    split_lines,
+)
 from nightkeep.workspace.discovery import Layout
 from nightkeep.workspace.ledger import LEDGER_PATH, Decision, Record, read_ledger
 from nightkeep.workspace.markers import DREAMS_BRANCH, PROMOTION_TRAILER, TARGET_FIELD, TRAILER_LINE
@@ -223,7 +232,7 @@ def file_of(proposal: Proposal, layout: Layout, version: Snapshot) -> str:
 def moves_lines(commit: GitSnapshot) -> bool:
     """Return whether a commit changes the order of lines. In a merge, that is the other side's doing."""
     parent, *merged = commit.parents
-    paths = (path for path in commit.paths_changed_from(parent) if path.lower().endswith(".md"))
+    paths = (path for path in commit.paths_changed_from(parent) if is_markdown(path))
     return not merged and any(_is_reordered(parent, commit, path) for path in paths)
 
 
@@ -312,7 +321,7 @@ def sealed(message: str, added: str, base: str) -> str:
 
 def _digest(message: str, added: str) -> str:
     words = f"{_SEAL.sub('', message)} {added}".split()
-    return sha256(encode(" ".join(words))).hexdigest()[:12]
+    return digest(" ".join(words), 12)
 
 
 def _night_of(commit: GitSnapshot) -> date:
@@ -367,7 +376,7 @@ def _escaped(path: str) -> str:
 
 def inert(text: str) -> str:
     """Return note text on one line, spelt so that neither git nor a forge takes it for a command."""
-    text = printable(" ".join(text.split()))
+    text = printable(one_line(text))
     for pattern, spelling in _COMMANDS.items():
         text = re.sub(pattern, spelling, text, flags=re.IGNORECASE)
     return text

@@ -21,6 +21,7 @@ from nightkeep.review.proposal import EVERY_GROUP, Proposal, Wanted
 from nightkeep.review.queue import OPEN, Queue, Remedy
 from nightkeep.review.targets import undone
 from nightkeep.secrets import mask_secrets
+from nightkeep.text.strings import one_line
 from nightkeep.workspace.ledger import Record, Removal, read_ledger
 from nightkeep.workspace.markers import DECLINED, UNDO_REASON, State
 
@@ -143,7 +144,7 @@ class Plan:
         """Return a proposal's file as the choices so far leave it, and those that wait for the agent."""
         queue, root, path = self.queue, proposal.workspace, file_of(proposal, self.queue.layout, side)
         if (side, path) not in self._planned:
-            data = side.read(path) or b""
+            data = side.read_or_empty(path)
             for tidying in queue.untidied(root):
                 if tidying.path == path:
                     data = tidying.applied(data)
@@ -168,7 +169,7 @@ class Plan:
             raise Refusal(f"{root} is no longer a workspace", "`nightkeep dream` drops its proposals.")
         final = proposal
         if wording and proposal.kind != "retire":
-            final = proposal._replace(text=" ".join(wording.split()), commit="")
+            final = proposal._replace(text=one_line(wording), commit="")
         old = self.planned(proposal, queue.working)
         if proposal.targets:
             if state == "pending":

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from hashlib import sha256
 
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Block, Document, Entry
@@ -10,7 +9,7 @@ from nightkeep.review.proposal import Proposal, Source
 from nightkeep.text.dates import CLOCK_TIME, ISO_DATE
 from nightkeep.text.prose import plain
 from nightkeep.text.similarity import REPEATS, coverage, overlap, relate
-from nightkeep.text.strings import encode, lazy
+from nightkeep.text.strings import digest, lazy
 from nightkeep.text.words import split_words, terms_of
 
 MAX_BLOCK_CHARS = 4000  # longer text is a paste, not a statement
@@ -79,7 +78,7 @@ def with_evidence(proposal: Proposal, lines: Iterable[tuple[Document, int, int]]
 def basis_of(lines: Iterable[str]) -> tuple[str, ...]:
     """Return a hash of each line's words. Unlike the words, it may go into the message of a commit."""
     texts = (" ".join(split_words(line)) for line in lines if "~~" not in line)
-    return tuple(sha256(encode(text)).hexdigest()[:8] for text in texts if text)
+    return tuple(digest(text, 8) for text in texts if text)
 
 
 def located(proposal: Proposal, source: Source, note: Document) -> Source:

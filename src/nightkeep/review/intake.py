@@ -189,7 +189,7 @@ def rebuild(queue: Queue, kept: Sequence[Item], new: Sequence[Item] = ()) -> Non
             continue
         parent = GitSnapshot(repo, tip)
         files, message = _commit_of(queue, parent, item)
-        if changed := {path: data for path, data in files.items() if data != (parent.read(path) or b"")}:
+        if changed := {path: data for path, data in files.items() if data != parent.read_or_empty(path)}:
             added = item.text if isinstance(item, DiaryEntry) else changed_text(parent, Draft(parent, files))
             blobs = {path: queue.store.blob(path, data) for path, data in changed.items()}
             tip = queue.store.commit(
@@ -205,7 +205,7 @@ def _commit_of(queue: Queue, parent: GitSnapshot, item: Item) -> tuple[dict[str,
     workspace = queue.workspace(item.workspace)
     if isinstance(item, DiaryEntry):
         path = workspace.diary_path(parent)
-        return {path: with_entry(parent.read(path) or b"", item.text)}, diary_message(item)
+        return {path: with_entry(parent.read_or_empty(path), item.text)}, diary_message(item)
     if isinstance(item, Strike):
         return {LEDGER_PATH: with_records(parent.read(LEDGER_PATH), [item.record])}, strike_message(item)
     old = parent.document_or_empty(file_of(item, queue.layout, parent))
@@ -217,7 +217,7 @@ def _commit_of(queue: Queue, parent: GitSnapshot, item: Item) -> tuple[dict[str,
     # The record is in the same commit, so that it can be merged or picked alone.
     files = {
         old.path: tidying.applied(old.data),
-        archive: tidying.archived(old, parent.read(archive) or b""),
+        archive: tidying.archived(old, parent.read_or_empty(archive)),
         LEDGER_PATH: with_records(
             parent.read(LEDGER_PATH), [record._replace(at=f"{item.night}T00:00:00+00:00")]
         ),

@@ -18,7 +18,6 @@ from nightkeep.review.targets import as_found_in
 from nightkeep.secrets import mask_secrets
 from nightkeep.text.strings import decode, plural, shorten, split_lines, valid_unicode
 from nightkeep.workspace.budget import Load
-from nightkeep.workspace.config import now
 
 _SOURCES_SHOWN = 2
 _CONTEXT_LINES = 2
@@ -107,7 +106,7 @@ def listed(queue: Queue, proposal: Proposal) -> ListedProposal:
     """Return a proposal as it is shown."""
     if proposal.targets:
         proposal = as_found_in(queue.head.document_or_empty(proposal.target_path), proposal)
-    today = now(queue.workspace(proposal.workspace).settings).date()
+    today = queue.workspace(proposal.workspace).today
     usual = _ROUTES[proposal.route] if proposal.proposed_by == DREAM else f"{proposal.proposed_by} chose it"
     source_text = None
     if proposal.basis or (proposal.targets and proposal.has_evidence):

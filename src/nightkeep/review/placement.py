@@ -11,7 +11,7 @@ from nightkeep.review.proposal import Proposal
 from nightkeep.text.dates import ISO_DATE, has_year
 from nightkeep.text.prose import plain
 from nightkeep.text.similarity import align
-from nightkeep.text.strings import is_utf16, line_end_of, shorten
+from nightkeep.text.strings import is_utf16, line_end_of, one_line, shorten
 from nightkeep.text.words import exact_stems, tokens
 from nightkeep.workspace.config import Settings
 
@@ -48,7 +48,7 @@ def as_worded_in(memory: Document, proposal: Proposal) -> Proposal | None:
     if not (span := span_of(memory, proposal.id)):
         return None
     source = PROMOTION_MARKER.sub("", memory.source(span[0], span[-1]))
-    text = re.sub(r"^(?:[-*+]|\d{1,9}[.)]) ", "", " ".join(source.split()))
+    text = re.sub(r"^(?:[-*+]|\d{1,9}[.)]) ", "", one_line(source))
     correction = re.fullmatch(_CORRECTION, text)
     text, corrects = correction.groups() if correction else (text, None)
     return proposal._replace(text=text, corrects=corrects if proposal.kind == "add" else proposal.corrects)

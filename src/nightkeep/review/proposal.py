@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
-from hashlib import sha256
 from types import MappingProxyType
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from nightkeep.git.snapshot import is_within
-from nightkeep.text.strings import encode, squash
+from nightkeep.text.strings import digest, squash
 
 Kind = Literal["add", "replace", "merge", "retire"]
 DREAM = "dream"
@@ -22,6 +21,10 @@ class Source(NamedTuple):
     path: str  # relative to the repository's root
     line: int
     end: int
+
+    @property
+    def span(self) -> range:
+        return range(self.line, self.end + 1)
 
 
 class Proposal(NamedTuple):
@@ -69,7 +72,7 @@ class Proposal(NamedTuple):
 
 
 def proposal_id(workspace: str, text: str) -> str:
-    return sha256(encode(f"{workspace}\n{squash(text)}")).hexdigest()[:12]
+    return digest(f"{workspace}\n{squash(text)}", 12)
 
 
 def places(sources: Sequence[Source]) -> str:

@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from hashlib import sha256
 from typing import NamedTuple
 
 from nightkeep.delta.diff import diff
@@ -22,7 +21,7 @@ from nightkeep.markdown.splice import Splice, line_numbers, spliced, without_lin
 from nightkeep.review.placement import without_promotion
 from nightkeep.review.proposal import Kind, Proposal, Source, proposal_id
 from nightkeep.secrets import find_secrets
-from nightkeep.text.strings import encode, squash
+from nightkeep.text.strings import digest, one_line, squash
 from nightkeep.workspace.archive import Leaving, archived, lines_with_markers
 from nightkeep.workspace.discovery import MemoryFile, Workspace
 from nightkeep.workspace.ledger import Removal, entry_hash
@@ -88,7 +87,7 @@ def as_found_in(document: Document, proposal: Proposal) -> Proposal:
     if not (entries := found_in(document, proposal)):
         return proposal
     targets = tuple(Source(document.path, entry.line, entry.end) for entry in entries)
-    old = tuple(map(one_line, entries))
+    old = tuple(map(wording_of, entries))
     return proposal._replace(
         targets=targets,
         old=old,
@@ -103,15 +102,15 @@ def words_of(marks: Iterable[str]) -> set[str]:
     return {mark.partition(":")[0] for mark in marks}
 
 
-def one_line(entry: Entry) -> str:
-    return " ".join(PROMOTION_MARKER.sub("", entry.text).split())
+def wording_of(entry: Entry) -> str:
+    return one_line(PROMOTION_MARKER.sub("", entry.text))
 
 
 @lru_cache(maxsize=16)
 def _marks(document: Document) -> dict[str, Entry]:
     """A mark ends in the copy's number and the count of copies, so that taking one out changes the others."""
     entries = [each for entry in document.entries for each in _with_its_items(document, entry)]
-    hashes = [sha256(encode(squash(entry.text))).hexdigest()[:MARK_DIGITS] for entry in entries]
+    hashes = [digest(squash(entry.text), MARK_DIGITS) for entry in entries]
     counts, seen, marks = Counter(hashes), Counter[str](), {}
     for words, entry in zip(hashes, entries, strict=True):
         seen[words] += 1

@@ -29,7 +29,7 @@ class Redactions:
 
     def lines_in(self, document: Document) -> set[int]:
         blocks = filter(self.hides, document.blocks) if self.hashes else ()
-        return {line for block in blocks for line in range(block.line, block.end + 1)}
+        return {line for block in blocks for line in block.span}
 
     def gives_away(self, text: str) -> bool:
         """Return whether a text has most words of a redacted entry, as its old wording or its note does."""

@@ -27,7 +27,7 @@ from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import remembered
 from nightkeep.progress import with_progress
 from nightkeep.secrets import mask_secrets
-from nightkeep.text.strings import decode, encode, shorten, valid_unicode
+from nightkeep.text.strings import decode, digest, encode, shorten, valid_unicode
 from nightkeep.workspace.approval import KEY_VARIABLE, Endpoint, require_approval
 from nightkeep.workspace.config import EmbeddingSettings
 
@@ -164,7 +164,7 @@ class Embedder:
         sample = self._samples[0]
         strongest = np.sort(np.argsort(-abs(sample), kind="stable")[:3])
         mark = f"{self._model.identity} {len(sample)} {strongest} {sample[strongest] > 0}"
-        return f"vectors-1-{sha256(encode(mark)).hexdigest()[:16]}"
+        return f"vectors-1-{digest(mark, 16)}"
 
     def _can_read(self, text: str) -> bool:
         return any(map(str.isalpha, text)) and all(map(self._knows, _scripts_needed(text)))

@@ -232,7 +232,7 @@ class EventReader:
         text = valid_unicode(without_list_marker("\n".join(line.strip() for line in lines)))
         if self.tells_all:
             self.id_tags[text.lstrip("# ") if block.kind == "heading" else text] |= version.ids.tags(
-                range(block.line, block.end + 1)
+                block.span
             )
         return text
 

@@ -43,9 +43,9 @@ def read_log(repo: Repo, query: str | None, since: str | None, folders: Sequence
     start = None if since is None else _last_commit_before(repo, since, now(layout.config.defaults))
     if start is None:
         repo.require_history()
-    every_commit = commit_ids(repo, "--date-order", "HEAD") if repo.head else []
+    every_commit = commit_ids(repo, "--date-order", "HEAD")
     # A range, not a date: work from another machine counts from when it was merged, however old it is.
-    commits = commit_ids(repo, "--date-order", "HEAD", f"^{start}") if start and repo.head else every_commit
+    commits = commit_ids(repo, "--date-order", "HEAD", f"^{start}") if start else every_commit
     redactions, order = Redactions(repo), {commit: rank for rank, commit in enumerate(commits)}
 
     def load(missing: list[str]) -> Iterator[Extract]:

@@ -46,6 +46,10 @@ class _Part(NamedTuple):
     end: int
     text: str
 
+    @property
+    def span(self) -> range:
+        return range(self.line, self.end + 1)
+
 
 def passages_of(
     original: Document,
@@ -63,11 +67,7 @@ def passages_of(
     blank = Passage(file.workspace.root, file.path, 0, 0, "", "", file.role, day=file.day)._replace(**removal)
     for entry, above in _entries(document):
         parts = [part for block in entry.blocks for part in _parts(block)]
-        wanted = [
-            part
-            for part in parts
-            if not only_lines or not only_lines.isdisjoint(range(part.line, part.end + 1))
-        ]
+        wanted = [part for part in parts if not only_lines or not only_lines.isdisjoint(part.span)]
         for group in _groups(wanted):
             has_parent = group[0] is not parts[0] and len(entry.blocks) > 1
             titles = [*above, parts[0].text] if has_parent else above

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, timedelta
 from functools import partial
-from hashlib import sha1, sha256
+from hashlib import sha1
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -26,7 +26,7 @@ from nightkeep.search.passages import MAX_PASSAGE_CHARS, passages_of, statement_
 from nightkeep.search.ranking import Match, best_of, by_words, with_meaning
 from nightkeep.search.terms import Query, tag_of, words_of
 from nightkeep.secrets import mask_secrets
-from nightkeep.text.strings import decode, encode, plural
+from nightkeep.text.strings import decode, digest, encode, one_line, plural
 from nightkeep.workspace.approval import NotApproved
 from nightkeep.workspace.config import EmbeddingSettings, now
 from nightkeep.workspace.discovery import Layout, MemoryFile
@@ -167,7 +167,7 @@ class _Search:
         """The past has an index of its own, so that searching it does not discard that of the present."""
         redactions = None if self._options.at is None else Redactions(self._repo)
         files = {
-            tag_of(f"{file.inner_path} {file.path} {file.role} {sha256(data).hexdigest()}"): (file, data)
+            tag_of(f"{file.inner_path} {file.path} {file.role} {digest(data)}"): (file, data)
             for file, data in self._contents(root)
         }
         source = Source(
@@ -232,7 +232,7 @@ def _excerpt(text: str, query: str) -> str:
 def _record(repo: Repo, query: str, matches: Sequence[Match], today: date) -> None:
     """Count the best few matches as used today."""
     # The query is kept as OpenClaw's hash of it, so one that was put to both counts once.
-    asked = sha1(encode(" ".join(query.lower().split())), usedforsecurity=False).hexdigest()[:12]
+    asked = sha1(encode(one_line(query.lower())), usedforsecurity=False).hexdigest()[:12]
     least = max([_LEAST_RELEVANCE, *(match.relevance * _LEAST_SHARE_OF_BEST for match in matches)])
     used = [
         match.passage for match in matches[:_MOST_RESULTS] if match.relevance >= least and not match.trimmed

@@ -4,13 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
-from hashlib import sha256
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from nightkeep.errors import LimitError, NightkeepError
 from nightkeep.text.dates import period_in
-from nightkeep.text.strings import encode, lazy, valid_unicode
+from nightkeep.text.strings import digest, lazy, one_line, valid_unicode
 from nightkeep.text.words import FUNCTION_WORDS, is_unspaced, language_of, stem, tokens, word_set
 
 MAX_QUERY_CHARS = 2000
@@ -74,7 +73,7 @@ def searchable(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", valid_unicode(text)).casefold().replace("ё", "е")
         text = _WIDE().sub(lambda run: f" {' '.join(run[0])} ", text)
-    return " ".join(text.lower().replace("**", "").replace("`", "").replace("\0", " ").split())
+    return one_line(text.lower().replace("**", "").replace("`", "").replace("\0", " "))
 
 
 def stemmed(searchable_text: str) -> str:
@@ -97,7 +96,7 @@ def _stem(language: str, word: str) -> str:
 
 def tag_of(text: str) -> str:
     """Return a word that stands for a text in the index, and from which the text cannot be read back."""
-    return f"x{sha256(encode(text)).hexdigest()[:20]}"  # the x keeps the start of a hash from matching it
+    return f"x{digest(text, 20)}"  # the x keeps the start of a hash from matching it
 
 
 def id_tags(text: str) -> set[str]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from nightkeep.text.strings import lazy, mentions
+from nightkeep.text.strings import is_markdown, lazy, mentions
 
 # Patterns without a group, to be used alone or as part of another.
 ISO_DATE = r"\d{4}-\d\d-\d\d"
@@ -181,7 +181,7 @@ def day_of(path: str) -> date | None:
 
 def is_note_name(path: str) -> bool:
     name = path.rpartition("/")[2]
-    return name.lower().endswith(".md") and (is_iso_name(name) or day_of(path) is not None)
+    return is_markdown(name) and (is_iso_name(name) or day_of(path) is not None)
 
 
 def is_notes_folder(name: str) -> bool:

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from nightkeep.text.strings import BOM, lazy, strip_comments, with_line_feeds
+from nightkeep.text.strings import BOM, lazy, one_line, strip_comments, with_line_feeds
 from nightkeep.text.words import UNSPACED
 
 CODE_SPAN = lazy(r"(`[^`]+`)")
@@ -29,7 +29,7 @@ _NUMBER_OR_ID = lazy(
 
 def plain(text: str) -> str:
     """One line with the same words: no comments, emphasis or leading emoji. Code spans stay as they are."""
-    line = " ".join(strip_comments(text).split())
+    line = one_line(strip_comments(text))
     if "*" in line:
         line = _BOLD().sub(lambda bold: bold[0] if line.count("`", 0, bold.start()) % 2 else bold[1], line)
         parts = CODE_SPAN().split(line)
@@ -41,7 +41,7 @@ def plain(text: str) -> str:
 
 
 def without_pictures(text: str) -> str:
-    return " ".join(_PICTURES().sub(" ", text).split())
+    return one_line(_PICTURES().sub(" ", text))
 
 
 def is_balanced(text: str) -> bool:
@@ -85,7 +85,7 @@ def without_list_marker(line: str) -> str:
 
 def template_of(text: str) -> str:
     """Return the line in lower case, with `#` for each number, time and id."""
-    words = " ".join(unicodedata.normalize("NFC", without_list_marker(text)).lower().split())
+    words = one_line(unicodedata.normalize("NFC", without_list_marker(text)).lower())
     return _NUMBER_OR_ID().sub("#", words)
 
 

@@ -48,6 +48,10 @@ def valid_unicode(text: str) -> str:
     return text if text.isascii() else encode(text).decode(errors="replace")
 
 
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith(".md")
+
+
 def is_utf16(data: bytes) -> bool:
     return data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
 
@@ -80,7 +84,7 @@ def line_end_of(data: bytes) -> bytes:
 
 def squash(text: str) -> str:
     """Return a form that is equal for texts that differ only in wrapping, spacing or accent encoding."""
-    words = " ".join(text.split())
+    words = one_line(text)
     if words.isascii():
         return words
     # Chinese and Japanese wrap between any two characters, so a space beside one says nothing.
@@ -103,8 +107,20 @@ def printable(text: str) -> str:
     )
 
 
+def one_line(text: str) -> str:
+    """Return the text with a single space for each run of white space, and none at its ends."""
+    return " ".join(text.split())
+
+
+def digest(content: str | bytes, digits: int = 64) -> str:
+    """Return the start of its SHA-256. Stored ids and records are made of these, so it may never change."""
+    from hashlib import sha256  # kept out of the commit hook: an append needs none
+
+    return sha256(encode(content) if isinstance(content, str) else content).hexdigest()[:digits]
+
+
 def shorten(text: str, width: int = 100) -> str:
-    words = " ".join(text.split())
+    words = one_line(text)
     return words if len(words) <= width else words[: width - 1] + "…"
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from nightkeep.markdown.document import Document, Entry
 from nightkeep.markdown.splice import Splice, closing_lines, last_line, spliced
+from nightkeep.text.strings import one_line
 from nightkeep.workspace.budget import ARCHIVE_TITLE, archive_title
 
 
@@ -23,7 +24,7 @@ class Leaving(NamedTuple):
     def place(self) -> str:
         """The headings above them, without the file's title."""
         above = [node.block for node in self.entries[0].nodes[0].ancestors]
-        headings = (" ".join(block.text.split()) for block in above if block.level > 1 or block.line > 1)
+        headings = (one_line(block.text) for block in above if block.level > 1 or block.line > 1)
         return " > ".join(filter(None, [self.file_name, *headings]))
 
 

@@ -132,7 +132,7 @@ def _comment_lines(text: str) -> set[int]:
         for block in blocks
         if block.kind == "front-matter"
         or (block.kind == "comment" and block.text.endswith("-->") and not (block.depth or block.quoted))
-        for number in range(block.line, block.end + 1)
+        for number in block.span
     }
 
 

@@ -155,7 +155,7 @@ def read_config(snapshot: Snapshot) -> Config:
         raise ConfigError(
             "is a symbolic link", "Make it a plain file, so that each commit holds its settings."
         )
-    return _parse(snapshot.read(CONFIG_PATH) or b"")
+    return _parse(snapshot.read_or_empty(CONFIG_PATH))
 
 
 @lru_cache(maxsize=16)

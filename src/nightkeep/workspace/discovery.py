@@ -27,8 +27,8 @@ from nightkeep.git.snapshot import (
 )
 from nightkeep.markdown.inline import Link, links_in
 from nightkeep.text.dates import ISO_DATE, day_of, is_note_name, is_notes_folder
-from nightkeep.text.strings import markdown_text
-from nightkeep.workspace.config import Config, Settings
+from nightkeep.text.strings import is_markdown, markdown_text
+from nightkeep.workspace.config import Config, Settings, now, usable_config
 from nightkeep.workspace.folders import NEVER_WORKSPACES, Folders, known_homes, matches
 
 OUTSIDE_NOTE = "-outside.md"  # ends the name of a note that is meant for text from untrusted turns
@@ -71,6 +71,14 @@ class Workspace(NamedTuple):
     home: str = "."  # the folder of MEMORY.md, from the root
     is_recognised: bool = True  # if not, it has the default agent's guards and none of its caps
 
+    @property
+    def profile(self) -> Profile:
+        return self.settings.profile
+
+    @property
+    def today(self) -> date:
+        return now(self.settings).date()
+
     def memory_path(self, snapshot: Snapshot) -> str:
         """Return the real path of its MEMORY.md, or where one would go."""
         return _spelling(snapshot, join(self.root, self.home), "MEMORY.md")
@@ -108,7 +116,7 @@ class MemoryFile(NamedTuple):
 
     @property
     def profile(self) -> Profile:
-        return self.workspace.settings.profile
+        return self.workspace.profile
 
     @property
     def inner_path(self) -> str:
@@ -162,9 +170,10 @@ class MemoryFile(NamedTuple):
 class Layout:
     """The workspaces of one snapshot, and their files."""
 
-    def __init__(self, snapshot: Snapshot, config: Config) -> None:
+    def __init__(self, snapshot: Snapshot, config: Config | None = None) -> None:
+        """Without a `config`, the one that is in force in the snapshot is used."""
         self.snapshot = snapshot
-        self.config = config
+        self.config = config = config or usable_config(snapshot)
         self.folders = Folders(snapshot, config)
         self.is_workspace = self.folders.is_workspace
         self._has_protected_files = any(settings.protect for settings in config.all_settings)
@@ -331,7 +340,7 @@ class Layout:
         """Return the files that one file points to: "linked" for a link, and "topic" for a mere mention."""
         text = ""
         with suppress(NightkeepError):  # whatever checks the file itself says why
-            text = markdown_text(self.snapshot.read(source) or b"")
+            text = markdown_text(self.snapshot.read_or_empty(source))
         roles: dict[str, Role] = {}
         for link in links_in(text):
             if path := self.target_of(link, workspace, folder):
@@ -395,7 +404,7 @@ def _spelling(snapshot: Snapshot, folder: str, name: str) -> str:
 
 
 def _is_markdown_or_state(path: str) -> bool:
-    return path.lower().endswith(".md") or "/.dreams/" in path
+    return is_markdown(path) or "/.dreams/" in path
 
 
 def _is_note(inner: str, settings: Settings) -> bool:

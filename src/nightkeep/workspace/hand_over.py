@@ -31,7 +31,6 @@ from nightkeep.text.strings import (
     split_lines,
     valid_unicode,
 )
-from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout
 
 WAIT_DAYS = 30
@@ -102,7 +101,7 @@ def waiting_edits(repo: Repo) -> list[WaitingEdit]:
     stored, left = _load(repo), []
     for item in stored:
         path, old, _ = item.edit
-        current = WorkingSnapshot(repo).read(path) or b""
+        current = WorkingSnapshot(repo).read_or_empty(path)
         is_out_of_date = item.since < time.time() - WAIT_DAYS * 86_400 or (old and not current)
         if not is_out_of_date and (new := _rebased(item.edit, current)) != current:
             left.append(item._replace(edit=Edit(path, current, new)))
@@ -119,7 +118,7 @@ def forget_edits(repo: Repo, is_chosen: Callable[[WaitingEdit], bool] = lambda _
 def agents_name(repo: Repo, workspace_root: str, path: str) -> str:
     """Return what the agent calls a file. Written under any other name, its trust record would go stale."""
     working = WorkingSnapshot(repo)
-    file = Layout(working, usable_config(working)).locate(path)
+    file = Layout(working).locate(path)
     return posixpath.relpath((file and file.alias) or path, workspace_root)
 
 

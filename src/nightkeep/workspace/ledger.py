@@ -14,10 +14,11 @@ from nightkeep.git.history import versions_of
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import Snapshot
 from nightkeep.markdown.document import Block, Document
-from nightkeep.text.strings import decode, encode, squash
+from nightkeep.text.strings import decode, digest, encode, squash
 
 LEDGER_PATH = ".nightkeep/ledger.jsonl"
 LEDGER_VERSION = 1
+_HASH_DIGITS = 32
 
 
 class Removal(NamedTuple):
@@ -168,7 +169,7 @@ def _records_in(lines: Iterable[bytes]) -> list[Record]:
 
 def entry_hash(block: Block) -> str:
     """Return the hash that names an entry in the ledger. Changing it needs a new ledger version."""
-    return _hash(encode(squash(block.text)))
+    return digest(squash(block.text), _HASH_DIGITS)
 
 
 @lru_cache(maxsize=8)
@@ -179,13 +180,7 @@ def copies_in(document: Document | None) -> Counter[str]:
 
 def content_hash(data: bytes) -> str:
     """Return the hash that names a whole file in the ledger, whatever its line ends."""
-    return _hash(data.replace(b"\r\n", b"\n"))
-
-
-def _hash(data: bytes) -> str:
-    from hashlib import sha256  # kept out of the commit hook: an append reads no record
-
-    return sha256(data).hexdigest()[:32]
+    return digest(data.replace(b"\r\n", b"\n"), _HASH_DIGITS)
 
 
 def recorded_blocks(repo: Repo, records: Iterable[Removal], *revisions: object) -> dict[str, Block]:
@@ -231,7 +226,7 @@ def read_ledger(snapshot: Snapshot, *, skip_damaged: bool = False) -> Ledger:
 
     `skip_damaged` is for a change's old side, so that the commit that repairs a line can pass.
     """
-    return _parse(snapshot.read(LEDGER_PATH) or b"", skip_damaged)
+    return _parse(snapshot.read_or_empty(LEDGER_PATH), skip_damaged)
 
 
 @lru_cache(maxsize=8)

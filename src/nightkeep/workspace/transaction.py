@@ -182,7 +182,7 @@ class Transaction:
         """Return the files that a step changes."""
         contents = dict(step.files)
         for path, edit in step.edits.items():
-            old = tip.read(path) or b""
+            old = tip.read_or_empty(path)
             if (new := edit(old)) != old:
                 contents[path] = new
         if step.records and not self._was_taken_along(tip, step.records):
@@ -195,19 +195,19 @@ class Transaction:
 
     def _was_taken_along(self, tip: GitSnapshot, records: Sequence[Record]) -> bool:
         """Return whether the agent has committed our records, as it does just after they were staged."""
-        added = (tip.read(LEDGER_PATH) or b"").removeprefix(self._head.read(LEDGER_PATH) or b"")
+        added = tip.read_or_empty(LEDGER_PATH).removeprefix(self._head.read_or_empty(LEDGER_PATH))
         return with_records(b"", records) in added
 
     def _to_stage(self, head: GitSnapshot, tip: GitSnapshot, staged: GitSnapshot, path: str) -> File | None:
         """Return a committed file's new version for the index, with whatever the agent had staged in it."""
         if staged.file(path) in (None, head.file(path)) or any(path in step.files for step in self._steps):
             return tip.file(path)
-        version = staged.read(path) or b""
+        version = staged.read_or_empty(path)
         if path == LEDGER_PATH:
             # A staged line that the working file lacks was left by a run that was killed before it committed.
             working = set(split_lines(WorkingSnapshot(self._repo).text(path)))
             sound = with_lines(b"", (line for line in split_lines(decode(version)) if line in working))
-            version = _caught_up(tip.read(path) or b"", sound)
+            version = _caught_up(tip.read_or_empty(path), sound)
         for step in self._steps:
             version = step.edits[path](version) if path in step.edits else version
         return self._store.blob(path, version)
@@ -215,8 +215,8 @@ class Transaction:
 
 def catch_up_ledger(repo: Repo) -> None:
     """Give the working ledger the committed records that it lacks, as it does after a run was killed."""
-    committed, working = GitSnapshot.head(repo).read(LEDGER_PATH) or b"", WorkingSnapshot(repo)
-    if not (working.read(LEDGER_PATH) or b"").startswith(committed) and not working.is_link(LEDGER_PATH):
+    committed, working = GitSnapshot.head(repo).read_or_empty(LEDGER_PATH), WorkingSnapshot(repo)
+    if not working.read_or_empty(LEDGER_PATH).startswith(committed) and not working.is_link(LEDGER_PATH):
         write_file(repo, ".", LEDGER_PATH, partial(_caught_up, committed))
 
 

@@ -5,7 +5,6 @@ its lines came before. Like that record, this one is local, and never leaves the
 """
 
 from collections.abc import Collection
-from hashlib import sha256
 
 from pygit2.enums import FileMode
 
@@ -14,7 +13,7 @@ from nightkeep.git.local import write_private
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import File, GitSnapshot
 from nightkeep.markdown.document import Document
-from nightkeep.text.strings import encode
+from nightkeep.text.strings import digest
 from nightkeep.workspace.discovery import Workspace
 
 _FOLDER = "trusted"  # a file for each note, which holds the id of a blob
@@ -38,4 +37,4 @@ def last_trusted(repo: Repo, path: str) -> Document | None:
 
 
 def _name(path: str) -> str:
-    return sha256(encode(path)).hexdigest()
+    return digest(path)

@@ -42,7 +42,7 @@ def write_file(
     location = _locate(repo, path)
     with exclusive(repo), _agents_lock(location):
         for attempt in range(_ATTEMPTS):
-            old = WorkingSnapshot(repo).read(path) or b""
+            old = WorkingSnapshot(repo).read_or_empty(path)
             new = edit(_without_blanks(old))
             if new == old:
                 return False

@@ -16,7 +16,7 @@ from typing import Literal
 
 from nightkeep.markdown.document import Block, Document, is_example
 from nightkeep.text.prose import without_list_marker
-from nightkeep.text.strings import lazy, mentions, squash, strip_comments, utf16_length
+from nightkeep.text.strings import lazy, mentions, one_line, squash, strip_comments, utf16_length
 
 # What came just before a line: real text, a phase's heading, or a start marker.
 Context = Literal["text", "heading", "marker"]
@@ -106,7 +106,7 @@ def residue_lines(document: Document) -> frozenset[int]:
 
 def text_inside(document: Document, number: int) -> str:
     """Return what a line of residue holds besides the record, since the agent may have written that."""
-    line = " ".join(document.lines[number - 1].replace("**", "").split())
+    line = one_line(document.lines[number - 1].replace("**", ""))
     text = _plain(line)
     is_odd_field = (
         _FIELD().match(text) and not _MACHINE_FIELD().match(text) and text.count(" ") <= _ODD_VALUE_WORDS
@@ -128,7 +128,7 @@ def text_inside(document: Document, number: int) -> str:
 
 def _plain(line: str) -> str:
     """Return a line without bullets, bold, capitals or extra spaces."""
-    return " ".join(line.lower().replace("**", "").split()).lstrip("-*+• ")
+    return one_line(line.lower().replace("**", "")).lstrip("-*+• ")
 
 
 class _Scan:

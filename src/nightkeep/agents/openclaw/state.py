@@ -19,7 +19,6 @@ from collections.abc import Collection
 from contextlib import closing, suppress
 from datetime import date
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ from nightkeep.auto_memory import real
 from nightkeep.errors import NightkeepError
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot, folders_above, join, parent_of
-from nightkeep.text.strings import decode, printable
+from nightkeep.text.strings import decode, digest, is_markdown, printable
 
 MAX_JSON_STORE_BYTES = 32 * 1024 * 1024
 # Raise it only after reading src/memory/memory-artifact-provenance.ts in the new release.
@@ -55,12 +54,12 @@ def trust_records(repo: Repo, workspace_root: str, paths: Collection[str]) -> di
     OpenClaw's workspace need not be the folder that nightkeep takes for one, so each one above is tried.
     """
     roots = set()
-    for folder in {parent_of(path) for path in paths if path.lower().endswith(".md")}:
+    for folder in {parent_of(path) for path in paths if is_markdown(path)}:
         roots |= {workspace_root, folder, *folders_above(folder)}
     working, found = WorkingSnapshot(repo), []
     for root in roots:
         location = (repo.root / root).resolve()
-        prefix = sha256(os.fsencode(location)).hexdigest() + ":"
+        prefix = digest(os.fsencode(location)) + ":"
         for row, release in _records(location, "core:memory-artifact-provenance", "workspace-files", prefix):
             match row:
                 case {
@@ -87,7 +86,7 @@ def trust_records(repo: Repo, workspace_root: str, paths: Collection[str]) -> di
 def _vouches_for(origin: str, file_hash: str, data: bytes | None) -> bool:
     """OpenClaw hashes the text as Node decodes it, and a missing file as an empty one."""
     text = (data or b"").decode(errors="replace")
-    return origin == "agent" and sha256(text.encode()).hexdigest() == file_hash
+    return origin == "agent" and digest(text.encode()) == file_hash
 
 
 def recalls(repo: Repo, workspace_root: str) -> list[Recall]:

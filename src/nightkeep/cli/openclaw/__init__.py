@@ -5,7 +5,6 @@ from pathlib import Path
 
 from nightkeep.git.repository import Repo
 from nightkeep.git.snapshot import WorkingSnapshot, join
-from nightkeep.workspace.config import usable_config
 from nightkeep.workspace.discovery import Layout, MemoryFile
 
 
@@ -16,7 +15,7 @@ class Home:
         self.repo = Repo(Path(folder).resolve())
         self.root = self.repo.relative(".")
         self.disk = WorkingSnapshot(self.repo)
-        self.layout = Layout(self.disk, usable_config(self.disk))
+        self.layout = Layout(self.disk)
         self.workspace = self.layout.workspace(self.root)
 
     def path_of(self, inner_path: str) -> str:

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from hashlib import sha256
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
@@ -22,9 +21,8 @@ from nightkeep.review.queue import Remedy
 from nightkeep.search.log import read_log
 from nightkeep.secrets import mask_secrets
 from nightkeep.status.watch import back_up_after_turn
-from nightkeep.text.strings import plural, printable, shorten, strip_comments
+from nightkeep.text.strings import digest, plural, printable, shorten, strip_comments
 from nightkeep.workspace.budget import cap_of, measure
-from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import NoWorkspace
 from nightkeep.workspace.hand_over import Edit, edit_task, waiting_edits
 
@@ -233,7 +231,7 @@ def _restore(home: Home) -> Reply:
         ]
         waiting = {file.path: file.over_cap for file in restored if file.hand_over}
         excesses = [
-            waiting.get(path) or over_cap(home.repo, path, home.disk.read(path) or b"") for path in wiped
+            waiting.get(path) or over_cap(home.repo, path, home.disk.read_or_empty(path)) for path in wiped
         ]
     # What this hands over are committed entries that the owner has just asked for, and need not read first.
     _unread_edits(home, mark_read=not has_text_from_outside)
@@ -288,7 +286,7 @@ def _unread_edits(home: Home, *, mark_read: bool) -> list[Edit]:
         if root == home.root:
             # The lines that come or go stay the same while the agent writes elsewhere in the file.
             changed = set(edit.old.splitlines()) ^ set(edit.new.splitlines())
-            edits[sha256(b"\n".join(sorted(changed))).hexdigest() + edit.path] = edit
+            edits[digest(b"\n".join(sorted(changed))) + edit.path] = edit
     with _shown(home) as shown:
         unread = [edit for key, edit in edits.items() if key not in shown["read"]]
         if mark_read:
@@ -323,7 +321,7 @@ def _shown(home: Home) -> Iterator[dict[str, list[str]]]:
 
 def _first_today(home: Home, subjects: Collection[str], still_open: Collection[str] = ()) -> set[str]:
     """The chat keeps its own count, because the owner may never see what a backup under cron printed."""
-    listener, today = f"told-in-chat-{quote(home.root, safe='')}", now(home.workspace.settings).date()
+    listener, today = f"told-in-chat-{quote(home.root, safe='')}", home.workspace.today
     return first_today(home.repo, listener, subjects, today, [*still_open, _PROPOSALS])
 
 

@@ -15,7 +15,6 @@ from nightkeep.errors import NightkeepError, Refusal
 from nightkeep.git.local import keep_copy
 from nightkeep.hooks.write import Verdict, rule_on_write
 from nightkeep.text.strings import printable
-from nightkeep.workspace.config import now
 from nightkeep.workspace.discovery import OUTSIDE_NOTE, MemoryFile
 
 _REFUSED = "nightkeep refused this write, and nothing was changed."
@@ -120,7 +119,7 @@ def _require_trust_kept(home: Home, inner_path: str, origin: Origin) -> None:
     harm = (
         f"make OpenClaw stop {'loading' if is_loaded else 'promoting from'} {printable(inner_path)} for good"
     )
-    today = f"memory/{now(file.workspace.settings).date()}"
+    today = f"memory/{file.workspace.today}"
     if origin.doubt and trust != "untrusted":
         raise Refusal(
             f"{origin.doubt}, so the write would {harm}",
