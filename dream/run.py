@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nightkeep.dream.deep import Gates
 from nightkeep.dream.endings import expiry_gate
 from nightkeep.dream.night import DreamOptions, Night, Sleep, diary_text, plan_night
-from nightkeep.dream.reader import Reader, Replies, reader_of
+from nightkeep.dream.reader import Reader, Replies, note_outcome, reader_of
 from nightkeep.dream.reader.ask_memory import memory_questions
 from nightkeep.dream.reader.facts import note_questions, read_night
 from nightkeep.dream.reader.faults import found_faults
@@ -91,7 +91,17 @@ def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
             _make_calls(reader, Sleep(queue.layout, workspace, options), replies[root])
             for root, workspace in queue.workspaces.items()
         )
-        return _dream(repo, options, replies)._replace(calls=calls)
+        failed = {each.workspace for each in calls if each.failures}
+        if options.reader is None and not (options.dry_run and failed):  # else it is only being tried
+            note_outcome(repo, has_failed=bool(failed))
+        dreamt = _dream(repo, options, replies)
+    nights = [
+        night._replace(why_nothing="the reader failed")
+        if night.why_nothing and night.workspace in failed
+        else night
+        for night in dreamt.nights
+    ]
+    return dreamt._replace(nights=nights, calls=calls)
 
 
 def _make_calls(reader: Reader, sleep: Sleep, replies: Replies) -> Calls:

@@ -283,6 +283,33 @@ def test_a_failed_call_stops_no_other_and_is_made_again(repo, model, fault, caus
     assert len(model.calls()) == 1
 
 
+def reader_problems(repo):
+    problems = repo.nightkeep("status", "--format", "json").json["problems"]
+    return [one["severity"] for one in problems if "the reader has failed" in one["message"]]
+
+
+def test_status_tells_of_a_reader_that_fails_until_it_works_again(repo, model):
+    repo.commit({"MEMORY.md": MEMORY, **note(FACTS[:1])})
+    model.says(before="sys.exit('login expired')")
+    for trial in (["--dry-run"], ["--reader", "false"]):
+        assert repo.nightkeep("dream", *trial).gave(2, "Nothing to propose: the reader failed.")
+    assert reader_problems(repo) == []
+
+    repo.nightkeep("dream")
+    assert reader_problems(repo) == ["warning"]
+    (repo.path / ".git/nightkeep/records/failing-reader.json").write_text(json.dumps({"since": str(day(2))}))
+    repo.nightkeep("dream")
+    assert reader_problems(repo) == ["error"]
+
+    repo.git("config", "--unset", "nightkeep.reader")
+    assert reader_problems(repo) == []
+    repo.git("config", "nightkeep.reader", "model")
+    model.says()
+    assert "Made no call" not in succeed(repo, "dream").out
+    assert reader_problems(repo) == []
+    assert "Made no call to the reader" in succeed(repo, "dream").out
+
+
 def test_a_missing_command(repo):
     repo.commit({"MEMORY.md": MEMORY})
     assert repo.nightkeep("dream", "--reader", "no-such-reader").gave(2, "was not found")

@@ -1,15 +1,23 @@
 """The commands that make proposals, or say why there is none: `dream`, `propose` and `explain`."""
 
 import re
-import shutil
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from nightkeep.cli.common import flag, format_option, open_repo, say, say_json, say_lines, say_paragraphs
+from nightkeep.cli.common import (
+    flag,
+    format_option,
+    open_repo,
+    overflows_screen,
+    say,
+    say_json,
+    say_lines,
+    say_paragraphs,
+    screen_lines,
+)
 from nightkeep.cli.review import exit_code, print_decided
 from nightkeep.dream.deep import WEIGHTS, two_places
 from nightkeep.dream.explanation import Explanation, explain
@@ -98,9 +106,9 @@ def _dreamt_as_json(dreamt: Dreamt) -> dict[str, object]:
 def _say_nights(dreamt: Dreamt) -> None:
     """Print each night, or a summary if those of several workspaces would not fit a terminal."""
     nights = [list(_night_lines(night, bool(dreamt.pending))) for night in dreamt.nights]
-    remarks, rows = list(_remarks(dreamt)), shutil.get_terminal_size().lines - _SPARE_ROWS
-    is_long = sum(map(len, nights)) + len(nights) + len(remarks) > rows
-    if is_long and len(nights) + len(dreamt.full) > 1 and sys.stdout.isatty():
+    remarks, rows = list(_remarks(dreamt)), screen_lines() - _SPARE_ROWS
+    is_long = overflows_screen(sum(map(len, nights)) + len(nights) + len(remarks) + _SPARE_ROWS)
+    if is_long and len(nights) + len(dreamt.full) > 1:
         remarks = _first(remarks, rows // 3)
         say_lines(_summary(dreamt, rows - len(remarks)))
     elif nights:
@@ -130,6 +138,8 @@ def _remarks(dreamt: Dreamt) -> Iterator[str]:
                 calls.waiting
             )
             yield f"{_where(calls.workspace)}Made {plural(calls.made, 'call')} to the reader{later}."
+    if dreamt.calls and not any(calls.made for calls in dreamt.calls):
+        yield "Made no call to the reader, since it has nothing new to read."
     for root, reason in dreamt.full.items():
         yield f"{_where(root)}Nothing more to propose: {reason}."
     for name, reason in dreamt.dropped:

@@ -7,12 +7,13 @@ import shlex
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
 from nightkeep.agents import trust_of, untrusted_paths
 from nightkeep.agents.hermes import plugin_faults
+from nightkeep.dream.reader import failing_since
 from nightkeep.errors import NightkeepError
 from nightkeep.git.local import Memo
 from nightkeep.git.repository import Repo, uncommitted_paths
@@ -70,6 +71,7 @@ _Topic = Literal[
     "dream",
     "idle",
 ]
+_READER_PATIENCE_DAYS = 2  # one bad night is usual for a hosted model
 _Fact = TypeVar("_Fact")
 
 
@@ -122,6 +124,7 @@ class Survey:
         self.check_overdue(concerns)
         self.check_history()
         self.check_set_up()
+        self.check_reader()
         hooks = self.attempt(lambda: self.check_claude_code(claude_hooks.result())) or []
         upstream = self.attempt(self.check_upstream)
         self.advise("idle", "routine", "see what changed this week", "nightkeep log --since 7d")
@@ -257,6 +260,13 @@ class Survey:
             self.advise("set-up", "warning", f"not firing: {', '.join(silent)}", "nightkeep init")
         for message, command in plugin_faults(self.repo):  # a cron job may do the backups instead
             self.advise("set-up", "warning", message, command)
+
+    def check_reader(self) -> None:
+        """Report a reader that fails. Once it is an error, the weekly digest tells the owner too."""
+        if extras_of(self.repo).reader and (since := failing_since(self.repo)):
+            message = f"the reader has failed since {since}, so `dream` misses facts; running it shows why"
+            is_lasting = (date.today() - since).days >= _READER_PATIENCE_DAYS
+            self.advise("set-up", "error" if is_lasting else "warning", message, "nightkeep dream")
 
     def check_claude_code(self, hooks: list[HookHealth]) -> list[HookHealth]:
         """Report those of Claude Code's hooks that are silent, and memory that a rename stranded."""
