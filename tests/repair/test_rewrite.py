@@ -23,6 +23,24 @@ def rewrite(repo, *options, **more):
     return repo.nightkeep("rewrite", "-m", "No longer true", *options, **more)
 
 
+def test_the_archive_gets_a_corrected_wording_below_the_stale_one(repo, start):
+    for text in (
+        MEMORY + "- Orders over 80 euros need a deposit.\n",
+        MEMORY + "- Orders over 95 euros need a deposit.\n",
+        "# Memory\n",
+    ):
+        repo.write({"MEMORY.md": text})
+        repo.nightkeep("backup")
+        if "80" in text:  # so that the week begins with this wording
+            then = "2020-01-01T00:00:00Z"
+            repo.run(
+                "git", "commit", "-q", "--amend", "--no-edit", "--no-verify", env={"GIT_COMMITTER_DATE": then}
+            )
+    assert rewrite(repo, "--allow-large", "--yes").code == 0
+    archive = repo.read("memory/MEMORY-archive.md")
+    assert archive.index("over 80 euros") < archive.index("over 95 euros")
+
+
 def test_the_edit_and_its_record_are_one_commit(repo, start):
     repo.stage({"other.txt": "staged work"})
     repo.write({"MEMORY.md": PRUNED})

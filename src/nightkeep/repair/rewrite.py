@@ -202,7 +202,8 @@ class _RewritePlan:
                 self._add_entries(delta.erosion)
             is_accident = delta.is_accident or (is_earlier and delta.path in self._held)
             if is_accident and not self.options.redact:
-                self._accidents += filter(None, [delta, delta.erosion])
+                # In the archive the later of two wordings holds, so last week's comes first.
+                self._accidents += filter(None, [delta.erosion, delta])
             if is_accident and not delta.file.is_append_only and delta.file.role != "scratch":
                 self.records.append(NoteRemoval(delta.path, content_hash(delta.old.data), self.reason))
                 self.going.append(Departure(delta.path, fate_of(delta), lost_lines(delta)))
