@@ -94,7 +94,7 @@ def plan_lines(places: list[Place], options: InitOptions) -> Iterator[str]:
     if claude_home().is_dir():
         yield "It will add two hooks to Claude Code's settings, which also guard its future projects."
     if options.cron:
-        yield "It will add one line to your crontab."
+        yield "It will add one line to your crontab, unless that line is there."
     if options.sync:
         yield "It will push the memory of each that has a remote, from now on."
     if options.reader:

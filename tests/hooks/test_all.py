@@ -154,7 +154,9 @@ def test_a_folder_that_is_gone_is_named_and_one_that_was_uninstalled_is_not(user
     Sandbox(home / ".hermes").nightkeep("init")
     assert ".hermes" in states(user)
     shutil.rmtree(home / "cook")
-    assert user.nightkeep("status", "--all", "--strict").gave(1, "it is gone")
+    status = user.nightkeep("status", "--all", "--strict")
+    assert status.gave(1, "it is gone")
+    assert "Next: nightkeep init --all" not in status.out  # which would forget it
     assert user.nightkeep("backup", "--all").gave(2, "it is gone")
     user.nightkeep("init", "--all", "--yes")
     assert list(states(user).values()) == [None] * 5

@@ -119,7 +119,7 @@ def test_before_the_first_commit(repo):
     repo.write(note(FACTS))
     assert "Left 1 uncommitted note" in succeed(repo, "dream").out
     assert pending(repo) == []
-    assert "Nothing to decide" in succeed(repo, "accept", "--all").out
+    assert "Nothing was decided" in succeed(repo, "accept", "--all").out
 
 
 def test_without_a_memory_file_or_an_identity(repo, home):

@@ -23,7 +23,7 @@ from tidying_support import MERGE, OLD, REPLACE, RETIRE, queued
 from support import NIGHTKEEP
 
 
-def review(repo, *keys, editor="true", columns=100):
+def review(repo, *keys, editor="true", columns=100, keeps_colour=False):
     terminal, device = pty.openpty()
     environment = {**os.environ, "GIT_EDITOR": editor, "COLUMNS": str(columns), "TERM": "xterm"}
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
@@ -35,7 +35,15 @@ def review(repo, *keys, editor="true", columns=100):
             while chunk := os.read(terminal, 4096):
                 screen += chunk
     os.close(terminal)
-    return process.returncode, re.sub(r"\x1b\[[\d;]*m", "", screen.decode())
+    text = screen.decode()
+    return process.returncode, text if keeps_colour else re.sub(r"\x1b\[[\d;]*m", "", text)
+
+
+@pytest.mark.parametrize(("setting", "has_colour"), [("", True), ("1", False)])
+def test_no_color_turns_colour_off(repo, monkeypatch, setting, has_colour):
+    dreamt(repo, 1)
+    monkeypatch.setenv("NO_COLOR", setting)
+    assert ("\x1b[32m" in review(repo, "q", keeps_colour=True)[1]) == has_colour
 
 
 def test_accept_reject_skip_and_quit(repo):

@@ -1,5 +1,6 @@
 """The `nightkeep` command. Each subcommand's module is imported only when it is used."""
 
+import os
 from collections import ChainMap
 from importlib import import_module
 
@@ -95,7 +96,8 @@ def run_with_click(arguments: list[str]) -> int:
     """Parse and run a command line, and return the exit code. A command returns its own, or None for 0."""
     try:
         with showing_progress():
-            return nightkeep(arguments, "nightkeep", standalone_mode=False) or 0
+            colour = False if os.environ.get("NO_COLOR") else None  # click itself does not read it
+            return nightkeep(arguments, "nightkeep", standalone_mode=False, color=colour) or 0
     except click.ClickException as error:
         error.show()
         return 2

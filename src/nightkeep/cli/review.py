@@ -210,7 +210,7 @@ def exit_code(decided: Decided) -> int:
 def print_decided(decided: Decided) -> None:
     outcomes, hand_overs, untrusted = decided
     if not outcomes and not hand_overs:
-        say("Nothing to decide.")
+        say("Nothing was decided.")
     columns = shutil.get_terminal_size((120, 0)).columns
     for remedy, alike in groupby(outcomes, lambda outcome: outcome.remedy):  # say a shared remedy once
         for outcome in alike:

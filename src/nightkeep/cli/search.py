@@ -19,10 +19,12 @@ from nightkeep.cli.common import (
     flag,
     format_option,
     open_repo,
+    overflows_screen,
     refuse_with_all,
     say,
     say_json,
     say_paragraphs,
+    screen_lines,
     workspace_option,
 )
 from nightkeep.errors import NightkeepError
@@ -35,7 +37,6 @@ if TYPE_CHECKING:
 _MOST_LISTED = {"added": 5, "reordered": 1}  # of one file in one commit, on a brief page
 _MOST_REPEATS = 3
 _MOST_FILES_NAMED = 3
-_SMALLEST_SCREEN = 20  # lines
 _LEAD_CHARS = 24
 _MARKER = re.compile(r"<!-- \S+:\S+ -->")  # says where a promotion came from
 _KINDS = ("added", "reworded", "moved", "removed", "created", "renamed", "overwritten", "deleted")
@@ -162,7 +163,7 @@ def log(words: tuple[str, ...], since: str | None, workspaces: tuple[str, ...], 
     elif found.events:
         events = [event for event in found.events if not _MARKER.fullmatch(event.old or "")]
         page = list(_LogPage(is_brief=not words).paragraphs(events))
-        say_paragraphs(_on_one_screen(page, events) if sys.stdout.isatty() else page)
+        say_paragraphs(_on_one_screen(page, events))
     elif words:
         say("No entry in these commits has those words.")
     else:
@@ -173,9 +174,9 @@ def log(words: tuple[str, ...], since: str | None, workspaces: tuple[str, ...], 
 
 def _on_one_screen(page: list[list[str]], events: list[Event]) -> list[list[str]]:
     """Return the page if it fits. Else a summary, as much of its start as fits, and how to see the rest."""
-    room, counts = max(shutil.get_terminal_size().lines, _SMALLEST_SCREEN), _summary(events)
+    room, counts = screen_lines(), _summary(events)
     lines = [line for paragraph in page if paragraph != counts for line in ("", *paragraph)]
-    if len(counts) + len(lines) < room:
+    if not overflows_screen(len(counts) + len(lines)):
         return page
     commits, days = {event.commit for event in events}, [event.time.date() for event in events]
     summary = [f"{plural(len(commits), 'commit')}, from {min(days)} to {max(days)}", *counts]

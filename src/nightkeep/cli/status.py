@@ -125,7 +125,8 @@ def _table_lines(outcomes: Sequence[Outcome[Status]]) -> Iterator[str]:
         pending = sum(each.pending or 0 for each in workspaces)
         yield row(place.title, _budget(next(iter(sizes), None)).plain, pending, state, place.shown)
         needs += under_its_name(place, lines)
-    if not all(each.place.is_guarded for each in outcomes):
+    # For a folder that is gone, that command would be no cure: it would only forget the folder.
+    if any(place.folder.is_dir() and not place.is_guarded for place, _, _ in outcomes):
         needs.append("Next: nightkeep init --all")
     yield from ["", *needs] if needs else []
 
