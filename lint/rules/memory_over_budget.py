@@ -2,8 +2,8 @@
 
 OpenClaw drops the middle of a file that is over its cap, and Claude Code drops the end. The entries in that
 part are still on disk, but the agent never sees them, so the finding shows which they are. Hermes loads the
-whole file, but cannot save anything more to it. nightkeep counts length the way each agent does, and
-[Agents](agents.md) lists the caps.
+whole file, but cannot save anything more to it. nightkeep measures a file in the agent's own unit, such as
+characters or bytes. The [table of agents](agents.md) gives each cap.
 
 The rule gives an early warning when MEMORY.md reaches 80% of its cap. `check` reports a file only when the
 change makes it longer.
