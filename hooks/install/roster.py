@@ -56,6 +56,15 @@ class Place(NamedTuple):
     def is_guarded(self) -> bool:
         return (self.folder / ".git").exists() and _is_set_up(self.folder)
 
+    @property
+    def is_lost(self) -> bool:
+        """Whether it is surely guarded no longer. One that cannot be read may well be."""
+        try:
+            (self.folder / ".git").stat()
+            return not self.is_guarded
+        except OSError as error:
+            return isinstance(error, FileNotFoundError | NotADirectoryError)
+
     def open(self) -> Repo:
         if not self.folder.is_dir():
             raise NightkeepError("it is gone", "Put it back, or run `nightkeep init --all` to forget it.")
@@ -153,13 +162,13 @@ def tell_of_lost_places() -> None:
         return
     with editing_roster() as roster:
         for place in roster.places():
-            with suppress(NightkeepError, pygit2.GitError):  # it is not guarded, or `backup` names the damage
+            with suppress(NightkeepError, OSError, pygit2.GitError):  # `backup` names the fault
                 roster.guarded[str(place.folder)] = _remote_of(place.open())
                 roster.agents[str(place.folder)] = place.agent  # or a deleted one would not even be listed
         seen = {
             name: Place(agent, Path(name)) for name in roster.guarded if (agent := roster.agents.get(name))
         }
-        lost = [name for name, place in seen.items() if not place.is_guarded]
+        lost = [name for name, place in seen.items() if place.is_lost]
         for channel in map(Channel, roster.notify):
             news = [name for name in lost if name not in roster.told.get(channel.id, ())]
             is_sent = news and channel.send(_alert({seen[name]: roster.guarded[name] for name in news}))
@@ -173,8 +182,9 @@ def is_ignored_by(checkout: Path, folder: Path) -> bool:
 
 def _remote_of(repo: Repo) -> str:
     """Return the address that has a copy of the current branch, without any login in it."""
+    pushed = last_pushed(repo)
     for remote in repo.objects.remotes:
-        if (pushed := last_pushed(repo)) and pushed.name.startswith(f"refs/remotes/{remote.name}/"):
+        if pushed and pushed.name.startswith(f"refs/remotes/{remote.name}/"):
             return _LOGIN.sub("", remote.push_url or remote.url or "")
     return ""
 
@@ -194,8 +204,8 @@ def _alert(remotes: dict[Place, str]) -> Message:
     if len(remotes) > _PLACES_NAMED:
         lines.append(f"`nightkeep status --all` names the other {len(remotes) - _PLACES_NAMED:,}.")
     lines.append(
-        f"This is on {platform.node()}. Once the memory is back, or if this was meant, run "
-        "`nightkeep init --all` there."
+        f"This is on {platform.node()}. First check for a disk that is not mounted. Once the memory is back, "
+        "or if this was meant, run `nightkeep init --all` there."
     )
     paragraphs = [printable(mask_secrets(line, only_sure=True)) for line in lines]
     return Message("a folder of memory is gone", paragraphs, "warning")

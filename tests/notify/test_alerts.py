@@ -1,6 +1,7 @@
 """Alerts and the digest, as a server on loopback receives them through Apprise."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -299,3 +300,19 @@ def test_a_folder_that_was_uninstalled_forgotten_or_never_guarded_is_not_told(us
         shutil.rmtree(user.path / name)
     assert user.nightkeep("backup", "--all").gave(2, "not guarded")
     assert phone.take() == []
+
+
+def test_a_folder_that_cannot_be_read_is_not_called_gone_and_hides_none_that_is(user, new_phone, monkeypatch):
+    phone, stat = new_phone(), os.stat
+    guard_all(user, phone)
+
+    def locked_out(path, **options):  # a file's mode would not keep root out
+        if ".openclaw/workspace/" in str(path):
+            raise PermissionError(13, "Permission denied", str(path))
+        return stat(path, **options)
+
+    monkeypatch.setattr(os, "stat", locked_out)
+    shutil.rmtree(user.path / ".hermes")
+    assert user.nightkeep("backup", "--all").code == 2
+    (alert,) = phone.take()
+    assert ("(Hermes)" in alert, "(OpenClaw)" in alert, "not mounted" in alert) == (True, False, True)
