@@ -71,10 +71,11 @@ def plan(start: Path, options: InitOptions) -> list[Place]:
     """
     require_usable(options)
     places = [place for place in Roster.read().places(with_left_out=True) if place.folder.is_dir()]
-    if (here := checkout_of(start)) and not any(place.folder.is_relative_to(here) for place in places):
-        working = WorkingSnapshot(Repo(here))
-        for workspace in Layout(working).workspaces()[:1]:
-            places.append(Place(workspace.profile.name, here))
+    if here := checkout_of(start):
+        folder = repository_folder(here)
+        if not any(place.folder.is_relative_to(folder) for place in places):
+            for workspace in Layout(WorkingSnapshot(Repo(here))).workspaces()[:1]:
+                places.append(Place(workspace.profile.name, folder))
     if not places and not claude_home().is_dir():
         raise NightkeepError(
             "found no memory of OpenClaw, Claude Code, Codex, Hermes or nanobot for this user",

@@ -90,13 +90,15 @@ class Roster:
     @classmethod
     def read(cls) -> "Roster":
         try:
-            return cls(**json.loads(roster_file().read_bytes()))
+            with suppress(ValueError, TypeError):
+                roster = cls(**json.loads(roster_file().read_bytes()))
+                if all(type(getattr(roster, key)) is type(blank) for key, blank in vars(cls()).items()):
+                    return roster
         except FileNotFoundError:
             return cls()
-        except (ValueError, TypeError):
-            raise NightkeepError(
-                f"{roster_file()} is damaged", "Delete it, and run `nightkeep init --all` with your options."
-            ) from None
+        raise NightkeepError(
+            f"{roster_file()} is damaged", "Delete it, and run `nightkeep init --all` with your options."
+        )
 
     def schedules(self, repo: Repo) -> bool:
         """Return whether the one line in the crontab covers a repository."""

@@ -180,8 +180,16 @@ def test_a_damaged_roster_is_an_error_and_the_file_is_private(user, home):
     user.nightkeep("init", "--all", "--yes")
     roster = home / ".local/share/nightkeep/all.json"
     assert (roster.stat().st_mode & 0o077, len(json.loads(roster.read_text())["agents"])) == (0, 6)
-    roster.write_text("{")
-    assert user.nightkeep("status", "--all").gave(2, "is damaged")
+    for text in ("{", '{"agents": []}', '{"told": null}'):
+        roster.write_text(text)
+        assert user.nightkeep("status", "--all").gave(2, "is damaged")
+
+
+def test_a_repository_that_codex_will_delete_is_not_set_up_from_inside_it(user, home):
+    memories = Sandbox.create(home / ".codex/memories")
+    outcome = memories.nightkeep("init", "--all", "--yes")
+    assert "~/.codex/memories\n" not in outcome.out
+    assert [path.parent for path in home.glob(".codex/**/.nightkeep.yaml")] == [home / ".codex"]
 
 
 def test_sync_is_turned_off_even_where_the_remote_is_gone(user, home, tmp_path):
