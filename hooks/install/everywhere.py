@@ -193,7 +193,8 @@ def make_repository(folder: Path) -> list[str]:
     if not ((folder / ".git").is_file() or (folder / ".git" / "HEAD").exists()):
         flags = RepositoryInitFlag.MKPATH | RepositoryInitFlag.EXTERNAL_TEMPLATE
         config = pygit2.init_repository(folder, flags=flags).config
-        if "core.hooksPath" in config:  # that folder is shared by all the user's repositories
+        # That folder is shared by all the user's repositories. git is asked, as it reads GIT_CONFIG_GLOBAL.
+        if Repo(folder).run("config", "core.hooksPath").returncode == 0:
             config["core.hooksPath"] = ".git/hooks"
     if history_copy.bring_back(Repo(folder)):
         return [f"Brought back this folder's history from {history_copy.place_for(folder)}."]

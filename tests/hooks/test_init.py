@@ -130,6 +130,12 @@ def test_a_new_repository_follows_the_users_template_and_keeps_its_hooks_to_itse
     assert ((new.path / ".git/hooks/pre-commit").exists(), (home / "shared").exists()) == (True, False)
 
 
+def test_a_new_repository_keeps_its_hooks_to_itself_wherever_the_global_config_is(home):
+    Sandbox(home).write({"other": f"[core]\nhooksPath = {home}/shared\n", "new/MEMORY.md": "- Rye sells.\n"})
+    Sandbox(home / "new").nightkeep("init", "--git-init", env={"GIT_CONFIG_GLOBAL": str(home / "other")})
+    assert ((home / "new/.git/hooks/pre-commit").exists(), (home / "shared").exists()) == (True, False)
+
+
 def test_a_probe_is_no_way_past_the_hook(workspace):
     workspace.nightkeep("init")
     workspace.write({"MEMORY.md": ""})
