@@ -9,6 +9,7 @@ from review_support import FACTS as LESSONS
 from review_support import dream, dreamt, note, succeed
 
 import nightkeep
+from nightkeep.git.local import keep_copy
 from support import FACTS, TOKEN, bullets
 
 PRIVATE = "Marguerite was treated for pleurisy at Saint Aubin clinic."
@@ -333,6 +334,17 @@ def test_an_old_version_past_a_limit_hides_no_other(repo):
     assert re.search(
         r"First seen [^,]*, in \w+ The first save", words_of(Path(outcome.out.strip()).read_text())
     )
+
+
+def test_a_copy_that_cannot_be_weighed_hides_no_history(saved, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setenv("GIT_COMMITTER_DATE", "2026-01-06T12:00:00")
+        saved.commit({"MEMORY.md": bullets(FACTS) + "> " * 200 + "deep\n"})
+    keep_copy(saved.open(), "MEMORY.md", bullets(FACTS).encode())
+    saved.commit({"MEMORY.md": bullets(FACTS)})
+    outcome = saved.nightkeep("report")
+    assert outcome.gave(2, "could not be checked")
+    assert "First seen 5 Jan 2026" in words_of(Path(outcome.out.strip()).read_text())
 
 
 def test_only_a_loss_since_the_set_up_needs_you(repo):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from nightkeep.delta.diff import diff
 from nightkeep.delta.statements import Words, statements
+from nightkeep.errors import LimitError
 from nightkeep.git.history import before, commit_ids
 from nightkeep.git.local import Memo, copies_of, read_cache, write_cache
 from nightkeep.git.repository import Repo
@@ -279,11 +280,12 @@ def _holds_in_copies(head: GitSnapshot, file: MemoryFile) -> Iterator[tuple[Hold
         later = (GitSnapshot.at(repo, str(move.oid_new)) for move in moves[earlier - 1 :])
         if not earlier or (base := next(later)).file(path) in known:
             continue
-        if not (delta := FileDelta.of_draft(base, file, data)).weighing.is_wipe:
-            continue
-        known.add(base.file(path))
-        hold = Hold(path, tuple(delta.lost_hashes), at=datetime.fromtimestamp(time, UTC).isoformat())
-        outcome = next((each for each in later if each.file(path) != base.file(path)), base)
-        is_in_ledger = any(path in read_ledger(each, skip_damaged=True).holds for each in (base, outcome))
-        if not is_in_ledger and _has_most(outcome.document_or_empty(path), hold):
-            yield hold, outcome is not base
+        with suppress(LimitError):  # such a version shows no wipe, and must not hide the others
+            if not (delta := FileDelta.of_draft(base, file, data)).weighing.is_wipe:
+                continue
+            known.add(base.file(path))
+            hold = Hold(path, tuple(delta.lost_hashes), at=datetime.fromtimestamp(time, UTC).isoformat())
+            outcome = next((each for each in later if each.file(path) != base.file(path)), base)
+            is_in_ledger = any(path in read_ledger(each, skip_damaged=True).holds for each in (base, outcome))
+            if not is_in_ledger and _has_most(outcome.document_or_empty(path), hold):
+                yield hold, outcome is not base
