@@ -166,10 +166,8 @@ def _place_of(layout: Layout, path: str) -> Place:
 def _content(snapshot: GitSnapshot, path: str, *, is_memory: bool) -> bytes:
     """Return a file's bytes, whatever its size."""
     if is_memory and is_markdown(path) and not snapshot.is_link(path):
-        with suppress(LimitError):
-            return snapshot.read_or_empty(
-                path
-            )  # through any filter, since Git LFS publishes the text as well
+        with suppress(LimitError):  # it is read through any filter, since Git LFS publishes the text as well
+            return snapshot.read_or_empty(path)
     # NUL is no sign of a binary file: UTF-16 is full of it, and a crash can leave some in a log.
     return snapshot.stored_bytes(path).replace(b"\0", b"")
 

@@ -9,9 +9,8 @@ from functools import cache
 from pathlib import Path
 
 PACKAGE_FOLDER = os.path.dirname(__file__)
-PROBE_ANSWER = (
-    "nightkeep is listening"  # what `hook probe` prints, to show that a git hook can start this copy
-)
+# What `hook probe` prints, to show that a git hook can start this copy.
+PROBE_ANSWER = "nightkeep is listening"
 
 
 @cache

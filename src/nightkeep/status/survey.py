@@ -43,9 +43,9 @@ from nightkeep.status.facts import (
 from nightkeep.text.strings import plural
 from nightkeep.workspace.approval import NotApproved, unapproved_endpoints
 from nightkeep.workspace.budget import cap_of, measure
-from nightkeep.workspace.config import CONFIG_PATH, now, usable_config
+from nightkeep.workspace.config import CONFIG_PATH, usable_config
 from nightkeep.workspace.coverage import gaps
-from nightkeep.workspace.discovery import OUTSIDE_NOTE, Layout, MemoryFile, NoWorkspace, Workspace
+from nightkeep.workspace.discovery import OUTSIDE_NOTE, Layout, MemoryFile, NoWorkspace, Workspace, locate_in
 from nightkeep.workspace.scope import chosen_roots
 
 STALE_PROPOSAL_DAYS = 7
@@ -160,7 +160,7 @@ class Survey:
         self.urgency[Advice(level, root, message, command)] = get_args(_Topic).index(topic)
 
     def root_of(self, path: str) -> str | None:
-        file = self.head_layout.locate(path) or self.layout.locate(path)
+        file = locate_in([self.head_layout, self.layout], path)
         return file.workspace.root if file else None
 
     def is_hooked(self) -> bool:
@@ -286,7 +286,7 @@ class Survey:
     def health(self, workspace: Workspace) -> Health:
         """Return the state of one workspace, and report what it calls for."""
         root, settings = workspace.root, workspace.settings
-        today, memory_path = now(settings).date(), workspace.memory_path(self.disk)
+        today, memory_path = workspace.today, workspace.memory_path(self.disk)
         files = self.layout.files(workspace)
         notes = [file for file in files if file.role == "note"]
         days = {note.path: day for note in notes if (day := note.day)}

@@ -52,7 +52,7 @@ _DAY_AND_MONTH = lazy(
 )
 
 # In a file's name.
-_NAMED_MONTH = r"(?P<month>[^\W\d_]{3,})"  # any word: their names are slow to compile
+_NAMED_MONTH = r"(?P<month>[^\W\d_]{3,})"  # any word, since the months' names are slow to compile
 _NAMED_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _NAMED_YEAR = rf"(?P<year>{YEAR})"
 # report-2026-03-02.md is a job's output, so only these words may come before the date.
