@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nightkeep.dream.deep import Gates
 from nightkeep.dream.endings import expiry_gate
 from nightkeep.dream.night import DreamOptions, Night, Sleep, diary_text, plan_night
-from nightkeep.dream.reader import Reader, Replies, note_outcome, reader_of
+from nightkeep.dream.reader import Reader, Replies, reader_of
 from nightkeep.dream.reader.ask_memory import memory_questions
 from nightkeep.dream.reader.facts import note_questions, read_night
 from nightkeep.dream.reader.faults import found_faults
@@ -18,7 +18,7 @@ from nightkeep.dream.selection import Selection, queued_in
 from nightkeep.dream.statements import Statement
 from nightkeep.dream.tidy import plain_faults
 from nightkeep.errors import NightkeepError, Refusal
-from nightkeep.git.local import exclusive
+from nightkeep.git.local import exclusive, note_reader_outcome
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import WorkingSnapshot
 from nightkeep.lint.files import masker_of_known
@@ -93,7 +93,7 @@ def run_dream(repo: Repo, options: DreamOptions) -> Dreamt:
         )
         failed = {each.workspace for each in calls if each.failures}
         if options.reader is None and not (options.dry_run and failed):  # else it is only being tried
-            note_outcome(repo, has_failed=bool(failed))
+            note_reader_outcome(repo, has_failed=bool(failed))
         dreamt = _dream(repo, options, replies)
     nights = [
         night._replace(why_nothing="the reader failed")

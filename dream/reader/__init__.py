@@ -11,17 +11,15 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import date
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any, NamedTuple
 
 from nightkeep.dream.screening import cited
 from nightkeep.errors import NightkeepError
-from nightkeep.git.local import Setting, read_record, read_replies, setting, write_record, write_replies
+from nightkeep.git.local import Setting, read_replies, setting, write_replies
 from nightkeep.git.repository import Repo
 from nightkeep.text.strings import digest, plural, printable
 
-_FAILING = "failing-reader"
 _HOSTED_BYTES = 80_000
 
 SECONDS = 600
@@ -183,18 +181,6 @@ def reader_of(repo: Repo, named: str | None = None) -> Reader | None:
     folders = [*os.get_exec_path(), *setting(repo, "readerPath"), *map(os.path.expanduser, _USUAL_FOLDERS)]
     path = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))
     return Reader(name, path, size, _number(repo, "readerSeconds", SECONDS, 1))
-
-
-def note_outcome(repo: Repo, *, has_failed: bool) -> None:
-    """Keep for `status` since when this clone's reader fails. The cause is left out: it may quote memory."""
-    since = failing_since(repo) or date.today()
-    write_record(repo, _FAILING, {"since": str(since)} if has_failed else {})
-
-
-def failing_since(repo: Repo) -> date | None:
-    with suppress(KeyError, TypeError, ValueError):  # it does not fail, or the record is damaged
-        return date.fromisoformat(read_record(repo, _FAILING)["since"])
-    return None
 
 
 def _number(repo: Repo, name: Setting, default: int, least: int) -> int:

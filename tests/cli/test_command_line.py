@@ -126,6 +126,12 @@ def test_help_does_not_load_scikit_learn(repo):
     assert (code, "sklearn" in modules) == (0, False)
 
 
+def test_status_does_not_load_dream(repo):
+    repo.commit({"MEMORY.md": "- Rye sells best.\n"})
+    code, modules = imports_of(repo, "status")
+    assert (code, "nightkeep.status.survey" in modules, "nightkeep.dream" in modules) == (0, True, False)
+
+
 def test_a_closed_pipe_is_exit_2(refused):
     reader, writer = os.pipe()
     os.close(reader)

@@ -22,7 +22,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from copy import copy
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import partial
 from hashlib import blake2b
 from pathlib import Path
@@ -54,6 +54,7 @@ _DATABASES = "recall"
 _COPIES = "copies"
 _REPLIES = "replies"
 _REDACTED = "redacted"
+_FAILING_READER = "failing-reader"
 _WAIT_SECONDS = 20
 # These say that a database cannot be used just now. Any other error says that it is damaged.
 _UNAVAILABLE = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_READONLY", "SQLITE_IOERR", "SQLITE_CANTOPEN")
@@ -114,6 +115,18 @@ def write_record(repo: Repo, name: str, record: Mapping[str, object], store: str
 # These records quote memory, and so must go when an entry is redacted.
 read_replies = partial(read_record, store=_REPLIES)
 write_replies = partial(write_record, store=_REPLIES)
+
+
+def note_reader_outcome(repo: Repo, *, has_failed: bool) -> None:
+    """Keep for `status` since when this clone's reader fails. The cause is left out: it may quote memory."""
+    since = reader_failing_since(repo) or date.today()
+    write_record(repo, _FAILING_READER, {"since": str(since)} if has_failed else {})
+
+
+def reader_failing_since(repo: Repo) -> date | None:
+    with suppress(KeyError, TypeError, ValueError):  # it does not fail, or the record is damaged
+        return date.fromisoformat(read_record(repo, _FAILING_READER)["since"])
+    return None
 
 
 def read_cache(repo: Repo, name: str) -> dict[str, Any]:

@@ -13,9 +13,8 @@ from typing import Literal, TypeVar, get_args
 
 from nightkeep.agents import trust_of, untrusted_paths
 from nightkeep.agents.hermes import plugin_faults
-from nightkeep.dream.reader import failing_since
 from nightkeep.errors import NightkeepError
-from nightkeep.git.local import Memo
+from nightkeep.git.local import Memo, reader_failing_since
 from nightkeep.git.repository import Repo, uncommitted_paths
 from nightkeep.git.snapshot import GitSnapshot, WorkingSnapshot
 from nightkeep.hooks.install import claude_code
@@ -263,7 +262,7 @@ class Survey:
 
     def check_reader(self) -> None:
         """Report a reader that fails. Once it is an error, the weekly digest tells the owner too."""
-        if extras_of(self.repo).reader and (since := failing_since(self.repo)):
+        if extras_of(self.repo).reader and (since := reader_failing_since(self.repo)):
             message = f"the reader has failed since {since}, so `dream` misses facts; running it shows why"
             is_lasting = (date.today() - since).days >= _READER_PATIENCE_DAYS
             self.advise("set-up", "error" if is_lasting else "warning", message, "nightkeep dream")
