@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from nightkeep.lint import LINT_FIX, Finding, Report, rule_module
 from nightkeep.loss.change import as_argument
-from nightkeep.text.strings import encode, log_safe, one_line, plural, printable, shorten
+from nightkeep.text.strings import encode, log_safe, plural, printable, shorten
 
 _SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
@@ -152,7 +152,7 @@ def sarif_fields(report: Report) -> dict[str, object]:
         {
             "id": name,
             "shortDescription": {"text": manual.partition("\n")[0]},
-            "fullDescription": {"text": shorten(one_line(" ".join(manual.split("\n\n")[:2])), 1000)},
+            "fullDescription": {"text": shorten(" ".join(manual.split("\n\n")[:2]), 1000)},
             "help": {"text": manual},
         }
         for name, manual in manuals.items()
