@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from nightkeep.text.similarity import letter_runs, overlap, relate
-from nightkeep.text.words import terms_of, wording
+from nightkeep.text.words import names_in, terms_of, wording
 
 
 @pytest.mark.parametrize(
@@ -64,3 +64,12 @@ def test_overlap_pairs_a_line_with_its_rewording(old, new, unrelated):
 def test_letter_runs_load_no_stemmer():
     code = "import sys, nightkeep.text.similarity as s; s.letter_runs('one'); print(*sys.modules)"
     assert "snowball" not in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [("Rule: (Ask Odile)", ["Odile"]), ("Ask Odile: ( =: (", ["Odile"]), ("x " + "=: (" * 50_000, [])],
+    ids=["marks before a word", "marks at the end", "nothing but marks"],
+)
+def test_marks_do_not_hide_where_a_sentence_starts(text, names):
+    assert names_in(text) == names

@@ -17,7 +17,8 @@ from nightkeep.text.strings import lazy
 UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7a3"
 _WORD = lazy(rf"\d+(?:[.:]\d+)*|[^\W_{UNSPACED}]+(?:'[a-z]{{1,2}}\b)?|[^\W_]")
 _CODE = lazy(r"`([^`]+)`")
-_SENTENCE_START = lazy(r"(?:^|[.!?:;—] )\W*(\w+)")
+# The word may be empty, or a long run of marks with no word after it would be read again from each colon.
+_SENTENCE_START = lazy(r"(?:^|[.!?:;—] )\W*(\w*)")
 _NOTED_ON = lazy(rf"[(（]{ISO_DATE}[^()（）]{{0,12}}[)）]|^{ISO_DATE}")
 _VALUE = lazy(
     r"(?:(?<!\w)[-−+]|[$€£¥<>≤≥] ?)?\d+(?:[.:,]\d+)*(?: ?[%$€£₽])?"
