@@ -46,6 +46,7 @@ _ENTRIES_FOR_A_TERM = 25  # these two keep the search for a fact constant in tim
 
 
 _size_of = lru_cache(maxsize=1 << 14)(size_in_words)
+_union = lru_cache(maxsize=1 << 14)(Terms().union)  # equal entries, as in two versions, share one set
 
 
 class Fact(NamedTuple):
@@ -195,7 +196,7 @@ def _entries_of(document: Document, items: list[Statement], wanted: Iterable[Sta
             above = owners.get(item, [])
             top = next((owner for owner in above if owner.is_entry), item)
             entries[top] += [terms_in(each.words) for each in (*above, item)]
-    return [Terms().union(*entry) for entry in entries.values()]
+    return [_union(*entry) for entry in entries.values()]
 
 
 def _stem(word: str) -> str:
