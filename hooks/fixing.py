@@ -72,7 +72,7 @@ def _rewrite_files(change: Change, findings: list[Finding]) -> Iterator[str]:
 
 def _residue_fix(change: Change, file: MemoryFile, memory: Document) -> FixPlan:
     """Nothing committed may leave MEMORY.md, and what the agent's dreaming promoted would only come back."""
-    profile = file.workspace.profile
+    profile = file.profile
     old_lines = {line for step in change.steps for line in step.old.document_or_empty(file.path).lines}
     residue = {number: memory.lines[number - 1] for number in profile.residue_lines(memory)}
     new = {number: line for number, line in residue.items() if line not in old_lines}

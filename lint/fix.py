@@ -104,7 +104,7 @@ def _why_not_edit(snapshot: Snapshot, file: MemoryFile, note: Document) -> str |
 
 
 def _why_not_move(snapshot: Snapshot, file: MemoryFile, note: Document, force: bool) -> str | None:
-    repo, path, profile = snapshot.repo, file.overflow_path, file.workspace.profile
+    repo, path, profile = snapshot.repo, file.overflow_path, file.profile
     if b"\0" in note.data:
         return "it is not UTF-8 text, so its entries cannot be told apart"
     if snapshot.resolve(path) != path:

@@ -184,7 +184,7 @@ def is_ignored_by(checkout: Path, folder: Path) -> bool:
 
 def _remote_of(repo: Repo) -> str:
     """Return the address that has a copy of the current branch, without any login in it."""
-    pushed = last_pushed(repo)
+    pushed = last_pushed(repo) if len(repo.objects.remotes) else None  # it starts git, at every hourly run
     for remote in repo.objects.remotes:
         if pushed and pushed.name.startswith(f"refs/remotes/{remote.name}/"):
             return _LOGIN.sub("", remote.push_url or remote.url or "")

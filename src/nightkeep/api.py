@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from nightkeep.repair.trim import Trim
     from nightkeep.report import Page
     from nightkeep.review.applying import WaitingHandOver
-    from nightkeep.review.deciding import Decided
+    from nightkeep.review.deciding import Action, Choice, Decided
     from nightkeep.review.listing import DeclinedFact, QueueListing
     from nightkeep.search import log
     from nightkeep.search.log import Log
@@ -191,28 +191,17 @@ class Memory:
         """
         if everything:
             return review.deciding.decide_all(self._repo, "accept", force=force)
-        return review.deciding.decide(
-            self._repo, [review.deciding.Choice("accept", name) for name in ids], force=force
-        )
+        return review.deciding.decide(self._repo, _choices("accept", ids), force=force)
 
     def reject(self, *ids: str, everything: bool = False, reason: str = "", lift: bool = False) -> Decided:
         """Decline proposals, or with `lift` take that back for the ids. Return what `accept` does."""
         if everything and not lift:
             return review.deciding.decide_all(self._repo, "reject", reason=reason)
-        return review.deciding.decide(
-            self._repo,
-            [review.deciding.Choice("lift" if lift else "reject", name) for name in ids],
-            reason=reason,
-        )
+        return review.deciding.decide(self._repo, _choices("lift" if lift else "reject", ids), reason=reason)
 
     def undo(self, *ids: str, reason: str = "", force: bool = False) -> Decided:
         """Take promotions out of MEMORY.md for good. Return what `accept` does."""
-        return review.deciding.decide(
-            self._repo,
-            [review.deciding.Choice("undo", name) for name in ids],
-            reason=reason,
-            force=force,
-        )
+        return review.deciding.decide(self._repo, _choices("undo", ids), reason=reason, force=force)
 
     def propose(
         self, path: str, line: int, end: int | None = None, *, text: str | None = None, by: str = "agent"
@@ -232,3 +221,7 @@ class Memory:
         calls off those that are no decision on a proposal.
         """
         return review.applying.hand_overs_here(self._repo, cancel=cancel)
+
+
+def _choices(action: Action, ids: Sequence[str]) -> list[Choice]:
+    return [review.deciding.Choice(action, name) for name in ids]

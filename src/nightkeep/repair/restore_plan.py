@@ -102,7 +102,7 @@ def _deleted_with_memory(change: Change, deltas: Sequence[FileDelta]) -> set[str
     """Return the topic files that went with their index, as when the folder is deleted. None is too short."""
     deleted = [delta.file for delta in deltas if change.new.read(delta.path) is None]
     roots = {file.workspace.root for file in deleted if file.role == "memory"}
-    indexed = (file for file in deleted if file.workspace.profile.is_index)
+    indexed = (file for file in deleted if file.profile.is_index)
     return {
         file.path for file in indexed if file.workspace.root in roots and file.role in ("topic", "linked")
     }

@@ -225,7 +225,7 @@ class _RewritePlan:
         elsewhere = delta.destinations(went)
         self._wanted.update([file.path, *elsewhere.values()])  # a move is committed whole
         total = sum(1 for item in delta.diff.before if item.is_entry)
-        residue = file.workspace.profile.residue_lines(delta.old)
+        residue = file.profile.residue_lines(delta.old)
         staying = {item.key for item in delta.diff.after}
         facts = (item for item in went if item.is_entry and item.block.line not in residue)
         count = sum(1 for item in facts if item not in elsewhere and item.key not in staying)
@@ -240,7 +240,7 @@ def _leaving(delta: FileDelta) -> Iterator[Leaving]:
     old, file = delta.diff.old, delta.file
     lost = {each.fact.statement for each in delta.weighing.lost_facts}
     lines = {item.block.line for item in (*lost, *(delta.damage.harmed if delta.damage else ()))}
-    lines -= file.workspace.profile.residue_lines(old)
+    lines -= file.profile.residue_lines(old)
     masked = masked_lines(old)
     for entry in old.entries:
         is_wanted = any(block.line in lines for block in entry.blocks)

@@ -196,9 +196,10 @@ def _require_only_memory(tip: GitSnapshot, known: Iterable[str]) -> None:
     config = usable_config(GitSnapshot.head(tip.repo))
     last = Layout(tip, config)
     for new in _commits_after(tip, known):
-        written = set.intersection(*(set(new.paths_changed_from(parent)) for parent in new.parents))
+        parents = new.parents
+        written = set.intersection(*(set(new.paths_changed_from(parent)) for parent in parents))
         set_up = {CONFIG_PATH, ".gitignore"} if CONFIG_PATH in written else set()
-        layouts = [last, *(Layout(side, config) for side in (new, *new.parents))]
+        layouts = [last, *(Layout(side, config) for side in (new, *parents))]
         for path in sorted(written - set_up - {LEDGER_PATH}):
             file = locate_in(layouts, path)
             if not file or file.role == "state" or file.may_be_a_products_page:

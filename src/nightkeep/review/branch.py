@@ -320,8 +320,7 @@ def sealed(message: str, added: str, base: str) -> str:
 
 
 def _digest(message: str, added: str) -> str:
-    words = f"{_SEAL.sub('', message)} {added}".split()
-    return digest(" ".join(words), 12)
+    return digest(one_line(f"{_SEAL.sub('', message)} {added}"), 12)
 
 
 def _night_of(commit: GitSnapshot) -> date:

@@ -72,7 +72,7 @@ def _version(today: Layout, redactions: Redactions) -> object:
 
 def _last_commit_before(repo: Repo, since: str, present: datetime) -> str | None:
     if moment := _moment(since.strip().lower(), present):
-        if repo.head is None or moment.year <= 1970:
+        if moment.year <= 1970:
             return None
         earlier = commit_ids(repo, "HEAD", until=moment - timedelta(seconds=1), first_parent=True, limit=1)
         return next(iter(earlier), None)

@@ -202,7 +202,7 @@ def missing_entries(
 
 def _before_set_up(repo: Repo, is_hooked: Callable[[], bool]) -> list[str]:
     """Return the revisions that lead to the commits from before the guard, which need nobody's attention."""
-    if touching := repo.head and commit_ids(repo, "HEAD", paths=[CONFIG_PATH]):
+    if touching := commit_ids(repo, "HEAD", paths=[CONFIG_PATH]):
         return [f"{touching[-1]}^@"]
     # A guard with no config left no sign of when it came.
     return [] if not (repo.root / CONFIG_PATH).exists() and is_hooked() else ["HEAD"]

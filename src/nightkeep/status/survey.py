@@ -244,7 +244,7 @@ class Survey:
             )
             self.advise("alerts", "error", message, _BACKUP)
         config = self.layout.config
-        is_used = any(each.embeddings.enabled for each in (config.defaults, *config.overrides.values()))
+        is_used = any(each.embeddings.enabled for each in config.all_settings)
         for endpoint in unapproved_endpoints(self.repo, config):
             # Approving is never the next step, since whoever wrote the config may not be the owner.
             message = f"{NotApproved(endpoint).cause}; if you chose it, run `{endpoint.command}`"
